@@ -1,0 +1,97 @@
+//! The build options in `.bazelrc`, by config.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use crate::binary::read_text;
+
+const MAX_CONFIG_NESTING: usize = 16;
+
+/// An option's name and value. `--define a=b` is `define=a` and `b`.
+pub type Setting = (String, String);
+
+#[derive(Debug, Default)]
+pub struct Bazelrc {
+    /// Lines with no config are under the empty name.
+    configs: BTreeMap<String, Vec<Setting>>,
+    /// The files that hold `startup` lines.
+    pub startup_files: Vec<PathBuf>,
+}
+
+impl Bazelrc {
+    pub fn read(root: &Path) -> Self {
+        let mut rc = Self::default();
+        rc.read_file(root, root.join(".bazelrc"), &mut Vec::new());
+        rc
+    }
+
+    fn read_file(&mut self, root: &Path, path: PathBuf, seen: &mut Vec<PathBuf>) {
+        let Some(text) = read_text(&path).ok().filter(|_| !seen.contains(&path)) else { return };
+        seen.push(path.clone());
+        for words in text.replace("\r\n", "\n").replace("\\\n", " ").lines().filter_map(shlex::split) {
+            let Some((command, options)) = words.split_first() else { continue };
+            match command.split_once(':').unwrap_or((command, "")) {
+                ("import" | "try-import", _) => options
+                    .iter()
+                    .for_each(|name| self.read_file(root, root.join(name.trim_start_matches("%workspace%/")), seen)),
+                ("startup", _) => self.startup_files.push(path.clone()),
+                ("build" | "common" | "always", config) => {
+                    self.configs.entry(config.to_owned()).or_default().extend(settings(options))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn config_names(&self) -> impl Iterator<Item = &str> {
+        self.configs.keys().map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    /// What a build gets from the unconditional lines followed by `more`. The last value of an option wins.
+    pub fn effective(&self, more: &[Setting]) -> BTreeMap<String, String> {
+        let mut values = BTreeMap::new();
+        for settings in [self.configs.get("").map_or(&[][..], Vec::as_slice), more] {
+            self.apply(settings, &mut values, &mut Vec::new());
+        }
+        values
+    }
+
+    fn apply<'a>(&'a self, settings: &'a [Setting], values: &mut BTreeMap<String, String>, open: &mut Vec<&'a str>) {
+        for (name, value) in settings {
+            match self.configs.get(value).filter(|_| name == "config") {
+                Some(inner) if !open.contains(&value.as_str()) && open.len() < MAX_CONFIG_NESTING => {
+                    open.push(value);
+                    self.apply(inner, values, open);
+                    open.pop();
+                }
+                _ => drop(values.insert(name.clone(), value.clone())),
+            }
+        }
+    }
+}
+
+pub fn settings(options: &[String]) -> Vec<Setting> {
+    let mut found = Vec::new();
+    let mut rest = options.iter().peekable();
+    while let Some(option) = rest.next() {
+        let Some(option) = option.strip_prefix("--").or((option == "-c").then_some("compilation_mode")) else {
+            continue;
+        };
+        let takes_next = ["define", "config", "compilation_mode", "cpu", "compiler", "platforms"].contains(&option);
+        let (name, value) = match option.split_once('=') {
+            Some(pair) => pair,
+            None if takes_next => (option, rest.next().map_or("", String::as_str)),
+            None => option.strip_prefix("no").map_or((option, "true"), |name| (name, "false")),
+        };
+        found.push(setting(name, value));
+    }
+    found
+}
+
+pub fn setting(name: &str, value: &str) -> Setting {
+    match value.split_once('=').filter(|_| name == "define") {
+        Some((key, value)) => (format!("define={key}"), value.to_owned()),
+        None if ["True", "False"].contains(&value) => (name.to_owned(), value.to_lowercase()),
+        None => (name.to_owned(), value.to_owned()),
+    }
+}

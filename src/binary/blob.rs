@@ -1,0 +1,103 @@
+//! All file reading. It uses `pread` and never maps a file, because a running build can shorten one.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow, ensure};
+use object::ReadCache;
+
+/// The most that is read in one piece. A damaged header can ask for any amount.
+const MAX_READ_BYTES: u64 = 2 << 30;
+const MAX_TEXT_BYTES: u64 = 256 << 20;
+/// Enough for the header of each format.
+const HEAD_BYTES: u64 = 64;
+
+/// A range of an open file.
+#[derive(Clone)]
+pub struct Blob {
+    file: Arc<File>,
+    start: u64,
+    size: u64,
+}
+
+impl Blob {
+    pub fn open(path: &Path) -> Result<Self> {
+        // Without O_NONBLOCK, opening a FIFO waits for a writer.
+        let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let metadata = file.metadata()?;
+        ensure!(!metadata.is_dir(), "it is a directory");
+        ensure!(metadata.is_file(), "it is not a regular file");
+        Ok(Self { file: Arc::new(file), start: 0, size: metadata.len() })
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub fn slice(&self, offset: u64, size: u64) -> Result<Self> {
+        ensure!(offset.checked_add(size).is_some_and(|end| end <= self.size), "the file is cut short");
+        Ok(Self { file: self.file.clone(), start: self.start + offset, size })
+    }
+
+    pub fn read(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
+        let range = self.slice(offset, size)?;
+        ensure!(size <= MAX_READ_BYTES, "it is over the limit of 2 GiB for one object");
+        let mut bytes = vec![0; size as usize];
+        self.file
+            .read_exact_at(&mut bytes, range.start)
+            .map_err(|error| anyhow!("it changed while it was read: {error}"))?;
+        Ok(bytes)
+    }
+
+    pub fn head(&self) -> Result<Vec<u8>> {
+        self.read(0, self.size.min(HEAD_BYTES))
+    }
+
+    pub fn all(&self) -> Result<Vec<u8>> {
+        self.read(0, self.size)
+    }
+
+    /// For the `object` crate's readers, which then fetch only the ranges that they need.
+    pub(super) fn lazy(&self) -> ReadCache<Cursor> {
+        ReadCache::new(Cursor { blob: self.clone(), position: 0 })
+    }
+}
+
+pub(super) struct Cursor {
+    blob: Blob,
+    position: u64,
+}
+
+impl Read for Cursor {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let wanted = self.blob.size.saturating_sub(self.position).min(buffer.len() as u64) as usize;
+        let count = self.blob.file.read_at(&mut buffer[..wanted], self.blob.start.saturating_add(self.position))?;
+        self.position += count as u64;
+        Ok(count)
+    }
+}
+
+impl Seek for Cursor {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.position = match to {
+            SeekFrom::Start(offset) => offset,
+            SeekFrom::End(offset) => self.blob.size.saturating_add_signed(offset),
+            SeekFrom::Current(offset) => self.position.saturating_add_signed(offset),
+        };
+        Ok(self.position)
+    }
+}
+
+/// A whole file that people or tools wrote as text: params, BUILD, source, settings.
+pub fn read_file(path: &Path) -> Result<Vec<u8>> {
+    let blob = Blob::open(path)?;
+    ensure!(blob.size <= MAX_TEXT_BYTES, "it is over the limit of 256 MiB for a text file");
+    blob.all()
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&read_file(path)?).0.into_owned())
+}

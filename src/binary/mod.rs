@@ -1,0 +1,110 @@
+//! Objects, archives and shared libraries, read into symbols, references and source lines. Knows no linker.
+
+mod archive;
+mod bitcode;
+mod blob;
+mod elf;
+mod foreign;
+mod layout;
+mod lines;
+mod summary;
+mod tbd;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Result, bail};
+
+pub use archive::Member;
+pub use blob::{Blob, read_file, read_text};
+pub use layout::{Keep, Layout, SectionId};
+pub use lines::{LineTable, debug_bytes};
+pub use summary::{Binding, Dynamic, Format, Machine, Role, Selection, Summary, TableSymbol};
+
+/// An object or shared library on disk, perhaps inside an archive.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectFile {
+    pub path: Arc<Path>,
+    pub member: Option<Member>,
+}
+
+impl ObjectFile {
+    pub fn whole(path: &Path) -> Self {
+        Self { path: path.into(), member: None }
+    }
+
+    pub fn open(&self) -> Result<Blob> {
+        let file = Blob::open(&self.path)?;
+        self.member.as_ref().map_or(Ok(file.clone()), |member| member.open(&self.path, &file))
+    }
+
+    pub fn summary(&self, selection: Selection<'_>) -> Result<Summary> {
+        summarize(&self.open()?, selection)
+    }
+}
+
+pub enum Contents<T> {
+    Object(T),
+    Archive(Vec<(ObjectFile, Result<T>)>),
+    /// Perhaps a linker script.
+    Text(String),
+}
+
+/// Summarises a file, or each member of it, and keeps only what `digest` makes of each summary.
+pub fn read<T: Send>(
+    path: &Path,
+    selection: Selection<'_>,
+    digest: impl Fn(Summary) -> T + Sync,
+) -> Result<Contents<T>> {
+    use rayon::prelude::*;
+
+    let blob = Blob::open(path)?;
+    let head = blob.head()?;
+    if archive::is_archive(&head) {
+        let path: Arc<Path> = path.into();
+        let read_member = |member: Member| {
+            let digested = member.open(&path, &blob).and_then(|bytes| summarize(&bytes, selection)).map(&digest);
+            (ObjectFile { path: path.clone(), member: Some(member) }, digested)
+        };
+        return Ok(Contents::Archive(archive::members(&blob)?.into_par_iter().map(read_member).collect()));
+    }
+    if is_text(&head) && !tbd::is_stub(&head) {
+        return Ok(Contents::Text(read_text(path)?));
+    }
+    Ok(Contents::Object(digest(summarize_after(&head, &blob, selection)?)))
+}
+
+/// Every object in a file, with no regard to what is in it.
+pub fn objects(path: &Path) -> Result<Vec<ObjectFile>> {
+    let blob = Blob::open(path)?;
+    if !archive::is_archive(&blob.head()?) {
+        return Ok(vec![ObjectFile::whole(path)]);
+    }
+    Ok(archive::members(&blob)?
+        .into_iter()
+        .map(|member| ObjectFile { path: path.into(), member: Some(member) })
+        .collect())
+}
+
+/// Whether the first bytes are those of an object file or shared library.
+pub fn is_object(head: &[u8]) -> bool {
+    head.starts_with(b"\x7fELF") || head.starts_with(b"\xcf\xfa\xed\xfe")
+}
+
+fn is_text(head: &[u8]) -> bool {
+    !head.is_empty() && head.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
+}
+
+pub fn summarize(blob: &Blob, selection: Selection<'_>) -> Result<Summary> {
+    summarize_after(&blob.head()?, blob, selection)
+}
+
+fn summarize_after(head: &[u8], blob: &Blob, selection: Selection<'_>) -> Result<Summary> {
+    match head {
+        [] => bail!("the file is empty"),
+        [0x7f, b'E', b'L', b'F', ..] => elf::summarize(head, blob, selection),
+        _ if bitcode::is_bitcode(head) => bitcode::summarize(blob),
+        _ if tbd::is_stub(head) => Ok(tbd::summarize(&String::from_utf8_lossy(&blob.all()?))),
+        _ => foreign::summarize(&blob.all()?, selection),
+    }
+}

@@ -1,0 +1,5 @@
+mod bazel;
+mod binary;
+mod link;
+mod source;
+mod symbol;

@@ -1,0 +1,28 @@
+//! A link line, its ordered inputs, a replay of symbol resolution, and what that leaves unresolved. Knows no Bazel.
+
+mod builtin;
+mod inputs;
+mod line;
+mod linker;
+mod loader;
+mod reference;
+mod replay;
+mod runtime;
+mod script;
+mod toolchain;
+
+use std::path::{Path, PathBuf};
+
+pub use builtin::is_linker_defined;
+pub use inputs::{InputProblem, Trouble};
+pub use line::{Item, LinkLine, read_arguments};
+pub use linker::Linker;
+pub use loader::{LoadCheck, check_load};
+pub use reference::{Reference, references_in};
+pub use replay::{Duplicate, Input, Replay, Unresolved, replay};
+pub use runtime::Runtime;
+pub use script::{VersionScript, script_inputs};
+pub use toolchain::Toolchain;
+
+/// Finds on this disk a path that a link line names.
+pub type Locate<'a> = &'a (dyn Fn(&Path) -> PathBuf + Sync);

@@ -1,0 +1,73 @@
+//! Where an object uses a symbol.
+
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+use foldhash::HashMap;
+
+use crate::binary::{Layout, LineTable, ObjectFile, SectionId};
+
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub file: ObjectFile,
+    /// The raw name of the function or variable that holds it.
+    pub holder: Option<String>,
+    /// The holder is a template or inline function, so its code may come from a header.
+    pub holder_is_inline: bool,
+    /// The compiled file's name, as the object records it.
+    pub source: Option<String>,
+    pub line: Option<(PathBuf, usize)>,
+}
+
+impl Reference {
+    pub fn somewhere_in(file: &ObjectFile) -> Self {
+        Self { file: file.clone(), holder: None, holder_is_inline: false, source: None, line: None }
+    }
+}
+
+/// A relocation against a symbol in question.
+pub(super) struct Site {
+    pub name: String,
+    pub section: SectionId,
+    pub reference: Reference,
+}
+
+/// The first relocation in each function against each undefined symbol that `wanted` accepts.
+pub(super) fn sites(file: &ObjectFile, layout: &Layout, wanted: impl Fn(&[u8]) -> bool) -> Vec<Site> {
+    let is_wanted: Vec<_> =
+        layout.symbols.iter().map(|symbol| symbol.global && symbol.section.is_none() && wanted(&symbol.name)).collect();
+    let lines = std::cell::LazyCell::new(|| file.open().and_then(|blob| LineTable::read(&blob)).ok());
+    let mut seen = foldhash::HashSet::default();
+    let mut sites = Vec::new();
+    for (section, uses) in layout.sections.iter().map(|section| &section.uses).enumerate() {
+        for used in uses.iter().filter(|used| is_wanted[used.symbol]) {
+            let holder = layout.enclosing(section, used.offset);
+            if seen.insert((used.symbol, section, holder.map(|holder| &holder.name))) {
+                let reference = Reference {
+                    file: file.clone(),
+                    holder: holder.map(|holder| holder.name.to_str_lossy().into_owned()),
+                    holder_is_inline: holder.is_some_and(|holder| holder.weak),
+                    source: layout.source.clone(),
+                    line: lines.as_ref().and_then(|lines| lines.find(section, used.offset)),
+                };
+                sites.push(Site {
+                    name: layout.symbols[used.symbol].name.to_str_lossy().into_owned(),
+                    section,
+                    reference,
+                });
+            }
+        }
+    }
+    sites
+}
+
+/// An object's references to the undefined symbols that `wanted` accepts, live or not.
+pub fn references_in(file: &ObjectFile, wanted: impl Fn(&[u8]) -> bool) -> HashMap<String, Vec<Reference>> {
+    let mut found = HashMap::<_, Vec<_>>::default();
+    if let Ok(layout) = file.open().and_then(|blob| Layout::read(&blob)) {
+        for site in sites(file, &layout, wanted) {
+            found.entry(site.name).or_default().push(site.reference);
+        }
+    }
+    found
+}

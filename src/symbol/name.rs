@@ -1,0 +1,243 @@
+//! The structure of a name, parsed from any demangler's text.
+
+use super::brackets::{group_length, split_list};
+use super::spelling::canonical;
+
+/// Something that the compiler emits for a class, function or variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Special {
+    Vtable,
+    Vtt,
+    Typeinfo,
+    TypeinfoName,
+    Thunk,
+    /// A guard or a thread-local's initialiser or wrapper.
+    VariableHelper,
+}
+
+const SPECIAL_PREFIXES: [(&str, Special); 12] = [
+    ("vtable for ", Special::Vtable),
+    ("VTT for ", Special::Vtt),
+    ("typeinfo for ", Special::Typeinfo),
+    ("typeinfo name for ", Special::TypeinfoName),
+    ("non-virtual thunk to ", Special::Thunk),
+    ("virtual thunk to ", Special::Thunk),
+    ("covariant return thunk to ", Special::Thunk),
+    ("guard variable for ", Special::VariableHelper),
+    ("TLS init function for ", Special::VariableHelper),
+    ("TLS wrapper function for ", Special::VariableHelper),
+    ("thread-local initialization routine for ", Special::VariableHelper),
+    ("thread-local wrapper routine for ", Special::VariableHelper),
+];
+
+/// One step of a qualified name: `vector<int>`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Part {
+    pub word: String,
+    pub arguments: Option<Vec<String>>,
+    pub abi_tags: Vec<String>,
+}
+
+/// A name without its return type. Types are in canonical spelling.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Name {
+    pub special: Option<Special>,
+    pub scope: Vec<Part>,
+    pub leaf: Part,
+    /// `None` for a variable, a class or a C name.
+    pub parameters: Option<Vec<String>>,
+    /// What follows the parameters: `const`, `&&`.
+    pub qualifiers: String,
+}
+
+impl Name {
+    pub const UNNAMED_NAMESPACE: &str = "(anonymous namespace)";
+
+    /// Text that has no structure becomes a name of one word.
+    pub fn parse(text: &str) -> Self {
+        let text = text.trim();
+        let text = text.split(" [clone ").next().unwrap_or(text);
+        let prefixed =
+            SPECIAL_PREFIXES.iter().find_map(|(prefix, special)| Some((text.strip_prefix(prefix)?, Some(*special))));
+        let vftable = || Some((text.split_once("::`vftable'")?.0, Some(Special::Vtable)));
+        let (subject, special) = prefixed.or_else(vftable).unwrap_or((text, None));
+        let opaque = || Self { leaf: Part { word: subject.to_owned(), ..Part::default() }, ..Self::default() };
+        Self { special, ..parse_qualified(subject).unwrap_or_else(opaque) }
+    }
+
+    pub fn parts(&self) -> impl DoubleEndedIterator<Item = &Part> {
+        self.scope.iter().chain([&self.leaf])
+    }
+
+    pub fn words(&self) -> Vec<&str> {
+        self.parts().map(|part| part.word.as_str()).collect()
+    }
+
+    /// Whether it names a vtable or type information, so that `leaf` is a class.
+    pub fn is_class_data(&self) -> bool {
+        matches!(self.special, Some(Special::Vtable | Special::Vtt | Special::Typeinfo | Special::TypeinfoName))
+    }
+
+    /// The class or namespace that it belongs to.
+    pub fn owner(&self) -> Vec<&str> {
+        let mut words = self.words();
+        if !self.is_class_data() {
+            words.pop();
+        }
+        words
+    }
+
+    pub fn is_template(&self) -> bool {
+        self.parts().any(|part| part.arguments.is_some())
+    }
+
+    pub fn is_const(&self) -> bool {
+        self.qualifiers.contains("const")
+    }
+
+    pub fn is_operator(&self) -> bool {
+        is_operator(&self.leaf.word)
+    }
+
+    /// An identifier that the mangled name holds. For an operator that is its scope or an operand's type.
+    pub fn key_word(&self) -> &str {
+        if !self.is_operator() {
+            return self.leaf.word.trim_start_matches('~');
+        }
+        let operand = || {
+            let last = self.parameters.as_ref()?.last()?;
+            last.split(['<', ' ', '&', '*']).next()?.rsplit("::").next()
+        };
+        self.scope.last().map(|part| part.word.as_str()).or_else(operand).unwrap_or("operator")
+    }
+}
+
+fn is_identifier(letter: char) -> bool {
+    letter.is_alphanumeric() || matches!(letter, '_' | '$' | '.' | '~')
+}
+
+fn is_operator(text: &str) -> bool {
+    text.strip_prefix("operator").is_some_and(|rest| rest.starts_with(|c: char| c == '~' || !is_identifier(c)))
+}
+
+fn parse_qualified(text: &str) -> Option<Name> {
+    let mut name = Name::default();
+    let mut rest = text.strip_prefix("::").unwrap_or(text);
+    loop {
+        name.leaf = take_part(&mut rest)?;
+        if rest.starts_with('(') {
+            let list = take_group(&mut rest)?;
+            name.parameters = Some(if list.trim() == "void" { Vec::new() } else { types(list) });
+            let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"&_ ".contains(c)).unwrap_or(rest.len());
+            let qualifiers = canonical(&rest[..end]);
+            if ["const", "volatile", "&"].iter().any(|word| qualifiers.starts_with(word)) || end == rest.len() {
+                (name.qualifiers, rest) = (qualifiers, &rest[end..]);
+            }
+        }
+        if rest.is_empty() {
+            return Some(name);
+        }
+        if let Some(inner) = rest.strip_prefix("::") {
+            name.scope.push(name.leaf);
+            name = Name { scope: name.scope, ..Name::default() };
+            rest = inner;
+        } else {
+            // All that came before was a return type, or one of MSVC's keywords.
+            let after = rest.trim_start_matches([' ', '*', '&', ':']);
+            if after.len() == rest.len() {
+                return None;
+            }
+            (name, rest) = (Name::default(), after);
+        }
+    }
+}
+
+fn types(list: &str) -> Vec<String> {
+    split_list(list).into_iter().map(canonical).filter(|text| !text.is_empty()).collect()
+}
+
+/// Takes a bracketed group off the front and returns what is inside.
+fn take_group<'a>(rest: &mut &'a str) -> Option<&'a str> {
+    let (group, after) = rest.split_at(group_length(rest)?);
+    *rest = after;
+    group.get(1..group.len() - 1)
+}
+
+fn take_part(rest: &mut &str) -> Option<Part> {
+    let mut part = Part { word: take_word(rest)?, ..Part::default() };
+    while rest.starts_with("[abi:") {
+        part.abi_tags.push(take_group(rest)?["abi:".len()..].to_owned());
+    }
+    if rest.trim_start().starts_with('<') {
+        *rest = rest.trim_start();
+        part.arguments = Some(types(take_group(rest)?));
+    }
+    Some(part)
+}
+
+fn take_word(rest: &mut &str) -> Option<String> {
+    let length = if rest.starts_with(Name::UNNAMED_NAMESPACE) || rest.starts_with('{') {
+        group_length(rest)?
+    } else if is_operator(rest) {
+        "operator".len() + operator_length(&rest["operator".len()..])
+    } else {
+        rest.find(|c| !is_identifier(c)).unwrap_or(rest.len())
+    };
+    let (word, after) = rest.split_at(length);
+    *rest = after;
+    (length > 0).then(|| if is_operator(word) { canonical(word) } else { word.to_owned() })
+}
+
+fn operator_length(text: &str) -> usize {
+    const LONGEST_FIRST: [&str; 26] = [
+        "->*", "<=>", "<<=", ">>=", "()", "[]", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=",
+        "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<",
+    ];
+    let sign = text.trim_start();
+    let known = LONGEST_FIRST.iter().find(|known| sign.starts_with(**known)).map(|known| known.len());
+    let single = sign.starts_with(['+', '-', '*', '/', '%', '^', '&', '|', '~', '!', '=', '>', ',']).then_some(1);
+    if let Some(length) = known.or(single) {
+        return text.len() - sign.len() + length;
+    }
+    // A conversion's type runs up to the parameters.
+    let mut at = 0;
+    while let Some(offset) = text[at..].find(['<', '(', '[']) {
+        at += offset;
+        if text[at..].starts_with('(') || text[at..].starts_with("[abi:") {
+            return at;
+        }
+        at += group_length(&text[at..]).unwrap_or(text.len() - at);
+    }
+    text.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_the_parts() {
+        for (text, words, arity, qualifiers) in [
+            ("a::B::Get(int, std::map<int, long> const&) const", "a B Get", Some(2), "const"),
+            ("std::vector<int> const& a::Make<int>(void (*)(int, int))", "a Make", Some(1), ""),
+            ("a::operator<<(std::ostream&, a::B)", "a operator<<", Some(2), ""),
+            ("bool a::operator< <int>(a::B<int>, a::B<int>)", "a operator<", Some(2), ""),
+            ("A::operator()(int) &&", "A operator()", Some(1), "&&"),
+            ("A::operator unsigned long() const", "A operator unsigned long", Some(0), "const"),
+            ("operator new[](unsigned long)", "operator new[]", Some(1), ""),
+            ("(anonymous namespace)::Name[abi:cxx11]()", "(anonymous namespace) Name", Some(0), ""),
+            ("f(int)::{lambda()#1}::operator()() const", "f {lambda()#1} operator()", Some(0), "const"),
+            ("public: int __cdecl geo::Shape::Area(void) const", "geo Shape Area", Some(0), "const"),
+            ("vtable for a::B<int>", "a B", None, ""),
+            ("a::B::kMax", "a B kMax", None, ""),
+        ] {
+            let name = Name::parse(text);
+            assert_eq!(name.words().join(" "), words, "{text}");
+            assert_eq!(
+                (name.parameters.map(|list| list.len()), name.qualifiers.as_str()),
+                (arity, qualifiers),
+                "{text}"
+            );
+        }
+    }
+}
