@@ -1,5 +1,17 @@
+//! linkdoc explains Bazel link failures. It is a command-line tool, and this library has no other interface.
+//!
+//! Each module knows only those before it in this order: `symbol`, `binary`, `link`, `bazel`, `source`, `failure`,
+//! `providers`, `diagnose`, `fix`, `check`, `report`, `cli`. docs/design.md says what each is for.
+
 mod bazel;
 mod binary;
+mod cli;
+mod diagnose;
+mod failure;
 mod link;
+mod providers;
+mod report;
 mod source;
 mod symbol;
+
+pub use cli::main;

@@ -14,6 +14,8 @@ pub type Setting = (String, String);
 pub struct Bazelrc {
     /// Lines with no config are under the empty name.
     configs: BTreeMap<String, Vec<Setting>>,
+    /// The build lines with no config, each after its file and number.
+    pub lines: Vec<(String, String)>,
     /// The files that hold `startup` lines.
     pub startup_files: Vec<PathBuf>,
 }
@@ -28,6 +30,11 @@ impl Bazelrc {
     fn read_file(&mut self, root: &Path, path: PathBuf, seen: &mut Vec<PathBuf>) {
         let Some(text) = read_text(&path).ok().filter(|_| !seen.contains(&path)) else { return };
         seen.push(path.clone());
+        let unconditional =
+            (1..).zip(text.lines()).filter(|(_, line)| line.starts_with("build ") || line.starts_with("common "));
+        self.lines.extend(unconditional.map(|(number, line)| {
+            (format!("{}:{number}", path.strip_prefix(root).unwrap_or(&path).display()), line.trim().to_owned())
+        }));
         for words in text.replace("\r\n", "\n").replace("\\\n", " ").lines().filter_map(shlex::split) {
             let Some((command, options)) = words.split_first() else { continue };
             match command.split_once(':').unwrap_or((command, "")) {

@@ -86,9 +86,13 @@ impl Bazel {
     pub fn compile(&self, workspace: &Workspace, targets: &[Label], flags: &[String]) -> Result<BuildRun> {
         let root = workspace.root.as_deref().context("there is no workspace to build in")?;
         keep_last_build_log(workspace);
-        let own =
-            ["--output_groups=compilation_outputs", "--keep_going", "--experimental_convenience_symlinks=ignore", "--"]
-                .map(str::to_owned);
+        // The links are left alone, unless they are how the outputs will be found.
+        let links = if workspace.outputs.is_some() {
+            "--experimental_convenience_symlinks=ignore"
+        } else {
+            "--experimental_convenience_symlinks=normal"
+        };
+        let own = ["--output_groups=compilation_outputs", "--keep_going", links, "--"].map(str::to_owned);
         let run =
             self.build(root, &[flags, &own, &targets.iter().map(Label::to_string).collect::<Vec<_>>()].concat(), true);
         // The saved log is still the latest that tells of a link.

@@ -56,7 +56,12 @@ impl Workspace {
         Ok(Self::new(root, outputs))
     }
 
-    pub fn new(root: Option<PathBuf>, outputs: Option<OutputTree>) -> Self {
+    /// The same workspace after a build, which may have made the first outputs or fetched a repository.
+    pub fn refreshed(&self) -> Self {
+        Self::new(self.root.clone(), self.root.as_deref().and_then(Self::outputs_of).or(self.outputs.clone()))
+    }
+
+    fn new(root: Option<PathBuf>, outputs: Option<OutputTree>) -> Self {
         let repositories =
             Repositories::read(root.as_deref(), outputs.as_ref().and_then(|outputs| outputs.base.as_deref()));
         Self { root, outputs, repositories }

@@ -14,7 +14,7 @@ mod toolchain;
 use std::path::{Path, PathBuf};
 
 pub use builtin::is_linker_defined;
-pub use inputs::{InputProblem, Trouble};
+pub use inputs::{InputProblem, Key, Trouble};
 pub use line::{Item, LinkLine, read_arguments};
 pub use linker::Linker;
 pub use loader::{LoadCheck, check_load};

@@ -83,3 +83,29 @@ pub fn string_content(node: Node<'_>, text: &str) -> Option<String> {
     let content = text.get(parts.first()?.end_byte()..parts.last()?.start_byte())?;
     Some(content.replace("\\\"", "\"").replace("\\'", "'").replace("\\\\", "\\"))
 }
+
+/// Whether a `.bzl` file's macro takes an attribute and makes use of it. `None` if the file does not define it.
+pub fn macro_passes_on(text: &str, function: &str, attribute: &str) -> Option<bool> {
+    let tree = parse(text).ok()?;
+    let source = |node: Node<'_>| &text[node.byte_range()];
+    let definition = children(tree.root_node()).into_iter().find(|node| {
+        node.kind() == "function_definition" && node.child_by_field_name("name").map(source) == Some(function)
+    })?;
+    let parameters: Vec<_> = children(definition.child_by_field_name("parameters")?).into_iter().map(source).collect();
+    let named = parameters
+        .iter()
+        .map(|parameter| parameter.split(['=', ':', ' ']).next().unwrap_or(parameter))
+        .find(|name| *name == attribute);
+    let Some(carrier) = named.or_else(|| parameters.iter().find_map(|parameter| parameter.strip_prefix("**"))) else {
+        return Some(false);
+    };
+    let mut pending = vec![definition.child_by_field_name("body")?];
+    while let Some(node) = pending.pop() {
+        if node.kind() == "identifier" && source(node) == carrier {
+            return Some(true);
+        }
+        // The name in `deps = [...]` is no use of the parameter.
+        pending.extend(children(node).into_iter().skip(usize::from(node.kind() == "keyword_argument")));
+    }
+    Some(false)
+}

@@ -57,6 +57,26 @@ impl Targets<'_> {
         Some(Switch { condition, turn_on, flags, config: config.map(|(name, _)| name.to_owned()), seems_taken })
     }
 
+    /// Where a target gets a compiler or linker option that holds `word`: its own attribute, or a `.bazelrc` line.
+    pub fn where_set(&self, label: &Label, word: &str) -> Option<String> {
+        let target = self.get(label);
+        let attributes = ["copts", "cxxopts", "local_defines", "defines", "linkopts", "features"].into_iter();
+        let mut own = attributes.filter_map(|name| {
+            Some((name, self.attribute(target.as_ref()?, name).texts().find(|text| text.contains(word))?))
+        });
+        own.next()
+            .map(|(attribute, text)| format!("{text} in the {attribute} of {label}"))
+            .or_else(|| self.bazelrc_line(word))
+    }
+
+    pub fn bazelrc_line(&self, word: &str) -> Option<String> {
+        self.bazelrc()
+            .lines
+            .iter()
+            .rfind(|(_, line)| line.contains(word))
+            .map(|(place, line)| format!("`{line}` at {place}"))
+    }
+
     fn requirements(&self, condition: &Label) -> Vec<Setting> {
         let follow = |target: &std::rc::Rc<super::Target>| {
             self.get(&self.label_in(target, self.attribute(target, "actual").single()?)?)

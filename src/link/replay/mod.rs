@@ -53,6 +53,8 @@ pub struct Replay {
     pub inputs: Vec<Input>,
     pub library_dirs: Vec<PathBuf>,
     pub framework_dirs: Vec<PathBuf>,
+    /// The sonames that the shared libraries on the line name.
+    pub needed: Vec<String>,
     pub lacks_system_libraries: bool,
     /// Why the real linker may report fewer symbols.
     pub approximation: Option<&'static str>,
@@ -117,6 +119,12 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
             None => Unresolved { name, version: None, references },
         }
     });
+    let needed = inputs
+        .units
+        .iter()
+        .filter_map(|unit| unit.dynamic.as_ref())
+        .flat_map(|dynamic| dynamic.needed.clone())
+        .collect();
     let offered = inputs.units.into_iter().zip(&resolution.depth).map(|(unit, depth)| Input {
         is_shared: unit.dynamic.is_some(),
         file: unit.file,
@@ -132,6 +140,7 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
         library_dirs: inputs.library_dirs,
         framework_dirs: inputs.toolchain.framework_dirs,
         lacks_system_libraries: inputs.lacks_system_libraries,
+        needed,
         approximation,
     }
 }

@@ -1,0 +1,95 @@
+//! One file a command.
+
+mod explain;
+mod graph;
+mod help;
+mod options;
+mod size;
+mod terminal;
+mod who;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+use self::options::Common;
+
+const EXAMPLES: &str = "\
+Examples:
+  linkdoc explain                                  the latest failures in this workspace
+  bazel build //... 2>&1 | linkdoc explain -       a log
+  linkdoc who stream_executor::ExecutorCache       the targets that define a class
+  linkdoc fix -- -c opt //xla/tools:show_literal   build, edit BUILD files, build again
+  linkdoc check //...                              find missing edges before a link fails
+  linkdoc help link-order                          the manual for one cause
+
+Exit status: 0 nothing is wrong, 1 findings remain, 2 linkdoc could not do the job.";
+
+/// Demanglers and parsers recurse, each within a limit of its own.
+const STACK_BYTES: usize = 32 << 20;
+
+/// Explains Bazel link failures: which target defines the symbol, and which dependency edge is missing.
+#[derive(Parser)]
+#[command(name = "linkdoc", version, after_help = EXAMPLES, disable_help_subcommand = true, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Say why a link failed, and what to change
+    Explain(explain::Arguments),
+    /// List the targets that define a symbol, or that use it
+    Who(who::Arguments),
+    /// Draw targets and the symbols that cross between them
+    Graph(graph::Arguments),
+    /// Show what a link weighs, by target
+    Size(size::Arguments),
+    /// Print the help for a command, or the manual for a cause
+    Help { topic: Option<String> },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    Clean = 0,
+    Findings = 1,
+    Trouble = 2,
+}
+
+impl Outcome {
+    fn of(has_findings: bool) -> Self {
+        if has_findings { Self::Findings } else { Self::Clean }
+    }
+}
+
+/// Runs the command line.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    cli.common.set_up_colour();
+    let outcome = run(cli).unwrap_or_else(|error| {
+        terminal::complain(&error);
+        Outcome::Trouble
+    });
+    ExitCode::from(outcome as u8)
+}
+
+fn run(Cli { command, common }: Cli) -> Result<Outcome> {
+    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()?;
+    match command {
+        Command::Explain(arguments) => explain::run(&arguments, &common),
+        Command::Who(arguments) => who::run(&arguments, &common),
+        Command::Graph(arguments) => graph::run(&arguments, &common),
+        Command::Size(arguments) => size::run(&arguments, &common),
+        Command::Help { topic } => help::topic(topic.as_deref()),
+        Command::Completions { shell } => help::completions(shell),
+        Command::Man => help::man_page(),
+    }
+}

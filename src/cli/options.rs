@@ -1,0 +1,82 @@
+//! The options that every command has.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ColorChoice, ValueEnum};
+
+use crate::bazel::{Bazel, Targets, Workspace};
+use crate::failure::{Failure, Input, Reader};
+
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub struct Common {
+    /// The workspace [default: the one around the input, or the working directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    workspace: Option<PathBuf>,
+    /// How to run Bazel, with any startup options
+    #[arg(long, global = true, value_name = "COMMAND", default_value = "bazel")]
+    bazel: String,
+    /// Never run Bazel; read BUILD files as syntax only
+    #[arg(long, global = true)]
+    no_bazel: bool,
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    color: ColorChoice,
+}
+
+/// The formats that findings come in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Sarif,
+    Github,
+    Markdown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub enum PlainFormat {
+    Text,
+    Json,
+}
+
+impl Common {
+    pub fn set_up_colour(&self) {
+        match self.color {
+            ColorChoice::Auto => {}
+            ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+            ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+        }
+    }
+
+    pub fn bazel(&self) -> Result<Option<Bazel>> {
+        (!self.no_bazel).then(|| Bazel::new(&self.bazel)).transpose()
+    }
+
+    pub fn workspace(&self, inputs: &[Input]) -> Result<Workspace> {
+        Workspace::find(self.workspace.as_deref(), inputs.iter().find_map(Input::path))
+    }
+}
+
+/// A piped build makes its outputs while its log is read, so the workspace is looked at only after that.
+pub fn open(arguments: &[OsString], common: &Common) -> Result<(Vec<Input>, Workspace)> {
+    let inputs = if arguments.is_empty() {
+        vec![Input::Latest]
+    } else {
+        arguments.iter().map(|argument| Input::open(argument)).collect::<Result<_>>()?
+    };
+    let workspace = common.workspace(&inputs)?;
+    Ok((inputs, workspace))
+}
+
+pub fn read_failures(
+    inputs: Vec<Input>,
+    targets: &Targets<'_>,
+    bazel: Option<&Bazel>,
+    flags: &[String],
+) -> Result<Vec<Failure>> {
+    let reader = Reader { targets, bazel, flags };
+    Ok(inputs.into_iter().map(|input| reader.read(input)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+}

@@ -1,0 +1,63 @@
+//! `linkdoc size`
+
+use std::ffi::OsString;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::Outcome;
+use super::options::{Common, PlainFormat, open, read_failures};
+use super::terminal::{emit, print, tell, with_progress};
+use crate::bazel::Targets;
+use crate::diagnose::count;
+use crate::failure::Weight;
+use crate::report;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  linkdoc size //app:server
+  linkdoc size --top 30 bazel-out/k8-dbg/bin/app/server-2.params")]
+pub struct Arguments {
+    /// A .params file, a label, or a log that names the link
+    input: OsString,
+    /// The output format
+    #[arg(long, value_enum, default_value = "text")]
+    format: PlainFormat,
+    /// How many targets and repositories to show
+    #[arg(long, default_value_t = 10, value_name = "N")]
+    top: usize,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+    let (inputs, workspace) = open(std::slice::from_ref(&arguments.input), common)?;
+    let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
+    let failures = with_progress("reading the link", || read_failures(inputs, &targets, bazel.as_ref(), &[]))?;
+    let mut weights = Vec::new();
+    for (failure, link) in failures.iter().filter_map(|failure| Some((failure, failure.link.as_ref()?))) {
+        let name = failure.target.as_ref().map_or_else(|| link.line.output.display().to_string(), ToString::to_string);
+        if !link.replay.problems.is_empty() {
+            tell(&report::text::warning(&format!(
+                "{name}: {} could not be read or counted, such as {}",
+                count(link.replay.problems.len(), "input"),
+                link.replay.problems[0].name
+            )));
+        }
+        weights.push((name, with_progress("weighing", || Weight::of(link, &targets))));
+    }
+    ensure!(
+        !weights.is_empty(),
+        "there is no link line here to weigh; run this where the link's params file and objects are"
+    );
+    match arguments.format {
+        PlainFormat::Text => print(
+            &weights
+                .iter()
+                .map(|(name, weight)| report::size::text(name, weight, arguments.top))
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )?,
+        PlainFormat::Json => emit(report::size::json(&weights))?,
+    }
+    Ok(Outcome::Clean)
+}

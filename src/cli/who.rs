@@ -1,0 +1,67 @@
+//! `linkdoc who`
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::Outcome;
+use super::options::{Common, PlainFormat};
+use super::terminal::{emit, print, tell, with_progress};
+use crate::bazel::Targets;
+use crate::diagnose::settled;
+use crate::providers::{Finder, Index, Presence, lookup};
+use crate::report::{self, printable};
+use crate::source::Sources;
+use crate::symbol::Symbol;
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  linkdoc who _ZN15stream_executor13ExecutorCacheD1Ev
+  linkdoc who 'stream_executor::ExecutorCache::Get(int)'
+  linkdoc who --uses stream_executor::ExecutorCache")]
+pub struct Arguments {
+    /// A mangled name, a C name, a qualified name with or without parameters, or a class
+    symbol: String,
+    /// List the built targets that refer to it instead
+    #[arg(long)]
+    uses: bool,
+    /// The output format
+    #[arg(long, value_enum, default_value = "text")]
+    format: PlainFormat,
+    /// Show every symbol of each target
+    #[arg(long)]
+    all: bool,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+    let workspace = common.workspace(&[])?;
+    ensure!(
+        workspace.root.is_some() || workspace.outputs.is_some(),
+        "this is not a Bazel workspace; run it in one, or name one with --workspace"
+    );
+    ensure!(!arguments.uses || workspace.outputs.is_some(), "--uses reads objects, and there is no bazel-out here");
+    // As it may be pasted from a linker's message.
+    let query = arguments.symbol.trim().trim_matches(['`', '\'', '"']);
+    let query = Symbol::new(query.strip_prefix('_').filter(|rest| rest.starts_with("_Z")).unwrap_or(query));
+    ensure!(!query.spelled.is_empty(), "the symbol is empty");
+
+    let (targets, sources) = (Targets::new(&workspace), Sources::new(&workspace));
+    let index = Index::new(&workspace, &sources, &[], [&query].into_iter());
+    let finder = Finder { index: &index, targets: &targets, presence: &Presence::default(), configuration: None };
+    let bazel = common.bazel()?;
+    let ((matches, stale), _) =
+        with_progress("searching", || settled(&targets, bazel.as_ref(), || lookup(finder, &query, arguments.uses)));
+    match arguments.format {
+        PlainFormat::Text => print(&report::who::text(&matches, &stale, arguments.all))?,
+        PlainFormat::Json => emit(report::who::json(&arguments.symbol, &matches, &stale))?,
+    }
+    if matches.is_empty() {
+        let scope = if arguments.uses {
+            "No object in bazel-out uses"
+        } else {
+            "No object in bazel-out and no source file defines"
+        };
+        tell(&format!("{scope} {}.\n", printable(&query.short())));
+    }
+    Ok(Outcome::of(matches.is_empty()))
+}

@@ -1,0 +1,17 @@
+//! The symbol-provider graph: who defines and who uses what.
+
+mod candidates;
+mod graph;
+mod index;
+mod lookup;
+mod presence;
+mod scan;
+mod system;
+
+pub use candidates::{Candidates, Finder, Provider, Rejected, Written, has_macro_calls, key_function};
+pub use graph::{Crossing, crossings};
+pub use index::Index;
+pub use lookup::{Match, lookup};
+pub use presence::Presence;
+pub use scan::Sighting;
+pub use system::SystemLibrary;

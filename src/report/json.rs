@@ -1,0 +1,231 @@
+//! The JSON that programs rely on. docs/schema.json describes it; keys may be added, and none may go.
+
+use serde::Serialize;
+
+use super::{buildozer, certainty, to_json};
+use crate::bazel::Label;
+use crate::diagnose::{self, Cause, Change, Diagnosis, FixKind, Safety, Value};
+use crate::failure::{self, Stage};
+use crate::providers;
+use crate::symbol::demangle;
+
+pub const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+struct Explanation<'a> {
+    schema: u32,
+    links: Vec<Link<'a>>,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Link<'a> {
+    target: Option<String>,
+    stage: &'static str,
+    params: Option<String>,
+    linker: Option<String>,
+    undefined: &'a [String],
+    findings: Vec<Finding<'a>>,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+pub struct Finding<'a> {
+    cause: Cause,
+    certainty: &'static str,
+    message: &'a str,
+    user: Option<String>,
+    other_users: Vec<String>,
+    location: Option<Location>,
+    symbols: Vec<Symbol<'a>>,
+    providers: Vec<Provider>,
+    rejected: Vec<Rejected<'a>>,
+    wanted: Option<&'a str>,
+    found: Option<&'a str>,
+    notes: Vec<Note<'a>>,
+    path: Vec<String>,
+    links: Vec<String>,
+    fixes: Vec<Fix<'a>>,
+}
+
+#[derive(Serialize)]
+struct Location {
+    file: String,
+    line: usize,
+    column: usize,
+}
+
+#[derive(Serialize)]
+struct Symbol<'a> {
+    name: &'a str,
+    demangled: &'a str,
+    defined_in: Option<&'a str>,
+    references: Vec<Reference>,
+}
+
+#[derive(Serialize)]
+struct Reference {
+    object: Option<String>,
+    function: Option<String>,
+    source: Option<String>,
+    line: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Provider {
+    target: String,
+    certainty: &'static str,
+    object: Option<String>,
+    source: Option<String>,
+    line: Option<usize>,
+}
+
+#[derive(Serialize)]
+pub struct Rejected<'a> {
+    target: String,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+struct Note<'a> {
+    label: &'a str,
+    text: &'a str,
+}
+
+#[derive(Serialize)]
+struct Fix<'a> {
+    kind: &'static str,
+    safety: &'static str,
+    description: &'a str,
+    target: Option<String>,
+    dep: Option<String>,
+    attribute: Option<&'static str>,
+    value: Option<String>,
+    flags: &'a [String],
+    command: Option<String>,
+    location: Option<Location>,
+}
+
+pub fn explanation(diagnosis: &Diagnosis) -> String {
+    let links = diagnosis.links.iter().map(|link| Link {
+        target: link.target.as_ref().map(Label::to_string),
+        stage: match link.stage {
+            Stage::Link => "link",
+            Stage::Load => "load",
+            Stage::Check => "check",
+            Stage::Earlier { .. } => "before-link",
+        },
+        params: link.params.as_ref().map(|path| path.display().to_string()),
+        linker: link.linker.map(|linker| format!("{linker:?}").to_lowercase()),
+        undefined: &link.undefined,
+        findings: link.findings.iter().map(Finding::from).collect(),
+        warnings: &link.warnings,
+    });
+    to_json(&Explanation { schema: SCHEMA, links: links.collect(), warnings: &diagnosis.warnings })
+}
+
+fn labels(labels: &[Label]) -> Vec<String> {
+    labels.iter().map(Label::to_string).collect()
+}
+
+impl<'a> From<&'a diagnose::Finding> for Finding<'a> {
+    fn from(finding: &'a diagnose::Finding) -> Self {
+        let symbol = |blamed: &'a diagnose::Blamed| Symbol {
+            name: &blamed.name,
+            demangled: &blamed.symbol.demangled,
+            defined_in: blamed.defined_in.as_deref(),
+            references: blamed.uses.iter().map(Reference::from).collect(),
+        };
+        Self {
+            cause: finding.cause,
+            certainty: certainty(finding.certainty),
+            message: &finding.headline,
+            user: finding.user.as_ref().map(Label::to_string),
+            other_users: labels(&finding.other_users),
+            location: finding.main_site().map(Location::from),
+            symbols: finding.symbols.iter().map(symbol).collect(),
+            providers: finding.providers.iter().map(Provider::from).collect(),
+            rejected: finding.rejected.iter().map(Rejected::from).collect(),
+            wanted: finding.comparison.as_ref().map(|(wanted, _)| wanted.as_str()),
+            found: finding.comparison.as_ref().map(|(_, found)| found.as_str()),
+            notes: finding.notes.iter().map(|note| Note { label: note.label, text: &note.text }).collect(),
+            path: labels(&finding.path),
+            links: labels(&finding.links),
+            fixes: finding.fixes.iter().map(Fix::from).collect(),
+        }
+    }
+}
+
+impl From<&diagnose::Site> for Location {
+    fn from(site: &diagnose::Site) -> Self {
+        Self { file: site.path.display().to_string(), line: site.line(), column: site.column() }
+    }
+}
+
+impl From<&failure::Use> for Reference {
+    fn from(used: &failure::Use) -> Self {
+        Self {
+            object: used.place.as_ref().map(ToString::to_string),
+            function: used.holder.as_deref().map(|holder| demangle(holder).into_owned()),
+            source: used.source.as_ref().map(|path| path.display().to_string()),
+            line: used.line,
+        }
+    }
+}
+
+impl From<&providers::Provider> for Provider {
+    fn from(provider: &providers::Provider) -> Self {
+        Self {
+            target: provider.target.to_string(),
+            certainty: certainty(provider.certainty),
+            object: provider.object.as_ref().map(ToString::to_string),
+            source: provider.source.as_ref().map(|(file, _)| file.to_string()),
+            line: provider.source.as_ref().and_then(|(_, line)| *line),
+        }
+    }
+}
+
+impl<'a> From<&'a providers::Rejected> for Rejected<'a> {
+    fn from(rejected: &'a providers::Rejected) -> Self {
+        Self { target: rejected.target.to_string(), reason: &rejected.reason }
+    }
+}
+
+impl<'a> From<&'a diagnose::Fix> for Fix<'a> {
+    fn from(fix: &'a diagnose::Fix) -> Self {
+        let edit = fix.edits.first();
+        let (dep, value) = match edit.map(|edit| &edit.change) {
+            Some(Change::Add(Value::Label(label)) | Change::Remove(label)) => (Some(label.to_string()), None),
+            Some(Change::Add(Value::Text(text))) => (None, Some(text.clone())),
+            Some(Change::SetTrue) => (None, Some("True".to_owned())),
+            None => (None, None),
+        };
+        Self {
+            kind: match fix.kind {
+                FixKind::AddDep => "add-dep",
+                FixKind::AddSource => "add-source",
+                FixKind::AddLinkopt => "add-linkopt",
+                FixKind::MoveDep => "move-dep",
+                FixKind::WidenVisibility => "widen-visibility",
+                FixKind::SetAttribute => "set-attribute",
+                FixKind::Flag => "flag",
+                FixKind::Advice => "advice",
+            },
+            safety: match fix.safety {
+                _ if fix.obstacle().is_some() => "manual",
+                Safety::Safe => "safe",
+                Safety::Policy => "unsafe",
+                Safety::Choice => "choice",
+                Safety::Manual => "manual",
+            },
+            description: &fix.text,
+            target: edit.map(|edit| edit.target.to_string()),
+            dep,
+            attribute: edit.map(|edit| edit.attribute),
+            value,
+            flags: &fix.flags,
+            command: buildozer::shell_command(fix),
+            location: edit.and_then(|edit| edit.site.as_ref()).map(Location::from),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! One file a format.
+
+pub mod buildozer;
+mod facts;
+pub mod github;
+pub mod graph;
+pub mod json;
+pub mod markdown;
+pub mod sarif;
+pub mod size;
+pub mod text;
+pub mod who;
+
+use crate::failure::Certainty;
+
+/// Text from a symbol, a path or a log, with whatever a terminal would act on written as an escape.
+pub fn printable(text: &str) -> String {
+    let is_active =
+        |letter: char| letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars()
+        .map(|letter| if is_active(letter) { letter.escape_default().to_string() } else { letter.to_string() })
+        .collect()
+}
+
+/// A command that can be pasted into a shell.
+pub fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
+    let is_plain = |word: &str| {
+        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=/:.,@+".contains(letter))
+    };
+    let quote = |word: &str| {
+        let word = printable(word);
+        if is_plain(&word) { word } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
+    };
+    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+}
+
+fn certainty(certainty: Certainty) -> &'static str {
+    match certainty {
+        Certainty::Proven => "proven",
+        Certainty::Likely => "likely",
+    }
+}
+
+/// serde_json escapes only the first 32 control characters.
+pub fn to_json(value: &impl serde::Serialize) -> String {
+    let text = serde_json::to_string_pretty(value).unwrap_or_default();
+    let is_active = |letter: char| matches!(letter, '\u{7f}'..='\u{9f}');
+    if !text.contains(is_active) {
+        return text + "\n";
+    }
+    text.chars()
+        .map(|letter| if is_active(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.to_string() })
+        .chain(["\n".into()])
+        .collect()
+}
