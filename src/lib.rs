@@ -5,9 +5,11 @@
 
 mod bazel;
 mod binary;
+mod check;
 mod cli;
 mod diagnose;
 mod failure;
+mod fix;
 mod link;
 mod providers;
 mod report;

@@ -54,11 +54,14 @@ impl Bazel {
         command
     }
 
-    /// Runs `bazel build` in `directory`, and copies its output to standard error if `shows_output` is set.
-    pub fn build(&self, directory: &Path, arguments: &[String], shows_output: bool) -> Result<BuildRun> {
-        let mut command = self.start(directory);
+    /// Runs `bazel build`, and copies its output to standard error.
+    pub fn build(&self, workspace: &Workspace, arguments: &[String]) -> Result<BuildRun> {
+        let root = workspace.root.as_deref().context("there is no workspace to build in")?;
+        // A relative label means what it would to Bazel itself.
+        let here = std::env::current_dir().ok().filter(|here| here.starts_with(root));
+        let mut command = self.start(here.as_deref().unwrap_or(root));
         command.arg("build");
-        if shows_output && std::io::stderr().is_terminal() {
+        if std::io::stderr().is_terminal() {
             command.args(["--curses=yes", "--color=yes"]);
         }
         let mut child = command
@@ -70,12 +73,38 @@ impl Bazel {
         let mut output = BufReader::new(child.stderr.take().context("Bazel has no output")?);
         let mut log = Vec::new();
         while let Ok(count @ 1..) = output.read_until(b'\n', &mut log) {
-            if shows_output {
-                // Progress is a courtesy. The build goes on if nobody reads it.
-                let _ = std::io::stderr().write_all(&log[log.len() - count..]);
-            }
+            // Progress is a courtesy. The build goes on if nobody reads it.
+            let _ = std::io::stderr().write_all(&log[log.len() - count..]);
         }
         Ok(BuildRun { exit_code: child.wait()?.code(), log })
+    }
+
+    /// The character between the parts of a canonical repository name: `~` up to Bazel 7, and `+` from 8.
+    pub fn name_separator(&self, workspace: &Workspace) -> Result<char> {
+        let root = workspace.root.as_deref().context("there is no workspace")?;
+        // A server that is up has the release that the next command will get, unless .bazelversion has changed.
+        let is_current = |base: &&Path| {
+            startup_options(root, base).is_ok()
+                && modified(&root.join(".bazelversion")) < modified(&base.join("server/cmdline"))
+        };
+        let release = match workspace
+            .output_base()
+            .filter(is_current)
+            .and_then(|base| read_text(&base.join("install/build-label.txt")).ok())
+        {
+            Some(label) => label,
+            None => String::from_utf8_lossy(
+                &self.start(root).args(["info", "release"]).output().with_context(|| self.cannot_run())?.stdout,
+            )
+            .into_owned(),
+        };
+        let major =
+            release.trim_start_matches("release ").split('.').next().and_then(|major| major.parse::<u32>().ok());
+        let opts_in = Bazelrc::read(root)
+            .effective(&[])
+            .get("incompatible_use_plus_in_repo_names")
+            .is_some_and(|value| value == "true");
+        Ok(if major.is_some_and(|major| major < 8) && !opts_in { '~' } else { '+' })
     }
 
     fn cannot_run(&self) -> String {
@@ -84,7 +113,6 @@ impl Bazel {
 
     /// Compiles these targets' own sources and nothing else.
     pub fn compile(&self, workspace: &Workspace, targets: &[Label], flags: &[String]) -> Result<BuildRun> {
-        let root = workspace.root.as_deref().context("there is no workspace to build in")?;
         keep_last_build_log(workspace);
         // The links are left alone, unless they are how the outputs will be found.
         let links = if workspace.outputs.is_some() {
@@ -92,9 +120,9 @@ impl Bazel {
         } else {
             "--experimental_convenience_symlinks=normal"
         };
-        let own = ["--output_groups=compilation_outputs", "--keep_going", links, "--"].map(str::to_owned);
+        let own = ["--output_groups=compilation_outputs", "--keep_going", "--show_result=0", links].map(str::to_owned);
         let run =
-            self.build(root, &[flags, &own, &targets.iter().map(Label::to_string).collect::<Vec<_>>()].concat(), true);
+            self.build(workspace, &[&own, flags, &targets.iter().map(Label::to_string).collect::<Vec<_>>()].concat());
         // The saved log is still the latest that tells of a link.
         if let Some(base) = workspace.output_base()
             && let Ok(saved) = std::fs::File::options().append(true).open(base.join(SAVED_LOG))

@@ -10,7 +10,7 @@ mod targets;
 mod walk;
 mod workspace;
 
-pub use client::{Bazel, BuildRun};
+pub use client::Bazel;
 pub use label::{Label, Package, Repository, SourcePath};
 pub use outputs::{OutputPath, OutputTree, Place, modified};
 pub use targets::{Edge, Existence, Kind, Switch, Target, Targets};

@@ -3,8 +3,7 @@
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
 use object::{
-    Endian, Object, ObjectComdat, ObjectSection, ObjectSymbol, RelocationTarget, SectionFlags, SymbolFlags, SymbolKind,
-    elf,
+    Endian, Object, ObjectComdat, ObjectSection, ObjectSymbol, RelocationTarget, SectionFlags, SymbolKind, elf,
 };
 
 use super::Blob;
@@ -49,7 +48,6 @@ pub struct PlacedSymbol {
     pub name: BString,
     pub global: bool,
     pub weak: bool,
-    pub hidden: bool,
     pub section: Option<SectionId>,
     offset: u64,
     /// Zero where the format records none.
@@ -120,11 +118,12 @@ impl Layout {
                 name: name.into(),
                 global: symbol.is_global() || symbol.is_undefined(),
                 weak: symbol.is_weak(),
-                hidden: matches!(symbol.flags(), SymbolFlags::Elf { st_other, .. } if matches!(st_other.visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL)),
                 offset: symbol.address().wrapping_sub(section.as_ref().map_or(0, ObjectSection::address)),
                 section: section.map(|section| section.index().0),
                 size: symbol.size(),
-                is_entity: symbol.kind() != SymbolKind::Section && !name.is_empty() && (symbol.is_global() || !is_label),
+                is_entity: symbol.kind() != SymbolKind::Section
+                    && !name.is_empty()
+                    && (symbol.is_global() || !is_label),
             });
         }
         self.entities = (0..self.symbols.len())

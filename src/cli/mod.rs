@@ -1,6 +1,9 @@
 //! One file a command.
 
+mod aspect;
+mod check;
 mod explain;
+mod fix;
 mod graph;
 mod help;
 mod options;
@@ -45,6 +48,10 @@ enum Command {
     Explain(explain::Arguments),
     /// List the targets that define a symbol, or that use it
     Who(who::Arguments),
+    /// Repair the BUILD files, and prove it by linking
+    Fix(fix::Arguments),
+    /// Find missing edges on the libraries at fault, before any link fails
+    Check(check::Arguments),
     /// Draw targets and the symbols that cross between them
     Graph(graph::Arguments),
     /// Show what a link weighs, by target
@@ -55,6 +62,8 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Print the man page
     Man,
+    #[command(hide = true, subcommand)]
+    Aspect(aspect::Action),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,6 +95,9 @@ fn run(Cli { command, common }: Cli) -> Result<Outcome> {
     match command {
         Command::Explain(arguments) => explain::run(&arguments, &common),
         Command::Who(arguments) => who::run(&arguments, &common),
+        Command::Fix(arguments) => fix::run(&arguments, &common),
+        Command::Check(arguments) => check::run(&arguments, &common),
+        Command::Aspect(action) => aspect::run(&action),
         Command::Graph(arguments) => graph::run(&arguments, &common),
         Command::Size(arguments) => size::run(&arguments, &common),
         Command::Help { topic } => help::topic(topic.as_deref()),

@@ -127,6 +127,8 @@ pub enum FixKind {
     WidenVisibility,
     SetAttribute,
     Flag,
+    /// The BUILD files are already right.
+    Rebuild,
     Advice,
 }
 
@@ -136,13 +138,15 @@ pub struct Fix {
     pub safety: Safety,
     pub text: String,
     pub edits: Vec<Edit>,
+    /// What to know before making it.
+    pub caveat: Option<String>,
     /// Options for `bazel build`.
     pub flags: Vec<String>,
 }
 
 impl Fix {
     pub(super) fn editing(kind: FixKind, safety: Safety, text: String, edits: Vec<Edit>) -> Self {
-        Self { kind, safety, text, edits, flags: Vec::new() }
+        Self { kind, safety, text, edits, caveat: None, flags: Vec::new() }
     }
 
     pub(super) fn advice(text: String) -> Self {
@@ -155,6 +159,7 @@ impl Fix {
             safety: Safety::Manual,
             text: format!("{} {effect}", flags.join(" ")),
             edits: Vec::new(),
+            caveat: None,
             flags,
         }
     }

@@ -188,7 +188,9 @@ impl Merged {
     }
 
     fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        findings.into_iter().for_each(|finding| drop(self.add(finding)));
+        for finding in findings {
+            self.add(finding);
+        }
     }
 }
 

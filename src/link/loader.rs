@@ -14,7 +14,6 @@ use crate::binary::{Dynamic, ObjectFile, Selection};
 #[derive(Default)]
 pub struct Closure {
     defined: HashSet<Key>,
-    found: Vec<PathBuf>,
     missing: Vec<String>,
 }
 
@@ -43,7 +42,7 @@ impl Closure {
                     closure.defined.insert(Key::versioned(symbol.name, symbol.version));
                     closure.defined.extend((!symbol.needs_version).then(|| Key::of(symbol.name)));
                 }
-                closure.found.push(path.clone());
+
                 pending.push((path, summary.dynamic.unwrap_or_default()));
             }
         }
@@ -58,9 +57,7 @@ impl Closure {
 pub struct LoadCheck {
     /// Names, each with the version that it asks for.
     pub undefined: Vec<(String, Option<String>)>,
-    pub libraries: Vec<PathBuf>,
     pub missing_libraries: Vec<String>,
-    pub toolchain: Toolchain,
 }
 
 /// What loading a shared object or program would leave unresolved.
@@ -84,5 +81,5 @@ pub fn check_load(path: &Path) -> Result<LoadCheck> {
     let undefined = undefined
         .map(|symbol| (text(symbol.name), (!symbol.version.is_empty()).then(|| text(symbol.version))))
         .collect();
-    Ok(LoadCheck { undefined, libraries: closure.found, missing_libraries: closure.missing, toolchain })
+    Ok(LoadCheck { undefined, missing_libraries: closure.missing })
 }

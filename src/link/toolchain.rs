@@ -27,6 +27,11 @@ impl Toolchain {
         )
     }
 
+    /// The one that Bazel detects: that of `$CC`, or the system's.
+    pub fn from_environment() -> Self {
+        Self::host(std::env::var_os("CC").map(PathBuf::from))
+    }
+
     pub fn find(line: &LinkLine, machine: Machine, locate: Locate<'_>) -> Self {
         let sysroot = line.sysroot.as_deref().map_or_else(|| "/".into(), locate);
         let mut toolchain = Self { sysroot: sysroot.clone(), ..Self::default() };

@@ -8,10 +8,10 @@ mod presence;
 mod scan;
 mod system;
 
-pub use candidates::{Candidates, Finder, Provider, Rejected, Written, has_macro_calls, key_function};
+pub use candidates::{Candidates, Finder, Provider, Rejected, has_macro_calls, key_function};
 pub use graph::{Crossing, crossings};
 pub use index::Index;
 pub use lookup::{Match, lookup};
 pub use presence::Presence;
 pub use scan::Sighting;
-pub use system::SystemLibrary;
+pub use system::{SystemLibrary, libraries as system_libraries};

@@ -209,6 +209,7 @@ impl<'a> From<&'a diagnose::Fix> for Fix<'a> {
                 FixKind::WidenVisibility => "widen-visibility",
                 FixKind::SetAttribute => "set-attribute",
                 FixKind::Flag => "flag",
+                FixKind::Rebuild => "rebuild",
                 FixKind::Advice => "advice",
             },
             safety: match fix.safety {

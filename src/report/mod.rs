@@ -1,6 +1,7 @@
 //! One file a format.
 
 pub mod buildozer;
+pub mod check;
 mod facts;
 pub mod github;
 pub mod graph;
@@ -29,7 +30,7 @@ pub fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     };
     let quote = |word: &str| {
         let word = printable(word);
-        if is_plain(&word) { word } else { shlex::try_quote(&word).unwrap_or_default().into_owned() }
+        if is_plain(&word) { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
     };
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }

@@ -6,7 +6,6 @@ mod name;
 mod near;
 mod spelling;
 
-pub use brackets::split_list;
 pub use demangle::{demangle, identifiers, is_mangled};
 pub use name::{Name, Part, Special};
 pub use near::{AbiGap, Difference, difference, is_misspelling, is_version_namespace};

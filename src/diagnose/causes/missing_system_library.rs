@@ -1,8 +1,10 @@
 //! A library on the link's search path defines the symbol, and no linkopt names it.
 
+use crate::binary::{Binding, ObjectFile, Selection, TableSymbol};
 use crate::diagnose::case::{Case, Question};
 use crate::diagnose::{Cause, Change, Finding, Fix, FixKind, Safety, Value, listing};
 use crate::failure::Certainty;
+use crate::link::Key;
 use crate::providers::SystemLibrary;
 
 /// The toolchain's own libraries beat an unbuilt namesake in another repository, such as a vendored C library.
@@ -42,6 +44,7 @@ fn libraries<'a>(case: &Case<'a>, question: &Question<'_>) -> Vec<&'a SystemLibr
         .system(question.symbol)
         .iter()
         .filter(|library| !(library.is_cpp_runtime() && has_cpp_runtime) || is_on_line(library))
+        .filter(|library| library.is_toolchain() || !holds_the_user(case, question, library))
         .collect()
 }
 
@@ -90,8 +93,7 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     .note("why", why)
     .note(
         "also",
-        (options.len() > 1)
-            .then(|| format!("{} define it too", listing(options[1..].iter().map(|library| &library.flag), 3))),
+        (options.len() > 1).then(|| format!("in {}", listing(options[1..].iter().map(|library| &library.flag), 3))),
     )
     .fixes(options.iter().filter_map(fix))
     .fixes(
@@ -99,4 +101,24 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
             .then(|| Fix::flags(vec![format!("--linkopt={flag}")], "links it into every binary")),
     );
     Some(finding)
+}
+
+/// An installed build of the user's own project has the symbol too, along with a second copy of everything else.
+fn holds_the_user(case: &Case<'_>, question: &Question<'_>, library: &SystemLibrary) -> bool {
+    const ENOUGH: usize = 3;
+    let table = |file: &ObjectFile| file.summary(Selection::default()).unwrap_or_default();
+    let is_strong = |symbol: &TableSymbol<'_>| symbol.is_global_definition() && symbol.binding == Binding::Strong;
+    let inputs = question.user.iter().flat_map(|user| case.inputs_of_target(user)).filter(|input| input.is_taken);
+    let own: foldhash::HashSet<_> = inputs
+        .take(ENOUGH)
+        .flat_map(|input| {
+            table(&input.file).symbols().filter(is_strong).map(|symbol| Key::of(symbol.name)).collect::<Vec<_>>()
+        })
+        .collect();
+    own.len() >= ENOUGH
+        && table(&ObjectFile::whole(&library.path))
+            .symbols()
+            .filter(|symbol| is_strong(symbol) && own.contains(&Key::of(symbol.name)))
+            .nth(ENOUGH - 1)
+            .is_some()
 }

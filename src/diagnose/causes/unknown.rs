@@ -36,15 +36,15 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Finding {
     let present = question.best().map(|best| {
         format!("{} defines it and should be in reach, so the files may have changed since the failure", best.target)
     });
-    let scope = question.symbol.name.owner().join("::");
+
     let headline = match () {
         () if contradicted.is_some() || present.is_some() => {
             format!("it is not clear why {} cannot reach {}", question.subject(), question.symbol.short())
         }
-        () if scope.is_empty() || case.workspace().root.is_some() => {
+        () if case.workspace().root.is_some() => {
             format!("no provider was found for what {} uses", question.subject())
         }
-        () => format!("{} uses {scope}, whose provider cannot be found from the log alone", question.subject()),
+        () => format!("{} uses symbols whose provider cannot be found from the log alone", question.subject()),
     };
     Finding::new(Cause::Unknown, Certainty::Likely, headline)
         .providers(question.best().cloned())

@@ -23,6 +23,10 @@ impl Placement {
     }
 }
 
+fn rebuild() -> Fix {
+    Fix { kind: FixKind::Rebuild, ..Fix::advice("build again".into()) }
+}
+
 impl Case<'_> {
     /// The path by which `provider` already depends on `user`.
     pub fn cycle(&self, user: &Label, provider: &Label) -> Option<Vec<Edge>> {
@@ -51,7 +55,10 @@ impl Case<'_> {
             return known.clone();
         }
         let mut placement = Placement::default();
-        if self.targets.kind(provider).is_some_and(|kind| !kind.is_linkable()) {
+        if self.targets.call_label(provider) == self.targets.call_label(user) {
+            placement.note("note", format!("{user} now has the defining file, which the failed link did not"));
+            placement.fixes.push(rebuild());
+        } else if self.targets.kind(provider).is_some_and(|kind| !kind.is_linkable()) {
             placement.fixes.push(Fix::advice(format!(
                 "{provider} is not a library; move the defining file into a cc_library, and let both depend on it"
             )));
@@ -109,7 +116,7 @@ impl Case<'_> {
                 "note",
                 format!("the BUILD files now have this path, which the failed link did not: {}", words::path(&path)),
             );
-            placement.fixes.push(Fix::advice("build again".into()));
+            placement.fixes.push(rebuild());
         }
         is_settled
     }
@@ -256,15 +263,14 @@ impl Case<'_> {
         };
         let path = self.targets.link_path(user, provider).or_else(from_binary).unwrap_or_default();
         if let Some((edge, guard)) = path.iter().find_map(|edge| Some((edge, edge.guard.as_ref()?))) {
-            placement.note(
-                "condition",
-                format!(
-                    "the new edge goes round a path that is off: {} -> {} is {}",
-                    edge.from,
-                    edge.to,
-                    describe_guard(self, &edge.from, guard)
-                ),
+            let caveat = format!(
+                "the new edge goes round a path that is off: {} -> {} is {}",
+                edge.from,
+                edge.to,
+                describe_guard(self, &edge.from, guard)
             );
+            placement.fixes.iter_mut().for_each(|fix| fix.caveat = Some(caveat.clone()));
+            placement.note("condition", caveat);
             placement.fixes.extend(switch_fixes(self, &path));
         }
         if let Some(back) = self.targets.path(provider, user, |_| true).filter(|path| !path.is_empty()) {

@@ -85,10 +85,9 @@ impl State {
             && line.contains("error")
             && !line.contains("exit")
         {
-            log.links
-                .last_mut()
-                .into_iter()
-                .for_each(|link| drop(link.other_error.get_or_insert_with(|| line.trim().to_owned())));
+            if let Some(link) = log.links.last_mut() {
+                link.other_error.get_or_insert_with(|| line.trim().to_owned());
+            }
         }
     }
 

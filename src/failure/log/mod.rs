@@ -105,7 +105,7 @@ pub struct Log {
     pub flags: Vec<String>,
     pub is_empty: bool,
     /// Linker lines still belong to the last link.
-    is_in_link: bool,
+    pub is_in_link: bool,
 }
 
 impl Log {

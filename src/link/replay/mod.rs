@@ -46,7 +46,6 @@ pub struct Input {
 #[derive(Debug, Default)]
 pub struct Replay {
     pub linker: Linker,
-    pub machine: Machine,
     pub undefined: Vec<Unresolved>,
     pub duplicates: Vec<Duplicate>,
     pub problems: Vec<InputProblem>,
@@ -132,7 +131,6 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
     });
     Replay {
         linker: line.linker,
-        machine,
         undefined: undefined.collect(),
         duplicates,
         problems: inputs.problems,

@@ -1,0 +1,105 @@
+//! The rule: a target's strong undefined symbols must be defined by itself, its deps, its linkopts or the toolchain.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use bstr::{BString, ByteSlice};
+use serde::{Deserialize, Serialize};
+
+use super::Summary;
+use crate::binary::read_file;
+use crate::link::{Item, LinkLine, Runtime, Toolchain, is_linker_defined};
+
+/// The toolchain's own summary covers these.
+const IMPLICIT: [&str; 5] = ["c", "gcc", "gcc_s", "gcc_eh", "System"];
+
+/// What the aspect's action knows of one target. It sees only that target's deps, so it names no provider.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Report {
+    pub target: String,
+    /// Each symbol, with the objects that refer to it.
+    pub unresolved: BTreeMap<String, Vec<PathBuf>>,
+    /// Libraries in the linkopts that have no summary, and so may define the rest.
+    pub unread: Vec<String>,
+    library_dirs: Vec<PathBuf>,
+}
+
+impl Report {
+    pub fn make(target: String, own: Option<&Path>, summaries: &[PathBuf], linkopts: &[String]) -> Result<Self> {
+        let words: Vec<BString> =
+            ["-o", "unused"].into_iter().chain(linkopts.iter().map(String::as_str)).map(BString::from).collect();
+        let line = LinkLine::parse(&words, None, &Path::to_owned).unwrap_or_default();
+        let mut report = Self { target, library_dirs: line.library_dirs.clone(), ..Self::default() };
+        let mut object = PathBuf::new();
+        own.map_or(Ok(()), |own| {
+            Summary::read(own, |letter, text| match letter {
+                "O" => object = text.into(),
+                "U" => report
+                    .unresolved
+                    .entry(line.bind(text.as_bytes()).to_str_lossy().into_owned())
+                    .or_default()
+                    .push(object.clone()),
+                _ => {}
+            })
+        })?;
+        // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
+        let is_supplied = |name: &str| {
+            Runtime::of(name)
+                .is_some_and(|runtime| runtime.flag != "-fopenmp" || runtime.is_linked_by(&line.driver_flags))
+        };
+        report.unresolved.retain(|name, _| {
+            !is_linker_defined(name)
+                && !is_supplied(name)
+                && !line.defined.contains(name)
+                && !name.starts_with("__wrap_")
+        });
+        for path in summaries {
+            if !report.unresolved.is_empty() {
+                Summary::read(path, |letter, name| drop((letter == "D").then(|| report.unresolved.remove(name))))?;
+            }
+        }
+        let has_summary = |name: &str| {
+            IMPLICIT.contains(&name) || summaries.iter().any(|path| path.ends_with(format!("system/{name}.summary")))
+        };
+        let unread = line.items.iter().filter_map(|item| match item {
+            Item::Library(name, _) => (!has_summary(name)).then(|| format!("-l{name}")),
+            Item::File(path, _) => (path.is_absolute()
+                || path.file_name().is_some_and(crate::bazel::OutputTree::is_linkable))
+            .then(|| path.display().to_string()),
+            Item::Framework(name) => Some(format!("-framework {name}")),
+            _ => None,
+        });
+        report.unread = unread.filter(|_| !report.unresolved.is_empty()).collect();
+        Ok(report)
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        serde_json::from_slice(&read_file(path)?).with_context(|| format!("{} is damaged", path.display()))
+    }
+
+    /// Outside the sandbox, the libraries that the action could not see may be on disk.
+    pub fn read_the_rest(&mut self, toolchain: &Toolchain, locate: &dyn Fn(&Path) -> PathBuf) {
+        let directories: Vec<_> = self
+            .library_dirs
+            .iter()
+            .map(|directory| locate(directory))
+            .chain(toolchain.library_dirs.iter().cloned())
+            .collect();
+        let find = |name: &str| {
+            let Some(library) = name.strip_prefix("-l") else { return Some(locate(Path::new(name))) };
+            let files = library.strip_prefix(':').map_or_else(
+                || vec![format!("lib{library}.so"), format!("lib{library}.a")],
+                |file| vec![file.to_owned()],
+            );
+            directories
+                .iter()
+                .flat_map(|directory| files.iter().map(|file| directory.join(file)))
+                .find(|path| path.exists())
+        };
+        self.unread.retain(|name| {
+            let summary = find(name).and_then(|path| Summary::of(&[], &[path]).ok());
+            summary.map(|summary| self.unresolved.retain(|name, _| !summary.defined.contains(name))).is_none()
+        });
+    }
+}

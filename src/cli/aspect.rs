@@ -1,0 +1,106 @@
+//! `linkdoc aspect`: the actions of bazel/defs.bzl. They are not an interface, and change together with that file.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser, Subcommand};
+
+use super::Outcome;
+use super::terminal::tell;
+use crate::bazel::Label;
+use crate::binary::read_text;
+use crate::check::{Baseline, Report, Settings, Summary, write_tools};
+use crate::diagnose::listing;
+use crate::link::Toolchain;
+use crate::report::{command, printable};
+use crate::symbol::Symbol;
+
+#[derive(Subcommand)]
+pub enum Action {
+    Tools { directory: PathBuf },
+    Summarize(Request),
+    Check(Request),
+    Enforce(Request),
+}
+
+#[derive(Args)]
+pub struct Request {
+    /// A file of options, one a line
+    #[arg(long)]
+    request: PathBuf,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true)]
+struct Options {
+    #[arg(long)]
+    output: PathBuf,
+    #[arg(long)]
+    object: Vec<PathBuf>,
+    #[arg(long)]
+    library: Vec<PathBuf>,
+    #[arg(long, default_value = "")]
+    target: String,
+    #[arg(long)]
+    own: Option<PathBuf>,
+    #[arg(long)]
+    summary: Vec<PathBuf>,
+    #[arg(long)]
+    linkopt: Vec<String>,
+    #[arg(long)]
+    report: Option<PathBuf>,
+    #[arg(long)]
+    settings: Option<PathBuf>,
+    #[arg(long)]
+    baseline: Option<PathBuf>,
+}
+
+pub fn run(action: &Action) -> Result<Outcome> {
+    let options =
+        |request: &Request| -> Result<_> { Ok(Options::try_parse_from(read_text(&request.request)?.lines())?) };
+    match action {
+        Action::Tools { directory } => write_tools(&Toolchain::from_environment(), directory)?,
+        Action::Summarize(request) => {
+            let options = options(request)?;
+            Summary::of(&options.object, &options.library)?.write(&options.output)?;
+        }
+        Action::Check(request) => {
+            let options = options(request)?;
+            let report = Report::make(options.target, options.own.as_deref(), &options.summary, &options.linkopt)?;
+            std::fs::write(&options.output, serde_json::to_vec(&report)?)?;
+        }
+        Action::Enforce(request) => return enforce(&options(request)?),
+    }
+    Ok(Outcome::Clean)
+}
+
+fn enforce(options: &Options) -> Result<Outcome> {
+    let report = Report::read(options.report.as_deref().context("no report was named")?)?;
+    let target = Label::parse_absolute(&report.target).context("the report names no target")?;
+    let settings = options.settings.as_deref().map(Settings::read).transpose()?.unwrap_or_default();
+    let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
+    let symbols: Vec<_> = report
+        .unresolved
+        .keys()
+        .map(|name| Symbol::new(name))
+        .filter(|symbol| !settings.allows(&target, symbol) && !baseline.lists(&target, symbol))
+        .collect();
+    if symbols.is_empty() {
+        std::fs::write(&options.output, "")?;
+        return Ok(Outcome::Clean);
+    }
+    let target = target.to_string();
+    let unread = if report.unread.is_empty() {
+        String::new()
+    } else {
+        format!(", unless {} does, which this action cannot read", listing(&report.unread, 3))
+    };
+    tell(
+        &(printable(&format!(
+            "{target} uses {}, which nothing that it depends on defines{unread}.",
+            listing(symbols.iter().map(Symbol::short), 5)
+        )) + "\n"),
+    );
+    tell(&format!("`{}` names the missing edge.\n", command(["linkdoc", "check", &target])));
+    Ok(Outcome::Findings)
+}

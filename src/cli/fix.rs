@@ -1,0 +1,222 @@
+//! `linkdoc fix`
+
+use std::ffi::OsString;
+use std::io::IsTerminal;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use anstyle::{AnsiColor, Style};
+use anyhow::{Context, Result, ensure};
+use bstr::ByteSlice;
+use clap::{Args, ValueEnum};
+
+use super::Outcome;
+use super::options::{Common, open, read_failures};
+use super::terminal::{emit, print, tell, with_progress};
+use crate::bazel::{Bazel, Targets, Workspace};
+use crate::diagnose::{Finding, Fix, FixKind, count, diagnose, listing};
+use crate::failure::Certainty;
+use crate::fix::{Attempt, Build, Changes, Event, Repair, Repaired, Selection};
+use crate::report::text::BOLD;
+use crate::report::{self, printable};
+
+static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static IS_ASKING: AtomicBool = AtomicBool::new(false);
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Format {
+    Text,
+    /// Commands for `buildozer -f -`; nothing is edited
+    Buildozer,
+}
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  linkdoc fix -- -c opt //xla/tools:show_literal     build, edit and build again until it links
+  linkdoc fix                                        edit for the latest failures, and build nothing
+  linkdoc fix --diff build.log | git apply")]
+pub struct Arguments {
+    /// Any input that `explain` takes [default: this workspace's latest failures]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<OsString>,
+    /// Print a patch, and edit nothing
+    #[arg(long, conflicts_with = "format")]
+    diff: bool,
+    /// The output format
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Also make edits that change policy: visibility, alwayslink, linkstatic, a dep moved out of select()
+    #[arg(long = "unsafe")]
+    allows_unsafe: bool,
+    /// Arguments for `bazel build`
+    #[arg(last = true, value_name = "BUILD_ARGS", conflicts_with_all = ["inputs", "diff", "no_bazel"])]
+    build: Vec<String>,
+}
+
+pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+    if arguments.build.is_empty() {
+        return at_hand(arguments, common);
+    }
+    ensure!(
+        arguments.format == Format::Text,
+        "--format buildozer edits nothing, so it cannot prove a build; give it a log or a params file"
+    );
+    let workspace = common.workspace(&[])?;
+    ensure!(workspace.root.is_some(), "this is not a Bazel workspace; run it in one, or name one with --workspace");
+    let bazel = common.bazel()?.context("this needs Bazel")?;
+    let Repaired { changes, fixes, remaining } =
+        repair(&workspace, &bazel, arguments.allows_unsafe, &mut Build::new(&arguments.build))?;
+    print(&shown_patch(&changes.patch(None)))?;
+    let remaining = remaining?;
+    let findings: Vec<_> = remaining.findings().collect();
+    let verdict = if findings.is_empty() { "The build passes." } else { "The build still fails." };
+    print(
+        &(what_remains(&findings, &workspace.refreshed())
+            + &format!("Made {}. {verdict}{}\n", count(fixes, "edit"), outlook(&findings, arguments))),
+    )?;
+    Ok(Outcome::of(!findings.is_empty()))
+}
+
+fn outlook(findings: &[&Finding], arguments: &Arguments) -> String {
+    Some(report::text::outlook(findings, "linkdoc fix"))
+        .filter(|outlook| outlook.contains("help") || (outlook.contains("--unsafe") && !arguments.allows_unsafe))
+        .unwrap_or_default()
+}
+
+/// From here on Ctrl-C only asks to stop, so that no write is cut off and unproved edits can be taken back.
+fn defer_interrupts() -> Result<()> {
+    Ok(ctrlc::set_handler(|| {
+        // At a question nothing is being written, and the read would not return.
+        if IS_ASKING.load(Ordering::Relaxed) {
+            std::process::exit(Outcome::Trouble as i32);
+        }
+        IS_INTERRUPTED.store(true, Ordering::Relaxed);
+    })?)
+}
+
+fn selection(allows_unsafe: bool) -> Selection<'static> {
+    Selection {
+        allows_unsafe,
+        choose: (std::io::stdin().is_terminal() && std::io::stderr().is_terminal()).then_some(&ask),
+    }
+}
+
+pub(super) fn repair(
+    workspace: &Workspace,
+    bazel: &Bazel,
+    allows_unsafe: bool,
+    attempt: &mut dyn Attempt,
+) -> Result<Repaired> {
+    defer_interrupts()?;
+    Ok(Repair { bazel, selection: selection(allows_unsafe), is_interrupted: &IS_INTERRUPTED, observe: &narrate }
+        .run(workspace, attempt))
+}
+
+fn narrate(event: Event<'_>) {
+    let text = match event {
+        Event::Made(fix) => [fix.text.clone()].into_iter().chain(fix.caveat.clone()).collect::<Vec<_>>().join("; "),
+        Event::TakenBack(fix, reason) => format!("took back \"{}\": {reason}", fix.text),
+        Event::CannotMake(fix, error) => format!("could not {}: {error:#}", fix.text),
+        Event::Compiling(candidates) => format!("compiling {} to see what it defines", listing(candidates, 3)),
+    };
+    tell(&format!("{BOLD}linkdoc:{BOLD:#} {}\n", printable(&text)));
+}
+
+fn ask(finding: &Finding, choices: &[&Fix]) -> Option<usize> {
+    let options: String =
+        (1..).zip(choices).map(|(number, fix)| format!("  {number}. {}\n", printable(&fix.text))).collect();
+    tell(&format!("{BOLD}{}{BOLD:#}\n{options}Which one? (Enter leaves it as it is) ", printable(&finding.headline)));
+    IS_ASKING.store(true, Ordering::Relaxed);
+    let answer = std::io::stdin().lines().next();
+    IS_ASKING.store(false, Ordering::Relaxed);
+    answer?.ok()?.trim().parse::<usize>().ok()?.checked_sub(1)
+}
+
+/// Edits for a failure that is already known, without a build.
+fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+    let (inputs, workspace) = open(&arguments.inputs, common)?;
+    ensure!(
+        workspace.root.is_some(),
+        "there are no BUILD files to edit here; run it in a workspace, or name one with --workspace"
+    );
+    let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
+    let diagnosis = with_progress("reading the link", || {
+        read_failures(inputs, &targets, bazel.as_ref(), &[])
+            .map(|failures| diagnose(&failures, &targets, bazel.as_ref()))
+    })?;
+    diagnosis.warnings.iter().for_each(|warning| tell(&report::text::warning(warning)));
+
+    let (mut changes, mut made, mut remaining) = (Changes::default(), Vec::new(), Vec::new());
+    for finding in
+        diagnosis.findings().filter(|finding| finding.fixes.first().is_none_or(|fix| fix.kind != FixKind::Rebuild))
+    {
+        match selection(arguments.allows_unsafe)
+            .pick(finding, |_| true)
+            .map(|fix| (fix, changes.apply(fix, &workspace)))
+        {
+            Some((fix, Ok(has_changed))) => made.extend(has_changed.then_some((fix, finding))),
+            Some((fix, Err(error))) => {
+                narrate(Event::CannotMake(fix, &error));
+                remaining.push(finding);
+            }
+            None => remaining.push(finding),
+        }
+    }
+    if arguments.diff || arguments.format == Format::Buildozer {
+        emit(if arguments.diff {
+            changes.patch(None)
+        } else {
+            report::buildozer::script(made.iter().flat_map(|(fix, _)| &fix.edits)).into_bytes()
+        })?;
+        tell(&what_remains(&remaining, &workspace));
+        return Ok(Outcome::of(!made.is_empty() || !remaining.is_empty()));
+    }
+    defer_interrupts()?;
+    changes.write()?;
+    made.iter().for_each(|(fix, _)| narrate(Event::Made(fix)));
+    let verdict = match () {
+        () if !remaining.is_empty() => {
+            format!("{} left.{}", count(remaining.len(), "finding"), outlook(&remaining, arguments))
+        }
+        () if made.iter().any(|(_, finding)| finding.certainty == Certainty::Likely) => {
+            "Nothing was compiled to confirm this, so build again.".into()
+        }
+        () if diagnosis.findings().next().is_some() => "Build again to see that it links.".into(),
+        () => "Nothing is wrong.".into(),
+    };
+    print(&format!(
+        "{}{}Made {}. {verdict}\n",
+        shown_patch(&changes.patch(None)),
+        what_remains(&remaining, &workspace),
+        count(made.len(), "edit")
+    ))?;
+    Ok(Outcome::of(!remaining.is_empty()))
+}
+
+/// The findings that are left, and a patch for each fetched repository that needs an edit.
+fn what_remains(findings: &[&Finding], workspace: &Workspace) -> String {
+    let mut elsewhere = Changes::default();
+    for fix in findings.iter().filter_map(|finding| Selection::for_patch(finding)) {
+        if let Err(error) = elsewhere.apply(fix, workspace) {
+            narrate(Event::CannotMake(fix, &error));
+        }
+    }
+    let patches = elsewhere.fetched_repositories().into_iter().map(|repository| {
+        let how = "list it in `patches` of its single_version_override (patch_strip = 1) or http_archive (patch_args = [\"-p1\"]); a local repository takes it with `git apply`";
+        format!("{} is outside this workspace. Save this patch, and {how}:\n{}", printable(&repository.to_string()), shown_patch(&elsewhere.patch(Some(repository))))
+    });
+    report::text::findings(findings, false) + &patches.collect::<String>()
+}
+
+pub(super) fn shown_patch(patch: &[u8]) -> String {
+    let line = |line: &[u8]| {
+        let style = match line {
+            [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => BOLD,
+            [b'+', ..] => AnsiColor::Green.on_default(),
+            [b'-', ..] => AnsiColor::Red.on_default(),
+            _ => Style::new(),
+        };
+        format!("{style}{}{style:#}\n", line.to_str_lossy().split('\t').map(printable).collect::<Vec<_>>().join("\t"))
+    };
+    patch.lines().map(line).chain((!patch.is_empty()).then(|| "\n".to_owned())).collect()
+}
