@@ -10,6 +10,8 @@ mod cli;
 mod diagnose;
 mod failure;
 mod fix;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod link;
 mod providers;
 mod report;

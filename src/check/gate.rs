@@ -166,7 +166,7 @@ impl Attempt for Gate {
         let events = tempfile::NamedTempFile::new()?;
         let own = [
             format!("--aspects=@@{name}//:defs.bzl%linkdoc"),
-            "--output_groups=linkdoc_report".to_owned(),
+            "--output_groups=linkdoc_report,-linkdoc".to_owned(),
             "--keep_going".into(),
             "--show_result=0".into(),
             format!("--build_event_json_file={}", events.path().display()),
@@ -182,13 +182,7 @@ impl Attempt for Gate {
         {
             self.read_event(&event, &workspace);
         }
-        // Exit code 1 may come from another aspect, but then every target has its report.
-        if run.exit_code != Some(0)
-            && self.verdict.unchecked.is_empty()
-            && (self.reports.is_empty()
-                || run.exit_code != Some(1)
-                || !self.first_error.as_ref().is_some_and(|error| error.contains("LinkdocEnforce")))
-        {
+        if run.exit_code != Some(0) && self.verdict.unchecked.is_empty() {
             bail!("Bazel could not run the check: {}", self.first_error.as_deref().unwrap_or("it stopped early"));
         }
         ensure!(

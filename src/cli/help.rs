@@ -38,7 +38,8 @@ pub fn completions(shell: clap_complete::Shell) -> Result<Outcome> {
 
 /// One page, with a section for each command.
 pub fn man_page() -> Result<Outcome> {
-    let cli = Cli::command();
+    let mut cli = Cli::command();
+    cli.build();
     let mut page = Vec::new();
     Man::new(cli.clone()).render(&mut page)?;
     for command in cli.get_subcommands().filter(|command| !command.is_hide_set() && command.get_after_help().is_some())

@@ -76,7 +76,8 @@ pub fn facts(finding: &Finding, all: bool) -> Vec<(&'static str, String)> {
             finding.symbols.first().and_then(|blamed| blamed.defined_in.clone()).map(|place| ("defined in", place)),
         );
     }
-    facts.extend(finding.notes.iter().map(|note| (note.label, note.text.clone())));
+    let (reasons, others): (Vec<_>, Vec<_>) = finding.notes.iter().partition(|note| note.label == "why");
+    facts.extend(reasons.into_iter().chain(others).map(|note| (note.label, note.text.clone())));
     let is_named = |provider: &&crate::providers::Provider| finding.headline.contains(&provider.target.to_string());
     let others: Vec<_> = finding
         .providers

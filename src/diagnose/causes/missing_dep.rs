@@ -76,7 +76,9 @@ fn finding(case: &Case<'_>, question: &Question<'_>, providers: &[Provider], equ
             format!("{} is not in this link, and bazel-out has no object of it", best.target)
         }
     };
-    let confirm = (best.certainty == Certainty::Likely && case.workspace().output_base().is_some())
-        .then(|| "the definition was read from source; --build compiles it to be sure".to_owned());
+    let confirm = (best.certainty == Certainty::Likely
+        && case.failure.stage != Stage::Check
+        && case.workspace().output_base().is_some())
+    .then(|| "the definition was read from source; --build compiles it to be sure".to_owned());
     edges::finding(case, question, Cause::MissingDep, providers, equals).note("why", why).note("likely", confirm)
 }

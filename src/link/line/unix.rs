@@ -64,6 +64,8 @@ const IGNORED_VALUES: [(&str, usize); 36] = [
     ("stack_size", 1),
     ("objc_abi_version", 1),
 ];
+const INPUT_EXTENSIONS: [&str; 13] =
+    ["o", "obj", "a", "lo", "lib", "rlib", "so", "ifso", "dylib", "tbd", "ld", "lds", "ldscript"];
 const APPLE_SIGNS: [&str; 7] = [
     "-arch",
     "-mmacos",
@@ -149,6 +151,15 @@ impl<'a> Parser<'a> {
         let name = name.to_str().unwrap_or_default();
         if self.read_switch(name) || self.read_valued(name, attached) {
             return;
+        }
+        // An option that is not known here may have a value, which is no input unless it is named like one.
+        let is_input = |word: &[u8]| {
+            word.starts_with(b"-")
+                || word.split_str(".").skip(1).any(|part| INPUT_EXTENSIONS.iter().any(|known| part == known.as_bytes()))
+        };
+        let may_have_value = attached.is_none() && !argument.starts_with(b"-l") && !argument.starts_with(b"-L");
+        if may_have_value && self.rest.as_slice().first().is_some_and(|next| !is_input(next)) {
+            self.rest.next();
         }
         // One-letter options take their value with nothing between. `-unique` and `-export...` are not `-u` and `-e`.
         if let [b'-', letter @ (b'l' | b'L' | b'F' | b'z' | b'u' | b'T'), value @ ..] = argument

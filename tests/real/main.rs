@@ -1,0 +1,12 @@
+//! Against real Bazel 6, 7 and 8, real linkers and other real tools, which `.ci/run` installs.
+
+mod bazel;
+mod cases;
+mod check;
+mod edits;
+mod formats;
+mod inputs;
+mod linkers;
+mod names;
+#[path = "../support/mod.rs"]
+mod support;
