@@ -2,18 +2,19 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::edges::{Placement, Ranking, rank};
 use super::near::Near;
 use super::{Blamed, Change, Edit, Finding, Obstacle, Site};
 use crate::bazel::starlark::macro_passes_on;
 use crate::bazel::{Edge, Label, Target, Targets, Workspace};
-use crate::binary::read_text;
+use crate::binary::{ObjectFile, read_text};
 use crate::failure::{Failure, Undefined, Use};
-use crate::link::Input;
+use crate::link::{Input, Key};
 use crate::providers::{Candidates, Finder, Index, Presence, Provider};
 use crate::source::{Entity, Outline};
 use crate::symbol::Symbol;
@@ -24,6 +25,10 @@ pub struct Case<'a> {
     pub finder: Finder<'a>,
     /// Thousands of symbols can miss the same edge, which is worked out once.
     pub placements: RefCell<HashMap<(Label, Label, Option<Label>), Rc<Placement>>>,
+    /// The link's shared libraries that belong to a target.
+    pub shared_objects: OnceCell<Vec<(&'a ObjectFile, Label)>>,
+    /// The strong definitions of the system libraries that have been looked into.
+    pub library_names: RefCell<HashMap<PathBuf, HashSet<Key>>>,
     /// The providers of the other undefined symbols, by the scope that those are in.
     pub neighbours: RefCell<HashMap<Vec<&'a str>, Vec<Provider>>>,
 }
@@ -59,7 +64,15 @@ impl<'a> Case<'a> {
         presence: &'a Presence<'a>,
     ) -> Self {
         let finder = Finder { index, targets, presence, configuration: failure.configuration.as_deref() };
-        Self { failure, targets, finder, placements: RefCell::default(), neighbours: RefCell::default() }
+        Self {
+            failure,
+            targets,
+            finder,
+            placements: RefCell::default(),
+            shared_objects: OnceCell::new(),
+            library_names: RefCell::default(),
+            neighbours: RefCell::default(),
+        }
     }
 
     pub fn workspace(&self) -> &'a Workspace {

@@ -14,7 +14,7 @@ use super::scan::{Matcher, Sighting, scan, word_filter};
 use super::system::{self, SystemLibrary};
 use crate::bazel::{OutputTree, Workspace};
 use crate::binary::{Binding, Role, Selection, TableSymbol};
-use crate::failure::Failure;
+use crate::failure::{Certainty, Failure, Stage};
 use crate::link::{Runtime, Toolchain};
 use crate::source::{Outline, Reach, Sources, words_to_find};
 use crate::symbol::{Name, Symbol, identifiers, is_misspelling};
@@ -122,9 +122,30 @@ impl<'a> Index<'a> {
         })
     }
 
+    /// `files`, less those that a replay has read and found none of the wanted names in.
+    fn unread_files(&self) -> Vec<PathBuf> {
+        let replayed = match self.failures {
+            [only]
+                if only.stage == Stage::Link
+                    && only
+                        .undefined
+                        .iter()
+                        .all(|undefined| undefined.symbol.is_raw() && undefined.certainty == Certainty::Proven) =>
+            {
+                only.link.as_ref()
+            }
+            _ => None,
+        };
+        let mut is_barren = HashMap::default();
+        for input in replayed.iter().flat_map(|link| &link.replay.inputs) {
+            *is_barren.entry(input.file.path.as_os_str()).or_insert(true) &= !input.has_undefined_name;
+        }
+        self.files().iter().filter(|path| is_barren.get(path.as_os_str()) != Some(&true)).cloned().collect()
+    }
+
     /// Global definitions of exactly this symbol.
     pub fn built(&self, symbol: &Symbol) -> &[Sighting] {
-        self.get(&self.built, symbol, || grouped(Matcher::new(self.all()).definitions(self.files())))
+        self.get(&self.built, symbol, || grouped(Matcher::new(self.all()).definitions(&self.unread_files())))
     }
 
     /// The same, in libraries that external repositories ship.

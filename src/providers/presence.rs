@@ -1,8 +1,10 @@
 //! Which targets have files in a link.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
 use crate::bazel::{Label, Targets};
@@ -18,6 +20,7 @@ pub struct Presence<'a> {
     /// Whatever lies outside `bazel-out`.
     others: Vec<&'a Input>,
     configuration: Option<&'a str>,
+    by_label: RefCell<HashMap<Label, Vec<&'a Input>>>,
 }
 
 fn bytes(path: &Path) -> &[u8] {
@@ -26,8 +29,6 @@ fn bytes(path: &Path) -> &[u8] {
 
 impl<'a> Presence<'a> {
     pub fn of(failure: &'a Failure, targets: &Targets<'_>) -> Self {
-        use bstr::ByteSlice;
-
         let mut presence = Self { configuration: failure.configuration.as_deref(), ..Self::default() };
         let root = targets.workspace.outputs.as_ref().map(|outputs| bytes(&outputs.root));
         for input in failure.link.iter().flat_map(|link| &link.replay.inputs) {
@@ -50,6 +51,10 @@ impl<'a> Presence<'a> {
     }
 
     pub fn inputs_of(&self, label: &Label, targets: &Targets<'_>) -> Vec<&'a Input> {
+        self.by_label.borrow_mut().entry(label.clone()).or_insert_with(|| self.find_inputs(label, targets)).clone()
+    }
+
+    fn find_inputs(&self, label: &Label, targets: &Targets<'_>) -> Vec<&'a Input> {
         let workspace = targets.workspace;
         let directory =
             self.configuration.and_then(|configuration| workspace.output_directory(configuration, &label.package));
@@ -63,11 +68,12 @@ impl<'a> Presence<'a> {
             })
             .collect();
         let leaf = label.name.rsplit('/').next().unwrap_or_default();
+        let leaf = memchr::memmem::Finder::new(leaf);
         let nearby = folders
             .iter()
             .filter_map(|folder| self.by_folder.get(bytes(folder)))
             .flatten()
-            .filter(|input| memchr::memmem::find(bytes(&input.file.path), leaf.as_bytes()).is_some());
+            .filter(|input| leaf.find(bytes(&input.file.path)).is_some());
         let is_its = |input: &&&Input| {
             targets.label_of(&workspace.place(&input.file)).is_some_and(|owner| {
                 owner == *label || targets.call_label(&owner) == *label && targets.declared(&owner).is_none()

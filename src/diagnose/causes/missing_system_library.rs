@@ -1,6 +1,6 @@
 //! A library on the link's search path defines the symbol, and no linkopt names it.
 
-use crate::binary::{Binding, ObjectFile, Selection, TableSymbol};
+use crate::binary::{Binding, ObjectFile, Selection};
 use crate::diagnose::case::{Case, Question};
 use crate::diagnose::{Cause, Change, Finding, Fix, FixKind, Safety, Value, listing};
 use crate::failure::Certainty;
@@ -15,9 +15,8 @@ pub fn explain_toolchain(case: &Case<'_>, question: &Question<'_>) -> Option<Fin
     let is_open = question.ranking.providers.iter().all(is_distant)
         && question.candidates.uncompiled.is_empty()
         && question.candidates.contradicted.is_empty();
-    is_open.then(|| {
-        libraries(case, question).first().is_some_and(|library| library.is_toolchain()).then(|| explain(case, question))
-    })??
+    (is_open && case.finder.index.system(question.symbol).first().is_some_and(SystemLibrary::is_toolchain))
+        .then(|| explain(case, question))?
 }
 
 /// A name that the workspace itself declares is more likely its own, gone wrong, than a system library's namesake.
@@ -106,19 +105,21 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
 /// An installed build of the user's own project has the symbol too, along with a second copy of everything else.
 fn holds_the_user(case: &Case<'_>, question: &Question<'_>, library: &SystemLibrary) -> bool {
     const ENOUGH: usize = 3;
-    let table = |file: &ObjectFile| file.summary(Selection::default()).unwrap_or_default();
-    let is_strong = |symbol: &TableSymbol<'_>| symbol.is_global_definition() && symbol.binding == Binding::Strong;
-    let inputs = question.user.iter().flat_map(|user| case.inputs_of_target(user)).filter(|input| input.is_taken);
-    let own: foldhash::HashSet<_> = inputs
-        .take(ENOUGH)
-        .flat_map(|input| {
-            table(&input.file).symbols().filter(is_strong).map(|symbol| Key::of(symbol.name)).collect::<Vec<_>>()
-        })
-        .collect();
-    own.len() >= ENOUGH
-        && table(&ObjectFile::whole(&library.path))
+    let strong_names = |file: &ObjectFile| -> foldhash::HashSet<Key> {
+        let table = file.summary(Selection::default()).unwrap_or_default();
+        table
             .symbols()
-            .filter(|symbol| is_strong(symbol) && own.contains(&Key::of(symbol.name)))
-            .nth(ENOUGH - 1)
-            .is_some()
+            .filter(|symbol| symbol.is_global_definition() && symbol.binding == Binding::Strong)
+            .map(|symbol| Key::of(symbol.name))
+            .collect()
+    };
+    let inputs = question.user.iter().flat_map(|user| case.inputs_of_target(user)).filter(|input| input.is_taken);
+    let mut known = case.library_names.borrow_mut();
+    let exported = known.entry(library.path.clone()).or_insert_with(|| strong_names(&ObjectFile::whole(&library.path)));
+    inputs
+        .take(ENOUGH)
+        .flat_map(|input| strong_names(&input.file))
+        .filter(|name| exported.contains(name))
+        .nth(ENOUGH - 1)
+        .is_some()
 }

@@ -11,15 +11,18 @@ use crate::providers::Provider;
 /// The link's shared libraries that were built from a provider's code, each with its target.
 pub fn shared_objects_around(case: &Case<'_>, provider: &Provider) -> Vec<(ObjectFile, Label)> {
     let inputs = case.failure.link.iter().flat_map(|link| &link.replay.inputs).filter(|input| input.is_shared);
-    let labelled = inputs
-        .filter_map(|input| Some((input.file.clone(), case.targets.label_of(&case.workspace().place(&input.file))?)));
+    let labelled = case.shared_objects.get_or_init(|| {
+        inputs
+            .filter_map(|input| Some((&input.file, case.targets.label_of(&case.workspace().place(&input.file))?)))
+            .collect()
+    });
     // A library's own shared object leaves its deps out. A binary's takes them in.
     let holds = |label: &Label| {
         *label == provider.target
             || (matches!(case.targets.kind(label), Some(Kind::Binary | Kind::SharedLibrary))
                 && case.targets.path(label, &provider.target, crate::bazel::Edge::always_links).is_some())
     };
-    labelled.filter(|(_, label)| holds(label)).collect()
+    labelled.iter().filter(|(_, label)| holds(label)).map(|(file, label)| ((*file).clone(), label.clone())).collect()
 }
 
 /// The version script that makes a name local in a shared object, from that object's own params file.

@@ -180,6 +180,8 @@ pub struct Liveness<'a> {
     starts: Vec<u32>,
     mentions: Vec<u32>,
     verdicts: HashMap<Node, bool>,
+    /// How often the search has had to wait for a unit.
+    misses: usize,
 }
 
 impl<'a> Liveness<'a> {
@@ -207,21 +209,21 @@ impl<'a> Liveness<'a> {
             starts,
             mentions,
             verdicts: HashMap::default(),
+            misses: 0,
         }
     }
 
     pub fn is_live(&mut self, unit: UnitId, section: SectionId) -> bool {
         let start = Node::Section(unit, section as u32);
         let mut came_from = HashMap::from_iter([(start, start)]);
-        // Units that are already read come first, then those nearest to the command line.
+        // The unit nearest to the command line comes first, since the chain that pulled it in leads to a root.
         let mut frontier = BinaryHeap::from([Reverse((0, start))]);
         while let Some(Reverse((_, node))) = frontier.pop() {
             if self.verdicts.get(&node) == Some(&false) {
                 continue;
             }
             if !self.users.contains_key(&node.unit()) {
-                let next = frontier.iter().map(|Reverse((_, node))| node.unit()).take(16);
-                self.read([node.unit()].into_iter().chain(next));
+                self.read_ahead_of(node.unit());
             }
             let Some(users) = self.predecessors(node) else {
                 let path = std::iter::successors(Some(node), |node| (*node != start).then(|| came_from[node]));
@@ -230,11 +232,8 @@ impl<'a> Liveness<'a> {
             };
             for user in users {
                 came_from.entry(user).or_insert_with(|| {
-                    let cost = if self.users.contains_key(&user.unit()) {
-                        0
-                    } else {
-                        1 + self.link.resolution.depth[user.unit()].unwrap_or(0)
-                    };
+                    let cost = 2 * self.link.resolution.depth[user.unit()].unwrap_or(0)
+                        + u32::from(!self.users.contains_key(&user.unit()));
                     frontier.push(Reverse((cost, user)));
                     node
                 });
@@ -244,14 +243,19 @@ impl<'a> Liveness<'a> {
         false
     }
 
-    /// Reads the first unit, and while the other threads would idle, the next likely ones.
-    fn read(&mut self, units: impl Iterator<Item = UnitId>) {
-        let mut batch = Vec::new();
-        for unit in units.filter(|unit| !self.users.contains_key(unit)) {
-            if batch.len() < rayon::current_num_threads() && !batch.contains(&unit) {
-                batch.push(unit);
-            }
-        }
+    /// Reads a unit. A search that has gone on for long also gets the units that were taken before it, in parallel.
+    fn read_ahead_of(&mut self, unit: UnitId) {
+        const PATIENCE: usize = 128;
+        let order = &self.link.resolution.order;
+        self.misses += 1;
+        let ahead = if self.misses > PATIENCE { self.users.len() / 4 } else { 0 };
+        let earlier = order
+            .iter()
+            .rev()
+            .skip_while(|taken| **taken != unit)
+            .skip(1)
+            .filter(|taken| !self.users.contains_key(taken) && self.link.units[**taken].dynamic.is_none());
+        let batch: Vec<_> = [unit].into_iter().chain(earlier.take(ahead).copied()).collect();
         let link = self.link;
         let read = |unit: UnitId| {
             let layout = link.units[unit]

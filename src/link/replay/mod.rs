@@ -41,6 +41,8 @@ pub struct Input {
     pub file: ObjectFile,
     pub is_shared: bool,
     pub is_taken: bool,
+    /// It defines one of the undefined names, out of the user's reach.
+    pub has_undefined_name: bool,
 }
 
 #[derive(Debug, Default)]
@@ -110,6 +112,12 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
         () if line.linker == Linker::Apple && line.collects_garbage => Some("-dead_strip can remove references"),
         () => None,
     };
+    let mut is_undefined = vec![false; resolution.states.len()];
+    let slots = found
+        .keys()
+        .flat_map(|name| [name.as_str(), name.split('@').next().unwrap_or(name)])
+        .filter_map(|name| resolution.slot(Key::of(name.as_bytes())));
+    slots.for_each(|slot| is_undefined[slot as usize] = true);
     let undefined = found.into_iter().map(|(name, references)| {
         match name.split_once('@').filter(|_| line.linker != Linker::Msvc) {
             Some((name, version)) => {
@@ -126,6 +134,10 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
         .collect();
     let offered = inputs.units.into_iter().zip(&resolution.depth).map(|(unit, depth)| Input {
         is_shared: unit.dynamic.is_some(),
+        has_undefined_name: unit
+            .entries
+            .iter()
+            .any(|entry| entry.role != Role::Undefined && is_undefined[entry.slot as usize]),
         file: unit.file,
         is_taken: depth.is_some(),
     });
