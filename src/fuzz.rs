@@ -48,7 +48,9 @@ pub fn run(parser: &str, bytes: &[u8]) {
         "sources" => {
             let entities = Sources::new(&Workspace::default())
                 .parse(&SourcePath { repository: Repository::default(), path: "a.cc".into() }, text);
-            let _ = entities.iter().map(|entity| entity.fit(&Symbol::new(&entity.signature()))).count();
+            for entity in entities {
+                entity.fit(&Symbol::new(&entity.signature()));
+            }
         }
         _ => unreachable!("there is no fuzz target {parser}"),
     }

@@ -114,6 +114,7 @@ impl Bazel {
     /// Compiles these targets' own sources and nothing else.
     pub fn compile(&self, workspace: &Workspace, targets: &[Label], flags: &[String]) -> Result<BuildRun> {
         keep_last_build_log(workspace);
+        let is_saved = !Self::last_build_logs(workspace).is_empty();
         // The links are left alone, unless they are how the outputs will be found.
         let links = if workspace.outputs.is_some() {
             "--experimental_convenience_symlinks=ignore"
@@ -124,7 +125,7 @@ impl Bazel {
         let run =
             self.build(workspace, &[&own, flags, &targets.iter().map(Label::to_string).collect::<Vec<_>>()].concat());
         // The saved log is still the latest that tells of a link.
-        if let Some(base) = workspace.output_base()
+        if let Some(base) = workspace.output_base().filter(|_| is_saved)
             && let Ok(saved) = std::fs::File::options().append(true).open(base.join(SAVED_LOG))
         {
             let _ = std::fs::remove_file(base.join("command.log"));

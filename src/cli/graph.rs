@@ -19,7 +19,7 @@ use crate::symbol::Symbol;
 
 /// What keeps the default picture readable.
 const MAX_FINDINGS: usize = 12;
-const MAX_OTHER_EDGES_PER_USER: usize = 3;
+const MAX_OTHER_EDGES: usize = 3;
 const MAX_EDGES_WITHOUT_FAILURE: usize = 25;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -109,13 +109,13 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
     }
     let mut crossings = crossings(&files, targets);
     crossings.sort_by_key(|crossing| std::cmp::Reverse(crossing.symbols.len()));
-    let mut added = Vec::new();
+    let mut added = 0;
     for Crossing { user, provider, symbols } in crossings {
         let symbols = || symbols.iter().map(|name| Symbol::new(name)).collect();
         let has_room = if users.is_empty() {
-            added.len() < MAX_EDGES_WITHOUT_FAILURE
+            added < MAX_EDGES_WITHOUT_FAILURE
         } else {
-            users.contains(&user) && added.iter().filter(|from| **from == user).count() < MAX_OTHER_EDGES_PER_USER
+            users.len() == 1 && users.contains(&user) && added < MAX_OTHER_EDGES
         };
         if let Some(edge) = graph.edges.iter_mut().find(|edge| edge.from == user && edge.to == provider) {
             if edge.kind != EdgeKind::Missing {
@@ -124,7 +124,7 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
         } else if all || has_room {
             let is_declared = targets.get(&user).is_none_or(|target| target.is_guess)
                 || targets.path(&user, &provider, Dependency::can_link).is_some();
-            added.push(user.clone());
+            added += 1;
             graph.edges.push(Edge {
                 from: user,
                 to: provider,

@@ -47,7 +47,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
 
     let (targets, sources) = (Targets::new(&workspace), Sources::new(&workspace));
     let index = Index::new(&workspace, &sources, &[], [&query].into_iter());
-    let finder = Finder { index: &index, targets: &targets, presence: &Presence::default(), configuration: None };
+    let finder =
+        Finder { index: &index, targets: &targets, presence: &Presence::default(), configuration: None, failed: None };
     let bazel = common.bazel()?;
     let ((matches, stale), _) =
         with_progress("searching", || settled(&targets, bazel.as_ref(), || lookup(finder, &query, arguments.uses)));

@@ -19,12 +19,15 @@ use crate::providers::{Candidates, Finder, Index, Presence, Provider};
 use crate::source::{Entity, Outline};
 use crate::symbol::Symbol;
 
+/// The user, the provider, and the owner of the header code between them.
+type EdgeEnds = (Label, Label, Option<Label>);
+
 pub struct Case<'a> {
     pub failure: &'a Failure,
     pub targets: &'a Targets<'a>,
     pub finder: Finder<'a>,
     /// Thousands of symbols can miss the same edge, which is worked out once.
-    pub placements: RefCell<HashMap<(Label, Label, Option<Label>), Rc<Placement>>>,
+    pub placements: RefCell<HashMap<EdgeEnds, Rc<Placement>>>,
     /// The link's shared libraries that belong to a target.
     pub shared_objects: OnceCell<Vec<(&'a ObjectFile, Label)>>,
     /// The strong definitions of the system libraries that have been looked into.
@@ -63,7 +66,13 @@ impl<'a> Case<'a> {
         targets: &'a Targets<'a>,
         presence: &'a Presence<'a>,
     ) -> Self {
-        let finder = Finder { index, targets, presence, configuration: failure.configuration.as_deref() };
+        let finder = Finder {
+            index,
+            targets,
+            presence,
+            configuration: failure.configuration.as_deref(),
+            failed: failure.target.as_ref(),
+        };
         Self {
             failure,
             targets,

@@ -1,6 +1,5 @@
 //! A link line's items, found on disk and read into the order in which the linker meets them.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -11,56 +10,11 @@ use rayon::prelude::*;
 use super::line::{Item, LinkLine, Mode};
 use super::script::{self, Command};
 use super::toolchain::{Toolchain, uses_default_libraries};
+use super::unit::{Digest, Unit, UnitId, digest};
 use super::{Linker, Locate};
-use crate::binary::{self, Binding, Contents, Dynamic, Format, Machine, ObjectFile, Role, Selection, Summary};
+use crate::binary::{self, Contents, Format, Machine, ObjectFile, Selection};
 
 const MAX_SCRIPT_NESTING: usize = 8;
-
-/// A name's hash, which stands in for it so that a link's names need not all be in memory.
-/// Among ten million names, the chance that any two collide is 3 in a million.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Key(u64);
-
-impl Key {
-    pub fn of(name: &[u8]) -> Self {
-        Self(foldhash::quality::FixedState::default().hash_one(name))
-    }
-
-    pub fn versioned(name: &[u8], version: &[u8]) -> Self {
-        if version.is_empty() { Self::of(name) } else { Self::of(&[name, version].join(&b'@')) }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Entry {
-    pub key: Key,
-    /// The key's index in the resolver's table, which the resolver fills in.
-    pub slot: u32,
-    pub role: Role,
-    pub weak: bool,
-    pub hidden: bool,
-}
-
-/// One object or shared library.
-pub struct Unit {
-    pub file: ObjectFile,
-    pub entries: Vec<Entry>,
-    pub dynamic: Option<Dynamic>,
-    pub format: Format,
-}
-
-impl Unit {
-    pub fn has_relocations(&self) -> bool {
-        self.format != Format::Intermediate
-    }
-
-    pub fn soname(&self) -> Option<String> {
-        let file_name = || Some(self.file.path.file_name()?.to_string_lossy().into_owned());
-        self.dynamic.as_ref()?.soname.clone().or_else(file_name)
-    }
-}
-
-pub type UnitId = usize;
 
 #[derive(Clone, Debug)]
 pub enum Step {
@@ -102,41 +56,6 @@ pub struct Inputs {
     /// The line's own directories, then the toolchain's.
     pub library_dirs: Vec<PathBuf>,
     pub lacks_system_libraries: bool,
-}
-
-pub struct Digest {
-    entries: Vec<Entry>,
-    dynamic: Option<Dynamic>,
-    format: Format,
-    machine: Machine,
-    directives: String,
-}
-
-pub fn digest(summary: Summary, line: &LinkLine) -> Digest {
-    let mut entries = Vec::with_capacity(summary.symbols().len());
-    for symbol in summary.symbols().filter(|symbol| symbol.binding != Binding::Local) {
-        let entry = |key| Entry {
-            key,
-            slot: 0,
-            role: symbol.role,
-            weak: symbol.binding == Binding::Weak,
-            hidden: symbol.hidden,
-        };
-        if symbol.role == Role::Undefined {
-            let name = if summary.dynamic.is_none() { line.bind(symbol.name) } else { symbol.name.into() };
-            entries.push(entry(Key::versioned(&name, symbol.version)));
-            continue;
-        }
-        entries.extend((!symbol.needs_version).then(|| entry(Key::of(symbol.name))));
-        entries.extend((!symbol.version.is_empty()).then(|| entry(Key::versioned(symbol.name, symbol.version))));
-    }
-    Digest {
-        entries,
-        format: summary.format,
-        machine: summary.machine,
-        dynamic: summary.dynamic,
-        directives: summary.directives,
-    }
 }
 
 /// A file after it has been read.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 use foldhash::HashSet;
 
-use super::inputs::Key;
+use super::unit::Key;
 use super::{LinkLine, Toolchain};
 use crate::binary::{Dynamic, ObjectFile, Selection};
 

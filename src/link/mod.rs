@@ -10,11 +10,12 @@ mod replay;
 mod runtime;
 mod script;
 mod toolchain;
+mod unit;
 
 use std::path::{Path, PathBuf};
 
 pub use builtin::is_linker_defined;
-pub use inputs::{InputProblem, Key, Trouble};
+pub use inputs::{InputProblem, Trouble};
 pub use line::{Item, LinkLine, read_arguments};
 pub use linker::Linker;
 pub use loader::check_load;
@@ -23,6 +24,7 @@ pub use replay::{Duplicate, Input, Replay, replay};
 pub use runtime::Runtime;
 pub use script::{VersionScript, script_inputs};
 pub use toolchain::Toolchain;
+pub use unit::Key;
 
 /// Finds on this disk a path that a link line names.
 pub type Locate<'a> = &'a (dyn Fn(&Path) -> PathBuf + Sync);

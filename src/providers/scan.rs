@@ -96,14 +96,11 @@ pub struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     pub fn new(wanted: impl Iterator<Item = (usize, &'a Symbol)>) -> Self {
         let (raw, demangled): (Vec<_>, Vec<_>) = wanted.partition(|(_, symbol)| symbol.is_raw());
-        // The standard library's names are abbreviated in mangled form, and an operator has no word.
-        let word = |symbol: &'a Symbol| {
-            Some(symbol.name.key_word())
-                .filter(|word| {
-                    !["operator", "basic_string", "basic_ostream", "basic_istream", "allocator", "std"].contains(word)
-                        && !(symbol.name.is_operator() && symbol.name.scope.is_empty())
-                })
-                .unwrap_or_default()
+        // Some of the standard library's names are abbreviated in mangled form, and a global operator has no word.
+        let word = |symbol: &'a Symbol| match symbol.name.key_word() {
+            "operator" | "basic_string" | "basic_ostream" | "basic_istream" | "allocator" | "std" => "",
+            _ if symbol.name.is_operator() && symbol.name.scope.is_empty() => "",
+            word => word,
         };
         Self {
             filter: word_filter(

@@ -76,7 +76,7 @@ impl Graph {
 
     pub fn dot(&self) -> String {
         let escape = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
-        let mut out = "digraph linkdoc {\n  node [shape=box, style=rounded, fontname=\"Helvetica\"];\n  edge [fontname=\"Helvetica\", fontsize=10];\n".to_owned();
+        let mut out = "digraph linkdoc {\n  rankdir=LR;\n  node [shape=box, style=rounded, fontname=\"Helvetica\"];\n  edge [fontname=\"Helvetica\", fontsize=10];\n".to_owned();
         for (number, label) in self.nodes().into_iter().enumerate() {
             out += &format!(
                 "  n{number} [label=\"{}\"{}];\n",
@@ -110,7 +110,7 @@ impl Graph {
                 })
                 .collect::<String>()
         };
-        let mut out = "flowchart TD\n".to_owned();
+        let mut out = "flowchart LR\n".to_owned();
         for (number, label) in self.nodes().into_iter().enumerate() {
             out += &format!("  n{number}[\"{}\"]\n", escape(&printable(&label.to_string())));
         }

@@ -12,7 +12,9 @@ use crate::failure::{Share, Weight};
 const BAR_WIDTH: u64 = 30;
 const UNOWNED: &str = "(toolchain and system)";
 
-fn rows(weight: &Weight) -> [(&'static str, Vec<(Option<String>, Share)>); 2] {
+type Row = (Option<String>, Share);
+
+fn rows(weight: &Weight) -> [(&'static str, Vec<Row>); 2] {
     let repository = |label: &Label| {
         if label.package.repository.is_main() { "//".to_owned() } else { label.package.repository.to_string() }
     };
@@ -62,7 +64,7 @@ pub fn text(name: &str, weight: &Weight, top: usize) -> String {
 
 pub fn json(links: &[(String, Weight)]) -> String {
     let link = |(name, weight): &(String, Weight)| {
-        let list = |key: &str, rows: Vec<(Option<String>, Share)>| -> Vec<Value> {
+        let list = |key: &str, rows: Vec<Row>| -> Vec<Value> {
             rows.into_iter().map(|(name, share)| json!({key: name, "bytes": share.bytes, "debug_bytes": share.debug_bytes, "objects": share.files})).collect()
         };
         let [(_, targets), (_, repositories)] = rows(weight);

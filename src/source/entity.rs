@@ -44,6 +44,8 @@ pub struct Context {
     pub enclosing: Vec<String>,
     /// The namespaces that `using` makes searchable.
     pub usings: Vec<Vec<String>>,
+    /// Those of the included headers, which a qualified name may leave out.
+    pub inline_namespaces: std::sync::Arc<[String]>,
     pub is_in_class: bool,
     pub is_extern_c: bool,
     pub is_template: bool,
@@ -83,6 +85,16 @@ impl Entity {
         if qualifier.is_empty() {
             return spans(&enclosing, words, false);
         }
+        let is_written = |word: &str| {
+            enclosing.contains(&word)
+                || qualifier.contains(&word)
+                || self.context.usings.iter().flatten().any(|own| own == word)
+        };
+        let words: &[&str] = &words
+            .iter()
+            .copied()
+            .filter(|word| is_written(word) || !self.context.inline_namespaces.iter().any(|own| own == word))
+            .collect::<Vec<_>>();
         // The qualifier is looked up from the enclosing namespace outward, and must end up inside that namespace.
         let stays_inside = (0..=words.len()).any(|length| spans(&enclosing, &words[..length], false));
         let routes = || {

@@ -15,11 +15,14 @@ pub struct Macro {
 pub struct Directives {
     pub includes: Vec<String>,
     pub macros: HashMap<String, Macro>,
+    pub inline_namespaces: Vec<String>,
 }
 
 impl Directives {
     pub fn read(text: &str) -> Self {
         let mut found = Self::default();
+        let names = text.split("inline namespace ").skip(1).map(|rest| split_directive(rest.trim_start()).0.to_owned());
+        found.inline_namespaces.extend(names);
         for token in tokenize(text).filter(|token| token.class == Class::Directive) {
             found.includes.extend(included_path(&token.text).map(str::to_owned));
             let ("define", definition) = split_directive(&token.text) else { continue };

@@ -12,7 +12,6 @@ mod skeleton;
 mod tests;
 mod tokens;
 
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::Path;
@@ -187,7 +186,7 @@ impl<'a> Sources<'a> {
             Some((fragment.clone(), self.text(fragment)?))
         };
         let mut resolved = conditions::resolve(file, text, &read_fragment);
-        let headers = LazyCell::new(|| tree.map(|tree| tree.closure(self.workspace, file)).unwrap_or_default());
+        let headers = tree.map(|tree| tree.closure(self.workspace, file)).unwrap_or_default();
         let own = macros::Directives::read(text);
         let find_macro = |name: &str| {
             own.macros
@@ -196,7 +195,12 @@ impl<'a> Sources<'a> {
                 .cloned()
         };
         let skeleton = skeleton::reduce(std::mem::take(&mut resolved.tokens), &find_macro);
-        outline::entities(&skeleton, &resolved)
+        let inline_namespaces = headers
+            .iter()
+            .map(|(_, directives)| &**directives)
+            .chain([&own])
+            .flat_map(|directives| directives.inline_namespaces.clone());
+        outline::entities(&skeleton, &resolved, inline_namespaces.collect())
     }
 
     /// The file and those that it includes from its own repository, directly or not.

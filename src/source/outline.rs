@@ -20,14 +20,18 @@ struct Outliner<'a> {
     entities: Vec<Entity>,
 }
 
-pub fn entities(skeleton: &Skeleton, resolved: &Resolved<'_>) -> Vec<Entity> {
+pub fn entities(skeleton: &Skeleton, resolved: &Resolved<'_>, inline_namespaces: Vec<String>) -> Vec<Entity> {
     let mut parser = Parser::new();
     let tree =
         parser.set_language(&tree_sitter_cpp::LANGUAGE.into()).ok().and_then(|()| parser.parse(&skeleton.text, None));
     let mut outliner =
         Outliner { skeleton, resolved, asides: &skeleton.asides, aliases: Vec::new(), entities: Vec::new() };
     if let Some(tree) = tree {
-        outliner.read_all(tree.root_node(), Context::default(), 0);
+        outliner.read_all(
+            tree.root_node(),
+            Context { inline_namespaces: inline_namespaces.into(), ..Context::default() },
+            0,
+        );
     }
     outliner.read_asides_before(usize::MAX, &Context::default());
     outliner.entities

@@ -16,6 +16,7 @@ fn finds_each_kind_of_definition() {
         ("namespace a::b { int F(int x) { return x; } }", "a::b::F(int)"),
         ("using namespace a; int C::F() const { return 0; }", "a::C::F() const"),
         ("using a::C; C::C(long n) : n_{n} {}", "a::C::C(long)"),
+        ("namespace a { inline namespace abi { struct C; } }\nint a::C::F() { return 0; }", "a::abi::C::F()"),
         ("namespace z = a::b; void z::F() {}", "a::b::F()"),
         ("namespace a { C::~C() = default; }", "a::C::~C()"),
         (

@@ -14,6 +14,16 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
         |edge: &crate::bazel::Edge| case.workspace().repositories.root(&edge.to.package.repository).is_none();
     let owners = case.finder.owners_of(&declared.file);
     let unseen = owners.iter().flat_map(|(owner, _)| case.targets.edges(owner)).find(is_unseen);
+    let is_alike = |entity: &&crate::source::Entity| {
+        entity.is_definition
+            && entity.name.leaf.word == declared.name.leaf.word
+            && entity.name.scope.last().is_some_and(|class| declared.context.enclosing.last() == Some(&class.word))
+            && !entity.is_in(&question.symbol.name.owner())
+    };
+    let alike = case
+        .entities(question.symbol)
+        .find(is_alike)
+        .map(|entity| format!("{} at {}, which reads as another scope's", entity.signature(), entity.location()));
     let name = question.symbol.short();
     let advice = match declared.shape {
         Shape::Variable { is_constant: true } => {
@@ -32,6 +42,7 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let finding =
         Finding::new(Cause::NeverDefined, Certainty::Likely, format!("{name} is declared, but never defined"))
             .note("declared", format!("at {}", declared.location()))
+            .note("similar", alike)
             .note("searched", super::unknown::searched(case))
             .note(
                 "caution",

@@ -84,10 +84,9 @@ impl State {
             && log.is_in_link
             && line.contains("error")
             && !line.contains("exit")
+            && let Some(link) = log.links.last_mut()
         {
-            if let Some(link) = log.links.last_mut() {
-                link.other_error.get_or_insert_with(|| line.trim().to_owned());
-            }
+            link.other_error.get_or_insert_with(|| line.trim().to_owned());
         }
     }
 

@@ -7,8 +7,9 @@ use foldhash::HashSet;
 
 use super::resolve::{Definition, Resolution};
 use crate::binary::{Role, Selection};
-use crate::link::inputs::{Inputs, Key, Step, UnitId};
+use crate::link::inputs::{Inputs, Step};
 use crate::link::loader::Closure;
+use crate::link::unit::{Key, UnitId};
 use crate::link::{LinkLine, Linker, Locate, Reference};
 
 /// Each reference that the linker would report, under the symbol's name and version.

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::resolve::{Definition, Resolution, Slot};
 use crate::binary::{Keep, Layout, SectionId, read_text};
-use crate::link::inputs::{Key, Unit, UnitId};
+use crate::link::unit::{Key, Unit, UnitId};
 use crate::link::{LinkLine, Locate, VersionScript};
 
 /// What the options keep alive.
@@ -216,7 +216,8 @@ impl<'a> Liveness<'a> {
     pub fn is_live(&mut self, unit: UnitId, section: SectionId) -> bool {
         let start = Node::Section(unit, section as u32);
         let mut came_from = HashMap::from_iter([(start, start)]);
-        // The unit nearest to the command line comes first, since the chain that pulled it in leads to a root.
+        // The starting unit comes first, since part of it may be known to be live. Then comes the unit nearest to
+        // the command line, since the chain that pulled it in leads to a root.
         let mut frontier = BinaryHeap::from([Reverse((0, start))]);
         while let Some(Reverse((_, node))) = frontier.pop() {
             if self.verdicts.get(&node) == Some(&false) {
@@ -234,7 +235,7 @@ impl<'a> Liveness<'a> {
                 came_from.entry(user).or_insert_with(|| {
                     let cost = 2 * self.link.resolution.depth[user.unit()].unwrap_or(0)
                         + u32::from(!self.users.contains_key(&user.unit()));
-                    frontier.push(Reverse((cost, user)));
+                    frontier.push(Reverse((if user.unit() == unit { 0 } else { 1 + cost }, user)));
                     node
                 });
             }

@@ -14,8 +14,9 @@ use rayon::prelude::*;
 use self::liveness::{Liveness, Resolved, Roots, Users};
 use self::resolve::resolve;
 use super::builtin::{enumerated_section, is_always_defined};
-use super::inputs::{self, InputProblem, Key, UnitId};
+use super::inputs::{self, InputProblem};
 use super::reference::{Site, sites};
+use super::unit::{Key, UnitId};
 use super::{LinkLine, Linker, Locate, Reference, Runtime};
 use crate::binary::{Format, Keep, Layout, Machine, ObjectFile, Role, Selection};
 

@@ -6,7 +6,8 @@ use foldhash::HashMap;
 
 use crate::binary::Role;
 use crate::link::Linker;
-use crate::link::inputs::{Entry, Key, Step, Unit, UnitId};
+use crate::link::inputs::Step;
+use crate::link::unit::{Entry, Key, Unit, UnitId};
 
 pub type Slot = u32;
 
@@ -129,10 +130,11 @@ impl Resolver<'_> {
     fn search(&mut self, step: &Step) -> bool {
         let taken = self.result.order.len();
         match step {
-            Step::Shared { unit, as_needed } if self.result.depth[*unit].is_none() => {
-                if !as_needed || !self.linker.ignores_unneeded_libraries() || self.is_needed(*unit) {
-                    self.load_shared(*unit);
-                }
+            Step::Shared { unit, .. } if self.result.depth[*unit].is_some() => {}
+            Step::Shared { unit, as_needed }
+                if !as_needed || !self.linker.ignores_unneeded_libraries() || self.is_needed(*unit) =>
+            {
+                self.load_shared(*unit)
             }
             Step::Archive(members) => loop {
                 let before = self.result.order.len();
