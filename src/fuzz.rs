@@ -1,4 +1,4 @@
-//! Entry points for the fuzzer, one for each parser that the project wrote. fuzz/regressions holds what it has found.
+//! Entry points for the fuzzer, one for each parser that the project wrote. fuzz/samples holds seeds and finds.
 
 use std::path::Path;
 
@@ -63,9 +63,9 @@ fn in_file(bytes: &[u8], read: impl Fn(&Path)) {
 }
 
 #[test]
-fn what_the_fuzzer_found_stays_fixed() {
+fn no_sample_crashes_its_parser() {
     let finds: Vec<_> = Path::new(env!("CARGO_MANIFEST_DIR"))
-        .join("fuzz/regressions")
+        .join("fuzz/samples")
         .read_dir()
         .unwrap()
         .map(|entry| entry.unwrap().path())

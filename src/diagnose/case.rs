@@ -219,10 +219,9 @@ impl<'a> Case<'a> {
             inputs.contains(&entity.file)
                 || (!entity.file.is_compiled() && (inputs.is_empty() || !entity.file.repository.is_main()))
         };
-        declarations
-            .into_iter()
-            .filter(is_seen)
-            .min_by_key(|entity| (!inputs.contains(&entity.file), entity.file.is_compiled()))
+        declarations.into_iter().filter(is_seen).min_by_key(|entity| {
+            (!inputs.contains(&entity.file), entity.fit(question.symbol), entity.file.is_compiled())
+        })
     }
 
     pub fn site(&self, label: &Label, attribute: &str) -> Option<Site> {

@@ -32,7 +32,11 @@ impl Case<'_> {
             let sightings =
                 self.finder.index.near(question.symbol).iter().filter(|sighting| sighting.binding != Binding::Local);
             let mut near: Vec<_> = sightings.filter_map(|sighting| self.near_object(question, sighting)).collect();
-            near.extend(self.entities(question.symbol).filter_map(|entity| self.near_source(question, entity)));
+            near.extend(
+                self.entities(question.symbol)
+                    .filter(|_| question.best().is_none())
+                    .filter_map(|entity| self.near_source(question, entity)),
+            );
             let distance = |near: &Near| {
                 strsim::levenshtein(
                     &near.found.short().chars().take(300).collect::<String>(),

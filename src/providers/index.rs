@@ -164,17 +164,20 @@ impl<'a> Index<'a> {
             .collect()
     }
 
+    /// Those to look for in source. An object may be stale or have a rival, so built ones count too, within the limit.
+    fn searched(&self) -> impl Iterator<Item = (usize, &'a Symbol)> {
+        let is_ordinary = |symbol: &Symbol| symbol.spelled != "main" && Runtime::of(&symbol.spelled).is_none();
+        self.all().filter(move |(number, symbol)| {
+            is_ordinary(symbol) && (*number < MAX_UNPLACED || self.built(symbol).is_empty())
+        })
+    }
+
     /// The workspace's files that hold the symbol's words.
     pub fn written_in_workspace(&self, symbol: &Symbol) -> &[Arc<Outline>] {
         self.get(&self.in_workspace, symbol, || {
-            let is_searched = |symbol: &Symbol| symbol.spelled != "main" && Runtime::of(&symbol.spelled).is_none();
-            // With thousands of symbols, a second provider for those that have one is not worth parsing the tree for.
-            let searched = self.all().filter(|(number, symbol)| {
-                is_searched(symbol) && (*number < MAX_UNPLACED || self.built(symbol).is_empty())
-            });
             grouped(self.search(
                 Reach::Workspace,
-                searched.map(|(number, symbol)| (number, words_to_find(&symbol.name))).collect(),
+                self.searched().map(|(number, symbol)| (number, words_to_find(&symbol.name))).collect(),
             ))
         })
     }
@@ -190,11 +193,8 @@ impl<'a> Index<'a> {
                         && entity.linkage == crate::source::Linkage::External
                 })
             };
-            let unplaced: Vec<_> = self
-                .unbuilt()
-                .into_iter()
-                .filter(|(_, symbol)| !is_defined(symbol) && self.built(symbol).is_empty())
-                .collect();
+            let unplaced: Vec<_> =
+                self.searched().filter(|(_, symbol)| !is_defined(symbol)).take(MAX_UNPLACED).collect();
             let loose: Vec<_> = unplaced
                 .iter()
                 .flat_map(|(number, symbol)| {

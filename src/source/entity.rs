@@ -125,7 +125,18 @@ impl Entity {
     pub fn fit(&self, symbol: &Symbol) -> Option<Fit> {
         let name = &symbol.name;
         let is_c = !is_mangled(&symbol.spelled) && name.parameters.is_none() && name.scope.is_empty();
-        if self.name.leaf.word != name.leaf.word || name.is_class_data() {
+        // A conversion's type is part of its name, and may be an alias like any other.
+        let converts_to = |word: &str| {
+            word.strip_prefix("operator ")
+                .filter(|to| !to.starts_with("new") && !to.starts_with("delete"))
+                .map(Parameter::parse)
+        };
+        let is_same_conversion = || {
+            converts_to(&self.name.leaf.word)
+                .zip(converts_to(&name.leaf.word))
+                .is_some_and(|(own, wanted)| own.likeness(&wanted) != Likeness::Different)
+        };
+        if (self.name.leaf.word != name.leaf.word && !is_same_conversion()) || name.is_class_data() {
             return None;
         }
         let is_free = !self.context.is_in_class && self.name.scope.is_empty();
@@ -139,6 +150,7 @@ impl Entity {
                 && name.owner().iter().all(|word| !word.starts_with(char::is_uppercase)))
             .then_some(Fit::OtherLinkage),
             Shape::Variable { .. } | Shape::Plain if name.parameters.is_none() => Some(Fit::Exact { doubts: 0 }),
+            Shape::Variable { .. } => None,
             _ if self.has_c_linkage() => Some(Fit::OtherLinkage),
             Shape::Function(function) => Some(function.fit(name)),
             _ => (name.special != Some(Special::Thunk)).then_some(Fit::OtherSignature),

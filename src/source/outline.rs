@@ -223,6 +223,33 @@ impl<'a> Outliner<'a> {
                 is_virtual: self.has(node, &["virtual"]) || self.has(signature, &["override", "final"]),
                 is_pure: !has_body && self.text(node).trim_end_matches([';', ' ']).ends_with('0'),
             };
+            // `Hook hook(kDefault);` parses as a function's declaration. The wanted symbol tells which it is.
+            let arguments = signature.child_by_field_name("parameters").map(children).unwrap_or_default();
+            let is_named = |argument: &Node<'_>| {
+                argument
+                    .child_by_field_name("declarator")
+                    .is_some_and(|declarator| !declarator.kind().starts_with("abstract"))
+            };
+            let may_be_values = !function.parameters.is_empty()
+                && !arguments.iter().any(is_named)
+                && !function.parameters.iter().any(Parameter::is_built_in);
+            if may_be_values
+                && !has_body
+                && !context.is_in_class
+                && !self.has(node, &["extern", "void"])
+                && self.resolved.files[0].is_compiled()
+                && self.resolved.files[0].extension() != "c"
+                && !context.is_extern_c
+            {
+                self.add(
+                    context,
+                    name.clone(),
+                    Shape::Variable { is_constant: self.has(node, &["const"]) },
+                    true,
+                    linkage,
+                    extent,
+                );
+            }
             self.add(context, name, Shape::Function(function), has_body, linkage, extent);
         } else if !context.is_in_class || is_static {
             let has_value =

@@ -55,6 +55,10 @@ impl Parameter {
         }
     }
 
+    pub fn is_built_in(&self) -> bool {
+        self.is_built_in
+    }
+
     /// `self` is from source, where an alias can hide a type's pointers but never take them away.
     pub fn likeness(&self, wanted: &Self) -> Likeness {
         let same_shape = (self.pointers, self.is_reference, self.is_const)

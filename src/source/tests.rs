@@ -17,6 +17,8 @@ fn finds_each_kind_of_definition() {
         ("using namespace a; int C::F() const { return 0; }", "a::C::F() const"),
         ("using a::C; C::C(long n) : n_{n} {}", "a::C::C(long)"),
         ("namespace a { inline namespace abi { struct C; } }\nint a::C::F() { return 0; }", "a::abi::C::F()"),
+        ("namespace a { Hook<F> hook(Default); }", "a::hook[abi:cxx11]"),
+        ("C::operator std::string() const { return {}; }", "C::operator std::__cxx11::basic_string<char>() const"),
         ("namespace z = a::b; void z::F() {}", "a::b::F()"),
         ("namespace a { C::~C() = default; }", "a::C::~C()"),
         (

@@ -85,11 +85,12 @@ fn drop_defaults(text: &str, depth: usize) -> String {
         result.push_str(&rest[..open]);
         rest = &rest[open..];
         let is_operator = result.ends_with("operator") || result.ends_with("operator<");
-        let Some(length) = group_length(rest).filter(|_| !is_operator) else {
+        if is_operator {
             result.push('<');
             rest = &rest[1..];
             continue;
-        };
+        }
+        let Some(length) = group_length(rest) else { break };
         let mut arguments = split_list(&rest[1..length - 1]);
         let is_standard = result.rsplit(|c| !is_word(c)).next().is_some_and(|template| template.starts_with("std::"));
         while is_standard && arguments.len() > 1 && arguments.last().is_some_and(|last| is_default(last)) {

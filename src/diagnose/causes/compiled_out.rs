@@ -17,6 +17,19 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
         question.best().filter(|best| !best.conditions.is_empty()).map(|best| (best.clone(), best.conditions.clone()))
     };
     let (provider, conditions) = built.next().or_else(declared)?;
+    // With a definition in the `#else` too, one of them was compiled.
+    let in_file = |entity: &&crate::source::Entity| {
+        entity.is_definition
+            && entity.fits_exactly(question.symbol)
+            && provider.source.as_ref().is_some_and(|(file, _)| *file == entity.file)
+    };
+    let innermost: Vec<_> =
+        case.entities(question.symbol).filter(in_file).filter_map(|entity| entity.conditions.last()).collect();
+    if innermost.iter().any(|test| {
+        innermost.iter().any(|other| **other == format!("!({test})") || test.strip_prefix('!') == Some(other))
+    }) {
+        return None;
+    }
     // If the file made a near name under the same condition, the condition was on.
     if case
         .near(question)

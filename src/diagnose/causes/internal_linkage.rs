@@ -22,6 +22,10 @@ pub fn explain_inline_copy(case: &Case<'_>, question: &Question<'_>) -> Option<F
 
 pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let symbol = question.symbol;
+    // Beside a definition that others can use, a private one is only an overload or a namesake.
+    if question.ranking.providers.iter().any(|provider| !provider.is_weak) {
+        return None;
+    }
     let outlines = case.outlines(symbol);
     let declared = case.declaration(question);
     // Many files have a static `init`. Only one that is linked, or that includes the declaration, is the one that was meant.
@@ -31,10 +35,18 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
                 case.finder.index.sources.included_by(file).contains(&declared.file)
             })
     };
+    // Headers are full of inline overloads, so there every type has to match.
+    let fits = |entity: &Entity| {
+        if entity.file.is_compiled() {
+            entity.fits_exactly(symbol)
+        } else {
+            entity.fit(symbol) == Some(Fit::Exact { doubts: 0 })
+        }
+    };
     let is_it = |entity: &Entity| {
         entity.is_definition
             && !entity.context.is_template
-            && (entity.fits_exactly(symbol)
+            && (fits(entity)
                 || (entity.linkage != Linkage::Inline
                     && entity.fit(symbol) == Some(Fit::OtherLinkage)
                     && symbol.name.parameters.is_none()))

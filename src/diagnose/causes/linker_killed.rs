@@ -6,7 +6,7 @@ use crate::failure::{Certainty, Share, Weight};
 use crate::link::Linker;
 
 /// The share of debug information that `--fission` takes out of the objects, as measured in docs/causes.md.
-const FISSION_PERCENT: u64 = 75;
+const FISSION_PERCENT: u64 = 70;
 
 pub fn explain(case: &Case<'_>) -> Option<Finding> {
     let failure = case.failure;
@@ -25,30 +25,21 @@ pub fn explain(case: &Case<'_>) -> Option<Finding> {
         })
         .map(|(_, share)| share.debug_bytes)
         .sum();
-    let directory = package.map_or("my/package".into(), |package| {
-        let repository =
-            case.workspace().repositories.directory(&package.repository).unwrap_or(package.repository.name());
-        if package.repository.is_main() {
-            package.path.to_string()
-        } else {
-            format!("external/{repository}/{}", package.path)
-        }
-    });
-    let own_files = if directory.is_empty() {
-        "^[^/]*$".into()
-    } else {
-        format!("^{}/.*", regex::escape(directory.trim_end_matches('/')))
+    // Bazel applies the option if either a file's path or its target's label passes the filter, so the exception has to match both.
+    let own_files = match package.map_or("my/package", |package| &*package.path) {
+        "" => "//:,-^[^/]*$".to_owned(),
+        path => format!("{}[/:]", regex::escape(path)),
     };
     let mut remedies = vec![
         (
             debug.map(|debug| debug - own_debug),
             vec![format!("--per_file_copt=.*,-{own_files}@-g0")],
-            "keeps debug information only for the packages after the comma",
+            "keeps debug information only for what follows a minus sign",
         ),
         (
             debug.map(|debug| debug * FISSION_PERCENT / 100),
             vec!["--fission=yes".to_owned(), "--features=per_object_debug_info".to_owned()],
-            "moves most debug information into .dwo files that the linker never reads",
+            "moves most debug information into .dwo files that the linker never reads; it needs gold, lld or mold",
         ),
     ];
     remedies.retain(|(saved, ..)| *saved != Some(0));
@@ -57,7 +48,7 @@ pub fn explain(case: &Case<'_>) -> Option<Finding> {
         remedies.push((
             None,
             vec!["--linkopt=-fuse-ld=lld".into()],
-            "uses a linker that maps its inputs, so the system can page them out",
+            "uses a linker that needs somewhat less memory on a large link",
         ));
     }
     remedies.push((
