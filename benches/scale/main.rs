@@ -9,7 +9,7 @@ use std::time::Instant;
 use tree::PARAMS;
 
 const LINKDOC: &str = env!("CARGO_BIN_EXE_linkdoc");
-const RUNS: usize = 3;
+const RUNS: usize = 5;
 const FUNCTIONS: usize = 40;
 
 #[derive(Clone, Copy)]
