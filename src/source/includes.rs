@@ -1,7 +1,7 @@
 //! Follows `#include` lines within a repository.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
@@ -11,11 +11,17 @@ use crate::binary::read_text;
 
 const MAX_HEADERS: usize = 2000;
 
+/// A file's directives, with the positions of the files that it includes.
+struct Scanned {
+    directives: Directives,
+    includes: Vec<usize>,
+}
+
 /// One repository's source files.
 pub struct Tree {
     pub files: Vec<SourcePath>,
     by_name: HashMap<std::ffi::OsString, Vec<usize>>,
-    directives: Mutex<HashMap<SourcePath, Arc<Directives>>>,
+    scanned: Vec<OnceLock<Box<Scanned>>>,
 }
 
 impl Tree {
@@ -24,47 +30,45 @@ impl Tree {
         for (index, file) in files.iter().enumerate() {
             by_name.entry(file.path.file_name().unwrap_or_default().to_owned()).or_default().push(index);
         }
-        Self { files, by_name, directives: Mutex::default() }
+        Self { scanned: files.iter().map(|_| OnceLock::new()).collect(), files, by_name }
+    }
+
+    pub fn resolve(&self, includer: &SourcePath, written: &str) -> Option<&SourcePath> {
+        Some(&self.files[self.position(includer, written)?])
     }
 
     /// Tries beside the includer, then the root, then any include directory that a BUILD file might add.
-    pub fn resolve(&self, includer: &SourcePath, written: &str) -> Option<&SourcePath> {
+    fn position(&self, includer: &SourcePath, written: &str) -> Option<usize> {
         let written = Path::new(written.trim_start_matches("./"));
+        let namesakes = self.by_name.get(written.file_name()?)?.iter().map(|index| (*index, &self.files[*index].path));
         let beside = includer.path.with_file_name(written);
-        let namesakes = self.by_name.get(written.file_name()?)?.iter().map(|index| &self.files[*index]);
         let tail: PathBuf = written.iter().skip_while(|step| *step == "..").collect();
-        let shared_steps = |file: &SourcePath| file.path.iter().zip(&includer.path).take_while(|(a, b)| a == b).count();
-        namesakes
-            .filter(|file| file.path.ends_with(&tail))
-            .max_by_key(|file| (file.path == beside, file.path == written, shared_steps(file)))
+        let shared_steps = |path: &Path| path.iter().zip(&includer.path).take_while(|(a, b)| a == b).count();
+        let matches = namesakes.filter(|(_, path)| path.ends_with(&tail));
+        Some(matches.max_by_key(|(_, path)| (**path == beside, *path == written, shared_steps(path)))?.0)
     }
 
-    fn directives(&self, workspace: &Workspace, file: &SourcePath) -> Arc<Directives> {
-        let cache = || self.directives.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = cache().get(file) {
-            return known.clone();
-        }
-        let text = workspace.disk_path(file).and_then(|path| read_text(&path).ok()).unwrap_or_default();
-        let directives = Arc::new(Directives::read(&text));
-        cache().insert(file.clone(), directives.clone());
-        directives
+    fn scan(&self, workspace: &Workspace, index: usize) -> &Scanned {
+        self.scanned[index].get_or_init(|| {
+            let file = &self.files[index];
+            let directives =
+                Directives::read(&workspace.disk_path(file).and_then(|path| read_text(&path).ok()).unwrap_or_default());
+            let includes = directives.includes.iter().filter_map(|written| self.position(file, written)).collect();
+            Box::new(Scanned { directives, includes })
+        })
     }
 
     /// The file and all that it includes, nearest first.
-    pub fn closure(&self, workspace: &Workspace, file: &SourcePath) -> Vec<(SourcePath, Arc<Directives>)> {
-        let mut found = vec![(file.clone(), self.directives(workspace, file))];
-        let mut seen = HashSet::from_iter([file]);
+    pub fn closure(&self, workspace: &Workspace, file: &SourcePath) -> Vec<(&SourcePath, &Directives)> {
+        let namesakes = file.path.file_name().and_then(|name| self.by_name.get(name)).into_iter().flatten();
+        let mut found: Vec<_> = namesakes.copied().filter(|index| self.files[*index] == *file).collect();
+        let mut seen: HashSet<_> = found.iter().copied().collect();
         let mut next = 0;
-        while let Some((includer, directives)) = found.get(next).cloned().filter(|_| found.len() < MAX_HEADERS) {
+        while let Some(&includer) = found.get(next).filter(|_| found.len() < MAX_HEADERS) {
             next += 1;
-            let headers = directives
-                .includes
-                .iter()
-                .filter_map(|written| self.resolve(&includer, written))
-                .filter(|header| seen.insert(header));
-            found.extend(headers.map(|header| (header.clone(), self.directives(workspace, header))));
+            found.extend(self.scan(workspace, includer).includes.iter().filter(|header| seen.insert(**header)));
         }
-        found
+        found.into_iter().map(|index| (&self.files[index], &self.scan(workspace, index).directives)).collect()
     }
 }
 

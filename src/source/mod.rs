@@ -197,7 +197,7 @@ impl<'a> Sources<'a> {
         let skeleton = skeleton::reduce(std::mem::take(&mut resolved.tokens), &find_macro);
         let inline_namespaces = headers
             .iter()
-            .map(|(_, directives)| &**directives)
+            .map(|(_, directives)| *directives)
             .chain([&own])
             .flat_map(|directives| directives.inline_namespaces.clone());
         outline::entities(&skeleton, &resolved, inline_namespaces.collect())
@@ -208,7 +208,7 @@ impl<'a> Sources<'a> {
         self.tree(&file.repository)
             .into_iter()
             .flat_map(|tree| tree.closure(self.workspace, file))
-            .map(|(file, _)| file)
+            .map(|(file, _)| file.clone())
             .collect()
     }
 
