@@ -12,7 +12,17 @@ impl Case<'_> {
         let Some(place) = &used.place else {
             // gold names only the source when there is debug information.
             let file = self.workspace().source_at(used.source.as_ref()?)?;
-            return self.linked_among(self.finder.owners_of(&file).into_iter().map(|(owner, _)| owner).collect());
+            let mut owners: Vec<_> = self
+                .targets
+                .owners(&file, &["srcs", "hdrs", "textual_hdrs"])
+                .iter()
+                .map(|(owner, _)| owner.label.clone())
+                .collect();
+            // A header is often listed by the provider too, which is not in the link.
+            if let Some(target) = self.failure.target.as_ref().filter(|_| !file.is_compiled()) {
+                owners.retain(|owner| self.targets.path(target, owner, Edge::can_link).is_some());
+            }
+            return self.linked_among(owners);
         };
         self.owner_of(place)
     }

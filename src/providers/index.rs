@@ -341,7 +341,7 @@ pub fn looser_words(name: &Name) -> Vec<&str> {
     let without_suffix = word
         .match_indices('_')
         .map(|(at, _)| word.split_at(at))
-        .find(|(_, suffix)| suffix.matches('_').count() <= 2 && suffix.ends_with(|c: char| c.is_ascii_digit()));
+        .filter(|(_, suffix)| suffix.matches('_').count() <= 2 && suffix.ends_with(|c: char| c.is_ascii_digit()));
     without_prefix
         .into_iter()
         .chain(without_suffix.map(|(stem, _)| stem))

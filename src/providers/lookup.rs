@@ -78,7 +78,7 @@ pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Ve
                     && answers(query, &Symbol::new(&found.name.to_str_lossy()).name)
             }
         };
-        ((found.role == Role::Undefined) == uses && is_wanted()).then_some(0)
+        ((found.role == Role::Undefined) == uses && found.binding != Binding::Local && is_wanted()).then_some(0)
     };
     let mut sightings = scan(finder.index.files(), Selection { locals: false, words: filter.as_ref() }, pick);
     sightings.sort_by_key(|(_, sighting)| (sighting.is_shared, sighting.file.member.is_some()));

@@ -158,7 +158,7 @@ impl Case {
         }
         workspace.run(&format!("{} {}", self.command(), self.all("repair-flag").join(" "))).exits(0);
         let target = self.command().split(' ').next_back().unwrap().to_owned();
-        workspace.run(&format!("linkdoc explain {target}")).exits(0).says("this links.");
+        workspace.run(&format!("linkdoc explain {target}")).exits(0).says("this links");
     }
 }
 

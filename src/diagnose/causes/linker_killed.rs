@@ -21,7 +21,9 @@ pub fn explain(case: &Case<'_>) -> Option<Finding> {
         .iter()
         .flat_map(|weight| &weight.targets)
         .filter(|(label, _)| {
-            label.as_ref().zip(package).is_some_and(|(label, package)| package.contains(&label.package))
+            label.as_ref().zip(package).is_some_and(|(label, package)| {
+                *package == label.package || (!package.path.is_empty() && package.contains(&label.package))
+            })
         })
         .map(|(_, share)| share.debug_bytes)
         .sum();
