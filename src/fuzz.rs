@@ -18,12 +18,32 @@ pub fn run(parser: &str, bytes: &[u8]) {
         "names" => {
             let (left, right) = text.split_once('\n').unwrap_or((text, "f()"));
             let (left, right) = (Symbol::new(left), Symbol::new(right));
-            let _ = (difference(&left, &right), left.short(), left.name.key_word(), identifiers(bytes));
+            let _ = (
+                difference(&left, &right),
+                left.short(),
+                left.name.key_word(),
+                identifiers(bytes),
+            );
         }
         "objects" => in_file(bytes, |path| {
-            let _ = binary::read(path, Selection { locals: true, words: None }, |summary| summary.symbols().count());
-            for blob in binary::objects(path).unwrap_or_default().iter().filter_map(|file| file.open().ok()) {
-                let _ = (Layout::read(&blob), LineTable::read(&blob), binary::debug_bytes(&blob));
+            let _ = binary::read(
+                path,
+                Selection {
+                    locals: true,
+                    words: None,
+                },
+                |summary| summary.symbols().count(),
+            );
+            for blob in binary::objects(path)
+                .unwrap_or_default()
+                .iter()
+                .filter_map(|file| file.open().ok())
+            {
+                let _ = (
+                    Layout::read(&blob),
+                    LineTable::read(&blob),
+                    binary::debug_bytes(&blob),
+                );
             }
         }),
         "lines" => in_file(bytes, |path| {
@@ -31,23 +51,38 @@ pub fn run(parser: &str, bytes: &[u8]) {
             let locate = |_: &Path| path.to_owned();
             let _ = read_arguments(vec!["@params".into()], &locate)
                 .and_then(|words| LinkLine::parse(&words, None, &locate));
-            let _ = (script_inputs(path, text), VersionScript::parse(text).exports("f"));
+            let _ = (
+                script_inputs(path, text),
+                VersionScript::parse(text).exports("f"),
+            );
         }),
         "logs" => drop(Log::read(bytes)),
         "builds" => {
-            let (target, dep) = (Package::default().target("t"), Package::default().target("d"));
+            let (target, dep) = (
+                Package::default().target("t"),
+                Package::default().target("d"),
+            );
             let _ = (
                 BuildFile::parse("BUILD".into(), text.to_string()),
                 Label::parse(text, &target.package),
                 OutputPath::parse(&Place::parse(text).path),
             );
-            for change in [Change::Add(Value::Label(dep.clone())), Change::Remove(dep), Change::SetTrue] {
+            for change in [
+                Change::Add(Value::Label(dep.clone())),
+                Change::Remove(dep),
+                Change::SetTrue,
+            ] {
                 let _ = crate::fix::edit::apply(text, &target, "deps", &change, &Label::parse);
             }
         }
         "sources" => {
-            let entities = Sources::new(&Workspace::default())
-                .parse(&SourcePath { repository: Repository::default(), path: "a.cc".into() }, text);
+            let entities = Sources::new(&Workspace::default()).parse(
+                &SourcePath {
+                    repository: Repository::default(),
+                    path: "a.cc".into(),
+                },
+                text,
+            );
             for entity in entities {
                 entity.fit(&Symbol::new(&entity.signature()));
             }
@@ -73,6 +108,15 @@ fn no_sample_crashes_its_parser() {
     assert!(!finds.is_empty());
     for path in finds {
         println!("{}", path.display());
-        run(path.file_stem().unwrap().to_str().unwrap().split('-').next().unwrap(), &std::fs::read(&path).unwrap());
+        run(
+            path.file_stem()
+                .unwrap()
+                .to_str()
+                .unwrap()
+                .split('-')
+                .next()
+                .unwrap(),
+            &std::fs::read(&path).unwrap(),
+        );
     }
 }

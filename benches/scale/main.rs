@@ -31,11 +31,17 @@ fn measure(root: &Path, command: &str, expected: &str) -> Cost {
             .expect("GNU time is installed");
         times.push(start.elapsed().as_secs_f64());
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-        assert!(text.contains(expected), "`{command}` did not say `{expected}`:\n{text}");
+        assert!(
+            text.contains(expected),
+            "`{command}` did not say `{expected}`:\n{text}"
+        );
         kilobytes = text.lines().next_back().unwrap().parse().unwrap();
     }
     times[1..].sort_by(f64::total_cmp);
-    Cost { seconds: times[1 + RUNS / 2], megabytes: kilobytes / 1000.0 }
+    Cost {
+        seconds: times[1 + RUNS / 2],
+        megabytes: kilobytes / 1000.0,
+    }
 }
 
 /// Trees are kept between runs. The name is given last, so that half a tree is never taken for a whole one.
@@ -58,7 +64,11 @@ fn link(objects: usize, functions: usize, undefined: usize) -> (Cost, Cost) {
         &format!("ulimit -n 1024; {LINKDOC} explain {PARAMS}"),
         &format!("{undefined} undefined symbols"),
     );
-    let peer = measure(&root, &format!("gcc @{PARAMS} -o /dev/null || true"), "undefined symbol");
+    let peer = measure(
+        &root,
+        &format!("gcc @{PARAMS} -o /dev/null || true"),
+        "undefined symbol",
+    );
     println!(
         "{objects:>7} objects, {undefined:>6} undefined: explain {:.3} s {:.0} MB, lld {:.3} s {:.0} MB",
         ours.seconds, ours.megabytes, peer.seconds, peer.megabytes
@@ -73,20 +83,46 @@ fn main() -> ExitCode {
     link(100_000, 2, 5);
 
     let root = generated("checkout", tree::checkout);
-    let from_log = measure(&root, &format!("{LINKDOC} explain build.log"), "makes 4 edits");
+    let from_log = measure(
+        &root,
+        &format!("{LINKDOC} explain build.log"),
+        "makes 4 edits",
+    );
     let search = measure(&root, "rg -l Kernel::Create .", "u2199.cc");
-    println!("unbuilt checkout and a log: explain {:.3} s, ripgrep {:.3} s", from_log.seconds, search.seconds);
+    println!(
+        "unbuilt checkout and a log: explain {:.3} s, ripgrep {:.3} s",
+        from_log.seconds, search.seconds
+    );
 
     let goals = [
-        ("time, 30,000 / 3,000 objects", large.seconds / small.seconds, 12.0),
+        (
+            "time, 30,000 / 3,000 objects",
+            large.seconds / small.seconds,
+            12.0,
+        ),
         ("time, explain / lld", large.seconds / lld.seconds, 1.0),
-        ("time, 10,000 / 5 undefined", many.seconds / large.seconds, 1.5),
-        ("memory, explain / lld", large.megabytes / lld.megabytes, 0.5),
+        (
+            "time, 10,000 / 5 undefined",
+            many.seconds / large.seconds,
+            1.5,
+        ),
+        (
+            "memory, explain / lld",
+            large.megabytes / lld.megabytes,
+            0.5,
+        ),
         ("memory in MB", large.megabytes.max(many.megabytes), 500.0),
-        ("time, checkout / ripgrep", from_log.seconds / search.seconds, 15.0),
+        (
+            "time, checkout / ripgrep",
+            from_log.seconds / search.seconds,
+            15.0,
+        ),
     ];
     for (name, value, goal) in goals {
-        println!("{name}: {value:.2} (at most {goal}){}", if value > goal { "  MISSED" } else { "" });
+        println!(
+            "{name}: {value:.2} (at most {goal}){}",
+            if value > goal { "  MISSED" } else { "" }
+        );
     }
     ExitCode::from(u8::from(goals.iter().any(|(_, value, goal)| value > goal)))
 }

@@ -5,7 +5,8 @@ use std::path::Path;
 
 use object::write::{Object, Relocation, Symbol, SymbolSection};
 use object::{
-    Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope, elf,
+    Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind,
+    SymbolScope, elf,
 };
 
 pub const PARAMS: &str = "bazel-out/k8-opt/bin/app-2.params";
@@ -45,10 +46,18 @@ fn object(functions: Vec<(String, Vec<String>)>) -> Vec<u8> {
     file.add_section(Vec::new(), b".note.GNU-stack".into(), SectionKind::Metadata);
     let mut calls = Vec::new();
     for (name, callees) in functions {
-        let section = file.add_section(Vec::new(), format!(".text.{name}").into(), SectionKind::Text);
+        let section = file.add_section(
+            Vec::new(),
+            format!(".text.{name}").into(),
+            SectionKind::Text,
+        );
         file.append_section_data(section, &[0x90; 200], 16);
         file.add_symbol(symbol(&name, SymbolSection::Section(section), 200));
-        calls.extend((0..).zip(callees).map(|(index, callee)| (section, 1 + 5 * index, callee)));
+        calls.extend(
+            (0..)
+                .zip(callees)
+                .map(|(index, callee)| (section, 1 + 5 * index, callee)),
+        );
     }
     for (section, offset, callee) in calls {
         let symbol = file
@@ -56,7 +65,14 @@ fn object(functions: Vec<(String, Vec<String>)>) -> Vec<u8> {
             .unwrap_or_else(|| file.add_symbol(symbol(&callee, SymbolSection::Undefined, 0)));
         file.add_relocation(
             section,
-            Relocation { offset, symbol, addend: -4, flags: RelocationFlags::Elf { r_type: elf::R_X86_64_PLT32 } },
+            Relocation {
+                offset,
+                symbol,
+                addend: -4,
+                flags: RelocationFlags::Elf {
+                    r_type: elf::R_X86_64_PLT32,
+                },
+            },
         )
         .unwrap();
     }
@@ -94,13 +110,23 @@ pub fn linked(root: &Path, objects: usize, functions: usize, undefined: usize) {
             };
             let path = format!("{BIN}/p{package}/_objs/l{library}/c{index}.o");
             let source: String = (0..functions)
-                .map(|number| format!("void Component{index}::Method{number}(const std::string&) {{}}\n"))
+                .map(|number| {
+                    format!("void Component{index}::Method{number}(const std::string&) {{}}\n")
+                })
                 .collect();
-            write(root, &format!("p{package}/c{index}.cc"), format!("namespace project::subsystem {{\n{source}}}\n"));
+            write(
+                root,
+                &format!("p{package}/c{index}.cc"),
+                format!("namespace project::subsystem {{\n{source}}}\n"),
+            );
             write(
                 root,
                 &path,
-                object((0..functions).map(|number| (function(index, number), callees(number))).collect()),
+                object(
+                    (0..functions)
+                        .map(|number| (function(index, number), callees(number)))
+                        .collect(),
+                ),
             );
             paths += &format!("{path}\n");
         }
@@ -111,7 +137,8 @@ pub fn linked(root: &Path, objects: usize, functions: usize, undefined: usize) {
             .map(label)
             .collect();
         let srcs: Vec<_> = members.map(|index| format!("c{index}.cc")).collect();
-        rules[package] += &format!("\ncc_library(name = \"l{library}\", srcs = {srcs:?}, deps = {deps:?})\n");
+        rules[package] +=
+            &format!("\ncc_library(name = \"l{library}\", srcs = {srcs:?}, deps = {deps:?})\n");
         if library < linked_libraries {
             params += &format!("-Wl,--start-lib\n{paths}-Wl,--end-lib\n");
         }
@@ -119,8 +146,19 @@ pub fn linked(root: &Path, objects: usize, functions: usize, undefined: usize) {
     for (package, text) in rules.iter().enumerate() {
         write(root, &format!("p{package}/BUILD"), text);
     }
-    write(root, &format!("{BIN}/_objs/app/main.o"), object(vec![("main".into(), vec![function(0, 0)])]));
-    write(root, "BUILD", format!("cc_binary(name = \"app\", srcs = [\"main.cc\"], deps = [\"{}\"])\n", label(0)));
+    write(
+        root,
+        &format!("{BIN}/_objs/app/main.o"),
+        object(vec![("main".into(), vec![function(0, 0)])]),
+    );
+    write(
+        root,
+        "BUILD",
+        format!(
+            "cc_binary(name = \"app\", srcs = [\"main.cc\"], deps = [\"{}\"])\n",
+            label(0)
+        ),
+    );
     write(root, "WORKSPACE", "");
     write(root, PARAMS, params + "-fuse-ld=lld\n");
 }
@@ -132,16 +170,30 @@ pub fn checkout(root: &Path) {
     let mut rules = vec!["load(\"//:defs.bzl\", \"gpu_library\", \"if_gpu\", \"internal\")\n\npackage(default_visibility = internal([\":friends\"]))\n".to_owned(); PACKAGES];
     for index in 0..FILES {
         let package = index % PACKAGES;
-        let deps: Vec<_> = (1..12).map(|step| index + step * step * 3).filter(|dep| *dep < FILES - 1).collect();
-        let includes: String = deps.iter().map(|dep| format!("#include \"p{}/u{dep}.h\"\n", dep % PACKAGES)).collect();
+        let deps: Vec<_> = (1..12)
+            .map(|step| index + step * step * 3)
+            .filter(|dep| *dep < FILES - 1)
+            .collect();
+        let includes: String = deps
+            .iter()
+            .map(|dep| format!("#include \"p{}/u{dep}.h\"\n", dep % PACKAGES))
+            .collect();
         // One file in ten uses the class, and all have a method with the same name as its own.
         let statement = if index % 10 == 0 {
             "  TF_ASSIGN_OR_RETURN(auto kernel, Kernel::Create(executor, spec));\n"
         } else {
             "  TF_RETURN_IF_ERROR(Verify(executor, spec.name()));\n"
         };
-        let class = if index == FILES - 1 { "Kernel".to_owned() } else { format!("Unit{index}") };
-        let methods = || ["Create".to_owned()].into_iter().chain((0..24).map(|number| format!("Step{number}")));
+        let class = if index == FILES - 1 {
+            "Kernel".to_owned()
+        } else {
+            format!("Unit{index}")
+        };
+        let methods = || {
+            ["Create".to_owned()]
+                .into_iter()
+                .chain((0..24).map(|number| format!("Step{number}")))
+        };
         let declarations: String = methods()
             .map(|name| {
                 format!("  absl::Status {name}(Executor* executor, const Spec& spec) ABSL_LOCKS_EXCLUDED(mu_);\n")
@@ -158,14 +210,21 @@ pub fn checkout(root: &Path) {
         write(
             root,
             &format!("p{package}/u{index}.h"),
-            format!("{includes}namespace se {{\nclass {class} {{\n public:\n{declarations}}};\n}}\n"),
+            format!(
+                "{includes}namespace se {{\nclass {class} {{\n public:\n{declarations}}};\n}}\n"
+            ),
         );
         write(
             root,
             &format!("p{package}/u{index}.cc"),
-            format!("#include \"p{package}/u{index}.h\"\n{includes}namespace se {{\n{definitions}}}\n"),
+            format!(
+                "#include \"p{package}/u{index}.h\"\n{includes}namespace se {{\n{definitions}}}\n"
+            ),
         );
-        let labels: Vec<_> = deps.iter().map(|dep| format!("//p{}:u{dep}", dep % PACKAGES)).collect();
+        let labels: Vec<_> = deps
+            .iter()
+            .map(|dep| format!("//p{}:u{dep}", dep % PACKAGES))
+            .collect();
         rules[package] += &format!(
             "\ngpu_library(\n    name = \"u{index}\",\n    srcs = [\"u{index}.cc\"],\n    hdrs = [\"u{index}.h\"],\n    deps = {labels:?} + if_gpu([\"@cuda\"]),\n)\n"
         );

@@ -28,30 +28,55 @@ impl Bazelrc {
     }
 
     fn read_file(&mut self, root: &Path, path: PathBuf, seen: &mut Vec<PathBuf>) {
-        let Some(text) = read_text(&path).ok().filter(|_| !seen.contains(&path)) else { return };
+        let Some(text) = read_text(&path).ok().filter(|_| !seen.contains(&path)) else {
+            return;
+        };
         seen.push(path.clone());
-        let unconditional =
-            (1..).zip(text.lines()).filter(|(_, line)| line.starts_with("build ") || line.starts_with("common "));
+        let unconditional = (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| line.starts_with("build ") || line.starts_with("common "));
         self.lines.extend(unconditional.map(|(number, line)| {
-            (format!("{}:{number}", path.strip_prefix(root).unwrap_or(&path).display()), line.trim().to_owned())
+            (
+                format!(
+                    "{}:{number}",
+                    path.strip_prefix(root).unwrap_or(&path).display()
+                ),
+                line.trim().to_owned(),
+            )
         }));
-        for words in text.replace("\r\n", "\n").replace("\\\n", " ").lines().filter_map(shlex::split) {
-            let Some((command, options)) = words.split_first() else { continue };
+        for words in text
+            .replace("\r\n", "\n")
+            .replace("\\\n", " ")
+            .lines()
+            .filter_map(shlex::split)
+        {
+            let Some((command, options)) = words.split_first() else {
+                continue;
+            };
             match command.split_once(':').unwrap_or((command, "")) {
-                ("import" | "try-import", _) => options
-                    .iter()
-                    .for_each(|name| self.read_file(root, root.join(name.trim_start_matches("%workspace%/")), seen)),
+                ("import" | "try-import", _) => options.iter().for_each(|name| {
+                    self.read_file(
+                        root,
+                        root.join(name.trim_start_matches("%workspace%/")),
+                        seen,
+                    )
+                }),
                 ("startup", _) => self.startup_files.push(path.clone()),
-                ("build" | "common" | "always", config) => {
-                    self.configs.entry(config.to_owned()).or_default().extend(settings(options))
-                }
+                ("build" | "common" | "always", config) => self
+                    .configs
+                    .entry(config.to_owned())
+                    .or_default()
+                    .extend(settings(options)),
                 _ => {}
             }
         }
     }
 
     pub fn config_names(&self) -> impl Iterator<Item = &str> {
-        self.configs.keys().map(String::as_str).filter(|name| !name.is_empty())
+        self.configs
+            .keys()
+            .map(String::as_str)
+            .filter(|name| !name.is_empty())
     }
 
     /// What a build gets from the unconditional lines followed by `more`. The last value of an option wins.
@@ -63,10 +88,17 @@ impl Bazelrc {
         values
     }
 
-    fn apply<'a>(&'a self, settings: &'a [Setting], values: &mut BTreeMap<String, String>, open: &mut Vec<&'a str>) {
+    fn apply<'a>(
+        &'a self,
+        settings: &'a [Setting],
+        values: &mut BTreeMap<String, String>,
+        open: &mut Vec<&'a str>,
+    ) {
         for (name, value) in settings {
             match self.configs.get(value).filter(|_| name == "config") {
-                Some(inner) if !open.contains(&value.as_str()) && open.len() < MAX_CONFIG_NESTING => {
+                Some(inner)
+                    if !open.contains(&value.as_str()) && open.len() < MAX_CONFIG_NESTING =>
+                {
                     open.push(value);
                     self.apply(inner, values, open);
                     open.pop();
@@ -81,14 +113,27 @@ pub fn settings(options: &[String]) -> Vec<Setting> {
     let mut found = Vec::new();
     let mut rest = options.iter().peekable();
     while let Some(option) = rest.next() {
-        let Some(option) = option.strip_prefix("--").or((option == "-c").then_some("compilation_mode")) else {
+        let Some(option) = option
+            .strip_prefix("--")
+            .or((option == "-c").then_some("compilation_mode"))
+        else {
             continue;
         };
-        let takes_next = ["define", "config", "compilation_mode", "cpu", "compiler", "platforms"].contains(&option);
+        let takes_next = [
+            "define",
+            "config",
+            "compilation_mode",
+            "cpu",
+            "compiler",
+            "platforms",
+        ]
+        .contains(&option);
         let (name, value) = match option.split_once('=') {
             Some(pair) => pair,
             None if takes_next => (option, rest.next().map_or("", String::as_str)),
-            None => option.strip_prefix("no").map_or((option, "true"), |name| (name, "false")),
+            None => option
+                .strip_prefix("no")
+                .map_or((option, "true"), |name| (name, "false")),
         };
         found.push(setting(name, value));
     }

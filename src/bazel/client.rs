@@ -40,25 +40,41 @@ pub struct BuildRun {
 
 impl Bazel {
     pub fn new(command: &str) -> Result<Self> {
-        let words = if Path::new(command).is_file() { Some(vec![command.to_owned()]) } else { shlex::split(command) };
-        let mut command = words.filter(|words| !words.is_empty()).context("--bazel needs a command")?;
+        let words = if Path::new(command).is_file() {
+            Some(vec![command.to_owned()])
+        } else {
+            shlex::split(command)
+        };
+        let mut command = words
+            .filter(|words| !words.is_empty())
+            .context("--bazel needs a command")?;
         if command[0].contains('/') {
-            command[0] = std::path::absolute(&command[0])?.to_string_lossy().into_owned();
+            command[0] = std::path::absolute(&command[0])?
+                .to_string_lossy()
+                .into_owned();
         }
         Ok(Self { command })
     }
 
     fn start(&self, directory: &Path) -> Command {
         let mut command = Command::new(&self.command[0]);
-        command.args(&self.command[1..]).current_dir(directory).stdin(Stdio::null());
+        command
+            .args(&self.command[1..])
+            .current_dir(directory)
+            .stdin(Stdio::null());
         command
     }
 
     /// Runs `bazel build`, and copies its output to standard error.
     pub fn build(&self, workspace: &Workspace, arguments: &[String]) -> Result<BuildRun> {
-        let root = workspace.root.as_deref().context("there is no workspace to build in")?;
+        let root = workspace
+            .root
+            .as_deref()
+            .context("there is no workspace to build in")?;
         // A relative label means what it would to Bazel itself.
-        let here = std::env::current_dir().ok().filter(|here| here.starts_with(root));
+        let here = std::env::current_dir()
+            .ok()
+            .filter(|here| here.starts_with(root));
         let mut command = self.start(here.as_deref().unwrap_or(root));
         command.arg("build");
         if std::io::stderr().is_terminal() {
@@ -76,7 +92,10 @@ impl Bazel {
             // Progress is a courtesy. The build goes on if nobody reads it.
             let _ = std::io::stderr().write_all(&log[log.len() - count..]);
         }
-        Ok(BuildRun { exit_code: child.wait()?.code(), log })
+        Ok(BuildRun {
+            exit_code: child.wait()?.code(),
+            log,
+        })
     }
 
     /// The character between the parts of a canonical repository name: `~` up to Bazel 7, and `+` from 8.
@@ -94,17 +113,29 @@ impl Bazel {
         {
             Some(label) => label,
             None => String::from_utf8_lossy(
-                &self.start(root).args(["info", "release"]).output().with_context(|| self.cannot_run())?.stdout,
+                &self
+                    .start(root)
+                    .args(["info", "release"])
+                    .output()
+                    .with_context(|| self.cannot_run())?
+                    .stdout,
             )
             .into_owned(),
         };
-        let major =
-            release.trim_start_matches("release ").split('.').next().and_then(|major| major.parse::<u32>().ok());
+        let major = release
+            .trim_start_matches("release ")
+            .split('.')
+            .next()
+            .and_then(|major| major.parse::<u32>().ok());
         let opts_in = Bazelrc::read(root)
             .effective(&[])
             .get("incompatible_use_plus_in_repo_names")
             .is_some_and(|value| value == "true");
-        Ok(if major.is_some_and(|major| major < 8) && !opts_in { '~' } else { '+' })
+        Ok(if major.is_some_and(|major| major < 8) && !opts_in {
+            '~'
+        } else {
+            '+'
+        })
     }
 
     fn cannot_run(&self) -> String {
@@ -112,7 +143,12 @@ impl Bazel {
     }
 
     /// Compiles these targets' own sources and nothing else.
-    pub fn compile(&self, workspace: &Workspace, targets: &[Label], flags: &[String]) -> Result<BuildRun> {
+    pub fn compile(
+        &self,
+        workspace: &Workspace,
+        targets: &[Label],
+        flags: &[String],
+    ) -> Result<BuildRun> {
         keep_last_build_log(workspace);
         let is_saved = !Self::last_build_logs(workspace).is_empty();
         // The links are left alone, unless they are how the outputs will be found.
@@ -121,12 +157,27 @@ impl Bazel {
         } else {
             "--experimental_convenience_symlinks=normal"
         };
-        let own = ["--output_groups=compilation_outputs", "--keep_going", "--show_result=0", links].map(str::to_owned);
-        let run =
-            self.build(workspace, &[&own, flags, &targets.iter().map(Label::to_string).collect::<Vec<_>>()].concat());
+        let own = [
+            "--output_groups=compilation_outputs",
+            "--keep_going",
+            "--show_result=0",
+            links,
+        ]
+        .map(str::to_owned);
+        let run = self.build(
+            workspace,
+            &[
+                &own,
+                flags,
+                &targets.iter().map(Label::to_string).collect::<Vec<_>>(),
+            ]
+            .concat(),
+        );
         // The saved log is still the latest that tells of a link.
         if let Some(base) = workspace.output_base().filter(|_| is_saved)
-            && let Ok(saved) = std::fs::File::options().append(true).open(base.join(SAVED_LOG))
+            && let Ok(saved) = std::fs::File::options()
+                .append(true)
+                .open(base.join(SAVED_LOG))
         {
             let _ = std::fs::remove_file(base.join("command.log"));
             saved.set_modified(std::time::SystemTime::now())?;
@@ -135,9 +186,15 @@ impl Bazel {
     }
 
     pub(super) fn ask(&self, workspace: &Workspace, arguments: &[&str]) -> Result<String> {
-        let (root, base) =
-            workspace.root.as_deref().zip(workspace.output_base()).context("the workspace has no output base")?;
-        ensure!(workspace.original().is_none(), "the output base belongs to another workspace");
+        let (root, base) = workspace
+            .root
+            .as_deref()
+            .zip(workspace.output_base())
+            .context("the workspace has no output base")?;
+        ensure!(
+            workspace.original().is_none(),
+            "the output base belongs to another workspace"
+        );
         let startup = startup_options(root, base)?;
         keep_last_build_log(workspace);
         let output = self
@@ -151,7 +208,10 @@ impl Bazel {
             Some(0 | PARTIAL_ANSWER) => Ok(String::from_utf8_lossy(&output.stdout).into_owned()),
             Some(LOCK_IS_HELD) => bail!("its server is busy"),
             _ if output.stderr.contains_str("install") && output.stderr.contains_str("FATAL") => {
-                bail!("`{}` is not the Bazel that runs the server; name that one with --bazel", self.command[0])
+                bail!(
+                    "`{}` is not the Bazel that runs the server; name that one with --bazel",
+                    self.command[0]
+                )
             }
             _ => bail!(
                 "{}",
@@ -164,7 +224,12 @@ impl Bazel {
     }
 
     /// The line of a target's link, tool first. Fails rather than discard the analysis cache.
-    pub fn link_line(&self, workspace: &Workspace, target: &Label, flags: &[String]) -> Result<Vec<Vec<BString>>> {
+    pub fn link_line(
+        &self,
+        workspace: &Workspace,
+        target: &Label,
+        flags: &[String],
+    ) -> Result<Vec<Vec<BString>>> {
         let expression = format!("mnemonic('CppLink|ObjcLink', '{target}')");
         let mut arguments = vec![
             "aquery",
@@ -191,7 +256,9 @@ impl Bazel {
 
     /// The files that may hold the output of the workspace's latest build, newest first.
     pub fn last_build_logs(workspace: &Workspace) -> Vec<PathBuf> {
-        let Some((outputs, base)) = workspace.outputs.as_ref().zip(workspace.output_base()) else { return Vec::new() };
+        let Some((outputs, base)) = workspace.outputs.as_ref().zip(workspace.output_base()) else {
+            return Vec::new();
+        };
         // Each build makes this folder anew.
         let last_build = modified(&outputs.root.join("_tmp/actions"));
         [base.join("command.log"), base.join(SAVED_LOG)]
@@ -202,12 +269,17 @@ impl Bazel {
 }
 
 fn is_build_log(path: &Path) -> bool {
-    read_text(path).is_ok_and(|text| text.contains("Build did NOT complete") || text.contains("Build completed"))
+    read_text(path).is_ok_and(|text| {
+        text.contains("Build did NOT complete") || text.contains("Build completed")
+    })
 }
 
 /// Any command overwrites `command.log`, and a later `linkdoc explain` has to see the same failure.
 fn keep_last_build_log(workspace: &Workspace) {
-    if let Some(log) = Bazel::last_build_logs(workspace).first().filter(|log| log.ends_with("command.log")) {
+    if let Some(log) = Bazel::last_build_logs(workspace)
+        .first()
+        .filter(|log| log.ends_with("command.log"))
+    {
         // Without the copy, the failure is still found from its params file.
         let _ = std::fs::copy(log, log.with_file_name(SAVED_LOG));
     }
@@ -247,10 +319,16 @@ fn startup_options(root: &Path, base: &Path) -> Result<Vec<String>> {
     // With the server's install base, another release of Bazel refuses to run instead of replacing the server.
     let pinned = ["output_user_root", "output_base", "install_base"].map(str::to_owned);
     let mut options = vec!["--noblock_for_lock".to_owned()];
-    for name in pinned.into_iter().chain(typed).filter(|name| !FREE_OPTIONS.contains(&name.as_str())) {
+    for name in pinned
+        .into_iter()
+        .chain(typed)
+        .filter(|name| !FREE_OPTIONS.contains(&name.as_str()))
+    {
         let is_it = |argument: &&&str| {
             argument.strip_prefix("--").is_some_and(|option| {
-                [option, option.trim_start_matches("no")].iter().any(|option| option.split('=').next() == Some(&name))
+                [option, option.trim_start_matches("no")]
+                    .iter()
+                    .any(|option| option.split('=').next() == Some(&name))
             })
         };
         let given: Vec<_> = arguments

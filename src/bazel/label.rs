@@ -45,11 +45,17 @@ pub struct Package {
 
 impl Package {
     pub fn new(repository: &Repository, path: &str) -> Self {
-        Self { repository: repository.clone(), path: path.into() }
+        Self {
+            repository: repository.clone(),
+            path: path.into(),
+        }
     }
 
     pub fn target(&self, name: &str) -> Label {
-        Label { package: self.clone(), name: name.into() }
+        Label {
+            package: self.clone(),
+            name: name.into(),
+        }
     }
 
     pub fn contains(&self, other: &Self) -> bool {
@@ -75,23 +81,31 @@ impl Label {
         let (repository, rest) = match text.split_once("//") {
             Some(("", rest)) => (base.repository.clone(), rest),
             Some(("@" | "@@", rest)) => (Repository::default(), rest),
-            Some((repository, rest)) if repository.starts_with('@') => (Repository(repository.into()), rest),
+            Some((repository, rest)) if repository.starts_with('@') => {
+                (Repository(repository.into()), rest)
+            }
             None if text.starts_with('@') => {
-                return Some(Package::new(&Repository(text.into()), "").target(text.trim_start_matches('@')));
+                return Some(
+                    Package::new(&Repository(text.into()), "").target(text.trim_start_matches('@')),
+                );
             }
             _ => {
                 return Some(base.target(text.strip_prefix(':').unwrap_or(text)))
                     .filter(|label| !label.name.is_empty() && !label.name.contains(':'));
             }
         };
-        let (path, name) = rest.split_once(':').unwrap_or((rest, rest.rsplit('/').next()?));
-        let is_sound = !name.is_empty() && !path.starts_with('/') && !path.split('/').any(|step| step == "..");
+        let (path, name) = rest
+            .split_once(':')
+            .unwrap_or((rest, rest.rsplit('/').next()?));
+        let is_sound =
+            !name.is_empty() && !path.starts_with('/') && !path.split('/').any(|step| step == "..");
         is_sound.then(|| Package::new(&repository, path).target(name))
     }
 
     /// Reads a label that does not depend on where it is written.
     pub fn parse_absolute(text: &str) -> Option<Self> {
-        Self::parse(text, &Package::default()).filter(|_| text.starts_with("//") || text.starts_with('@'))
+        Self::parse(text, &Package::default())
+            .filter(|_| text.starts_with("//") || text.starts_with('@'))
     }
 
     /// The short form that a BUILD file in `base` would write.
@@ -101,7 +115,9 @@ impl Label {
             () if self.package == *base => return format!(":{}", self.name),
             () if *repository == base.repository => String::new(),
             () if repository.is_main() => "@".into(),
-            () if path.is_empty() && repository.name() == &*self.name => return repository.to_string(),
+            () if path.is_empty() && repository.name() == &*self.name => {
+                return repository.to_string();
+            }
             () => repository.to_string(),
         };
         if path.rsplit('/').next() == Some(&self.name) {
@@ -134,12 +150,18 @@ pub struct SourcePath {
 
 impl SourcePath {
     pub fn extension(&self) -> &str {
-        self.path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+        self.path
+            .extension()
+            .and_then(|extension| extension.to_str())
+            .unwrap_or_default()
     }
 
     /// Whether a C or C++ rule compiles it, as opposed to including it.
     pub fn is_compiled(&self) -> bool {
-        matches!(self.extension(), "c" | "cc" | "cpp" | "cxx" | "c++" | "C" | "cu" | "m" | "mm" | "S" | "s" | "asm")
+        matches!(
+            self.extension(),
+            "c" | "cc" | "cpp" | "cxx" | "c++" | "C" | "cu" | "m" | "mm" | "S" | "s" | "asm"
+        )
     }
 }
 
@@ -164,10 +186,17 @@ mod tests {
             ("//net/http", "//net/http:http", "//net/http"),
             ("@@//:tools/real.v2", "//:tools/real.v2", "//:tools/real.v2"),
             ("@zlib", "@zlib//:zlib", "@zlib"),
-            ("@zip//lib:inflate", "@zip//lib:inflate", "@zip//lib:inflate"),
+            (
+                "@zip//lib:inflate",
+                "@zip//lib:inflate",
+                "@zip//lib:inflate",
+            ),
         ] {
             let label = Label::parse(text, &base).unwrap();
-            assert_eq!((label.to_string().as_str(), label.written_in(&base).as_str()), (full, short));
+            assert_eq!(
+                (label.to_string().as_str(), label.written_in(&base).as_str()),
+                (full, short)
+            );
         }
         assert_eq!(Label::parse("//../outside:x", &base), None);
     }

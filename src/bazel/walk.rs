@@ -27,7 +27,16 @@ pub fn walk(directory: &Path, prune: &(impl Fn(&Path, &mut Listing) + Sync)) -> 
     prune(directory, &mut listing);
     listing.files.sort_unstable();
     listing.directories.sort_unstable();
-    let mut files: Vec<_> = listing.files.iter().map(|name| directory.join(name)).collect();
-    files.par_extend(listing.directories.par_iter().flat_map_iter(|name| walk(&directory.join(name), prune)));
+    let mut files: Vec<_> = listing
+        .files
+        .iter()
+        .map(|name| directory.join(name))
+        .collect();
+    files.par_extend(
+        listing
+            .directories
+            .par_iter()
+            .flat_map_iter(|name| walk(&directory.join(name), prune)),
+    );
     files
 }

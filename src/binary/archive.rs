@@ -31,7 +31,10 @@ pub fn is_archive(head: &[u8]) -> bool {
 pub fn members(blob: &Blob) -> Result<Vec<Member>> {
     let data = blob.lazy();
     let mut members = Vec::new();
-    for member in ArchiveFile::parse(&data).context("the archive is damaged")?.members() {
+    for member in ArchiveFile::parse(&data)
+        .context("the archive is damaged")?
+        .members()
+    {
         let member = member.context("the archive is damaged")?;
         // An rlib keeps the compiler's metadata beside its objects.
         if !member.name().ends_with(b".rmeta") {

@@ -29,7 +29,10 @@ pub fn is_bitcode(head: &[u8]) -> bool {
 }
 
 fn word(bytes: &[u8], index: usize) -> Result<usize> {
-    let word = bytes.get(index * 4..).and_then(<[u8]>::first_chunk).context(DAMAGED)?;
+    let word = bytes
+        .get(index * 4..)
+        .and_then(<[u8]>::first_chunk)
+        .context(DAMAGED)?;
     Ok(u32::from_le_bytes(*word) as usize)
 }
 
@@ -43,21 +46,32 @@ pub fn summarize(blob: &Blob) -> Result<Summary> {
     let table = block_payload(&blob, SYMTAB_BLOCK)?;
     let strings = block_payload(&blob, STRTAB_BLOCK)?;
     let version = word(&table, 0)?;
-    ensure!((1..=4).contains(&version), "its bitcode symbol table has version {version}, which linkdoc does not know");
+    ensure!(
+        (1..=4).contains(&version),
+        "its bitcode symbol table has version {version}, which linkdoc does not know"
+    );
     let string = |bytes: &[u8], index| {
         let start = word(bytes, index)?;
-        strings.get(start..start + word(bytes, index + 1)?).context(DAMAGED)
+        strings
+            .get(start..start + word(bytes, index + 1)?)
+            .context(DAMAGED)
     };
     let triple = string(&table, TRIPLE_FIELD)?.to_str_lossy();
     let mut summary = Summary::new(Format::Intermediate, Machine::from_triple(&triple));
-    let records = table.get(word(&table, SYMBOLS_FIELD)?..).context(DAMAGED)?.chunks_exact(WORDS_PER_SYMBOL * 4);
+    let records = table
+        .get(word(&table, SYMBOLS_FIELD)?..)
+        .context(DAMAGED)?
+        .chunks_exact(WORDS_PER_SYMBOL * 4);
     let mut name_bytes = 0;
     for record in records.take(word(&table, SYMBOLS_FIELD + 1)?) {
         let (name, flags) = (string(record, 0)?, word(record, 5)?);
         // Names do not overlap in a sound table, so they cannot add up to much more than it holds.
         name_bytes += name.len();
         ensure!(name_bytes <= 2 * strings.len(), DAMAGED);
-        let name = name.strip_prefix(b"_").filter(|_| triple.contains("-apple-")).unwrap_or(name);
+        let name = name
+            .strip_prefix(b"_")
+            .filter(|_| triple.contains("-apple-"))
+            .unwrap_or(name);
         let has = |flag| flags & flag != 0;
         let role = if has(UNDEFINED) {
             Role::Undefined
@@ -74,7 +88,10 @@ pub fn summarize(blob: &Blob) -> Result<Summary> {
             Binding::Strong
         };
         if !has(INTRINSIC) {
-            summary.push(TableSymbol { hidden: flags & VISIBILITY_MASK == 1, ..TableSymbol::new(name, role, binding) });
+            summary.push(TableSymbol {
+                hidden: flags & VISIBILITY_MASK == 1,
+                ..TableSymbol::new(name, role, binding)
+            });
         }
     }
     Ok(summary)
@@ -92,10 +109,18 @@ fn block_payload(blob: &Blob, id: u32) -> Result<Vec<u8>> {
         if (word(&opening, 0)? >> 2) as u32 & 0xff == id {
             let block = blob.read(at + 8, size)?;
             let bits = u64::from_le_bytes(*block.first_chunk().context(DAMAGED)?) >> LENGTH_BIT;
-            let chunks = 1 + (0..5).take_while(|chunk| bits >> (6 * chunk) & 0x20 != 0).count();
-            let length: u64 = (0..chunks).map(|chunk| (bits >> (6 * chunk) & 0x1f) << (5 * chunk)).sum();
+            let chunks = 1
+                + (0..5)
+                    .take_while(|chunk| bits >> (6 * chunk) & 0x20 != 0)
+                    .count();
+            let length: u64 = (0..chunks)
+                .map(|chunk| (bits >> (6 * chunk) & 0x1f) << (5 * chunk))
+                .sum();
             let start = (LENGTH_BIT + 6 * chunks).div_ceil(32) * 4;
-            return Ok(block.get(start..start + length as usize).context(DAMAGED)?.to_vec());
+            return Ok(block
+                .get(start..start + length as usize)
+                .context(DAMAGED)?
+                .to_vec());
         }
         at += 8 + size;
     }

@@ -26,11 +26,18 @@ pub struct Blob {
 impl Blob {
     pub fn open(path: &Path) -> Result<Self> {
         // Without O_NONBLOCK, opening a FIFO waits for a writer.
-        let file = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path)?;
+        let file = File::options()
+            .read(true)
+            .custom_flags(libc::O_NONBLOCK)
+            .open(path)?;
         let metadata = file.metadata()?;
         ensure!(!metadata.is_dir(), "it is a directory");
         ensure!(metadata.is_file(), "it is not a regular file");
-        Ok(Self { file: Arc::new(file), start: 0, size: metadata.len() })
+        Ok(Self {
+            file: Arc::new(file),
+            start: 0,
+            size: metadata.len(),
+        })
     }
 
     pub fn size(&self) -> u64 {
@@ -38,13 +45,23 @@ impl Blob {
     }
 
     pub fn slice(&self, offset: u64, size: u64) -> Result<Self> {
-        ensure!(offset.checked_add(size).is_some_and(|end| end <= self.size), "the file is cut short");
-        Ok(Self { file: self.file.clone(), start: self.start + offset, size })
+        ensure!(
+            offset.checked_add(size).is_some_and(|end| end <= self.size),
+            "the file is cut short"
+        );
+        Ok(Self {
+            file: self.file.clone(),
+            start: self.start + offset,
+            size,
+        })
     }
 
     pub fn read(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
         let range = self.slice(offset, size)?;
-        ensure!(size <= MAX_READ_BYTES, "it is over the limit of 2 GiB for one object");
+        ensure!(
+            size <= MAX_READ_BYTES,
+            "it is over the limit of 2 GiB for one object"
+        );
         let mut bytes = vec![0; size as usize];
         self.file
             .read_exact_at(&mut bytes, range.start)
@@ -62,7 +79,10 @@ impl Blob {
 
     /// For the `object` crate's readers, which then fetch only the ranges that they need.
     pub(super) fn lazy(&self) -> ReadCache<Cursor> {
-        ReadCache::new(Cursor { blob: self.clone(), position: 0 })
+        ReadCache::new(Cursor {
+            blob: self.clone(),
+            position: 0,
+        })
     }
 }
 
@@ -73,8 +93,15 @@ pub(super) struct Cursor {
 
 impl Read for Cursor {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = self.blob.size.saturating_sub(self.position).min(buffer.len() as u64) as usize;
-        let count = self.blob.file.read_at(&mut buffer[..wanted], self.blob.start.saturating_add(self.position))?;
+        let wanted = self
+            .blob
+            .size
+            .saturating_sub(self.position)
+            .min(buffer.len() as u64) as usize;
+        let count = self.blob.file.read_at(
+            &mut buffer[..wanted],
+            self.blob.start.saturating_add(self.position),
+        )?;
         self.position += count as u64;
         Ok(count)
     }
@@ -94,7 +121,10 @@ impl Seek for Cursor {
 /// A whole file that people or tools wrote as text: params, BUILD, source, settings.
 pub fn read_file(path: &Path) -> Result<Vec<u8>> {
     let blob = Blob::open(path)?;
-    ensure!(blob.size <= MAX_TEXT_BYTES, "it is over the limit of 256 MiB for a text file");
+    ensure!(
+        blob.size <= MAX_TEXT_BYTES,
+        "it is over the limit of 256 MiB for a text file"
+    );
     blob.all()
 }
 

@@ -32,7 +32,11 @@ type Versions<'a> = dyn Fn(usize) -> (&'a [u8], bool) + 'a;
 impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
     fn new(head: &'a [u8], blob: &'a Blob) -> Result<Self> {
         let header = Elf::parse(head)?;
-        Ok(Self { blob, header, endian: header.endian()? })
+        Ok(Self {
+            blob,
+            header,
+            endian: header.endian()?,
+        })
     }
 
     fn summarize(&self, selection: Selection<'_>) -> Result<Summary> {
@@ -51,21 +55,32 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
 
     fn headers(&self, first: u64, count: u64) -> Result<Vec<Elf::SectionHeader>> {
         let size = size_of::<Elf::SectionHeader>() as u64;
-        let offset = self.header.e_shoff(self.endian).into().saturating_add(first.saturating_mul(size));
+        let offset = self
+            .header
+            .e_shoff(self.endian)
+            .into()
+            .saturating_add(first.saturating_mul(size));
         let bytes = self.blob.read(offset, count.saturating_mul(size))?;
-        Ok(pod::slice_from_all_bytes(&bytes).map_err(|()| anyhow!("the section headers are damaged"))?.to_vec())
+        Ok(pod::slice_from_all_bytes(&bytes)
+            .map_err(|()| anyhow!("the section headers are damaged"))?
+            .to_vec())
     }
 
     fn find(&self, kind: elf::SectionType) -> Result<Option<Elf::SectionHeader>> {
-        ensure!(self.header.e_shoff(self.endian).into() != 0, "it has no section headers");
+        ensure!(
+            self.header.e_shoff(self.endian).into() != 0,
+            "it has no section headers"
+        );
         let count = match self.header.e_shnum(self.endian) {
             0 => self.headers(0, 1)?[0].sh_size(self.endian).into(),
             count => count.into(),
         };
         let split = count.saturating_sub(TRAILING_HEADERS);
         for (first, count) in [(split, count - split), (0, split)] {
-            if let Some(found) =
-                self.headers(first, count)?.into_iter().find(|header| header.sh_type(self.endian) == kind)
+            if let Some(found) = self
+                .headers(first, count)?
+                .into_iter()
+                .find(|header| header.sh_type(self.endian) == kind)
             {
                 return Ok(Some(found));
             }
@@ -75,7 +90,10 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
 
     fn strings(&self, table: &Elf::SectionHeader) -> Result<Vec<u8>> {
         let header = self.headers(table.sh_link(self.endian).into(), 1)?[0];
-        self.blob.read(header.sh_offset(self.endian).into(), header.sh_size(self.endian).into())
+        self.blob.read(
+            header.sh_offset(self.endian).into(),
+            header.sh_size(self.endian).into(),
+        )
     }
 
     fn read_table(
@@ -86,18 +104,25 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         selection: Selection<'_>,
         versions: &Versions<'_>,
     ) -> Result<()> {
-        if selection.words.is_some_and(|words| !words.is_match(&strings)) {
+        if selection
+            .words
+            .is_some_and(|words| !words.is_match(&strings))
+        {
             return Ok(());
         }
         let endian = self.endian;
-        let first = if selection.locals { 0 } else { table.sh_info(endian) as usize };
+        let first = if selection.locals {
+            0
+        } else {
+            table.sh_info(endian) as usize
+        };
         let skipped = (first * size_of::<Elf::Sym>()) as u64;
         let bytes = self.blob.read(
             table.sh_offset(endian).into().saturating_add(skipped),
             table.sh_size(endian).into().saturating_sub(skipped),
         )?;
-        let symbols: &[Elf::Sym] =
-            pod::slice_from_all_bytes(&bytes).map_err(|()| anyhow!("the symbol table is damaged"))?;
+        let symbols: &[Elf::Sym] = pod::slice_from_all_bytes(&bytes)
+            .map_err(|()| anyhow!("the symbol table is damaged"))?;
         let (size, base) = (strings.len(), summary.adopt(strings));
         // A shared library's full table repeats its exports. Only what it keeps to itself is new.
         let only_locals = summary.dynamic.is_some() && table.sh_type(endian) == elf::SHT_SYMTAB;
@@ -122,7 +147,17 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
             let (version, needs_version) = versions(index);
             let name = symbol.st_name(endian) as usize;
             ensure!(name <= size, "the symbol table is damaged");
-            summary.push_at(base + name, TableSymbol { name: b"", role, binding, hidden, version, needs_version });
+            summary.push_at(
+                base + name,
+                TableSymbol {
+                    name: b"",
+                    role,
+                    binding,
+                    hidden,
+                    version,
+                    needs_version,
+                },
+            );
         }
         Ok(())
     }
@@ -138,22 +173,35 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         if selection.locals
             && let Some(table) = self.find(elf::SHT_SYMTAB)?
         {
-            self.read_table(summary, &table, self.strings(&table)?, selection, &|_| (b"", false))?;
+            self.read_table(summary, &table, self.strings(&table)?, selection, &|_| {
+                (b"", false)
+            })?;
         }
         Ok(())
     }
 
-    fn read_exports(&self, summary: &mut Summary, table: &Elf::SectionHeader, strings: Vec<u8>) -> Result<()> {
+    fn read_exports(
+        &self,
+        summary: &mut Summary,
+        table: &Elf::SectionHeader,
+        strings: Vec<u8>,
+    ) -> Result<()> {
         let (endian, data) = (self.endian, &self.blob.lazy());
         let sections = self.header.sections(endian, data)?;
         let mut dynamic = Dynamic::default();
         let entries = sections.dynamic_table(endian, data)?;
         for entry in entries.iter() {
-            let text = || entries.string(entry).map(|text| text.to_str_lossy().into_owned());
+            let text = || {
+                entries
+                    .string(entry)
+                    .map(|text| text.to_str_lossy().into_owned())
+            };
             match entry.tag {
                 elf::DT_SONAME => dynamic.soname = Some(text()?),
                 elf::DT_NEEDED => dynamic.needed.push(text()?),
-                elf::DT_RUNPATH | elf::DT_RPATH => dynamic.runpath.extend(text()?.split(':').map(str::to_owned)),
+                elf::DT_RUNPATH | elf::DT_RPATH => dynamic
+                    .runpath
+                    .extend(text()?.split(':').map(str::to_owned)),
                 _ => {}
             }
         }
@@ -162,7 +210,12 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         let version_of = |index| {
             let index = versions.version_index(endian, SymbolIndex(index));
             let version = versions.version(index.index()).ok().flatten();
-            version.map_or((&b""[..], false), |version| (version.name(), index.is_hidden() || version.file().is_some()))
+            version.map_or((&b""[..], false), |version| {
+                (
+                    version.name(),
+                    index.is_hidden() || version.file().is_some(),
+                )
+            })
         };
         self.read_table(summary, table, strings, Selection::default(), &version_of)
     }
@@ -174,7 +227,10 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
         let sections = self.header.sections(endian, data)?;
         let mut summary = Summary::new(Format::Intermediate, machine);
         for section in sections.iter() {
-            if !sections.section_name(endian, section)?.starts_with(b".gnu.lto_.symtab") {
+            if !sections
+                .section_name(endian, section)?
+                .starts_with(b".gnu.lto_.symtab")
+            {
                 continue;
             }
             let mut rest = section.data(endian, data)?;
@@ -190,7 +246,10 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
                     3 => (Role::Undefined, Binding::Weak),
                     _ => (Role::Common, Binding::Strong),
                 };
-                summary.push(TableSymbol { hidden: fields[1] >= 2, ..TableSymbol::new(name, role, binding) });
+                summary.push(TableSymbol {
+                    hidden: fields[1] >= 2,
+                    ..TableSymbol::new(name, role, binding)
+                });
                 rest = after;
             }
         }

@@ -4,8 +4,8 @@ use anyhow::{Result, anyhow, bail};
 use bstr::ByteSlice;
 use object::read::coff::ImportFile;
 use object::{
-    Architecture, BinaryFormat, FileKind, Object, ObjectKind, ObjectSection, ObjectSymbol, SectionFlags, SymbolKind,
-    SymbolScope, SymbolSection, pe,
+    Architecture, BinaryFormat, FileKind, Object, ObjectKind, ObjectSection, ObjectSymbol,
+    SectionFlags, SymbolKind, SymbolScope, SymbolSection, pe,
 };
 
 use super::{Binding, Dynamic, Format, Machine, Role, Selection, Summary, TableSymbol};
@@ -22,19 +22,30 @@ pub fn summarize(bytes: &[u8], selection: Selection<'_>) -> Result<Summary> {
             ));
             Ok(summary)
         }
-        FileKind::Coff | FileKind::CoffBig => table(&object::File::parse(bytes)?, Format::Coff, selection),
-        FileKind::MachO32 | FileKind::MachO64 => table(&object::File::parse(bytes)?, Format::MachO, selection),
-        FileKind::MachOFat32 | FileKind::MachOFat64 => bail!("it is a universal binary, which linkdoc does not read"),
+        FileKind::Coff | FileKind::CoffBig => {
+            table(&object::File::parse(bytes)?, Format::Coff, selection)
+        }
+        FileKind::MachO32 | FileKind::MachO64 => {
+            table(&object::File::parse(bytes)?, Format::MachO, selection)
+        }
+        FileKind::MachOFat32 | FileKind::MachOFat64 => {
+            bail!("it is a universal binary, which linkdoc does not read")
+        }
         other => bail!("its format ({other:?}) is not one that linkdoc reads"),
     }
 }
 
 /// The name without what the format adds to it.
 pub fn plain_name(name: &[u8], format: BinaryFormat, architecture: Architecture) -> &[u8] {
-    let name = name.strip_prefix(b"__imp_").filter(|_| format == BinaryFormat::Coff).unwrap_or(name);
-    let has_underscore =
-        format == BinaryFormat::MachO || (format == BinaryFormat::Coff && architecture == Architecture::I386);
-    name.strip_prefix(b"_").filter(|_| has_underscore).unwrap_or(name)
+    let name = name
+        .strip_prefix(b"__imp_")
+        .filter(|_| format == BinaryFormat::Coff)
+        .unwrap_or(name);
+    let has_underscore = format == BinaryFormat::MachO
+        || (format == BinaryFormat::Coff && architecture == Architecture::I386);
+    name.strip_prefix(b"_")
+        .filter(|_| has_underscore)
+        .unwrap_or(name)
 }
 
 fn table(file: &object::File<'_>, format: Format, selection: Selection<'_>) -> Result<Summary> {
@@ -44,10 +55,14 @@ fn table(file: &object::File<'_>, format: Format, selection: Selection<'_>) -> R
         summary.directives = section.data()?.to_str_lossy().into_owned();
     }
     for symbol in file.symbols() {
-        if matches!(symbol.kind(), SymbolKind::Section | SymbolKind::File) || symbol.section() == SymbolSection::None {
+        if matches!(symbol.kind(), SymbolKind::Section | SymbolKind::File)
+            || symbol.section() == SymbolSection::None
+        {
             continue;
         }
-        let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
+        let section = symbol
+            .section_index()
+            .and_then(|index| file.section_by_index(index).ok());
         let is_comdat = section.is_some_and(|section| matches!(section.flags(), SectionFlags::Coff { characteristics } if characteristics.contains(pe::IMAGE_SCN_LNK_COMDAT)));
         let binding = if symbol.is_local() && !symbol.is_undefined() {
             Binding::Local
@@ -68,7 +83,10 @@ fn table(file: &object::File<'_>, format: Format, selection: Selection<'_>) -> R
         if binding != Binding::Local || selection.locals {
             let name = plain_name(symbol.name_bytes()?, file.format(), file.architecture());
             let hidden = format == Format::MachO && symbol.scope() == SymbolScope::Linkage;
-            summary.push(TableSymbol { hidden, ..TableSymbol::new(name, role, binding) });
+            summary.push(TableSymbol {
+                hidden,
+                ..TableSymbol::new(name, role, binding)
+            });
         }
     }
     Ok(summary)

@@ -3,7 +3,8 @@
 use anyhow::Result;
 use bstr::{BString, ByteSlice};
 use object::{
-    Endian, Object, ObjectComdat, ObjectSection, ObjectSymbol, RelocationTarget, SectionFlags, SymbolKind, elf,
+    Endian, Object, ObjectComdat, ObjectSection, ObjectSymbol, RelocationTarget, SectionFlags,
+    SymbolKind, elf,
 };
 
 use super::Blob;
@@ -73,17 +74,28 @@ impl Layout {
         let file = object::File::parse(&*bytes)?;
         let mut layout = Self::default();
         layout.read_symbols(&file)?;
-        layout.sections.resize_with(file.sections().count() + 1, Section::default);
+        layout
+            .sections
+            .resize_with(file.sections().count() + 1, Section::default);
         let mut unwind = Vec::new();
         for section in file.sections() {
-            let (id, keep) = (section.index().0, keep(section.name_bytes()?, section.flags()));
+            let (id, keep) = (
+                section.index().0,
+                keep(section.name_bytes()?, section.flags()),
+            );
             if keep != Keep::NotLoaded {
-                let uses = section.relocations().filter_map(|(offset, relocation)| match relocation.target() {
-                    RelocationTarget::Symbol(symbol) if symbol.0 < layout.symbols.len() => {
-                        Some(Use { symbol: symbol.0, offset })
-                    }
-                    _ => None,
-                });
+                let uses =
+                    section.relocations().filter_map(|(offset, relocation)| {
+                        match relocation.target() {
+                            RelocationTarget::Symbol(symbol) if symbol.0 < layout.symbols.len() => {
+                                Some(Use {
+                                    symbol: symbol.0,
+                                    offset,
+                                })
+                            }
+                            _ => None,
+                        }
+                    });
                 layout.sections[id].uses = uses.collect();
             }
             if keep == Keep::Unwind {
@@ -92,8 +104,11 @@ impl Layout {
             layout.sections[id].keep = keep;
         }
         for comdat in file.comdats() {
-            let members: Vec<_> =
-                comdat.sections().map(|index| index.0).filter(|id| *id < layout.sections.len()).collect();
+            let members: Vec<_> = comdat
+                .sections()
+                .map(|index| index.0)
+                .filter(|id| *id < layout.sections.len())
+                .collect();
             for &id in &members {
                 layout.sections[id].group = Some(layout.groups.len());
             }
@@ -111,14 +126,21 @@ impl Layout {
             if symbol.kind() == SymbolKind::File && self.source.is_none() {
                 self.source = Some(name.to_str_lossy().into_owned());
             }
-            let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
-            let is_label = [&b".L"[..], b"$", b"ltmp", b"l_"].iter().any(|prefix| name.starts_with(prefix));
-            self.symbols.resize_with(symbol.index().0, PlacedSymbol::default);
+            let section = symbol
+                .section_index()
+                .and_then(|index| file.section_by_index(index).ok());
+            let is_label = [&b".L"[..], b"$", b"ltmp", b"l_"]
+                .iter()
+                .any(|prefix| name.starts_with(prefix));
+            self.symbols
+                .resize_with(symbol.index().0, PlacedSymbol::default);
             self.symbols.push(PlacedSymbol {
                 name: name.into(),
                 global: symbol.is_global() || symbol.is_undefined(),
                 weak: symbol.is_weak(),
-                offset: symbol.address().wrapping_sub(section.as_ref().map_or(0, ObjectSection::address)),
+                offset: symbol
+                    .address()
+                    .wrapping_sub(section.as_ref().map_or(0, ObjectSection::address)),
                 section: section.map(|section| section.index().0),
                 size: symbol.size(),
                 is_entity: symbol.kind() != SymbolKind::Section
@@ -130,16 +152,29 @@ impl Layout {
             .filter(|&index| self.symbols[index].is_entity && self.symbols[index].section.is_some())
             .collect();
         self.entities.sort_by_key(|&index| {
-            (self.symbols[index].section, self.symbols[index].offset, self.symbols[index].global)
+            (
+                self.symbols[index].section,
+                self.symbols[index].offset,
+                self.symbols[index].global,
+            )
         });
         Ok(())
     }
 
     /// A record in `.eh_frame` lives and dies with its function, so its references move to that function's section.
-    fn share_out_unwind_table(&mut self, table: SectionId, data: &[u8], endian: object::Endianness) {
+    fn share_out_unwind_table(
+        &mut self,
+        table: SectionId,
+        data: &[u8],
+        endian: object::Endianness,
+    ) {
         let mut uses = std::mem::take(&mut self.sections[table].uses);
         uses.sort_by_key(|used| used.offset);
-        let word = |at: usize| data.get(at..)?.first_chunk().map(|bytes| endian.read_u32(*bytes) as usize);
+        let word = |at: usize| {
+            data.get(at..)?
+                .first_chunk()
+                .map(|bytes| endian.read_u32(*bytes) as usize)
+        };
         let within = |start: usize| {
             let end = start + 4 + word(start).unwrap_or(0);
             &uses[uses.partition_point(|used| used.offset < start as u64)
@@ -152,9 +187,15 @@ impl Layout {
             } else if let [function, rest @ ..] = within(at)
                 && let Some(section) = self.symbols[function.symbol].section
             {
-                let common = within((at + 4).saturating_sub(distance_to_common)).iter().take(1);
+                let common = within((at + 4).saturating_sub(distance_to_common))
+                    .iter()
+                    .take(1);
                 let offset = self.symbols[function.symbol].offset;
-                self.sections[section].uses.extend(rest.iter().chain(common).map(|used| Use { offset, ..*used }));
+                self.sections[section].uses.extend(
+                    rest.iter()
+                        .chain(common)
+                        .map(|used| Use { offset, ..*used }),
+                );
             }
             at += 4 + length;
         }
@@ -166,14 +207,23 @@ impl Layout {
             (self.symbols[index].section, self.symbols[index].offset) <= (Some(section), offset)
         });
         let symbol = &self.symbols[self.entities[after.checked_sub(1)?]];
-        (symbol.section == Some(section) && (symbol.size == 0 || offset - symbol.offset < symbol.size))
+        (symbol.section == Some(section)
+            && (symbol.size == 0 || offset - symbol.offset < symbol.size))
             .then_some(symbol)
     }
 }
 
 fn keep(name: &[u8], flags: SectionFlags) -> Keep {
-    const RUN_BY_THE_LOADER: [&[u8]; 8] =
-        [b".init_array", b".fini_array", b".preinit_array", b".ctors", b".dtors", b".jcr", b".init", b".fini"];
+    const RUN_BY_THE_LOADER: [&[u8]; 8] = [
+        b".init_array",
+        b".fini_array",
+        b".preinit_array",
+        b".ctors",
+        b".dtors",
+        b".jcr",
+        b".init",
+        b".fini",
+    ];
     let SectionFlags::Elf { sh_type, sh_flags } = flags else {
         return if name.starts_with(b".debug") || name.starts_with(b"__debug") {
             Keep::NotLoaded
@@ -181,8 +231,10 @@ fn keep(name: &[u8], flags: SectionFlags) -> Keep {
             Keep::Always
         };
     };
-    let is_or_extends =
-        |base: &[u8]| name.strip_prefix(base).is_some_and(|rest| rest.is_empty() || rest.starts_with(b"."));
+    let is_or_extends = |base: &[u8]| {
+        name.strip_prefix(base)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(b"."))
+    };
     match () {
         () if !sh_flags.contains(elf::SHF_ALLOC) => Keep::NotLoaded,
         () if name == b".eh_frame" => Keep::Unwind,
@@ -192,8 +244,15 @@ fn keep(name: &[u8], flags: SectionFlags) -> Keep {
         {
             Keep::Always
         }
-        () if is_or_extends(b".gcc_except_table") && !sh_flags.contains(elf::SHF_LINK_ORDER) => Keep::ExceptionTable,
-        () if name.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_') => Keep::Enumerable(name.into()),
+        () if is_or_extends(b".gcc_except_table") && !sh_flags.contains(elf::SHF_LINK_ORDER) => {
+            Keep::ExceptionTable
+        }
+        () if name
+            .iter()
+            .all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_') =>
+        {
+            Keep::Enumerable(name.into())
+        }
         () => Keep::IfUsed,
     }
 }

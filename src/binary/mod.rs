@@ -30,12 +30,17 @@ pub struct ObjectFile {
 
 impl ObjectFile {
     pub fn whole(path: &Path) -> Self {
-        Self { path: path.into(), member: None }
+        Self {
+            path: path.into(),
+            member: None,
+        }
     }
 
     pub fn open(&self) -> Result<Blob> {
         let file = Blob::open(&self.path)?;
-        self.member.as_ref().map_or(Ok(file.clone()), |member| member.open(&self.path, &file))
+        self.member
+            .as_ref()
+            .map_or(Ok(file.clone()), |member| member.open(&self.path, &file))
     }
 
     pub fn summary(&self, selection: Selection<'_>) -> Result<Summary> {
@@ -63,15 +68,31 @@ pub fn read<T: Send>(
     if archive::is_archive(&head) {
         let path: Arc<Path> = path.into();
         let read_member = |member: Member| {
-            let digested = member.open(&path, &blob).and_then(|bytes| summarize(&bytes, selection)).map(&digest);
-            (ObjectFile { path: path.clone(), member: Some(member) }, digested)
+            let digested = member
+                .open(&path, &blob)
+                .and_then(|bytes| summarize(&bytes, selection))
+                .map(&digest);
+            (
+                ObjectFile {
+                    path: path.clone(),
+                    member: Some(member),
+                },
+                digested,
+            )
         };
-        return Ok(Contents::Archive(archive::members(&blob)?.into_par_iter().map(read_member).collect()));
+        return Ok(Contents::Archive(
+            archive::members(&blob)?
+                .into_par_iter()
+                .map(read_member)
+                .collect(),
+        ));
     }
     if is_text(&head) && !tbd::is_stub(&head) {
         return Ok(Contents::Text(read_text(path)?));
     }
-    Ok(Contents::Object(digest(summarize_after(&head, &blob, selection)?)))
+    Ok(Contents::Object(digest(summarize_after(
+        &head, &blob, selection,
+    )?)))
 }
 
 /// Every object in a file, with no regard to what is in it.
@@ -82,7 +103,10 @@ pub fn objects(path: &Path) -> Result<Vec<ObjectFile>> {
     }
     Ok(archive::members(&blob)?
         .into_iter()
-        .map(|member| ObjectFile { path: path.into(), member: Some(member) })
+        .map(|member| ObjectFile {
+            path: path.into(),
+            member: Some(member),
+        })
         .collect())
 }
 
@@ -92,7 +116,10 @@ pub fn is_object(head: &[u8]) -> bool {
 }
 
 fn is_text(head: &[u8]) -> bool {
-    !head.is_empty() && head.iter().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
+    !head.is_empty()
+        && head
+            .iter()
+            .all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace())
 }
 
 pub fn summarize(blob: &Blob, selection: Selection<'_>) -> Result<Summary> {

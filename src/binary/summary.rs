@@ -106,7 +106,14 @@ pub struct TableSymbol<'a> {
 
 impl<'a> TableSymbol<'a> {
     pub fn new(name: &'a [u8], role: Role, binding: Binding) -> Self {
-        Self { name, role, binding, hidden: false, version: b"", needs_version: false }
+        Self {
+            name,
+            role,
+            binding,
+            hidden: false,
+            version: b"",
+            needs_version: false,
+        }
     }
 
     pub fn is_global_definition(&self) -> bool {
@@ -142,7 +149,11 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn new(format: Format, machine: Machine) -> Self {
-        Self { format, machine, ..Self::default() }
+        Self {
+            format,
+            machine,
+            ..Self::default()
+        }
     }
 
     /// Takes over a string table, so that its names need no copy. Returns where it starts.
@@ -182,9 +193,22 @@ impl Summary {
     }
 
     fn push_entry(&mut self, name: Range<u32>, version: Range<u32>, symbol: TableSymbol<'_>) {
-        let TableSymbol { role, binding, hidden, needs_version, .. } = symbol;
+        let TableSymbol {
+            role,
+            binding,
+            hidden,
+            needs_version,
+            ..
+        } = symbol;
         if !name.is_empty() {
-            self.entries.push(Entry { name, version, role, binding, hidden, needs_version });
+            self.entries.push(Entry {
+                name,
+                version,
+                role,
+                binding,
+                hidden,
+                needs_version,
+            });
         }
     }
 
@@ -193,7 +217,11 @@ impl Summary {
     }
 
     pub fn symbols(&self) -> impl DoubleEndedIterator<Item = TableSymbol<'_>> + ExactSizeIterator {
-        let text = |range: &Range<u32>| self.text.get(range.start as usize..range.end as usize).unwrap_or_default();
+        let text = |range: &Range<u32>| {
+            self.text
+                .get(range.start as usize..range.end as usize)
+                .unwrap_or_default()
+        };
         self.entries.iter().map(move |entry| TableSymbol {
             name: text(&entry.name),
             role: entry.role,

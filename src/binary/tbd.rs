@@ -13,15 +13,25 @@ pub fn summarize(text: &str) -> Summary {
     let mut is_export = true;
     for (before, list) in text.split(']').filter_map(|piece| piece.rsplit_once('[')) {
         is_export = !before.contains("\nundefineds:") && (is_export || before.contains("exports:"));
-        let prefixes: &[&str] = match before.split_whitespace().next_back() {
-            Some("symbols:" | "weak-symbols:" | "weak-def-symbols:" | "thread-local-symbols:") if is_export => &[""],
-            Some("objc-classes:") if is_export => &["OBJC_CLASS_$_", "OBJC_METACLASS_$_"],
-            _ => continue,
-        };
-        for name in list.split(',').map(|name| name.trim().trim_matches(['\'', '"'])) {
+        let prefixes: &[&str] =
+            match before.split_whitespace().next_back() {
+                Some(
+                    "symbols:" | "weak-symbols:" | "weak-def-symbols:" | "thread-local-symbols:",
+                ) if is_export => &[""],
+                Some("objc-classes:") if is_export => &["OBJC_CLASS_$_", "OBJC_METACLASS_$_"],
+                _ => continue,
+            };
+        for name in list
+            .split(',')
+            .map(|name| name.trim().trim_matches(['\'', '"']))
+        {
             for prefix in prefixes {
                 let name = format!("{prefix}{}", name.strip_prefix('_').unwrap_or(name));
-                summary.push(TableSymbol::new(name.as_bytes(), Role::Defined, Binding::Strong));
+                summary.push(TableSymbol::new(
+                    name.as_bytes(),
+                    Role::Defined,
+                    Binding::Strong,
+                ));
             }
         }
     }

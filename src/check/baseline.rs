@@ -15,7 +15,8 @@ use crate::fix::replace_file;
 use crate::symbol::{Symbol, is_version_namespace};
 
 const VERSION: u32 = 1;
-const PREAMBLE: &str = "# Known findings of `linkdoc check`. Rewrite it with `linkdoc check --write-baseline`.\n";
+const PREAMBLE: &str =
+    "# Known findings of `linkdoc check`. Rewrite it with `linkdoc check --write-baseline`.\n";
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -36,7 +37,10 @@ pub struct Baseline {
 
 impl Default for Baseline {
     fn default() -> Self {
-        Self { version: VERSION, entries: Vec::new() }
+        Self {
+            version: VERSION,
+            entries: Vec::new(),
+        }
     }
 }
 
@@ -48,7 +52,10 @@ pub fn stable_name(symbol: &Symbol) -> String {
         .iter()
         .map(|part| part.word.as_str())
         .filter(|word| word.starts_with(char::is_uppercase) || !is_version_namespace(word));
-    scope.chain([name.leaf.word.as_str()]).collect::<Vec<_>>().join("::")
+    scope
+        .chain([name.leaf.word.as_str()])
+        .collect::<Vec<_>>()
+        .join("::")
 }
 
 impl Baseline {
@@ -59,8 +66,11 @@ impl Baseline {
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
-        replace_file(path, format!("{PREAMBLE}{}", toml::to_string_pretty(self)?).as_bytes())
-            .with_context(|| format!("cannot write {}", path.display()))
+        replace_file(
+            path,
+            format!("{PREAMBLE}{}", toml::to_string_pretty(self)?).as_bytes(),
+        )
+        .with_context(|| format!("cannot write {}", path.display()))
     }
 
     pub fn len(&self) -> usize {
@@ -68,45 +78,80 @@ impl Baseline {
     }
 
     pub fn lists(&self, target: &Label, symbol: &Symbol) -> bool {
-        self.entries
-            .iter()
-            .any(|entry| entry.target == target.to_string() && entry.symbols.contains(&stable_name(symbol)))
+        self.entries.iter().any(|entry| {
+            entry.target == target.to_string() && entry.symbols.contains(&stable_name(symbol))
+        })
     }
 
     /// Replaces the entries that `is_renewed` accepts with these findings, and keeps those of targets that were not checked.
-    pub fn renew<'a>(&mut self, findings: impl Iterator<Item = &'a Finding>, is_renewed: impl Fn(&str) -> bool) {
+    pub fn renew<'a>(
+        &mut self,
+        findings: impl Iterator<Item = &'a Finding>,
+        is_renewed: impl Fn(&str) -> bool,
+    ) {
         let mut symbols = BTreeMap::<_, BTreeSet<_>>::new();
         for finding in findings {
             let key = (
-                finding.user.as_ref().map(Label::to_string).unwrap_or_default(),
-                finding.providers.first().map(|best| best.target.to_string()),
+                finding
+                    .user
+                    .as_ref()
+                    .map(Label::to_string)
+                    .unwrap_or_default(),
+                finding
+                    .providers
+                    .first()
+                    .map(|best| best.target.to_string()),
             );
-            symbols.entry(key).or_default().extend(finding.symbols.iter().map(|blamed| stable_name(&blamed.symbol)));
+            symbols.entry(key).or_default().extend(
+                finding
+                    .symbols
+                    .iter()
+                    .map(|blamed| stable_name(&blamed.symbol)),
+            );
         }
         self.entries.retain(|entry| !is_renewed(&entry.target));
-        self.entries.extend(symbols.into_iter().map(|((target, provider), symbols)| Entry {
-            target,
-            provider,
-            symbols,
-        }));
+        self.entries.extend(
+            symbols
+                .into_iter()
+                .map(|((target, provider), symbols)| Entry {
+                    target,
+                    provider,
+                    symbols,
+                }),
+        );
         self.entries.sort();
     }
 
     /// Takes the known symbols out of a finding, and marks the entries that knew them. A new symbol over a known missing edge is known.
     pub(super) fn subtract(&self, finding: &mut Finding, applied: &mut BTreeSet<usize>) {
         let target = finding.user.as_ref().map(Label::to_string);
-        let names: BTreeSet<_> = finding.symbols.iter().map(|blamed| stable_name(&blamed.symbol)).collect();
-        for (index, entry) in
-            self.entries.iter().enumerate().filter(|(_, entry)| Some(&entry.target) == target.as_ref())
+        let names: BTreeSet<_> = finding
+            .symbols
+            .iter()
+            .map(|blamed| stable_name(&blamed.symbol))
+            .collect();
+        for (index, entry) in self
+            .entries
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| Some(&entry.target) == target.as_ref())
         {
-            let is_same_edge =
-                finding.providers.first().is_some_and(|best| Some(best.target.to_string()) == entry.provider);
+            let is_same_edge = finding
+                .providers
+                .first()
+                .is_some_and(|best| Some(best.target.to_string()) == entry.provider);
             applied.extend((is_same_edge || !entry.symbols.is_disjoint(&names)).then_some(index));
-            finding.symbols.retain(|blamed| !is_same_edge && !entry.symbols.contains(&stable_name(&blamed.symbol)));
+            finding.symbols.retain(|blamed| {
+                !is_same_edge && !entry.symbols.contains(&stable_name(&blamed.symbol))
+            });
         }
     }
 
     pub(super) fn unapplied(&self, applied: &BTreeSet<usize>) -> impl Iterator<Item = &Entry> {
-        self.entries.iter().enumerate().filter(|(index, _)| !applied.contains(index)).map(|(_, entry)| entry)
+        self.entries
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !applied.contains(index))
+            .map(|(_, entry)| entry)
     }
 }

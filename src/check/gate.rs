@@ -34,7 +34,8 @@ pub struct Verdict {
 impl Verdict {
     /// Whether this run can speak for a baseline's entries about a target.
     pub fn covers(&self, target: &str) -> bool {
-        self.gone.contains(target) || Label::parse_absolute(target).is_some_and(|label| self.checked.contains(&label))
+        self.gone.contains(target)
+            || Label::parse_absolute(target).is_some_and(|label| self.checked.contains(&label))
     }
 }
 
@@ -52,7 +53,12 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(patterns: Vec<String>, flags: Vec<String>, settings: Settings, baseline: Baseline) -> Self {
+    pub fn new(
+        patterns: Vec<String>,
+        flags: Vec<String>,
+        settings: Settings,
+        baseline: Baseline,
+    ) -> Self {
         Self {
             patterns,
             flags,
@@ -67,30 +73,39 @@ impl Gate {
     }
 
     fn read_event(&mut self, event: &Value, workspace: &Workspace) {
-        let is_ours =
-            |name: &str| name.ends_with(".report") && name.contains(&format!("{}/", repository::OUTPUT_FOLDER));
+        let is_ours = |name: &str| {
+            name.ends_with(".report") && name.contains(&format!("{}/", repository::OUTPUT_FOLDER))
+        };
         for file in event["namedSetOfFiles"]["files"]
             .as_array()
             .into_iter()
             .flatten()
             .filter(|file| file["name"].as_str().is_some_and(is_ours))
         {
-            let steps = file["pathPrefix"].as_array().into_iter().flatten().chain([&file["name"]]);
+            let steps = file["pathPrefix"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain([&file["name"]]);
             let path: PathBuf = steps.filter_map(Value::as_str).collect();
             let local = file["uri"]
                 .as_str()
                 .and_then(|uri| uri.strip_prefix("file://"))
                 .map(PathBuf::from)
                 .filter(|path| path.exists());
-            self.reports.insert(local.unwrap_or_else(|| workspace.locate(&path)));
+            self.reports
+                .insert(local.unwrap_or_else(|| workspace.locate(&path)));
         }
         let id = &event["id"];
         let aspect = id["targetCompleted"]["aspect"].as_str();
         let has_failed = event.get("completed").is_some_and(|completed| {
-            completed["success"] != true && aspect.is_none_or(|aspect| aspect.contains("linkdoc_check"))
+            completed["success"] != true
+                && aspect.is_none_or(|aspect| aspect.contains("linkdoc_check"))
         });
         // Bazel skips a target that is incompatible with the platform, and so does the gate.
-        let is_aborted = event["aborted"]["reason"].as_str().is_some_and(|reason| reason != "SKIPPED");
+        let is_aborted = event["aborted"]["reason"]
+            .as_str()
+            .is_some_and(|reason| reason != "SKIPPED");
         let subject = [
             &id["targetCompleted"]["label"],
             &id["targetConfigured"]["label"],
@@ -117,27 +132,44 @@ impl Gate {
 
     fn failure(&self, target: Label, report: Report, workspace: &Workspace) -> Failure {
         let objects: BTreeSet<_> = report.unresolved.values().flatten().collect();
-        let is_wanted = |name: &[u8]| std::str::from_utf8(name).is_ok_and(|name| report.unresolved.contains_key(name));
+        let is_wanted = |name: &[u8]| {
+            std::str::from_utf8(name).is_ok_and(|name| report.unresolved.contains_key(name))
+        };
         let details: BTreeMap<_, _> = objects
             .iter()
-            .map(|object| (*object, references_in(&ObjectFile::whole(&workspace.locate(object)), is_wanted)))
+            .map(|object| {
+                (
+                    *object,
+                    references_in(&ObjectFile::whole(&workspace.locate(object)), is_wanted),
+                )
+            })
             .collect();
         let uses = |name: &String, object: &PathBuf| match details[object].get(name) {
-            Some(references) => {
-                references.iter().take(4).map(|reference| Use::of(workspace, reference.clone())).collect()
-            }
+            Some(references) => references
+                .iter()
+                .take(4)
+                .map(|reference| Use::of(workspace, reference.clone()))
+                .collect(),
             // With remote execution the object need not be here.
-            None => vec![Use { place: Some(Place::parse(&object.to_string_lossy())), ..Use::default() }],
+            None => vec![Use {
+                place: Some(Place::parse(&object.to_string_lossy())),
+                ..Use::default()
+            }],
         };
         let undefined = report.unresolved.iter().map(|(name, objects)| Undefined {
             symbol: Symbol::new(name),
             version: None,
-            uses: objects.iter().flat_map(|object| uses(name, object)).collect(),
+            uses: objects
+                .iter()
+                .flat_map(|object| uses(name, object))
+                .collect(),
             is_logged: true,
             certainty: Certainty::Proven,
         });
-        let configuration =
-            objects.first().and_then(|object| OutputPath::parse(object)).map(|output| output.configuration);
+        let configuration = objects
+            .first()
+            .and_then(|object| OutputPath::parse(object))
+            .map(|output| output.configuration);
         Failure {
             stage: Stage::Check,
             target: Some(target),
@@ -161,8 +193,10 @@ impl Attempt for Gate {
             "this machine has no C library to check against; install the compiler's development files"
         );
         let name = repository::name(bazel.name_separator(workspace)?);
-        self.injection =
-            Some(format!("--override_repository={name}={}", repository::prepare(&self.toolchain)?.display()));
+        self.injection = Some(format!(
+            "--override_repository={name}={}",
+            repository::prepare(&self.toolchain)?.display()
+        ));
         let events = tempfile::NamedTempFile::new()?;
         let own = [
             format!("--aspects=@@{name}//:defs.bzl%linkdoc"),
@@ -172,18 +206,27 @@ impl Attempt for Gate {
             format!("--build_event_json_file={}", events.path().display()),
             "--".into(),
         ];
-        let run = bazel.build(workspace, &[&self.arguments()[..], &own, &self.patterns].concat())?;
-        self.first_error =
-            Log::read(&*run.log)?.other_error.map(|(_, error)| error).filter(|_| run.exit_code != Some(0));
+        let run = bazel.build(
+            workspace,
+            &[&self.arguments()[..], &own, &self.patterns].concat(),
+        )?;
+        self.first_error = Log::read(&*run.log)?
+            .other_error
+            .map(|(_, error)| error)
+            .filter(|_| run.exit_code != Some(0));
         (self.verdict, self.reports) = Default::default();
         let workspace = workspace.refreshed();
-        for event in
-            serde_json::Deserializer::from_slice(&read_file(events.path())?).into_iter::<Value>().map_while(Result::ok)
+        for event in serde_json::Deserializer::from_slice(&read_file(events.path())?)
+            .into_iter::<Value>()
+            .map_while(Result::ok)
         {
             self.read_event(&event, &workspace);
         }
         if run.exit_code != Some(0) && self.verdict.unchecked.is_empty() {
-            bail!("Bazel could not run the check: {}", self.first_error.as_deref().unwrap_or("it stopped early"));
+            bail!(
+                "Bazel could not run the check: {}",
+                self.first_error.as_deref().unwrap_or("it stopped early")
+            );
         }
         ensure!(
             !self.reports.is_empty() || !self.verdict.unchecked.is_empty(),
@@ -197,40 +240,67 @@ impl Attempt for Gate {
         let workspace = targets.workspace;
         let mut failures = Vec::new();
         for path in &self.reports {
-            let mut report =
-                Report::read(path).with_context(|| format!("cannot read the report {}", path.display()))?;
-            let target = workspace.label(&report.target, &Package::default()).context("a report names no target")?;
+            let mut report = Report::read(path)
+                .with_context(|| format!("cannot read the report {}", path.display()))?;
+            let target = workspace
+                .label(&report.target, &Package::default())
+                .context("a report names no target")?;
             report.read_the_rest(&self.toolchain, &|path: &Path| workspace.locate(path));
-            report.unresolved.retain(|name, _| !self.settings.allows(&target, &Symbol::new(name)));
+            report
+                .unresolved
+                .retain(|name, _| !self.settings.allows(&target, &Symbol::new(name)));
             if !report.unresolved.is_empty() && !report.unread.is_empty() {
                 self.verdict.unchecked.insert(
                     target.to_string(),
-                    format!("its linkopts name {}, which is not on this machine", listing(&report.unread, 3)),
+                    format!(
+                        "its linkopts name {}, which is not on this machine",
+                        listing(&report.unread, 3)
+                    ),
                 );
                 continue;
             }
             self.verdict.checked.insert(target.clone());
-            failures.extend((!report.unresolved.is_empty()).then(|| self.failure(target, report, workspace)));
+            failures.extend(
+                (!report.unresolved.is_empty()).then(|| self.failure(target, report, workspace)),
+            );
         }
         failures.sort_by_key(|failure| failure.target.clone());
         let is_gone = |target: &&String| {
             Label::parse_absolute(target).is_some_and(|label| {
-                !self.verdict.checked.contains(&label) && targets.existence(&label) == Existence::Absent
+                !self.verdict.checked.contains(&label)
+                    && targets.existence(&label) == Existence::Absent
             })
         };
-        self.verdict.gone =
-            self.baseline.unapplied(&BTreeSet::new()).map(|entry| &entry.target).filter(is_gone).cloned().collect();
-        Ok(Round { failures, refusal: self.first_error.clone().filter(|_| !self.verdict.unchecked.is_empty()) })
+        self.verdict.gone = self
+            .baseline
+            .unapplied(&BTreeSet::new())
+            .map(|entry| &entry.target)
+            .filter(is_gone)
+            .cloned()
+            .collect();
+        Ok(Round {
+            failures,
+            refusal: self
+                .first_error
+                .clone()
+                .filter(|_| !self.verdict.unchecked.is_empty()),
+        })
     }
 
     fn filter(&mut self, diagnosis: &mut Diagnosis) {
         let (before, mut applied) = (diagnosis.findings().count(), BTreeSet::new());
         for link in &mut diagnosis.links {
-            link.findings.iter_mut().for_each(|finding| self.baseline.subtract(finding, &mut applied));
+            link.findings
+                .iter_mut()
+                .for_each(|finding| self.baseline.subtract(finding, &mut applied));
             link.findings.retain(|finding| !finding.symbols.is_empty());
         }
         self.verdict.known = before - diagnosis.findings().count();
-        self.verdict.outdated =
-            self.baseline.unapplied(&applied).filter(|entry| self.verdict.covers(&entry.target)).cloned().collect();
+        self.verdict.outdated = self
+            .baseline
+            .unapplied(&applied)
+            .filter(|entry| self.verdict.covers(&entry.target))
+            .cloned()
+            .collect();
     }
 }

@@ -45,31 +45,51 @@ pub fn prepare(toolchain: &Toolchain) -> Result<PathBuf> {
         .context("HOME is not set")?
         .join("linkdoc");
     // Installing a library changes the time of its folder.
-    let state: Vec<_> =
-        [&binary].into_iter().chain(&toolchain.library_dirs).map(|path| (path, modified(path))).collect();
-    let directory = cache.join(format!("{:016x}", foldhash::quality::FixedState::default().hash_one(state)));
+    let state: Vec<_> = [&binary]
+        .into_iter()
+        .chain(&toolchain.library_dirs)
+        .map(|path| (path, modified(path)))
+        .collect();
+    let directory = cache.join(format!(
+        "{:016x}",
+        foldhash::quality::FixedState::default().hash_one(state)
+    ));
     if directory.is_dir() {
         return Ok(directory);
     }
     let make = || -> Result<()> {
         std::fs::create_dir_all(&cache)?;
         let is_old = |path: &PathBuf| {
-            modified(path).and_then(|time| time.elapsed().ok()).is_some_and(|age| age > MAX_AGE)
+            modified(path)
+                .and_then(|time| time.elapsed().ok())
+                .is_some_and(|age| age > MAX_AGE)
                 && path.join("defs.bzl").exists()
         };
-        cache.read_dir()?.flatten().map(|entry| entry.path()).filter(is_old).try_for_each(std::fs::remove_dir_all)?;
+        cache
+            .read_dir()?
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(is_old)
+            .try_for_each(std::fs::remove_dir_all)?;
         let new = tempfile::tempdir_in(&cache)?;
         write_tools(toolchain, &new.path().join("tools"))?;
         for (name, text) in FILES {
             std::fs::write(
                 new.path().join(name),
-                text.replace("@linkdoc_tools//:", "//tools:")
-                    .replace("FOLDER = \"_linkdoc\"", &format!("FOLDER = \"{OUTPUT_FOLDER}\"")),
+                text.replace("@linkdoc_tools//:", "//tools:").replace(
+                    "FOLDER = \"_linkdoc\"",
+                    &format!("FOLDER = \"{OUTPUT_FOLDER}\""),
+                ),
             )?;
         }
         // Another run may have made the same one meanwhile.
-        Ok(std::fs::rename(new.path(), &directory)
-            .or_else(|error| if directory.is_dir() { Ok(()) } else { Err(error) })?)
+        Ok(std::fs::rename(new.path(), &directory).or_else(|error| {
+            if directory.is_dir() {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })?)
     };
     make().with_context(|| format!("cannot write to {}", cache.display()))?;
     Ok(directory)

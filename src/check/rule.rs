@@ -26,11 +26,23 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn make(target: String, own: Option<&Path>, summaries: &[PathBuf], linkopts: &[String]) -> Result<Self> {
-        let words: Vec<BString> =
-            ["-o", "unused"].into_iter().chain(linkopts.iter().map(String::as_str)).map(BString::from).collect();
+    pub fn make(
+        target: String,
+        own: Option<&Path>,
+        summaries: &[PathBuf],
+        linkopts: &[String],
+    ) -> Result<Self> {
+        let words: Vec<BString> = ["-o", "unused"]
+            .into_iter()
+            .chain(linkopts.iter().map(String::as_str))
+            .map(BString::from)
+            .collect();
         let line = LinkLine::parse(&words, None, &Path::to_owned).unwrap_or_default();
-        let mut report = Self { target, library_dirs: line.library_dirs.clone(), ..Self::default() };
+        let mut report = Self {
+            target,
+            library_dirs: line.library_dirs.clone(),
+            ..Self::default()
+        };
         let mut object = PathBuf::new();
         own.map_or(Ok(()), |own| {
             Summary::read(own, |letter, text| match letter {
@@ -45,8 +57,9 @@ impl Report {
         })?;
         // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
         let is_supplied = |name: &str| {
-            Runtime::of(name)
-                .is_some_and(|runtime| runtime.flag != "-fopenmp" || runtime.is_linked_by(&line.driver_flags))
+            Runtime::of(name).is_some_and(|runtime| {
+                runtime.flag != "-fopenmp" || runtime.is_linked_by(&line.driver_flags)
+            })
         };
         report.unresolved.retain(|name, _| {
             !is_linker_defined(name)
@@ -56,16 +69,23 @@ impl Report {
         });
         for path in summaries {
             if !report.unresolved.is_empty() {
-                Summary::read(path, |letter, name| drop((letter == "D").then(|| report.unresolved.remove(name))))?;
+                Summary::read(path, |letter, name| {
+                    drop((letter == "D").then(|| report.unresolved.remove(name)))
+                })?;
             }
         }
         let has_summary = |name: &str| {
-            IMPLICIT.contains(&name) || summaries.iter().any(|path| path.ends_with(format!("system/{name}.summary")))
+            IMPLICIT.contains(&name)
+                || summaries
+                    .iter()
+                    .any(|path| path.ends_with(format!("system/{name}.summary")))
         };
         let unread = line.items.iter().filter_map(|item| match item {
             Item::Library(name, _) => (!has_summary(name)).then(|| format!("-l{name}")),
             Item::File(path, _) => (path.is_absolute()
-                || path.file_name().is_some_and(crate::bazel::OutputTree::is_linkable))
+                || path
+                    .file_name()
+                    .is_some_and(crate::bazel::OutputTree::is_linkable))
             .then(|| path.display().to_string()),
             Item::Framework(name) => Some(format!("-framework {name}")),
             _ => None,
@@ -75,7 +95,8 @@ impl Report {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        serde_json::from_slice(&read_file(path)?).with_context(|| format!("{} is damaged", path.display()))
+        serde_json::from_slice(&read_file(path)?)
+            .with_context(|| format!("{} is damaged", path.display()))
     }
 
     /// Outside the sandbox, the libraries that the action could not see may be on disk.
@@ -87,7 +108,9 @@ impl Report {
             .chain(toolchain.library_dirs.iter().cloned())
             .collect();
         let find = |name: &str| {
-            let Some(library) = name.strip_prefix("-l") else { return Some(locate(Path::new(name))) };
+            let Some(library) = name.strip_prefix("-l") else {
+                return Some(locate(Path::new(name)));
+            };
             let files = library.strip_prefix(':').map_or_else(
                 || vec![format!("lib{library}.so"), format!("lib{library}.a")],
                 |file| vec![file.to_owned()],
@@ -99,7 +122,12 @@ impl Report {
         };
         self.unread.retain(|name| {
             let summary = find(name).and_then(|path| Summary::of(&[], &[path]).ok());
-            summary.map(|summary| self.unresolved.retain(|name, _| !summary.defined.contains(name))).is_none()
+            summary
+                .map(|summary| {
+                    self.unresolved
+                        .retain(|name, _| !summary.defined.contains(name))
+                })
+                .is_none()
         });
     }
 }

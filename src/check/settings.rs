@@ -40,17 +40,30 @@ struct Allowance {
 pub struct Settings(Vec<Allowance>);
 
 /// Parses a file of ours, and puts an error on one line with its place.
-pub(super) fn parse_toml<T: serde::de::DeserializeOwned>(path: &Path, known_version: u32) -> Result<T> {
+pub(super) fn parse_toml<T: serde::de::DeserializeOwned>(
+    path: &Path,
+    known_version: u32,
+) -> Result<T> {
     let text = read_text(path)?;
     let on_one_line = |error: toml::de::Error| {
         anyhow::anyhow!(
             "line {}: {}",
-            text[..error.span().map_or(0, |span| span.start)].matches('\n').count() + 1,
+            text[..error.span().map_or(0, |span| span.start)]
+                .matches('\n')
+                .count()
+                + 1,
             error.message().trim()
         )
     };
-    let version = text.parse::<toml::Table>().map_err(on_one_line)?.get("version").and_then(toml::Value::as_integer);
-    ensure!(version.is_none_or(|version| version <= known_version.into()), "its format is newer than this linkdoc");
+    let version = text
+        .parse::<toml::Table>()
+        .map_err(on_one_line)?
+        .get("version")
+        .and_then(toml::Value::as_integer);
+    ensure!(
+        version.is_none_or(|version| version <= known_version.into()),
+        "its format is newer than this linkdoc"
+    );
     toml::from_str(&text).map_err(on_one_line)
 }
 
@@ -65,30 +78,59 @@ impl Settings {
         let file: File = parse_toml(path, VERSION)?;
         ensure!(file.version != Some(0), "version must be {VERSION}");
         let allowance = |entry: Entry| {
-            ensure!(!entry.reason.trim().is_empty(), "each [[allow]] needs a reason");
+            ensure!(
+                !entry.reason.trim().is_empty(),
+                "each [[allow]] needs a reason"
+            );
             // Brackets and braces occur in names, so only `*` and `?` are special.
             let glob = |pattern: &String| {
-                Glob::new(&globset::escape(pattern).replace("[*]", "*").replace("[?]", "?").replace("**", "*"))
+                Glob::new(
+                    &globset::escape(pattern)
+                        .replace("[*]", "*")
+                        .replace("[?]", "?")
+                        .replace("**", "*"),
+                )
             };
             let targets = entry.targets.iter().map(|pattern| {
-                Label::parse_absolute(pattern)
-                    .with_context(|| format!("`{pattern}` is not a label or a pattern like //python/..."))
+                Label::parse_absolute(pattern).with_context(|| {
+                    format!("`{pattern}` is not a label or a pattern like //python/...")
+                })
             });
             Ok(Allowance {
-                symbols: GlobSet::new(entry.symbols.iter().map(glob).collect::<Result<Vec<_>, _>>()?)?,
+                symbols: GlobSet::new(
+                    entry
+                        .symbols
+                        .iter()
+                        .map(glob)
+                        .collect::<Result<Vec<_>, _>>()?,
+                )?,
                 targets: targets.collect::<Result<_>>()?,
             })
         };
-        Ok(Self(file.allow.into_iter().map(allowance).collect::<Result<_>>()?))
+        Ok(Self(
+            file.allow
+                .into_iter()
+                .map(allowance)
+                .collect::<Result<_>>()?,
+        ))
     }
 
     pub fn allows(&self, target: &Label, symbol: &Symbol) -> bool {
         let covers = |pattern: &Label| match pattern.package.path.strip_suffix("...") {
-            Some(tree) => crate::bazel::Package::new(&pattern.package.repository, tree.trim_end_matches('/'))
-                .contains(&target.package),
-            None => pattern.package == target.package && ["all", "*", &target.name].contains(&&*pattern.name),
+            Some(tree) => {
+                crate::bazel::Package::new(&pattern.package.repository, tree.trim_end_matches('/'))
+                    .contains(&target.package)
+            }
+            None => {
+                pattern.package == target.package
+                    && ["all", "*", &target.name].contains(&&*pattern.name)
+            }
         };
-        let names = [symbol.spelled.clone(), symbol.demangled.clone(), stable_name(symbol)];
+        let names = [
+            symbol.spelled.clone(),
+            symbol.demangled.clone(),
+            stable_name(symbol),
+        ];
         self.0.iter().any(|allowance| {
             (allowance.targets.is_empty() || allowance.targets.iter().any(covers))
                 && names.iter().any(|name| allowance.symbols.is_match(name))

@@ -15,8 +15,15 @@ use crate::providers::system_libraries;
 
 const HEADER: &str = "linkdoc summary 1";
 /// What the compiler driver adds to every link.
-const IMPLICIT: [&str; 7] =
-    ["libc.so", "libgcc.a", "libgcc_s.so.1", "libgcc_eh.a", "crtbeginS.o", "Scrt1.o", "libSystem.tbd"];
+const IMPLICIT: [&str; 7] = [
+    "libc.so",
+    "libgcc.a",
+    "libgcc_s.so.1",
+    "libgcc_eh.a",
+    "crtbeginS.o",
+    "Scrt1.o",
+    "libSystem.tbd",
+];
 
 #[derive(Debug, Default)]
 pub struct Summary {
@@ -29,29 +36,50 @@ impl Summary {
     /// `libraries` are prebuilt, so only their definitions count.
     pub fn of(objects: &[PathBuf], libraries: &[PathBuf]) -> Result<Self> {
         let mut summary = Self::default();
-        for (path, is_own) in objects.iter().map(|path| (path, true)).chain(libraries.iter().map(|path| (path, false)))
+        for (path, is_own) in objects
+            .iter()
+            .map(|path| (path, true))
+            .chain(libraries.iter().map(|path| (path, false)))
         {
-            let needed = summary.add(path, true).with_context(|| format!("cannot read {}", path.display()))?;
-            summary.needed.extend(is_own.then(|| (path.clone(), needed)));
+            let needed = summary
+                .add(path, true)
+                .with_context(|| format!("cannot read {}", path.display()))?;
+            summary
+                .needed
+                .extend(is_own.then(|| (path.clone(), needed)));
         }
         Ok(summary)
     }
 
     fn add(&mut self, path: &Path, follows_script: bool) -> Result<BTreeSet<String>> {
         let names = |table: binary::Summary| {
-            let text = |symbol: binary::TableSymbol<'_>| symbol.name.to_str_lossy().replace(['\n', '\r'], " ");
+            let text = |symbol: binary::TableSymbol<'_>| {
+                symbol.name.to_str_lossy().replace(['\n', '\r'], " ")
+            };
             let defined: Vec<_> = table
                 .symbols()
                 .filter(|symbol| symbol.is_global_definition() && !symbol.needs_version)
                 .map(text)
                 .collect();
-            (defined, table.symbols().filter(binary::TableSymbol::is_strong_reference).map(text).collect::<Vec<_>>())
+            (
+                defined,
+                table
+                    .symbols()
+                    .filter(binary::TableSymbol::is_strong_reference)
+                    .map(text)
+                    .collect::<Vec<_>>(),
+            )
         };
         let tables = match binary::read(path, Selection::default(), names)? {
             Contents::Object(table) => vec![table],
-            Contents::Archive(members) => members.into_iter().map(|(_, table)| table).collect::<Result<_>>()?,
+            Contents::Archive(members) => members
+                .into_iter()
+                .map(|(_, table)| table)
+                .collect::<Result<_>>()?,
             Contents::Text(text) if follows_script => {
-                return script_inputs(path, &text).iter().try_fold(BTreeSet::new(), |_, input| self.add(input, false));
+                return script_inputs(path, &text)
+                    .iter()
+                    .try_fold(BTreeSet::new(), |_, input| self.add(input, false));
             }
             Contents::Text(_) => bail!("it is not an object or a library"),
         };
@@ -65,7 +93,11 @@ impl Summary {
         text.extend(self.defined.iter().map(|name| format!("D {name}\n")));
         for (object, names) in &self.needed {
             text += &format!("O {}\n", object.display());
-            text.extend(names.difference(&self.defined).map(|name| format!("U {name}\n")));
+            text.extend(
+                names
+                    .difference(&self.defined)
+                    .map(|name| format!("U {name}\n")),
+            );
         }
         std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
     }
@@ -76,7 +108,9 @@ impl Summary {
         let body = text
             .strip_prefix(HEADER)
             .with_context(|| format!("{} is from another version of linkdoc", path.display()))?;
-        body.lines().filter_map(|line| line.split_once(' ')).for_each(|(letter, text)| each(letter, text));
+        body.lines()
+            .filter_map(|line| line.split_once(' '))
+            .for_each(|(letter, text)| each(letter, text));
         Ok(())
     }
 }
@@ -84,11 +118,23 @@ impl Summary {
 /// Writes `toolchain.summary`, and `system/NAME.summary` for each `-lNAME` on the search path.
 pub fn summarize_system(toolchain: &Toolchain, directory: &Path) -> Result<()> {
     std::fs::create_dir_all(directory.join("system"))?;
-    Summary::of(&[], &IMPLICIT.iter().filter_map(|name| toolchain.file(name)).collect::<Vec<_>>())?
-        .write(&directory.join("toolchain.summary"))?;
-    system_libraries(&toolchain.library_dirs, &[], &[]).par_iter().try_for_each(|library| {
-        // One that cannot be read is reported by the target that names it.
-        let summary = Summary::of(&[], std::slice::from_ref(&library.path)).ok().zip(library.flag.strip_prefix("-l"));
-        summary.map_or(Ok(()), |(summary, name)| summary.write(&directory.join(format!("system/{name}.summary"))))
-    })
+    Summary::of(
+        &[],
+        &IMPLICIT
+            .iter()
+            .filter_map(|name| toolchain.file(name))
+            .collect::<Vec<_>>(),
+    )?
+    .write(&directory.join("toolchain.summary"))?;
+    system_libraries(&toolchain.library_dirs, &[], &[])
+        .par_iter()
+        .try_for_each(|library| {
+            // One that cannot be read is reported by the target that names it.
+            let summary = Summary::of(&[], std::slice::from_ref(&library.path))
+                .ok()
+                .zip(library.flag.strip_prefix("-l"));
+            summary.map_or(Ok(()), |(summary, name)| {
+                summary.write(&directory.join(format!("system/{name}.summary")))
+            })
+        })
 }

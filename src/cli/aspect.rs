@@ -56,8 +56,11 @@ struct Options {
 }
 
 pub fn run(action: &Action) -> Result<Outcome> {
-    let options =
-        |request: &Request| -> Result<_> { Ok(Options::try_parse_from(read_text(&request.request)?.lines())?) };
+    let options = |request: &Request| -> Result<_> {
+        Ok(Options::try_parse_from(
+            read_text(&request.request)?.lines(),
+        )?)
+    };
     match action {
         Action::Tools { directory } => write_tools(&Toolchain::from_environment(), directory)?,
         Action::Summarize(request) => {
@@ -66,7 +69,12 @@ pub fn run(action: &Action) -> Result<Outcome> {
         }
         Action::Check(request) => {
             let options = options(request)?;
-            let report = Report::make(options.target, options.own.as_deref(), &options.summary, &options.linkopt)?;
+            let report = Report::make(
+                options.target,
+                options.own.as_deref(),
+                &options.summary,
+                &options.linkopt,
+            )?;
             std::fs::write(&options.output, serde_json::to_vec(&report)?)?;
         }
         Action::Enforce(request) => return enforce(&options(request)?),
@@ -77,8 +85,18 @@ pub fn run(action: &Action) -> Result<Outcome> {
 fn enforce(options: &Options) -> Result<Outcome> {
     let report = Report::read(options.report.as_deref().context("no report was named")?)?;
     let target = Label::parse_absolute(&report.target).context("the report names no target")?;
-    let settings = options.settings.as_deref().map(Settings::read).transpose()?.unwrap_or_default();
-    let baseline = options.baseline.as_deref().map(Baseline::read).transpose()?.unwrap_or_default();
+    let settings = options
+        .settings
+        .as_deref()
+        .map(Settings::read)
+        .transpose()?
+        .unwrap_or_default();
+    let baseline = options
+        .baseline
+        .as_deref()
+        .map(Baseline::read)
+        .transpose()?
+        .unwrap_or_default();
     let symbols: Vec<_> = report
         .unresolved
         .keys()
@@ -93,7 +111,10 @@ fn enforce(options: &Options) -> Result<Outcome> {
     let unread = if report.unread.is_empty() {
         String::new()
     } else {
-        format!(", unless {} does, which this action cannot read", listing(&report.unread, 3))
+        format!(
+            ", unless {} does, which this action cannot read",
+            listing(&report.unread, 3)
+        )
     };
     tell(
         &(printable(&format!(
@@ -101,6 +122,9 @@ fn enforce(options: &Options) -> Result<Outcome> {
             listing(symbols.iter().map(Symbol::short), 5)
         )) + "\n"),
     );
-    tell(&format!("`{}` names the missing edge.\n", command(["linkdoc", "check", &target])));
+    tell(&format!(
+        "`{}` names the missing edge.\n",
+        command(["linkdoc", "check", &target])
+    ));
     Ok(Outcome::Findings)
 }

@@ -56,19 +56,35 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         .root
         .as_ref()
         .context("this is not a Bazel workspace; run it in one, or name one with --workspace")?;
-    let bazel = common.bazel()?.context("check runs Bazel, so it cannot be used with --no-bazel")?;
+    let bazel = common
+        .bazel()?
+        .context("check runs Bazel, so it cannot be used with --no-bazel")?;
     let settings = Some(root.join(Settings::FILE_NAME))
         .filter(|path| path.exists())
         .map(|path| Settings::read(&path))
         .transpose()?;
 
     // In `--write-baseline //...` the word is a pattern and not a file.
-    let is_pattern =
-        |word: &&String| word.starts_with("//") || word.starts_with('@') || word.contains(':') || word.ends_with("...");
+    let is_pattern = |word: &&String| {
+        word.starts_with("//")
+            || word.starts_with('@')
+            || word.contains(':')
+            || word.ends_with("...")
+    };
     let after_flag = arguments.write_baseline.as_ref().and_then(Option::as_ref);
-    let mut patterns: Vec<_> = after_flag.filter(is_pattern).into_iter().chain(&arguments.patterns).cloned().collect();
+    let mut patterns: Vec<_> = after_flag
+        .filter(is_pattern)
+        .into_iter()
+        .chain(&arguments.patterns)
+        .cloned()
+        .collect();
     patterns.extend(patterns.is_empty().then(|| "//...".to_owned()));
-    patterns.extend(arguments.exclude.iter().map(|pattern| format!("-{pattern}")));
+    patterns.extend(
+        arguments
+            .exclude
+            .iter()
+            .map(|pattern| format!("-{pattern}")),
+    );
     let to_write = arguments.write_baseline.as_ref().map(|_| {
         after_flag
             .filter(|word| !is_pattern(word))
@@ -77,13 +93,19 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
             .unwrap_or_else(|| root.join(Baseline::FILE_NAME))
     });
     // Reading it first also keeps a file that is no baseline from being overwritten.
-    let to_read = to_write.as_ref().map_or(arguments.baseline.as_ref(), |path| {
-        Some(path).filter(|path| path.metadata().is_ok_and(|metadata| metadata.len() > 0))
-    });
+    let to_read = to_write
+        .as_ref()
+        .map_or(arguments.baseline.as_ref(), |path| {
+            Some(path).filter(|path| path.metadata().is_ok_and(|metadata| metadata.len() > 0))
+        });
     let baseline = to_read.map(|path| Baseline::read(path)).transpose()?;
 
-    let mut gate =
-        Gate::new(patterns, arguments.flags.clone(), settings.unwrap_or_default(), baseline.unwrap_or_default());
+    let mut gate = Gate::new(
+        patterns,
+        arguments.flags.clone(),
+        settings.unwrap_or_default(),
+        baseline.unwrap_or_default(),
+    );
     let diagnosis = if arguments.fix {
         let repaired = fix::repair(&workspace, &bazel, arguments.allows_unsafe, &mut gate)?;
         tell(&fix::shown_patch(&repaired.changes.patch(None)));
@@ -91,7 +113,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
     } else {
         let mut diagnosis = once(&mut gate, &bazel, &workspace)?;
         if let Some(path) = &to_write {
-            gate.baseline.renew(diagnosis.findings(), |target| gate.verdict.covers(target));
+            gate.baseline
+                .renew(diagnosis.findings(), |target| gate.verdict.covers(target));
             gate.baseline.write(path)?;
             tell(&format!(
                 "Wrote {} to {}.\n",
@@ -104,16 +127,30 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
     };
 
     let (findings, verdict): (Vec<_>, _) = (diagnosis.findings().collect(), &gate.verdict);
-    let warnings: Vec<_> = diagnosis.warnings.iter().cloned().chain(report::check::outdated(verdict)).collect();
+    let warnings: Vec<_> = diagnosis
+        .warnings
+        .iter()
+        .cloned()
+        .chain(report::check::outdated(verdict))
+        .collect();
     let problems = report::check::problems(verdict);
     match arguments.format {
-        Format::Text => print(&report::check::text(&findings, verdict, &warnings, arguments.all)),
+        Format::Text => print(&report::check::text(
+            &findings,
+            verdict,
+            &warnings,
+            arguments.all,
+        )),
         Format::Json => emit(report::check::json(&findings, verdict, &warnings)),
         Format::Sarif => emit(report::sarif::render(&findings, &problems)),
         Format::Github => emit(report::github::render(&findings, &problems, &warnings)),
         Format::Markdown => emit(report::markdown::render(&findings, &problems, &warnings)),
     }?;
-    Ok(if problems.is_empty() { Outcome::of(!findings.is_empty()) } else { Outcome::Trouble })
+    Ok(if problems.is_empty() {
+        Outcome::of(!findings.is_empty())
+    } else {
+        Outcome::Trouble
+    })
 }
 
 fn once(gate: &mut Gate, bazel: &crate::bazel::Bazel, workspace: &Workspace) -> Result<Diagnosis> {
@@ -121,5 +158,7 @@ fn once(gate: &mut Gate, bazel: &crate::bazel::Bazel, workspace: &Workspace) -> 
     let workspace = workspace.refreshed();
     let targets = Targets::new(&workspace);
     let round = gate.read(&targets, bazel)?;
-    Ok(with_progress("looking for definitions", || diagnose(&round.failures, &targets, Some(bazel))))
+    Ok(with_progress("looking for definitions", || {
+        diagnose(&round.failures, &targets, Some(bazel))
+    }))
 }

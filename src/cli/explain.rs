@@ -41,9 +41,12 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
     let (inputs, workspace) = open(&arguments.inputs, common)?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
-    let failures =
-        with_progress("reading the link", || read_failures(inputs, &targets, bazel.as_ref(), &arguments.flags))?;
-    let mut diagnosis = with_progress("looking for definitions", || diagnose(&failures, &targets, bazel.as_ref()));
+    let failures = with_progress("reading the link", || {
+        read_failures(inputs, &targets, bazel.as_ref(), &arguments.flags)
+    })?;
+    let mut diagnosis = with_progress("looking for definitions", || {
+        diagnose(&failures, &targets, bazel.as_ref())
+    });
 
     let candidates = unconfirmed_providers(&diagnosis);
     if arguments.build
@@ -62,7 +65,11 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         if run.exit_code != Some(0) {
             tell(&report::text::warning("not every candidate compiled"));
         }
-        diagnosis = diagnose(&failures, &Targets::new(&workspace.refreshed()), bazel.as_ref());
+        diagnosis = diagnose(
+            &failures,
+            &Targets::new(&workspace.refreshed()),
+            bazel.as_ref(),
+        );
     }
     show(&diagnosis, arguments)?;
     let outcome = Outcome::of(diagnosis.findings().next().is_some());
@@ -73,8 +80,12 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
 
 fn show(diagnosis: &Diagnosis, arguments: &Arguments) -> Result<()> {
     let findings: Vec<_> = diagnosis.findings().collect();
-    let warnings: Vec<_> =
-        diagnosis.warnings.iter().chain(diagnosis.links.iter().flat_map(|link| &link.warnings)).cloned().collect();
+    let warnings: Vec<_> = diagnosis
+        .warnings
+        .iter()
+        .chain(diagnosis.links.iter().flat_map(|link| &link.warnings))
+        .cloned()
+        .collect();
     match arguments.format {
         Format::Text => print(&report::text::diagnosis(diagnosis, arguments.all)),
         Format::Json => emit(report::json::explanation(diagnosis)),

@@ -62,24 +62,45 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         "--format buildozer edits nothing, so it cannot prove a build; give it a log or a params file"
     );
     let workspace = common.workspace(&[])?;
-    ensure!(workspace.root.is_some(), "this is not a Bazel workspace; run it in one, or name one with --workspace");
+    ensure!(
+        workspace.root.is_some(),
+        "this is not a Bazel workspace; run it in one, or name one with --workspace"
+    );
     let bazel = common.bazel()?.context("this needs Bazel")?;
-    let Repaired { changes, fixes, remaining } =
-        repair(&workspace, &bazel, arguments.allows_unsafe, &mut Build::new(&arguments.build))?;
+    let Repaired {
+        changes,
+        fixes,
+        remaining,
+    } = repair(
+        &workspace,
+        &bazel,
+        arguments.allows_unsafe,
+        &mut Build::new(&arguments.build),
+    )?;
     print(&shown_patch(&changes.patch(None)))?;
     let remaining = remaining?;
     let findings: Vec<_> = remaining.findings().collect();
-    let verdict = if findings.is_empty() { "The build passes." } else { "The build still fails." };
+    let verdict = if findings.is_empty() {
+        "The build passes."
+    } else {
+        "The build still fails."
+    };
     print(
         &(what_remains(&findings, &workspace.refreshed())
-            + &format!("Made {}. {verdict}{}\n", count(fixes, "edit"), outlook(&findings, arguments))),
+            + &format!(
+                "Made {}. {verdict}{}\n",
+                count(fixes, "edit"),
+                outlook(&findings, arguments)
+            )),
     )?;
     Ok(Outcome::of(!findings.is_empty()))
 }
 
 fn outlook(findings: &[&Finding], arguments: &Arguments) -> String {
     Some(report::text::outlook(findings, "linkdoc fix"))
-        .filter(|outlook| outlook.contains("help") || (outlook.contains("--unsafe") && !arguments.allows_unsafe))
+        .filter(|outlook| {
+            outlook.contains("help") || (outlook.contains("--unsafe") && !arguments.allows_unsafe)
+        })
         .unwrap_or_default()
 }
 
@@ -108,24 +129,41 @@ pub(super) fn repair(
     attempt: &mut dyn Attempt,
 ) -> Result<Repaired> {
     defer_interrupts()?;
-    Ok(Repair { bazel, selection: selection(allows_unsafe), is_interrupted: &IS_INTERRUPTED, observe: &narrate }
-        .run(workspace, attempt))
+    Ok(Repair {
+        bazel,
+        selection: selection(allows_unsafe),
+        is_interrupted: &IS_INTERRUPTED,
+        observe: &narrate,
+    }
+    .run(workspace, attempt))
 }
 
 fn narrate(event: Event<'_>) {
     let text = match event {
-        Event::Made(fix) => [fix.text.clone()].into_iter().chain(fix.caveat.clone()).collect::<Vec<_>>().join("; "),
+        Event::Made(fix) => [fix.text.clone()]
+            .into_iter()
+            .chain(fix.caveat.clone())
+            .collect::<Vec<_>>()
+            .join("; "),
         Event::TakenBack(fix, reason) => format!("took back \"{}\": {reason}", fix.text),
         Event::CannotMake(fix, error) => format!("could not {}: {error:#}", fix.text),
-        Event::Compiling(candidates) => format!("compiling {} to see what it defines", listing(candidates, 3)),
+        Event::Compiling(candidates) => format!(
+            "compiling {} to see what it defines",
+            listing(candidates, 3)
+        ),
     };
     tell(&format!("{BOLD}linkdoc:{BOLD:#} {}\n", printable(&text)));
 }
 
 fn ask(finding: &Finding, choices: &[&Fix]) -> Option<usize> {
-    let options: String =
-        (1..).zip(choices).map(|(number, fix)| format!("  {number}. {}\n", printable(&fix.text))).collect();
-    tell(&format!("{BOLD}{}{BOLD:#}\n{options}Which one? (Enter leaves it as it is) ", printable(&finding.headline)));
+    let options: String = (1..)
+        .zip(choices)
+        .map(|(number, fix)| format!("  {number}. {}\n", printable(&fix.text)))
+        .collect();
+    tell(&format!(
+        "{BOLD}{}{BOLD:#}\n{options}Which one? (Enter leaves it as it is) ",
+        printable(&finding.headline)
+    ));
     IS_ASKING.store(true, Ordering::Relaxed);
     let answer = std::io::stdin().lines().next();
     IS_ASKING.store(false, Ordering::Relaxed);
@@ -144,12 +182,18 @@ fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         read_failures(inputs, &targets, bazel.as_ref(), &[])
             .map(|failures| diagnose(&failures, &targets, bazel.as_ref()))
     })?;
-    diagnosis.warnings.iter().for_each(|warning| tell(&report::text::warning(warning)));
+    diagnosis
+        .warnings
+        .iter()
+        .for_each(|warning| tell(&report::text::warning(warning)));
 
     let (mut changes, mut made, mut remaining) = (Changes::default(), Vec::new(), Vec::new());
-    for finding in
-        diagnosis.findings().filter(|finding| finding.fixes.first().is_none_or(|fix| fix.kind != FixKind::Rebuild))
-    {
+    for finding in diagnosis.findings().filter(|finding| {
+        finding
+            .fixes
+            .first()
+            .is_none_or(|fix| fix.kind != FixKind::Rebuild)
+    }) {
         match selection(arguments.allows_unsafe)
             .pick(finding, |_| true)
             .map(|fix| (fix, changes.apply(fix, &workspace)))
@@ -176,9 +220,16 @@ fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
     made.iter().for_each(|(fix, _)| narrate(Event::Made(fix)));
     let verdict = match () {
         () if !remaining.is_empty() => {
-            format!("{} left.{}", count(remaining.len(), "finding"), outlook(&remaining, arguments))
+            format!(
+                "{} left.{}",
+                count(remaining.len(), "finding"),
+                outlook(&remaining, arguments)
+            )
         }
-        () if made.iter().any(|(_, finding)| finding.certainty == Certainty::Likely) => {
+        () if made
+            .iter()
+            .any(|(_, finding)| finding.certainty == Certainty::Likely) =>
+        {
             "Nothing was compiled to confirm this, so build again.".into()
         }
         () if diagnosis.findings().next().is_some() => "Build again to see that it links.".into(),
@@ -196,7 +247,10 @@ fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
 /// The findings that are left, and a patch for each fetched repository that needs an edit.
 fn what_remains(findings: &[&Finding], workspace: &Workspace) -> String {
     let mut elsewhere = Changes::default();
-    for fix in findings.iter().filter_map(|finding| Selection::for_patch(finding)) {
+    for fix in findings
+        .iter()
+        .filter_map(|finding| Selection::for_patch(finding))
+    {
         if let Err(error) = elsewhere.apply(fix, workspace) {
             narrate(Event::CannotMake(fix, &error));
         }
@@ -216,7 +270,18 @@ pub(super) fn shown_patch(patch: &[u8]) -> String {
             [b'-', ..] => AnsiColor::Red.on_default(),
             _ => Style::new(),
         };
-        format!("{style}{}{style:#}\n", line.to_str_lossy().split('\t').map(printable).collect::<Vec<_>>().join("\t"))
+        format!(
+            "{style}{}{style:#}\n",
+            line.to_str_lossy()
+                .split('\t')
+                .map(printable)
+                .collect::<Vec<_>>()
+                .join("\t")
+        )
     };
-    patch.lines().map(line).chain((!patch.is_empty()).then(|| "\n".to_owned())).collect()
+    patch
+        .lines()
+        .map(line)
+        .chain((!patch.is_empty()).then(|| "\n".to_owned()))
+        .collect()
 }

@@ -51,7 +51,10 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
     let (graph, has_findings) = with_progress("reading the link", || -> Result<_> {
         let failures = read_failures(inputs, &targets, bazel.as_ref(), &[])?;
         let diagnosis = diagnose(&failures, &targets, bazel.as_ref());
-        Ok((build(&failures, &diagnosis, &targets, arguments.all), diagnosis.findings().next().is_some()))
+        Ok((
+            build(&failures, &diagnosis, &targets, arguments.all),
+            diagnosis.findings().next().is_some(),
+        ))
     })?;
     emit(match arguments.format {
         Format::Dot => graph.dot(),
@@ -63,19 +66,40 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
 
 fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all: bool) -> Graph {
     let mut graph = Graph {
-        failed: diagnosis.links.iter().filter(|link| link.causes > 0).filter_map(|link| link.target.clone()).collect(),
+        failed: diagnosis
+            .links
+            .iter()
+            .filter(|link| link.causes > 0)
+            .filter_map(|link| link.target.clone())
+            .collect(),
         edges: Vec::new(),
     };
     let mut users = BTreeSet::new();
-    for finding in diagnosis.findings().take(if all { usize::MAX } else { MAX_FINDINGS }) {
+    for finding in diagnosis
+        .findings()
+        .take(if all { usize::MAX } else { MAX_FINDINGS })
+    {
         let is_edge = matches!(
             finding.cause,
             Cause::MissingDep | Cause::LinkOrder | Cause::DependencyCycle | Cause::DepNotLinked
         );
-        for (user, provider) in finding.user.iter().chain(&finding.other_users).flat_map(|user| {
-            finding.providers.iter().take(if is_edge { 3 } else { 1 }).map(move |provider| (user, provider))
-        }) {
-            let symbols = finding.symbols.iter().map(|blamed| blamed.symbol.clone()).collect();
+        for (user, provider) in finding
+            .user
+            .iter()
+            .chain(&finding.other_users)
+            .flat_map(|user| {
+                finding
+                    .providers
+                    .iter()
+                    .take(if is_edge { 3 } else { 1 })
+                    .map(move |provider| (user, provider))
+            })
+        {
+            let symbols = finding
+                .symbols
+                .iter()
+                .map(|blamed| blamed.symbol.clone())
+                .collect();
             graph.edges.push(Edge {
                 from: user.clone(),
                 to: provider.target.clone(),
@@ -86,13 +110,23 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
             let ends = if finding.cause == Cause::DependencyCycle {
                 Some((&provider.target, user))
             } else {
-                finding.links.first().filter(|_| provider.is_in_link).map(|link| (link, &provider.target))
+                finding
+                    .links
+                    .first()
+                    .filter(|_| provider.is_in_link)
+                    .map(|link| (link, &provider.target))
             };
-            for edge in ends.and_then(|(from, to)| targets.link_path(from, to)).unwrap_or_default() {
+            for edge in ends
+                .and_then(|(from, to)| targets.link_path(from, to))
+                .unwrap_or_default()
+            {
                 add_declared(&mut graph, &edge.from, &edge.to);
             }
         }
-        finding.path.windows(2).for_each(|step| add_declared(&mut graph, &step[0], &step[1]));
+        finding
+            .path
+            .windows(2)
+            .for_each(|step| add_declared(&mut graph, &step[0], &step[1]));
         users.extend(&finding.user);
     }
 
@@ -104,31 +138,50 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
         .map(|input| input.file.clone())
         .collect();
     if failures.is_empty() {
-        let paths = targets.workspace.outputs.iter().flat_map(|outputs| outputs.files(&OutputTree::is_linkable));
+        let paths = targets
+            .workspace
+            .outputs
+            .iter()
+            .flat_map(|outputs| outputs.files(&OutputTree::is_linkable));
         files.extend(paths.flat_map(|path| binary::objects(&path).unwrap_or_default()));
     }
     let mut crossings = crossings(&files, targets);
     crossings.sort_by_key(|crossing| std::cmp::Reverse(crossing.symbols.len()));
     let mut added = 0;
-    for Crossing { user, provider, symbols } in crossings {
+    for Crossing {
+        user,
+        provider,
+        symbols,
+    } in crossings
+    {
         let symbols = || symbols.iter().map(|name| Symbol::new(name)).collect();
         let has_room = if users.is_empty() {
             added < MAX_EDGES_WITHOUT_FAILURE
         } else {
             users.len() == 1 && users.contains(&user) && added < MAX_OTHER_EDGES
         };
-        if let Some(edge) = graph.edges.iter_mut().find(|edge| edge.from == user && edge.to == provider) {
+        if let Some(edge) = graph
+            .edges
+            .iter_mut()
+            .find(|edge| edge.from == user && edge.to == provider)
+        {
             if edge.kind != EdgeKind::Missing {
                 edge.symbols = symbols();
             }
         } else if all || has_room {
             let is_declared = targets.get(&user).is_none_or(|target| target.is_guess)
-                || targets.path(&user, &provider, Dependency::can_link).is_some();
+                || targets
+                    .path(&user, &provider, Dependency::can_link)
+                    .is_some();
             added += 1;
             graph.edges.push(Edge {
                 from: user,
                 to: provider,
-                kind: if is_declared { EdgeKind::Declared } else { EdgeKind::Undeclared },
+                kind: if is_declared {
+                    EdgeKind::Declared
+                } else {
+                    EdgeKind::Undeclared
+                },
                 symbols: symbols(),
             });
         }
@@ -137,7 +190,16 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
 }
 
 fn add_declared(graph: &mut Graph, from: &Label, to: &Label) {
-    if !graph.edges.iter().any(|edge| edge.from == *from && edge.to == *to) {
-        graph.edges.push(Edge { from: from.clone(), to: to.clone(), kind: EdgeKind::Declared, symbols: Vec::new() });
+    if !graph
+        .edges
+        .iter()
+        .any(|edge| edge.from == *from && edge.to == *to)
+    {
+        graph.edges.push(Edge {
+            from: from.clone(),
+            to: to.clone(),
+            kind: EdgeKind::Declared,
+            symbols: Vec::new(),
+        });
     }
 }

@@ -11,18 +11,25 @@ use crate::diagnose::Cause;
 pub fn topic(topic: Option<&str>) -> Result<Outcome> {
     let mut cli = Cli::command();
     cli.build();
-    let causes = Cause::value_variants().iter().map(|cause| cause.name()).collect::<Vec<_>>();
+    let causes = Cause::value_variants()
+        .iter()
+        .map(|cause| cause.name())
+        .collect::<Vec<_>>();
     let text = match topic {
         None => format!(
             "{}\nCauses, for `linkdoc help CAUSE`:\n{}",
             cli.render_help().ansi(),
-            causes.chunks(4).map(|row| format!("  {}\n", row.join("  "))).collect::<String>()
+            causes
+                .chunks(4)
+                .map(|row| format!("  {}\n", row.join("  ")))
+                .collect::<String>()
         ),
         Some(name) => match cli.find_subcommand_mut(name) {
             Some(command) => command.render_long_help().ansi().to_string(),
             None => {
-                let cause = Cause::from_str(name, true)
-                    .map_err(|_| anyhow!("`{name}` is neither a command nor a cause; `linkdoc help` lists both"))?;
+                let cause = Cause::from_str(name, true).map_err(|_| {
+                    anyhow!("`{name}` is neither a command nor a cause; `linkdoc help` lists both")
+                })?;
                 format!("{}\n\n{}\n", cause.name(), cause.manual())
             }
         },
@@ -42,10 +49,18 @@ pub fn man_page() -> Result<Outcome> {
     cli.build();
     let mut page = Vec::new();
     Man::new(cli.clone()).render(&mut page)?;
-    for command in cli.get_subcommands().filter(|command| !command.is_hide_set() && command.get_after_help().is_some())
+    for command in cli
+        .get_subcommands()
+        .filter(|command| !command.is_hide_set() && command.get_after_help().is_some())
     {
-        let (man, mut section) =
-            (Man::new(command.clone().bin_name(format!("linkdoc {}", command.get_name()))), Vec::new());
+        let (man, mut section) = (
+            Man::new(
+                command
+                    .clone()
+                    .bin_name(format!("linkdoc {}", command.get_name())),
+            ),
+            Vec::new(),
+        );
         man.render_synopsis_section(&mut section)?;
         man.render_options_section(&mut section)?;
         man.render_extra_section(&mut section)?;

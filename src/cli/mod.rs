@@ -75,7 +75,11 @@ enum Outcome {
 
 impl Outcome {
     fn of(has_findings: bool) -> Self {
-        if has_findings { Self::Findings } else { Self::Clean }
+        if has_findings {
+            Self::Findings
+        } else {
+            Self::Clean
+        }
     }
 }
 
@@ -91,7 +95,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { command, common }: Cli) -> Result<Outcome> {
-    rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_BYTES)
+        .build_global()?;
     match command {
         Command::Explain(arguments) => explain::run(&arguments, &common),
         Command::Who(arguments) => who::run(&arguments, &common),

@@ -52,11 +52,16 @@ impl Common {
     }
 
     pub fn bazel(&self) -> Result<Option<Bazel>> {
-        (!self.no_bazel).then(|| Bazel::new(&self.bazel)).transpose()
+        (!self.no_bazel)
+            .then(|| Bazel::new(&self.bazel))
+            .transpose()
     }
 
     pub fn workspace(&self, inputs: &[Input]) -> Result<Workspace> {
-        Workspace::find(self.workspace.as_deref(), inputs.iter().find_map(Input::path))
+        Workspace::find(
+            self.workspace.as_deref(),
+            inputs.iter().find_map(Input::path),
+        )
     }
 }
 
@@ -65,7 +70,10 @@ pub fn open(arguments: &[OsString], common: &Common) -> Result<(Vec<Input>, Work
     let inputs = if arguments.is_empty() {
         vec![Input::Latest]
     } else {
-        arguments.iter().map(|argument| Input::open(argument)).collect::<Result<_>>()?
+        arguments
+            .iter()
+            .map(|argument| Input::open(argument))
+            .collect::<Result<_>>()?
     };
     let workspace = common.workspace(&inputs)?;
     Ok((inputs, workspace))
@@ -77,6 +85,16 @@ pub fn read_failures(
     bazel: Option<&Bazel>,
     flags: &[String],
 ) -> Result<Vec<Failure>> {
-    let reader = Reader { targets, bazel, flags };
-    Ok(inputs.into_iter().map(|input| reader.read(input)).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    let reader = Reader {
+        targets,
+        bazel,
+        flags,
+    };
+    Ok(inputs
+        .into_iter()
+        .map(|input| reader.read(input))
+        .collect::<Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect())
 }

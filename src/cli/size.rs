@@ -32,10 +32,18 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
     let (inputs, workspace) = open(std::slice::from_ref(&arguments.input), common)?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
-    let failures = with_progress("reading the link", || read_failures(inputs, &targets, bazel.as_ref(), &[]))?;
+    let failures = with_progress("reading the link", || {
+        read_failures(inputs, &targets, bazel.as_ref(), &[])
+    })?;
     let mut weights = Vec::new();
-    for (failure, link) in failures.iter().filter_map(|failure| Some((failure, failure.link.as_ref()?))) {
-        let name = failure.target.as_ref().map_or_else(|| link.line.output.display().to_string(), ToString::to_string);
+    for (failure, link) in failures
+        .iter()
+        .filter_map(|failure| Some((failure, failure.link.as_ref()?)))
+    {
+        let name = failure.target.as_ref().map_or_else(
+            || link.line.output.display().to_string(),
+            ToString::to_string,
+        );
         if !link.replay.problems.is_empty() {
             tell(&report::text::warning(&format!(
                 "{name}: {} could not be read or counted, such as {}",
@@ -43,7 +51,10 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
                 link.replay.problems[0].name
             )));
         }
-        weights.push((name, with_progress("weighing", || Weight::of(link, &targets))));
+        weights.push((
+            name,
+            with_progress("weighing", || Weight::of(link, &targets)),
+        ));
     }
     ensure!(
         !weights.is_empty(),

@@ -13,7 +13,13 @@ use crate::report::printable;
 /// A reader that closes the pipe has what it wanted.
 fn finish(written: std::io::Result<()>) -> Result<()> {
     written
-        .or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+        .or_else(|error| {
+            if error.kind() == ErrorKind::BrokenPipe {
+                Ok(())
+            } else {
+                Err(error)
+            }
+        })
         .context("cannot write the output")
 }
 
@@ -36,7 +42,10 @@ pub fn tell(text: &str) {
 
 pub fn complain(error: &anyhow::Error) {
     let style = AnsiColor::Red.on_default().bold();
-    tell(&format!("{style}error{style:#}: {}\n", printable(&format!("{error:#}"))));
+    tell(&format!(
+        "{style}error{style:#}: {}\n",
+        printable(&format!("{error:#}"))
+    ));
 }
 
 /// Shows a spinner on a terminal once `work` has taken a second.

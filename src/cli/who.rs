@@ -39,19 +39,35 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         workspace.root.is_some() || workspace.outputs.is_some(),
         "this is not a Bazel workspace; run it in one, or name one with --workspace"
     );
-    ensure!(!arguments.uses || workspace.outputs.is_some(), "--uses reads objects, and there is no bazel-out here");
+    ensure!(
+        !arguments.uses || workspace.outputs.is_some(),
+        "--uses reads objects, and there is no bazel-out here"
+    );
     // As it may be pasted from a linker's message.
     let query = arguments.symbol.trim().trim_matches(['`', '\'', '"']);
-    let query = Symbol::new(query.strip_prefix('_').filter(|rest| rest.starts_with("_Z")).unwrap_or(query));
+    let query = Symbol::new(
+        query
+            .strip_prefix('_')
+            .filter(|rest| rest.starts_with("_Z"))
+            .unwrap_or(query),
+    );
     ensure!(!query.spelled.is_empty(), "the symbol is empty");
 
     let (targets, sources) = (Targets::new(&workspace), Sources::new(&workspace));
     let index = Index::new(&workspace, &sources, &[], [&query].into_iter());
-    let finder =
-        Finder { index: &index, targets: &targets, presence: &Presence::default(), configuration: None, failed: None };
+    let finder = Finder {
+        index: &index,
+        targets: &targets,
+        presence: &Presence::default(),
+        configuration: None,
+        failed: None,
+    };
     let bazel = common.bazel()?;
-    let ((matches, stale), _) =
-        with_progress("searching", || settled(&targets, bazel.as_ref(), || lookup(finder, &query, arguments.uses)));
+    let ((matches, stale), _) = with_progress("searching", || {
+        settled(&targets, bazel.as_ref(), || {
+            lookup(finder, &query, arguments.uses)
+        })
+    });
     match arguments.format {
         PlainFormat::Text => print(&report::who::text(&matches, &stale, arguments.all))?,
         PlainFormat::Json => emit(report::who::json(&arguments.symbol, &matches, &stale))?,

@@ -55,7 +55,11 @@ impl Question<'_> {
     /// The user, for a sentence.
     pub fn subject(&self) -> String {
         let place = || Some(self.uses.first()?.place.as_ref()?.to_string());
-        self.user.as_ref().map(Label::to_string).or_else(place).unwrap_or_else(|| "the link".into())
+        self.user
+            .as_ref()
+            .map(Label::to_string)
+            .or_else(place)
+            .unwrap_or_else(|| "the link".into())
     }
 }
 
@@ -111,16 +115,24 @@ impl<'a> Case<'a> {
             }
             if by_user.is_empty() || symbol.spelled == "main" {
                 by_user = [(
-                    self.failure.target.clone().filter(|_| symbol.spelled == "main"),
+                    self.failure
+                        .target
+                        .clone()
+                        .filter(|_| symbol.spelled == "main"),
                     undefined.uses.iter().collect(),
                 )]
                 .into();
             }
             for (user, uses) in by_user {
-                for (user, provider) in
-                    user.iter().flat_map(|user| candidates.providers.iter().map(move |provider| (user, provider)))
-                {
-                    *coverage.entry((user.clone(), provider.target.clone())).or_default() += 1;
+                for (user, provider) in user.iter().flat_map(|user| {
+                    candidates
+                        .providers
+                        .iter()
+                        .map(move |provider| (user, provider))
+                }) {
+                    *coverage
+                        .entry((user.clone(), provider.target.clone()))
+                        .or_default() += 1;
                 }
                 questions.push(Question {
                     undefined,
@@ -148,7 +160,13 @@ impl<'a> Case<'a> {
     pub fn complete(&self, mut finding: Finding, question: &Question<'_>) -> Finding {
         finding.user = question.user.clone();
         finding.certainty = finding.certainty.min(question.undefined.certainty);
-        finding.rejected = question.candidates.stale.iter().chain(&question.ranking.rejected).cloned().collect();
+        finding.rejected = question
+            .candidates
+            .stale
+            .iter()
+            .chain(&question.ranking.rejected)
+            .cloned()
+            .collect();
         let defined_in = finding.providers.first().and_then(Provider::location);
         finding.symbols.push(Blamed {
             symbol: question.symbol.clone(),
@@ -170,7 +188,11 @@ impl<'a> Case<'a> {
             .and_then(|target| self.targets.link_path(target, user))
             .filter(|path| !path.is_empty())
         {
-            finding.path = path.iter().map(|edge| edge.from.clone()).chain([user.clone()]).collect();
+            finding.path = path
+                .iter()
+                .map(|edge| edge.from.clone())
+                .chain([user.clone()])
+                .collect();
         }
     }
 
@@ -181,7 +203,12 @@ impl<'a> Case<'a> {
     /// Whether a target's code is meant to be in this link.
     pub fn is_linked(&self, question: &Question<'_>, label: &Label) -> bool {
         let reaches = |from: &Label| self.targets.path(from, label, Edge::can_link).is_some();
-        !self.inputs_of_target(label).is_empty() || question.user.iter().chain(&self.failure.target).any(reaches)
+        !self.inputs_of_target(label).is_empty()
+            || question
+                .user
+                .iter()
+                .chain(&self.failure.target)
+                .any(reaches)
     }
 
     pub fn outlines(&self, symbol: &Symbol) -> Vec<&'a Outline> {
@@ -189,7 +216,9 @@ impl<'a> Case<'a> {
     }
 
     pub fn entities(&self, symbol: &Symbol) -> impl Iterator<Item = &'a Entity> + use<'a> {
-        self.outlines(symbol).into_iter().flat_map(|outline| &outline.entities)
+        self.outlines(symbol)
+            .into_iter()
+            .flat_map(|outline| &outline.entities)
     }
 
     /// The declaration that the user compiled against.
@@ -197,7 +226,12 @@ impl<'a> Case<'a> {
         let outlines = if question.candidates.providers.is_empty() {
             self.outlines(question.symbol)
         } else {
-            self.finder.index.written_in_workspace(question.symbol).iter().map(|outline| &**outline).collect()
+            self.finder
+                .index
+                .written_in_workspace(question.symbol)
+                .iter()
+                .map(|outline| &**outline)
+                .collect()
         };
         // A header without `extern "C"` declares a C name to a C file.
         let declares = |entity: &&Entity| {
@@ -206,8 +240,11 @@ impl<'a> Case<'a> {
                     || (question.symbol.name.parameters.is_none()
                         && entity.fit(question.symbol) == Some(crate::source::Fit::OtherLinkage)))
         };
-        let declarations: Vec<_> =
-            outlines.into_iter().flat_map(|outline| &outline.entities).filter(declares).collect();
+        let declarations: Vec<_> = outlines
+            .into_iter()
+            .flat_map(|outline| &outline.entities)
+            .filter(declares)
+            .collect();
         let inputs = question
             .uses
             .first()
@@ -217,11 +254,19 @@ impl<'a> Case<'a> {
             .unwrap_or_default();
         let is_seen = |entity: &&Entity| {
             inputs.contains(&entity.file)
-                || (!entity.file.is_compiled() && (inputs.is_empty() || !entity.file.repository.is_main()))
+                || (!entity.file.is_compiled()
+                    && (inputs.is_empty() || !entity.file.repository.is_main()))
         };
-        declarations.into_iter().filter(is_seen).min_by_key(|entity| {
-            (!inputs.contains(&entity.file), entity.fit(question.symbol), entity.file.is_compiled())
-        })
+        declarations
+            .into_iter()
+            .filter(is_seen)
+            .min_by_key(|entity| {
+                (
+                    !inputs.contains(&entity.file),
+                    entity.fit(question.symbol),
+                    entity.file.is_compiled(),
+                )
+            })
     }
 
     pub fn site(&self, label: &Label, attribute: &str) -> Option<Site> {
@@ -232,26 +277,52 @@ impl<'a> Case<'a> {
             .get(attribute)
             .or(call.arguments.get("name"))
             .map_or(call.span.clone(), |argument| argument.span.clone());
-        Some(Site { file: target.file.clone(), path: self.workspace().shown(&target.file.path), span })
+        Some(Site {
+            file: target.file.clone(),
+            path: self.workspace().shown(&target.file.path),
+            span,
+        })
     }
 
     pub fn edit(&self, label: &Label, attribute: &'static str, change: Change) -> Edit {
-        let obstacle =
-            self.targets.get(label).map_or(Some(Obstacle::NoCall), |target| self.obstacle(&target, attribute));
-        Edit { target: self.targets.call_label(label), attribute, change, site: self.site(label, attribute), obstacle }
+        let obstacle = self
+            .targets
+            .get(label)
+            .map_or(Some(Obstacle::NoCall), |target| {
+                self.obstacle(&target, attribute)
+            });
+        Edit {
+            target: self.targets.call_label(label),
+            attribute,
+            change,
+            site: self.site(label, attribute),
+            obstacle,
+        }
     }
 
     fn obstacle(&self, target: &Target, attribute: &str) -> Option<Obstacle> {
-        let Some(call) = target.call().filter(|call| call.in_loop || call.text("name").is_some()) else {
+        let Some(call) = target
+            .call()
+            .filter(|call| call.in_loop || call.text("name").is_some())
+        else {
             return Some(Obstacle::NoCall);
         };
         let passes_on = || {
-            let file = self.workspace().label(call.loaded_from.as_ref()?, &target.label.package)?.as_source();
-            macro_passes_on(&read_text(&self.workspace().disk_path(&file)?).ok()?, &call.function, attribute)
+            let file = self
+                .workspace()
+                .label(call.loaded_from.as_ref()?, &target.label.package)?
+                .as_source();
+            macro_passes_on(
+                &read_text(&self.workspace().disk_path(&file)?).ok()?,
+                &call.function,
+                attribute,
+            )
         };
         match () {
             () if call.in_loop => Some(Obstacle::Loop),
-            () if target.is_from_macro() && passes_on() == Some(false) => Some(Obstacle::Macro(call.function.clone())),
+            () if target.is_from_macro() && passes_on() == Some(false) => {
+                Some(Obstacle::Macro(call.function.clone()))
+            }
             () if !self.workspace().owns(&target.file.path) => Some(Obstacle::Fetched),
             () => None,
         }

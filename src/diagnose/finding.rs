@@ -75,7 +75,8 @@ impl Finding {
     }
 
     pub(super) fn note(mut self, label: &'static str, text: impl Into<Option<String>>) -> Self {
-        self.notes.extend(text.into().map(|text| Note { label, text }));
+        self.notes
+            .extend(text.into().map(|text| Note { label, text }));
         self
     }
 
@@ -94,7 +95,10 @@ impl Finding {
     }
 
     pub(super) fn compare(self, wanted: String, found: String) -> Self {
-        Self { comparison: Some((wanted, found)), ..self }
+        Self {
+            comparison: Some((wanted, found)),
+            ..self
+        }
     }
 
     pub(super) fn grouped_by(self, group: String) -> Self {
@@ -103,7 +107,11 @@ impl Finding {
 
     /// The BUILD text to show.
     pub fn main_site(&self) -> Option<&Site> {
-        self.fixes.first().and_then(|fix| fix.edits.first()).and_then(|edit| edit.site.as_ref()).or(self.site.as_ref())
+        self.fixes
+            .first()
+            .and_then(|fix| fix.edits.first())
+            .and_then(|edit| edit.site.as_ref())
+            .or(self.site.as_ref())
     }
 }
 
@@ -146,7 +154,14 @@ pub struct Fix {
 
 impl Fix {
     pub(super) fn editing(kind: FixKind, safety: Safety, text: String, edits: Vec<Edit>) -> Self {
-        Self { kind, safety, text, edits, caveat: None, flags: Vec::new() }
+        Self {
+            kind,
+            safety,
+            text,
+            edits,
+            caveat: None,
+            flags: Vec::new(),
+        }
     }
 
     pub(super) fn advice(text: String) -> Self {
@@ -226,6 +241,10 @@ impl Site {
     }
 
     pub fn column(&self) -> usize {
-        1 + self.file.text[..self.span.start].chars().rev().take_while(|letter| *letter != '\n').count()
+        1 + self.file.text[..self.span.start]
+            .chars()
+            .rev()
+            .take_while(|letter| *letter != '\n')
+            .count()
     }
 }

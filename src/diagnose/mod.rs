@@ -55,16 +55,24 @@ impl Diagnosis {
 }
 
 /// Repeats `work` until no answer in it hangs on something that Bazel could tell. Returns why Bazel was not asked.
-pub fn settled<T>(targets: &Targets<'_>, bazel: Option<&Bazel>, mut work: impl FnMut() -> T) -> (T, Option<String>) {
+pub fn settled<T>(
+    targets: &Targets<'_>,
+    bazel: Option<&Bazel>,
+    mut work: impl FnMut() -> T,
+) -> (T, Option<String>) {
     let mut result = work();
     for _ in 0..MAX_QUERIES {
-        let Some(bazel) = bazel.filter(|_| targets.has_doubts() && targets.workspace.output_base().is_some()) else {
+        let Some(bazel) =
+            bazel.filter(|_| targets.has_doubts() && targets.workspace.output_base().is_some())
+        else {
             break;
         };
         if let Err(error) = targets.settle(bazel) {
             return (
                 result,
-                Some(format!("macros were read as syntax only, since Bazel could not be asked: {error:#}")),
+                Some(format!(
+                    "macros were read as syntax only, since Bazel could not be asked: {error:#}"
+                )),
             );
         }
         result = work();
@@ -79,14 +87,26 @@ pub fn diagnose(failures: &[Failure], targets: &Targets<'_>, bazel: Option<&Baze
         workspace,
         &sources,
         failures,
-        failures.iter().flat_map(|failure| &failure.undefined).map(|undefined| &undefined.symbol),
+        failures
+            .iter()
+            .flat_map(|failure| &failure.undefined)
+            .map(|undefined| &undefined.symbol),
     );
-    let (mut links, warning) =
-        settled(targets, bazel, || failures.iter().map(|failure| report(failure, &index, targets)).collect::<Vec<_>>());
+    let (mut links, warning) = settled(targets, bazel, || {
+        failures
+            .iter()
+            .map(|failure| report(failure, &index, targets))
+            .collect::<Vec<_>>()
+    });
     share_findings(&mut links);
-    let copied = workspace.original().filter(|_| failures.iter().any(|failure| failure.link.is_some()));
+    let copied = workspace
+        .original()
+        .filter(|_| failures.iter().any(|failure| failure.link.is_some()));
     let copied = copied.map(|original| format!("bazel-out holds the outputs of {}, not of this workspace; build here first, or they may not match these sources", original.display()));
-    Diagnosis { links, warnings: copied.into_iter().chain(warning).collect() }
+    Diagnosis {
+        links,
+        warnings: copied.into_iter().chain(warning).collect(),
+    }
 }
 
 fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'a>) -> LinkReport {
@@ -94,8 +114,11 @@ fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'
     let case = Case::new(failure, index, targets, &presence);
     let mut warnings = failure.warnings.clone();
     let mut findings = Merged::default();
-    findings
-        .extend(causes::not_a_link_failure::explain(failure).into_iter().chain(causes::linker_killed::explain(&case)));
+    findings.extend(
+        causes::not_a_link_failure::explain(failure)
+            .into_iter()
+            .chain(causes::linker_killed::explain(&case)),
+    );
     findings.extend(causes::duplicate_symbol::explain(&case));
 
     let mut unaccounted = Vec::new();
@@ -107,7 +130,11 @@ fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'
             findings.extend([finding])
         }
     }
-    findings.extend(causes::missing_input::explain(&case, unaccounted, &mut warnings));
+    findings.extend(causes::missing_input::explain(
+        &case,
+        unaccounted,
+        &mut warnings,
+    ));
     if findings.all.is_empty() {
         findings.extend(causes::unknown::explain_silent_failure(&case));
     }
@@ -117,7 +144,12 @@ fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'
         finding.links.extend(failure.target.clone());
         case.locate(finding);
     }
-    findings.sort_by_key(|finding| (finding.cause == Cause::Unknown, std::cmp::Reverse(finding.symbols.len())));
+    findings.sort_by_key(|finding| {
+        (
+            finding.cause == Cause::Unknown,
+            std::cmp::Reverse(finding.symbols.len()),
+        )
+    });
     let named: BTreeSet<_> = findings
         .iter()
         .filter(|finding| finding.cause != Cause::DuplicateSymbol)
@@ -148,8 +180,15 @@ impl Merged {
     /// Returns whether it was new.
     fn add(&mut self, mut finding: Finding) -> bool {
         // Whether a provider happens to be on the line differs from link to link. The missing edge does not.
-        let cause = if finding.cause == Cause::LinkOrder { Cause::MissingDep } else { finding.cause };
-        let position = *self.positions.entry((cause, finding.group.clone())).or_insert(self.all.len());
+        let cause = if finding.cause == Cause::LinkOrder {
+            Cause::MissingDep
+        } else {
+            finding.cause
+        };
+        let position = *self
+            .positions
+            .entry((cause, finding.group.clone()))
+            .or_insert(self.all.len());
         let symbols = std::mem::take(&mut finding.symbols);
         let is_new = position == self.all.len();
         if is_new {
@@ -161,26 +200,44 @@ impl Merged {
                 .user
                 .into_iter()
                 .chain(finding.other_users)
-                .filter(|user| known.user.as_ref() != Some(user) && !known.other_users.contains(user))
+                .filter(|user| {
+                    known.user.as_ref() != Some(user) && !known.other_users.contains(user)
+                })
                 .collect();
             known.other_users.extend(users);
-            known
-                .links
-                .extend(finding.links.into_iter().filter(|link| !known.links.contains(link)).collect::<Vec<_>>());
+            known.links.extend(
+                finding
+                    .links
+                    .into_iter()
+                    .filter(|link| !known.links.contains(link))
+                    .collect::<Vec<_>>(),
+            );
             let providers: Vec<_> = finding
                 .providers
                 .into_iter()
-                .filter(|provider| known.providers.iter().all(|own| own.target != provider.target))
+                .filter(|provider| {
+                    known
+                        .providers
+                        .iter()
+                        .all(|own| own.target != provider.target)
+                })
                 .collect();
             known.providers.extend(providers);
         }
         let known = &mut self.all[position].symbols;
         for blamed in symbols {
-            let place = *self.symbols.entry((position, blamed.name.clone())).or_insert(known.len());
+            let place = *self
+                .symbols
+                .entry((position, blamed.name.clone()))
+                .or_insert(known.len());
             match known.get_mut(place) {
-                Some(same) => same
-                    .uses
-                    .extend(blamed.uses.into_iter().filter(|used| !same.uses.contains(used)).collect::<Vec<_>>()),
+                Some(same) => same.uses.extend(
+                    blamed
+                        .uses
+                        .into_iter()
+                        .filter(|used| !same.uses.contains(used))
+                        .collect::<Vec<_>>(),
+                ),
                 None => known.push(blamed),
             }
         }
@@ -202,7 +259,13 @@ fn share_findings(links: &mut [LinkReport]) {
     let mut merged = Merged::default();
     let counts: Vec<_> = links
         .iter_mut()
-        .map(|link| link.findings.drain(..).map(|finding| merged.add(finding)).filter(|is_new| *is_new).count())
+        .map(|link| {
+            link.findings
+                .drain(..)
+                .map(|finding| merged.add(finding))
+                .filter(|is_new| *is_new)
+                .count()
+        })
         .collect();
     let mut all = merged.all.into_iter();
     for (link, count) in links.iter_mut().zip(counts) {
@@ -213,11 +276,18 @@ fn share_findings(links: &mut [LinkReport]) {
 /// The providers that only their sources vouch for, which a compile would confirm.
 pub fn unconfirmed_providers(diagnosis: &Diagnosis) -> Vec<Label> {
     const MAX_PER_FINDING: usize = 4;
-    let edges = diagnosis
-        .findings()
-        .filter(|finding| matches!(finding.cause, Cause::MissingDep | Cause::DependencyCycle | Cause::MissingMain));
+    let edges = diagnosis.findings().filter(|finding| {
+        matches!(
+            finding.cause,
+            Cause::MissingDep | Cause::DependencyCycle | Cause::MissingMain
+        )
+    });
     let providers = edges
         .flat_map(|finding| finding.providers.iter().take(MAX_PER_FINDING))
         .filter(|provider| provider.certainty == Certainty::Likely);
-    providers.map(|provider| provider.target.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+    providers
+        .map(|provider| provider.target.clone())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }

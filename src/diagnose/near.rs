@@ -21,7 +21,11 @@ pub struct Near {
 impl Near {
     /// Who has the definition, for a sentence.
     pub fn owner(&self) -> String {
-        self.provider.as_ref().map_or(self.location.clone(), |provider| provider.target.to_string())
+        self.provider
+            .as_ref()
+            .map_or(self.location.clone(), |provider| {
+                provider.target.to_string()
+            })
     }
 }
 
@@ -29,9 +33,15 @@ impl Case<'_> {
     /// Best first: those in the link, then by how close they are.
     pub fn near<'q>(&self, question: &'q Question<'_>) -> &'q [Near] {
         question.near.get_or_init(|| {
-            let sightings =
-                self.finder.index.near(question.symbol).iter().filter(|sighting| sighting.binding != Binding::Local);
-            let mut near: Vec<_> = sightings.filter_map(|sighting| self.near_object(question, sighting)).collect();
+            let sightings = self
+                .finder
+                .index
+                .near(question.symbol)
+                .iter()
+                .filter(|sighting| sighting.binding != Binding::Local);
+            let mut near: Vec<_> = sightings
+                .filter_map(|sighting| self.near_object(question, sighting))
+                .collect();
             near.extend(
                 self.entities(question.symbol)
                     .filter(|_| question.best().is_none())
@@ -40,7 +50,12 @@ impl Case<'_> {
             let distance = |near: &Near| {
                 strsim::levenshtein(
                     &near.found.short().chars().take(300).collect::<String>(),
-                    &question.symbol.short().chars().take(300).collect::<String>(),
+                    &question
+                        .symbol
+                        .short()
+                        .chars()
+                        .take(300)
+                        .collect::<String>(),
                 )
             };
             near.sort_by_cached_key(|near| {
@@ -62,13 +77,17 @@ impl Case<'_> {
         let mut provider = self.finder.provider_of(sighting).transpose().ok()?;
         let is_in_link = self.finder.presence.has_file(&sighting.file)
             || (self.failure.link.is_none()
-                && provider.as_ref().is_some_and(|provider| self.is_linked(question, &provider.target)));
+                && provider
+                    .as_ref()
+                    .is_some_and(|provider| self.is_linked(question, &provider.target)));
         let is_credible = match &difference {
             Difference::Abi(_) => true,
             // Any C++ function called `open` or `index` has a namesake in the C library.
             Difference::Linkage if provider.is_none() => {
                 question.symbol.name.scope.is_empty()
-                    && self.declaration(question).is_none_or(|declared| !declared.file.is_compiled())
+                    && self
+                        .declaration(question)
+                        .is_none_or(|declared| !declared.file.is_compiled())
             }
             _ if provider.is_none() => false,
             Difference::Scope | Difference::Spelling => is_in_link,
@@ -80,9 +99,12 @@ impl Case<'_> {
         let written = self.entities(question.symbol).find(|entity| {
             entity.is_definition
                 && entity.fits_exactly(&sighting.symbol)
-                && provider
-                    .as_ref()
-                    .is_some_and(|provider| provider.source.as_ref().is_none_or(|(file, _)| *file == entity.file))
+                && provider.as_ref().is_some_and(|provider| {
+                    provider
+                        .source
+                        .as_ref()
+                        .is_none_or(|(file, _)| *file == entity.file)
+                })
         });
         if let Some((provider, entity)) = provider.as_mut().zip(written) {
             provider.source = Some((entity.file.clone(), Some(entity.line)));
@@ -97,32 +119,48 @@ impl Case<'_> {
             provider,
             location,
             is_in_link,
-            certainty: if is_guess { Certainty::Likely } else { Certainty::Proven },
+            certainty: if is_guess {
+                Certainty::Likely
+            } else {
+                Certainty::Proven
+            },
         })
     }
 
     /// For targets that have no objects here.
     fn near_source(&self, question: &Question<'_>, entity: &Entity) -> Option<Near> {
-        let difference = match entity
-            .fit(question.symbol)
-            .filter(|_| entity.is_definition && entity.linkage == Linkage::External && !entity.context.is_template)?
-        {
+        let difference = match entity.fit(question.symbol).filter(|_| {
+            entity.is_definition
+                && entity.linkage == Linkage::External
+                && !entity.context.is_template
+        })? {
             Fit::Exact { .. } => return None,
             Fit::OtherLinkage => Difference::Linkage,
             Fit::OtherSignature => Difference::Parameters,
         };
-        let (owner, _) =
-            self.finder.owners_of(&entity.file).into_iter().max_by_key(|(owner, _)| self.is_linked(question, owner))?;
+        let (owner, _) = self
+            .finder
+            .owners_of(&entity.file)
+            .into_iter()
+            .max_by_key(|(owner, _)| self.is_linked(question, owner))?;
         let is_in_link = self.is_linked(question, &owner);
         // Outside the link, only a file that includes the declaration is about the same function.
         let implements = || {
             self.declaration(question).is_some_and(|declared| {
                 declared.file.path.file_stem() == entity.file.path.file_stem()
-                    || self.finder.index.sources.included_by(&entity.file).contains(&declared.file)
+                    || self
+                        .finder
+                        .index
+                        .sources
+                        .included_by(&entity.file)
+                        .contains(&declared.file)
             })
         };
-        let found =
-            Symbol::new(&if entity.has_c_linkage() { entity.name.leaf.word.clone() } else { entity.signature() });
+        let found = Symbol::new(&if entity.has_c_linkage() {
+            entity.name.leaf.word.clone()
+        } else {
+            entity.signature()
+        });
         (is_in_link || implements()).then(|| Near {
             difference,
             found,
@@ -137,10 +175,12 @@ impl Case<'_> {
     pub fn is_sibling(&self, question: &Question<'_>, near: &Near) -> bool {
         self.declaration(question).is_some_and(|declared| {
             let outline = self.finder.index.sources.outline(&declared.file);
-            let is_other =
-                |entity: &&Entity| entity.line != declared.line || entity.signature() != declared.signature();
+            let is_other = |entity: &&Entity| {
+                entity.line != declared.line || entity.signature() != declared.signature()
+            };
             outline.entities.iter().filter(is_other).any(|entity| {
-                (!entity.is_definition || entity.linkage == Linkage::Inline) && entity.fits_exactly(&near.found)
+                (!entity.is_definition || entity.linkage == Linkage::Inline)
+                    && entity.fits_exactly(&near.found)
             })
         })
     }

@@ -41,8 +41,10 @@ pub struct Use {
 
 impl Use {
     pub fn of(workspace: &Workspace, reference: Reference) -> Self {
-        let (source, line) =
-            reference.line.map_or((reference.source.map(PathBuf::from), None), |(file, line)| (Some(file), Some(line)));
+        let (source, line) = reference.line.map_or(
+            (reference.source.map(PathBuf::from), None),
+            |(file, line)| (Some(file), Some(line)),
+        );
         Self {
             place: Some(workspace.place(&reference.file)),
             holder_is_plain: reference.holder.is_some() && !reference.holder_is_inline,
@@ -112,7 +114,14 @@ pub struct Failure {
 impl Failure {
     /// Mach-O puts an underscore before every name, and its linkers print it.
     pub fn spell(&self, symbol: &Symbol) -> String {
-        let is_apple = self.link.as_ref().is_some_and(|link| link.replay.linker == crate::link::Linker::Apple);
-        if is_apple && symbol.is_raw() { format!("_{}", symbol.spelled) } else { symbol.spelled.clone() }
+        let is_apple = self
+            .link
+            .as_ref()
+            .is_some_and(|link| link.replay.linker == crate::link::Linker::Apple);
+        if is_apple && symbol.is_raw() {
+            format!("_{}", symbol.spelled)
+        } else {
+            symbol.spelled.clone()
+        }
     }
 }

@@ -8,7 +8,9 @@ use bstr::{BString, ByteSlice};
 
 use super::log::{Log, LoggedLink};
 use super::{Failure, Input, Stage};
-use crate::bazel::{Bazel, Label, OutputPath, OutputTree, Package, Repository, Targets, Workspace, modified};
+use crate::bazel::{
+    Bazel, Label, OutputPath, OutputTree, Package, Repository, Targets, Workspace, modified,
+};
 use crate::binary;
 use crate::link::{LinkLine, read_arguments};
 
@@ -31,13 +33,21 @@ impl<'a> Reader<'a> {
             Input::Latest => self.latest(),
             Input::Log(log) => Ok(self.log(log)),
             Input::Label(text) => self.label(&text).context(text),
-            Input::SharedObject(path) => {
-                Ok(vec![self.shared_object(&path).with_context(|| path.display().to_string())?])
-            }
+            Input::SharedObject(path) => Ok(vec![
+                self.shared_object(&path)
+                    .with_context(|| path.display().to_string())?,
+            ]),
             Input::Params(given) => {
-                let path = if given.exists() { std::path::absolute(&given)? } else { self.workspace().locate(&given) };
+                let path = if given.exists() {
+                    std::path::absolute(&given)?
+                } else {
+                    self.workspace().locate(&given)
+                };
                 ensure!(path.exists(), "{}: there is no such file", given.display());
-                Ok(vec![self.params(&path).with_context(|| given.display().to_string())?])
+                Ok(vec![
+                    self.params(&path)
+                        .with_context(|| given.display().to_string())?,
+                ])
             }
         }
     }
@@ -45,14 +55,22 @@ impl<'a> Reader<'a> {
     pub fn log(&self, log: Log) -> Vec<Failure> {
         if log.links.is_empty() {
             let (phase, error) = log.other_error.unwrap_or_default();
-            return Vec::from_iter(
-                (log.succeeded != Some(true))
-                    .then(|| Failure { stage: Stage::Earlier { phase, error }, ..Failure::default() }),
-            );
+            return Vec::from_iter((log.succeeded != Some(true)).then(|| Failure {
+                stage: Stage::Earlier { phase, error },
+                ..Failure::default()
+            }));
         }
-        let flags = if self.flags.is_empty() { &log.flags } else { self.flags };
+        let flags = if self.flags.is_empty() {
+            &log.flags
+        } else {
+            self.flags
+        };
         let reader = Reader { flags, ..*self };
-        let mut failures: Vec<_> = log.links.into_iter().map(|link| reader.logged(link)).collect();
+        let mut failures: Vec<_> = log
+            .links
+            .into_iter()
+            .map(|link| reader.logged(link))
+            .collect();
         // With --keep_going, links fail in any order.
         failures.sort_by_key(|failure| failure.target.clone());
         failures
@@ -67,25 +85,40 @@ impl<'a> Reader<'a> {
     ) -> Result<LinkLine> {
         let workspace = self.workspace();
         let locate = |path: &Path| workspace.locate(path);
-        let tool = (tool_is_first && !words.is_empty()).then(|| words.remove(0).to_path_lossy().into_owned());
+        let tool = (tool_is_first && !words.is_empty())
+            .then(|| words.remove(0).to_path_lossy().into_owned());
         // Bazel 6 names the params file after the arguments that it already stands for.
         if words.len() > 1 {
             words.pop_if(|last| last.starts_with(b"@") && last.ends_with(b"-2.params"));
         }
-        let driver = tool.or(driver).or_else(|| self.workspace().detected_driver());
+        let driver = tool
+            .or(driver)
+            .or_else(|| self.workspace().detected_driver());
         LinkLine::parse(&read_arguments(words, &locate)?, driver, &locate)
     }
 
     pub(super) fn params_line(&self, path: &Path, driver: Option<PathBuf>) -> Result<LinkLine> {
-        self.parse_line(vec![[b"@", path.as_os_str().as_encoded_bytes()].concat().into()], false, driver)
+        self.parse_line(
+            vec![[b"@", path.as_os_str().as_encoded_bytes()].concat().into()],
+            false,
+            driver,
+        )
     }
 
     fn params(&self, path: &Path) -> Result<Failure> {
         let line = self.params_line(path, None)?;
-        let shown = path
-            .canonicalize()
-            .map_or_else(|_| path.to_owned(), |real| self.workspace().place(&binary::ObjectFile::whole(&real)).path);
-        Ok(Failure { params: Some(shown), ..self.assemble(Some(line), LoggedLink::default(), false) })
+        let shown = path.canonicalize().map_or_else(
+            |_| path.to_owned(),
+            |real| {
+                self.workspace()
+                    .place(&binary::ObjectFile::whole(&real))
+                    .path
+            },
+        );
+        Ok(Failure {
+            params: Some(shown),
+            ..self.assemble(Some(line), LoggedLink::default(), false)
+        })
     }
 
     fn logged(&self, mut logged: LoggedLink) -> Failure {
@@ -98,33 +131,66 @@ impl<'a> Reader<'a> {
             logged.absorb(log);
         }
         let workspace = self.workspace();
-        let named = logged.params.as_deref().map(|path| workspace.locate(path)).filter(|path| path.is_file());
+        let named = logged
+            .params
+            .as_deref()
+            .map(|path| workspace.locate(path))
+            .filter(|path| path.is_file());
         let params = named.or_else(|| {
             self.params_below_bin(
-                logged.output.as_deref().filter(|_| logged.params.is_none() && logged.command.is_empty())?,
+                logged
+                    .output
+                    .as_deref()
+                    .filter(|_| logged.params.is_none() && logged.command.is_empty())?,
             )
         });
-        let from_params = params.as_ref().map(|path| self.params_line(path, logged.driver.clone()));
+        let from_params = params
+            .as_ref()
+            .map(|path| self.params_line(path, logged.driver.clone()));
         let from_event = || {
-            (!logged.command.is_empty())
-                .then(|| self.parse_line(logged.command.iter().map(|word| word.as_str().into()).collect(), true, None))
+            (!logged.command.is_empty()).then(|| {
+                self.parse_line(
+                    logged
+                        .command
+                        .iter()
+                        .map(|word| word.as_str().into())
+                        .collect(),
+                    true,
+                    None,
+                )
+            })
         };
         let from_aquery = || {
             let target = workspace.label(logged.target.as_deref()?, &Package::default())?;
-            let object = logged.symbols.iter().flat_map(|symbol| &symbol.uses).find_map(|used| used.place.as_ref())?;
-            let configuration =
-                OutputPath::parse(&object.path).filter(|_| workspace.locate(&object.path).exists())?.configuration;
+            let object = logged
+                .symbols
+                .iter()
+                .flat_map(|symbol| &symbol.uses)
+                .find_map(|used| used.place.as_ref())?;
+            let configuration = OutputPath::parse(&object.path)
+                .filter(|_| workspace.locate(&object.path).exists())?
+                .configuration;
             self.aquery(&target, Some(&configuration)).ok().map(Ok)
         };
         let (line, warning) = match from_params.or_else(from_event).or_else(from_aquery) {
             Some(Ok(line)) => (Some(line), None),
-            Some(Err(error)) => (None, Some(format!("the link line cannot be used: {error:#}"))),
+            Some(Err(error)) => (
+                None,
+                Some(format!("the link line cannot be used: {error:#}")),
+            ),
             None => (None, None),
         };
-        let params = logged.params.clone().or_else(|| Some(workspace.place(&binary::ObjectFile::whole(&params?)).path));
-        let mut failure = Failure { params, ..self.assemble(line, logged, true) };
-        failure.configuration =
-            failure.configuration.or_else(|| Some(OutputPath::parse(failure.params.as_deref()?)?.configuration));
+        let params = logged
+            .params
+            .clone()
+            .or_else(|| Some(workspace.place(&binary::ObjectFile::whole(&params?)).path));
+        let mut failure = Failure {
+            params,
+            ..self.assemble(line, logged, true)
+        };
+        failure.configuration = failure
+            .configuration
+            .or_else(|| Some(OutputPath::parse(failure.params.as_deref()?)?.configuration));
         failure.warnings.extend(warning);
         failure
     }
@@ -142,11 +208,18 @@ impl<'a> Reader<'a> {
             .and_then(OutputPath::compilation_mode)
             .filter(|_| self.flags.is_empty())
             .map(|mode| format!("--compilation_mode={mode}"));
-        let commands = bazel.link_line(self.workspace(), target, &[self.flags, mode.as_slice()].concat())?;
-        let mut lines = commands.into_iter().filter_map(|command| self.parse_line(command, true, None).ok());
+        let commands = bazel.link_line(
+            self.workspace(),
+            target,
+            &[self.flags, mode.as_slice()].concat(),
+        )?;
+        let mut lines = commands
+            .into_iter()
+            .filter_map(|command| self.parse_line(command, true, None).ok());
         let is_wanted = |line: &LinkLine| {
             configuration.is_none()
-                || OutputPath::parse(&line.output).is_some_and(|output| Some(&*output.configuration) == configuration)
+                || OutputPath::parse(&line.output)
+                    .is_some_and(|output| Some(&*output.configuration) == configuration)
         };
         lines.find(is_wanted).context("it has no link action")
     }
@@ -158,13 +231,21 @@ impl<'a> Reader<'a> {
             .zip(workspace.root.as_ref())
             .and_then(|(here, root)| Some(here.strip_prefix(root).ok()?.to_str()?.to_owned()));
         let label = workspace
-            .label(text, &Package::new(&Repository::default(), &here.unwrap_or_default()))
+            .label(
+                text,
+                &Package::new(&Repository::default(), &here.unwrap_or_default()),
+            )
             .context("it is not a label")?;
-        let outputs =
-            workspace.outputs.as_ref().context("there is no bazel-out here; build it first, or give a log")?;
+        let outputs = workspace
+            .outputs
+            .as_ref()
+            .context("there is no bazel-out here; build it first, or give a log")?;
         if let Some(mut log) = self.last_log() {
             log.links.retain(|link| {
-                link.target.as_deref().and_then(|target| workspace.label(target, &Package::default())).as_ref()
+                link.target
+                    .as_deref()
+                    .and_then(|target| workspace.label(target, &Package::default()))
+                    .as_ref()
                     == Some(&label)
             });
             if !log.links.is_empty() {
@@ -182,17 +263,21 @@ impl<'a> Reader<'a> {
             .iter()
             .filter_map(|configuration| workspace.output_directory(configuration, &label.package))
             .collect();
-        match OutputTree::newest(
-            directories
+        match OutputTree::newest(directories.iter().flat_map(|directory| {
+            names
                 .iter()
-                .flat_map(|directory| names.iter().filter_map(|name| OutputTree::params_of(&directory.join(name)))),
-        ) {
+                .filter_map(|name| OutputTree::params_of(&directory.join(name)))
+        })) {
             Some(params) => Ok(vec![self.params(&params)?]),
             None => {
-                let line = self
-                    .aquery(&label, None)
-                    .context("bazel-out has no params file for it, and Bazel did not give its link line")?;
-                Ok(vec![self.assemble(Some(line), LoggedLink::default(), false)])
+                let line = self.aquery(&label, None).context(
+                    "bazel-out has no params file for it, and Bazel did not give its link line",
+                )?;
+                Ok(vec![self.assemble(
+                    Some(line),
+                    LoggedLink::default(),
+                    false,
+                )])
             }
         }
     }
@@ -210,7 +295,13 @@ impl<'a> Reader<'a> {
         }
         // A failed action leaves its standard error until the next build, so a build without any had no failure.
         let actions = outputs.root.join("_tmp/actions");
-        let mut errors: Vec<_> = actions.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        let mut errors: Vec<_> = actions
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|entry| entry.path())
+            .collect();
         errors.retain(|path| {
             binary::read_file(path)
                 .ok()
@@ -234,6 +325,12 @@ impl<'a> Reader<'a> {
             .collect();
         candidates.sort_by_key(|path| std::cmp::Reverse(modified(path)));
         let failures = candidates.iter().filter_map(|path| self.params(path).ok());
-        Ok(failures.take(if errors.is_empty() { usize::MAX } else { errors.len() }).collect())
+        Ok(failures
+            .take(if errors.is_empty() {
+                usize::MAX
+            } else {
+                errors.len()
+            })
+            .collect())
     }
 }

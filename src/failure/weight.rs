@@ -41,10 +41,23 @@ impl Weight {
     pub fn of(link: &Link, targets: &Targets<'_>) -> Self {
         let weigh = |input: &crate::link::Input| {
             let blob = input.file.open().ok()?;
-            let debug_bytes = if input.is_taken && !input.is_shared { debug_bytes(&blob).unwrap_or(0) } else { 0 };
-            Some(Share { bytes: blob.size(), debug_bytes, files: 1 })
+            let debug_bytes = if input.is_taken && !input.is_shared {
+                debug_bytes(&blob).unwrap_or(0)
+            } else {
+                0
+            };
+            Some(Share {
+                bytes: blob.size(),
+                debug_bytes,
+                files: 1,
+            })
         };
-        let shares: Vec<_> = link.replay.inputs.par_iter().map(|input| weigh(input).unwrap_or_default()).collect();
+        let shares: Vec<_> = link
+            .replay
+            .inputs
+            .par_iter()
+            .map(|input| weigh(input).unwrap_or_default())
+            .collect();
         let mut weight = Self::default();
         let mut by_target = Vec::new();
         for (input, share) in link.replay.inputs.iter().zip(shares) {
@@ -53,7 +66,10 @@ impl Weight {
                 (false, false) => weight.unused += share,
                 (false, true) => {
                     weight.total += share;
-                    by_target.push((targets.label_of(&targets.workspace.place(&input.file)), share));
+                    by_target.push((
+                        targets.label_of(&targets.workspace.place(&input.file)),
+                        share,
+                    ));
                 }
             }
         }
@@ -62,7 +78,11 @@ impl Weight {
     }
 
     pub fn by<K: Ord>(&self, key: impl Fn(&Label) -> K) -> Vec<(Option<K>, Share)> {
-        heaviest_first(self.targets.iter().map(|(label, share)| (label.as_ref().map(&key), *share)))
+        heaviest_first(
+            self.targets
+                .iter()
+                .map(|(label, share)| (label.as_ref().map(&key), *share)),
+        )
     }
 }
 

@@ -44,26 +44,45 @@ impl Changes {
             );
         }
         let replace = |(path, text): (PathBuf, Vec<u8>)| {
-            self.files.get_mut(&path).is_some_and(|file| std::mem::replace(&mut file.wanted, text) != file.wanted)
+            self.files
+                .get_mut(&path)
+                .is_some_and(|file| std::mem::replace(&mut file.wanted, text) != file.wanted)
         };
-        Ok(edited.into_iter().map(replace).fold(false, |any, changed| any | changed))
+        Ok(edited
+            .into_iter()
+            .map(replace)
+            .fold(false, |any, changed| any | changed))
     }
 
     fn open(&mut self, edit: &Edit, workspace: &Workspace) -> Result<(PathBuf, &File)> {
-        let site = edit.site.as_ref().with_context(|| format!("the BUILD file of {} is not here", edit.target))?;
+        let site = edit
+            .site
+            .as_ref()
+            .with_context(|| format!("the BUILD file of {} is not here", edit.target))?;
         let path = site.file.path.canonicalize()?;
         if !self.files.contains_key(&path) {
             let bytes = read_file(&path)?;
-            ensure!(bytes.to_str_lossy() == site.file.text, "{} has changed since it was read", site.path.display());
+            ensure!(
+                bytes.to_str_lossy() == site.file.text,
+                "{} has changed since it was read",
+                site.path.display()
+            );
             let fetched = (!workspace.owns(&path)).then(|| edit.target.package.repository.clone());
             let name = if fetched.is_some() {
-                Path::new(&*edit.target.package.path).join(site.path.file_name().unwrap_or_default())
+                Path::new(&*edit.target.package.path)
+                    .join(site.path.file_name().unwrap_or_default())
             } else {
                 workspace.shown(&path)
             };
             self.files.insert(
                 path.clone(),
-                File { name, fetched, original: bytes.clone(), on_disk: bytes.clone(), wanted: bytes },
+                File {
+                    name,
+                    fetched,
+                    original: bytes.clone(),
+                    on_disk: bytes.clone(),
+                    wanted: bytes,
+                },
             );
         }
         Ok((path.clone(), &self.files[&path]))
@@ -71,13 +90,18 @@ impl Changes {
 
     /// Starts again from the files as they first were.
     pub fn reset(&mut self) {
-        self.files.values_mut().for_each(|file| file.wanted = file.original.clone());
+        self.files
+            .values_mut()
+            .for_each(|file| file.wanted = file.original.clone());
     }
 
     /// Brings the workspace's own files up to date. If one has changed under us, none is written.
     pub fn write(&mut self) -> Result<()> {
-        let stale: Vec<_> =
-            self.files.iter_mut().filter(|(_, file)| file.fetched.is_none() && file.wanted != file.on_disk).collect();
+        let stale: Vec<_> = self
+            .files
+            .iter_mut()
+            .filter(|(_, file)| file.fetched.is_none() && file.wanted != file.on_disk)
+            .collect();
         for (path, file) in &stale {
             ensure!(
                 read_file(path).is_ok_and(|bytes| bytes == file.on_disk),
@@ -86,25 +110,36 @@ impl Changes {
             );
         }
         for (path, file) in stale {
-            replace_file(path, &file.wanted).with_context(|| format!("cannot write {}", file.name.display()))?;
+            replace_file(path, &file.wanted)
+                .with_context(|| format!("cannot write {}", file.name.display()))?;
             file.on_disk = file.wanted.clone();
         }
         Ok(())
     }
 
     pub fn fetched_repositories(&self) -> std::collections::BTreeSet<&Repository> {
-        self.files.values().filter_map(|file| file.fetched.as_ref()).collect()
+        self.files
+            .values()
+            .filter_map(|file| file.fetched.as_ref())
+            .collect()
     }
 
     /// A patch that `git apply` takes: for the workspace, or for one fetched repository.
     pub fn patch(&self, fetched: Option<&Repository>) -> Vec<u8> {
         let mut patch = Vec::new();
-        for file in self.files.values().filter(|file| file.fetched.as_ref() == fetched && file.wanted != file.original)
+        for file in self
+            .files
+            .values()
+            .filter(|file| file.fetched.as_ref() == fetched && file.wanted != file.original)
         {
             let name = file.name.to_string_lossy();
             // git needs a tab after a name with a space in it.
-            let [old, new] =
-                ["a", "b"].map(|side| format!("{side}/{name}{}", if name.contains(' ') { "\t" } else { "" }));
+            let [old, new] = ["a", "b"].map(|side| {
+                format!(
+                    "{side}/{name}{}",
+                    if name.contains(' ') { "\t" } else { "" }
+                )
+            });
             // Writing to a vector cannot fail.
             let _ = TextDiff::from_lines(&file.original, &file.wanted)
                 .unified_diff()
@@ -118,13 +153,22 @@ impl Changes {
 /// Bazel reads BUILD files as Latin-1, so any bytes are valid. Read the same way, they all survive an edit.
 fn apply_to_bytes(bytes: Vec<u8>, edit: &Edit, workspace: &Workspace) -> Result<Vec<u8>> {
     let apply = |text: &str| {
-        edit::apply(text, &edit.target, edit.attribute, &edit.change, &|label, package| workspace.label(label, package))
+        edit::apply(
+            text,
+            &edit.target,
+            edit.attribute,
+            &edit.change,
+            &|label, package| workspace.label(label, package),
+        )
     };
     match std::str::from_utf8(&bytes) {
         Ok(text) => Ok(apply(text)?.into_bytes()),
         Err(_) => {
             let edited = apply(&encoding_rs::mem::decode_latin1(&bytes))?;
-            ensure!(encoding_rs::mem::is_str_latin1(&edited), "the new text does not fit the file's encoding");
+            ensure!(
+                encoding_rs::mem::is_str_latin1(&edited),
+                "the new text does not fit the file's encoding"
+            );
             Ok(encoding_rs::mem::encode_latin1_lossy(&edited).into_owned())
         }
     }

@@ -38,7 +38,10 @@ pub struct Build {
 
 impl Build {
     pub fn new(arguments: &[String]) -> Self {
-        Self { arguments: arguments.to_vec(), log: None }
+        Self {
+            arguments: arguments.to_vec(),
+            log: None,
+        }
     }
 }
 
@@ -49,9 +52,18 @@ impl Attempt for Build {
 
     fn run(&mut self, bazel: &Bazel, workspace: &Workspace) -> Result<()> {
         const BUILD_FAILED: i32 = 1;
-        let run = bazel.build(workspace, &[&["--keep_going".to_owned()], &self.arguments[..]].concat())?;
-        ensure!(matches!(run.exit_code, Some(0 | BUILD_FAILED)), "Bazel did not run the build to its end");
-        self.log = Some(Log { succeeded: Some(run.exit_code == Some(0)), ..Log::read(&*run.log)? });
+        let run = bazel.build(
+            workspace,
+            &[&["--keep_going".to_owned()], &self.arguments[..]].concat(),
+        )?;
+        ensure!(
+            matches!(run.exit_code, Some(0 | BUILD_FAILED)),
+            "Bazel did not run the build to its end"
+        );
+        self.log = Some(Log {
+            succeeded: Some(run.exit_code == Some(0)),
+            ..Log::read(&*run.log)?
+        });
         Ok(())
     }
 
@@ -65,7 +77,14 @@ impl Attempt for Build {
             .map(|(_, error)| error);
         Ok(Round {
             failures: log
-                .map(|log| Reader { targets, bazel: Some(bazel), flags: &self.arguments }.log(log))
+                .map(|log| {
+                    Reader {
+                        targets,
+                        bazel: Some(bazel),
+                        flags: &self.arguments,
+                    }
+                    .log(log)
+                })
                 .unwrap_or_default(),
             refusal,
         })
@@ -127,16 +146,24 @@ impl Repair<'_> {
             remaining = Err(anyhow::anyhow!("interrupted"));
         }
         if remaining.is_err() {
-            progress
-                .pending
-                .iter()
-                .for_each(|(fix, _)| (self.observe)(Event::TakenBack(fix, "no build has proved it")));
+            progress.pending.iter().for_each(|(fix, _)| {
+                (self.observe)(Event::TakenBack(fix, "no build has proved it"))
+            });
             remaining = progress.rewrite(workspace).and(remaining);
         }
-        Repaired { changes: progress.changes, fixes: progress.proved.len(), remaining }
+        Repaired {
+            changes: progress.changes,
+            fixes: progress.proved.len(),
+            remaining,
+        }
     }
 
-    fn rounds(&self, workspace: &Workspace, attempt: &mut dyn Attempt, progress: &mut Progress) -> Result<Diagnosis> {
+    fn rounds(
+        &self,
+        workspace: &Workspace,
+        attempt: &mut dyn Attempt,
+        progress: &mut Progress,
+    ) -> Result<Diagnosis> {
         for _ in 0..MAX_BUILDS {
             ensure!(!self.is_interrupted.load(Ordering::Relaxed), "interrupted");
             attempt.run(self.bazel, workspace)?;
@@ -155,8 +182,14 @@ impl Repair<'_> {
                 .collect();
             if !candidates.is_empty() {
                 (self.observe)(Event::Compiling(&candidates));
-                let run = self.bazel.compile(workspace, &candidates, &attempt.arguments())?;
-                diagnosis = diagnose(&round.failures, &Targets::new(&workspace.refreshed()), Some(self.bazel));
+                let run = self
+                    .bazel
+                    .compile(workspace, &candidates, &attempt.arguments())?;
+                diagnosis = diagnose(
+                    &round.failures,
+                    &Targets::new(&workspace.refreshed()),
+                    Some(self.bazel),
+                );
                 attempt.filter(&mut diagnosis);
                 progress.untrusted.extend(
                     unconfirmed_providers(&diagnosis)
@@ -176,24 +209,35 @@ impl Repair<'_> {
     /// Keeps the pending edits that helped. Returns whether all did, so that the round describes the files as they stay.
     fn judge(&self, round: &Round, progress: &mut Progress) -> bool {
         let pending = std::mem::take(&mut progress.pending);
-        let duplicates = round.failures.iter().map(|failure| failure.duplicates.len()).sum();
+        let duplicates = round
+            .failures
+            .iter()
+            .map(|failure| failure.duplicates.len())
+            .sum();
         let refusal = round
             .refusal
             .as_ref()
             .filter(|_| progress.refusal.is_none())
             .map(|error| format!("Bazel rejects it: {error}"));
-        let harm =
-            refusal.or_else(|| (duplicates > progress.duplicates).then(|| "it brings in duplicate symbols".to_owned()));
+        let harm = refusal.or_else(|| {
+            (duplicates > progress.duplicates).then(|| "it brings in duplicate symbols".to_owned())
+        });
         if harm.is_some() && pending.len() > 1 {
             pending.iter().for_each(|(fix, _)| {
-                (self.observe)(Event::TakenBack(fix, "one of these edits does harm, so each is tried alone"))
+                (self.observe)(Event::TakenBack(
+                    fix,
+                    "one of these edits does harm, so each is tried alone",
+                ))
             });
             progress.is_careful = true;
             return false;
         }
         let mut all_helped = true;
         for (fix, finding) in pending {
-            match harm.as_deref().or_else(|| persists(&finding, round).then_some("it does not help")) {
+            match harm
+                .as_deref()
+                .or_else(|| persists(&finding, round).then_some("it does not help"))
+            {
                 Some(reason) => {
                     (self.observe)(Event::TakenBack(&fix, reason));
                     progress.ruled_out.insert(fix.text);
@@ -209,14 +253,19 @@ impl Repair<'_> {
     }
 
     fn make_edits(&self, diagnosis: &Diagnosis, workspace: &Workspace, progress: &mut Progress) {
-        for finding in diagnosis
-            .findings()
-            .filter(|finding| finding.providers.first().is_none_or(|best| !progress.untrusted.contains(&best.target)))
-        {
+        for finding in diagnosis.findings().filter(|finding| {
+            finding
+                .providers
+                .first()
+                .is_none_or(|best| !progress.untrusted.contains(&best.target))
+        }) {
             if progress.is_careful && !progress.pending.is_empty() {
                 return;
             }
-            while let Some(fix) = self.selection.pick(finding, |fix| !progress.ruled_out.contains(&fix.text)) {
+            while let Some(fix) = self
+                .selection
+                .pick(finding, |fix| !progress.ruled_out.contains(&fix.text))
+            {
                 match progress.changes.apply(fix, workspace) {
                     Ok(true) => {
                         (self.observe)(Event::Made(fix));
@@ -238,10 +287,12 @@ impl Repair<'_> {
 /// Whether the same links still lack all of a finding's symbols, for the same objects.
 fn persists(finding: &Finding, round: &Round) -> bool {
     let failures = || {
-        round
-            .failures
-            .iter()
-            .filter(|failure| failure.target.as_ref().is_none_or(|target| finding.links.contains(target)))
+        round.failures.iter().filter(|failure| {
+            failure
+                .target
+                .as_ref()
+                .is_none_or(|target| finding.links.contains(target))
+        })
     };
     finding.symbols.iter().all(|blamed| {
         let mut same = failures()
@@ -249,7 +300,10 @@ fn persists(finding: &Finding, round: &Round) -> bool {
             .filter(|undefined| undefined.symbol.is_same(&blamed.symbol));
         same.any(|undefined| {
             blamed.uses.is_empty()
-                || undefined.uses.iter().any(|used| blamed.uses.iter().any(|before| before.place == used.place))
+                || undefined
+                    .uses
+                    .iter()
+                    .any(|used| blamed.uses.iter().any(|before| before.place == used.place))
         })
     })
 }

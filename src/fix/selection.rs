@@ -13,27 +13,40 @@ pub struct Selection<'a> {
 
 impl Selection<'_> {
     /// The best fix that can be made in the workspace, of those that `is_open` leaves.
-    pub fn pick<'f>(&self, finding: &'f Finding, is_open: impl Fn(&Fix) -> bool) -> Option<&'f Fix> {
+    pub fn pick<'f>(
+        &self,
+        finding: &'f Finding,
+        is_open: impl Fn(&Fix) -> bool,
+    ) -> Option<&'f Fix> {
         let possible: Vec<_> = finding
             .fixes
             .iter()
             .filter(|fix| !fix.edits.is_empty() && fix.obstacle().is_none() && is_open(fix))
             .collect();
-        let allowed = possible
-            .iter()
-            .find(|fix| fix.safety == Safety::Safe || (fix.safety == Safety::Policy && self.allows_unsafe));
+        let allowed = possible.iter().find(|fix| {
+            fix.safety == Safety::Safe || (fix.safety == Safety::Policy && self.allows_unsafe)
+        });
         allowed.copied().or_else(|| {
             let choices: Vec<_> = possible
                 .iter()
                 .copied()
-                .filter(|fix| fix.safety == Safety::Choice && (fix.edits.len() == 1 || self.allows_unsafe))
+                .filter(|fix| {
+                    fix.safety == Safety::Choice && (fix.edits.len() == 1 || self.allows_unsafe)
+                })
                 .collect();
-            choices.get(self.choose.filter(|_| !choices.is_empty())?(finding, &choices)?).copied()
+            choices
+                .get(self.choose.filter(|_| !choices.is_empty())?(
+                    finding, &choices,
+                )?)
+                .copied()
         })
     }
 
     /// The fix to print as a patch, because its file belongs to a fetched repository.
     pub fn for_patch(finding: &Finding) -> Option<&Fix> {
-        finding.fixes.iter().find(|fix| fix.safety != Safety::Choice && fix.obstacle() == Some(&Obstacle::Fetched))
+        finding
+            .fixes
+            .iter()
+            .find(|fix| fix.safety != Safety::Choice && fix.obstacle() == Some(&Obstacle::Fetched))
     }
 }

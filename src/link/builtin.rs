@@ -30,18 +30,27 @@ const NAMES: [&str; 27] = [
     "__tls_get_addr",
     "___tls_get_addr",
 ];
-const BOUNDED_ARRAYS: [&str; 6] =
-    ["__preinit_array", "__init_array", "__fini_array", "__rela_iplt", "__rel_iplt", "__exidx"];
+const BOUNDED_ARRAYS: [&str; 6] = [
+    "__preinit_array",
+    "__init_array",
+    "__fini_array",
+    "__rela_iplt",
+    "__rel_iplt",
+    "__exidx",
+];
 
 /// Leaves out `__start_NAME`, which depends on the inputs. See [`enumerated_section`].
 pub fn is_always_defined(name: &str) -> bool {
     let array = name.strip_suffix("_start").or(name.strip_suffix("_end"));
-    NAMES.contains(&name) || array.is_some_and(|array| BOUNDED_ARRAYS.contains(&array)) || name.starts_with("section$")
+    NAMES.contains(&name)
+        || array.is_some_and(|array| BOUNDED_ARRAYS.contains(&array))
+        || name.starts_with("section$")
 }
 
 /// The section whose bound this names. The linker defines it if any input has that section.
 pub fn enumerated_section(name: &str) -> Option<&str> {
-    name.strip_prefix("__start_").or(name.strip_prefix("__stop_"))
+    name.strip_prefix("__start_")
+        .or(name.strip_prefix("__stop_"))
 }
 
 /// Whether some link can get this name from the linker.

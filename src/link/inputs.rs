@@ -82,8 +82,14 @@ struct Loader<'a> {
 /// The machine and format of the first object on the line.
 pub fn first_object(line: &LinkLine, locate: Locate<'_>) -> Option<(Machine, Format)> {
     line.items.iter().find_map(|item| {
-        let Item::File(path, _) = item else { return None };
-        let summary = binary::objects(&locate(path)).ok()?.first()?.summary(Selection::default()).ok()?;
+        let Item::File(path, _) = item else {
+            return None;
+        };
+        let summary = binary::objects(&locate(path))
+            .ok()?
+            .first()?
+            .summary(Selection::default())
+            .ok()?;
         Some((summary.machine, summary.format))
     })
 }
@@ -91,11 +97,25 @@ pub fn first_object(line: &LinkLine, locate: Locate<'_>) -> Option<(Machine, For
 pub fn load(line: &LinkLine, machine: Machine, locate: Locate<'_>) -> Inputs {
     let toolchain = Toolchain::find(line, machine, locate);
     let in_sysroot = |directory: &PathBuf| {
-        directory.strip_prefix("=").map_or_else(|_| locate(directory), |rest| toolchain.sysroot.join(rest))
+        directory
+            .strip_prefix("=")
+            .map_or_else(|_| locate(directory), |rest| toolchain.sysroot.join(rest))
     };
-    let library_dirs = line.library_dirs.iter().map(in_sysroot).chain(toolchain.library_dirs.iter().cloned()).collect();
-    let (before, after) = (toolchain.start_files(line), toolchain.default_libraries(line));
-    let inputs = Inputs { library_dirs, toolchain, ..Inputs::default() };
+    let library_dirs = line
+        .library_dirs
+        .iter()
+        .map(in_sysroot)
+        .chain(toolchain.library_dirs.iter().cloned())
+        .collect();
+    let (before, after) = (
+        toolchain.start_files(line),
+        toolchain.default_libraries(line),
+    );
+    let inputs = Inputs {
+        library_dirs,
+        toolchain,
+        ..Inputs::default()
+    };
     let mut loader = Loader {
         line,
         locate,
@@ -113,11 +133,17 @@ pub fn load(line: &LinkLine, machine: Machine, locate: Locate<'_>) -> Inputs {
         .map(|item| (item, true))
         .chain(after.iter().map(|item| (item, false)))
         .collect();
-    let paths: Vec<_> = items.par_iter().map(|(item, _)| loader.find(item)).collect();
+    let paths: Vec<_> = items
+        .par_iter()
+        .map(|(item, _)| loader.find(item))
+        .collect();
     let mut distinct: Vec<_> = paths.iter().flatten().collect();
     distinct.sort_unstable_by_key(|path| path.as_os_str());
     distinct.dedup_by_key(|path| path.as_os_str());
-    loader.read_ahead = distinct.into_par_iter().map(|path| (path.clone(), loader.read(path))).collect();
+    loader.read_ahead = distinct
+        .into_par_iter()
+        .map(|path| (path.clone(), loader.read(path)))
+        .collect();
     for ((item, is_written), path) in items.into_iter().zip(paths) {
         // The driver's list is a guess at the toolchain, so a gap in it is not the user's problem.
         if is_written || path.is_some() || matches!(item, Item::StartGroup | Item::EndGroup) {
@@ -129,20 +155,28 @@ pub fn load(line: &LinkLine, machine: Machine, locate: Locate<'_>) -> Inputs {
             let item = Item::Library(format!(":{name}"), Mode::default());
             loader.add(&item, loader.find(&item), 0);
         }
-        loader.inputs.lacks_system_libraries |= !loader.inputs.toolchain.is_here && line.linker != Linker::Msvc;
+        loader.inputs.lacks_system_libraries |=
+            !loader.inputs.toolchain.is_here && line.linker != Linker::Msvc;
     }
     loader.inputs
 }
 
 impl Loader<'_> {
     fn read(&self, path: &Path) -> Result<Contents<Digest>> {
-        binary::read(path, Selection::default(), |summary| digest(summary, self.line))
+        binary::read(path, Selection::default(), |summary| {
+            digest(summary, self.line)
+        })
     }
 
     fn find(&self, item: &Item) -> Option<PathBuf> {
         let search = |directories: &[PathBuf], names: &[String]| {
-            let paths = directories.iter().flat_map(|directory| names.iter().map(move |name| directory.join(name)));
-            paths.into_iter().find(|path| path.symlink_metadata().is_ok()).map(|path| (self.locate)(&path))
+            let paths = directories
+                .iter()
+                .flat_map(|directory| names.iter().map(move |name| directory.join(name)));
+            paths
+                .into_iter()
+                .find(|path| path.symlink_metadata().is_ok())
+                .map(|path| (self.locate)(&path))
         };
         match item {
             Item::File(path, _) => Some((self.locate)(path)),
@@ -153,7 +187,12 @@ impl Loader<'_> {
                     _ => &["so", "a"],
                 };
                 let names = name.strip_prefix(':').map_or_else(
-                    || extensions.iter().map(|extension| format!("lib{name}.{extension}")).collect(),
+                    || {
+                        extensions
+                            .iter()
+                            .map(|extension| format!("lib{name}.{extension}"))
+                            .collect()
+                    },
                     |file| vec![file.to_owned()],
                 );
                 search(&self.inputs.library_dirs, &names)
@@ -166,7 +205,13 @@ impl Loader<'_> {
                     .chain(&self.inputs.toolchain.framework_dirs)
                     .map(|path| (self.locate)(path))
                     .collect();
-                search(&directories, &[format!("{name}.framework/{name}.tbd"), format!("{name}.framework/{name}")])
+                search(
+                    &directories,
+                    &[
+                        format!("{name}.framework/{name}.tbd"),
+                        format!("{name}.framework/{name}"),
+                    ],
+                )
             }
             _ => None,
         }
@@ -177,7 +222,12 @@ impl Loader<'_> {
             Item::StartGroup => return self.inputs.steps.push(Step::StartGroup),
             Item::EndGroup => return self.inputs.steps.push(Step::EndGroup),
             Item::StartLib => return self.library = Some(Vec::new()),
-            Item::EndLib => return self.inputs.steps.extend(self.library.take().map(Step::Archive)),
+            Item::EndLib => {
+                return self
+                    .inputs
+                    .steps
+                    .extend(self.library.take().map(Step::Archive));
+            }
             Item::File(path, mode) => (path.display().to_string(), *mode),
             Item::Library(name, mode) if self.line.linker == Linker::Msvc => {
                 (name.trim_start_matches(':').to_owned(), *mode)
@@ -194,13 +244,20 @@ impl Loader<'_> {
         };
         match self.open(&name, &path) {
             Opened::Single(unit) if self.inputs.units[unit].dynamic.is_some() => {
-                self.inputs.steps.push(Step::Shared { unit, as_needed: mode.as_needed })
+                self.inputs.steps.push(Step::Shared {
+                    unit,
+                    as_needed: mode.as_needed,
+                })
             }
             Opened::Single(unit) => match &mut self.library {
-                Some(library) if !(mode.whole_archive && self.line.linker == Linker::Gold) => library.push(unit),
+                Some(library) if !(mode.whole_archive && self.line.linker == Linker::Gold) => {
+                    library.push(unit)
+                }
                 _ => self.inputs.steps.push(Step::Load(unit)),
             },
-            Opened::Archive(members) if mode.whole_archive => self.inputs.steps.extend(members.map(Step::Load)),
+            Opened::Archive(members) if mode.whole_archive => {
+                self.inputs.steps.extend(members.map(Step::Load))
+            }
             Opened::Archive(members) => self.inputs.steps.push(Step::Archive(members.collect())),
             Opened::Script(text) => self.run_script(name, &path, &text, mode, depth),
             Opened::Failed => {}
@@ -216,7 +273,11 @@ impl Loader<'_> {
             return opened.clone();
         }
         let first = self.inputs.units.len();
-        let opened = match self.read_ahead.remove(path).unwrap_or_else(|| self.read(path)) {
+        let opened = match self
+            .read_ahead
+            .remove(path)
+            .unwrap_or_else(|| self.read(path))
+        {
             Ok(Contents::Object(digest)) => match self.admit(ObjectFile::whole(path), digest) {
                 Ok(()) => Opened::Single(first),
                 Err(trouble) => {
@@ -227,8 +288,11 @@ impl Loader<'_> {
             Ok(Contents::Archive(members)) => {
                 let mut first_trouble = None;
                 for (file, digest) in members {
-                    let member =
-                        file.member.as_ref().map(|member| member.name.display().to_string()).unwrap_or_default();
+                    let member = file
+                        .member
+                        .as_ref()
+                        .map(|member| member.name.display().to_string())
+                        .unwrap_or_default();
                     let admitted = digest
                         .map_err(|error| Trouble::Unreadable(format!("member {member}: {error:#}")))
                         .and_then(|digest| self.admit(file, digest));
@@ -236,7 +300,10 @@ impl Loader<'_> {
                 }
                 self.inputs
                     .problems
-                    .extend(first_trouble.map(|trouble| InputProblem { name: name.to_owned(), trouble }));
+                    .extend(first_trouble.map(|trouble| InputProblem {
+                        name: name.to_owned(),
+                        trouble,
+                    }));
                 Opened::Archive(first..self.inputs.units.len())
             }
             Ok(Contents::Text(text)) => Opened::Script(text),
@@ -246,7 +313,11 @@ impl Loader<'_> {
                     .is_some_and(|error| error.kind() == std::io::ErrorKind::NotFound);
                 self.report(
                     name.to_owned(),
-                    if is_absent { Trouble::Absent } else { Trouble::Unreadable(format!("{error:#}")) },
+                    if is_absent {
+                        Trouble::Absent
+                    } else {
+                        Trouble::Unreadable(format!("{error:#}"))
+                    },
                 );
                 Opened::Failed
             }
@@ -257,20 +328,38 @@ impl Loader<'_> {
 
     fn admit(&mut self, file: ObjectFile, digest: Digest) -> Result<(), Trouble> {
         if digest.machine.clashes_with(self.machine) {
-            return Err(Trouble::OtherMachine { found: digest.machine, wanted: self.machine });
+            return Err(Trouble::OtherMachine {
+                found: digest.machine,
+                wanted: self.machine,
+            });
         }
-        for (option, value) in
-            digest.directives.split_whitespace().filter_map(|directive| directive.get(1..)?.split_once(':'))
+        for (option, value) in digest
+            .directives
+            .split_whitespace()
+            .filter_map(|directive| directive.get(1..)?.split_once(':'))
         {
             let value = value.trim_matches('"');
-            let library = if value.contains('.') { value.to_owned() } else { format!("{value}.lib") };
-            if option.eq_ignore_ascii_case("DEFAULTLIB") && !self.default_libraries.contains(&library) {
+            let library = if value.contains('.') {
+                value.to_owned()
+            } else {
+                format!("{value}.lib")
+            };
+            if option.eq_ignore_ascii_case("DEFAULTLIB")
+                && !self.default_libraries.contains(&library)
+            {
                 self.default_libraries.push(library);
             } else if option.eq_ignore_ascii_case("ALTERNATENAME") {
-                self.inputs.defined.extend(value.split('=').next().map(str::to_owned));
+                self.inputs
+                    .defined
+                    .extend(value.split('=').next().map(str::to_owned));
             }
         }
-        self.inputs.units.push(Unit { file, entries: digest.entries, dynamic: digest.dynamic, format: digest.format });
+        self.inputs.units.push(Unit {
+            file,
+            entries: digest.entries,
+            dynamic: digest.dynamic,
+            format: digest.format,
+        });
         Ok(())
     }
 
@@ -278,11 +367,18 @@ impl Loader<'_> {
         let commands = script::commands(text);
         if depth == MAX_SCRIPT_NESTING {
             self.opened.insert(path.to_owned(), Opened::Failed);
-            return self.report(name, Trouble::Unreadable("the linker script includes itself".into()));
+            return self.report(
+                name,
+                Trouble::Unreadable("the linker script includes itself".into()),
+            );
         }
         if commands.is_empty() && !text.contains(['(', '{']) {
-            return self
-                .report(name, Trouble::Unreadable("it is not an object file, an archive or a linker script".into()));
+            return self.report(
+                name,
+                Trouble::Unreadable(
+                    "it is not an object file, an archive or a linker script".into(),
+                ),
+            );
         }
         for command in commands {
             match command {
@@ -291,7 +387,14 @@ impl Loader<'_> {
                 Command::Define(name) => self.inputs.defined.push(name),
                 Command::Keep(name) => self.inputs.kept.push(name),
                 Command::Input { name, as_needed } => {
-                    let item = self.script_input(&name, path, Mode { as_needed: as_needed || mode.as_needed, ..mode });
+                    let item = self.script_input(
+                        &name,
+                        path,
+                        Mode {
+                            as_needed: as_needed || mode.as_needed,
+                            ..mode
+                        },
+                    );
                     self.add(&item, self.find(&item), depth + 1);
                 }
             }
@@ -304,9 +407,21 @@ impl Loader<'_> {
             return Item::Library(library.to_owned(), mode);
         }
         if let Some(rest) = name.trim_start_matches('=').strip_prefix('/') {
-            return Item::File(if script.starts_with(sysroot) { sysroot.join(rest) } else { name.into() }, mode);
+            return Item::File(
+                if script.starts_with(sysroot) {
+                    sysroot.join(rest)
+                } else {
+                    name.into()
+                },
+                mode,
+            );
         }
-        let near = [script.with_file_name(name), (self.locate)(Path::new(name))].into_iter().find(|path| path.exists());
-        near.map_or_else(|| Item::Library(format!(":{name}"), mode), |path| Item::File(path, mode))
+        let near = [script.with_file_name(name), (self.locate)(Path::new(name))]
+            .into_iter()
+            .find(|path| path.exists());
+        near.map_or_else(
+            || Item::Library(format!(":{name}"), mode),
+            |path| Item::File(path, mode),
+        )
     }
 }

@@ -26,7 +26,10 @@ impl Linker {
             ("mold", Self::Mold),
             ("wild", Self::Lld),
         ];
-        known.into_iter().find(|(word, _)| name.contains(word)).map_or(Self::Bfd, |(_, linker)| linker)
+        known
+            .into_iter()
+            .find(|(word, _)| name.contains(word))
+            .map_or(Self::Bfd, |(_, linker)| linker)
     }
 
     /// An archive serves only the references that were seen before it.
@@ -42,7 +45,10 @@ impl Linker {
     /// Whether it reports what a shared library on the line leaves undefined.
     pub fn checks_shared_libraries(self) -> bool {
         static OLD_MOLD: LazyLock<bool> = LazyLock::new(|| {
-            Command::new("ld.mold").arg("--version").output().is_ok_and(|output| output.stdout.starts_with(b"mold 1."))
+            Command::new("ld.mold")
+                .arg("--version")
+                .output()
+                .is_ok_and(|output| output.stdout.starts_with(b"mold 1."))
         });
         match self {
             Self::Bfd | Self::Gold | Self::Lld => true,

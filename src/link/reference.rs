@@ -21,7 +21,13 @@ pub struct Reference {
 
 impl Reference {
     pub fn somewhere_in(file: &ObjectFile) -> Self {
-        Self { file: file.clone(), holder: None, holder_is_inline: false, source: None, line: None }
+        Self {
+            file: file.clone(),
+            holder: None,
+            holder_is_inline: false,
+            source: None,
+            line: None,
+        }
     }
 }
 
@@ -33,13 +39,26 @@ pub(super) struct Site {
 }
 
 /// The first relocation in each function against each undefined symbol that `wanted` accepts.
-pub(super) fn sites(file: &ObjectFile, layout: &Layout, wanted: impl Fn(&[u8]) -> bool) -> Vec<Site> {
-    let is_wanted: Vec<_> =
-        layout.symbols.iter().map(|symbol| symbol.global && symbol.section.is_none() && wanted(&symbol.name)).collect();
-    let lines = std::cell::LazyCell::new(|| file.open().and_then(|blob| LineTable::read(&blob)).ok());
+pub(super) fn sites(
+    file: &ObjectFile,
+    layout: &Layout,
+    wanted: impl Fn(&[u8]) -> bool,
+) -> Vec<Site> {
+    let is_wanted: Vec<_> = layout
+        .symbols
+        .iter()
+        .map(|symbol| symbol.global && symbol.section.is_none() && wanted(&symbol.name))
+        .collect();
+    let lines =
+        std::cell::LazyCell::new(|| file.open().and_then(|blob| LineTable::read(&blob)).ok());
     let mut seen = foldhash::HashSet::default();
     let mut sites = Vec::new();
-    for (section, uses) in layout.sections.iter().map(|section| &section.uses).enumerate() {
+    for (section, uses) in layout
+        .sections
+        .iter()
+        .map(|section| &section.uses)
+        .enumerate()
+    {
         for used in uses.iter().filter(|used| is_wanted[used.symbol]) {
             let holder = layout.enclosing(section, used.offset);
             if seen.insert((used.symbol, section, holder.map(|holder| &holder.name))) {
@@ -48,7 +67,9 @@ pub(super) fn sites(file: &ObjectFile, layout: &Layout, wanted: impl Fn(&[u8]) -
                     holder: holder.map(|holder| holder.name.to_str_lossy().into_owned()),
                     holder_is_inline: holder.is_some_and(|holder| holder.weak),
                     source: layout.source.clone(),
-                    line: lines.as_ref().and_then(|lines| lines.find(section, used.offset)),
+                    line: lines
+                        .as_ref()
+                        .and_then(|lines| lines.find(section, used.offset)),
                 };
                 sites.push(Site {
                     name: layout.symbols[used.symbol].name.to_str_lossy().into_owned(),
@@ -62,7 +83,10 @@ pub(super) fn sites(file: &ObjectFile, layout: &Layout, wanted: impl Fn(&[u8]) -
 }
 
 /// An object's references to the undefined symbols that `wanted` accepts, live or not.
-pub fn references_in(file: &ObjectFile, wanted: impl Fn(&[u8]) -> bool) -> HashMap<String, Vec<Reference>> {
+pub fn references_in(
+    file: &ObjectFile,
+    wanted: impl Fn(&[u8]) -> bool,
+) -> HashMap<String, Vec<Reference>> {
     let mut found = HashMap::<_, Vec<_>>::default();
     if let Ok(layout) = file.open().and_then(|blob| Layout::read(&blob)) {
         for site in sites(file, &layout, wanted) {

@@ -27,18 +27,48 @@ const RUNTIMES: [Runtime; 13] = [
         also: &[],
         prefixes: &["__asan_", "__sanitizer_annotate_"],
     },
-    Runtime { name: "HWAddressSanitizer", flag: "-fsanitize=hwaddress", also: &[], prefixes: &["__hwasan_"] },
-    Runtime { name: "ThreadSanitizer", flag: "-fsanitize=thread", also: &[], prefixes: &["__tsan_"] },
-    Runtime { name: "MemorySanitizer", flag: "-fsanitize=memory", also: &[], prefixes: &["__msan_"] },
-    Runtime { name: "LeakSanitizer", flag: "-fsanitize=leak", also: &["-fsanitize=address"], prefixes: &["__lsan_"] },
-    Runtime { name: "UndefinedBehaviorSanitizer", flag: "-fsanitize=undefined", also: &[], prefixes: &["__ubsan_"] },
+    Runtime {
+        name: "HWAddressSanitizer",
+        flag: "-fsanitize=hwaddress",
+        also: &[],
+        prefixes: &["__hwasan_"],
+    },
+    Runtime {
+        name: "ThreadSanitizer",
+        flag: "-fsanitize=thread",
+        also: &[],
+        prefixes: &["__tsan_"],
+    },
+    Runtime {
+        name: "MemorySanitizer",
+        flag: "-fsanitize=memory",
+        also: &[],
+        prefixes: &["__msan_"],
+    },
+    Runtime {
+        name: "LeakSanitizer",
+        flag: "-fsanitize=leak",
+        also: &["-fsanitize=address"],
+        prefixes: &["__lsan_"],
+    },
+    Runtime {
+        name: "UndefinedBehaviorSanitizer",
+        flag: "-fsanitize=undefined",
+        also: &[],
+        prefixes: &["__ubsan_"],
+    },
     Runtime {
         name: "libFuzzer",
         flag: "-fsanitize=fuzzer",
         also: SANITIZERS,
         prefixes: &["__sanitizer_cov_", "__sancov_"],
     },
-    Runtime { name: "a sanitizer", flag: "-fsanitize=address", also: SANITIZERS, prefixes: &["__sanitizer_"] },
+    Runtime {
+        name: "a sanitizer",
+        flag: "-fsanitize=address",
+        also: SANITIZERS,
+        prefixes: &["__sanitizer_"],
+    },
     Runtime {
         name: "gcov coverage",
         flag: "--coverage",
@@ -67,12 +97,22 @@ const RUNTIMES: [Runtime; 13] = [
             "__kmpc_",
         ],
     },
-    Runtime { name: "XRay", flag: "-fxray-instrument", also: &[], prefixes: &["__xray_"] },
+    Runtime {
+        name: "XRay",
+        flag: "-fxray-instrument",
+        also: &[],
+        prefixes: &["__xray_"],
+    },
     Runtime {
         name: "Rust's allocator",
         flag: "",
         also: &[],
-        prefixes: &["__rust_alloc", "__rust_dealloc", "__rust_realloc", "__rust_no_alloc_shim"],
+        prefixes: &[
+            "__rust_alloc",
+            "__rust_dealloc",
+            "__rust_realloc",
+            "__rust_no_alloc_shim",
+        ],
     },
 ];
 
@@ -82,10 +122,17 @@ const OWN_RUNTIME: [&str; 6] = ["address", "hwaddress", "thread", "memory", "lea
 impl Runtime {
     pub fn of(symbol: &str) -> Option<&'static Self> {
         // Newer compilers mangle the allocator's entry points into a crate of their own.
-        let shim = symbol
-            .find("__rustc")
-            .and_then(|at| symbol[at + 1..].rfind("__rust_").map(|offset| &symbol[at + 1 + offset..]));
-        RUNTIMES.iter().find(|runtime| runtime.prefixes.iter().any(|prefix| shim.unwrap_or(symbol).starts_with(prefix)))
+        let shim = symbol.find("__rustc").and_then(|at| {
+            symbol[at + 1..]
+                .rfind("__rust_")
+                .map(|offset| &symbol[at + 1 + offset..])
+        });
+        RUNTIMES.iter().find(|runtime| {
+            runtime
+                .prefixes
+                .iter()
+                .any(|prefix| shim.unwrap_or(symbol).starts_with(prefix))
+        })
     }
 
     /// Whether a library's file name is that of a sanitizer or another runtime.
@@ -108,11 +155,14 @@ impl Runtime {
 
     pub fn is_linked_by(&self, flags: &[String]) -> bool {
         let names = |flag: &str| flag == self.flag || self.also.contains(&flag);
-        flags.iter().any(|flag| match flag.strip_prefix("-fsanitize=") {
-            Some(list) => list.split(',').any(|kind| {
-                names(&format!("-fsanitize={kind}")) || (!OWN_RUNTIME.contains(&kind) && names("-fsanitize=undefined"))
-            }),
-            None => names(flag.split('=').next().unwrap_or(flag)),
-        })
+        flags
+            .iter()
+            .any(|flag| match flag.strip_prefix("-fsanitize=") {
+                Some(list) => list.split(',').any(|kind| {
+                    names(&format!("-fsanitize={kind}"))
+                        || (!OWN_RUNTIME.contains(&kind) && names("-fsanitize=undefined"))
+                }),
+                None => names(flag.split('=').next().unwrap_or(flag)),
+            })
     }
 }

@@ -9,7 +9,8 @@ use crate::symbol::demangle;
 
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s)/\*.*?\*/|#[^\n]*|"[^"]*"|[(){};=]|(?:::|[^\s(){};=,:"])+|:"#).expect("a valid pattern")
+        Regex::new(r#"(?s)/\*.*?\*/|#[^\n]*|"[^"]*"|[(){};=]|(?:::|[^\s(){};=,:"])+|:"#)
+            .expect("a valid pattern")
     });
     TOKEN
         .find_iter(text)
@@ -42,10 +43,15 @@ pub fn commands(text: &str) -> Vec<Command> {
                 open.push(index.checked_sub(1).map_or("", |before| tokens[before]));
                 commands.extend((open.last() == Some(&"GROUP")).then_some(Command::StartGroup));
             }
-            (")", _, _) => commands.extend((open.pop() == Some("GROUP")).then_some(Command::EndGroup)),
+            (")", _, _) => {
+                commands.extend((open.pop() == Some("GROUP")).then_some(Command::EndGroup))
+            }
             (_, Some("("), _) => {}
             (_, _, Some(list @ ("GROUP" | "INPUT" | "AS_NEEDED"))) => {
-                commands.push(Command::Input { name: name(), as_needed: list == "AS_NEEDED" })
+                commands.push(Command::Input {
+                    name: name(),
+                    as_needed: list == "AS_NEEDED",
+                })
             }
             (_, _, Some("ENTRY" | "EXTERN")) => commands.push(Command::Keep(name())),
             (_, Some("="), _) if token != "." => commands.push(Command::Define(name())),
@@ -58,7 +64,9 @@ pub fn commands(text: &str) -> Vec<Command> {
 /// The files that a library's linker script names, such as `libm.so.6` for `libm.so`.
 pub fn script_inputs(script: &std::path::Path, text: &str) -> Vec<std::path::PathBuf> {
     let file = |command| match command {
-        Command::Input { name, .. } if !name.starts_with("-l") => Some(script.with_file_name("").join(name)),
+        Command::Input { name, .. } if !name.starts_with("-l") => {
+            Some(script.with_file_name("").join(name))
+        }
         _ => None,
     };
     commands(text).into_iter().filter_map(file).collect()
@@ -98,19 +106,29 @@ impl VersionScript {
             }
         }
         Self {
-            scopes: scopes.map(|scope| (scope.exact, GlobSet::new(scope.globs).unwrap_or_default(), scope.everything)),
+            scopes: scopes.map(|scope| {
+                (
+                    scope.exact,
+                    GlobSet::new(scope.globs).unwrap_or_default(),
+                    scope.everything,
+                )
+            }),
         }
     }
 
     /// `Some(true)` if the name is global, `Some(false)` if it is local, and `None` if the script is silent.
     pub fn exports(&self, name: &str) -> Option<bool> {
         let demangled = demangle(name);
-        let exact = self
-            .scopes
-            .iter()
-            .position(|(names, ..)| names.iter().any(|listed| listed == name || *listed == demangled));
-        let pattern =
-            || self.scopes.iter().position(|(_, globs, _)| globs.is_match(name) || globs.is_match(&*demangled));
+        let exact = self.scopes.iter().position(|(names, ..)| {
+            names
+                .iter()
+                .any(|listed| listed == name || *listed == demangled)
+        });
+        let pattern = || {
+            self.scopes
+                .iter()
+                .position(|(_, globs, _)| globs.is_match(name) || globs.is_match(&*demangled))
+        };
         exact
             .or_else(pattern)
             .or_else(|| self.scopes.iter().position(|(.., everything)| *everything))
@@ -124,9 +142,14 @@ mod tests {
 
     #[test]
     fn reads_a_library_script() {
-        let input = |name: &str, as_needed| Command::Input { name: name.into(), as_needed };
+        let input = |name: &str, as_needed| Command::Input {
+            name: name.into(),
+            as_needed,
+        };
         assert_eq!(
-            commands("/* GROUP(no) */ OUTPUT_FORMAT(elf) GROUP ( a.so.6, -lb AS_NEEDED ( c.so ) ) PROVIDE(top = 1);"),
+            commands(
+                "/* GROUP(no) */ OUTPUT_FORMAT(elf) GROUP ( a.so.6, -lb AS_NEEDED ( c.so ) ) PROVIDE(top = 1);"
+            ),
             [
                 Command::StartGroup,
                 input("a.so.6", false),
@@ -140,8 +163,11 @@ mod tests {
 
     #[test]
     fn the_most_specific_pattern_decides() {
-        let script = VersionScript::parse("V1 { global: api_*; extern \"C++\" { sdk::*; }; local: api_secret; *; };");
-        let verdicts = ["api_open", "api_secret", "_ZN3sdk5StartEv", "other"].map(|name| script.exports(name));
+        let script = VersionScript::parse(
+            "V1 { global: api_*; extern \"C++\" { sdk::*; }; local: api_secret; *; };",
+        );
+        let verdicts =
+            ["api_open", "api_secret", "_ZN3sdk5StartEv", "other"].map(|name| script.exports(name));
         assert_eq!(verdicts, [Some(true), Some(false), Some(true), Some(false)]);
     }
 }

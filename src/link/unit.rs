@@ -16,7 +16,11 @@ impl Key {
     }
 
     pub fn versioned(name: &[u8], version: &[u8]) -> Self {
-        if version.is_empty() { Self::of(name) } else { Self::of(&[name, version].join(&b'@')) }
+        if version.is_empty() {
+            Self::of(name)
+        } else {
+            Self::of(&[name, version].join(&b'@'))
+        }
     }
 }
 
@@ -62,7 +66,10 @@ pub struct Digest {
 
 pub fn digest(summary: Summary, line: &LinkLine) -> Digest {
     let mut entries = Vec::with_capacity(summary.symbols().len());
-    for symbol in summary.symbols().filter(|symbol| symbol.binding != Binding::Local) {
+    for symbol in summary
+        .symbols()
+        .filter(|symbol| symbol.binding != Binding::Local)
+    {
         let entry = |key| Entry {
             key,
             slot: 0,
@@ -71,12 +78,19 @@ pub fn digest(summary: Summary, line: &LinkLine) -> Digest {
             hidden: symbol.hidden,
         };
         if symbol.role == Role::Undefined {
-            let name = if summary.dynamic.is_none() { line.bind(symbol.name) } else { symbol.name.into() };
+            let name = if summary.dynamic.is_none() {
+                line.bind(symbol.name)
+            } else {
+                symbol.name.into()
+            };
             entries.push(entry(Key::versioned(&name, symbol.version)));
             continue;
         }
         entries.extend((!symbol.needs_version).then(|| entry(Key::of(symbol.name))));
-        entries.extend((!symbol.version.is_empty()).then(|| entry(Key::versioned(symbol.name, symbol.version))));
+        entries.extend(
+            (!symbol.version.is_empty())
+                .then(|| entry(Key::versioned(symbol.name, symbol.version))),
+        );
     }
     Digest {
         entries,

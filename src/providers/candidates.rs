@@ -40,13 +40,19 @@ impl Provider {
     }
 
     pub fn written(target: Label, entity: &Entity) -> Self {
-        Self { source: Some((entity.file.clone(), Some(entity.line))), ..Self::new(target, Certainty::Likely) }
+        Self {
+            source: Some((entity.file.clone(), Some(entity.line))),
+            ..Self::new(target, Certainty::Likely)
+        }
     }
 
     /// The object, or for a target that was not built, the source.
     pub fn location(&self) -> Option<String> {
-        let source =
-            || self.source.as_ref().map(|(file, line)| line.map_or(file.to_string(), |line| format!("{file}:{line}")));
+        let source = || {
+            self.source
+                .as_ref()
+                .map(|(file, line)| line.map_or(file.to_string(), |line| format!("{file}:{line}")))
+        };
         self.object.as_ref().map(Place::to_string).or_else(source)
     }
 }
@@ -94,38 +100,63 @@ impl<'a> Finder<'a> {
         self.add_built(symbol, self.index.built(symbol), &mut found);
         self.add_written(
             symbol,
-            self.index.written_in_workspace(symbol).iter().map(|outline| &**outline).collect(),
+            self.index
+                .written_in_workspace(symbol)
+                .iter()
+                .map(|outline| &**outline)
+                .collect(),
             &mut found,
         );
-        if found.providers.is_empty() && found.uncompiled.is_empty() && found.contradicted.is_empty() {
+        if found.providers.is_empty()
+            && found.uncompiled.is_empty()
+            && found.contradicted.is_empty()
+        {
             self.add_written(symbol, self.index.written(symbol), &mut found);
         }
         if found.providers.is_empty() && found.contradicted.is_empty() {
             self.add_built(symbol, self.index.prebuilt(symbol), &mut found);
-            let protos = self.index.sources.protos_generating(&symbol.name).into_iter();
+            let protos = self
+                .index
+                .sources
+                .protos_generating(&symbol.name)
+                .into_iter();
             let generated = protos.flat_map(|file| {
-                self.targets.owners(file, &["srcs"]).into_iter().map(move |(target, _)| (file, target))
+                self.targets
+                    .owners(file, &["srcs"])
+                    .into_iter()
+                    .map(move |(target, _)| (file, target))
             });
             let providers = generated.map(|(file, target)| Provider {
                 source: Some((file.clone(), None)),
                 ..Provider::new(self.linkable(&target.label), Certainty::Likely)
             });
-            found.providers.extend(
-                providers.filter(|provider| self.presence.inputs_of(&provider.target, self.targets).is_empty()),
-            );
+            found.providers.extend(providers.filter(|provider| {
+                self.presence
+                    .inputs_of(&provider.target, self.targets)
+                    .is_empty()
+            }));
         }
         found
     }
 
     /// Generated protobuf code carries the `proto_library`'s name, and is linked through a `cc_proto_library`.
     pub(super) fn linkable(&self, label: &Label) -> Label {
-        let Some(proto) = self.targets.get(label) else { return label.clone() };
+        let Some(proto) = self.targets.get(label) else {
+            return label.clone();
+        };
         let wrapper = || {
-            let packages = [label.package.clone()].into_iter().chain(self.targets.packages_naming(label));
+            let packages = [label.package.clone()]
+                .into_iter()
+                .chain(self.targets.packages_naming(label));
             let mut wrappers = packages
                 .flat_map(|package| self.targets.in_package(&package))
                 .filter(|target| target.kind == Kind::CcProto);
-            wrappers.find(|target| self.targets.labels(target, "deps").iter().any(|(dep, _)| dep == label))
+            wrappers.find(|target| {
+                self.targets
+                    .labels(target, "deps")
+                    .iter()
+                    .any(|(dep, _)| dep == label)
+            })
         };
         (proto.kind == Kind::Proto)
             .then(wrapper)

@@ -18,8 +18,10 @@ pub struct Crossing {
 
 /// For each pair of targets that own some of these files, what one takes from the other.
 pub fn crossings(files: &[ObjectFile], targets: &Targets<'_>) -> Vec<Crossing> {
-    let owned: Vec<_> =
-        files.iter().filter_map(|file| Some((file, targets.label_of(&targets.workspace.place(file))?))).collect();
+    let owned: Vec<_> = files
+        .iter()
+        .filter_map(|file| Some((file, targets.label_of(&targets.workspace.place(file))?)))
+        .collect();
     let summary = |file: &ObjectFile| file.summary(Selection::default()).unwrap_or_default();
     let keys = |summary: Summary| {
         summary
@@ -28,22 +30,36 @@ pub fn crossings(files: &[ObjectFile], targets: &Targets<'_>) -> Vec<Crossing> {
             .map(|symbol| (Key::of(symbol.name), symbol.binding))
             .collect::<Vec<_>>()
     };
-    let defined: Vec<_> = owned.par_iter().map(|(file, _)| keys(summary(file))).collect();
+    let defined: Vec<_> = owned
+        .par_iter()
+        .map(|(file, _)| keys(summary(file)))
+        .collect();
     let mut definers = HashMap::<Key, (Binding, &Label)>::default();
     for ((_, label), keys) in owned.iter().zip(defined) {
         for (key, binding) in keys {
             let known = definers.entry(key).or_insert((binding, label));
-            *known = if binding < known.0 { (binding, label) } else { *known };
+            *known = if binding < known.0 {
+                (binding, label)
+            } else {
+                *known
+            };
         }
     }
     let taken = |(file, user): &(&ObjectFile, Label)| {
         let summary = summary(file);
-        let references = summary.symbols().filter(|symbol| symbol.is_strong_reference());
+        let references = summary
+            .symbols()
+            .filter(|symbol| symbol.is_strong_reference());
         let resolved = references
             .filter_map(|symbol| Some((definers.get(&Key::of(symbol.name))?.1, symbol.name)))
             .filter(|(provider, _)| *provider != user);
         resolved
-            .map(|(provider, name)| ((user.clone(), provider.clone()), String::from_utf8_lossy(name).into_owned()))
+            .map(|(provider, name)| {
+                (
+                    (user.clone(), provider.clone()),
+                    String::from_utf8_lossy(name).into_owned(),
+                )
+            })
             .collect::<Vec<_>>()
     };
     let mut edges = BTreeMap::<_, std::collections::BTreeSet<_>>::new();
@@ -52,6 +68,10 @@ pub fn crossings(files: &[ObjectFile], targets: &Targets<'_>) -> Vec<Crossing> {
     }
     edges
         .into_iter()
-        .map(|((user, provider), symbols)| Crossing { user, provider, symbols: symbols.into_iter().collect() })
+        .map(|((user, provider), symbols)| Crossing {
+            user,
+            provider,
+            symbols: symbols.into_iter().collect(),
+        })
         .collect()
 }

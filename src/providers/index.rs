@@ -102,7 +102,10 @@ impl<'a> Index<'a> {
                 && symbol.spelled != "main"
                 && (self.wanted.len() <= 100 || self.built(symbol).is_empty())
         };
-        self.all().filter(|(_, symbol)| is_unbuilt(symbol)).take(MAX_UNPLACED).collect()
+        self.all()
+            .filter(|(_, symbol)| is_unbuilt(symbol))
+            .take(MAX_UNPLACED)
+            .collect()
     }
 
     fn linkable(&self, reach: Reach) -> Vec<PathBuf> {
@@ -111,13 +114,19 @@ impl<'a> Index<'a> {
             .files(reach)
             .into_iter()
             .filter(|file| file.path.file_name().is_some_and(OutputTree::is_linkable));
-        files.filter_map(|file| self.workspace.disk_path(file)).collect()
+        files
+            .filter_map(|file| self.workspace.disk_path(file))
+            .collect()
     }
 
     /// The objects and libraries in `bazel-out` and in the workspace's own tree.
     pub fn files(&self) -> &[PathBuf] {
         self.files.get_or_init(|| {
-            let outputs = self.workspace.outputs.iter().flat_map(|outputs| outputs.files(&OutputTree::is_linkable));
+            let outputs = self
+                .workspace
+                .outputs
+                .iter()
+                .flat_map(|outputs| outputs.files(&OutputTree::is_linkable));
             outputs.chain(self.linkable(Reach::Workspace)).collect()
         })
     }
@@ -127,10 +136,9 @@ impl<'a> Index<'a> {
         let replayed = match self.failures {
             [only]
                 if only.stage == Stage::Link
-                    && only
-                        .undefined
-                        .iter()
-                        .all(|undefined| undefined.symbol.is_raw() && undefined.certainty == Certainty::Proven) =>
+                    && only.undefined.iter().all(|undefined| {
+                        undefined.symbol.is_raw() && undefined.certainty == Certainty::Proven
+                    }) =>
             {
                 only.link.as_ref()
             }
@@ -138,35 +146,52 @@ impl<'a> Index<'a> {
         };
         let mut is_barren = HashMap::default();
         for input in replayed.iter().flat_map(|link| &link.replay.inputs) {
-            *is_barren.entry(input.file.path.as_os_str()).or_insert(true) &= !input.has_undefined_name;
+            *is_barren.entry(input.file.path.as_os_str()).or_insert(true) &=
+                !input.has_undefined_name;
         }
-        self.files().iter().filter(|path| is_barren.get(path.as_os_str()) != Some(&true)).cloned().collect()
+        self.files()
+            .iter()
+            .filter(|path| is_barren.get(path.as_os_str()) != Some(&true))
+            .cloned()
+            .collect()
     }
 
     /// Global definitions of exactly this symbol.
     pub fn built(&self, symbol: &Symbol) -> &[Sighting] {
-        self.get(&self.built, symbol, || grouped(Matcher::new(self.all()).definitions(&self.unread_files())))
+        self.get(&self.built, symbol, || {
+            grouped(Matcher::new(self.all()).definitions(&self.unread_files()))
+        })
     }
 
     /// The same, in libraries that external repositories ship.
     pub fn prebuilt(&self, symbol: &Symbol) -> &[Sighting] {
         self.get(&self.prebuilt, symbol, || {
-            grouped(Matcher::new(self.unbuilt().into_iter()).definitions(&self.linkable(Reach::External)))
+            grouped(
+                Matcher::new(self.unbuilt().into_iter())
+                    .definitions(&self.linkable(Reach::External)),
+            )
         })
     }
 
-    fn search(&self, reach: Reach, queries: Vec<(usize, Vec<String>)>) -> Vec<(usize, Arc<Outline>)> {
+    fn search(
+        &self,
+        reach: Reach,
+        queries: Vec<(usize, Vec<String>)>,
+    ) -> Vec<(usize, Arc<Outline>)> {
         let (numbers, queries): (Vec<_>, Vec<_>) = queries.into_iter().unzip();
         numbers
             .into_iter()
             .zip(self.sources.search(reach, &queries))
-            .flat_map(|(number, outlines)| outlines.into_iter().map(move |outline| (number, outline)))
+            .flat_map(|(number, outlines)| {
+                outlines.into_iter().map(move |outline| (number, outline))
+            })
             .collect()
     }
 
     /// Those to look for in source. An object may be stale or have a rival, so built ones count too, within the limit.
     fn searched(&self) -> impl Iterator<Item = (usize, &'a Symbol)> {
-        let is_ordinary = |symbol: &Symbol| symbol.spelled != "main" && Runtime::of(&symbol.spelled).is_none();
+        let is_ordinary =
+            |symbol: &Symbol| symbol.spelled != "main" && Runtime::of(&symbol.spelled).is_none();
         self.all().filter(move |(number, symbol)| {
             is_ordinary(symbol) && (*number < MAX_UNPLACED || self.built(symbol).is_empty())
         })
@@ -175,10 +200,14 @@ impl<'a> Index<'a> {
     /// The workspace's files that hold the symbol's words.
     pub fn written_in_workspace(&self, symbol: &Symbol) -> &[Arc<Outline>] {
         self.get(&self.in_workspace, symbol, || {
-            grouped(self.search(
-                Reach::Workspace,
-                self.searched().map(|(number, symbol)| (number, words_to_find(&symbol.name))).collect(),
-            ))
+            grouped(
+                self.search(
+                    Reach::Workspace,
+                    self.searched()
+                        .map(|(number, symbol)| (number, words_to_find(&symbol.name)))
+                        .collect(),
+                ),
+            )
         })
     }
 
@@ -186,22 +215,32 @@ impl<'a> Index<'a> {
     pub fn written_farther(&self, symbol: &Symbol) -> &[Arc<Outline>] {
         self.get(&self.farther, symbol, || {
             let is_defined = |symbol: &Symbol| {
-                self.written_in_workspace(symbol).iter().flat_map(|outline| &outline.entities).any(|entity| {
-                    entity.is_definition
-                        && entity.fits_exactly(symbol)
-                        && !entity.context.is_template
-                        && entity.linkage == crate::source::Linkage::External
-                })
+                self.written_in_workspace(symbol)
+                    .iter()
+                    .flat_map(|outline| &outline.entities)
+                    .any(|entity| {
+                        entity.is_definition
+                            && entity.fits_exactly(symbol)
+                            && !entity.context.is_template
+                            && entity.linkage == crate::source::Linkage::External
+                    })
             };
-            let unplaced: Vec<_> =
-                self.searched().filter(|(_, symbol)| !is_defined(symbol)).take(MAX_UNPLACED).collect();
+            let unplaced: Vec<_> = self
+                .searched()
+                .filter(|(_, symbol)| !is_defined(symbol))
+                .take(MAX_UNPLACED)
+                .collect();
             let loose: Vec<_> = unplaced
                 .iter()
                 .flat_map(|(number, symbol)| {
-                    looser_words(&symbol.name).into_iter().map(|word| (*number, vec![word.to_owned()]))
+                    looser_words(&symbol.name)
+                        .into_iter()
+                        .map(|word| (*number, vec![word.to_owned()]))
                 })
                 .collect();
-            let exact = unplaced.iter().map(|(number, symbol)| (*number, words_to_find(&symbol.name)));
+            let exact = unplaced
+                .iter()
+                .map(|(number, symbol)| (*number, words_to_find(&symbol.name)));
             let mut found = self.search(Reach::Workspace, loose.clone());
             found.extend(self.search(Reach::External, exact.chain(loose).collect()));
             grouped(found)
@@ -232,19 +271,31 @@ impl<'a> Index<'a> {
                     vec![*word]
                 }
             });
-            let capitals: Vec<_> = words.keys().flat_map(|word| [word.to_lowercase(), word.to_uppercase()]).collect();
+            let capitals: Vec<_> = words
+                .keys()
+                .flat_map(|word| [word.to_lowercase(), word.to_uppercase()])
+                .collect();
             let filter = word_filter(halves.chain(capitals.iter().map(String::as_str)), false);
             let pick = |found: &TableSymbol<'_>| -> BTreeSet<usize> {
-                if found.role == Role::Undefined || filter.as_ref().is_some_and(|filter| !filter.is_match(found.name)) {
+                if found.role == Role::Undefined
+                    || filter
+                        .as_ref()
+                        .is_some_and(|filter| !filter.is_match(found.name))
+                {
                     return BTreeSet::new();
                 }
-                let held: Vec<_> = identifiers(found.name).into_iter().filter_map(|word| word.to_str().ok()).collect();
-                let alike =
-                    words.iter().filter(|(word, _)| held.iter().any(|own| own == *word || is_misspelling(word, own)));
+                let held: Vec<_> = identifiers(found.name)
+                    .into_iter()
+                    .filter_map(|word| word.to_str().ok())
+                    .collect();
+                let alike = words.iter().filter(|(word, _)| {
+                    held.iter()
+                        .any(|own| own == *word || is_misspelling(word, own))
+                });
                 let in_class = |name: &Name| {
-                    words_to_find(name)
-                        .get(1)
-                        .is_none_or(|class| class == "operator" || held.contains(&class.as_str()) || held.len() <= 4)
+                    words_to_find(name).get(1).is_none_or(|class| {
+                        class == "operator" || held.contains(&class.as_str()) || held.len() <= 4
+                    })
                 };
                 alike
                     .flat_map(|(_, wanted)| wanted)
@@ -252,7 +303,14 @@ impl<'a> Index<'a> {
                     .map(|(number, _)| *number)
                     .collect()
             };
-            let mut near = grouped(scan(&self.near_files(), Selection { locals: true, words: filter.as_ref() }, pick));
+            let mut near = grouped(scan(
+                &self.near_files(),
+                Selection {
+                    locals: true,
+                    words: filter.as_ref(),
+                },
+                pick,
+            ));
             for (number, sightings) in &mut near {
                 let words = self.wanted[*number].name.words();
                 sightings.sort_by_key(|sighting| {
@@ -269,25 +327,48 @@ impl<'a> Index<'a> {
     }
 
     fn near_files(&self) -> Vec<PathBuf> {
-        let inputs = self.failures.iter().flat_map(|failure| &failure.link).flat_map(|link| &link.replay.inputs);
+        let inputs = self
+            .failures
+            .iter()
+            .flat_map(|failure| &failure.link)
+            .flat_map(|link| &link.replay.inputs);
         let is_elsewhere = |path: &&std::path::Path| {
-            self.workspace.outputs.as_ref().is_none_or(|outputs| !path.starts_with(&outputs.root))
+            self.workspace
+                .outputs
+                .as_ref()
+                .is_none_or(|outputs| !path.starts_with(&outputs.root))
         };
-        let elsewhere: BTreeSet<_> = inputs.map(|input| &*input.file.path).filter(is_elsewhere).collect();
-        self.files().iter().cloned().chain(elsewhere.into_iter().map(std::path::Path::to_owned)).collect()
+        let elsewhere: BTreeSet<_> = inputs
+            .map(|input| &*input.file.path)
+            .filter(is_elsewhere)
+            .collect();
+        self.files()
+            .iter()
+            .cloned()
+            .chain(elsewhere.into_iter().map(std::path::Path::to_owned))
+            .collect()
     }
 
     /// The libraries on the search path that export it, best first.
     pub fn system(&self, symbol: &Symbol) -> &[SystemLibrary] {
         self.get(&self.system, symbol, || {
             let libraries = self.system_libraries();
-            let paths: Vec<_> = libraries.iter().map(|library| library.path.clone()).collect();
+            let paths: Vec<_> = libraries
+                .iter()
+                .map(|library| library.path.clone())
+                .collect();
             let sightings = Matcher::new(self.unbuilt().into_iter())
                 .definitions(&paths)
                 .into_iter()
                 .filter(|(_, sighting)| !sighting.needs_version);
             let mut found = grouped(sightings.filter_map(|(number, sighting)| {
-                Some((number, libraries.iter().find(|library| *library.path == *sighting.file.path)?.clone()))
+                Some((
+                    number,
+                    libraries
+                        .iter()
+                        .find(|library| *library.path == *sighting.file.path)?
+                        .clone(),
+                ))
             }));
             for libraries in found.values_mut() {
                 libraries.sort_by_cached_key(SystemLibrary::rank);
@@ -298,14 +379,30 @@ impl<'a> Index<'a> {
     }
 
     fn system_libraries(&self) -> Vec<SystemLibrary> {
-        let Some(link) = self.failures.iter().find_map(|failure| failure.link.as_ref()) else {
-            return system::libraries(&Toolchain::host(self.workspace.detected_driver()).library_dirs, &[], &[]);
+        let Some(link) = self
+            .failures
+            .iter()
+            .find_map(|failure| failure.link.as_ref())
+        else {
+            return system::libraries(
+                &Toolchain::host(self.workspace.detected_driver()).library_dirs,
+                &[],
+                &[],
+            );
         };
         let is_ours = |directory: &PathBuf| {
-            self.workspace.outputs.as_ref().is_some_and(|outputs| directory.starts_with(&outputs.root))
+            self.workspace
+                .outputs
+                .as_ref()
+                .is_some_and(|outputs| directory.starts_with(&outputs.root))
         };
-        let directories: Vec<_> =
-            link.replay.library_dirs.iter().filter(|directory| !is_ours(directory)).cloned().collect();
+        let directories: Vec<_> = link
+            .replay
+            .library_dirs
+            .iter()
+            .filter(|directory| !is_ours(directory))
+            .cloned()
+            .collect();
         let frameworks: Vec<_> = link
             .line
             .framework_dirs
@@ -317,10 +414,15 @@ impl<'a> Index<'a> {
     }
 }
 
-fn grouped_by_word<'s>(symbols: &[(usize, &'s Symbol)]) -> HashMap<&'s str, Vec<(usize, &'s Symbol)>> {
+fn grouped_by_word<'s>(
+    symbols: &[(usize, &'s Symbol)],
+) -> HashMap<&'s str, Vec<(usize, &'s Symbol)>> {
     let mut words = HashMap::<_, Vec<_>>::default();
     for &(number, symbol) in symbols {
-        words.entry(symbol.name.key_word()).or_default().push((number, symbol));
+        words
+            .entry(symbol.name.key_word())
+            .or_default()
+            .push((number, symbol));
     }
     words
 }
@@ -328,20 +430,22 @@ fn grouped_by_word<'s>(symbols: &[(usize, &'s Symbol)]) -> HashMap<&'s str, Vec<
 /// Words that a file may hold where it makes a name without spelling it out: the class, or what a macro pastes onto.
 pub fn looser_words(name: &Name) -> Vec<&str> {
     const MIN_LENGTH: usize = 4;
-    if let Some(class) = name
-        .scope
-        .last()
-        .filter(|part| part.word.starts_with(char::is_uppercase) || part.arguments.is_some() || name.is_const())
-    {
+    if let Some(class) = name.scope.last().filter(|part| {
+        part.word.starts_with(char::is_uppercase) || part.arguments.is_some() || name.is_const()
+    }) {
         return vec![&class.word];
     }
     let word = name.leaf.word.as_str();
-    let without_prefix =
-        word.split_once('_').filter(|(prefix, _)| !prefix.contains(char::is_lowercase)).map(|(_, rest)| rest);
+    let without_prefix = word
+        .split_once('_')
+        .filter(|(prefix, _)| !prefix.contains(char::is_lowercase))
+        .map(|(_, rest)| rest);
     let without_suffix = word
         .match_indices('_')
         .map(|(at, _)| word.split_at(at))
-        .filter(|(_, suffix)| suffix.matches('_').count() <= 2 && suffix.ends_with(|c: char| c.is_ascii_digit()));
+        .filter(|(_, suffix)| {
+            suffix.matches('_').count() <= 2 && suffix.ends_with(|c: char| c.is_ascii_digit())
+        });
     without_prefix
         .into_iter()
         .chain(without_suffix.map(|(stem, _)| stem))

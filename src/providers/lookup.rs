@@ -8,7 +8,9 @@ use crate::bazel::{Label, Place, SourcePath};
 use crate::binary::{Binding, Role, Selection, TableSymbol};
 use crate::failure::Certainty;
 use crate::source::{Entity, Linkage, Reach, Shape, words_to_find};
-use crate::symbol::{Name, Symbol, canonical, identifiers, is_mangled, is_version_namespace, shorten};
+use crate::symbol::{
+    Name, Symbol, canonical, identifiers, is_mangled, is_version_namespace, shorten,
+};
 
 #[derive(Clone, Debug)]
 pub struct Match {
@@ -35,14 +37,19 @@ fn answers(query: &Symbol, found: &Name) -> bool {
         })
         .collect();
     let short = |types: &Option<Vec<String>>| {
-        types.as_ref().map(|types| canonical(&shorten(&types.join(","))).replace("const", "").replace(' ', ""))
+        types.as_ref().map(|types| {
+            canonical(&shorten(&types.join(",")))
+                .replace("const", "")
+                .replace(' ', "")
+        })
     };
     let ends_at = |end: usize| {
         let own = parts[..end].iter().rev();
         end > asked.scope.len()
             && asked.parts().rev().zip(own).all(|(asked, own)| {
                 asked.word == own.word
-                    && (asked.arguments.is_none() || short(&asked.arguments) == short(&own.arguments))
+                    && (asked.arguments.is_none()
+                        || short(&asked.arguments) == short(&own.arguments))
             })
     };
     if asked.special.is_some() && asked.special != found.special {
@@ -74,13 +81,23 @@ pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Ve
         let is_wanted = || match () {
             () if is_exact => found.name == word.as_bytes(),
             () => {
-                (is_wordless || found.name.contains_str(word) && identifiers(found.name).contains(&word.as_bytes()))
+                (is_wordless
+                    || found.name.contains_str(word)
+                        && identifiers(found.name).contains(&word.as_bytes()))
                     && answers(query, &Symbol::new(&found.name.to_str_lossy()).name)
             }
         };
-        ((found.role == Role::Undefined) == uses && found.binding != Binding::Local && is_wanted()).then_some(0)
+        ((found.role == Role::Undefined) == uses && found.binding != Binding::Local && is_wanted())
+            .then_some(0)
     };
-    let mut sightings = scan(finder.index.files(), Selection { locals: false, words: filter.as_ref() }, pick);
+    let mut sightings = scan(
+        finder.index.files(),
+        Selection {
+            locals: false,
+            words: filter.as_ref(),
+        },
+        pick,
+    );
     sightings.sort_by_key(|(_, sighting)| (sighting.is_shared, sighting.file.member.is_some()));
     let (mut matches, mut stale) = (Vec::<Match>::new(), Vec::new());
     let mut seen = foldhash::HashSet::default();
@@ -109,9 +126,17 @@ pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Ve
         add_written(finder, query, &mut matches);
     }
     matches.sort_by(|a, b| {
-        (a.target.is_none(), &a.target, &a.symbol.demangled).cmp(&(b.target.is_none(), &b.target, &b.symbol.demangled))
+        (a.target.is_none(), &a.target, &a.symbol.demangled).cmp(&(
+            b.target.is_none(),
+            &b.target,
+            &b.symbol.demangled,
+        ))
     });
-    stale.retain(|stale| matches.iter().all(|found| found.target.as_ref() != Some(&stale.target)));
+    stale.retain(|stale| {
+        matches
+            .iter()
+            .all(|found| found.target.as_ref() != Some(&stale.target))
+    });
     stale.sort_by(|a, b| a.target.cmp(&b.target));
     stale.dedup_by_key(|stale| stale.target.clone());
     (matches, stale)
@@ -121,10 +146,9 @@ fn add_written(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) {
     let is_built = |matches: &[Match], owner: &Label| {
         matches.iter().any(|found| {
             found.object.is_some()
-                && found
-                    .target
-                    .as_ref()
-                    .is_some_and(|target| target == owner || finder.targets.call_label(target) == *owner)
+                && found.target.as_ref().is_some_and(|target| {
+                    target == owner || finder.targets.call_label(target) == *owner
+                })
         })
     };
     if is_mangled(&query.spelled)
@@ -138,13 +162,19 @@ fn add_written(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) {
             .into_iter()
             .filter(|provider| provider.object.is_none())
             .map(|provider| (Some(provider.target), provider.source));
-        let unowned = candidates
-            .uncompiled
-            .iter()
-            .map(|written| (written.owner.clone(), Some((written.entity.file.clone(), Some(written.entity.line)))));
+        let unowned = candidates.uncompiled.iter().map(|written| {
+            (
+                written.owner.clone(),
+                Some((written.entity.file.clone(), Some(written.entity.line))),
+            )
+        });
         let new: Vec<_> = unbuilt
             .chain(unowned)
-            .filter(|(target, _)| target.as_ref().is_none_or(|target| !is_built(matches, target)))
+            .filter(|(target, _)| {
+                target
+                    .as_ref()
+                    .is_none_or(|target| !is_built(matches, target))
+            })
             .collect();
         matches.extend(new.into_iter().map(|(target, source)| Match {
             target,
@@ -161,15 +191,26 @@ fn add_written(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) {
     let is_answer = |entity: &&Entity| {
         let is_emitted = entity.is_definition
             && entity.linkage == Linkage::External
-            && matches!(entity.shape, Shape::Function(_) | Shape::Variable { .. } | Shape::Plain);
+            && matches!(
+                entity.shape,
+                Shape::Function(_) | Shape::Variable { .. } | Shape::Plain
+            );
         let words = query.name.words();
         is_emitted
             && query.name.parameters.is_none()
-            && (entity.is_named(&words) || entity.is_in(&words) || answers(query, &Name::parse(&entity.signature())))
+            && (entity.is_named(&words)
+                || entity.is_in(&words)
+                || answers(query, &Name::parse(&entity.signature())))
     };
     for reach in [Reach::Workspace, Reach::External] {
-        let outlines = finder.index.sources.search(reach, &[words_to_find(&query.name)]).concat();
-        for outline in outlines.iter().filter(|outline| outline.file.is_compiled() || outline.file.extension() == "rs")
+        let outlines = finder
+            .index
+            .sources
+            .search(reach, &[words_to_find(&query.name)])
+            .concat();
+        for outline in outlines
+            .iter()
+            .filter(|outline| outline.file.is_compiled() || outline.file.extension() == "rs")
         {
             for entity in outline.entities.iter().filter(is_answer) {
                 let source = Some((entity.file.clone(), Some(entity.line)));
@@ -181,7 +222,9 @@ fn add_written(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) {
                 };
                 let is_new = |owner: &Option<Label>| {
                     owner.as_ref().is_none_or(|owner| !is_built(matches, owner))
-                        && !matches.iter().any(|found| found.source == source && found.target == *owner)
+                        && !matches
+                            .iter()
+                            .any(|found| found.source == source && found.target == *owner)
                 };
                 let new: Vec<_> = owners.into_iter().filter(is_new).collect();
                 matches.extend(new.into_iter().map(|target| Match {

@@ -29,8 +29,15 @@ fn bytes(path: &Path) -> &[u8] {
 
 impl<'a> Presence<'a> {
     pub fn of(failure: &'a Failure, targets: &Targets<'_>) -> Self {
-        let mut presence = Self { configuration: failure.configuration.as_deref(), ..Self::default() };
-        let root = targets.workspace.outputs.as_ref().map(|outputs| bytes(&outputs.root));
+        let mut presence = Self {
+            configuration: failure.configuration.as_deref(),
+            ..Self::default()
+        };
+        let root = targets
+            .workspace
+            .outputs
+            .as_ref()
+            .map(|outputs| bytes(&outputs.root));
         for input in failure.link.iter().flat_map(|link| &link.replay.inputs) {
             let path = bytes(&input.file.path);
             let is_new = presence.files.insert(path);
@@ -51,19 +58,28 @@ impl<'a> Presence<'a> {
     }
 
     pub fn inputs_of(&self, label: &Label, targets: &Targets<'_>) -> Vec<&'a Input> {
-        self.by_label.borrow_mut().entry(label.clone()).or_insert_with(|| self.find_inputs(label, targets)).clone()
+        self.by_label
+            .borrow_mut()
+            .entry(label.clone())
+            .or_insert_with(|| self.find_inputs(label, targets))
+            .clone()
     }
 
     fn find_inputs(&self, label: &Label, targets: &Targets<'_>) -> Vec<&'a Input> {
         let workspace = targets.workspace;
-        let directory =
-            self.configuration.and_then(|configuration| workspace.output_directory(configuration, &label.package));
+        let directory = self
+            .configuration
+            .and_then(|configuration| workspace.output_directory(configuration, &label.package));
         let folders: BTreeSet<_> = directory
             .iter()
             .flat_map(|directory| {
                 [
                     directory.components().collect(),
-                    directory.join(&*label.name).with_file_name("").components().collect::<std::path::PathBuf>(),
+                    directory
+                        .join(&*label.name)
+                        .with_file_name("")
+                        .components()
+                        .collect::<std::path::PathBuf>(),
                 ]
             })
             .collect();
@@ -75,9 +91,13 @@ impl<'a> Presence<'a> {
             .flatten()
             .filter(|input| leaf.find(bytes(&input.file.path)).is_some());
         let is_its = |input: &&&Input| {
-            targets.label_of(&workspace.place(&input.file)).is_some_and(|owner| {
-                owner == *label || targets.call_label(&owner) == *label && targets.declared(&owner).is_none()
-            })
+            targets
+                .label_of(&workspace.place(&input.file))
+                .is_some_and(|owner| {
+                    owner == *label
+                        || targets.call_label(&owner) == *label
+                            && targets.declared(&owner).is_none()
+                })
         };
         nearby.chain(&self.others).filter(is_its).copied().collect()
     }

@@ -28,7 +28,10 @@ pub fn scan<Picked: IntoIterator<Item = usize>>(
     selection: Selection<'_>,
     pick: impl Fn(&TableSymbol<'_>) -> Picked + Sync,
 ) -> Vec<(usize, Sighting)> {
-    files.par_iter().flat_map_iter(|path| scan_file(path, selection, &pick, true)).collect()
+    files
+        .par_iter()
+        .flat_map_iter(|path| scan_file(path, selection, &pick, true))
+        .collect()
 }
 
 fn scan_file<Picked: IntoIterator<Item = usize>>(
@@ -50,18 +53,31 @@ fn scan_file<Picked: IntoIterator<Item = usize>>(
         };
         let mut found = Vec::new();
         for symbol in summary.symbols() {
-            found.extend(pick(&symbol).into_iter().map(|question| (question, sighting(&symbol))));
+            found.extend(
+                pick(&symbol)
+                    .into_iter()
+                    .map(|question| (question, sighting(&symbol))),
+            );
         }
         found
     };
     let at = |file: ObjectFile, found: Vec<(usize, Sighting)>| {
-        found.into_iter().map(move |(question, sighting)| (question, Sighting { file: file.clone(), ..sighting }))
+        found.into_iter().map(move |(question, sighting)| {
+            (
+                question,
+                Sighting {
+                    file: file.clone(),
+                    ..sighting
+                },
+            )
+        })
     };
     match binary::read(path, selection, digest) {
         Ok(Contents::Object(found)) => found,
-        Ok(Contents::Archive(members)) => {
-            members.into_iter().flat_map(|(file, found)| at(file, found.unwrap_or_default())).collect()
-        }
+        Ok(Contents::Archive(members)) => members
+            .into_iter()
+            .flat_map(|(file, found)| at(file, found.unwrap_or_default()))
+            .collect(),
         // What a script such as `libm.so` leads to counts as its own.
         Ok(Contents::Text(text)) if follows_script => script_inputs(path, &text)
             .iter()
@@ -72,7 +88,10 @@ fn scan_file<Picked: IntoIterator<Item = usize>>(
 }
 
 /// A filter for tables that hold any of these words. `None` where it would not pay.
-pub fn word_filter<'a>(words: impl IntoIterator<Item = &'a str>, ignores_case: bool) -> Option<AhoCorasick> {
+pub fn word_filter<'a>(
+    words: impl IntoIterator<Item = &'a str>,
+    ignores_case: bool,
+) -> Option<AhoCorasick> {
     const MAX_WORDS: usize = 2000;
     let words = Vec::from_iter(words.into_iter().collect::<std::collections::BTreeSet<_>>());
     if words.len() > MAX_WORDS || words.iter().any(|word| word.is_empty()) {
@@ -98,7 +117,8 @@ impl<'a> Matcher<'a> {
         let (raw, demangled): (Vec<_>, Vec<_>) = wanted.partition(|(_, symbol)| symbol.is_raw());
         // Some of the standard library's names are abbreviated in mangled form, and a global operator has no word.
         let word = |symbol: &'a Symbol| match symbol.name.key_word() {
-            "operator" | "basic_string" | "basic_ostream" | "basic_istream" | "allocator" | "std" => "",
+            "operator" | "basic_string" | "basic_ostream" | "basic_istream" | "allocator"
+            | "std" => "",
             _ if symbol.name.is_operator() && symbol.name.scope.is_empty() => "",
             word => word,
         };
@@ -110,9 +130,18 @@ impl<'a> Matcher<'a> {
                 false,
             )
             .filter(|filter| filter.patterns_len() <= 64),
-            key_words: demangled.iter().map(|(_, symbol)| word(symbol).as_bytes()).collect(),
-            raw: raw.iter().map(|(number, symbol)| (symbol.spelled.as_bytes(), *number)).collect(),
-            demangled: demangled.iter().map(|(number, symbol)| (&symbol.name, *number)).collect(),
+            key_words: demangled
+                .iter()
+                .map(|(_, symbol)| word(symbol).as_bytes())
+                .collect(),
+            raw: raw
+                .iter()
+                .map(|(number, symbol)| (symbol.spelled.as_bytes(), *number))
+                .collect(),
+            demangled: demangled
+                .iter()
+                .map(|(number, symbol)| (&symbol.name, *number))
+                .collect(),
         }
     }
 
@@ -120,15 +149,37 @@ impl<'a> Matcher<'a> {
         let by_structure = || {
             let is_short = || name.len() < 64 && self.key_words.contains(&b""[..]);
             let may_match = !self.demangled.is_empty()
-                && (is_short() || crate::symbol::identifiers(name).iter().any(|word| self.key_words.contains(word)));
-            may_match.then(|| self.demangled.get(&Symbol::new(&name.to_str_lossy()).name).copied())?
+                && (is_short()
+                    || crate::symbol::identifiers(name)
+                        .iter()
+                        .any(|word| self.key_words.contains(word)));
+            may_match.then(|| {
+                self.demangled
+                    .get(&Symbol::new(&name.to_str_lossy()).name)
+                    .copied()
+            })?
         };
-        self.raw.get(name).copied().into_iter().chain(by_structure())
+        self.raw
+            .get(name)
+            .copied()
+            .into_iter()
+            .chain(by_structure())
     }
 
     pub fn definitions(&self, files: &[PathBuf]) -> Vec<(usize, Sighting)> {
-        scan(files, Selection { locals: false, words: self.filter.as_ref() }, |symbol| {
-            symbol.is_global_definition().then(|| self.find(symbol.name)).into_iter().flatten()
-        })
+        scan(
+            files,
+            Selection {
+                locals: false,
+                words: self.filter.as_ref(),
+            },
+            |symbol| {
+                symbol
+                    .is_global_definition()
+                    .then(|| self.find(symbol.name))
+                    .into_iter()
+                    .flatten()
+            },
+        )
     }
 }

@@ -20,7 +20,15 @@ const TOOLCHAIN: [&str; 11] = [
     "-lstdc++fs",
 ];
 /// The driver links these itself, and naming them is never the cure.
-const IMPLICIT: [&str; 7] = ["-lc", "-lc_nonshared", "-lgcc", "-lgcc_s", "-lgcc_eh", "-lsupc++", "-lSystem"];
+const IMPLICIT: [&str; 7] = [
+    "-lc",
+    "-lc_nonshared",
+    "-lgcc",
+    "-lgcc_s",
+    "-lgcc_eh",
+    "-lsupc++",
+    "-lSystem",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SystemLibrary {
@@ -41,14 +49,21 @@ impl SystemLibrary {
     /// The toolchain's come first, then the smallest, since a large library may embed a small one.
     pub fn rank(&self) -> (usize, u64) {
         (
-            TOOLCHAIN.iter().position(|flag| *flag == self.flag).unwrap_or(usize::MAX),
+            TOOLCHAIN
+                .iter()
+                .position(|flag| *flag == self.flag)
+                .unwrap_or(usize::MAX),
             self.path.metadata().map_or(0, |metadata| metadata.len()),
         )
     }
 }
 
 /// One file for each flag, the one that the linker would take. `needed` are sonames that may have no `-l` name.
-pub fn libraries(library_dirs: &[PathBuf], framework_dirs: &[PathBuf], needed: &[String]) -> Vec<SystemLibrary> {
+pub fn libraries(
+    library_dirs: &[PathBuf],
+    framework_dirs: &[PathBuf],
+    needed: &[String],
+) -> Vec<SystemLibrary> {
     let entries = |directory: &Path| {
         let mut names: Vec<_> = directory
             .read_dir()
@@ -62,14 +77,21 @@ pub fn libraries(library_dirs: &[PathBuf], framework_dirs: &[PathBuf], needed: &
     };
     let mut found = BTreeMap::new();
     for directory in library_dirs {
-        for name in entries(directory).iter().filter(|name| !Runtime::is_library(name)) {
+        for name in entries(directory)
+            .iter()
+            .filter(|name| !Runtime::is_library(name))
+        {
             let stem = name.strip_prefix("lib").and_then(|rest| {
-                [".so", ".a", ".tbd", ".dylib"].iter().find_map(|extension| rest.strip_suffix(extension))
+                [".so", ".a", ".tbd", ".dylib"]
+                    .iter()
+                    .find_map(|extension| rest.strip_suffix(extension))
             });
             let only_versioned = || {
                 needed.contains(name)
                     && name.split_once(".so.").is_some_and(|(stem, _)| {
-                        !library_dirs.iter().any(|directory| directory.join(format!("{stem}.so")).exists())
+                        !library_dirs
+                            .iter()
+                            .any(|directory| directory.join(format!("{stem}.so")).exists())
                             && stem.starts_with("lib")
                     })
             };
@@ -83,13 +105,24 @@ pub fn libraries(library_dirs: &[PathBuf], framework_dirs: &[PathBuf], needed: &
         }
     }
     for directory in framework_dirs {
-        for name in entries(directory).iter().filter_map(|name| name.strip_suffix(".framework")) {
+        for name in entries(directory)
+            .iter()
+            .filter_map(|name| name.strip_suffix(".framework"))
+        {
             let files = [format!("{name}.tbd"), name.to_owned()]
                 .map(|file| directory.join(format!("{name}.framework")).join(file));
-            found.extend(files.into_iter().find(|path| path.exists()).map(|path| (format!("-framework {name}"), path)));
+            found.extend(
+                files
+                    .into_iter()
+                    .find(|path| path.exists())
+                    .map(|path| (format!("-framework {name}"), path)),
+            );
         }
     }
     // `libm-2.36.a` is only the body of `libm.a`.
     found.retain(|flag, _| !IMPLICIT.contains(&flag.as_str()) && !flag.starts_with("-lm-"));
-    found.into_iter().map(|(flag, path)| SystemLibrary { flag, path }).collect()
+    found
+        .into_iter()
+        .map(|(flag, path)| SystemLibrary { flag, path })
+        .collect()
 }

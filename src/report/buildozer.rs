@@ -11,7 +11,11 @@ fn instruction(edit: &Edit) -> String {
     };
     match &edit.change {
         Change::Add(added) => format!("add {} {}", edit.attribute, value(added)),
-        Change::Remove(label) => format!("remove {} {}", edit.attribute, value(&Value::Label(label.clone()))),
+        Change::Remove(label) => format!(
+            "remove {} {}",
+            edit.attribute,
+            value(&Value::Label(label.clone()))
+        ),
         Change::SetTrue => format!("set {} True", edit.attribute),
     }
 }
@@ -24,13 +28,18 @@ fn target(edit: &Edit) -> String {
         .filter(|_| !edit.target.package.repository.is_main())
         .and_then(|site| site.path.parent()?.to_str());
     folder
-        .map_or(edit.target.clone(), |folder| Package::new(&Repository::default(), folder).target(&edit.target.name))
+        .map_or(edit.target.clone(), |folder| {
+            Package::new(&Repository::default(), folder).target(&edit.target.name)
+        })
         .to_string()
 }
 
 /// For a shell. Without a checkout the call is unknown, and the target's own name is the best guess.
 pub fn shell_command(fix: &Fix) -> Option<String> {
-    let commands = fix.edits.iter().map(|edit| command(["buildozer", &instruction(edit), &target(edit)]));
+    let commands = fix
+        .edits
+        .iter()
+        .map(|edit| command(["buildozer", &instruction(edit), &target(edit)]));
     (!fix.edits.is_empty() && matches!(fix.obstacle(), None | Some(Obstacle::NoCall)))
         .then(|| commands.collect::<Vec<_>>().join(" && "))
 }
@@ -38,6 +47,12 @@ pub fn shell_command(fix: &Fix) -> Option<String> {
 /// For `buildozer -f -`.
 pub fn script<'a>(edits: impl Iterator<Item = &'a Edit>) -> String {
     edits
-        .map(|edit| format!("{}|{}\n", printable(&instruction(edit)).replace('|', "\\|"), printable(&target(edit))))
+        .map(|edit| {
+            format!(
+                "{}|{}\n",
+                printable(&instruction(edit)).replace('|', "\\|"),
+                printable(&target(edit))
+            )
+        })
         .collect()
 }

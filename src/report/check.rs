@@ -9,7 +9,11 @@ use crate::check::Verdict;
 use crate::diagnose::{Finding, count, listing};
 
 pub fn problems(verdict: &Verdict) -> Vec<String> {
-    verdict.unchecked.iter().map(|(target, reason)| format!("{target} was not checked: {reason}")).collect()
+    verdict
+        .unchecked
+        .iter()
+        .map(|(target, reason)| format!("{target} was not checked: {reason}"))
+        .collect()
 }
 
 pub fn outdated(verdict: &Verdict) -> impl Iterator<Item = String> {
@@ -17,7 +21,10 @@ pub fn outdated(verdict: &Verdict) -> impl Iterator<Item = String> {
         format!(
             "this baseline entry no longer applies: {} -> {}",
             entry.target,
-            entry.provider.clone().unwrap_or_else(|| listing(&entry.symbols, 2))
+            entry
+                .provider
+                .clone()
+                .unwrap_or_else(|| listing(&entry.symbols, 2))
         )
     })
 }
@@ -25,10 +32,20 @@ pub fn outdated(verdict: &Verdict) -> impl Iterator<Item = String> {
 pub fn text(findings: &[&Finding], verdict: &Verdict, warnings: &[String], all: bool) -> String {
     let mut out = text::findings(findings, all);
     out.extend(warnings.iter().map(|warning| text::warning(warning)));
-    out.extend(problems(verdict).iter().map(|problem| format!("{BOLD}error{BOLD:#}: {}\n", printable(problem))));
-    let mut counts = vec![if findings.is_empty() { "no findings".into() } else { count(findings.len(), "finding") }];
+    out.extend(
+        problems(verdict)
+            .iter()
+            .map(|problem| format!("{BOLD}error{BOLD:#}: {}\n", printable(problem))),
+    );
+    let mut counts = vec![if findings.is_empty() {
+        "no findings".into()
+    } else {
+        count(findings.len(), "finding")
+    }];
     counts.extend((verdict.known > 0).then(|| format!("{} in the baseline", verdict.known)));
-    counts.extend((!verdict.unchecked.is_empty()).then(|| format!("{} not checked", verdict.unchecked.len())));
+    counts.extend(
+        (!verdict.unchecked.is_empty()).then(|| format!("{} not checked", verdict.unchecked.len())),
+    );
     out + &format!(
         "Checked {}: {}.{}\n",
         count(verdict.checked.len(), "target"),

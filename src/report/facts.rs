@@ -17,10 +17,11 @@ pub fn clipped(text: &str) -> String {
 }
 
 fn describe_use(used: &Use) -> Option<String> {
-    let file = used
-        .source
-        .as_ref()
-        .map(|source| used.line.map_or(source.display().to_string(), |line| format!("{}:{line}", source.display())));
+    let file = used.source.as_ref().map(|source| {
+        used.line.map_or(source.display().to_string(), |line| {
+            format!("{}:{line}", source.display())
+        })
+    });
     let place = file.or_else(|| Some(used.place.as_ref()?.to_string()))?;
     let holder = used.holder.as_deref().map(|holder| match holder {
         _ if holder.contains("_GLOBAL__sub_I")
@@ -36,16 +37,25 @@ fn describe_use(used: &Use) -> Option<String> {
 
 pub fn describe_fix(fix: &Fix) -> String {
     let text = match fix.kind {
-        FixKind::Flag => fix.text.replacen(&fix.flags.join(" "), &command(fix.flags.iter().map(String::as_str)), 1),
+        FixKind::Flag => fix.text.replacen(
+            &fix.flags.join(" "),
+            &command(fix.flags.iter().map(String::as_str)),
+            1,
+        ),
         _ if fix.safety == Safety::Manual => fix.text.clone(),
         _ => buildozer::shell_command(fix).unwrap_or_else(|| fix.text.clone()),
     };
     match fix.obstacle() {
         Some(Obstacle::Loop) => format!("{text}, by hand: a loop makes this target"),
         Some(Obstacle::Macro(name)) => {
-            format!("{text}, inside the macro {name}, which does not pass {} on", fix.edits[0].attribute)
+            format!(
+                "{text}, inside the macro {name}, which does not pass {} on",
+                fix.edits[0].attribute
+            )
         }
-        Some(Obstacle::Fetched) => format!("{text}; it is in a fetched repository, and `linkdoc fix` prints the patch"),
+        Some(Obstacle::Fetched) => {
+            format!("{text}; it is in a fetched repository, and `linkdoc fix` prints the patch")
+        }
         _ => text,
     }
 }
@@ -53,32 +63,79 @@ pub fn describe_fix(fix: &Fix) -> String {
 /// Each with its label. `all` lists every symbol.
 pub fn facts(finding: &Finding, all: bool) -> Vec<(&'static str, String)> {
     let mut facts = Vec::new();
-    let label = if finding.cause == Cause::DuplicateSymbol { "duplicate" } else { "undefined" };
+    let label = if finding.cause == Cause::DuplicateSymbol {
+        "duplicate"
+    } else {
+        "undefined"
+    };
     if all {
-        facts.extend(finding.symbols.iter().map(|blamed| (label, blamed.symbol.demangled.clone())));
-    } else if !finding.symbols.is_empty() && (finding.comparison.is_none() || finding.symbols.len() > 1) {
-        facts.push((label, listing(finding.symbols.iter().map(|blamed| clipped(&blamed.symbol.short())), 1)));
+        facts.extend(
+            finding
+                .symbols
+                .iter()
+                .map(|blamed| (label, blamed.symbol.demangled.clone())),
+        );
+    } else if !finding.symbols.is_empty()
+        && (finding.comparison.is_none() || finding.symbols.len() > 1)
+    {
+        facts.push((
+            label,
+            listing(
+                finding
+                    .symbols
+                    .iter()
+                    .map(|blamed| clipped(&blamed.symbol.short())),
+                1,
+            ),
+        ));
     }
     facts.extend(
-        finding.comparison.iter().flat_map(|(wanted, found)| [("wanted", clipped(wanted)), ("found", clipped(found))]),
+        finding
+            .comparison
+            .iter()
+            .flat_map(|(wanted, found)| [("wanted", clipped(wanted)), ("found", clipped(found))]),
     );
     let uses = || finding.symbols.iter().flat_map(|blamed| &blamed.uses);
-    let places = uses().map(|used| (&used.place, &used.holder)).collect::<BTreeSet<_>>().len();
+    let places = uses()
+        .map(|used| (&used.place, &used.holder))
+        .collect::<BTreeSet<_>>()
+        .len();
     facts.extend(uses().find_map(describe_use).map(|first| {
-        ("used by", if places > 1 { format!("{first}, and {}", count(places - 1, "other place")) } else { first })
+        (
+            "used by",
+            if places > 1 {
+                format!("{first}, and {}", count(places - 1, "other place"))
+            } else {
+                first
+            },
+        )
     }));
-    facts.extend(
-        (!finding.other_users.is_empty())
-            .then(|| ("users", listing(finding.user.iter().chain(&finding.other_users), 3))),
-    );
+    facts.extend((!finding.other_users.is_empty()).then(|| {
+        (
+            "users",
+            listing(finding.user.iter().chain(&finding.other_users), 3),
+        )
+    }));
     if finding.notes.iter().all(|note| note.label != "defined") {
         facts.extend(
-            finding.symbols.first().and_then(|blamed| blamed.defined_in.clone()).map(|place| ("defined in", place)),
+            finding
+                .symbols
+                .first()
+                .and_then(|blamed| blamed.defined_in.clone())
+                .map(|place| ("defined in", place)),
         );
     }
-    let (reasons, others): (Vec<_>, Vec<_>) = finding.notes.iter().partition(|note| note.label == "why");
-    facts.extend(reasons.into_iter().chain(others).map(|note| (note.label, note.text.clone())));
-    let is_named = |provider: &&crate::providers::Provider| finding.headline.contains(&provider.target.to_string());
+    let (reasons, others): (Vec<_>, Vec<_>) =
+        finding.notes.iter().partition(|note| note.label == "why");
+    facts.extend(
+        reasons
+            .into_iter()
+            .chain(others)
+            .map(|note| (note.label, note.text.clone())),
+    );
+    let is_named = |provider: &&crate::providers::Provider| {
+        finding.headline.contains(&provider.target.to_string())
+    };
     let others: Vec<_> = finding
         .providers
         .iter()
@@ -88,14 +145,25 @@ pub fn facts(finding: &Finding, all: bool) -> Vec<(&'static str, String)> {
         .collect();
     facts.extend((!others.is_empty()).then(|| ("also defined by", listing(others, 3))));
     facts.extend(
-        finding.rejected.iter().take(3).map(|rejected| ("not", format!("{}: {}", rejected.target, rejected.reason))),
+        finding
+            .rejected
+            .iter()
+            .take(3)
+            .map(|rejected| ("not", format!("{}: {}", rejected.target, rejected.reason))),
     );
     facts.extend((!finding.path.is_empty()).then(|| ("path", short_path(finding))));
     facts.extend((finding.links.len() > 1).then(|| ("breaks", listing(&finding.links, 3))));
     facts.extend(
-        finding.fixes.iter().enumerate().map(|(index, fix)| (if index == 0 { "fix" } else { "or" }, describe_fix(fix))),
+        finding
+            .fixes
+            .iter()
+            .enumerate()
+            .map(|(index, fix)| (if index == 0 { "fix" } else { "or" }, describe_fix(fix))),
     );
-    facts.into_iter().map(|(label, text)| (label, printable(&text))).collect()
+    facts
+        .into_iter()
+        .map(|(label, text)| (label, printable(&text)))
+        .collect()
 }
 
 fn short_path(finding: &Finding) -> String {
@@ -111,7 +179,11 @@ fn short_path(finding: &Finding) -> String {
 pub fn plain(finding: &Finding) -> String {
     [printable(&finding.headline)]
         .into_iter()
-        .chain(facts(finding, false).into_iter().map(|(label, text)| format!("{label}: {text}")))
+        .chain(
+            facts(finding, false)
+                .into_iter()
+                .map(|(label, text)| format!("{label}: {text}")),
+        )
         .collect::<Vec<_>>()
         .join("\n")
 }

@@ -62,26 +62,41 @@ impl Graph {
                 )
             };
             let names: BTreeSet<_> = edge.symbols.iter().map(name).collect();
-            let more =
-                names.len().checked_sub(MAX_NAMES).filter(|more| *more > 0).map(|more| format!("and {more} more"));
+            let more = names
+                .len()
+                .checked_sub(MAX_NAMES)
+                .filter(|more| *more > 0)
+                .map(|more| format!("and {more} more"));
             let lines = (edge.kind == EdgeKind::Missing)
                 .then(|| "missing:".to_owned())
                 .into_iter()
                 .chain(names.into_iter().take(MAX_NAMES))
                 .chain(more)
                 .collect();
-            (edge, [&edge.from, &edge.to].map(|end| nodes.binary_search(&end).unwrap_or(0)), lines)
+            (
+                edge,
+                [&edge.from, &edge.to].map(|end| nodes.binary_search(&end).unwrap_or(0)),
+                lines,
+            )
         })
     }
 
     pub fn dot(&self) -> String {
-        let escape = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+        let escape = |text: &str| {
+            text.replace('\\', "\\\\")
+                .replace('"', "\\\"")
+                .replace('&', "&amp;")
+        };
         let mut out = "digraph linkdoc {\n  rankdir=LR;\n  node [shape=box, style=rounded, fontname=\"Helvetica\"];\n  edge [fontname=\"Helvetica\", fontsize=10];\n".to_owned();
         for (number, label) in self.nodes().into_iter().enumerate() {
             out += &format!(
                 "  n{number} [label=\"{}\"{}];\n",
                 escape(&printable(&label.to_string())),
-                if self.failed.contains(label) { ", penwidth=2" } else { "" }
+                if self.failed.contains(label) {
+                    ", penwidth=2"
+                } else {
+                    ""
+                }
             );
         }
         for (edge, [from, to], lines) in self.captioned() {
@@ -92,7 +107,10 @@ impl Graph {
             };
             out += &format!(
                 "  n{from} -> n{to} [label=\"{}\", {style}];\n",
-                lines.iter().map(|line| format!("  {}\\l", escape(line))).collect::<String>()
+                lines
+                    .iter()
+                    .map(|line| format!("  {}\\l", escape(line)))
+                    .collect::<String>()
             );
         }
         out + "}\n"
@@ -112,20 +130,38 @@ impl Graph {
         };
         let mut out = "flowchart LR\n".to_owned();
         for (number, label) in self.nodes().into_iter().enumerate() {
-            out += &format!("  n{number}[\"{}\"]\n", escape(&printable(&label.to_string())));
+            out += &format!(
+                "  n{number}[\"{}\"]\n",
+                escape(&printable(&label.to_string()))
+            );
         }
         for (number, (edge, [from, to], lines)) in self.captioned().enumerate() {
             let caption = if lines.is_empty() {
                 String::new()
             } else {
-                format!("|\"{}\"|", lines.iter().map(|line| escape(line)).collect::<Vec<_>>().join("<br>"))
+                format!(
+                    "|\"{}\"|",
+                    lines
+                        .iter()
+                        .map(|line| escape(line))
+                        .collect::<Vec<_>>()
+                        .join("<br>")
+                )
             };
-            out +=
-                &format!("  n{from} {}{caption} n{to}\n", if edge.kind == EdgeKind::Declared { "-->" } else { "-.->" });
+            out += &format!(
+                "  n{from} {}{caption} n{to}\n",
+                if edge.kind == EdgeKind::Declared {
+                    "-->"
+                } else {
+                    "-.->"
+                }
+            );
             out += &match edge.kind {
                 EdgeKind::Declared => String::new(),
                 EdgeKind::Undeclared => format!("  linkStyle {number} stroke:darkorange\n"),
-                EdgeKind::Missing => format!("  linkStyle {number} stroke:red,stroke-width:2px,color:red\n"),
+                EdgeKind::Missing => {
+                    format!("  linkStyle {number} stroke:red,stroke-width:2px,color:red\n")
+                }
             };
         }
         out

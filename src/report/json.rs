@@ -116,12 +116,18 @@ pub fn explanation(diagnosis: &Diagnosis) -> String {
             Stage::Earlier { .. } => "before-link",
         },
         params: link.params.as_ref().map(|path| path.display().to_string()),
-        linker: link.linker.map(|linker| format!("{linker:?}").to_lowercase()),
+        linker: link
+            .linker
+            .map(|linker| format!("{linker:?}").to_lowercase()),
         undefined: &link.undefined,
         findings: link.findings.iter().map(Finding::from).collect(),
         warnings: &link.warnings,
     });
-    to_json(&Explanation { schema: SCHEMA, links: links.collect(), warnings: &diagnosis.warnings })
+    to_json(&Explanation {
+        schema: SCHEMA,
+        links: links.collect(),
+        warnings: &diagnosis.warnings,
+    })
 }
 
 fn labels(labels: &[Label]) -> Vec<String> {
@@ -146,9 +152,19 @@ impl<'a> From<&'a diagnose::Finding> for Finding<'a> {
             symbols: finding.symbols.iter().map(symbol).collect(),
             providers: finding.providers.iter().map(Provider::from).collect(),
             rejected: finding.rejected.iter().map(Rejected::from).collect(),
-            wanted: finding.comparison.as_ref().map(|(wanted, _)| wanted.as_str()),
+            wanted: finding
+                .comparison
+                .as_ref()
+                .map(|(wanted, _)| wanted.as_str()),
             found: finding.comparison.as_ref().map(|(_, found)| found.as_str()),
-            notes: finding.notes.iter().map(|note| Note { label: note.label, text: &note.text }).collect(),
+            notes: finding
+                .notes
+                .iter()
+                .map(|note| Note {
+                    label: note.label,
+                    text: &note.text,
+                })
+                .collect(),
             path: labels(&finding.path),
             links: labels(&finding.links),
             fixes: finding.fixes.iter().map(Fix::from).collect(),
@@ -158,7 +174,11 @@ impl<'a> From<&'a diagnose::Finding> for Finding<'a> {
 
 impl From<&diagnose::Site> for Location {
     fn from(site: &diagnose::Site) -> Self {
-        Self { file: site.path.display().to_string(), line: site.line(), column: site.column() }
+        Self {
+            file: site.path.display().to_string(),
+            line: site.line(),
+            column: site.column(),
+        }
     }
 }
 
@@ -166,7 +186,10 @@ impl From<&failure::Use> for Reference {
     fn from(used: &failure::Use) -> Self {
         Self {
             object: used.place.as_ref().map(ToString::to_string),
-            function: used.holder.as_deref().map(|holder| demangle(holder).into_owned()),
+            function: used
+                .holder
+                .as_deref()
+                .map(|holder| demangle(holder).into_owned()),
             source: used.source.as_ref().map(|path| path.display().to_string()),
             line: used.line,
         }
@@ -187,7 +210,10 @@ impl From<&providers::Provider> for Provider {
 
 impl<'a> From<&'a providers::Rejected> for Rejected<'a> {
     fn from(rejected: &'a providers::Rejected) -> Self {
-        Self { target: rejected.target.to_string(), reason: &rejected.reason }
+        Self {
+            target: rejected.target.to_string(),
+            reason: &rejected.reason,
+        }
     }
 }
 
@@ -195,7 +221,9 @@ impl<'a> From<&'a diagnose::Fix> for Fix<'a> {
     fn from(fix: &'a diagnose::Fix) -> Self {
         let edit = fix.edits.first();
         let (dep, value) = match edit.map(|edit| &edit.change) {
-            Some(Change::Add(Value::Label(label)) | Change::Remove(label)) => (Some(label.to_string()), None),
+            Some(Change::Add(Value::Label(label)) | Change::Remove(label)) => {
+                (Some(label.to_string()), None)
+            }
             Some(Change::Add(Value::Text(text))) => (None, Some(text.clone())),
             Some(Change::SetTrue) => (None, Some("True".to_owned())),
             None => (None, None),

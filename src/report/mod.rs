@@ -16,21 +16,35 @@ use crate::failure::Certainty;
 
 /// Text from a symbol, a path or a log, with whatever a terminal would act on written as an escape.
 pub fn printable(text: &str) -> String {
-    let is_active =
-        |letter: char| letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_active = |letter: char| {
+        letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     text.chars()
-        .map(|letter| if is_active(letter) { letter.escape_default().to_string() } else { letter.to_string() })
+        .map(|letter| {
+            if is_active(letter) {
+                letter.escape_default().to_string()
+            } else {
+                letter.to_string()
+            }
+        })
         .collect()
 }
 
 /// A command that can be pasted into a shell.
 pub fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
     let is_plain = |word: &str| {
-        !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_=/:.,@+".contains(letter))
+        !word.is_empty()
+            && word
+                .chars()
+                .all(|letter| letter.is_ascii_alphanumeric() || "-_=/:.,@+".contains(letter))
     };
     let quote = |word: &str| {
         let word = printable(word);
-        if is_plain(&word) { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+        if is_plain(&word) {
+            word
+        } else {
+            format!("'{}'", word.replace('\'', r"'\''"))
+        }
     };
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }
@@ -50,7 +64,13 @@ pub fn to_json(value: &impl serde::Serialize) -> String {
         return text + "\n";
     }
     text.chars()
-        .map(|letter| if is_active(letter) { format!("\\u{:04x}", u32::from(letter)) } else { letter.to_string() })
+        .map(|letter| {
+            if is_active(letter) {
+                format!("\\u{:04x}", u32::from(letter))
+            } else {
+                letter.to_string()
+            }
+        })
         .chain(["\n".into()])
         .collect()
 }

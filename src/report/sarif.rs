@@ -8,13 +8,27 @@ use serde_json::{Value, json};
 use super::{certainty, facts, to_json};
 use crate::diagnose::{Cause, Finding};
 
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 /// `problems` are the reasons why the run is incomplete.
 pub fn render(findings: &[&Finding], problems: &[String]) -> String {
-    let causes: Vec<_> = findings.iter().map(|finding| finding.cause).collect::<BTreeSet<_>>().into_iter().collect();
+    let causes: Vec<_> = findings
+        .iter()
+        .map(|finding| finding.cause)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect();
     let rule = |cause: &Cause| {
-        let opening = cause.manual().split("\n\n").next().unwrap_or_default().replace('\n', " ");
+        let opening = cause
+            .manual()
+            .split("\n\n")
+            .next()
+            .unwrap_or_default()
+            .replace('\n', " ");
         json!({"id": cause.name(), "shortDescription": {"text": opening}, "help": {"text": cause.manual(), "markdown": cause.manual()}})
     };
     let notification = |text: &String| json!({"level": "error", "message": message(text)});
@@ -24,7 +38,9 @@ pub fn render(findings: &[&Finding], problems: &[String]) -> String {
         "columnKind": "unicodeCodePoints",
         "results": findings.iter().map(|finding| result(finding)).collect::<Vec<_>>(),
     });
-    to_json(&json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}))
+    to_json(
+        &json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}),
+    )
 }
 
 /// In a SARIF message, square brackets make a link and braces a placeholder.

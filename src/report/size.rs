@@ -16,14 +16,23 @@ type Row = (Option<String>, Share);
 
 fn rows(weight: &Weight) -> [(&'static str, Vec<Row>); 2] {
     let repository = |label: &Label| {
-        if label.package.repository.is_main() { "//".to_owned() } else { label.package.repository.to_string() }
+        if label.package.repository.is_main() {
+            "//".to_owned()
+        } else {
+            label.package.repository.to_string()
+        }
     };
-    [("targets", weight.by(Label::to_string)), ("repositories", weight.by(repository))]
+    [
+        ("targets", weight.by(Label::to_string)),
+        ("repositories", weight.by(repository)),
+    ]
 }
 
 pub fn text(name: &str, weight: &Weight, top: usize) -> String {
     let total = weight.total;
-    let percent = (total.debug_bytes * 100).checked_div(total.bytes).unwrap_or(0);
+    let percent = (total.debug_bytes * 100)
+        .checked_div(total.bytes)
+        .unwrap_or(0);
     let mut out = format!(
         "{BOLD}{}{BOLD:#}: {} in {}, of which {} ({percent}%) is debug info\n",
         printable(name),
@@ -31,18 +40,27 @@ pub fn text(name: &str, weight: &Weight, top: usize) -> String {
         count(total.files, "object"),
         bytes(total.debug_bytes)
     );
-    for (share, what) in [(weight.unused, "unused archive member"), (weight.shared_libraries, "shared object")]
-        .into_iter()
-        .filter(|(share, _)| share.files > 0)
+    for (share, what) in [
+        (weight.unused, "unused archive member"),
+        (weight.shared_libraries, "shared object"),
+    ]
+    .into_iter()
+    .filter(|(share, _)| share.files > 0)
     {
-        out += &format!("not counted: {} in {}\n", bytes(share.bytes), count(share.files, what));
+        out += &format!(
+            "not counted: {} in {}\n",
+            bytes(share.bytes),
+            count(share.files, what)
+        );
     }
     for (heading, rows) in rows(weight) {
-        out += &format!("\n{BOLD}Heaviest {heading}{BOLD:#} (\u{2588} code and data, \u{2591} debug info)\n");
+        out += &format!(
+            "\n{BOLD}Heaviest {heading}{BOLD:#} (\u{2588} code and data, \u{2591} debug info)\n"
+        );
         let most = rows.first().map_or(1, |(_, share)| share.bytes.max(1));
         for (name, share) in rows.iter().take(top) {
-            let [whole, debug] =
-                [share.bytes, share.debug_bytes].map(|bytes| ((bytes * BAR_WIDTH + most / 2) / most) as usize);
+            let [whole, debug] = [share.bytes, share.debug_bytes]
+                .map(|bytes| ((bytes * BAR_WIDTH + most / 2) / most) as usize);
             let bar = "\u{2588}".repeat(whole - debug) + &"\u{2591}".repeat(debug);
             out += &format!(
                 "{:>10}  {bar:<width$}  {}\n",

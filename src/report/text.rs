@@ -22,8 +22,15 @@ pub fn warning(text: &str) -> String {
 }
 
 pub fn findings(findings: &[&Finding], all: bool) -> String {
-    let whole = if all || findings.len() <= MAX_WHOLE { findings.len() } else { 1 };
-    let mut out: String = findings[..whole].iter().map(|finding| render(finding, all) + "\n\n").collect();
+    let whole = if all || findings.len() <= MAX_WHOLE {
+        findings.len()
+    } else {
+        1
+    };
+    let mut out: String = findings[..whole]
+        .iter()
+        .map(|finding| render(finding, all) + "\n\n")
+        .collect();
     for finding in findings[whole..].iter().take(MAX_BRIEF) {
         out += &format!(
             "{BOLD}{}{BOLD:#}: {} ({})\n",
@@ -65,8 +72,11 @@ pub fn outlook(findings: &[&Finding], command: &str) -> String {
 
 pub fn diagnosis(diagnosis: &Diagnosis, all: bool) -> String {
     let found: Vec<_> = diagnosis.findings().collect();
-    let mut warnings: Vec<_> =
-        diagnosis.warnings.iter().chain(diagnosis.links.iter().flat_map(|link| &link.warnings)).collect();
+    let mut warnings: Vec<_> = diagnosis
+        .warnings
+        .iter()
+        .chain(diagnosis.links.iter().flat_map(|link| &link.warnings))
+        .collect();
     let mut seen = foldhash::HashSet::default();
     warnings.retain(|warning| seen.insert(*warning));
     let mut out = findings(&found, all)
@@ -75,7 +85,11 @@ pub fn diagnosis(diagnosis: &Diagnosis, all: bool) -> String {
             .take(if all { usize::MAX } else { MAX_BRIEF })
             .map(|text| warning(text))
             .collect::<String>();
-    let shown = if all { diagnosis.links.len() } else { MAX_LINKS };
+    let shown = if all {
+        diagnosis.links.len()
+    } else {
+        MAX_LINKS
+    };
     let mut lines: Vec<_> = diagnosis.links.iter().take(shown).map(summary).collect();
     lines.extend(
         diagnosis
@@ -85,81 +99,134 @@ pub fn diagnosis(diagnosis: &Diagnosis, all: bool) -> String {
             .filter(|more| *more > 0)
             .map(|more| format!("... and {}.", count(more, "more link"))),
     );
-    out += &if lines.is_empty() { "No link failed in this build.".into() } else { lines.join("\n") };
+    out += &if lines.is_empty() {
+        "No link failed in this build.".into()
+    } else {
+        lines.join("\n")
+    };
     out + &outlook(&found, "linkdoc fix") + "\n"
 }
 
 pub fn summary(link: &LinkReport) -> String {
-    let name =
-        link.target.as_ref().map(ToString::to_string).or_else(|| Some(link.params.as_ref()?.display().to_string()));
-    let name = name.map(|name| format!("{BOLD}{}{BOLD:#}: ", printable(&name))).unwrap_or_default();
+    let name = link
+        .target
+        .as_ref()
+        .map(ToString::to_string)
+        .or_else(|| Some(link.params.as_ref()?.display().to_string()));
+    let name = name
+        .map(|name| format!("{BOLD}{}{BOLD:#}: ", printable(&name)))
+        .unwrap_or_default();
     let verdict = match (link.causes, link.undefined.len(), &link.stage) {
         (_, _, Stage::Earlier { .. }) => "No link failed".into(),
         (0, _, Stage::Load) => "the loader will find every symbol".into(),
         (0, ..) if link.warnings.is_empty() => "this links".into(),
         (0, ..) => "this links, as far as can be seen here".into(),
         (causes, 0, _) => count(causes, "cause"),
-        (causes, symbols, _) => format!("{}, {}", count(symbols, "undefined symbol"), count(causes, "cause")),
+        (causes, symbols, _) => format!(
+            "{}, {}",
+            count(symbols, "undefined symbol"),
+            count(causes, "cause")
+        ),
     };
     format!("{name}{verdict}.")
 }
 
 fn render(finding: &Finding, all: bool) -> String {
-    let hedge = if finding.certainty == Certainty::Likely && !finding.providers.is_empty() { " (likely)" } else { "" };
+    let hedge = if finding.certainty == Certainty::Likely && !finding.providers.is_empty() {
+        " (likely)"
+    } else {
+        ""
+    };
     let title = Level::ERROR
         .primary_title(format!("{}{hedge}", printable(&clipped(&finding.headline))))
         .id(finding.cause.name());
-    let mut group = Group::with_title(title).elements(finding.main_site().map(|site| snippet(finding, site)));
+    let mut group =
+        Group::with_title(title).elements(finding.main_site().map(|site| snippet(finding, site)));
     let facts = facts(finding, all);
     for (index, (label, text)) in facts.iter().enumerate() {
         let (label, text) = match *label {
-            "found" => (" found", format!("{text}\n{}", marks(&facts[index - 1].1, text))),
+            "found" => (
+                " found",
+                format!("{text}\n{}", marks(&facts[index - 1].1, text)),
+            ),
             _ => (*label, text.clone()),
         };
         group = group.element(Level::NOTE.with_name(label).message(text));
     }
-    Renderer::styled().render(&[group]).lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+    Renderer::styled()
+        .render(&[group])
+        .lines()
+        .map(str::trim_end)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
-fn snippet<'a>(finding: &Finding, site: &'a Site) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-    let edit = finding.fixes.first().filter(|fix| fix.safety != Safety::Choice).and_then(|fix| {
-        fix.edits
-            .last()
-            .filter(|_| {
-                fix.edits[0].target == fix.edits[fix.edits.len() - 1].target
-                    && fix.edits[0].attribute == fix.edits[fix.edits.len() - 1].attribute
-            })
-            .or(fix.edits.first())
-    });
+fn snippet<'a>(
+    finding: &Finding,
+    site: &'a Site,
+) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+    let edit = finding
+        .fixes
+        .first()
+        .filter(|fix| fix.safety != Safety::Choice)
+        .and_then(|fix| {
+            fix.edits
+                .last()
+                .filter(|_| {
+                    fix.edits[0].target == fix.edits[fix.edits.len() - 1].target
+                        && fix.edits[0].attribute == fix.edits[fix.edits.len() - 1].attribute
+                })
+                .or(fix.edits.first())
+        });
     let label = edit.map(|edit| {
-        let has_attribute = site.file.text[..site.span.start].trim_end_matches([' ', '=']).ends_with(edit.attribute);
+        let has_attribute = site.file.text[..site.span.start]
+            .trim_end_matches([' ', '='])
+            .ends_with(edit.attribute);
         match &edit.change {
-            Change::Add(value) if has_attribute => format!("add \"{}\"", value.written_in(&edit.target.package)),
-            Change::Add(value) => format!("add {} = [\"{}\"]", edit.attribute, value.written_in(&edit.target.package)),
-            Change::Remove(label) => format!("remove \"{}\"", label.written_in(&edit.target.package)),
+            Change::Add(value) if has_attribute => {
+                format!("add \"{}\"", value.written_in(&edit.target.package))
+            }
+            Change::Add(value) => format!(
+                "add {} = [\"{}\"]",
+                edit.attribute,
+                value.written_in(&edit.target.package)
+            ),
+            Change::Remove(label) => {
+                format!("remove \"{}\"", label.written_in(&edit.target.package))
+            }
             Change::SetTrue => format!("set {} = True", edit.attribute),
         }
     });
     // A long list would fill the screen, and its first line places it well enough.
     let text = &site.file.text;
     let (start, end) = (
-        text[..site.span.start].rfind('\n').map_or(0, |newline| newline + 1),
-        text[site.span.start..].find(['\r', '\n']).map_or(text.len(), |offset| site.span.start + offset),
+        text[..site.span.start]
+            .rfind('\n')
+            .map_or(0, |newline| newline + 1),
+        text[site.span.start..]
+            .find(['\r', '\n'])
+            .map_or(text.len(), |offset| site.span.start + offset),
     );
     let shown = |range: std::ops::Range<usize>| printable(&text[range].replace('\t', "    "));
     let span = shown(start..site.span.start).len()..shown(start..site.span.end.min(end)).len();
     Snippet::source(shown(start..end))
         .line_start(site.line())
         .path(printable(&site.path.to_string_lossy()))
-        .annotation(AnnotationKind::Primary.span(span).label(label.map(|label| printable(&label))))
+        .annotation(
+            AnnotationKind::Primary
+                .span(span)
+                .label(label.map(|label| printable(&label))),
+        )
 }
 
 /// Carets under the words of `found` that `wanted` does not have there.
 fn marks(wanted: &str, found: &str) -> String {
     fn words(text: &str) -> Vec<&str> {
         let mut rest = text;
-        let word_end =
-            |rest: &str| rest.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(rest.len());
+        let word_end = |rest: &str| {
+            rest.find(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .unwrap_or(rest.len())
+        };
         std::iter::from_fn(|| {
             let (word, after) = rest.split_at(word_end(rest).max(rest.chars().next()?.len_utf8()));
             rest = after;
@@ -171,7 +238,10 @@ fn marks(wanted: &str, found: &str) -> String {
     let mut line = String::new();
     let mut column = 0;
     for change in TextDiff::from_slices(&wanted, &found).ops() {
-        let width: usize = found[change.new_range()].iter().map(|word| word.chars().count()).sum();
+        let width: usize = found[change.new_range()]
+            .iter()
+            .map(|word| word.chars().count())
+            .sum();
         if change.tag() != DiffTag::Equal {
             line = format!("{line:<column$}{}", "^".repeat(width.max(1)));
         }

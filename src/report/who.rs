@@ -13,15 +13,27 @@ const MAX_PER_TARGET: usize = 12;
 pub fn text(matches: &[Match], stale: &[Rejected], all: bool) -> String {
     let mut out = String::new();
     for group in matches.chunk_by(|a, b| a.target == b.target) {
-        let name = group[0].target.as_ref().map_or("in no target".into(), ToString::to_string);
-        let hedge = if group.iter().all(|found| found.object.is_none()) { " (likely: read from source)" } else { "" };
+        let name = group[0]
+            .target
+            .as_ref()
+            .map_or("in no target".into(), ToString::to_string);
+        let hedge = if group.iter().all(|found| found.object.is_none()) {
+            " (likely: read from source)"
+        } else {
+            ""
+        };
         out += &format!("{BOLD}{}{BOLD:#}{hedge}\n", printable(&name));
         let line = |found: &Match| {
             let source = found
                 .source
                 .as_ref()
                 .map(|(file, line)| line.map_or(file.to_string(), |line| format!("{file}:{line}")));
-            let place = found.object.as_ref().map(ToString::to_string).or(source).unwrap_or_default();
+            let place = found
+                .object
+                .as_ref()
+                .map(ToString::to_string)
+                .or(source)
+                .unwrap_or_default();
             format!(
                 "  {}{}  {DIM}{}{DIM:#}\n",
                 printable(&clipped(&found.symbol.short())),
@@ -31,17 +43,26 @@ pub fn text(matches: &[Match], stale: &[Rejected], all: bool) -> String {
         };
         let mut lines: Vec<_> = group.iter().map(line).collect();
         lines.dedup();
-        let shown = if all { lines.len() } else { lines.len().min(MAX_PER_TARGET) };
+        let shown = if all {
+            lines.len()
+        } else {
+            lines.len().min(MAX_PER_TARGET)
+        };
         out.extend(
-            lines[..shown]
-                .iter()
-                .cloned()
-                .chain((shown < lines.len()).then(|| format!("  ... and {} more (--all)\n", lines.len() - shown))),
+            lines[..shown].iter().cloned().chain(
+                (shown < lines.len())
+                    .then(|| format!("  ... and {} more (--all)\n", lines.len() - shown)),
+            ),
         );
     }
     out + &stale
         .iter()
-        .map(|stale| format!("{DIM}not {}{DIM:#}\n", printable(&format!("{}: {}", stale.target, stale.reason))))
+        .map(|stale| {
+            format!(
+                "{DIM}not {}{DIM:#}\n",
+                printable(&format!("{}: {}", stale.target, stale.reason))
+            )
+        })
         .collect::<String>()
 }
 

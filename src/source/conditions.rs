@@ -18,7 +18,10 @@ impl Conditions {
     /// As `#if` expressions, outermost first.
     pub fn around(&self, innermost: Option<usize>) -> Vec<String> {
         let chain = std::iter::successors(innermost, |index| self.0[*index].outer);
-        let mut texts: Vec<_> = chain.map(|index| self.0[index].text.clone()).filter(|text| !text.is_empty()).collect();
+        let mut texts: Vec<_> = chain
+            .map(|index| self.0[index].text.clone())
+            .filter(|text| !text.is_empty())
+            .collect();
         texts.reverse();
         texts
     }
@@ -43,7 +46,11 @@ pub struct Resolved<'a> {
 
 /// Keeps every branch of an `#if`, unless the branches are not whole statements and would clash.
 pub fn resolve<'a>(file: &SourcePath, text: &'a str, read: ReadFragment<'_>) -> Resolved<'a> {
-    let mut resolved = Resolved { tokens: Vec::new(), conditions: Conditions::default(), files: vec![file.clone()] };
+    let mut resolved = Resolved {
+        tokens: Vec::new(),
+        conditions: Conditions::default(),
+        files: vec![file.clone()],
+    };
     resolved.add(&mut tokenize(text), 0, None, read);
     resolved
 }
@@ -73,7 +80,12 @@ impl<'a> Resolved<'a> {
                 _ => String::new(),
             };
             if name.starts_with("if") {
-                open.push(Open { outer: current, tests: Vec::new(), first_token: self.tokens.len(), is_dropped });
+                open.push(Open {
+                    outer: current,
+                    tests: Vec::new(),
+                    first_token: self.tokens.len(),
+                    is_dropped,
+                });
             }
             match (name, open.last_mut()) {
                 ("endif", _) => current = open.pop().map_or(current, |open| open.outer),
@@ -82,7 +94,9 @@ impl<'a> Resolved<'a> {
                         && open.tests == [format!("!defined({})", split_directive(rest).0)] =>
                 {
                     // An include guard.
-                    current.into_iter().for_each(|index| self.conditions.0[index].text.clear());
+                    current
+                        .into_iter()
+                        .for_each(|index| self.conditions.0[index].text.clear());
                 }
                 (_, Some(open)) if name.starts_with("if") || name.starts_with("el") => {
                     open.is_dropped |= !is_whole(&self.tokens[open.first_token..]);
@@ -91,16 +105,25 @@ impl<'a> Resolved<'a> {
                             .filter(|rest| !rest.contains(['&', '|']))
                             .map_or(format!("!({test})"), str::to_owned)
                     });
-                    let text =
-                        failed.chain([test.clone()]).filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" && ");
+                    let text = failed
+                        .chain([test.clone()])
+                        .filter(|part| !part.is_empty())
+                        .collect::<Vec<_>>()
+                        .join(" && ");
                     current = Some(self.conditions.0.len());
-                    self.conditions.0.push(Condition { text, outer: open.outer });
+                    self.conditions.0.push(Condition {
+                        text,
+                        outer: open.outer,
+                    });
                     open.tests.push(test);
                     open.first_token = self.tokens.len();
                 }
                 _ if !is_dropped && self.files.len() < MAX_FRAGMENTS => {
-                    let fragment = included_path(&token.text).and_then(|path| read(&self.files[file], path));
-                    if let Some((path, text)) = fragment.filter(|(path, _)| !self.files.contains(path)) {
+                    let fragment =
+                        included_path(&token.text).and_then(|path| read(&self.files[file], path));
+                    if let Some((path, text)) =
+                        fragment.filter(|(path, _)| !self.files.contains(path))
+                    {
                         self.files.push(path);
                         self.add(
                             &mut tokenize(&text).map(|token| -> Token<'a> { token.into_owned() }),
@@ -119,6 +142,7 @@ impl<'a> Resolved<'a> {
 fn is_whole(tokens: &[Token<'_>]) -> bool {
     let count = |text| tokens.iter().filter(|token| token.is(text)).count();
     tokens.last().is_none_or(|last| {
-        (last.is(";") || last.is("}") || super::skeleton::looks_like_macro(&last.text)) && count("{") == count("}")
+        (last.is(";") || last.is("}") || super::skeleton::looks_like_macro(&last.text))
+            && count("{") == count("}")
     })
 }

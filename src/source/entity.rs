@@ -79,9 +79,19 @@ pub enum Fit {
 impl Entity {
     /// Whether this is in the scope `words`, given outermost first.
     pub fn is_in(&self, words: &[&str]) -> bool {
-        let enclosing: Vec<_> =
-            self.context.enclosing.iter().map(String::as_str).filter(|word| *word != Name::UNNAMED_NAMESPACE).collect();
-        let qualifier: Vec<_> = self.name.scope.iter().map(|part| part.word.as_str()).collect();
+        let enclosing: Vec<_> = self
+            .context
+            .enclosing
+            .iter()
+            .map(String::as_str)
+            .filter(|word| *word != Name::UNNAMED_NAMESPACE)
+            .collect();
+        let qualifier: Vec<_> = self
+            .name
+            .scope
+            .iter()
+            .map(|part| part.word.as_str())
+            .collect();
         if qualifier.is_empty() {
             return spans(&enclosing, words, false);
         }
@@ -93,26 +103,45 @@ impl Entity {
         let words: &[&str] = &words
             .iter()
             .copied()
-            .filter(|word| is_written(word) || !self.context.inline_namespaces.iter().any(|own| own == word))
+            .filter(|word| {
+                is_written(word) || !self.context.inline_namespaces.iter().any(|own| own == word)
+            })
             .collect::<Vec<_>>();
         // The qualifier is looked up from the enclosing namespace outward, and must end up inside that namespace.
-        let stays_inside = (0..=words.len()).any(|length| spans(&enclosing, &words[..length], false));
+        let stays_inside =
+            (0..=words.len()).any(|length| spans(&enclosing, &words[..length], false));
         let routes = || {
-            std::iter::once(Vec::new())
-                .chain(self.context.usings.iter().map(|using| using.iter().map(String::as_str).collect()))
+            std::iter::once(Vec::new()).chain(
+                self.context
+                    .usings
+                    .iter()
+                    .map(|using| using.iter().map(String::as_str).collect()),
+            )
         };
         stays_inside
             && (0..=enclosing.len()).any(|depth| {
-                routes().any(|route| spans(&[&enclosing[..depth], &route, &qualifier].concat(), words, true))
+                routes().any(|route| {
+                    spans(
+                        &[&enclosing[..depth], &route, &qualifier].concat(),
+                        words,
+                        true,
+                    )
+                })
             })
     }
 
     pub fn is_named(&self, words: &[&str]) -> bool {
-        words.split_last().is_some_and(|(leaf, scope)| self.name.leaf.word == *leaf && self.is_in(scope))
+        words
+            .split_last()
+            .is_some_and(|(leaf, scope)| self.name.leaf.word == *leaf && self.is_in(scope))
     }
 
     pub fn function(&self) -> Option<&Function> {
-        if let Shape::Function(function) = &self.shape { Some(function) } else { None }
+        if let Shape::Function(function) = &self.shape {
+            Some(function)
+        } else {
+            None
+        }
     }
 
     pub fn has_c_linkage(&self) -> bool {
@@ -124,7 +153,8 @@ impl Entity {
 
     pub fn fit(&self, symbol: &Symbol) -> Option<Fit> {
         let name = &symbol.name;
-        let is_c = !is_mangled(&symbol.spelled) && name.parameters.is_none() && name.scope.is_empty();
+        let is_c =
+            !is_mangled(&symbol.spelled) && name.parameters.is_none() && name.scope.is_empty();
         // A conversion's type is part of its name, and may be an alias like any other.
         let converts_to = |word: &str| {
             word.strip_prefix("operator ")
@@ -136,7 +166,8 @@ impl Entity {
                 .zip(converts_to(&name.leaf.word))
                 .is_some_and(|(own, wanted)| own.likeness(&wanted) != Likeness::Different)
         };
-        if (self.name.leaf.word != name.leaf.word && !is_same_conversion()) || name.is_class_data() {
+        if (self.name.leaf.word != name.leaf.word && !is_same_conversion()) || name.is_class_data()
+        {
             return None;
         }
         let is_free = !self.context.is_in_class && self.name.scope.is_empty();
@@ -147,9 +178,14 @@ impl Entity {
             _ if !self.is_in(&name.owner()) => (self.has_c_linkage()
                 && is_free
                 && name.parameters.is_some()
-                && name.owner().iter().all(|word| !word.starts_with(char::is_uppercase)))
+                && name
+                    .owner()
+                    .iter()
+                    .all(|word| !word.starts_with(char::is_uppercase)))
             .then_some(Fit::OtherLinkage),
-            Shape::Variable { .. } | Shape::Plain if name.parameters.is_none() => Some(Fit::Exact { doubts: 0 }),
+            Shape::Variable { .. } | Shape::Plain if name.parameters.is_none() => {
+                Some(Fit::Exact { doubts: 0 })
+            }
             Shape::Variable { .. } => None,
             _ if self.has_c_linkage() => Some(Fit::OtherLinkage),
             Shape::Function(function) => Some(function.fit(name)),
@@ -165,14 +201,31 @@ impl Entity {
     pub fn instantiates(&self, name: &Name) -> bool {
         let words = name.words();
         let makes = |(index, part): (usize, &crate::symbol::Part)| {
-            let arguments = self.name.parts().filter_map(|own| own.arguments.as_ref()).flatten();
-            let wanted = name.parts().take(index + 1).filter_map(|part| part.arguments.as_ref()).flatten();
-            let parameters = self.name.parameters.iter().flatten().zip(name.parameters.iter().flatten());
+            let arguments = self
+                .name
+                .parts()
+                .filter_map(|own| own.arguments.as_ref())
+                .flatten();
+            let wanted = name
+                .parts()
+                .take(index + 1)
+                .filter_map(|part| part.arguments.as_ref())
+                .flatten();
+            let parameters = self
+                .name
+                .parameters
+                .iter()
+                .flatten()
+                .zip(name.parameters.iter().flatten());
             part.word == self.name.leaf.word
                 && self.is_in(&words[..index])
-                && arguments.zip(wanted).chain(parameters).all(|(written, wanted)| {
-                    Parameter::parse(written).likeness(&Parameter::parse(wanted)) != Likeness::Different
-                })
+                && arguments
+                    .zip(wanted)
+                    .chain(parameters)
+                    .all(|(written, wanted)| {
+                        Parameter::parse(written).likeness(&Parameter::parse(wanted))
+                            != Likeness::Different
+                    })
         };
         matches!(self.shape, Shape::Instantiation) && name.parts().enumerate().any(makes)
     }
@@ -185,10 +238,23 @@ impl Entity {
             .iter()
             .map(String::as_str)
             .filter(|word| ![UNKNOWN_NAMESPACE, RELEASE_NAMESPACE].contains(word));
-        let name = enclosing.chain(self.name.words()).collect::<Vec<_>>().join("::");
-        let Some(function) = self.function() else { return name };
-        let parameters: Vec<_> = function.parameters.iter().map(|parameter| parameter.text.as_str()).collect();
-        format!("{name}({}){}", parameters.join(", "), if function.is_const { " const" } else { "" })
+        let name = enclosing
+            .chain(self.name.words())
+            .collect::<Vec<_>>()
+            .join("::");
+        let Some(function) = self.function() else {
+            return name;
+        };
+        let parameters: Vec<_> = function
+            .parameters
+            .iter()
+            .map(|parameter| parameter.text.as_str())
+            .collect();
+        format!(
+            "{name}({}){}",
+            parameters.join(", "),
+            if function.is_const { " const" } else { "" }
+        )
     }
 
     pub fn location(&self) -> String {
@@ -198,8 +264,13 @@ impl Entity {
 
 impl Function {
     fn fit(&self, name: &Name) -> Fit {
-        let Some(wanted) = &name.parameters else { return Fit::OtherSignature };
-        let is_pack = self.parameters.iter().any(|parameter| parameter.text.contains("...") && parameter.text != "...");
+        let Some(wanted) = &name.parameters else {
+            return Fit::OtherSignature;
+        };
+        let is_pack = self
+            .parameters
+            .iter()
+            .any(|parameter| parameter.text.contains("...") && parameter.text != "...");
         let likenesses: Vec<_> = self
             .parameters
             .iter()
@@ -207,32 +278,49 @@ impl Function {
             .map(|(written, wanted)| written.likeness(&Parameter::parse(wanted)))
             .collect();
         if self.is_const != name.is_const()
-            || (!is_pack && (wanted.len() != self.parameters.len() || likenesses.contains(&Likeness::Different)))
+            || (!is_pack
+                && (wanted.len() != self.parameters.len()
+                    || likenesses.contains(&Likeness::Different)))
         {
             return Fit::OtherSignature;
         }
-        Fit::Exact { doubts: likenesses.iter().filter(|likeness| **likeness != Likeness::Same).count() }
+        Fit::Exact {
+            doubts: likenesses
+                .iter()
+                .filter(|likeness| **likeness != Likeness::Same)
+                .count(),
+        }
     }
 }
 
 /// Whether a written scope accounts for all of a symbol's scope. A qualifier may leave inline namespaces out.
 fn spans(written: &[&str], words: &[&str], skips_inline: bool) -> bool {
     const MAX_SCOPE_DEPTH: usize = 24;
-    let is_release =
-        words.first().is_some_and(|word| is_version_namespace(word) && !word.starts_with(char::is_uppercase));
-    let skipping =
-        |count: usize, written: &[&str]| words.get(count..).is_some_and(|words| spans(written, words, skips_inline));
+    let is_release = words
+        .first()
+        .is_some_and(|word| is_version_namespace(word) && !word.starts_with(char::is_uppercase));
+    let skipping = |count: usize, written: &[&str]| {
+        words
+            .get(count..)
+            .is_some_and(|words| spans(written, words, skips_inline))
+    };
     match written.split_first() {
         _ if written.len() > MAX_SCOPE_DEPTH || words.len() > MAX_SCOPE_DEPTH => false,
         None => words.is_empty() || (skips_inline && is_release && skipping(1, written)),
         Some((&UNKNOWN_NAMESPACE, rest)) => (0..=3).any(|count| {
-            !words.iter().take(count).any(|word| word.starts_with(char::is_uppercase)) && skipping(count, rest)
+            !words
+                .iter()
+                .take(count)
+                .any(|word| word.starts_with(char::is_uppercase))
+                && skipping(count, rest)
         }),
         Some((&RELEASE_NAMESPACE, rest)) => {
-            skipping(0, rest) || (words.first().is_some_and(|word| is_release_like(word)) && skipping(1, rest))
+            skipping(0, rest)
+                || (words.first().is_some_and(|word| is_release_like(word)) && skipping(1, rest))
         }
         Some((first, rest)) => {
-            (words.first() == Some(first) && skipping(1, rest)) || (skips_inline && is_release && skipping(1, written))
+            (words.first() == Some(first) && skipping(1, rest))
+                || (skips_inline && is_release && skipping(1, written))
         }
     }
 }
@@ -242,5 +330,7 @@ fn is_release_like(word: &str) -> bool {
     !word.starts_with(char::is_uppercase)
         && (word.contains(|c: char| c.is_ascii_digit())
             || word.starts_with("__")
-            || ["head", "stable", "abi", "debug", "release", "current"].iter().any(|mark| word.contains(mark)))
+            || ["head", "stable", "abi", "debug", "release", "current"]
+                .iter()
+                .any(|mark| word.contains(mark)))
 }

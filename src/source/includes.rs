@@ -28,9 +28,16 @@ impl Tree {
     pub fn new(files: Vec<SourcePath>) -> Self {
         let mut by_name = HashMap::<_, Vec<_>>::default();
         for (index, file) in files.iter().enumerate() {
-            by_name.entry(file.path.file_name().unwrap_or_default().to_owned()).or_default().push(index);
+            by_name
+                .entry(file.path.file_name().unwrap_or_default().to_owned())
+                .or_default()
+                .push(index);
         }
-        Self { scanned: files.iter().map(|_| OnceLock::new()).collect(), files, by_name }
+        Self {
+            scanned: files.iter().map(|_| OnceLock::new()).collect(),
+            files,
+            by_name,
+        }
     }
 
     pub fn resolve(&self, includer: &SourcePath, written: &str) -> Option<&SourcePath> {
@@ -40,35 +47,79 @@ impl Tree {
     /// Tries beside the includer, then the root, then any include directory that a BUILD file might add.
     fn position(&self, includer: &SourcePath, written: &str) -> Option<usize> {
         let written = Path::new(written.trim_start_matches("./"));
-        let namesakes = self.by_name.get(written.file_name()?)?.iter().map(|index| (*index, &self.files[*index].path));
+        let namesakes = self
+            .by_name
+            .get(written.file_name()?)?
+            .iter()
+            .map(|index| (*index, &self.files[*index].path));
         let beside = includer.path.with_file_name(written);
         let tail: PathBuf = written.iter().skip_while(|step| *step == "..").collect();
-        let shared_steps = |path: &Path| path.iter().zip(&includer.path).take_while(|(a, b)| a == b).count();
+        let shared_steps = |path: &Path| {
+            path.iter()
+                .zip(&includer.path)
+                .take_while(|(a, b)| a == b)
+                .count()
+        };
         let matches = namesakes.filter(|(_, path)| path.ends_with(&tail));
-        Some(matches.max_by_key(|(_, path)| (**path == beside, *path == written, shared_steps(path)))?.0)
+        Some(
+            matches
+                .max_by_key(|(_, path)| (**path == beside, *path == written, shared_steps(path)))?
+                .0,
+        )
     }
 
     fn scan(&self, workspace: &Workspace, index: usize) -> &Scanned {
         self.scanned[index].get_or_init(|| {
             let file = &self.files[index];
-            let directives =
-                Directives::read(&workspace.disk_path(file).and_then(|path| read_text(&path).ok()).unwrap_or_default());
-            let includes = directives.includes.iter().filter_map(|written| self.position(file, written)).collect();
-            Box::new(Scanned { directives, includes })
+            let directives = Directives::read(
+                &workspace
+                    .disk_path(file)
+                    .and_then(|path| read_text(&path).ok())
+                    .unwrap_or_default(),
+            );
+            let includes = directives
+                .includes
+                .iter()
+                .filter_map(|written| self.position(file, written))
+                .collect();
+            Box::new(Scanned {
+                directives,
+                includes,
+            })
         })
     }
 
     /// The file and all that it includes, nearest first.
-    pub fn closure(&self, workspace: &Workspace, file: &SourcePath) -> Vec<(&SourcePath, &Directives)> {
-        let namesakes = file.path.file_name().and_then(|name| self.by_name.get(name)).into_iter().flatten();
-        let mut found: Vec<_> = namesakes.copied().filter(|index| self.files[*index] == *file).collect();
+    pub fn closure(
+        &self,
+        workspace: &Workspace,
+        file: &SourcePath,
+    ) -> Vec<(&SourcePath, &Directives)> {
+        let namesakes = file
+            .path
+            .file_name()
+            .and_then(|name| self.by_name.get(name))
+            .into_iter()
+            .flatten();
+        let mut found: Vec<_> = namesakes
+            .copied()
+            .filter(|index| self.files[*index] == *file)
+            .collect();
         let mut seen: HashSet<_> = found.iter().copied().collect();
         let mut next = 0;
         while let Some(&includer) = found.get(next).filter(|_| found.len() < MAX_HEADERS) {
             next += 1;
-            found.extend(self.scan(workspace, includer).includes.iter().filter(|header| seen.insert(**header)));
+            found.extend(
+                self.scan(workspace, includer)
+                    .includes
+                    .iter()
+                    .filter(|header| seen.insert(**header)),
+            );
         }
-        found.into_iter().map(|index| (&self.files[index], &self.scan(workspace, index).directives)).collect()
+        found
+            .into_iter()
+            .map(|index| (&self.files[index], &self.scan(workspace, index).directives))
+            .collect()
     }
 }
 

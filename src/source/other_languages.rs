@@ -16,8 +16,9 @@ fn pattern(text: &str) -> Regex {
 pub fn plain_names(file: &SourcePath, text: &str) -> Option<Vec<Entity>> {
     static ASSEMBLY: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?m)^[ \t]*(?:\.glob[a]?l|global)[ \t]+([0-9A-Za-z_]+)"));
-    static RUST: LazyLock<Regex> =
-        LazyLock::new(|| pattern(r"#\[(?:unsafe\()?no_mangle\)?\][^{;]*?(?:fn|static(?: mut)?) +([0-9A-Za-z_]+)"));
+    static RUST: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r"#\[(?:unsafe\()?no_mangle\)?\][^{;]*?(?:fn|static(?: mut)?) +([0-9A-Za-z_]+)")
+    });
     let definition = match file.extension() {
         "S" | "s" | "asm" => &ASSEMBLY,
         "rs" => &RUST,
@@ -37,7 +38,13 @@ pub fn plain_names(file: &SourcePath, text: &str) -> Option<Vec<Entity>> {
             conditions: Vec::new(),
         }
     };
-    Some(definition.captures_iter(text).filter_map(|found| found.get(1)).map(entity).collect())
+    Some(
+        definition
+            .captures_iter(text)
+            .filter_map(|found| found.get(1))
+            .map(entity)
+            .collect(),
+    )
 }
 
 /// What a `.proto` file declares.
@@ -49,9 +56,14 @@ pub struct Proto {
 
 impl Proto {
     pub fn read(file: SourcePath, text: &str) -> Self {
-        static DECLARATION: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?m)(?:^|[;}])[ \t]*(package|message|enum)[ \t]+([0-9A-Za-z_.]+)"));
-        let mut proto = Self { file, package: Vec::new(), types: Vec::new() };
+        static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"(?m)(?:^|[;}])[ \t]*(package|message|enum)[ \t]+([0-9A-Za-z_.]+)")
+        });
+        let mut proto = Self {
+            file,
+            package: Vec::new(),
+            types: Vec::new(),
+        };
         for (_, [keyword, name]) in DECLARATION.captures_iter(text).map(|found| found.extract()) {
             if keyword == "package" {
                 proto.package = name.split('.').map(str::to_owned).collect()
@@ -65,10 +77,21 @@ impl Proto {
     /// Whether protoc generates this name for the file.
     pub fn generates(&self, name: &Name) -> bool {
         let escape = |letter: char| {
-            if letter.is_ascii_alphanumeric() { letter.to_string() } else { format!("_{:x}", u32::from(letter)) }
+            if letter.is_ascii_alphanumeric() {
+                letter.to_string()
+            } else {
+                format!("_{:x}", u32::from(letter))
+            }
         };
         if let Some(escaped) = name.leaf.word.strip_prefix("descriptor_table_") {
-            return self.file.path.to_string_lossy().chars().map(escape).collect::<String>().ends_with(escaped);
+            return self
+                .file
+                .path
+                .to_string_lossy()
+                .chars()
+                .map(escape)
+                .collect::<String>()
+                .ends_with(escaped);
         }
         // The library's own templates are specialised for each message: `Arena::CreateMaybeMessage<M>`.
         let argument = name
@@ -81,9 +104,12 @@ impl Proto {
             .map(|text| Name::parse(text));
         let name = argument.as_ref().unwrap_or(name);
         let words = name.words();
-        let Some(word) =
-            words.get(self.package.len()).filter(|_| words.iter().zip(&self.package).all(|(word, own)| word == own))
-        else {
+        let Some(word) = words.get(self.package.len()).filter(|_| {
+            words
+                .iter()
+                .zip(&self.package)
+                .all(|(word, own)| word == own)
+        }) else {
             return false;
         };
         self.types.iter().any(|own| {

@@ -1,10 +1,12 @@
 //! A parameter's type, reduced to what can be compared without a compiler.
 
 const BUILT_IN: [&str; 14] = [
-    "void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned", "wchar_t", "char16_t",
-    "char32_t", "__int128",
+    "void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned",
+    "wchar_t", "char16_t", "char32_t", "__int128",
 ];
-const QUALIFIERS: [&str; 8] = ["const", "volatile", "struct", "class", "enum", "union", "typename", "register"];
+const QUALIFIERS: [&str; 8] = [
+    "const", "volatile", "struct", "class", "enum", "union", "typename", "register",
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Parameter {
@@ -32,11 +34,17 @@ impl Parameter {
     /// From a type with no parameter name in it, in a source's or a demangler's spelling.
     pub fn parse(text: &str) -> Self {
         let outer = match (text.find('<'), text.rfind('>')) {
-            (Some(open), Some(close)) if open < close => format!("{} {}", &text[..open], &text[close + 1..]),
+            (Some(open), Some(close)) if open < close => {
+                format!("{} {}", &text[..open], &text[close + 1..])
+            }
             _ => text.to_owned(),
         };
         let pointee = outer.split(['*', '&']).next().unwrap_or_default();
-        let words = || pointee.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty());
+        let words = || {
+            pointee
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .filter(|word| !word.is_empty())
+        };
         let mut named: Vec<_> = words().filter(|word| !QUALIFIERS.contains(word)).collect();
         let is_built_in = !named.is_empty() && named.iter().all(|word| BUILT_IN.contains(word));
         if is_built_in {
@@ -46,7 +54,11 @@ impl Parameter {
         }
         Self {
             text: text.to_owned(),
-            base: if is_built_in { named.join(" ") } else { named.last().copied().unwrap_or_default().to_owned() },
+            base: if is_built_in {
+                named.join(" ")
+            } else {
+                named.last().copied().unwrap_or_default().to_owned()
+            },
             is_built_in,
             pointers: outer.matches('*').count(),
             is_reference: outer.contains('&'),

@@ -10,8 +10,16 @@ pub const RELEASE_NAMESPACE: &str = "linkdoc_release_namespace";
 const MAX_EXPANSIONS: usize = 20_000;
 const MAX_EXPANDED_TOKENS: usize = 2_000_000;
 const MAX_MACRO_NESTING: usize = 12;
-const ATTRIBUTE_KEYWORDS: [&str; 8] =
-    ["__attribute__", "__declspec", "alignas", "_Pragma", "__pragma", "asm", "__asm__", "__asm"];
+const ATTRIBUTE_KEYWORDS: [&str; 8] = [
+    "__attribute__",
+    "__declspec",
+    "alignas",
+    "_Pragma",
+    "__pragma",
+    "asm",
+    "__asm__",
+    "__asm",
+];
 const DROPPED_KEYWORDS: [&str; 11] = [
     "__global__",
     "__device__",
@@ -136,25 +144,38 @@ impl<'a> Reducer<'a, '_> {
     }
 
     fn follows(&self, texts: &[&str]) -> bool {
-        self.statement.last().is_some_and(|last| texts.contains(&&*last.text))
+        self.statement
+            .last()
+            .is_some_and(|last| texts.contains(&&*last.text))
     }
 
     fn write(&mut self, text: &str, at: &Token<'_>) {
-        self.skeleton.text.push_str(if at.is_spaced || at.class != Class::Punctuation || at.text != text {
-            " "
-        } else {
-            ""
-        });
-        self.skeleton.origins.push((self.skeleton.text.len(), at.origin));
+        self.skeleton.text.push_str(
+            if at.is_spaced || at.class != Class::Punctuation || at.text != text {
+                " "
+            } else {
+                ""
+            },
+        );
+        self.skeleton
+            .origins
+            .push((self.skeleton.text.len(), at.origin));
         self.skeleton.text.push_str(text);
-        if text.ends_with([';', '{', '}']) || (text == ":" && self.follows(&["public", "protected", "private"])) {
+        if text.ends_with([';', '{', '}'])
+            || (text == ":" && self.follows(&["public", "protected", "private"]))
+        {
             self.statement.clear();
             self.skeleton.text.push('\n');
         }
     }
 
     /// Takes input through the bracket that closes one already taken. Returns the pieces between commas, and that bracket.
-    fn take_group(&mut self, open: &str, close: &str, keeps: bool) -> (Vec<Vec<Token<'a>>>, Option<Token<'a>>) {
+    fn take_group(
+        &mut self,
+        open: &str,
+        close: &str,
+        keeps: bool,
+    ) -> (Vec<Vec<Token<'a>>>, Option<Token<'a>>) {
         let (mut pieces, mut depth) = (vec![Vec::new()], 1);
         while let Some((token, _)) = self.input.pop() {
             depth = depth + usize::from(token.is(open)) - usize::from(token.is(close));
@@ -187,7 +208,10 @@ impl<'a> Reducer<'a, '_> {
                     self.write("{}", &token)
                 };
             }
-            "template" if !self.is_next("<") && (self.statement.is_empty() || self.follows(&["extern"])) => {
+            "template"
+                if !self.is_next("<")
+                    && (self.statement.is_empty() || self.follows(&["extern"])) =>
+            {
                 return self.read_instantiation(&token);
             }
             "namespace"
@@ -195,14 +219,24 @@ impl<'a> Reducer<'a, '_> {
                     && self.follows(&["inline"])
                     && self.peek(0).is_some_and(|name| name.class == Class::Word) =>
             {
-                self.input.last_mut().into_iter().for_each(|(name, _)| name.text = RELEASE_NAMESPACE.into());
+                self.input
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|(name, _)| name.text = RELEASE_NAMESPACE.into());
             }
             word if ATTRIBUTE_KEYWORDS.contains(&word) => return drop(self.take_arguments()),
             word if DROPPED_KEYWORDS.contains(&word) => return,
-            word if token.class == Class::Word && looks_like_macro(word) && self.read_macro(&token, depth) => return,
+            word if token.class == Class::Word
+                && looks_like_macro(word)
+                && self.read_macro(&token, depth) =>
+            {
+                return;
+            }
             _ => {}
         }
-        let is_string = token.class == Class::Literal && token.text.contains('"') && !token.text.starts_with("\"C");
+        let is_string = token.class == Class::Literal
+            && token.text.contains('"')
+            && !token.text.starts_with("\"C");
         self.write(if is_string { "\"\"" } else { &token.text }, &token);
         if !self.skeleton.text.ends_with('\n') {
             self.statement.push(token);
@@ -210,7 +244,11 @@ impl<'a> Reducer<'a, '_> {
     }
 
     fn opens_scope(&self) -> bool {
-        let has = |words: &[&str]| self.statement.iter().any(|token| words.contains(&&*token.text));
+        let has = |words: &[&str]| {
+            self.statement
+                .iter()
+                .any(|token| words.contains(&&*token.text))
+        };
         let is_class = has(&["class", "struct", "union"])
             && !has(&["enum"])
             && !self.follows(&[")", "=", "const", "noexcept", "override"]);
@@ -219,8 +257,13 @@ impl<'a> Reducer<'a, '_> {
 
     fn read_instantiation(&mut self, keyword: &Token<'a>) {
         let is_extern = !self.statement.is_empty();
-        let tokens: Vec<_> =
-            std::iter::from_fn(|| self.input.pop().map(|(token, _)| token).filter(|token| !token.is(";"))).collect();
+        let tokens: Vec<_> = std::iter::from_fn(|| {
+            self.input
+                .pop()
+                .map(|(token, _)| token)
+                .filter(|token| !token.is(";"))
+        })
+        .collect();
         if is_extern {
             self.write("int linkdoc_extern_template;", keyword);
         } else {
@@ -229,38 +272,61 @@ impl<'a> Reducer<'a, '_> {
     }
 
     fn set_aside(&mut self, kind: AsideKind, at: &Token<'_>) {
-        self.skeleton.asides.push(Aside { kind, offset: self.skeleton.text.len(), origin: at.origin });
+        self.skeleton.asides.push(Aside {
+            kind,
+            offset: self.skeleton.text.len(),
+            origin: at.origin,
+        });
     }
 
     /// Returns false if the word is better read as a plain name.
     fn read_macro(&mut self, word: &Token<'a>, depth: usize) -> bool {
-        let may_expand =
-            depth < MAX_MACRO_NESTING && self.expansions < MAX_EXPANSIONS && self.expanded_tokens < MAX_EXPANDED_TOKENS;
+        let may_expand = depth < MAX_MACRO_NESTING
+            && self.expansions < MAX_EXPANSIONS
+            && self.expanded_tokens < MAX_EXPANDED_TOKENS;
         let known = may_expand
             .then(|| (self.find_macro)(&word.text))
             .flatten()
             .filter(|known| known.parameters.is_none() || self.is_next("("));
-        let Some(known) = known else { return self.read_unknown_macro(word) };
-        let arguments = if known.parameters.is_some() { self.take_arguments().unwrap_or_default() } else { Vec::new() };
+        let Some(known) = known else {
+            return self.read_unknown_macro(word);
+        };
+        let arguments = if known.parameters.is_some() {
+            self.take_arguments().unwrap_or_default()
+        } else {
+            Vec::new()
+        };
         if self.statement.is_empty() && depth == 0 && known.parameters.is_some() {
             self.set_aside(
-                AsideKind::MacroCall { arguments: arguments.iter().map(|argument| join(argument)).collect() },
+                AsideKind::MacroCall {
+                    arguments: arguments.iter().map(|argument| join(argument)).collect(),
+                },
                 word,
             );
         }
         let expansion = known.expand(word, &arguments);
-        (self.expansions, self.expanded_tokens) = (self.expansions + 1, self.expanded_tokens + expansion.len());
-        self.input.last_mut().into_iter().for_each(|(next, _)| next.is_spaced = true);
-        self.input.extend(expansion.into_iter().rev().map(|token| (token, depth + 1)));
+        (self.expansions, self.expanded_tokens) =
+            (self.expansions + 1, self.expanded_tokens + expansion.len());
+        self.input
+            .last_mut()
+            .into_iter()
+            .for_each(|(next, _)| next.is_spaced = true);
+        self.input
+            .extend(expansion.into_iter().rev().map(|token| (token, depth + 1)));
         true
     }
 
     fn read_unknown_macro(&mut self, word: &Token<'a>) -> bool {
         let has = |wanted: &[&str]| word.text.split('_').any(|part| wanted.contains(&part));
-        let stands_alone =
-            self.statement.is_empty() && self.peek(0).is_none_or(|next| next.origin.line > word.origin.line);
+        let stands_alone = self.statement.is_empty()
+            && self
+                .peek(0)
+                .is_none_or(|next| next.origin.line > word.origin.line);
         let is_qualified = self.follows(&[":", "~"]) || self.is_next(":");
-        if self.statement.is_empty() && has(&["NAMESPACE", "NS"]) && has(&["BEGIN", "OPEN", "START", "END", "CLOSE"]) {
+        if self.statement.is_empty()
+            && has(&["NAMESPACE", "NS"])
+            && has(&["BEGIN", "OPEN", "START", "END", "CLOSE"])
+        {
             self.take_arguments();
             if !has(&["END", "CLOSE"]) {
                 self.unknown_namespaces += 1;
@@ -283,7 +349,9 @@ impl<'a> Reducer<'a, '_> {
                 );
             } else {
                 self.set_aside(
-                    AsideKind::MacroCall { arguments: arguments.iter().map(|argument| join(argument)).collect() },
+                    AsideKind::MacroCall {
+                        arguments: arguments.iter().map(|argument| join(argument)).collect(),
+                    },
                     word,
                 );
             }
@@ -304,12 +372,17 @@ impl<'a> Reducer<'a, '_> {
         } else {
             // Two words in a row are a type and a name, so a macro in front of them is neither.
             let precedes_declaration = [0, 1].into_iter().all(|ahead| {
-                self.peek(ahead)
-                    .is_some_and(|next| next.class == Class::Word && !next.is("const") && !next.is("operator"))
+                self.peek(ahead).is_some_and(|next| {
+                    next.class == Class::Word && !next.is("const") && !next.is("operator")
+                })
             });
             let names_class = self.follows(&["class", "struct"])
-                && self.peek(0).is_some_and(|next| next.class == Class::Word && !next.is("final"))
-                && self.peek(1).is_some_and(|after| after.is("{") || after.is(":"));
+                && self
+                    .peek(0)
+                    .is_some_and(|next| next.class == Class::Word && !next.is("final"))
+                && self
+                    .peek(1)
+                    .is_some_and(|after| after.is("{") || after.is(":"));
             return !is_qualified && (stands_alone || precedes_declaration || names_class);
         }
         true

@@ -3,49 +3,109 @@ use crate::symbol::Symbol;
 
 fn entities(text: &str) -> Vec<Entity> {
     let workspace = Workspace::default();
-    Sources::new(&workspace).parse(&SourcePath { repository: Repository::default(), path: "a.cc".into() }, text)
+    Sources::new(&workspace).parse(
+        &SourcePath {
+            repository: Repository::default(),
+            path: "a.cc".into(),
+        },
+        text,
+    )
 }
 
 fn defines(text: &str, symbol: &str) -> bool {
-    entities(text).iter().any(|entity| entity.is_definition && entity.fits_exactly(&Symbol::new(symbol)))
+    entities(text)
+        .iter()
+        .any(|entity| entity.is_definition && entity.fits_exactly(&Symbol::new(symbol)))
 }
 
 #[test]
 fn finds_each_kind_of_definition() {
     for (text, symbol) in [
-        ("namespace a::b { int F(int x) { return x; } }", "a::b::F(int)"),
-        ("using namespace a; int C::F() const { return 0; }", "a::C::F() const"),
+        (
+            "namespace a::b { int F(int x) { return x; } }",
+            "a::b::F(int)",
+        ),
+        (
+            "using namespace a; int C::F() const { return 0; }",
+            "a::C::F() const",
+        ),
         ("using a::C; C::C(long n) : n_{n} {}", "a::C::C(long)"),
-        ("namespace a { inline namespace abi { struct C; } }\nint a::C::F() { return 0; }", "a::abi::C::F()"),
-        ("namespace a { Hook<F> hook(Default); }", "a::hook[abi:cxx11]"),
-        ("C::operator std::string() const { return {}; }", "C::operator std::__cxx11::basic_string<char>() const"),
+        (
+            "namespace a { inline namespace abi { struct C; } }\nint a::C::F() { return 0; }",
+            "a::abi::C::F()",
+        ),
+        (
+            "namespace a { Hook<F> hook(Default); }",
+            "a::hook[abi:cxx11]",
+        ),
+        (
+            "C::operator std::string() const { return {}; }",
+            "C::operator std::__cxx11::basic_string<char>() const",
+        ),
         ("namespace z = a::b; void z::F() {}", "a::b::F()"),
         ("namespace a { C::~C() = default; }", "a::C::~C()"),
         (
             "namespace a { bool operator==(const C& x, const C& y) { return true; } }",
             "a::operator==(a::C const&, a::C const&)",
         ),
-        ("C& C::operator=(C&& other) noexcept = default;", "C::operator=(C&&)"),
-        ("C::operator bool() const { return true; }", "C::operator bool() const"),
+        (
+            "C& C::operator=(C&& other) noexcept = default;",
+            "C::operator=(C&&)",
+        ),
+        (
+            "C::operator bool() const { return true; }",
+            "C::operator bool() const",
+        ),
         ("int C::operator()(int) { return 0; }", "C::operator()(int)"),
         ("const int a::C::kMax;", "a::C::kMax"),
-        ("thread_local int a::depth = 0;", "TLS init function for a::depth"),
+        (
+            "thread_local int a::depth = 0;",
+            "TLS init function for a::depth",
+        ),
         ("void (*handler)(int) = nullptr;", "handler"),
         ("extern \"C\" { int crc(void) { return 0; } }", "crc"),
         (
             "void F(absl::string_view s, Factory f) {}",
             "F(std::basic_string_view<char, std::char_traits<char> >, std::function<int ()>)",
         ),
-        ("int Log(const char* format, ...) { return 0; }", "Log(char const*, ...)"),
-        ("namespace absl { ABSL_NAMESPACE_BEGIN\nvoid F() {}\nABSL_NAMESPACE_END }", "absl::lts_20240116::F()"),
-        ("#define OPEN namespace a { inline namespace v2 {\n#define SHUT } }\nOPEN\nvoid F() {}\nSHUT", "a::v2::F()"),
-        ("SDK_EXPORT Status C::F(int n) ABSL_LOCKS_EXCLUDED(mu_) { return {}; }", "C::F(int)"),
-        ("#define GETTER(n) int C::get_##n() const { return 0; }\nGETTER(size)", "C::get_size() const"),
-        ("#if A\nvoid F(int) {\n#else\nvoid F(long) {\n#endif\n}\nvoid G() {}", "G()"),
-        ("const char* s = R\"x(\n} namespace q { )x\"; REGISTER_OP(a)\nvoid G() {}", "G()"),
-        ("template <> int M<float>::F() { return 0; }", "M<float>::F()"),
+        (
+            "int Log(const char* format, ...) { return 0; }",
+            "Log(char const*, ...)",
+        ),
+        (
+            "namespace absl { ABSL_NAMESPACE_BEGIN\nvoid F() {}\nABSL_NAMESPACE_END }",
+            "absl::lts_20240116::F()",
+        ),
+        (
+            "#define OPEN namespace a { inline namespace v2 {\n#define SHUT } }\nOPEN\nvoid F() {}\nSHUT",
+            "a::v2::F()",
+        ),
+        (
+            "SDK_EXPORT Status C::F(int n) ABSL_LOCKS_EXCLUDED(mu_) { return {}; }",
+            "C::F(int)",
+        ),
+        (
+            "#define GETTER(n) int C::get_##n() const { return 0; }\nGETTER(size)",
+            "C::get_size() const",
+        ),
+        (
+            "#if A\nvoid F(int) {\n#else\nvoid F(long) {\n#endif\n}\nvoid G() {}",
+            "G()",
+        ),
+        (
+            "const char* s = R\"x(\n} namespace q { )x\"; REGISTER_OP(a)\nvoid G() {}",
+            "G()",
+        ),
+        (
+            "template <> int M<float>::F() { return 0; }",
+            "M<float>::F()",
+        ),
     ] {
-        assert!(defines(text, symbol), "{symbol} in {text}: {:#?}", entities(text));
+        assert!(
+            defines(text, symbol),
+            "{symbol} in {text}: {:#?}",
+            entities(text)
+        );
     }
 }
 
@@ -56,13 +116,22 @@ fn passes_over_declarations_calls_and_namesakes() {
         ("extern int count;", "count"),
         ("void G() { F(1); }", "F(int)"),
         ("// int F(int) { }", "F(int)"),
-        ("namespace ui { long Clock::Now() const { return 0; } }", "base::Clock::Now() const"),
-        ("namespace ui { long Clock::Now() const { return 0; } }", "Clock::Now() const"),
+        (
+            "namespace ui { long Clock::Now() const { return 0; } }",
+            "base::Clock::Now() const",
+        ),
+        (
+            "namespace ui { long Clock::Now() const { return 0; } }",
+            "Clock::Now() const",
+        ),
         ("long Clock::Now() { return 0; }", "Clock::Now() const"),
         ("int F(int, int) { return 0; }", "F(int)"),
         ("int F(long) { return 0; }", "F(int)"),
         ("int sum(int) { return 0; }", "sum"),
-        ("namespace a { inline namespace v2 { void F() {} } }", "a::v1::F()"),
+        (
+            "namespace a { inline namespace v2 { void F() {} } }",
+            "a::v1::F()",
+        ),
         ("struct C { static int count; };", "C::count"),
     ] {
         assert!(!defines(text, symbol), "{symbol} in {text}");
@@ -76,7 +145,14 @@ fn records_lines_linkage_and_conditions() {
     );
     let facts: Vec<_> = found
         .iter()
-        .map(|entity| (entity.line, entity.last_line, entity.linkage, entity.conditions.join(";")))
+        .map(|entity| {
+            (
+                entity.line,
+                entity.last_line,
+                entity.linkage,
+                entity.conditions.join(";"),
+            )
+        })
         .collect();
     assert_eq!(
         facts,
@@ -91,14 +167,24 @@ fn records_lines_linkage_and_conditions() {
 #[test]
 fn an_instantiation_covers_its_own_arguments() {
     let found = entities("namespace a { template class M<double>; extern template class M<int>; }");
-    let covers = |name| found.iter().any(|entity| entity.instantiates(&Name::parse(name)));
-    assert_eq!(["a::M<double>::F()", "a::M<float>::F()", "a::M<int>::F()"].map(covers), [true, false, false]);
+    let covers = |name| {
+        found
+            .iter()
+            .any(|entity| entity.instantiates(&Name::parse(name)))
+    };
+    assert_eq!(
+        ["a::M<double>::F()", "a::M<float>::F()", "a::M<int>::F()"].map(covers),
+        [true, false, false]
+    );
 }
 
 #[test]
 fn maps_generated_names_to_their_proto() {
     let proto = Proto::read(
-        SourcePath { repository: Repository::default(), path: "api/user.proto".into() },
+        SourcePath {
+            repository: Repository::default(),
+            path: "api/user.proto".into(),
+        },
         "package acme.v1;\nmessage User {}\n",
     );
     let names = [
@@ -108,5 +194,8 @@ fn maps_generated_names_to_their_proto() {
         "acme::v1::Users::Clear()",
         "other::User::Clear()",
     ];
-    assert_eq!(names.map(|name| proto.generates(&Name::parse(name))), [true, true, true, false, false]);
+    assert_eq!(
+        names.map(|name| proto.generates(&Name::parse(name))),
+        [true, true, true, false, false]
+    );
 }

@@ -6,7 +6,8 @@ pub fn group_length(text: &str) -> Option<usize> {
     let mut open = Vec::new();
     for (at, &byte) in bytes.iter().enumerate() {
         // Inside parentheses an angle may be a comparison, and cannot hide the closing parenthesis.
-        let angles_count = matches!(open.last(), None | Some(b'>')) && !bytes[..at].ends_with(b"operator");
+        let angles_count =
+            matches!(open.last(), None | Some(b'>')) && !bytes[..at].ends_with(b"operator");
         match byte {
             b'(' => open.push(b')'),
             b'[' => open.push(b']'),

@@ -13,7 +13,9 @@ const MAX_MSVC_BYTES: usize = 4096;
 const MAX_DEPTH: u32 = 256;
 
 pub fn is_mangled(name: &str) -> bool {
-    name.starts_with("_Z") || name.starts_with('?') || (name.starts_with("_R") && rust(name).is_some())
+    name.starts_with("_Z")
+        || name.starts_with('?')
+        || (name.starts_with("_R") && rust(name).is_some())
 }
 
 /// The readable form of a C++ or Rust name. Any other text comes back unchanged.
@@ -21,12 +23,18 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
     if name.len() > MAX_MANGLED_BYTES {
         return name.into();
     }
-    rust(name).or_else(|| itanium(name)).or_else(|| msvc(name)).map_or(name.into(), Cow::Owned)
+    rust(name)
+        .or_else(|| itanium(name))
+        .or_else(|| msvc(name))
+        .map_or(name.into(), Cow::Owned)
 }
 
 fn rust(name: &str) -> Option<String> {
     // Legacy Rust names are valid C++ names too. Only the closing hash tells them apart.
-    let has_hash = || name.rsplit_once("17h").is_some_and(|(_, end)| end.as_bytes().get(16) == Some(&b'E'));
+    let has_hash = || {
+        name.rsplit_once("17h")
+            .is_some_and(|(_, end)| end.as_bytes().get(16) == Some(&b'E'))
+    };
     if !(name.starts_with("_R") || (name.starts_with("_ZN") && has_hash())) {
         return None;
     }
@@ -45,7 +53,11 @@ struct Bounded(String);
 impl DemangleWrite for Bounded {
     fn write_string(&mut self, text: &str) -> std::fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > MAX_DEMANGLED_BYTES { Err(std::fmt::Error) } else { Ok(()) }
+        if self.0.len() > MAX_DEMANGLED_BYTES {
+            Err(std::fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -53,16 +65,27 @@ fn itanium(name: &str) -> Option<String> {
     if !name.starts_with("_Z") {
         return None;
     }
-    let parsed =
-        cpp_demangle::Symbol::new_with_options(name, &ParseOptions::default().recursion_limit(MAX_DEPTH)).ok()?;
+    let parsed = cpp_demangle::Symbol::new_with_options(
+        name,
+        &ParseOptions::default().recursion_limit(MAX_DEPTH),
+    )
+    .ok()?;
     let mut text = Bounded(String::new());
-    parsed.structured_demangle(&mut text, &DemangleOptions::new().recursion_limit(MAX_DEPTH)).ok()?;
+    parsed
+        .structured_demangle(
+            &mut text,
+            &DemangleOptions::new().recursion_limit(MAX_DEPTH),
+        )
+        .ok()?;
     Some(linker_wording(&text.0).unwrap_or(text.0))
 }
 
 /// cpp_demangle writes `{vtable(X)}` where linkers write `vtable for X`.
 fn linker_wording(text: &str) -> Option<String> {
-    let (kind, subject) = text.strip_prefix('{')?.strip_suffix(")}")?.split_once('(')?;
+    let (kind, subject) = text
+        .strip_prefix('{')?
+        .strip_suffix(")}")?
+        .split_once('(')?;
     match kind {
         "vtable" => Some(format!("vtable for {subject}")),
         "vtt" => Some(format!("VTT for {subject}")),
@@ -84,7 +107,11 @@ pub fn identifiers(raw: &[u8]) -> Vec<&[u8]> {
     if raw.starts_with(b"?") {
         return raw
             .split(|byte| b"?@$".contains(byte))
-            .map(|word| word.strip_prefix(b"0").or(word.strip_prefix(b"1")).unwrap_or(word))
+            .map(|word| {
+                word.strip_prefix(b"0")
+                    .or(word.strip_prefix(b"1"))
+                    .unwrap_or(word)
+            })
             .collect();
     }
     if !raw.starts_with(b"_Z") && !raw.starts_with(b"_R") {
@@ -93,8 +120,14 @@ pub fn identifiers(raw: &[u8]) -> Vec<&[u8]> {
     let mut found = vec![raw];
     // Every run of digits is tried as a length: `Li5E` and `C1` hold digits that are none.
     for start in 1..raw.len() {
-        let digits = raw[start..].iter().take(4).take_while(|byte| byte.is_ascii_digit()).count();
-        let length = raw[start..start + digits].iter().fold(0, |sum, digit| sum * 10 + usize::from(digit - b'0'));
+        let digits = raw[start..]
+            .iter()
+            .take(4)
+            .take_while(|byte| byte.is_ascii_digit())
+            .count();
+        let length = raw[start..start + digits]
+            .iter()
+            .fold(0, |sum, digit| sum * 10 + usize::from(digit - b'0'));
         let word = start + digits;
         found.extend(raw.get(word..word + length).filter(|word| !word.is_empty()));
         // Rust's v0 scheme puts `_` between a length and a name that starts with one.

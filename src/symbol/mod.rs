@@ -22,7 +22,11 @@ pub struct Symbol {
 impl Symbol {
     pub fn new(spelled: &str) -> Self {
         let demangled = demangle(spelled).into_owned();
-        Self { spelled: spelled.to_owned(), name: Name::parse(&demangled), demangled }
+        Self {
+            spelled: spelled.to_owned(),
+            name: Name::parse(&demangled),
+            demangled,
+        }
     }
 
     /// Whether `spelled` is what a symbol table holds, and not a demangler's text.
@@ -32,7 +36,11 @@ impl Symbol {
 
     /// Whether both stand for one entity. A demangled name covers every variant of a constructor.
     pub fn is_same(&self, other: &Self) -> bool {
-        if self.is_raw() && other.is_raw() { self.spelled == other.spelled } else { self.name == other.name }
+        if self.is_raw() && other.is_raw() {
+            self.spelled == other.spelled
+        } else {
+            self.name == other.name
+        }
     }
 
     /// The name for people, with the standard library's long forms shortened.

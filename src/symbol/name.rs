@@ -26,7 +26,10 @@ const SPECIAL_PREFIXES: [(&str, Special); 12] = [
     ("guard variable for ", Special::VariableHelper),
     ("TLS init function for ", Special::VariableHelper),
     ("TLS wrapper function for ", Special::VariableHelper),
-    ("thread-local initialization routine for ", Special::VariableHelper),
+    (
+        "thread-local initialization routine for ",
+        Special::VariableHelper,
+    ),
     ("thread-local wrapper routine for ", Special::VariableHelper),
 ];
 
@@ -57,12 +60,22 @@ impl Name {
     pub fn parse(text: &str) -> Self {
         let text = text.trim();
         let text = text.split(" [clone ").next().unwrap_or(text);
-        let prefixed =
-            SPECIAL_PREFIXES.iter().find_map(|(prefix, special)| Some((text.strip_prefix(prefix)?, Some(*special))));
+        let prefixed = SPECIAL_PREFIXES
+            .iter()
+            .find_map(|(prefix, special)| Some((text.strip_prefix(prefix)?, Some(*special))));
         let vftable = || Some((text.split_once("::`vftable'")?.0, Some(Special::Vtable)));
         let (subject, special) = prefixed.or_else(vftable).unwrap_or((text, None));
-        let opaque = || Self { leaf: Part { word: subject.to_owned(), ..Part::default() }, ..Self::default() };
-        Self { special, ..parse_qualified(subject).unwrap_or_else(opaque) }
+        let opaque = || Self {
+            leaf: Part {
+                word: subject.to_owned(),
+                ..Part::default()
+            },
+            ..Self::default()
+        };
+        Self {
+            special,
+            ..parse_qualified(subject).unwrap_or_else(opaque)
+        }
     }
 
     pub fn parts(&self) -> impl DoubleEndedIterator<Item = &Part> {
@@ -75,7 +88,10 @@ impl Name {
 
     /// Whether it names a vtable or type information, so that `leaf` is a class.
     pub fn is_class_data(&self) -> bool {
-        matches!(self.special, Some(Special::Vtable | Special::Vtt | Special::Typeinfo | Special::TypeinfoName))
+        matches!(
+            self.special,
+            Some(Special::Vtable | Special::Vtt | Special::Typeinfo | Special::TypeinfoName)
+        )
     }
 
     /// The class or namespace that it belongs to.
@@ -108,7 +124,11 @@ impl Name {
             let last = self.parameters.as_ref()?.last()?;
             last.split(['<', ' ', '&', '*']).next()?.rsplit("::").next()
         };
-        self.scope.last().map(|part| part.word.as_str()).or_else(operand).unwrap_or("operator")
+        self.scope
+            .last()
+            .map(|part| part.word.as_str())
+            .or_else(operand)
+            .unwrap_or("operator")
     }
 }
 
@@ -117,7 +137,8 @@ fn is_identifier(letter: char) -> bool {
 }
 
 fn is_operator(text: &str) -> bool {
-    text.strip_prefix("operator").is_some_and(|rest| rest.starts_with(|c: char| c == '~' || !is_identifier(c)))
+    text.strip_prefix("operator")
+        .is_some_and(|rest| rest.starts_with(|c: char| c == '~' || !is_identifier(c)))
 }
 
 fn parse_qualified(text: &str) -> Option<Name> {
@@ -127,10 +148,20 @@ fn parse_qualified(text: &str) -> Option<Name> {
         name.leaf = take_part(&mut rest)?;
         if rest.starts_with('(') {
             let list = take_group(&mut rest)?;
-            name.parameters = Some(if list.trim() == "void" { Vec::new() } else { types(list) });
-            let end = rest.find(|c: char| !c.is_ascii_alphanumeric() && !"&_ ".contains(c)).unwrap_or(rest.len());
+            name.parameters = Some(if list.trim() == "void" {
+                Vec::new()
+            } else {
+                types(list)
+            });
+            let end = rest
+                .find(|c: char| !c.is_ascii_alphanumeric() && !"&_ ".contains(c))
+                .unwrap_or(rest.len());
             let qualifiers = canonical(&rest[..end]);
-            if ["const", "volatile", "&"].iter().any(|word| qualifiers.starts_with(word)) || end == rest.len() {
+            if ["const", "volatile", "&"]
+                .iter()
+                .any(|word| qualifiers.starts_with(word))
+                || end == rest.len()
+            {
                 (name.qualifiers, rest) = (qualifiers, &rest[end..]);
             }
         }
@@ -139,7 +170,10 @@ fn parse_qualified(text: &str) -> Option<Name> {
         }
         if let Some(inner) = rest.strip_prefix("::") {
             name.scope.push(name.leaf);
-            name = Name { scope: name.scope, ..Name::default() };
+            name = Name {
+                scope: name.scope,
+                ..Name::default()
+            };
             rest = inner;
         } else {
             // All that came before was a return type, or one of MSVC's keywords.
@@ -153,7 +187,11 @@ fn parse_qualified(text: &str) -> Option<Name> {
 }
 
 fn types(list: &str) -> Vec<String> {
-    split_list(list).into_iter().map(canonical).filter(|text| !text.is_empty()).collect()
+    split_list(list)
+        .into_iter()
+        .map(canonical)
+        .filter(|text| !text.is_empty())
+        .collect()
 }
 
 /// Takes a bracketed group off the front and returns what is inside.
@@ -164,9 +202,13 @@ fn take_group<'a>(rest: &mut &'a str) -> Option<&'a str> {
 }
 
 fn take_part(rest: &mut &str) -> Option<Part> {
-    let mut part = Part { word: take_word(rest)?, ..Part::default() };
+    let mut part = Part {
+        word: take_word(rest)?,
+        ..Part::default()
+    };
     while rest.starts_with("[abi:") {
-        part.abi_tags.push(take_group(rest)?["abi:".len()..].to_owned());
+        part.abi_tags
+            .push(take_group(rest)?["abi:".len()..].to_owned());
     }
     if rest.trim_start().starts_with('<') {
         *rest = rest.trim_start();
@@ -185,17 +227,30 @@ fn take_word(rest: &mut &str) -> Option<String> {
     };
     let (word, after) = rest.split_at(length);
     *rest = after;
-    (length > 0).then(|| if is_operator(word) { canonical(word) } else { word.to_owned() })
+    (length > 0).then(|| {
+        if is_operator(word) {
+            canonical(word)
+        } else {
+            word.to_owned()
+        }
+    })
 }
 
 fn operator_length(text: &str) -> usize {
     const LONGEST_FIRST: [&str; 26] = [
-        "->*", "<=>", "<<=", ">>=", "()", "[]", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++", "--", "+=",
-        "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<",
+        "->*", "<=>", "<<=", ">>=", "()", "[]", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&",
+        "||", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<",
     ];
     let sign = text.trim_start();
-    let known = LONGEST_FIRST.iter().find(|known| sign.starts_with(**known)).map(|known| known.len());
-    let single = sign.starts_with(['+', '-', '*', '/', '%', '^', '&', '|', '~', '!', '=', '>', ',']).then_some(1);
+    let known = LONGEST_FIRST
+        .iter()
+        .find(|known| sign.starts_with(**known))
+        .map(|known| known.len());
+    let single = sign
+        .starts_with([
+            '+', '-', '*', '/', '%', '^', '&', '|', '~', '!', '=', '>', ',',
+        ])
+        .then_some(1);
     if let Some(length) = known.or(single) {
         return text.len() - sign.len() + length;
     }
@@ -218,23 +273,71 @@ mod tests {
     #[test]
     fn finds_the_parts() {
         for (text, words, arity, qualifiers) in [
-            ("a::B::Get(int, std::map<int, long> const&) const", "a B Get", Some(2), "const"),
-            ("std::vector<int> const& a::Make<int>(void (*)(int, int))", "a Make", Some(1), ""),
-            ("a::operator<<(std::ostream&, a::B)", "a operator<<", Some(2), ""),
-            ("bool a::operator< <int>(a::B<int>, a::B<int>)", "a operator<", Some(2), ""),
+            (
+                "a::B::Get(int, std::map<int, long> const&) const",
+                "a B Get",
+                Some(2),
+                "const",
+            ),
+            (
+                "std::vector<int> const& a::Make<int>(void (*)(int, int))",
+                "a Make",
+                Some(1),
+                "",
+            ),
+            (
+                "a::operator<<(std::ostream&, a::B)",
+                "a operator<<",
+                Some(2),
+                "",
+            ),
+            (
+                "bool a::operator< <int>(a::B<int>, a::B<int>)",
+                "a operator<",
+                Some(2),
+                "",
+            ),
             ("A::operator()(int) &&", "A operator()", Some(1), "&&"),
-            ("A::operator unsigned long() const", "A operator unsigned long", Some(0), "const"),
-            ("operator new[](unsigned long)", "operator new[]", Some(1), ""),
-            ("(anonymous namespace)::Name[abi:cxx11]()", "(anonymous namespace) Name", Some(0), ""),
-            ("f(int)::{lambda()#1}::operator()() const", "f {lambda()#1} operator()", Some(0), "const"),
-            ("public: int __cdecl geo::Shape::Area(void) const", "geo Shape Area", Some(0), "const"),
+            (
+                "A::operator unsigned long() const",
+                "A operator unsigned long",
+                Some(0),
+                "const",
+            ),
+            (
+                "operator new[](unsigned long)",
+                "operator new[]",
+                Some(1),
+                "",
+            ),
+            (
+                "(anonymous namespace)::Name[abi:cxx11]()",
+                "(anonymous namespace) Name",
+                Some(0),
+                "",
+            ),
+            (
+                "f(int)::{lambda()#1}::operator()() const",
+                "f {lambda()#1} operator()",
+                Some(0),
+                "const",
+            ),
+            (
+                "public: int __cdecl geo::Shape::Area(void) const",
+                "geo Shape Area",
+                Some(0),
+                "const",
+            ),
             ("vtable for a::B<int>", "a B", None, ""),
             ("a::B::kMax", "a B kMax", None, ""),
         ] {
             let name = Name::parse(text);
             assert_eq!(name.words().join(" "), words, "{text}");
             assert_eq!(
-                (name.parameters.map(|list| list.len()), name.qualifiers.as_str()),
+                (
+                    name.parameters.map(|list| list.len()),
+                    name.qualifiers.as_str()
+                ),
                 (arity, qualifiers),
                 "{text}"
             );

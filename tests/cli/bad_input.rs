@@ -26,8 +26,15 @@ fn a_useless_input_gets_one_line_and_exit_2() {
         ("xla", "it is a directory"),
         ("//xla:nothing", "no params file"),
     ] {
-        let run = xla.run(&format!("linkdoc explain {input}")).exits(2).says(cause);
-        assert_eq!((run.stdout.as_str(), run.stderr.lines().count()), ("", 1), "{input}");
+        let run = xla
+            .run(&format!("linkdoc explain {input}"))
+            .exits(2)
+            .says(cause);
+        assert_eq!(
+            (run.stdout.as_str(), run.stderr.lines().count()),
+            ("", 1),
+            "{input}"
+        );
     }
 }
 
@@ -37,7 +44,11 @@ fn a_params_file_reads_the_same_however_it_was_saved() {
     let clean = xla.read(PARAMS);
     let (first, rest) = clean.split_at(clean.find("-Wl,-whole-archive").unwrap());
     xla.write("rest.txt", rest);
-    let utf16 = "\u{feff}".encode_utf16().chain(clean.encode_utf16()).flat_map(u16::to_le_bytes).collect();
+    let utf16 = "\u{feff}"
+        .encode_utf16()
+        .chain(clean.encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let quoted = clean.lines().map(|line| format!("\"{line}\"\n")).collect();
     let texts = [
         clean.replace('\n', "\r\n"),
@@ -49,7 +60,10 @@ fn a_params_file_reads_the_same_however_it_was_saved() {
     ];
     for bytes in texts.map(String::into_bytes).into_iter().chain([utf16]) {
         assert_eq!(
-            xla.write(PARAMS, bytes).run(&format!("linkdoc explain --format json {PARAMS}")).exits(1).edges(),
+            xla.write(PARAMS, bytes)
+                .run(&format!("linkdoc explain --format json {PARAMS}"))
+                .exits(1)
+                .edges(),
             [EDGE]
         );
     }
@@ -60,9 +74,17 @@ fn odd_files_in_the_trees_change_nothing() {
     let xla = xla();
     for folder in [BIN, "xla"] {
         xla.run(&format!("sh -c 'cd {folder} && mkfifo pipe.o pipe.cc && ln -s . loop && ln -s self.a self.a && ln -s gone dangling.cc && ln -s pipe.cc piped.cc'")).exits(0);
-        xla.write(std::path::Path::new(folder).join(OsStr::from_bytes(b"caf\xe9/\xff.o")), "junk");
+        xla.write(
+            std::path::Path::new(folder).join(OsStr::from_bytes(b"caf\xe9/\xff.o")),
+            "junk",
+        );
     }
-    assert_eq!(xla.run(&format!("linkdoc explain --format json {PARAMS}")).exits(1).edges(), [EDGE]);
+    assert_eq!(
+        xla.run(&format!("linkdoc explain --format json {PARAMS}"))
+            .exits(1)
+            .edges(),
+        [EDGE]
+    );
     xla.run("linkdoc who ExecutorCache").exits(0);
 }
 
@@ -70,17 +92,36 @@ fn odd_files_in_the_trees_change_nothing() {
 fn damaged_files_never_crash_it() {
     let xla = xla();
     let mut random = fastrand::Rng::with_seed(7);
-    let objects = [CACHE_ARCHIVE, "bazel-out/k8-opt/bin/xla/stream_executor/cuda/libcuda_platform_cuda_only.lo"];
-    for path in objects.into_iter().chain([PARAMS, CUDA_BUILD, "xla/stream_executor/executor_cache.cc"]) {
+    let objects = [
+        CACHE_ARCHIVE,
+        "bazel-out/k8-opt/bin/xla/stream_executor/cuda/libcuda_platform_cuda_only.lo",
+    ];
+    for path in
+        objects
+            .into_iter()
+            .chain([PARAMS, CUDA_BUILD, "xla/stream_executor/executor_cache.cc"])
+    {
         let sound = std::fs::read(xla.root.join(path)).unwrap();
         for round in 0..25 {
-            let mut bytes = sound[..if round % 5 == 0 { random.usize(1..sound.len()) } else { sound.len() }].to_vec();
+            let mut bytes = sound[..if round % 5 == 0 {
+                random.usize(1..sound.len())
+            } else {
+                sound.len()
+            }]
+                .to_vec();
             for _ in 0..round {
                 let at = random.usize(..bytes.len());
-                bytes[at] = random.choice([0, 0xff, 0x7f, b'(', b'"', bytes[at] ^ 1]).unwrap();
+                bytes[at] = random
+                    .choice([0, 0xff, 0x7f, b'(', b'"', bytes[at] ^ 1])
+                    .unwrap();
             }
-            let run = xla.write(path, bytes).run(&format!("linkdoc explain {PARAMS}"));
-            assert!((0..=2).contains(&run.code) && !run.stderr.contains("panicked"), "{path}, round {round}: {run:?}");
+            let run = xla
+                .write(path, bytes)
+                .run(&format!("linkdoc explain {PARAMS}"));
+            assert!(
+                (0..=2).contains(&run.code) && !run.stderr.contains("panicked"),
+                "{path}, round {round}: {run:?}"
+            );
         }
         xla.write(path, sound);
     }
@@ -90,10 +131,20 @@ fn damaged_files_never_crash_it() {
 fn a_very_deep_name_is_shown_as_it_is() {
     let folder = Folder::new();
     let name = format!("_Z1f{}i", "P".repeat(5000));
-    let object =
-        folder.compile("cc", "app", "main.c", &format!("int {name}(void);\nint main(void) {{ return {name}(); }}"));
+    let object = folder.compile(
+        "cc",
+        "app",
+        "main.c",
+        &format!("int {name}(void);\nint main(void) {{ return {name}(); }}"),
+    );
     assert_eq!(
-        folder.run(&format!("linkdoc explain --format json {}", folder.params(&object))).exits(1).undefined(),
+        folder
+            .run(&format!(
+                "linkdoc explain --format json {}",
+                folder.params(&object)
+            ))
+            .exits(1)
+            .undefined(),
         [name]
     );
 }

@@ -14,11 +14,14 @@ use support::{Folder, project};
 const PARAMS: &str = "bazel-out/k8-opt/bin/xla/tools/show_literal-2.params";
 const CACHE_ARCHIVE: &str = "bazel-out/k8-opt/bin/xla/stream_executor/libexecutor_cache.a";
 const CUDA_BUILD: &str = "xla/stream_executor/cuda/BUILD";
-const EDGE: &str = "//xla/stream_executor/cuda:cuda_platform -> //xla/stream_executor:executor_cache";
+const EDGE: &str =
+    "//xla/stream_executor/cuda:cuda_platform -> //xla/stream_executor:executor_cache";
 
 /// A scratch copy of the miniature of XLA, with the outputs of its failed build.
 fn xla() -> Folder {
     let folder = Folder::new();
-    Folder::at(project("fixtures/xla")).run(&format!("cp -Rp . '{}'", folder.root.display())).exits(0);
+    Folder::at(project("fixtures/xla"))
+        .run(&format!("cp -Rp . '{}'", folder.root.display()))
+        .exits(0);
     folder
 }

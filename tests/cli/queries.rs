@@ -11,16 +11,26 @@ fn who_takes_a_name_in_any_form_built_or_not() {
             "ExecutorCache::Get",
             "stream_executor::ExecutorCache",
         ] {
-            let json = xla.run(&format!("linkdoc who --format json '{query}'")).exits(0).json();
+            let json = xla
+                .run(&format!("linkdoc who --format json '{query}'"))
+                .exits(0)
+                .json();
             for found in list(&json["matches"]) {
                 assert_eq!(
                     (&found["target"], &found["certainty"]),
-                    (&"//xla/stream_executor:executor_cache".into(), &certainty.into()),
+                    (
+                        &"//xla/stream_executor:executor_cache".into(),
+                        &certainty.into()
+                    ),
                     "{query}"
                 );
             }
         }
-        for query in ["stream_executor::ExecutorCache::Get(long)", "other::ExecutorCache", "Executor"] {
+        for query in [
+            "stream_executor::ExecutorCache::Get(long)",
+            "other::ExecutorCache",
+            "Executor",
+        ] {
             xla.run(&format!("linkdoc who '{query}'")).exits(1);
         }
         xla.run("rm -rf bazel-out").exits(0);
@@ -29,9 +39,14 @@ fn who_takes_a_name_in_any_form_built_or_not() {
 
 #[test]
 fn who_lists_uses() {
-    let run = xla().run("linkdoc who --uses stream_executor::ExecutorCache").exits(0);
+    let run = xla()
+        .run("linkdoc who --uses stream_executor::ExecutorCache")
+        .exits(0);
     assert_eq!(
-        run.stdout.lines().filter(|line| line.starts_with("//")).collect::<Vec<_>>(),
+        run.stdout
+            .lines()
+            .filter(|line| line.starts_with("//"))
+            .collect::<Vec<_>>(),
         ["//xla/stream_executor/cuda:cuda_platform_cuda_only"]
     );
 }
@@ -39,14 +54,18 @@ fn who_lists_uses() {
 #[test]
 fn graph_marks_the_missing_edge() {
     let xla = xla();
-    let json = xla.run(&format!("linkdoc graph --format json {PARAMS}")).exits(1).json();
+    let json = xla
+        .run(&format!("linkdoc graph --format json {PARAMS}"))
+        .exits(1)
+        .json();
     let missing: Vec<_> = list(&json["edges"])
         .iter()
         .filter(|edge| edge["missing"] == true)
         .map(|edge| (edge["to"].as_str().unwrap(), list(&edge["symbols"]).len()))
         .collect();
     assert_eq!(missing, [("//xla/stream_executor:executor_cache", 3)]);
-    xla.run(&format!("linkdoc graph {PARAMS}")).says("color=red");
+    xla.run(&format!("linkdoc graph {PARAMS}"))
+        .says("color=red");
     xla.run(&format!("linkdoc graph --format mermaid {PARAMS}"))
         .says("stroke:red")
         .says("ExecutorCache::#126;ExecutorCache");
@@ -55,13 +74,27 @@ fn graph_marks_the_missing_edge() {
 #[test]
 fn size_counts_what_the_linker_takes() {
     let xla = xla();
-    let json = xla.run(&format!("linkdoc size --format json {PARAMS}")).exits(0).json();
+    let json = xla
+        .run(&format!("linkdoc size --format json {PARAMS}"))
+        .exits(0)
+        .json();
     let targets = list(&json["links"][0]["targets"]);
-    let main = targets.iter().find(|row| row["target"] == "//xla/tools:show_literal").unwrap();
+    let main = targets
+        .iter()
+        .find(|row| row["target"] == "//xla/tools:show_literal")
+        .unwrap();
     assert_eq!(
         main["bytes"],
-        xla.root.join("bazel-out/k8-opt/bin/xla/tools/_objs/show_literal/show_literal.o").metadata().unwrap().len()
+        xla.root
+            .join("bazel-out/k8-opt/bin/xla/tools/_objs/show_literal/show_literal.o")
+            .metadata()
+            .unwrap()
+            .len()
     );
     assert!((1..main["bytes"].as_u64().unwrap()).contains(&main["debug_bytes"].as_u64().unwrap()));
-    assert!(targets.iter().all(|row| row["target"] != "//xla/stream_executor:executor_cache"));
+    assert!(
+        targets
+            .iter()
+            .all(|row| row["target"] != "//xla/stream_executor:executor_cache")
+    );
 }

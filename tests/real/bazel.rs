@@ -25,28 +25,47 @@ impl Workspace {
     /// An empty workspace with no outputs.
     pub fn new(release: usize) -> Self {
         static TURNS: [Mutex<()>; 3] = [const { Mutex::new(()) }; 3];
-        let turn = TURNS[release - RELEASES[0]].lock().unwrap_or_else(PoisonError::into_inner);
+        let turn = TURNS[release - RELEASES[0]]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         // Bazel's sandbox hides /tmp.
         let cache = std::env::home_dir().unwrap().join(".cache");
         let bin = cache.join(format!("bazel-offline/{release}"));
-        assert!(bin.join("bazel").exists(), "Bazel {release} is missing; run .ci/install-bazel");
+        assert!(
+            bin.join("bazel").exists(),
+            "Bazel {release} is missing; run .ci/install-bazel"
+        );
         let mut folder = Folder::at(cache.join(format!("linkdoc-tests/{release}")));
         folder.environment = vec![
-            ("PATH", format!("{}:{}", bin.display(), std::env::var("PATH").unwrap())),
+            (
+                "PATH",
+                format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()),
+            ),
             ("LINKDOC", crate::support::LINKDOC.into()),
         ];
-        folder.write("WORKSPACE", "").write("MODULE.bazel", "").write(".bazelrc", "").run("bazel clean").exits(0);
+        folder
+            .write("WORKSPACE", "")
+            .write("MODULE.bazel", "")
+            .write(".bazelrc", "")
+            .run("bazel clean")
+            .exits(0);
         folder.run("find . -mindepth 1 -delete").exits(0);
         folder.write("WORKSPACE", "").write("MODULE.bazel", "");
-        Self { folder, _turn: turn }
+        Self {
+            folder,
+            _turn: turn,
+        }
     }
 
     pub fn with(self, files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
         for (name, text) in files {
             self.write(name.as_ref(), text.as_ref());
             if text.as_ref().starts_with("#!") {
-                std::fs::set_permissions(self.root.join(name.as_ref()), std::fs::Permissions::from_mode(0o755))
-                    .unwrap();
+                std::fs::set_permissions(
+                    self.root.join(name.as_ref()),
+                    std::fs::Permissions::from_mode(0o755),
+                )
+                .unwrap();
             }
         }
         self

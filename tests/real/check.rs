@@ -26,8 +26,14 @@ constraint_value(name = "never", constraint_setting = ":when")
         "ok/draw.cc",
         "#include <cmath>\n#include <string>\n#include <zlib.h>\n#include \"ok/shape.h\"\nextern \"C\" int old();\nstruct Dot : Shape {};\nint Draw(double x) { static Dot dot; return std::to_string(sin(x)).size() + old() + compressBound(1); }",
     ),
-    ("ok/plugin.c", "int host(void);\nint plugin(void) { return host(); }"),
-    ("ok/module.c", "int PyInit(void);\nint module(void) { return PyInit(); }"),
+    (
+        "ok/plugin.c",
+        "int host(void);\nint plugin(void) { return host(); }",
+    ),
+    (
+        "ok/module.c",
+        "int PyInit(void);\nint module(void) { return PyInit(); }",
+    ),
     (
         "linkdoc.toml",
         "[[allow]]\nsymbols = [\"Py*\"]\ntargets = [\"//ok/...\"]\nreason = \"The interpreter supplies them.\"\n",
@@ -45,7 +51,10 @@ fn finds_the_library_at_fault_and_nothing_else() {
         workspace.replace("BUILD", "[\":user\"]", "[\":user\", \":base\"]");
         for flags in ["", "--copt=-fsanitize=address,undefined --copt=--coverage"] {
             assert_eq!(
-                workspace.run(&format!("linkdoc check --format json //... -- {flags}")).exits(1).edges(),
+                workspace
+                    .run(&format!("linkdoc check --format json //... -- {flags}"))
+                    .exits(1)
+                    .edges(),
                 [EDGE],
                 "{release}: {flags}"
             );
@@ -56,8 +65,13 @@ fn finds_the_library_at_fault_and_nothing_else() {
 #[test]
 fn a_baseline_hides_old_findings_only() {
     let workspace = Workspace::new(7).with(&MISSING_EDGE);
-    workspace.run("linkdoc check --write-baseline //...").exits(0);
-    assert_eq!(workspace.read("linkdoc-baseline.toml"), Folder::at(project("fixtures")).read("baseline-v1.toml"));
+    workspace
+        .run("linkdoc check --write-baseline //...")
+        .exits(0);
+    assert_eq!(
+        workspace.read("linkdoc-baseline.toml"),
+        Folder::at(project("fixtures")).read("baseline-v1.toml")
+    );
     let check = || workspace.run("linkdoc check --baseline linkdoc-baseline.toml --format json");
     // Another line, another mangled name.
     workspace
@@ -65,26 +79,49 @@ fn a_baseline_hides_old_findings_only() {
         .write("base.cc", "int Base(long) { return 0; }")
         .write("user.cc", "int Base(long);\nint User() { return Base(0); }");
     assert_eq!(check().exits(0).json()["in_baseline"], 1);
-    workspace
-        .write("base.cc", "int User();\nint Base(long) { return 0; }\nint Lost();\nint Extra() { return Lost(); }");
+    workspace.write(
+        "base.cc",
+        "int User();\nint Base(long) { return 0; }\nint Lost();\nint Extra() { return Lost(); }",
+    );
     assert_eq!(check().exits(1).findings()[0]["user"], "//:base");
     workspace
         .write("base.cc", "int Base(long) { return 0; }")
         .run("linkdoc check --fix")
         .exits(0)
         .says("deps = [\":base\"]");
-    assert_eq!(check().exits(0).json()["outdated_baseline_entries"][0]["target"], "//:user");
-    workspace.run("linkdoc check --write-baseline BUILD").exits(2).says("the baseline BUILD");
+    assert_eq!(
+        check().exits(0).json()["outdated_baseline_entries"][0]["target"],
+        "//:user"
+    );
+    workspace
+        .run("linkdoc check --write-baseline BUILD")
+        .exits(2)
+        .says("the baseline BUILD");
 }
 
 #[test]
 fn what_could_not_be_checked_is_no_pass() {
-    let workspace = Workspace::new(8).with(&MISSING_EDGE).with(&[("base.cc", "int Base() { return undeclared; }")]);
+    let workspace = Workspace::new(8)
+        .with(&MISSING_EDGE)
+        .with(&[("base.cc", "int Base() { return undeclared; }")]);
     let run = workspace.run("linkdoc check --format json").exits(2);
-    assert_eq!((&run.json()["unchecked"][0]["target"], run.edges()), (&"//:base".into(), vec![EDGE.to_owned()]));
-    workspace.replace("BUILD", "[\"user.cc\"]", "[\"user.cc\"], linkopts = [\"-lnosuchdb\"]");
-    workspace.run("linkdoc check //:user").exits(2).says("-lnosuchdb, which is not on this machine");
-    workspace.run("linkdoc check //:app //nothing/...").exits(2).says("//nothing/...");
+    assert_eq!(
+        (&run.json()["unchecked"][0]["target"], run.edges()),
+        (&"//:base".into(), vec![EDGE.to_owned()])
+    );
+    workspace.replace(
+        "BUILD",
+        "[\"user.cc\"]",
+        "[\"user.cc\"], linkopts = [\"-lnosuchdb\"]",
+    );
+    workspace
+        .run("linkdoc check //:user")
+        .exits(2)
+        .says("-lnosuchdb, which is not on this machine");
+    workspace
+        .run("linkdoc check //:app //nothing/...")
+        .exits(2)
+        .says("//nothing/...");
 }
 
 /// The first block in docs/check.md that has `word`, so that the manual's set-up is the one under test.
@@ -105,37 +142,76 @@ fn from_manual(word: &str) -> String {
 #[test]
 fn the_aspect_gates_every_build_and_is_cached() {
     for release in RELEASES {
-        let set_up = |word| from_manual(word).replace("third_party/linkdoc/bazel", project("bazel").to_str().unwrap());
+        let set_up = |word| {
+            from_manual(word).replace(
+                "third_party/linkdoc/bazel",
+                project("bazel").to_str().unwrap(),
+            )
+        };
         let files = [
             ("MODULE.bazel", set_up("bazel_dep")),
             ("WORKSPACE", set_up("local_repository")),
-            (".bazelrc", from_manual("--aspects") + "build --disk_cache=cache --spawn_strategy=sandboxed\n"),
+            (
+                ".bazelrc",
+                from_manual("--aspects") + "build --disk_cache=cache --spawn_strategy=sandboxed\n",
+            ),
         ];
         let workspace = Workspace::new(release).with(&MISSING_EDGE).with(&files);
         workspace
             .run("bazel build //:user")
             .exits(1)
             .says("//:user uses Base(), which nothing that it depends on defines");
-        assert_eq!(workspace.run("linkdoc check --format json //:user").exits(1).edges(), [EDGE]);
+        assert_eq!(
+            workspace
+                .run("linkdoc check --format json //:user")
+                .exits(1)
+                .edges(),
+            [EDGE]
+        );
         workspace
-            .write("known.toml", Folder::at(project("fixtures")).read("baseline-v1.toml"))
-            .write("BUILD", format!("exports_files([\"known.toml\"])\n{}", MISSING_EDGE[0].1));
-        workspace.run("bazel build --@linkdoc//:baseline=//:known.toml //:user").exits(0);
+            .write(
+                "known.toml",
+                Folder::at(project("fixtures")).read("baseline-v1.toml"),
+            )
+            .write(
+                "BUILD",
+                format!("exports_files([\"known.toml\"])\n{}", MISSING_EDGE[0].1),
+            );
+        workspace
+            .run("bazel build --@linkdoc//:baseline=//:known.toml //:user")
+            .exits(0);
 
-        workspace.replace("BUILD", "[\"user.cc\"]", "[\"user.cc\"], deps = [\":base\"]");
+        workspace.replace(
+            "BUILD",
+            "[\"user.cc\"]",
+            "[\"user.cc\"], deps = [\":base\"]",
+        );
         let actions = || {
-            let log = workspace.run("bazel build --subcommands //...").exits(0).stderr;
+            let log = workspace
+                .run("bazel build --subcommands //...")
+                .exits(0)
+                .stderr;
             let ours = log
                 .lines()
                 .filter(|line| line.starts_with("SUBCOMMAND"))
                 .filter_map(|line| line.split_once("action 'Linkdoc")?.1.split_once('\''));
-            (ours.map(|(action, _)| action.to_owned()).collect::<Vec<_>>(), log)
+            (
+                ours.map(|(action, _)| action.to_owned())
+                    .collect::<Vec<_>>(),
+                log,
+            )
         };
         assert!(actions().0.len() >= 6);
         workspace.run("bazel clean").exits(0);
         let (_, log) = actions();
-        let summary = log.lines().find(|line| line.contains(" processes: ")).unwrap();
-        assert!(summary.contains("cache hit") && !summary.contains("sandbox"), "{release}: {summary}");
+        let summary = log
+            .lines()
+            .find(|line| line.contains(" processes: "))
+            .unwrap();
+        assert!(
+            summary.contains("cache hit") && !summary.contains("sandbox"),
+            "{release}: {summary}"
+        );
         workspace.write("base.cc", "int Base() { return 1; }");
         assert_eq!(actions().0, ["Summary //:base"], "{release}");
     }
@@ -144,12 +220,24 @@ fn the_aspect_gates_every_build_and_is_cached() {
 #[test]
 fn the_manuals_workflow_and_the_published_schema_hold() {
     let workspace = Workspace::new(7).with(&MISSING_EDGE);
-    workspace.write("workflow.yml", from_manual("runs-on")).run("actionlint workflow.yml").exits(0);
+    workspace
+        .write("workflow.yml", from_manual("runs-on"))
+        .run("actionlint workflow.yml")
+        .exits(0);
     workspace.run("bazel build //:app").exits(1);
     for command in ["explain", "check"] {
-        workspace.write("out.json", workspace.run(&format!("linkdoc {command} --format json")).exits(1).stdout);
+        workspace.write(
+            "out.json",
+            workspace
+                .run(&format!("linkdoc {command} --format json"))
+                .exits(1)
+                .stdout,
+        );
         workspace
-            .run(&format!("/usr/bin/python3 -m jsonschema -i out.json '{}'", project("docs/schema.json").display()))
+            .run(&format!(
+                "/usr/bin/python3 -m jsonschema -i out.json '{}'",
+                project("docs/schema.json").display()
+            ))
             .exits(0);
     }
 }

@@ -15,20 +15,36 @@ fn every_form_of_input_gives_the_edge() {
             .exits(1)
             .says("add deps //:base");
         let assert_edge = |input: &str, certainty: &str| {
-            let run = workspace.run(&format!("linkdoc explain --format json {input}")).exits(1);
+            let run = workspace
+                .run(&format!("linkdoc explain --format json {input}"))
+                .exits(1);
             assert_eq!(
-                (run.edges(), run.undefined(), &run.findings()[0]["certainty"]),
-                (vec![EDGE.to_owned()], vec!["_Z4Basev".to_owned()], &certainty.into()),
+                (
+                    run.edges(),
+                    run.undefined(),
+                    &run.findings()[0]["certainty"]
+                ),
+                (
+                    vec![EDGE.to_owned()],
+                    vec!["_Z4Basev".to_owned()],
+                    &certainty.into()
+                ),
                 "{input} on {release}"
             );
         };
-        ["", "//:app", "events.json"].into_iter().for_each(|input| assert_edge(input, "likely"));
+        ["", "//:app", "events.json"]
+            .into_iter()
+            .for_each(|input| assert_edge(input, "likely"));
         // Any command overwrites command.log.
         workspace.run("bazel info release").exits(0);
         assert_edge("", "likely");
         // As if the toolchain wrote no params file.
-        workspace.run("sh -c 'mkdir kept && mv bazel-bin/app-*.params kept'").exits(0);
-        ["//:app", "events.json"].into_iter().for_each(|input| assert_edge(input, "likely"));
+        workspace
+            .run("sh -c 'mkdir kept && mv bazel-bin/app-*.params kept'")
+            .exits(0);
+        ["//:app", "events.json"]
+            .into_iter()
+            .for_each(|input| assert_edge(input, "likely"));
         workspace.run("sh -c 'mv kept/* bazel-bin/'").exits(0);
         assert_edge("--build //:app", "proven");
     }
@@ -37,21 +53,43 @@ fn every_form_of_input_gives_the_edge() {
 #[test]
 fn asking_bazel_leaves_its_server_its_cache_and_the_failure_alone() {
     let other_release = |release| {
-        std::env::home_dir().unwrap().join(format!(".cache/bazel-offline/{}/bazel", if release == 7 { 8 } else { 7 }))
+        std::env::home_dir().unwrap().join(format!(
+            ".cache/bazel-offline/{}/bazel",
+            if release == 7 { 8 } else { 7 }
+        ))
     };
     for release in RELEASES {
         let workspace = Workspace::new(release);
-        Folder::at(project("fixtures/xla")).run(&format!("cp -R .bazelrc xla '{}'", workspace.root.display())).exits(0);
+        Folder::at(project("fixtures/xla"))
+            .run(&format!(
+                "cp -R .bazelrc xla '{}'",
+                workspace.root.display()
+            ))
+            .exits(0);
         let server = workspace.run("bazel info server_pid").exits(0).stdout;
-        let build = || workspace.run("bazel build -c opt //xla/tools:show_literal").exits(1);
+        let build = || {
+            workspace
+                .run("bazel build -c opt //xla/tools:show_literal")
+                .exits(1)
+        };
         build();
-        let first = workspace.run("linkdoc explain").exits(1).says("--config=monolithic").stdout;
+        let first = workspace
+            .run("linkdoc explain")
+            .exits(1)
+            .says("--config=monolithic")
+            .stdout;
         assert_eq!(workspace.run("linkdoc explain").stdout, first);
         workspace
-            .run(&format!("linkdoc explain --bazel '{}'", other_release(release).display()))
+            .run(&format!(
+                "linkdoc explain --bazel '{}'",
+                other_release(release).display()
+            ))
             .exits(1)
             .says("is not the Bazel that runs the server");
-        workspace.run("linkdoc fix --diff").exits(1).says("+        \"//xla/stream_executor:executor_cache\",");
+        workspace
+            .run("linkdoc fix --diff")
+            .exits(1)
+            .says("+        \"//xla/stream_executor:executor_cache\",");
         build().says("0 targets configured)");
         assert_eq!(workspace.run("bazel info server_pid").stdout, server);
     }
@@ -60,11 +98,20 @@ fn asking_bazel_leaves_its_server_its_cache_and_the_failure_alone() {
 #[test]
 fn objects_that_a_cache_left_out_come_with_the_flag_that_brings_them_back() {
     let workspace = Workspace::new(8).with(&MISSING_EDGE);
-    let build = || workspace.run("bazel build --disk_cache=cache //:app").exits(1).stderr;
+    let build = || {
+        workspace
+            .run("bazel build --disk_cache=cache //:app")
+            .exits(1)
+            .stderr
+    };
     let log = build();
     workspace.run("rm bazel-bin/_objs/user/user.pic.o").exits(0);
     assert_eq!(
-        workspace.feed("linkdoc explain --format json -", log).exits(1).says("--remote_download_outputs=all").edges(),
+        workspace
+            .feed("linkdoc explain --format json -", log)
+            .exits(1)
+            .says("--remote_download_outputs=all")
+            .edges(),
         [EDGE]
     );
 }

@@ -12,15 +12,24 @@ const SYMBOLS: usize = 14;
 
 /// The mangled names that the real linker reports.
 pub fn reported_undefined(folder: &Folder, driver: &str, params: &str) -> Vec<String> {
-    let is_lld = folder.read(params).rsplit_once("-fuse-ld=").is_some_and(|(_, rest)| rest.starts_with("lld"));
+    let is_lld = folder
+        .read(params)
+        .rsplit_once("-fuse-ld=")
+        .is_some_and(|(_, rest)| rest.starts_with("lld"));
     let run = folder.run(&format!(
         "{driver} @{params} -Wl,--no-demangle {} -o /dev/null",
         if is_lld { "-Wl,--error-limit=0" } else { "" }
     ));
-    let complaint =
-        Regex::new(r"undefined (?:references? to (?:symbol )?|(?:hidden )?symbol: |reference: )[`']?([\w$.]+)")
-            .unwrap();
-    complaint.captures_iter(&run.stderr).map(|found| found[1].to_owned()).collect::<BTreeSet<_>>().into_iter().collect()
+    let complaint = Regex::new(
+        r"undefined (?:references? to (?:symbol )?|(?:hidden )?symbol: |reference: )[`']?([\w$.]+)",
+    )
+    .unwrap();
+    complaint
+        .captures_iter(&run.stderr)
+        .map(|found| found[1].to_owned())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect()
 }
 
 fn compare(folder: &Folder, arguments: &str, linkers: &[&str]) -> Vec<String> {
@@ -29,7 +38,9 @@ fn compare(folder: &Folder, arguments: &str, linkers: &[&str]) -> Vec<String> {
         let params = folder.params(&format!("-fuse-ld={linker} {arguments}"));
         let truth = reported_undefined(folder, "gcc", &params);
         assert_eq!(
-            folder.run(&format!("linkdoc explain --format json {params}")).undefined(),
+            folder
+                .run(&format!("linkdoc explain --format json {params}"))
+                .undefined(),
             truth,
             "{linker}: {arguments}"
         );
@@ -43,9 +54,14 @@ fn assembly(random: &mut Rng, defines: &[String], is_shared: bool) -> String {
     let mut text = String::from(".section .note.GNU-stack,\"\",@progbits\n");
     let mut inlines = BTreeSet::new();
     for name in defines {
-        let binding = if name != "main" && random.u8(..6) == 0 { "weak" } else { "globl" };
-        text +=
-            &format!(".section .text.{name},\"ax\",@progbits\n.{binding} {name}\n.type {name},@function\n{name}:\n");
+        let binding = if name != "main" && random.u8(..6) == 0 {
+            "weak"
+        } else {
+            "globl"
+        };
+        text += &format!(
+            ".section .text.{name},\"ax\",@progbits\n.{binding} {name}\n.type {name},@function\n{name}:\n"
+        );
         for _ in 0..random.usize(..3) + usize::from(name == "main") {
             let number = random.usize(..SYMBOLS);
             text += &match random.u8(..8) {
@@ -72,12 +88,20 @@ fn assembly(random: &mut Rng, defines: &[String], is_shared: bool) -> String {
 
 /// Builds some inputs, and returns a link line with them and the linkers that accept it.
 fn random_line(folder: &Folder, random: &mut Rng) -> (String, &'static [&'static str]) {
-    let mut names: Vec<_> = (0..SYMBOLS).filter(|_| random.u8(..6) != 0).map(|number| format!("f{number}")).collect();
+    let mut names: Vec<_> = (0..SYMBOLS)
+        .filter(|_| random.u8(..6) != 0)
+        .map(|number| format!("f{number}"))
+        .collect();
     random.shuffle(&mut names);
     let mut objects = 0;
     let mut object = |random: &mut Rng, defines: &[String], is_shared| {
         objects += 1;
-        folder.feed(&format!("as -o {objects}.o"), assembly(random, defines, is_shared)).exits(0);
+        folder
+            .feed(
+                &format!("as -o {objects}.o"),
+                assembly(random, defines, is_shared),
+            )
+            .exits(0);
         format!("{objects}.o")
     };
     let main = object(random, &["main".to_owned()], false);
@@ -86,20 +110,33 @@ fn random_line(folder: &Folder, random: &mut Rng) -> (String, &'static [&'static
     while !names.is_empty() {
         let is_shared = uses_shared && random.u8(..3) == 0;
         let defines = names.split_off(names.len().saturating_sub(random.usize(1..4)));
-        let members: Vec<_> =
-            defines.chunks(random.usize(1..3)).map(|defines| object(random, defines, is_shared)).collect();
+        let members: Vec<_> = defines
+            .chunks(random.usize(1..3))
+            .map(|defines| object(random, defines, is_shared))
+            .collect();
         let (members, library) = (members.join(" "), format!("lib{}", inputs.len()));
         let archive = |flags| {
-            folder.run(&format!("sh -c 'rm -f {library}.a; ar {flags} {library}.a {members}'")).exits(0);
+            folder
+                .run(&format!(
+                    "sh -c 'rm -f {library}.a; ar {flags} {library}.a {members}'"
+                ))
+                .exits(0);
             format!("{library}.a")
         };
         inputs.push(match random.u8(..8) {
             _ if is_shared => {
-                folder.run(&format!("ld -shared -soname {library}.so -o {library}.so {members}")).exits(0);
+                folder
+                    .run(&format!(
+                        "ld -shared -soname {library}.so -o {library}.so {members}"
+                    ))
+                    .exits(0);
                 format!("./{library}.so")
             }
             0 => members,
-            1 => format!("-Wl,--whole-archive {} -Wl,--no-whole-archive", archive("rcs")),
+            1 => format!(
+                "-Wl,--whole-archive {} -Wl,--no-whole-archive",
+                archive("rcs")
+            ),
             2 => archive("rcsT"),
             _ if uses_start_lib => format!("-Wl,--start-lib {members} -Wl,--end-lib"),
             _ => archive("rcs"),
@@ -110,11 +147,22 @@ fn random_line(folder: &Folder, random: &mut Rng) -> (String, &'static [&'static
         inputs.insert(random.usize(..2), "-Wl,--start-group".into());
     }
     let kept = format!("-Wl,-u,f{}", random.usize(..SYMBOLS));
-    let options =
-        [("-Wl,--gc-sections", 2), ("-Wl,--no-as-needed", 2), ("-rdynamic", 8), ("-shared -Wl,-z,defs", 8), (&kept, 5)];
-    let options: Vec<_> =
-        options.iter().filter(|(_, odds)| random.u8(..*odds) == 0).map(|(option, _)| *option).collect();
-    ([options, vec![&main, &inputs.join(" ")]].concat().join(" "), &LINKERS[usize::from(uses_start_lib)..])
+    let options = [
+        ("-Wl,--gc-sections", 2),
+        ("-Wl,--no-as-needed", 2),
+        ("-rdynamic", 8),
+        ("-shared -Wl,-z,defs", 8),
+        (&kept, 5),
+    ];
+    let options: Vec<_> = options
+        .iter()
+        .filter(|(_, odds)| random.u8(..*odds) == 0)
+        .map(|(option, _)| *option)
+        .collect();
+    (
+        [options, vec![&main, &inputs.join(" ")]].concat().join(" "),
+        &LINKERS[usize::from(uses_start_lib)..],
+    )
 }
 
 /// `LINKDOC_SEEDS=first..end` tries others.
@@ -131,17 +179,30 @@ fn random_links() {
         .map(|seed| (seed, std::panic::catch_unwind(|| attempt(seed)).ok()))
         .collect();
     assert_eq!(
-        outcomes.iter().filter(|(_, outcome)| outcome.is_none()).map(|(seed, _)| *seed).collect::<Vec<u64>>(),
+        outcomes
+            .iter()
+            .filter(|(_, outcome)| outcome.is_none())
+            .map(|(seed, _)| *seed)
+            .collect::<Vec<u64>>(),
         [0; 0]
     );
-    assert!([true, false].iter().all(|links| outcomes.iter().any(|(_, outcome)| *outcome == Some(*links))));
+    assert!(
+        [true, false]
+            .iter()
+            .all(|links| outcomes.iter().any(|(_, outcome)| *outcome == Some(*links)))
+    );
 }
 
 #[test]
 fn kinds_of_symbol_and_options() {
     let folder = Folder::new();
     let object = |name: &str, source: &str| {
-        folder.compile("gcc -fPIC -fcommon -ffunction-sections -fdata-sections", name, name, source)
+        folder.compile(
+            "gcc -fPIC -fcommon -ffunction-sections -fdata-sections",
+            name,
+            name,
+            source,
+        )
     };
     let library = object(
         "lib.c",
@@ -151,9 +212,17 @@ fn kinds_of_symbol_and_options() {
         "old.c",
         "int old_body(void) { return 0; } __asm__(\".symver old_body,old@V1\"); int new(void) { return 0; }",
     );
-    folder.write("v.map", "V1 { global: old; new; local: *; };").write("libscript.so", format!("GROUP({BIN}/lib.a)"));
-    folder.run(&format!("ar rcs {BIN}/lib.a {library}")).exits(0);
-    folder.run(&format!("gcc -shared -Wl,--version-script=v.map {versioned} -o libv.so")).exits(0);
+    folder
+        .write("v.map", "V1 { global: old; new; local: *; };")
+        .write("libscript.so", format!("GROUP({BIN}/lib.a)"));
+    folder
+        .run(&format!("ar rcs {BIN}/lib.a {library}"))
+        .exits(0);
+    folder
+        .run(&format!(
+            "gcc -shared -Wl,--version-script=v.map {versioned} -o libv.so"
+        ))
+        .exits(0);
     for (file, source, options, expected) in [
         (
             "a.c",
@@ -161,16 +230,36 @@ fn kinds_of_symbol_and_options() {
             "-L. -lscript",
             &["lost"][..],
         ),
-        ("b.c", "int old(), new(); int main() { return old() + new(); }", "-L. -lv", &["old"]),
-        ("c.c", "int f(), __real_f(); int main() { return f() + __real_f(); }", "-Wl,--wrap=f", &["__wrap_f", "f"]),
-        ("d.c", "int alias(); int real() { return 0; } int main() { return alias(); }", "-Wl,--defsym,alias=real", &[]),
+        (
+            "b.c",
+            "int old(), new(); int main() { return old() + new(); }",
+            "-L. -lv",
+            &["old"],
+        ),
+        (
+            "c.c",
+            "int f(), __real_f(); int main() { return f() + __real_f(); }",
+            "-Wl,--wrap=f",
+            &["__wrap_f", "f"],
+        ),
+        (
+            "d.c",
+            "int alias(); int real() { return 0; } int main() { return alias(); }",
+            "-Wl,--defsym,alias=real",
+            &[],
+        ),
         (
             "e.c",
             "extern char _end[], __start_here[], __start_gone[]; int x __attribute__((section(\"here\"))); int main() { return *_end + *__start_here + *__start_gone; }",
             "",
             &["__start_gone"],
         ),
-        ("f.c", "int lost(); int f() { return lost(); }", "-shared", &[]),
+        (
+            "f.c",
+            "int lost(); int f() { return lost(); }",
+            "-shared",
+            &[],
+        ),
         (
             "g.c",
             "#include <stdlib.h>\n#include <math.h>\nint main(int n) { atexit(abort); return sin(n); }",
@@ -192,7 +281,11 @@ fn kinds_of_symbol_and_options() {
         ),
     ] {
         assert_eq!(
-            compare(&folder, format!("{} {options}", object(file, source)).trim(), &LINKERS),
+            compare(
+                &folder,
+                format!("{} {options}", object(file, source)).trim(),
+                &LINKERS
+            ),
             expected,
             "{file}"
         );

@@ -31,8 +31,12 @@ fn both_demanglers_lead_back_to_the_definition() {
     let folder = Folder::new();
     let object = folder.compile("g++", "names", "names.cc", SOURCE);
     folder.run("rm names.cc").exits(0);
-    let mangled =
-        folder.run(&format!("nm --defined-only --extern-only --format=just-symbols {object}")).exits(0).stdout;
+    let mangled = folder
+        .run(&format!(
+            "nm --defined-only --extern-only --format=just-symbols {object}"
+        ))
+        .exits(0)
+        .stdout;
     assert!(mangled.lines().count() > 30);
     for demangler in ["c++filt", "llvm-cxxfilt-14"] {
         let names = folder.feed(demangler, &mangled).exits(0).stdout;
@@ -40,7 +44,10 @@ fn both_demanglers_lead_back_to_the_definition() {
             .lines()
             .map(|name| format!("{BIN}/_objs/app/main.o: error: undefined reference to '{name}'\n"))
             .collect();
-        let findings = folder.feed("linkdoc explain --format json -", log).exits(1).findings();
+        let findings = folder
+            .feed("linkdoc explain --format json -", log)
+            .exits(1)
+            .findings();
         let lost: Vec<_> = findings
             .iter()
             .filter(|finding| finding["cause"] != "missing-dep")

@@ -35,13 +35,19 @@ impl Run {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
     }
 
     /// Of `explain` or of `check`.
     pub fn findings(&self) -> Vec<Value> {
         let json = self.json();
-        list(&json["links"]).iter().chain([&json]).flat_map(|holder| list(&holder["findings"])).cloned().collect()
+        list(&json["links"])
+            .iter()
+            .chain([&json])
+            .flat_map(|holder| list(&holder["findings"]))
+            .cloned()
+            .collect()
     }
 
     pub fn undefined(&self) -> Vec<String> {
@@ -55,10 +61,17 @@ impl Run {
     /// Each finding's first fix, as `from -> to`, or `none` if that adds no dep.
     pub fn edges(&self) -> Vec<String> {
         let edge = |fix: &Value| {
-            Some(format!("{} -> {}", fix["target"].as_str()?, fix["dep"].as_str()?))
-                .filter(|_| fix["kind"] == "add-dep")
+            Some(format!(
+                "{} -> {}",
+                fix["target"].as_str()?,
+                fix["dep"].as_str()?
+            ))
+            .filter(|_| fix["kind"] == "add-dep")
         };
-        self.findings().iter().map(|finding| edge(&finding["fixes"][0]).unwrap_or("none".into())).collect()
+        self.findings()
+            .iter()
+            .map(|finding| edge(&finding["fixes"][0]).unwrap_or("none".into()))
+            .collect()
     }
 }
 
@@ -79,11 +92,19 @@ pub struct Folder {
 impl Folder {
     pub fn new() -> Self {
         let temporary = tempfile::tempdir().unwrap();
-        Self { root: temporary.path().canonicalize().unwrap(), environment: Vec::new(), _temporary: Some(temporary) }
+        Self {
+            root: temporary.path().canonicalize().unwrap(),
+            environment: Vec::new(),
+            _temporary: Some(temporary),
+        }
     }
 
     pub fn at(root: PathBuf) -> Self {
-        Self { root, environment: Vec::new(), _temporary: None }
+        Self {
+            root,
+            environment: Vec::new(),
+            _temporary: None,
+        }
     }
 
     pub fn write(&self, path: impl AsRef<Path>, content: impl AsRef<[u8]>) -> &Self {
@@ -106,7 +127,11 @@ impl Folder {
 
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
-        let mut command = Command::new(if words[0] == "linkdoc" { LINKDOC } else { &words[0] });
+        let mut command = Command::new(if words[0] == "linkdoc" {
+            LINKDOC
+        } else {
+            &words[0]
+        });
         command
             .args(&words[1..])
             .current_dir(&self.root)
@@ -118,7 +143,12 @@ impl Folder {
     /// A tool that is not installed fails the test.
     #[track_caller]
     pub fn feed(&self, line: &str, input: impl AsRef<[u8]>) -> Run {
-        let spawned = self.command(line).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
+        let spawned = self
+            .command(line)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn();
         let mut child = spawned.unwrap_or_else(|error| panic!("cannot run `{line}`: {error}"));
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref());
         let output = std::thread::scope(|scope| {
@@ -127,7 +157,11 @@ impl Folder {
             child.wait_with_output().unwrap()
         });
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Run { code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Run {
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -139,14 +173,20 @@ impl Folder {
     #[track_caller]
     pub fn compile(&self, compiler: &str, target: &str, file: &str, source: &str) -> String {
         let object = format!("{BIN}/_objs/{target}/{}.o", file.split('.').next().unwrap());
-        self.write(file, source).write(&object, "").run(&format!("{compiler} -c {file} -o {object}")).exits(0);
+        self.write(file, source)
+            .write(&object, "")
+            .run(&format!("{compiler} -c {file} -o {object}"))
+            .exits(0);
         object
     }
 
     /// Writes the params file of `//:app`, and returns its path.
     pub fn params(&self, arguments: &str) -> String {
         let path = format!("{BIN}/app-2.params");
-        self.write(&path, format!("-o\n{BIN}/app\n{}\n", arguments.replace(' ', "\n")));
+        self.write(
+            &path,
+            format!("-o\n{BIN}/app\n{}\n", arguments.replace(' ', "\n")),
+        );
         path
     }
 }

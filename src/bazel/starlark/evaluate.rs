@@ -28,14 +28,23 @@ impl Value {
     }
 
     fn text(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
+        if let Self::Text(text) = self {
+            Some(text)
+        } else {
+            None
+        }
     }
 
     fn size(&self) -> usize {
         match self {
             Self::Text(text) => 1 + text.len() / 16,
             Self::Sequence(items) => 1 + items.iter().map(Self::size).sum::<usize>(),
-            Self::Dict(entries) => 1 + entries.iter().map(|(key, value)| key.size() + value.size()).sum::<usize>(),
+            Self::Dict(entries) => {
+                1 + entries
+                    .iter()
+                    .map(|(key, value)| key.size() + value.size())
+                    .sum::<usize>()
+            }
             Self::Mixed(values) => 1 + values.items.len(),
         }
     }
@@ -49,13 +58,16 @@ impl Value {
                 all
             }),
             Self::Dict(entries) => {
-                let entry =
-                    |(key, value): &(Self, Self)| Some(Self::Text(format!("{}={}", key.text()?, value.text()?)));
+                let entry = |(key, value): &(Self, Self)| {
+                    Some(Self::Text(format!("{}={}", key.text()?, value.text()?)))
+                };
                 Self::Sequence(
                     entries
                         .iter()
                         .map(|pair| {
-                            entry(pair).unwrap_or_else(|| Self::Sequence(vec![pair.1.clone(), Self::unknown()]))
+                            entry(pair).unwrap_or_else(|| {
+                                Self::Sequence(vec![pair.1.clone(), Self::unknown()])
+                            })
                         })
                         .collect(),
                 )
@@ -68,7 +80,9 @@ impl Value {
         match (self, other) {
             (Self::Text(left), Self::Text(right)) => Self::Text(left + &right),
             (Self::Text(_), _) | (_, Self::Text(_)) => Self::unknown(),
-            (Self::Sequence(left), Self::Sequence(right)) => Self::Sequence(left.into_iter().chain(right).collect()),
+            (Self::Sequence(left), Self::Sequence(right)) => {
+                Self::Sequence(left.into_iter().chain(right).collect())
+            }
             (left, right) => Self::Mixed(Self::Sequence(vec![left, right]).flatten()),
         }
     }
@@ -77,8 +91,9 @@ impl Value {
     fn fill(&self, hole: &str, arguments: &[Self]) -> Option<Self> {
         let mut pieces = self.text()?.split(hole);
         let first = pieces.next()?.to_owned();
-        let filled =
-            arguments.iter().try_fold(first, |done, argument| Some(done + argument.text()? + pieces.next()?))?;
+        let filled = arguments.iter().try_fold(first, |done, argument| {
+            Some(done + argument.text()? + pieces.next()?)
+        })?;
         pieces.next().is_none().then_some(Self::Text(filled))
     }
 }
@@ -106,7 +121,10 @@ pub fn calls(root: Node<'_>, text: &str) -> (Vec<Call>, bool) {
         steps: 0,
     };
     evaluator.run(root);
-    (evaluator.calls, root.has_error() || evaluator.steps > MAX_STEPS)
+    (
+        evaluator.calls,
+        root.has_error() || evaluator.steps > MAX_STEPS,
+    )
 }
 
 impl<'a> Evaluator<'a> {
@@ -115,7 +133,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn field(&mut self, node: Node<'_>, name: &str) -> Value {
-        node.child_by_field_name(name).map_or_else(Value::unknown, |child| self.value(child))
+        node.child_by_field_name(name)
+            .map_or_else(Value::unknown, |child| self.value(child))
     }
 
     fn within_limits<T>(&mut self, otherwise: T, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -141,10 +160,18 @@ impl<'a> Evaluator<'a> {
             | "ERROR" => children(node).into_iter().for_each(|child| this.run(child)),
             "assignment" | "augmented_assignment" => {
                 let right = this.field(node, "right");
-                let value = if node.kind() == "assignment" { right } else { this.field(node, "left").plus(right) };
-                node.child_by_field_name("left").into_iter().for_each(|left| this.bind(left, value.clone()));
+                let value = if node.kind() == "assignment" {
+                    right
+                } else {
+                    this.field(node, "left").plus(right)
+                };
+                node.child_by_field_name("left")
+                    .into_iter()
+                    .for_each(|left| this.bind(left, value.clone()));
             }
-            "list_comprehension" => this.comprehend(&children(node), &mut |this, body| this.run(body)),
+            "list_comprehension" => {
+                this.comprehend(&children(node), &mut |this, body| this.run(body))
+            }
             "call" => this.run_call(node),
             _ => {}
         });
@@ -155,9 +182,16 @@ impl<'a> Evaluator<'a> {
             self.variables.insert(self.source(pattern), value);
             return;
         }
-        let mut parts = if let Value::Sequence(parts) = value { parts } else { Vec::new() }.into_iter();
+        let mut parts = if let Value::Sequence(parts) = value {
+            parts
+        } else {
+            Vec::new()
+        }
+        .into_iter();
         for child in children(pattern) {
-            self.within_limits((), |this| this.bind(child, parts.next().unwrap_or_else(Value::unknown)));
+            self.within_limits((), |this| {
+                this.bind(child, parts.next().unwrap_or_else(Value::unknown))
+            });
         }
     }
 
@@ -174,24 +208,35 @@ impl<'a> Evaluator<'a> {
         let rest = [&parts[..position], &parts[position + 1..]].concat();
         self.loops += 1;
         for round in rounds {
-            parts[position].child_by_field_name("left").into_iter().for_each(|left| self.bind(left, round.clone()));
+            parts[position]
+                .child_by_field_name("left")
+                .into_iter()
+                .for_each(|left| self.bind(left, round.clone()));
             self.within_limits((), |this| this.comprehend(&rest, each));
         }
         self.loops -= 1;
     }
 
     fn run_call(&mut self, node: Node<'_>) {
-        let (Some(function), Some(list)) =
-            (node.child_by_field_name("function"), node.child_by_field_name("arguments"))
-        else {
+        let (Some(function), Some(list)) = (
+            node.child_by_field_name("function"),
+            node.child_by_field_name("arguments"),
+        ) else {
             return;
         };
-        let (mut arguments, mut positional, mut has_splat) = (BTreeMap::new(), Values::default(), false);
+        let (mut arguments, mut positional, mut has_splat) =
+            (BTreeMap::new(), Values::default(), false);
         for argument in children(list) {
-            match (argument.child_by_field_name("name"), argument.child_by_field_name("value")) {
+            match (
+                argument.child_by_field_name("name"),
+                argument.child_by_field_name("value"),
+            ) {
                 (Some(name), Some(value)) => drop(arguments.insert(
                     self.source(name).to_owned(),
-                    Argument { values: self.value(value).flatten(), span: value.byte_range() },
+                    Argument {
+                        values: self.value(value).flatten(),
+                        span: value.byte_range(),
+                    },
                 )),
                 _ if argument.kind() == "dictionary_splat" => has_splat = true,
                 _ => positional.extend(self.value(argument).flatten()),
@@ -200,12 +245,17 @@ impl<'a> Evaluator<'a> {
         let written = self.source(function);
         if written == "load" {
             let file = positional.texts().next().unwrap_or_default();
-            let renamed =
-                arguments.iter().filter_map(|(alias, argument)| Some((alias.as_str(), argument.values.single()?)));
-            let names = positional.texts().skip(1).map(|name| (name, name)).chain(renamed);
-            return self
-                .loads
-                .extend(names.map(|(alias, name)| (alias.to_owned(), (name.to_owned(), file.to_owned()))));
+            let renamed = arguments
+                .iter()
+                .filter_map(|(alias, argument)| Some((alias.as_str(), argument.values.single()?)));
+            let names = positional
+                .texts()
+                .skip(1)
+                .map(|name| (name, name))
+                .chain(renamed);
+            return self.loads.extend(
+                names.map(|(alias, name)| (alias.to_owned(), (name.to_owned(), file.to_owned()))),
+            );
         }
         if let Some((variable, "append" | "extend")) = written.split_once('.')
             && let Some(list) = self.variables.get_mut(variable)
@@ -215,7 +265,9 @@ impl<'a> Evaluator<'a> {
         let (function, loaded_from) = self
             .loads
             .get(written)
-            .map_or((written.to_owned(), None), |(name, file)| (name.clone(), Some(file.clone())));
+            .map_or((written.to_owned(), None), |(name, file)| {
+                (name.clone(), Some(file.clone()))
+            });
         let lines = node.start_position().row + 1..=node.end_position().row + 1;
         self.calls.push(Call {
             function,
@@ -236,20 +288,36 @@ impl<'a> Evaluator<'a> {
             "true" | "false" => Value::Text(u8::from(node.kind() == "true").to_string()),
             "none" => Value::Sequence(Vec::new()),
             "identifier" => {
-                let value = this.variables.get(this.source(node)).cloned().unwrap_or_else(Value::unknown);
+                let value = this
+                    .variables
+                    .get(this.source(node))
+                    .cloned()
+                    .unwrap_or_else(Value::unknown);
                 this.steps += value.size();
                 value
             }
-            "list" | "tuple" => Value::Sequence(children(node).into_iter().map(|child| this.value(child)).collect()),
-            "parenthesized_expression" => {
-                children(node).first().map_or_else(Value::unknown, |inner| this.value(*inner))
-            }
+            "list" | "tuple" => Value::Sequence(
+                children(node)
+                    .into_iter()
+                    .map(|child| this.value(child))
+                    .collect(),
+            ),
+            "parenthesized_expression" => children(node)
+                .first()
+                .map_or_else(Value::unknown, |inner| this.value(*inner)),
             "dictionary" => Value::Dict(
-                children(node).into_iter().map(|pair| (this.field(pair, "key"), this.field(pair, "value"))).collect(),
+                children(node)
+                    .into_iter()
+                    .map(|pair| (this.field(pair, "key"), this.field(pair, "value")))
+                    .collect(),
             ),
             "binary_operator" => {
                 let (left, right) = (this.field(node, "left"), this.field(node, "right"));
-                match (node.child_by_field_name("operator").map(|operator| operator.kind()), right) {
+                match (
+                    node.child_by_field_name("operator")
+                        .map(|operator| operator.kind()),
+                    right,
+                ) {
                     (Some("+"), right) => left.plus(right),
                     (Some("%"), Value::Sequence(arguments)) => {
                         left.fill("%s", &arguments).unwrap_or_else(Value::unknown)
@@ -260,13 +328,21 @@ impl<'a> Evaluator<'a> {
             }
             "list_comprehension" => {
                 let parts = children(node);
-                let mut items =
-                    Vec::from_iter(parts.iter().any(|part| part.kind() == "if_clause").then(Value::unknown));
+                let mut items = Vec::from_iter(
+                    parts
+                        .iter()
+                        .any(|part| part.kind() == "if_clause")
+                        .then(Value::unknown),
+                );
                 this.comprehend(&parts, &mut |this, body| items.push(this.value(body)));
                 Value::Sequence(items)
             }
             "conditional_expression" => {
-                let arms = children(node).into_iter().step_by(2).map(|arm| this.value(arm)).collect();
+                let arms = children(node)
+                    .into_iter()
+                    .step_by(2)
+                    .map(|arm| this.value(arm))
+                    .collect();
                 wrapped("if", node, arms)
             }
             "call" => this.call_value(node).unwrap_or_else(Value::unknown),
@@ -278,35 +354,76 @@ impl<'a> Evaluator<'a> {
         let function = node.child_by_field_name("function")?;
         let mut arguments = Vec::new();
         for argument in children(node.child_by_field_name("arguments")?) {
-            let name = argument.child_by_field_name("name").map(|name| self.source(name));
-            arguments.push((name, if name.is_some() { self.field(argument, "value") } else { self.value(argument) }));
+            let name = argument
+                .child_by_field_name("name")
+                .map(|name| self.source(name));
+            arguments.push((
+                name,
+                if name.is_some() {
+                    self.field(argument, "value")
+                } else {
+                    self.value(argument)
+                },
+            ));
         }
         let take = |position: usize, name: &str| {
             let named = arguments.iter().find(|(given, _)| *given == Some(name));
-            named.or(arguments.get(position).filter(|(given, _)| given.is_none())).map(|(_, value)| value.clone())
+            named
+                .or(arguments.get(position).filter(|(given, _)| given.is_none()))
+                .map(|(_, value)| value.clone())
         };
-        let method = function.child_by_field_name("attribute").map(|method| self.source(method));
+        let method = function
+            .child_by_field_name("attribute")
+            .map(|method| self.source(method));
         match (self.source(function), method) {
             ("glob" | "native.glob", _) => {
-                let (include, exclude) =
-                    (take(0, "include")?.flatten(), take(1, "exclude").map(Value::flatten).unwrap_or_default());
-                let item = Item { glob: Some(Arc::new(Glob::new(&include, &exclude))), ..Item::default() };
-                Some(Value::Mixed(Values { items: vec![item], is_open: include.is_open || exclude.is_open }))
+                let (include, exclude) = (
+                    take(0, "include")?.flatten(),
+                    take(1, "exclude").map(Value::flatten).unwrap_or_default(),
+                );
+                let item = Item {
+                    glob: Some(Arc::new(Glob::new(&include, &exclude))),
+                    ..Item::default()
+                };
+                Some(Value::Mixed(Values {
+                    items: vec![item],
+                    is_open: include.is_open || exclude.is_open,
+                }))
             }
             ("select" | "selects.with_or", _) => {
-                let Value::Dict(arms) = take(0, "x")? else { return None };
+                let Value::Dict(arms) = take(0, "x")? else {
+                    return None;
+                };
                 let arms = arms.into_iter().map(|(condition, arm)| {
-                    (condition.flatten().texts().next().unwrap_or_default().to_owned(), arm.flatten())
+                    (
+                        condition
+                            .flatten()
+                            .texts()
+                            .next()
+                            .unwrap_or_default()
+                            .to_owned(),
+                        arm.flatten(),
+                    )
                 });
-                Some(Value::Mixed(Values::select(arms.collect(), Some(node.start_position().row + 1))))
+                Some(Value::Mixed(Values::select(
+                    arms.collect(),
+                    Some(node.start_position().row + 1),
+                )))
             }
             ("Label" | "str" | "list" | "sorted", _) => take(0, "x"),
-            (_, Some("format")) => self
-                .field(function, "object")
-                .fill("{}", &arguments.into_iter().map(|(_, value)| value).collect::<Vec<_>>()),
+            (_, Some("format")) => self.field(function, "object").fill(
+                "{}",
+                &arguments
+                    .into_iter()
+                    .map(|(_, value)| value)
+                    .collect::<Vec<_>>(),
+            ),
             (_, Some("items")) => match self.field(function, "object") {
                 Value::Dict(entries) => Some(Value::Sequence(
-                    entries.into_iter().map(|(key, value)| Value::Sequence(vec![key, value])).collect(),
+                    entries
+                        .into_iter()
+                        .map(|(key, value)| Value::Sequence(vec![key, value]))
+                        .collect(),
                 )),
                 _ => None,
             },
@@ -326,8 +443,15 @@ impl<'a> Evaluator<'a> {
 
 /// What an unknown function was given. It may return all of that, none of it, or something else.
 fn wrapped(function: &str, node: Node<'_>, arguments: Vec<Value>) -> Value {
-    let guard = Guard { wrapper: Some(function.to_owned()), branch: None, line: Some(node.start_position().row + 1) };
-    Value::Mixed(Values { is_open: true, ..Value::Sequence(arguments).flatten().guarded(guard) })
+    let guard = Guard {
+        wrapper: Some(function.to_owned()),
+        branch: None,
+        line: Some(node.start_position().row + 1),
+    };
+    Value::Mixed(Values {
+        is_open: true,
+        ..Value::Sequence(arguments).flatten().guarded(guard)
+    })
 }
 
 #[cfg(test)]
@@ -342,7 +466,11 @@ mod tests {
                 Some(guard) => format!(
                     "{} if {}",
                     item.text,
-                    guard.wrapper.clone().or(guard.branch.clone().map(|branch| branch.condition)).unwrap()
+                    guard
+                        .wrapper
+                        .clone()
+                        .or(guard.branch.clone().map(|branch| branch.condition))
+                        .unwrap()
                 ),
                 None => item.text.clone(),
             };
@@ -366,12 +494,24 @@ lib(name = "x", deps = BASE + select({":on": [":c", ":d"], "//conditions:default
 lib(name = "y", deps = if_gpu([":g"]) + MORE)
 [lib(name = "%s_test" % n, deps = [":" + n]) for n in ["p", "q"]]
 "#;
-        assert_eq!(describe(text), ["x: :a, :b, :d, :c if :on", "y: :g if if_gpu ...", "p_test: :p", "q_test: :q"]);
+        assert_eq!(
+            describe(text),
+            [
+                "x: :a, :b, :d, :c if :on",
+                "y: :g if if_gpu ...",
+                "p_test: :p",
+                "q_test: :q"
+            ]
+        );
     }
 
     #[test]
     fn a_file_that_doubles_forever_ends_as_partial() {
-        let file = BuildFile::parse("BUILD".into(), format!("B = 'x'\n{}", "B = B + B\n".repeat(80))).unwrap();
+        let file = BuildFile::parse(
+            "BUILD".into(),
+            format!("B = 'x'\n{}", "B = B + B\n".repeat(80)),
+        )
+        .unwrap();
         assert!(file.is_partial);
     }
 }

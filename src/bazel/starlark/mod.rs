@@ -56,32 +56,49 @@ impl BuildFile {
 
     pub fn read(path: &Path) -> Result<Self> {
         // Not `read_text`: edits go by offset, so a byte order mark has to stay.
-        Self::parse(path.to_owned(), String::from_utf8_lossy(&read_file(path)?).into_owned())
+        Self::parse(
+            path.to_owned(),
+            String::from_utf8_lossy(&read_file(path)?).into_owned(),
+        )
     }
 
     pub fn parse(path: PathBuf, text: String) -> Result<Self> {
         let tree = parse(&text)?;
         let (calls, is_partial) = evaluate::calls(tree.root_node(), &text);
-        Ok(Self { path, text, calls, is_partial })
+        Ok(Self {
+            path,
+            text,
+            calls,
+            is_partial,
+        })
     }
 }
 
 pub fn parse(text: &str) -> Result<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_starlark::LANGUAGE.into())?;
-    parser.parse(text, None).context("the Starlark parser gave up")
+    parser
+        .parse(text, None)
+        .context("the Starlark parser gave up")
 }
 
 /// A node's named children, without comments.
 pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+    node.named_children(&mut node.walk())
+        .filter(|child| !child.is_extra())
+        .collect()
 }
 
 /// What a string literal holds.
 pub fn string_content(node: Node<'_>, text: &str) -> Option<String> {
     let parts = (node.kind() == "string").then(|| children(node))?;
     let content = text.get(parts.first()?.end_byte()..parts.last()?.start_byte())?;
-    Some(content.replace("\\\"", "\"").replace("\\'", "'").replace("\\\\", "\\"))
+    Some(
+        content
+            .replace("\\\"", "\"")
+            .replace("\\'", "'")
+            .replace("\\\\", "\\"),
+    )
 }
 
 /// Whether a `.bzl` file's macro takes an attribute and makes use of it. `None` if the file does not define it.
@@ -89,14 +106,22 @@ pub fn macro_passes_on(text: &str, function: &str, attribute: &str) -> Option<bo
     let tree = parse(text).ok()?;
     let source = |node: Node<'_>| &text[node.byte_range()];
     let definition = children(tree.root_node()).into_iter().find(|node| {
-        node.kind() == "function_definition" && node.child_by_field_name("name").map(source) == Some(function)
+        node.kind() == "function_definition"
+            && node.child_by_field_name("name").map(source) == Some(function)
     })?;
-    let parameters: Vec<_> = children(definition.child_by_field_name("parameters")?).into_iter().map(source).collect();
+    let parameters: Vec<_> = children(definition.child_by_field_name("parameters")?)
+        .into_iter()
+        .map(source)
+        .collect();
     let named = parameters
         .iter()
         .map(|parameter| parameter.split(['=', ':', ' ']).next().unwrap_or(parameter))
         .find(|name| *name == attribute);
-    let Some(carrier) = named.or_else(|| parameters.iter().find_map(|parameter| parameter.strip_prefix("**"))) else {
+    let Some(carrier) = named.or_else(|| {
+        parameters
+            .iter()
+            .find_map(|parameter| parameter.strip_prefix("**"))
+    }) else {
         return Some(false);
     };
     let mut pending = vec![definition.child_by_field_name("body")?];
@@ -105,7 +130,11 @@ pub fn macro_passes_on(text: &str, function: &str, attribute: &str) -> Option<bo
             return Some(true);
         }
         // The name in `deps = [...]` is no use of the parameter.
-        pending.extend(children(node).into_iter().skip(usize::from(node.kind() == "keyword_argument")));
+        pending.extend(
+            children(node)
+                .into_iter()
+                .skip(usize::from(node.kind() == "keyword_argument")),
+        );
     }
     Some(false)
 }

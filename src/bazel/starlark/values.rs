@@ -35,12 +35,18 @@ pub struct Glob {
 impl Glob {
     pub fn new(include: &Values, exclude: &Values) -> Self {
         let set = |patterns: &Values| {
-            GlobSet::new(
-                patterns.texts().filter_map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build().ok()),
-            )
+            GlobSet::new(patterns.texts().filter_map(|pattern| {
+                GlobBuilder::new(pattern)
+                    .literal_separator(true)
+                    .build()
+                    .ok()
+            }))
             .unwrap_or_default()
         };
-        Self { include: set(include), exclude: set(exclude) }
+        Self {
+            include: set(include),
+            exclude: set(exclude),
+        }
     }
 
     pub fn matches(&self, path: &str) -> bool {
@@ -66,20 +72,41 @@ pub struct Values {
 
 impl Values {
     pub fn unknown() -> Self {
-        Self { items: Vec::new(), is_open: true }
+        Self {
+            items: Vec::new(),
+            is_open: true,
+        }
     }
 
     pub fn of(texts: impl IntoIterator<Item = String>) -> Self {
-        Self { items: texts.into_iter().map(|text| Item { text, ..Item::default() }).collect(), is_open: false }
+        Self {
+            items: texts
+                .into_iter()
+                .map(|text| Item {
+                    text,
+                    ..Item::default()
+                })
+                .collect(),
+            is_open: false,
+        }
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.items.iter().filter(|item| item.glob.is_none()).map(|item| item.text.as_str())
+        self.items
+            .iter()
+            .filter(|item| item.glob.is_none())
+            .map(|item| item.text.as_str())
     }
 
     pub fn single(&self) -> Option<&str> {
         match &self.items[..] {
-            [Item { text, glob: None, guard: None }] if !self.is_open => Some(text),
+            [
+                Item {
+                    text,
+                    glob: None,
+                    guard: None,
+                },
+            ] if !self.is_open => Some(text),
             _ => None,
         }
     }
@@ -100,11 +127,16 @@ impl Values {
 
     /// Joins a `select()`'s arms. What is in all of them is not conditional.
     pub fn select(arms: Vec<(String, Self)>, line: Option<usize>) -> Self {
-        let conditions: Vec<_> = arms.iter().map(|(condition, _)| condition.clone()).collect();
+        let conditions: Vec<_> = arms
+            .iter()
+            .map(|(condition, _)| condition.clone())
+            .collect();
         let in_all = |item: &Item| {
             item.glob.is_none()
                 && item.guard.is_none()
-                && arms.iter().all(|(_, arm)| arm.texts().any(|text| text == item.text))
+                && arms
+                    .iter()
+                    .all(|(_, arm)| arm.texts().any(|text| text == item.text))
         };
         let common: Vec<_> = arms
             .iter()
@@ -116,8 +148,16 @@ impl Values {
         let mut values = Self::of(common.clone());
         for (condition, mut arm) in arms {
             arm.items.retain(|item| !common.contains(&item.text));
-            let others = conditions.iter().filter(|other| **other != condition).cloned().collect();
-            values.extend(arm.guarded(Guard { wrapper: None, branch: Some(Branch { condition, others }), line }));
+            let others = conditions
+                .iter()
+                .filter(|other| **other != condition)
+                .cloned()
+                .collect();
+            values.extend(arm.guarded(Guard {
+                wrapper: None,
+                branch: Some(Branch { condition, others }),
+                line,
+            }));
         }
         values
     }

@@ -12,7 +12,14 @@ use crate::bazel::Label;
 use crate::bazel::starlark::Guard;
 
 /// Attributes that order and feed a link.
-const LINKING: [&str; 6] = ["deps", "implementation_deps", "actual", "cdeps", "dynamic_deps", "malloc"];
+const LINKING: [&str; 6] = [
+    "deps",
+    "implementation_deps",
+    "actual",
+    "cdeps",
+    "dynamic_deps",
+    "malloc",
+];
 /// Attributes that mostly hold files, but can name targets.
 const OTHERS: [&str; 5] = ["srcs", "hdrs", "textual_hdrs", "data", "shared_library"];
 
@@ -46,14 +53,19 @@ impl Graph {
     fn node(&mut self, label: &Label) -> NodeIndex {
         match self.nodes.get(label) {
             Some(node) => *node,
-            None => *self.nodes.entry(label.clone()).or_insert(self.graph.add_node((label.clone(), false))),
+            None => *self
+                .nodes
+                .entry(label.clone())
+                .or_insert(self.graph.add_node((label.clone(), false))),
         }
     }
 }
 
 impl Targets<'_> {
     pub fn edges(&self, from: &Label) -> Vec<Edge> {
-        let Some(target) = self.get(from) else { return Vec::new() };
+        let Some(target) = self.get(from) else {
+            return Vec::new();
+        };
         let mut edges = Vec::new();
         for attribute in LINKING.into_iter().chain(OTHERS) {
             // An unknown list of files is no reason to ask Bazel about edges.
@@ -77,7 +89,12 @@ impl Targets<'_> {
     }
 
     /// A shortest path over the edges that `follows` accepts. It is empty if both ends are the same.
-    pub fn path(&self, from: &Label, to: &Label, follows: impl Fn(&Edge) -> bool) -> Option<Vec<Edge>> {
+    pub fn path(
+        &self,
+        from: &Label,
+        to: &Label,
+        follows: impl Fn(&Edge) -> bool,
+    ) -> Option<Vec<Edge>> {
         // Until Bazel expands a macro, a name that it generates is reached through the call's own name.
         let call = self.get(to).map(|target| target.label.clone());
         let mut known = self.graph.borrow_mut();
@@ -89,8 +106,15 @@ impl Targets<'_> {
             if goals.contains(&Some(node)) {
                 let graph = &known.graph;
                 let step = |node: NodeIndex| reached_by.get(node.index()).copied().flatten();
-                let back = std::iter::successors(step(node), |edge| step(graph.edge_endpoints(*edge)?.0));
-                return Some(back.map(|edge| graph[edge].clone()).collect::<Vec<_>>().into_iter().rev().collect());
+                let back =
+                    std::iter::successors(step(node), |edge| step(graph.edge_endpoints(*edge)?.0));
+                return Some(
+                    back.map(|edge| graph[edge].clone())
+                        .collect::<Vec<_>>()
+                        .into_iter()
+                        .rev()
+                        .collect(),
+                );
             }
             if !std::mem::replace(&mut known.graph[node].1, true) {
                 // petgraph lists a node's newest edge first.
@@ -101,7 +125,10 @@ impl Targets<'_> {
             }
             reached_by.resize(known.graph.node_count(), None);
             for edge in known.graph.edges(node) {
-                if edge.target() != start && reached_by[edge.target().index()].is_none() && follows(edge.weight()) {
+                if edge.target() != start
+                    && reached_by[edge.target().index()].is_none()
+                    && follows(edge.weight())
+                {
                     reached_by[edge.target().index()] = Some(edge.id());
                     queue.push_back(edge.target());
                 }
@@ -112,7 +139,8 @@ impl Targets<'_> {
 
     /// A path that puts `to` into a link of `from`, without conditions if there is one.
     pub fn link_path(&self, from: &Label, to: &Label) -> Option<Vec<Edge>> {
-        self.path(from, to, Edge::always_links).or_else(|| self.path(from, to, Edge::can_link))
+        self.path(from, to, Edge::always_links)
+            .or_else(|| self.path(from, to, Edge::can_link))
     }
 
     /// Aliases and libraries with no sources of their own that pass a target on, each with the path to it.
@@ -121,26 +149,32 @@ impl Targets<'_> {
         const MAX_STEPS: usize = 3;
         let mut found = vec![(label.clone(), Vec::new())];
         let mut next = 0;
-        while let Some((inner, path)) = found.get(next).cloned().filter(|(_, path)| path.len() < MAX_STEPS) {
+        while let Some((inner, path)) = found
+            .get(next)
+            .cloned()
+            .filter(|(_, path)| path.len() < MAX_STEPS)
+        {
             next += 1;
             let call = self.call_label(&inner);
             let mut packages = vec![inner.package.clone()];
             if far {
                 packages.extend(self.packages_naming(&call));
                 // A facade over per-platform packages sits just above them, and often builds their labels in a function.
-                packages.extend(
-                    inner
-                        .package
-                        .path
-                        .rsplit_once('/')
-                        .map(|(parent, _)| crate::bazel::Package::new(&inner.package.repository, parent)),
-                );
+                packages.extend(inner.package.path.rsplit_once('/').map(|(parent, _)| {
+                    crate::bazel::Package::new(&inner.package.repository, parent)
+                }));
             }
             for target in packages.iter().flat_map(|package| self.in_package(package)) {
                 let has_sources = || {
                     target.attributes.get("srcs").is_some_and(|srcs| {
                         srcs.items.iter().any(|item| {
-                            item.glob.is_some() || target.label.package.target(&item.text).as_source().is_compiled()
+                            item.glob.is_some()
+                                || target
+                                    .label
+                                    .package
+                                    .target(&item.text)
+                                    .as_source()
+                                    .is_compiled()
                         })
                     })
                 };
@@ -150,10 +184,20 @@ impl Targets<'_> {
                     continue;
                 }
                 let edges = ["actual", "deps"].into_iter().flat_map(|attribute| {
-                    self.labels(&target, attribute).into_iter().map(move |(to, item)| (attribute, to, item))
+                    self.labels(&target, attribute)
+                        .into_iter()
+                        .map(move |(to, item)| (attribute, to, item))
                 });
-                if let Some((attribute, to, item)) = edges.into_iter().find(|(_, to, _)| *to == inner || *to == call) {
-                    let edge = Edge { from: target.label.clone(), to, attribute, guard: item.guard.clone() };
+                if let Some((attribute, to, item)) = edges
+                    .into_iter()
+                    .find(|(_, to, _)| *to == inner || *to == call)
+                {
+                    let edge = Edge {
+                        from: target.label.clone(),
+                        to,
+                        attribute,
+                        guard: item.guard.clone(),
+                    };
                     found.push((target.label.clone(), [vec![edge], path.clone()].concat()));
                 }
             }

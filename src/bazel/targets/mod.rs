@@ -72,11 +72,19 @@ impl<'a> Targets<'a> {
             return known.clone();
         }
         let read = |path: std::path::PathBuf| {
-            BuildFile::read(&path).unwrap_or(BuildFile { path, is_partial: true, ..BuildFile::default() })
+            BuildFile::read(&path).unwrap_or(BuildFile {
+                path,
+                is_partial: true,
+                ..BuildFile::default()
+            })
         };
-        let targets =
-            self.workspace.build_file(package).map(|path| Rc::new(PackageTargets::from_syntax(package, read(path))));
-        self.packages.borrow_mut().insert(package.clone(), targets.clone());
+        let targets = self
+            .workspace
+            .build_file(package)
+            .map(|path| Rc::new(PackageTargets::from_syntax(package, read(path))));
+        self.packages
+            .borrow_mut()
+            .insert(package.clone(), targets.clone());
         targets
     }
 
@@ -95,7 +103,9 @@ impl<'a> Targets<'a> {
         let packages = Vec::from_iter(self.doubts.take());
         self.asked.borrow_mut().extend(packages.iter().cloned());
         for (package, answers) in query::ask(bazel, self.workspace, &packages)? {
-            let merged = self.package(&package).map(|syntax| Rc::new(query::merge(self.workspace, &syntax, answers)));
+            let merged = self
+                .package(&package)
+                .map(|syntax| Rc::new(query::merge(self.workspace, &syntax, answers)));
             self.packages.borrow_mut().insert(package, merged);
         }
         self.graph.take();
@@ -105,7 +115,10 @@ impl<'a> Targets<'a> {
 
     /// The target of exactly this name.
     pub fn declared(&self, label: &Label) -> Option<Rc<Target>> {
-        self.package(&label.package)?.targets.get(&*label.name).cloned()
+        self.package(&label.package)?
+            .targets
+            .get(&*label.name)
+            .cloned()
     }
 
     /// The target, or for a name that syntax does not show, the macro call that most likely makes it.
@@ -118,7 +131,11 @@ impl<'a> Targets<'a> {
             return None;
         }
         self.doubt(&label.package);
-        self.generated.borrow().get(label).or(package.macros_for(&label.name).first().copied()).cloned()
+        self.generated
+            .borrow()
+            .get(label)
+            .or(package.macros_for(&label.name).first().copied())
+            .cloned()
     }
 
     pub fn existence(&self, label: &Label) -> Existence {
@@ -129,24 +146,35 @@ impl<'a> Targets<'a> {
                 self.doubt(&label.package);
                 Existence::Unknown
             }
-            None if self.workspace.repositories.root(&label.package.repository).is_some() => Existence::Absent,
+            None if self
+                .workspace
+                .repositories
+                .root(&label.package.repository)
+                .is_some() =>
+            {
+                Existence::Absent
+            }
             None => Existence::Unknown,
         }
     }
 
     /// Records that Bazel placed a target at this line of its BUILD file.
     pub fn learn_line(&self, label: &Label, line: usize) {
-        let Some(package) = self.package(&label.package) else { return };
-        let at_line = package
-            .targets
-            .values()
-            .find(|target| target.is_guess && target.call().is_some_and(|call| call.lines.contains(&line)));
-        self.generated.borrow_mut().extend(at_line.map(|target| (label.clone(), target.clone())));
+        let Some(package) = self.package(&label.package) else {
+            return;
+        };
+        let at_line = package.targets.values().find(|target| {
+            target.is_guess && target.call().is_some_and(|call| call.lines.contains(&line))
+        });
+        self.generated
+            .borrow_mut()
+            .extend(at_line.map(|target| (label.clone(), target.clone())));
     }
 
     /// The name of the call that a person edits to change a target.
     pub fn call_label(&self, label: &Label) -> Label {
-        self.get(label).map_or_else(|| label.clone(), |target| target.call_label())
+        self.get(label)
+            .map_or_else(|| label.clone(), |target| target.call_label())
     }
 
     pub fn kind(&self, label: &Label) -> Option<Kind> {
@@ -154,7 +182,10 @@ impl<'a> Targets<'a> {
     }
 
     pub fn attribute<'t>(&self, target: &'t Target, name: &str) -> &'t Values {
-        static EMPTY: Values = Values { items: Vec::new(), is_open: false };
+        static EMPTY: Values = Values {
+            items: Vec::new(),
+            is_open: false,
+        };
         let values = target.attributes.get(name).unwrap_or(&EMPTY);
         if target.is_guess || values.is_open {
             self.doubt(&target.label.package);
@@ -168,24 +199,43 @@ impl<'a> Targets<'a> {
 
     /// An attribute's labels, each with its item.
     pub fn labels<'t>(&self, target: &'t Target, name: &str) -> Vec<(Label, &'t Item)> {
-        let items = self.attribute(target, name).items.iter().filter(|item| item.glob.is_none());
-        items.filter_map(|item| Some((self.label_in(target, &item.text)?, item))).collect()
+        let items = self
+            .attribute(target, name)
+            .items
+            .iter()
+            .filter(|item| item.glob.is_none());
+        items
+            .filter_map(|item| Some((self.label_in(target, &item.text)?, item)))
+            .collect()
     }
 
     /// Bazel prints labels as the main repository would write them, wherever they were written.
     fn label_in(&self, target: &Target, text: &str) -> Option<Label> {
-        let is_printed = self.package(&target.label.package).is_some_and(|package| package.is_evaluated);
-        self.workspace.label(text, &if is_printed { Package::default() } else { target.label.package.clone() })
+        let is_printed = self
+            .package(&target.label.package)
+            .is_some_and(|package| package.is_evaluated);
+        self.workspace.label(
+            text,
+            &if is_printed {
+                Package::default()
+            } else {
+                target.label.package.clone()
+            },
+        )
     }
 
     pub fn in_package(&self, package: &Package) -> Vec<Rc<Target>> {
-        self.package(package).map(|package| package.targets.values().cloned().collect()).unwrap_or_default()
+        self.package(package)
+            .map(|package| package.targets.values().cloned().collect())
+            .unwrap_or_default()
     }
 
     fn build_texts(&self, repository: &Repository) -> BuildTexts {
         let workspace = self.workspace;
         let read = || {
-            let files = workspace.files(repository, &|name| BuildFile::NAMES.iter().any(|known| name == *known));
+            let files = workspace.files(repository, &|name| {
+                BuildFile::NAMES.iter().any(|known| name == *known)
+            });
             let text = |file: &super::SourcePath| {
                 Some((
                     Package::new(repository, file.path.parent()?.to_str()?),
@@ -194,7 +244,11 @@ impl<'a> Targets<'a> {
             };
             Rc::new(files.par_iter().filter_map(text).collect())
         };
-        self.build_texts.borrow_mut().entry(repository.clone()).or_insert_with(read).clone()
+        self.build_texts
+            .borrow_mut()
+            .entry(repository.clone())
+            .or_insert_with(read)
+            .clone()
     }
 
     /// The packages of a repository whose BUILD text has `word`.
@@ -211,16 +265,32 @@ impl<'a> Targets<'a> {
     pub fn packages_naming(&self, label: &Label) -> Vec<Package> {
         let spellings = BTreeSet::from([
             format!("//{}:{}\"", label.package.path, label.name),
-            format!("{}\"", label.written_in(&Package::new(&label.package.repository, "\0"))),
+            format!(
+                "{}\"",
+                label.written_in(&Package::new(&label.package.repository, "\0"))
+            ),
         ]);
-        let repositories = BTreeSet::from([label.package.repository.clone(), Repository::default()]);
+        let repositories =
+            BTreeSet::from([label.package.repository.clone(), Repository::default()]);
         let naming = repositories.iter().flat_map(|repository| {
-            spellings.iter().flat_map(|spelling| self.packages_mentioning(repository, spelling))
+            spellings
+                .iter()
+                .flat_map(|spelling| self.packages_mentioning(repository, spelling))
         });
-        naming.filter(|package| *package != label.package).collect::<BTreeSet<_>>().into_iter().collect()
+        naming
+            .filter(|package| *package != label.package)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
     }
 
     fn bazelrc(&self) -> &Bazelrc {
-        self.bazelrc.get_or_init(|| self.workspace.root.as_deref().map(Bazelrc::read).unwrap_or_default())
+        self.bazelrc.get_or_init(|| {
+            self.workspace
+                .root
+                .as_deref()
+                .map(Bazelrc::read)
+                .unwrap_or_default()
+        })
     }
 }

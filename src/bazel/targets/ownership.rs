@@ -9,8 +9,10 @@ use crate::bazel::{Label, OutputPath, OutputTree, Package, Place, Repository, So
 use crate::binary::read_text;
 
 const MAX_FILEGROUP_NESTING: usize = 8;
-const LIBRARY_SUFFIXES: [&str; 11] =
-    [".pic.a", ".pic.lo", ".lo.lib", ".if.lib", ".a", ".lo", ".lib", ".ifso", ".so", ".dylib", ".rlib"];
+const LIBRARY_SUFFIXES: [&str; 11] = [
+    ".pic.a", ".pic.lo", ".lo.lib", ".if.lib", ".a", ".lo", ".lib", ".ifso", ".so", ".dylib",
+    ".rlib",
+];
 
 impl Targets<'_> {
     /// The nearest package at or above a file.
@@ -20,7 +22,9 @@ impl Targets<'_> {
             .ancestors()
             .skip(1)
             .filter_map(|directory| Some(Package::new(&file.repository, directory.to_str()?)));
-        packages.into_iter().find(|package| self.package(package).is_some())
+        packages
+            .into_iter()
+            .find(|package| self.package(package).is_some())
     }
 
     /// The item by which one of a target's attributes holds a file, itself or through a filegroup.
@@ -28,28 +32,44 @@ impl Targets<'_> {
         self.holding_within(target, attributes, file, MAX_FILEGROUP_NESTING)
     }
 
-    fn holding_within(&self, target: &Target, attributes: &[&str], file: &Label, depth: usize) -> Option<Item> {
-        let items = attributes.iter().filter_map(|name| target.attributes.get(*name)).flat_map(|values| &values.items);
+    fn holding_within(
+        &self,
+        target: &Target,
+        attributes: &[&str],
+        file: &Label,
+        depth: usize,
+    ) -> Option<Item> {
+        let items = attributes
+            .iter()
+            .filter_map(|name| target.attributes.get(*name))
+            .flat_map(|values| &values.items);
         let holds = |item: &&Item| match &item.glob {
             Some(glob) => target.label.package == file.package && glob.matches(&file.name),
             // Nearly every item is another source file, and is passed over without being parsed.
             None if !item.text.ends_with(&*file.name)
-                && [".cc", ".h", ".cpp", ".c"].iter().any(|extension| item.text.ends_with(extension)) =>
+                && [".cc", ".h", ".cpp", ".c"]
+                    .iter()
+                    .any(|extension| item.text.ends_with(extension)) =>
             {
                 false
             }
             None => self.label_in(target, &item.text).is_some_and(|label| {
                 let group = || {
-                    self.declared(&label)
-                        .filter(|group| depth > 0 && matches!(group.kind, Kind::Filegroup | Kind::Alias))
+                    self.declared(&label).filter(|group| {
+                        depth > 0 && matches!(group.kind, Kind::Filegroup | Kind::Alias)
+                    })
                 };
                 label == *file
                     || group().is_some_and(|group| {
-                        self.holding_within(&group, &["srcs", "actual"], file, depth - 1).is_some()
+                        self.holding_within(&group, &["srcs", "actual"], file, depth - 1)
+                            .is_some()
                     })
             }),
         };
-        items.filter(holds).min_by_key(|item| item.guard.is_some()).cloned()
+        items
+            .filter(holds)
+            .min_by_key(|item| item.guard.is_some())
+            .cloned()
     }
 
     pub fn file_label(&self, file: &SourcePath) -> Option<Label> {
@@ -59,10 +79,17 @@ impl Targets<'_> {
 
     /// The rules that list a file in one of these attributes, each with the item that does.
     pub fn owners(&self, file: &SourcePath, attributes: &[&str]) -> Vec<(Rc<Target>, Item)> {
-        let Some(label) = self.file_label(file) else { return Vec::new() };
+        let Some(label) = self.file_label(file) else {
+            return Vec::new();
+        };
         let within = |package: &Package| -> Vec<_> {
             let targets = self.in_package(package).into_iter();
-            targets.filter_map(|target| self.holding(&target, attributes, &label).map(|item| (target, item))).collect()
+            targets
+                .filter_map(|target| {
+                    self.holding(&target, attributes, &label)
+                        .map(|item| (target, item))
+                })
+                .collect()
         };
         let (mut owners, groups): (Vec<_>, Vec<_>) = within(&label.package)
             .into_iter()
@@ -81,10 +108,14 @@ impl Targets<'_> {
             owners = packages
                 .iter()
                 .flat_map(within)
-                .filter(|(target, _)| !matches!(target.kind, Kind::Filegroup | Kind::Alias | Kind::Other))
+                .filter(|(target, _)| {
+                    !matches!(target.kind, Kind::Filegroup | Kind::Alias | Kind::Other)
+                })
                 .collect();
         }
-        if owners.iter().any(|(target, item)| target.is_guess || item.guard.is_some())
+        if owners
+            .iter()
+            .any(|(target, item)| target.is_guess || item.guard.is_some())
             || (owners.is_empty() && !self.lists_all_sources(&label.package))
         {
             self.doubt(&label.package);
@@ -94,8 +125,14 @@ impl Targets<'_> {
 
     /// Whether every source that the package compiles can be seen.
     pub fn lists_all_sources(&self, package: &Package) -> bool {
-        let is_plain = |target: &Rc<Target>| target.attributes.get("srcs").is_none_or(|srcs| !srcs.is_open);
-        self.package(package).is_some_and(|package| package.is_complete && package.targets.values().all(is_plain))
+        let is_plain = |target: &Rc<Target>| {
+            target
+                .attributes
+                .get("srcs")
+                .is_none_or(|srcs| !srcs.is_open)
+        };
+        self.package(package)
+            .is_some_and(|package| package.is_complete && package.targets.values().all(is_plain))
     }
 
     /// The source that a target compiles into an object with this stem, if it lists one by name.
@@ -107,16 +144,21 @@ impl Targets<'_> {
             .filter(|text| text.contains(stem))
             .filter_map(|text| self.label_in(target, text))
             .map(|label| label.as_source());
-        sources
-            .into_iter()
-            .find(|source| source.is_compiled() && source.path.file_stem().is_some_and(|own| own == stem))
+        sources.into_iter().find(|source| {
+            source.is_compiled() && source.path.file_stem().is_some_and(|own| own == stem)
+        })
     }
 
     /// The target that an object, archive or shared library belongs to.
     pub fn label_of(&self, place: &Place) -> Option<Label> {
         // Every object in one folder has the same owner.
-        let is_loose = place.member.is_none() && place.stem().is_some() && place.path.starts_with("bazel-out");
-        let key = if is_loose { place.path.parent()? } else { &place.path };
+        let is_loose =
+            place.member.is_none() && place.stem().is_some() && place.path.starts_with("bazel-out");
+        let key = if is_loose {
+            place.path.parent()?
+        } else {
+            &place.path
+        };
         if let Some(known) = self.output_labels.borrow().get(key) {
             return known.clone();
         }
@@ -124,13 +166,20 @@ impl Targets<'_> {
         if let Some((label, stem)) = label.as_ref().zip(place.stem())
             && let Some(package) = self.package(&label.package)
         {
-            let compiles_it =
-                package.macros_for(&label.name).into_iter().find(|call| self.source_with_stem(call, stem).is_some());
+            let compiles_it = package
+                .macros_for(&label.name)
+                .into_iter()
+                .find(|call| self.source_with_stem(call, stem).is_some());
             if let Some(call) = compiles_it {
-                self.generated.borrow_mut().entry(label.clone()).or_insert_with(|| call.clone());
+                self.generated
+                    .borrow_mut()
+                    .entry(label.clone())
+                    .or_insert_with(|| call.clone());
             }
         }
-        self.output_labels.borrow_mut().insert(key.to_owned(), label.clone());
+        self.output_labels
+            .borrow_mut()
+            .insert(key.to_owned(), label.clone());
         label
     }
 
@@ -143,20 +192,35 @@ impl Targets<'_> {
             return Some(label);
         }
         let (directory, file) = output.path.rsplit_once('/').unwrap_or(("", &output.path));
-        let as_source = SourcePath { repository: repository.clone(), path: output.path.clone().into() };
-        let stem = LIBRARY_SUFFIXES.iter().find_map(|suffix| file.strip_suffix(suffix)).unwrap_or(file);
+        let as_source = SourcePath {
+            repository: repository.clone(),
+            path: output.path.clone().into(),
+        };
+        let stem = LIBRARY_SUFFIXES
+            .iter()
+            .find_map(|suffix| file.strip_suffix(suffix))
+            .unwrap_or(file);
         let library = stem.strip_prefix("lib").unwrap_or(stem);
         // rules_rust adds a hash to a crate's name.
-        let unhashed =
-            library.rsplit_once('-').filter(|(_, hash)| hash.chars().all(|c| c.is_ascii_digit())).map(|(name, _)| name);
+        let unhashed = library
+            .rsplit_once('-')
+            .filter(|(_, hash)| hash.chars().all(|c| c.is_ascii_digit()))
+            .map(|(name, _)| name);
         // A `linkshared` binary is named like its file. A slash in a name looks like a folder.
         let names = [Some(file), Some(library), unhashed].into_iter().flatten();
-        let splits = Path::new(directory)
-            .ancestors()
-            .filter_map(|package| Some((package.to_str()?, Path::new(directory).strip_prefix(package).ok()?)));
+        let splits = Path::new(directory).ancestors().filter_map(|package| {
+            Some((
+                package.to_str()?,
+                Path::new(directory).strip_prefix(package).ok()?,
+            ))
+        });
         let candidates: Vec<_> = splits
-            .flat_map(|(package, folder)| names.clone().map(move |name| (package, folder.join(name))))
-            .map(|(package, name)| Package::new(&repository, package).target(&name.to_string_lossy()))
+            .flat_map(|(package, folder)| {
+                names.clone().map(move |name| (package, folder.join(name)))
+            })
+            .map(|(package, name)| {
+                Package::new(&repository, package).target(&name.to_string_lossy())
+            })
             .collect();
 
         let on_disk = self.workspace.locate(&place.path);
@@ -168,17 +232,26 @@ impl Targets<'_> {
         };
         let from_params = || {
             let params = read_text(&OutputTree::params_of(&on_disk)?).ok()?;
-            let mut objects = params
-                .lines()
-                .filter_map(|line| self.object_label(&repository, &OutputPath::parse(Path::new(line))?.path));
+            let mut objects = params.lines().filter_map(|line| {
+                self.object_label(&repository, &OutputPath::parse(Path::new(line))?.path)
+            });
             objects.find(|label| candidates.contains(label))
         };
-        let declared = || candidates.iter().find(|label| self.declared(label).is_some()).cloned();
+        let declared = || {
+            candidates
+                .iter()
+                .find(|label| self.declared(label).is_some())
+                .cloned()
+        };
         // rules_foreign_cc installs into a folder named after its target, and keeps a second tree in `copy_<name>`.
         let installed = || {
             let file = self.file_label(&as_source)?;
-            self.declared(&file.package.target(file.name.split_once('/')?.0.trim_start_matches("copy_")))
-                .map(|target| target.label.clone())
+            self.declared(
+                &file
+                    .package
+                    .target(file.name.split_once('/')?.0.trim_start_matches("copy_")),
+            )
+            .map(|target| target.label.clone())
         };
         let plain = || {
             let package = self
@@ -201,12 +274,18 @@ impl Targets<'_> {
 
     /// Whether a folder of outputs has no source folder, so that it was more likely a package than part of a name.
     fn is_stale_folder(&self, repository: &Repository, directory: &str) -> bool {
-        self.workspace.repositories.root(repository).is_some_and(|root| !root.join(directory).is_dir())
+        self.workspace
+            .repositories
+            .root(repository)
+            .is_some_and(|root| !root.join(directory).is_dir())
     }
 
     /// From `<package>/_objs/<name>/[<number>/]<stem>.o`, where the name may hold slashes.
     fn object_label(&self, repository: &Repository, path: &str) -> Option<Label> {
-        let (package, rest) = path.strip_prefix("_objs/").map(|rest| ("", rest)).or(path.split_once("/_objs/"))?;
+        let (package, rest) = path
+            .strip_prefix("_objs/")
+            .map(|rest| ("", rest))
+            .or(path.split_once("/_objs/"))?;
         let (package, folder) = (Package::new(repository, package), Path::new(rest).parent()?);
         let declared = folder
             .ancestors()
@@ -214,15 +293,20 @@ impl Targets<'_> {
             .map(|name| package.target(name))
             .find(|label| self.declared(label).is_some());
         let is_numbered = |name: &&str| {
-            name.rsplit_once('/')
-                .is_some_and(|(_, last)| ["arc", "non_arc"].contains(&last) || last.chars().all(|c| c.is_ascii_digit()))
+            name.rsplit_once('/').is_some_and(|(_, last)| {
+                ["arc", "non_arc"].contains(&last) || last.chars().all(|c| c.is_ascii_digit())
+            })
         };
         let name = folder
             .ancestors()
             .filter_map(Path::to_str)
             .find(|name| !is_numbered(name))
             .filter(|name| !name.is_empty())?;
-        Some(declared.filter(|label| label.name.len() >= name.len()).unwrap_or_else(|| package.target(name)))
+        Some(
+            declared
+                .filter(|label| label.name.len() >= name.len())
+                .unwrap_or_else(|| package.target(name)),
+        )
     }
 
     fn prebuilt_owner(&self, file: &SourcePath) -> Option<Label> {
@@ -236,6 +320,9 @@ impl Targets<'_> {
             "pic_objects",
         ];
         let owners = self.owners(file, &attributes);
-        owners.iter().min_by_key(|(target, _)| !target.kind.is_linkable()).map(|(target, _)| target.label.clone())
+        owners
+            .iter()
+            .min_by_key(|(target, _)| !target.kind.is_linkable())
+            .map(|(target, _)| target.label.clone())
     }
 }

@@ -24,8 +24,15 @@ pub struct Answer {
     attributes: BTreeMap<String, Values>,
 }
 
-pub fn ask(bazel: &Bazel, workspace: &Workspace, packages: &[Package]) -> Result<BTreeMap<Package, Vec<Answer>>> {
-    let patterns: Vec<_> = packages.iter().map(|package| format!("\"{package}:*\"")).collect();
+pub fn ask(
+    bazel: &Bazel,
+    workspace: &Workspace,
+    packages: &[Package],
+) -> Result<BTreeMap<Package, Vec<Answer>>> {
+    let patterns: Vec<_> = packages
+        .iter()
+        .map(|package| format!("\"{package}:*\""))
+        .collect();
     let expression = format!("kind('rule|package group', set({}))", patterns.join(" "));
     let attributes = format!("--proto:output_rule_attrs={ATTRIBUTES}");
     let output = bazel.ask(
@@ -41,8 +48,14 @@ pub fn ask(bazel: &Bazel, workspace: &Workspace, packages: &[Package]) -> Result
         ],
     )?;
     let mut answers = BTreeMap::<_, Vec<_>>::new();
-    for answer in output.lines().filter_map(|line| answer(workspace, &serde_json::from_str(line).ok()?)) {
-        answers.entry(answer.label.package.clone()).or_default().push(answer);
+    for answer in output
+        .lines()
+        .filter_map(|line| answer(workspace, &serde_json::from_str(line).ok()?))
+    {
+        answers
+            .entry(answer.label.package.clone())
+            .or_default()
+            .push(answer);
     }
     Ok(answers)
 }
@@ -60,7 +73,10 @@ fn answer(workspace: &Workspace, target: &Value) -> Option<Answer> {
     if let Some(group) = target.get("packageGroup") {
         let attributes = [
             ("packages".to_owned(), strings(&group["containedPackage"])),
-            ("includes".to_owned(), strings(&group["includedPackageGroup"])),
+            (
+                "includes".to_owned(),
+                strings(&group["includedPackageGroup"]),
+            ),
         ];
         return Some(Answer {
             label: label(group)?,
@@ -73,8 +89,12 @@ fn answer(workspace: &Workspace, target: &Value) -> Option<Answer> {
     let attribute = |attribute: &Value| {
         let mut values = plain(attribute);
         for selector in list(&attribute["selectorList"]["elements"]) {
-            let arms = list(&selector["entries"])
-                .map(|entry| (entry["label"].as_str().unwrap_or_default().to_owned(), plain(entry)));
+            let arms = list(&selector["entries"]).map(|entry| {
+                (
+                    entry["label"].as_str().unwrap_or_default().to_owned(),
+                    plain(entry),
+                )
+            });
             values.extend(Values::select(arms.collect(), None));
         }
         Some((attribute["name"].as_str()?.to_owned(), values))
@@ -93,34 +113,70 @@ fn plain(value: &Value) -> Values {
         return Values::of([u8::from(flag).to_string()]);
     }
     let entries = list(&value["stringDictValue"]).chain(list(&value["labelKeyedStringDictValue"]));
-    let mut values = Values::of(
-        entries.filter_map(|entry| Some(format!("{}={}", entry["key"].as_str()?, entry["value"].as_str()?))),
-    );
+    let mut values = Values::of(entries.filter_map(|entry| {
+        Some(format!(
+            "{}={}",
+            entry["key"].as_str()?,
+            entry["value"].as_str()?
+        ))
+    }));
     values.extend(strings(&value["stringListValue"]));
-    values.extend(Values::of(value["stringValue"].as_str().filter(|text| !text.is_empty()).map(str::to_owned)));
+    values.extend(Values::of(
+        value["stringValue"]
+            .as_str()
+            .filter(|text| !text.is_empty())
+            .map(str::to_owned),
+    ));
     values
 }
 
 /// Joins Bazel's view of a package to its syntax, which knows the calls, their lines and the wrappers' names.
-pub fn merge(workspace: &Workspace, syntax: &PackageTargets, answers: Vec<Answer>) -> PackageTargets {
+pub fn merge(
+    workspace: &Workspace,
+    syntax: &PackageTargets,
+    answers: Vec<Answer>,
+) -> PackageTargets {
     let file = syntax.file.clone();
     let mut targets = BTreeMap::new();
-    for Answer { label, kind, line, mut attributes } in answers {
-        let at_line = |call: &&crate::bazel::starlark::Call| line.is_some_and(|line| call.lines.contains(&line));
-        let candidates = file.calls.iter().enumerate().filter(|(_, call)| at_line(call));
-        let call =
-            candidates.max_by_key(|(_, call)| call.text("name").filter(|name| label.name.contains(name)).map(str::len));
+    for Answer {
+        label,
+        kind,
+        line,
+        mut attributes,
+    } in answers
+    {
+        let at_line = |call: &&crate::bazel::starlark::Call| {
+            line.is_some_and(|line| call.lines.contains(&line))
+        };
+        let candidates = file
+            .calls
+            .iter()
+            .enumerate()
+            .filter(|(_, call)| at_line(call));
+        let call = candidates.max_by_key(|(_, call)| {
+            call.text("name")
+                .filter(|name| label.name.contains(name))
+                .map(str::len)
+        });
         for (name, values) in &mut attributes {
-            let written =
-                call.and_then(|(_, call)| call.arguments.get(name)).map_or(&[][..], |argument| &argument.values.items);
+            let written = call
+                .and_then(|(_, call)| call.arguments.get(name))
+                .map_or(&[][..], |argument| &argument.values.items);
             for item in values.items.iter_mut().filter(|item| item.guard.is_some()) {
                 let meant = workspace.label(&item.text, &Package::default());
                 let source = written.iter().find(|own| {
-                    own.guard.is_some() && (own.glob.is_some() || workspace.label(&own.text, &label.package) == meant)
+                    own.guard.is_some()
+                        && (own.glob.is_some()
+                            || workspace.label(&own.text, &label.package) == meant)
                 });
-                if let Some((source, guard)) = source.and_then(|source| source.guard.as_ref()).zip(item.guard.as_ref())
+                if let Some((source, guard)) = source
+                    .and_then(|source| source.guard.as_ref())
+                    .zip(item.guard.as_ref())
                 {
-                    item.guard = Some(Arc::new(Guard { branch: guard.branch.clone(), ..Guard::clone(source) }));
+                    item.guard = Some(Arc::new(Guard {
+                        branch: guard.branch.clone(),
+                        ..Guard::clone(source)
+                    }));
                 }
             }
         }
@@ -137,5 +193,10 @@ pub fn merge(workspace: &Workspace, syntax: &PackageTargets, answers: Vec<Answer
             }),
         );
     }
-    PackageTargets { file, targets, is_complete: true, is_evaluated: true }
+    PackageTargets {
+        file,
+        targets,
+        is_complete: true,
+        is_evaluated: true,
+    }
 }

@@ -43,20 +43,31 @@ const NATIVE_RULES: [(&str, Kind); 17] = [
     ("toolchain", Kind::Other),
 ];
 /// Where the rules that were once built in are loaded from.
-const RULE_SETS: [&str; 4] = ["rules_cc//", "rules_proto//", "protobuf//bazel", "bazel_tools//"];
+const RULE_SETS: [&str; 4] = [
+    "rules_cc//",
+    "rules_proto//",
+    "protobuf//bazel",
+    "bazel_tools//",
+];
 
 impl Kind {
     /// By convention, for a rule or macro that is not one of Bazel's own.
     pub fn of(rule: &str) -> Self {
-        let is_foreign =
-            ["py_", "java_", "go_", "sh_", "bzl_", "td_", "pkg_"].iter().any(|prefix| rule.starts_with(prefix))
-                || rule.ends_with("_flag")
-                || rule.contains("config_setting");
+        let is_foreign = ["py_", "java_", "go_", "sh_", "bzl_", "td_", "pkg_"]
+            .iter()
+            .any(|prefix| rule.starts_with(prefix))
+            || rule.ends_with("_flag")
+            || rule.contains("config_setting");
         match NATIVE_RULES.iter().find(|(name, _)| *name == rule) {
             Some((_, kind)) => *kind,
             None if is_foreign => Self::Other,
-            None if rule.split('_').any(|word| word == "test") && !rule.contains("library") => Self::Test,
-            None if rule.contains("binary") || rule.contains("extension") || rule.contains("shared_object") => {
+            None if rule.split('_').any(|word| word == "test") && !rule.contains("library") => {
+                Self::Test
+            }
+            None if rule.contains("binary")
+                || rule.contains("extension")
+                || rule.contains("shared_object") =>
+            {
                 Self::Binary
             }
             None => Self::Library,
@@ -65,7 +76,10 @@ impl Kind {
 
     /// Whether listing it in `deps` brings its code into a link.
     pub fn is_linkable(self) -> bool {
-        matches!(self, Self::Library | Self::Import | Self::Alias | Self::CcProto)
+        matches!(
+            self,
+            Self::Library | Self::Import | Self::Alias | Self::CcProto
+        )
     }
 }
 
@@ -89,9 +103,10 @@ impl Target {
 
     /// The label that buildozer knows that call by.
     pub fn call_label(&self) -> Label {
-        self.call()
-            .and_then(|call| call.text("name"))
-            .map_or_else(|| self.label.clone(), |name| self.label.package.target(name))
+        self.call().and_then(|call| call.text("name")).map_or_else(
+            || self.label.clone(),
+            |name| self.label.package.target(name),
+        )
     }
 
     pub fn is_from_macro(&self) -> bool {

@@ -26,7 +26,10 @@ impl Targets<'_> {
         }
         let target = self.get(label)?;
         let is_settled = !target.is_guess && !self.attribute(&target, "visibility").is_open;
-        let entries = self.labels(&target, "visibility").into_iter().filter(|(_, item)| item.guard.is_none());
+        let entries = self
+            .labels(&target, "visibility")
+            .into_iter()
+            .filter(|(_, item)| item.guard.is_none());
         any(entries.map(|(entry, _)| self.grants(&entry, from, &mut Vec::new())))
             .filter(|is_visible| *is_visible || is_settled)
     }
@@ -36,10 +39,14 @@ impl Targets<'_> {
             ("visibility", name) => return Some(name == "public"),
             (_, "__pkg__") => return Some(entry.package == *from),
             (_, "__subpackages__") => return Some(entry.package.contains(from)),
-            _ if seen.contains(entry) || seen.len() > MAX_NESTING * MAX_NESTING => return Some(false),
+            _ if seen.contains(entry) || seen.len() > MAX_NESTING * MAX_NESTING => {
+                return Some(false);
+            }
             _ => seen.push(entry.clone()),
         }
-        let group = self.get(entry).filter(|group| group.kind == Kind::PackageGroup)?;
+        let group = self
+            .get(entry)
+            .filter(|group| group.kind == Kind::PackageGroup)?;
         let packages = self.attribute(&group, "packages");
         let lists = |negated: bool| {
             packages
@@ -47,27 +54,48 @@ impl Targets<'_> {
                 .filter(|text| text.starts_with('-') == negated)
                 .any(|text| self.covers(&group, text.trim_start_matches('-'), from))
         };
-        let own = Some(lists(false) && !lists(true)).filter(|is_listed| *is_listed || !packages.is_open);
-        let included: Vec<_> =
-            self.labels(&group, "includes").iter().map(|(inner, _)| self.grants(inner, from, seen)).collect();
+        let own =
+            Some(lists(false) && !lists(true)).filter(|is_listed| *is_listed || !packages.is_open);
+        let included: Vec<_> = self
+            .labels(&group, "includes")
+            .iter()
+            .map(|(inner, _)| self.grants(inner, from, seen))
+            .collect();
         any([own].into_iter().chain(included))
     }
 
     fn covers(&self, group: &Target, pattern: &str, package: &Package) -> bool {
-        let tree = pattern
-            .strip_suffix("...")
-            .map(|tree| tree.strip_suffix('/').filter(|tree| !tree.ends_with('/')).unwrap_or(tree));
+        let tree = pattern.strip_suffix("...").map(|tree| {
+            tree.strip_suffix('/')
+                .filter(|tree| !tree.ends_with('/'))
+                .unwrap_or(tree)
+        });
         let listed = self
             .workspace
-            .label(&format!("{}:_", tree.unwrap_or(pattern)), &group.label.package)
+            .label(
+                &format!("{}:_", tree.unwrap_or(pattern)),
+                &group.label.package,
+            )
             .map(|label| label.package);
         pattern == "public"
-            || listed.is_some_and(|listed| if tree.is_some() { listed.contains(package) } else { listed == *package })
+            || listed.is_some_and(|listed| {
+                if tree.is_some() {
+                    listed.contains(package)
+                } else {
+                    listed == *package
+                }
+            })
     }
 
     pub fn is_testonly(&self, label: &Label) -> bool {
         let follow = |target: &std::rc::Rc<Target>| {
-            self.get(&self.labels(target, "actual").first().filter(|_| target.kind == Kind::Alias)?.0)
+            self.get(
+                &self
+                    .labels(target, "actual")
+                    .first()
+                    .filter(|_| target.kind == Kind::Alias)?
+                    .0,
+            )
         };
         std::iter::successors(self.get(label), follow)
             .take(MAX_NESTING)

@@ -9,30 +9,57 @@ use crate::symbol::{AbiGap, Difference, shorten_with};
 
 const STRING_ABI: &str = "_GLIBCXX_USE_CXX11_ABI";
 /// Prefixes of names that only the C and C++ runtimes define.
-const RUNTIME_NAMES: [&str; 7] = ["__isoc", "__libc_", "__cxa_", "__glibcxx_", "_ZSt", "_ZNSt", "_ZNKSt"];
+const RUNTIME_NAMES: [&str; 7] = [
+    "__isoc",
+    "__libc_",
+    "__cxa_",
+    "__glibcxx_",
+    "_ZSt",
+    "_ZNSt",
+    "_ZNKSt",
+];
 
 pub fn explain_in_link(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     if question.undefined.version.is_some() {
         return symbol_version(case, question);
     }
-    let has_built_provider = question.best().is_some_and(|best| best.certainty == Certainty::Proven);
+    let has_built_provider = question
+        .best()
+        .is_some_and(|best| best.certainty == Certainty::Proven);
     // A provider that is plainly missing is the usual case, and needs no search for near names.
-    let could_differ =
-        ["std::", "[abi:", "absl::", "boost::"].iter().any(|mark| question.symbol.demangled.contains(mark))
-            || question.symbol.name.scope.iter().any(|part| crate::symbol::is_version_namespace(&part.word));
+    let could_differ = ["std::", "[abi:", "absl::", "boost::"]
+        .iter()
+        .any(|mark| question.symbol.demangled.contains(mark))
+        || question
+            .symbol
+            .name
+            .scope
+            .iter()
+            .any(|part| crate::symbol::is_version_namespace(&part.word));
     (!has_built_provider && could_differ && question.best().is_some()).then(|| {
-        case.near(question).iter().filter(|near| near.is_in_link).find_map(|near| finding(case, question, near))
+        case.near(question)
+            .iter()
+            .filter(|near| near.is_in_link)
+            .find_map(|near| finding(case, question, near))
     })?
 }
 
 pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    case.near(question).iter().find_map(|near| finding(case, question, near))
+    case.near(question)
+        .iter()
+        .find_map(|near| finding(case, question, near))
 }
 
 fn finding(case: &Case<'_>, question: &Question<'_>, near: &Near) -> Option<Finding> {
-    let Difference::Abi(gap) = &near.difference else { return None };
+    let Difference::Abi(gap) = &near.difference else {
+        return None;
+    };
     let sides = |is_user: bool, this: &str, that: &str| {
-        if is_user { [this.to_owned(), that.to_owned()] } else { [that.to_owned(), this.to_owned()] }
+        if is_user {
+            [this.to_owned(), that.to_owned()]
+        } else {
+            [that.to_owned(), this.to_owned()]
+        }
     };
     let (topic, option, [user_side, provider_side], advice) = match gap {
         AbiGap::StringAbi { wanted_is_new } => {
@@ -54,18 +81,37 @@ fn finding(case: &Case<'_>, question: &Question<'_>, near: &Near) -> Option<Find
         }
     };
     let side = |name: String, label: Option<&Label>, how: String| {
-        let source = label.and_then(|label| case.targets.where_set(label, option)).map(|source| format!(" ({source})"));
+        let source = label
+            .and_then(|label| case.targets.where_set(label, option))
+            .map(|source| format!(" ({source})"));
         format!("{name} with {how}{}", source.unwrap_or_default())
     };
     let finding = Finding::new(
         Cause::AbiMismatch,
         near.certainty,
-        format!("{} and {} disagree on {topic}", question.subject(), near.owner()),
+        format!(
+            "{} and {} disagree on {topic}",
+            question.subject(),
+            near.owner()
+        ),
     )
-    .compare(shorten_with(&question.symbol.demangled, true), shorten_with(&near.found.demangled, true))
+    .compare(
+        shorten_with(&question.symbol.demangled, true),
+        shorten_with(&near.found.demangled, true),
+    )
     .providers(near.provider.clone())
-    .note("built", side(question.subject(), question.user.as_ref(), user_side))
-    .note("built", side(near.owner(), near.provider.as_ref().map(|provider| &provider.target), provider_side))
+    .note(
+        "built",
+        side(question.subject(), question.user.as_ref(), user_side),
+    )
+    .note(
+        "built",
+        side(
+            near.owner(),
+            near.provider.as_ref().map(|provider| &provider.target),
+            provider_side,
+        ),
+    )
     .advice(advice);
     Some(finding)
 }
@@ -77,9 +123,13 @@ fn symbol_version(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let offered: Vec<_> = index
         .near(question.symbol)
         .iter()
-        .filter(|other| other.is_shared && other.symbol.is_same(question.symbol) && other.version != *wanted)
+        .filter(|other| {
+            other.is_shared && other.symbol.is_same(question.symbol) && other.version != *wanted
+        })
         .collect();
-    let is_runtime = ["GLIBC", "CXXABI", "GCC_"].iter().any(|prefix| wanted.starts_with(prefix));
+    let is_runtime = ["GLIBC", "CXXABI", "GCC_"]
+        .iter()
+        .any(|prefix| wanted.starts_with(prefix));
     let is_elsewhere = || {
         !index.system(question.symbol).is_empty()
             && offered.is_empty()
@@ -93,8 +143,16 @@ fn symbol_version(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
         () if is_runtime => "libstdc++".into(),
         () => case.workspace().place(&offered.first()?.file).to_string(),
     };
-    let has =
-        listing(offered.iter().map(|other| if other.version.is_empty() { "no version" } else { &other.version }), 3);
+    let has = listing(
+        offered.iter().map(|other| {
+            if other.version.is_empty() {
+                "no version"
+            } else {
+                &other.version
+            }
+        }),
+        3,
+    );
     let finding = Finding::new(
         Cause::AbiMismatch,
         Certainty::Proven,
@@ -104,15 +162,26 @@ fn symbol_version(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
             if is_runtime { "a newer" } else { "another" }
         ),
     )
-    .providers(offered.iter().filter_map(|other| case.finder.provider_of(other)?.ok()).take(1))
+    .providers(
+        offered
+            .iter()
+            .filter_map(|other| case.finder.provider_of(other)?.ok())
+            .take(1),
+    )
     .note(
         "why",
         format!(
             "it asks for version {wanted}{}",
-            if has.is_empty() { String::new() } else { format!(", and {library} here has {has}") }
+            if has.is_empty() {
+                String::new()
+            } else {
+                format!(", and {library} here has {has}")
+            }
         ),
     )
-    .advice(format!("rebuild it with this toolchain, or link against a {library} that has {wanted}"));
+    .advice(format!(
+        "rebuild it with this toolchain, or link against a {library} that has {wanted}"
+    ));
     Some(finding)
 }
 
@@ -120,13 +189,19 @@ fn symbol_version(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
 pub fn explain_newer_runtime(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let (symbol, link) = (question.symbol, case.failure.link.as_ref()?);
     let has = |library: &str| {
-        link.replay
-            .inputs
-            .iter()
-            .any(|input| input.file.path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(library)))
+        link.replay.inputs.iter().any(|input| {
+            input
+                .file
+                .path
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().starts_with(library))
+        })
     };
     let is_standard = symbol.name.words().first() == Some(&"std");
-    if !(is_standard || RUNTIME_NAMES.iter().any(|prefix| symbol.spelled.starts_with(prefix)))
+    if !(is_standard
+        || RUNTIME_NAMES
+            .iter()
+            .any(|prefix| symbol.spelled.starts_with(prefix)))
         || case.declaration(question).is_some()
     {
         return None;
@@ -134,7 +209,11 @@ pub fn explain_newer_runtime(case: &Case<'_>, question: &Question<'_>) -> Option
     let subject = question.subject();
     let wants_libcxx = symbol.demangled.contains("std::__1::");
     if is_standard && wants_libcxx != has("libc++") && (has("libc++") || has("libstdc++")) {
-        let (wanted, linked) = if wants_libcxx { ("libc++", "libstdc++") } else { ("libstdc++", "libc++") };
+        let (wanted, linked) = if wants_libcxx {
+            ("libc++", "libstdc++")
+        } else {
+            ("libstdc++", "libc++")
+        };
         let finding = Finding::new(
             Cause::AbiMismatch,
             Certainty::Likely,

@@ -5,12 +5,19 @@ use crate::diagnose::{Cause, Finding};
 use crate::symbol::Difference;
 
 pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let near = case.near(question).first().filter(|near| near.difference == Difference::Linkage)?;
+    let near = case
+        .near(question)
+        .first()
+        .filter(|near| near.difference == Difference::Linkage)?;
     let wants_cpp = question.symbol.name.parameters.is_some();
-    let declared = case.declaration(question).map(|declared| declared.location());
+    let declared = case
+        .declaration(question)
+        .map(|declared| declared.location());
     let (subject, owner) = (question.subject(), near.owner());
     let (headline, advice) = if wants_cpp {
-        let place = declared.as_ref().map_or("its declaration".into(), |place| format!("the declaration at {place}"));
+        let place = declared.as_ref().map_or("its declaration".into(), |place| {
+            format!("the declaration at {place}")
+        });
         (
             format!("{subject} calls C code in {owner} through a C++ declaration"),
             format!(

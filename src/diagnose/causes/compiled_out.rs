@@ -8,25 +8,43 @@ use crate::failure::Certainty;
 use crate::providers::Provider;
 
 pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let contradicted = question.candidates.contradicted.iter().filter(|written| !written.entity.conditions.is_empty());
+    let contradicted = question
+        .candidates
+        .contradicted
+        .iter()
+        .filter(|written| !written.entity.conditions.is_empty());
     let mut built = contradicted.filter_map(|written| {
-        Some((Provider::written(written.owner.clone()?, written.entity), written.entity.conditions.clone()))
+        Some((
+            Provider::written(written.owner.clone()?, written.entity),
+            written.entity.conditions.clone(),
+        ))
     });
     // With only a log, a conditional definition in a target that is already a dep.
     let declared = || {
-        question.best().filter(|best| !best.conditions.is_empty()).map(|best| (best.clone(), best.conditions.clone()))
+        question
+            .best()
+            .filter(|best| !best.conditions.is_empty())
+            .map(|best| (best.clone(), best.conditions.clone()))
     };
     let (provider, conditions) = built.next().or_else(declared)?;
     // With a definition in the `#else` too, one of them was compiled.
     let in_file = |entity: &&crate::source::Entity| {
         entity.is_definition
             && entity.fits_exactly(question.symbol)
-            && provider.source.as_ref().is_some_and(|(file, _)| *file == entity.file)
+            && provider
+                .source
+                .as_ref()
+                .is_some_and(|(file, _)| *file == entity.file)
     };
-    let innermost: Vec<_> =
-        case.entities(question.symbol).filter(in_file).filter_map(|entity| entity.conditions.last()).collect();
+    let innermost: Vec<_> = case
+        .entities(question.symbol)
+        .filter(in_file)
+        .filter_map(|entity| entity.conditions.last())
+        .collect();
     if innermost.iter().any(|test| {
-        innermost.iter().any(|other| **other == format!("!({test})") || test.strip_prefix('!') == Some(other))
+        innermost
+            .iter()
+            .any(|other| **other == format!("!({test})") || test.strip_prefix('!') == Some(other))
     }) {
         return None;
     }
@@ -38,10 +56,21 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     {
         return None;
     }
-    let (owner, place, test) = (provider.target.clone(), provider.location()?, conditions.join(" && "));
-    let is_macro = |word: &&str| word.starts_with(|c: char| c.is_alphabetic() || c == '_') && *word != "defined";
-    let macros: BTreeSet<_> = test.split(|c: char| !c.is_alphanumeric() && c != '_').filter(is_macro).collect();
-    let single = macros.first().filter(|_| macros.len() == 1 && !test.contains(['<', '>', '=']));
+    let (owner, place, test) = (
+        provider.target.clone(),
+        provider.location()?,
+        conditions.join(" && "),
+    );
+    let is_macro = |word: &&str| {
+        word.starts_with(|c: char| c.is_alphabetic() || c == '_') && *word != "defined"
+    };
+    let macros: BTreeSet<_> = test
+        .split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(is_macro)
+        .collect();
+    let single = macros
+        .first()
+        .filter(|_| macros.len() == 1 && !test.contains(['<', '>', '=']));
     let is_negated = test.matches('!').count() % 2 == 1;
     let (advice, flag) = match single {
         Some(&"NDEBUG") if is_negated => (
@@ -63,14 +92,23 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
             None,
         ),
     };
-    let what = if macros.is_empty() { "#if 0".into() } else { listing(&macros, 3) };
+    let what = if macros.is_empty() {
+        "#if 0".into()
+    } else {
+        listing(&macros, 3)
+    };
     let finding = Finding::new(
         Cause::CompiledOut,
         Certainty::Likely,
         format!("{owner} was compiled without the definition, which depends on {what}"),
     )
     .note("defined", format!("at {place}, under #if {test}"))
-    .note("set by", single.filter(|_| is_negated).and_then(|name| case.targets.where_set(&owner, name)))
+    .note(
+        "set by",
+        single
+            .filter(|_| is_negated)
+            .and_then(|name| case.targets.where_set(&owner, name)),
+    )
     .providers([provider])
     .advice(advice)
     .fixes(flag.map(|flag| Fix::flags(vec![flag], "defines it for the whole build")));

@@ -7,13 +7,17 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let (user, best) = question.user.as_ref().zip(question.best())?;
     let provider = &best.target;
     let back = case.cycle(user, provider)?;
-    let file = best.source.as_ref().map_or("the definition".into(), |(file, _)| file.to_string());
-    let is_library = case.targets.kind(provider).is_none_or(|kind| kind.is_linkable());
-    let binary = case
-        .failure
-        .target
+    let file = best
+        .source
         .as_ref()
-        .filter(|target| *target != user && is_library && case.inputs_of_target(provider).is_empty());
+        .map_or("the definition".into(), |(file, _)| file.to_string());
+    let is_library = case
+        .targets
+        .kind(provider)
+        .is_none_or(|kind| kind.is_linkable());
+    let binary = case.failure.target.as_ref().filter(|target| {
+        *target != user && is_library && case.inputs_of_target(provider).is_empty()
+    });
     let last = back.last()?;
     let finding = Finding::new(Cause::DependencyCycle, best.certainty, format!("{user} uses {provider}, which depends on it"))
         .providers(question.ranking.providers.iter().cloned())

@@ -11,7 +11,10 @@ use crate::providers::Provider;
 pub fn explain(case: &Case<'_>) -> Vec<Finding> {
     let mut by_places = std::collections::BTreeMap::<_, Vec<_>>::new();
     for duplicate in &case.failure.duplicates {
-        by_places.entry(&duplicate.places).or_default().push(duplicate);
+        by_places
+            .entry(&duplicate.places)
+            .or_default()
+            .push(duplicate);
     }
     let blame = |duplicate: &&Duplicate| Blamed {
         symbol: duplicate.symbol.clone(),
@@ -21,14 +24,20 @@ pub fn explain(case: &Case<'_>) -> Vec<Finding> {
     };
     by_places
         .into_values()
-        .map(|duplicates| Finding { symbols: duplicates.iter().map(blame).collect(), ..finding(case, duplicates[0]) })
+        .map(|duplicates| Finding {
+            symbols: duplicates.iter().map(blame).collect(),
+            ..finding(case, duplicates[0])
+        })
         .collect()
 }
 
 fn finding(case: &Case<'_>, duplicate: &Duplicate) -> Finding {
     let provider = |place: &Place| {
         let target = case.owner_of(place)?;
-        let source = case.finder.source_of(place, &target).map(|file| (file, None));
+        let source = case
+            .finder
+            .source_of(place, &target)
+            .map(|file| (file, None));
         Some(Provider {
             object: Some(place.clone()),
             source,
@@ -37,12 +46,18 @@ fn finding(case: &Case<'_>, duplicate: &Duplicate) -> Finding {
         })
     };
     let mut providers: Vec<_> = duplicate.places.iter().filter_map(provider).collect();
-    let sources: Vec<SourcePath> = providers.iter().filter_map(|provider| Some(provider.source.clone()?.0)).collect();
+    let sources: Vec<SourcePath> = providers
+        .iter()
+        .filter_map(|provider| Some(provider.source.clone()?.0))
+        .collect();
     providers.dedup_by_key(|provider| provider.target.clone());
     let names: BTreeSet<_> = duplicate
         .places
         .iter()
-        .map(|place| case.owner_of(place).map_or(place.to_string(), |owner| owner.to_string()))
+        .map(|place| {
+            case.owner_of(place)
+                .map_or(place.to_string(), |owner| owner.to_string())
+        })
         .collect();
     let who = listing(&names, 3);
     let in_header = || {
@@ -91,13 +106,28 @@ fn finding(case: &Case<'_>, duplicate: &Duplicate) -> Finding {
             ),
         },
     };
-    let mut finding = Finding::new(Cause::DuplicateSymbol, duplicate.certainty, headline)
-        .note("files", (!sources.is_empty()).then(|| listing(sources.iter().collect::<BTreeSet<_>>(), 4)));
+    let mut finding = Finding::new(Cause::DuplicateSymbol, duplicate.certainty, headline).note(
+        "files",
+        (!sources.is_empty()).then(|| listing(sources.iter().collect::<BTreeSet<_>>(), 4)),
+    );
     for provider in providers.iter().take(4) {
-        let path = case.failure.target.as_ref().and_then(|target| case.targets.link_path(target, &provider.target));
-        finding = finding.note("path", path.filter(|path| !path.is_empty()).map(|path| words::path(&path)));
+        let path = case
+            .failure
+            .target
+            .as_ref()
+            .and_then(|target| case.targets.link_path(target, &provider.target));
+        finding = finding.note(
+            "path",
+            path.filter(|path| !path.is_empty())
+                .map(|path| words::path(&path)),
+        );
     }
-    Finding { site: providers.last().and_then(|provider| case.site(&provider.target, "srcs")), ..finding }
-        .providers(providers)
-        .advice(advice)
+    Finding {
+        site: providers
+            .last()
+            .and_then(|provider| case.site(&provider.target, "srcs")),
+        ..finding
+    }
+    .providers(providers)
+    .advice(advice)
 }

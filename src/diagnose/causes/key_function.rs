@@ -28,7 +28,8 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
             other.is_definition
                 && other.is_in(&class)
                 && other.name.leaf == key.name.leaf
-                && other.function().map(|f| f.parameters.len()) == key.function().map(|f| f.parameters.len())
+                && other.function().map(|f| f.parameters.len())
+                    == key.function().map(|f| f.parameters.len())
         })
     };
     // Without the class's source, its other members must show that its library is here.
@@ -43,8 +44,10 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
         return None;
     }
     let class = class.join("::");
-    let function =
-        key.map_or("its first virtual function that is neither inline nor pure".into(), |key| key.signature());
+    let function = key.map_or(
+        "its first virtual function that is neither inline nor pure".into(),
+        |key| key.signature(),
+    );
     let finding = Finding::new(
         Cause::KeyFunction,
         Certainty::Likely,

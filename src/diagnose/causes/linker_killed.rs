@@ -11,9 +11,15 @@ const FISSION_PERCENT: u64 = 70;
 pub fn explain(case: &Case<'_>) -> Option<Finding> {
     let failure = case.failure;
     let line = failure.killed.as_ref()?;
-    let name = failure.target.as_ref().map_or("a target".into(), ToString::to_string);
-    let weight =
-        failure.link.as_ref().map(|link| Weight::of(link, case.targets)).filter(|weight| weight.total.bytes > 0);
+    let name = failure
+        .target
+        .as_ref()
+        .map_or("a target".into(), ToString::to_string);
+    let weight = failure
+        .link
+        .as_ref()
+        .map(|link| Weight::of(link, case.targets))
+        .filter(|weight| weight.total.bytes > 0);
     let debug = weight.as_ref().map(|weight| weight.total.debug_bytes);
 
     let package = failure.target.as_ref().map(|target| &target.package);
@@ -22,7 +28,8 @@ pub fn explain(case: &Case<'_>) -> Option<Finding> {
         .flat_map(|weight| &weight.targets)
         .filter(|(label, _)| {
             label.as_ref().zip(package).is_some_and(|(label, package)| {
-                *package == label.package || (!package.path.is_empty() && package.contains(&label.package))
+                *package == label.package
+                    || (!package.path.is_empty() && package.contains(&label.package))
             })
         })
         .map(|(_, share)| share.debug_bytes)
@@ -40,13 +47,20 @@ pub fn explain(case: &Case<'_>) -> Option<Finding> {
         ),
         (
             debug.map(|debug| debug * FISSION_PERCENT / 100),
-            vec!["--fission=yes".to_owned(), "--features=per_object_debug_info".to_owned()],
+            vec![
+                "--fission=yes".to_owned(),
+                "--features=per_object_debug_info".to_owned(),
+            ],
             "moves most debug information into .dwo files that the linker never reads; it needs gold, lld or mold",
         ),
     ];
     remedies.retain(|(saved, ..)| *saved != Some(0));
     remedies.sort_by_key(|(saved, ..)| std::cmp::Reverse(*saved));
-    if failure.link.as_ref().is_none_or(|link| link.replay.linker.is_one_pass()) {
+    if failure
+        .link
+        .as_ref()
+        .is_none_or(|link| link.replay.linker.is_one_pass())
+    {
         remedies.push((
             None,
             vec!["--linkopt=-fuse-ld=lld".into()],
@@ -59,17 +73,29 @@ pub fn explain(case: &Case<'_>) -> Option<Finding> {
         "keeps other links and compiles from taking memory at the same time",
     ));
     let fix = |(saved, flags, effect): (Option<u64>, Vec<String>, &str)| {
-        Fix::flags(flags, &saved.map_or(effect.into(), |saved| format!("{effect}: about {} less", bytes(saved))))
+        Fix::flags(
+            flags,
+            &saved.map_or(effect.into(), |saved| {
+                format!("{effect}: about {} less", bytes(saved))
+            }),
+        )
     };
 
-    let describe =
-        |share: Share| format!("{}, of which {} is debug information", bytes(share.bytes), bytes(share.debug_bytes));
+    let describe = |share: Share| {
+        format!(
+            "{}, of which {} is debug information",
+            bytes(share.bytes),
+            bytes(share.debug_bytes)
+        )
+    };
     let heaviest = |weight: &Weight| {
         listing(
             weight
                 .targets
                 .iter()
-                .filter_map(|(label, share)| Some(format!("{} ({})", label.as_ref()?, bytes(share.bytes))))
+                .filter_map(|(label, share)| {
+                    Some(format!("{} ({})", label.as_ref()?, bytes(share.bytes)))
+                })
                 .take(3),
             3,
         )
@@ -96,5 +122,11 @@ pub fn explain(case: &Case<'_>) -> Option<Finding> {
         }),
     )
     .fixes(remedies.into_iter().map(fix));
-    Some(Finding { site: failure.target.as_ref().and_then(|target| case.site(target, "name")), ..finding })
+    Some(Finding {
+        site: failure
+            .target
+            .as_ref()
+            .and_then(|target| case.site(target, "name")),
+        ..finding
+    })
 }

@@ -11,15 +11,22 @@ const DOWNLOAD_FLAG: &str = "--remote_download_outputs=all";
 /// Whether a file that could not be read may hold the symbol, so that this finding about it cannot stand.
 pub fn may_define(case: &Case<'_>, question: &Question<'_>, finding: &Finding) -> bool {
     let failure = case.failure;
-    let lacks_system = failure.link.as_ref().is_some_and(|link| link.replay.lacks_system_libraries);
+    let lacks_system = failure
+        .link
+        .as_ref()
+        .is_some_and(|link| link.replay.lacks_system_libraries);
     if question.undefined.is_logged || (failure.bad_inputs.is_empty() && !lacks_system) {
         return false;
     }
-    let is_edge =
-        matches!(finding.cause, Cause::MissingDep | Cause::LinkOrder | Cause::DependencyCycle | Cause::DepNotLinked);
+    let is_edge = matches!(
+        finding.cause,
+        Cause::MissingDep | Cause::LinkOrder | Cause::DependencyCycle | Cause::DepNotLinked
+    );
     if failure.bad_inputs.is_empty() {
         let is_weak_guess = finding.providers.first().is_some_and(|best| {
-            best.is_weak || (best.certainty == Certainty::Likely && !best.target.package.repository.is_main())
+            best.is_weak
+                || (best.certainty == Certainty::Likely
+                    && !best.target.package.repository.is_main())
         });
         return finding.cause != Cause::MissingMain
             && case.declaration(question).is_none()
@@ -27,9 +34,16 @@ pub fn may_define(case: &Case<'_>, question: &Question<'_>, finding: &Finding) -
             && finding.cause != Cause::MissingSource;
     }
     let owns_bad_input = |provider: &Label| {
-        failure.bad_inputs.iter().any(|(problem, _)| owner(case, problem).as_ref() == Some(provider))
+        failure
+            .bad_inputs
+            .iter()
+            .any(|(problem, _)| owner(case, problem).as_ref() == Some(provider))
     };
-    !is_edge || finding.providers.iter().any(|provider| owns_bad_input(&provider.target))
+    !is_edge
+        || finding
+            .providers
+            .iter()
+            .any(|provider| owns_bad_input(&provider.target))
 }
 
 fn owner(case: &Case<'_>, problem: &InputProblem) -> Option<Label> {
@@ -44,9 +58,17 @@ fn owner(case: &Case<'_>, problem: &InputProblem) -> Option<Label> {
 }
 
 /// `unaccounted` are the symbols that the missing files may define.
-pub fn explain(case: &Case<'_>, mut unaccounted: Vec<Blamed>, warnings: &mut Vec<String>) -> Vec<Finding> {
+pub fn explain(
+    case: &Case<'_>,
+    mut unaccounted: Vec<Blamed>,
+    warnings: &mut Vec<String>,
+) -> Vec<Finding> {
     let failure = case.failure;
-    if failure.link.as_ref().is_some_and(|link| link.replay.lacks_system_libraries) {
+    if failure
+        .link
+        .as_ref()
+        .is_some_and(|link| link.replay.lacks_system_libraries)
+    {
         warnings.push(format!(
             "this link's system libraries are not on this machine, so {} that they may define went unchecked",
             count(unaccounted.len(), "symbol")
@@ -54,7 +76,10 @@ pub fn explain(case: &Case<'_>, mut unaccounted: Vec<Blamed>, warnings: &mut Vec
         unaccounted.clear();
     }
     // If the linker got as far as other complaints, it had these files.
-    let went_on = failure.undefined.iter().any(|undefined| undefined.is_logged)
+    let went_on = failure
+        .undefined
+        .iter()
+        .any(|undefined| undefined.is_logged)
         || failure.killed.is_some()
         || (failure.reported.is_some() && !failure.duplicates.is_empty());
     let is_output = |problem: &InputProblem| {
@@ -62,8 +87,10 @@ pub fn explain(case: &Case<'_>, mut unaccounted: Vec<Blamed>, warnings: &mut Vec
             && (problem.name.starts_with("bazel-out/")
                 || (problem.name.starts_with("-l") && owner(case, problem).is_some()))
     };
-    let (uncached, others): (Vec<_>, Vec<_>) =
-        failure.bad_inputs.iter().partition(|(problem, is_reported)| is_output(problem) && !is_reported);
+    let (uncached, others): (Vec<_>, Vec<_>) = failure
+        .bad_inputs
+        .iter()
+        .partition(|(problem, is_reported)| is_output(problem) && !is_reported);
     let mut findings = Vec::new();
     if !uncached.is_empty() {
         let text = format!(
@@ -71,27 +98,49 @@ pub fn explain(case: &Case<'_>, mut unaccounted: Vec<Blamed>, warnings: &mut Vec
             uncached.len(),
             listing(uncached.iter().map(|(problem, _)| &problem.name), 2)
         )
-        .replacen("1 of the link's inputs are", "1 of the link's inputs is", usize::from(uncached.len() == 1));
+        .replacen(
+            "1 of the link's inputs are",
+            "1 of the link's inputs is",
+            usize::from(uncached.len() == 1),
+        );
         if went_on {
-            warnings.push(format!("{text}; build again with {DOWNLOAD_FLAG} to bring them back"));
+            warnings.push(format!(
+                "{text}; build again with {DOWNLOAD_FLAG} to bring them back"
+            ));
         } else {
-            let finding = Finding::new(Cause::MissingInput, Certainty::Likely, text)
-                .note("why", "a cache served them without a download, or they were deleted since".to_owned());
-            findings
-                .push(finding.fixes([Fix::flags(vec![DOWNLOAD_FLAG.into()], "brings them back on the next build")]));
+            let finding = Finding::new(Cause::MissingInput, Certainty::Likely, text).note(
+                "why",
+                "a cache served them without a download, or they were deleted since".to_owned(),
+            );
+            findings.push(finding.fixes([Fix::flags(
+                vec![DOWNLOAD_FLAG.into()],
+                "brings them back on the next build",
+            )]));
         }
     }
     for (problem, is_reported) in others {
         let finding = bad_input(case, problem, *is_reported);
-        if went_on && !is_reported { warnings.push(finding.headline) } else { findings.push(finding) }
+        if went_on && !is_reported {
+            warnings.push(finding.headline)
+        } else {
+            findings.push(finding)
+        }
     }
     // A linker stops at a library that it cannot find, and reports no symbol.
-    let stops = failure.bad_inputs.iter().all(|(problem, _)| problem.trouble == Trouble::NotFound)
-        && failure.link.as_ref().is_none_or(|link| link.replay.linker != crate::link::Linker::Gold);
+    let stops = failure
+        .bad_inputs
+        .iter()
+        .all(|(problem, _)| problem.trouble == Trouble::NotFound)
+        && failure
+            .link
+            .as_ref()
+            .is_none_or(|link| link.replay.linker != crate::link::Linker::Gold);
     if let Some(first) = findings.first_mut().filter(|_| !unaccounted.is_empty()) {
         if stops {
-            *first =
-                first.clone().note("may define", listing(unaccounted.iter().map(|blamed| blamed.symbol.short()), 3));
+            *first = first.clone().note(
+                "may define",
+                listing(unaccounted.iter().map(|blamed| blamed.symbol.short()), 3),
+            );
         } else {
             (first.symbols, first.certainty) = (unaccounted, Certainty::Likely);
         }
@@ -102,7 +151,11 @@ pub fn explain(case: &Case<'_>, mut unaccounted: Vec<Blamed>, warnings: &mut Vec
 fn bad_input(case: &Case<'_>, problem: &InputProblem, is_reported: bool) -> Finding {
     let name = &problem.name;
     let is_own_machine = is_reported || case.workspace().output_base().is_some();
-    let certainty = if is_own_machine && case.failure.link.is_some() { Certainty::Proven } else { Certainty::Likely };
+    let certainty = if is_own_machine && case.failure.link.is_some() {
+        Certainty::Proven
+    } else {
+        Certainty::Likely
+    };
     let user = named_by(case, name).or_else(|| owner(case, problem));
     let (headline, advice) = match &problem.trouble {
         Trouble::NotFound if case.failure.stage == Stage::Load => (
@@ -126,12 +179,18 @@ fn bad_input(case: &Case<'_>, problem: &InputProblem, is_reported: bool) -> Find
             format!("use a copy that is built for {wanted}; a select() on @platforms//cpu can choose it"),
         ),
     };
-    let source =
-        user.as_ref().map_or_else(|| case.targets.bazelrc_line(name), |user| case.targets.where_set(user, name));
+    let source = user.as_ref().map_or_else(
+        || case.targets.bazelrc_line(name),
+        |user| case.targets.where_set(user, name),
+    );
     let site = user.as_ref().and_then(|user| case.site(user, "linkopts"));
-    Finding { user, site, ..Finding::new(Cause::MissingInput, certainty, headline) }
-        .note("named by", source)
-        .advice(advice)
+    Finding {
+        user,
+        site,
+        ..Finding::new(Cause::MissingInput, certainty, headline)
+    }
+    .note("named by", source)
+    .advice(advice)
 }
 
 /// The target whose `linkopts` have this input, the nearest to the failed one first.
@@ -139,11 +198,14 @@ fn named_by(case: &Case<'_>, name: &str) -> Option<Label> {
     let targets = case.targets;
     let names_it = |label: &Label| {
         targets.get(label).is_some_and(|target| {
-            targets.attribute(&target, "linkopts").texts().any(|option| {
-                option == name
-                    || option.split([' ', ',']).any(|word| word == name)
-                    || option.replace("-l ", "-l") == name
-            })
+            targets
+                .attribute(&target, "linkopts")
+                .texts()
+                .any(|option| {
+                    option == name
+                        || option.split([' ', ',']).any(|word| word == name)
+                        || option.replace("-l ", "-l") == name
+                })
         })
     };
     let Some(failed) = &case.failure.target else {

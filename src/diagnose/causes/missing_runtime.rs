@@ -7,7 +7,8 @@ use crate::link::Runtime;
 
 pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     // A workspace may build its own OpenMP, and then the edge to it is what is missing.
-    let own = Runtime::of(&question.symbol.spelled).filter(|_| question.best().is_none_or(|best| best.is_weak))?;
+    let own = Runtime::of(&question.symbol.spelled)
+        .filter(|_| question.best().is_none_or(|best| best.is_weak))?;
     // What all sanitizers share is put down to the one that the other symbols show.
     let named = case
         .failure
@@ -19,7 +20,10 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let finding = Finding::new(
         Cause::MissingRuntime,
         Certainty::Proven,
-        format!("code is compiled for {}, but its runtime is not linked", runtime.name),
+        format!(
+            "code is compiled for {}, but its runtime is not linked",
+            runtime.name
+        ),
     );
     if runtime.flag.is_empty() {
         let finding = finding.note(
@@ -27,15 +31,20 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
             "rustc adds the allocator only when it makes the final output, and a rust_library is not one".to_owned(),
         );
         return Some(
-            finding
-                .advice("depend on a rust_static_library, or give the Rust toolchain an allocator_library".to_owned()),
+            finding.advice(
+                "depend on a rust_static_library, or give the Rust toolchain an allocator_library"
+                    .to_owned(),
+            ),
         );
     }
     let flag = runtime.flag;
     let has_own_copt = |user: &&crate::bazel::Label| {
-        case.targets
-            .get(user)
-            .is_some_and(|target| case.targets.attribute(&target, "copts").texts().any(|copt| copt == flag))
+        case.targets.get(user).is_some_and(|target| {
+            case.targets
+                .attribute(&target, "copts")
+                .texts()
+                .any(|copt| copt == flag)
+        })
     };
     let on_target = question.user.as_ref().filter(has_own_copt).map(|user| {
         let edit = case.edit(user, "linkopts", Change::Add(Value::Text(flag.into())));
@@ -46,11 +55,20 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
             vec![edit],
         )
     });
-    let source = question.user.as_ref().and_then(|user| case.targets.where_set(user, flag));
+    let source = question
+        .user
+        .as_ref()
+        .and_then(|user| case.targets.where_set(user, flag));
     let finding = finding
-        .note("why", format!("{flag} has to be given to the link as well as to the compiler"))
+        .note(
+            "why",
+            format!("{flag} has to be given to the link as well as to the compiler"),
+        )
         .note("compiled with", source)
         .fixes(on_target)
-        .fixes([Fix::flags(vec![format!("--linkopt={flag}")], "links it; put it in .bazelrc beside the --copt")]);
+        .fixes([Fix::flags(
+            vec![format!("--linkopt={flag}")],
+            "links it; put it in .bazelrc beside the --copt",
+        )]);
     Some(finding)
 }

@@ -9,12 +9,18 @@ use crate::providers::Provider;
 
 pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     // A compiled definition that went wrong explains more than a stray copy does.
-    let uncompiled = Some(&question.candidates.uncompiled).filter(|_| question.candidates.contradicted.is_empty())?;
-    let header = case.declaration(question).map(|declared| &declared.file).filter(|file| !file.is_compiled());
+    let uncompiled = Some(&question.candidates.uncompiled)
+        .filter(|_| question.candidates.contradicted.is_empty())?;
+    let header = case
+        .declaration(question)
+        .map(|declared| &declared.file)
+        .filter(|file| !file.is_compiled());
     let written = uncompiled.iter().min_by_key(|written| {
         (
             written.owner.is_none(),
-            header.is_none_or(|header| header.path.with_extension("") != written.compiled.path.with_extension("")),
+            header.is_none_or(|header| {
+                header.path.with_extension("") != written.compiled.path.with_extension("")
+            }),
         )
     })?;
     let file = written.compiled;
@@ -26,7 +32,10 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
         );
         let finding = finding
             .providers([Provider::written(owner.clone(), written.entity)])
-            .note("condition", format!("the file is {}", describe_guard(case, owner, guard)));
+            .note(
+                "condition",
+                format!("the file is {}", describe_guard(case, owner, guard)),
+            );
         return Some(
             finding
                 .fixes(case.turn_on([(owner, guard)].into_iter(), &format!("compiles {file}")))
@@ -37,38 +46,59 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let label = case.targets.file_label(file);
     let is_clear = owners.len() == 1 && uncompiled.iter().all(|other| other.compiled == file);
     let add = |owner: &Label| {
-        let edit = case.edit(owner, "srcs", Change::Add(Value::Text(label.as_ref()?.name.to_string())));
+        let edit = case.edit(
+            owner,
+            "srcs",
+            Change::Add(Value::Text(label.as_ref()?.name.to_string())),
+        );
         Some(Fix::editing(
             FixKind::AddSource,
-            if is_clear { Safety::Safe } else { Safety::Choice },
+            if is_clear {
+                Safety::Safe
+            } else {
+                Safety::Choice
+            },
             format!("add {file} to the srcs of {}", edit.target),
             vec![edit],
         ))
     };
-    let is_unsure = label.as_ref().is_some_and(|label| !case.targets.lists_all_sources(&label.package));
+    let is_unsure = label
+        .as_ref()
+        .is_some_and(|label| !case.targets.lists_all_sources(&label.package));
     let others = uncompiled
         .iter()
         .map(|other| other.compiled)
         .filter(|other| *other != file)
         .collect::<std::collections::BTreeSet<_>>();
-    let finding = Finding::new(Cause::MissingSource, Certainty::Likely, format!("{file} is in no target's srcs"))
-        .note("defined", format!("at {}", written.entity.location()))
-        .note(
-            "also",
-            (!others.is_empty()).then(|| format!("{} would define it too", crate::diagnose::listing(others, 3))),
+    let finding = Finding::new(
+        Cause::MissingSource,
+        Certainty::Likely,
+        format!("{file} is in no target's srcs"),
+    )
+    .note("defined", format!("at {}", written.entity.location()))
+    .note(
+        "also",
+        (!others.is_empty()).then(|| {
+            format!(
+                "{} would define it too",
+                crate::diagnose::listing(others, 3)
+            )
+        }),
+    )
+    .note(
+        "caution",
+        is_unsure.then(|| {
+            "a macro or a loaded list in its package may compile it, which syntax does not show"
+                .to_owned()
+        }),
+    )
+    .fixes(owners.iter().filter_map(add))
+    .advice(owners.is_empty().then(|| {
+        format!(
+            "put {file} in a cc_library, and add that to the deps of {}",
+            question.subject()
         )
-        .note(
-            "caution",
-            is_unsure.then(|| {
-                "a macro or a loaded list in its package may compile it, which syntax does not show".to_owned()
-            }),
-        )
-        .fixes(owners.iter().filter_map(add))
-        .advice(
-            owners
-                .is_empty()
-                .then(|| format!("put {file} in a cc_library, and add that to the deps of {}", question.subject())),
-        );
+    }));
     Some(finding)
 }
 
@@ -79,9 +109,13 @@ fn likely_owners(
     file: &SourcePath,
     header: Option<&SourcePath>,
 ) -> Vec<Label> {
-    let Some(package) = case.targets.package_of(file) else { return Vec::new() };
-    let siblings =
-        ["h", "hpp", "hh"].map(|extension| SourcePath { path: file.path.with_extension(extension), ..file.clone() });
+    let Some(package) = case.targets.package_of(file) else {
+        return Vec::new();
+    };
+    let siblings = ["h", "hpp", "hh"].map(|extension| SourcePath {
+        path: file.path.with_extension(extension),
+        ..file.clone()
+    });
     let headers: Vec<_> = header
         .into_iter()
         .chain(&siblings)
@@ -91,10 +125,25 @@ fn likely_owners(
     let mut targets = case.targets.in_package(&package);
     targets.retain(|target| matches!(target.kind, Kind::Library | Kind::Binary | Kind::Test));
     let score = |target: &crate::bazel::Target| {
-        let has_header = headers.iter().any(|header| case.targets.holding(target, &["hdrs", "srcs"], header).is_some());
-        (has_header, case.is_linked(question, &target.label), target.kind == Kind::Library)
+        let has_header = headers.iter().any(|header| {
+            case.targets
+                .holding(target, &["hdrs", "srcs"], header)
+                .is_some()
+        });
+        (
+            has_header,
+            case.is_linked(question, &target.label),
+            target.kind == Kind::Library,
+        )
     };
-    let best =
-        targets.iter().map(|target| score(target)).max().filter(|(has_header, is_linked, _)| *has_header || *is_linked);
-    targets.iter().filter(|target| Some(score(target)) == best).map(|target| target.label.clone()).collect()
+    let best = targets
+        .iter()
+        .map(|target| score(target))
+        .max()
+        .filter(|(has_header, is_linked, _)| *has_header || *is_linked);
+    targets
+        .iter()
+        .filter(|target| Some(score(target)) == best)
+        .map(|target| target.label.clone())
+        .collect()
 }

@@ -10,32 +10,48 @@ use crate::providers::SystemLibrary;
 /// The toolchain's own libraries beat an unbuilt namesake in another repository, such as a vendored C library.
 pub fn explain_toolchain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let is_distant = |provider: &crate::providers::Provider| {
-        provider.is_weak || (provider.certainty == Certainty::Likely && !provider.target.package.repository.is_main())
+        provider.is_weak
+            || (provider.certainty == Certainty::Likely
+                && !provider.target.package.repository.is_main())
     };
     let is_open = question.ranking.providers.iter().all(is_distant)
         && question.candidates.uncompiled.is_empty()
         && question.candidates.contradicted.is_empty();
-    (is_open && case.finder.index.system(question.symbol).first().is_some_and(SystemLibrary::is_toolchain))
-        .then(|| explain(case, question))?
+    (is_open
+        && case
+            .finder
+            .index
+            .system(question.symbol)
+            .first()
+            .is_some_and(SystemLibrary::is_toolchain))
+    .then(|| explain(case, question))?
 }
 
 /// A name that the workspace itself declares is more likely its own, gone wrong, than a system library's namesake.
 pub fn explain_undeclared(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    case.declaration(question).is_none_or(|declared| declared.file.is_compiled()).then(|| explain(case, question))?
+    case.declaration(question)
+        .is_none_or(|declared| declared.file.is_compiled())
+        .then(|| explain(case, question))?
 }
 
 fn libraries<'a>(case: &Case<'a>, question: &Question<'_>) -> Vec<&'a SystemLibrary> {
     let link = case.failure.link.as_ref();
     let is_on_line = |library: &SystemLibrary| {
         link.is_some_and(|link| {
-            link.replay.inputs.iter().any(|input| input.file.path.file_name() == library.path.file_name())
+            link.replay
+                .inputs
+                .iter()
+                .any(|input| input.file.path.file_name() == library.path.file_name())
         })
     };
     let has_cpp_runtime = link.is_some_and(|link| {
-        link.replay
-            .inputs
-            .iter()
-            .any(|input| input.file.path.file_name().is_some_and(|name| name.to_string_lossy().contains("c++")))
+        link.replay.inputs.iter().any(|input| {
+            input
+                .file
+                .path
+                .file_name()
+                .is_some_and(|name| name.to_string_lossy().contains("c++"))
+        })
     });
     // A second C++ runtime is never the cure.
     case.finder
@@ -50,12 +66,25 @@ fn libraries<'a>(case: &Case<'a>, question: &Question<'_>) -> Vec<&'a SystemLibr
 pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let libraries = libraries(case, question);
     let best = libraries.first()?;
-    let options = if best.is_toolchain() { &libraries[..1] } else { &libraries[..libraries.len().min(4)] };
+    let options = if best.is_toolchain() {
+        &libraries[..1]
+    } else {
+        &libraries[..libraries.len().min(4)]
+    };
     let link = case.failure.link.as_ref();
-    let certainty = if link.is_some() { Certainty::Proven } else { Certainty::Likely };
+    let certainty = if link.is_some() {
+        Certainty::Proven
+    } else {
+        Certainty::Likely
+    };
     let flag = &best.flag;
     let soname_stem = best.path.file_name()?.to_string_lossy().into_owned();
-    let is_indirect = link.is_some_and(|link| link.replay.needed.iter().any(|needed| needed.starts_with(&soname_stem)));
+    let is_indirect = link.is_some_and(|link| {
+        link.replay
+            .needed
+            .iter()
+            .any(|needed| needed.starts_with(&soname_stem))
+    });
     let is_early = link.is_some_and(|link| {
         link.line
             .items
@@ -64,22 +93,35 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     });
     let why = match () {
         () if is_early => {
-            format!("{flag} is on the line, but ahead of this user, where the linker has no need of it yet")
+            format!(
+                "{flag} is on the line, but ahead of this user, where the linker has no need of it yet"
+            )
         }
         () if is_indirect => format!(
             "{} defines it. Another library needs that one, but an object may use only what is on the line (\"DSO missing from command line\")",
             best.path.display()
         ),
         () if best.is_cpp_runtime() => {
-            format!("{} defines it, and a C driver does not link the C++ runtime by itself", best.path.display())
+            format!(
+                "{} defines it, and a C driver does not link the C++ runtime by itself",
+                best.path.display()
+            )
         }
         () => format!("{} defines it", best.path.display()),
     };
     let fix = |library: &&SystemLibrary| {
-        let edit = case.edit(case.dependent(question)?, "linkopts", Change::Add(Value::Text(library.flag.clone())));
+        let edit = case.edit(
+            case.dependent(question)?,
+            "linkopts",
+            Change::Add(Value::Text(library.flag.clone())),
+        );
         Some(Fix::editing(
             FixKind::AddLinkopt,
-            if options.len() == 1 { Safety::Safe } else { Safety::Choice },
+            if options.len() == 1 {
+                Safety::Safe
+            } else {
+                Safety::Choice
+            },
             format!("add {} to the linkopts of {}", library.flag, edit.target),
             vec![edit],
         ))
@@ -92,12 +134,21 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     .note("why", why)
     .note(
         "also",
-        (options.len() > 1).then(|| format!("in {}", listing(options[1..].iter().map(|library| &library.flag), 3))),
+        (options.len() > 1).then(|| {
+            format!(
+                "in {}",
+                listing(options[1..].iter().map(|library| &library.flag), 3)
+            )
+        }),
     )
     .fixes(options.iter().filter_map(fix))
     .fixes(
-        (best.is_cpp_runtime() || case.dependent(question).is_none())
-            .then(|| Fix::flags(vec![format!("--linkopt={flag}")], "links it into every binary")),
+        (best.is_cpp_runtime() || case.dependent(question).is_none()).then(|| {
+            Fix::flags(
+                vec![format!("--linkopt={flag}")],
+                "links it into every binary",
+            )
+        }),
     );
     Some(finding)
 }
@@ -113,9 +164,15 @@ fn holds_the_user(case: &Case<'_>, question: &Question<'_>, library: &SystemLibr
             .map(|symbol| Key::of(symbol.name))
             .collect()
     };
-    let inputs = question.user.iter().flat_map(|user| case.inputs_of_target(user)).filter(|input| input.is_taken);
+    let inputs = question
+        .user
+        .iter()
+        .flat_map(|user| case.inputs_of_target(user))
+        .filter(|input| input.is_taken);
     let mut known = case.library_names.borrow_mut();
-    let exported = known.entry(library.path.clone()).or_insert_with(|| strong_names(&ObjectFile::whole(&library.path)));
+    let exported = known
+        .entry(library.path.clone())
+        .or_insert_with(|| strong_names(&ObjectFile::whole(&library.path)));
     inputs
         .take(ENOUGH)
         .flat_map(|input| strong_names(&input.file))

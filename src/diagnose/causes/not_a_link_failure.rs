@@ -4,7 +4,9 @@ use crate::diagnose::{Cause, Finding};
 use crate::failure::{Certainty, Failure, Stage};
 
 pub fn explain(failure: &Failure) -> Option<Finding> {
-    let Stage::Earlier { phase, error } = &failure.stage else { return None };
+    let Stage::Earlier { phase, error } = &failure.stage else {
+        return None;
+    };
     let headline = if phase.is_empty() {
         "the build failed, but not in a link".into()
     } else {

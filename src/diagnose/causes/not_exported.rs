@@ -10,35 +10,63 @@ use crate::providers::Provider;
 
 /// The link's shared libraries that were built from a provider's code, each with its target.
 pub fn shared_objects_around(case: &Case<'_>, provider: &Provider) -> Vec<(ObjectFile, Label)> {
-    let inputs = case.failure.link.iter().flat_map(|link| &link.replay.inputs).filter(|input| input.is_shared);
+    let inputs = case
+        .failure
+        .link
+        .iter()
+        .flat_map(|link| &link.replay.inputs)
+        .filter(|input| input.is_shared);
     let labelled = case.shared_objects.get_or_init(|| {
         inputs
-            .filter_map(|input| Some((&input.file, case.targets.label_of(&case.workspace().place(&input.file))?)))
+            .filter_map(|input| {
+                Some((
+                    &input.file,
+                    case.targets
+                        .label_of(&case.workspace().place(&input.file))?,
+                ))
+            })
             .collect()
     });
     // A library's own shared object leaves its deps out. A binary's takes them in.
     let holds = |label: &Label| {
         *label == provider.target
-            || (matches!(case.targets.kind(label), Some(Kind::Binary | Kind::SharedLibrary))
-                && case.targets.path(label, &provider.target, crate::bazel::Edge::always_links).is_some())
+            || (matches!(
+                case.targets.kind(label),
+                Some(Kind::Binary | Kind::SharedLibrary)
+            ) && case
+                .targets
+                .path(label, &provider.target, crate::bazel::Edge::always_links)
+                .is_some())
     };
-    labelled.iter().filter(|(_, label)| holds(label)).map(|(file, label)| ((*file).clone(), label.clone())).collect()
+    labelled
+        .iter()
+        .filter(|(_, label)| holds(label))
+        .map(|(file, label)| ((*file).clone(), label.clone()))
+        .collect()
 }
 
 /// The version script that makes a name local in a shared object, from that object's own params file.
 fn hiding_script(case: &Case<'_>, library: &ObjectFile, name: &str) -> Option<String> {
     let params = read_text(&OutputTree::params_of(&library.path)?).ok()?;
     let (_, rest) = params.split_once("-version-script")?;
-    let path = rest.split(['=', ',', '\n']).find(|word| !word.is_empty() && !["-Xlinker", "-Wl"].contains(word))?;
+    let path = rest
+        .split(['=', ',', '\n'])
+        .find(|word| !word.is_empty() && !["-Xlinker", "-Wl"].contains(word))?;
     let script = VersionScript::parse(&read_text(&case.workspace().locate(path.as_ref())).ok()?);
     (script.exports(name) == Some(false)).then(|| path.to_owned())
 }
 
 pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     let symbol = question.symbol;
-    let built = question.ranking.providers.iter().filter(|provider| provider.object.is_some() && !provider.is_in_link);
+    let built = question
+        .ranking
+        .providers
+        .iter()
+        .filter(|provider| provider.object.is_some() && !provider.is_in_link);
     let mut around = built.flat_map(|provider| {
-        shared_objects_around(case, provider).into_iter().map(move |(file, owner)| (provider, file, owner))
+        shared_objects_around(case, provider)
+            .into_iter()
+            .map(move |(file, owner)| (provider, file, owner))
     });
     let in_library = around.find_map(|(provider, file, owner)| {
         let script = hiding_script(case, &file, &symbol.spelled);
@@ -60,7 +88,9 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     };
     let why = script
         .as_ref()
-        .map_or("it has hidden visibility".into(), |script| format!("the version script {script} makes it local"));
+        .map_or("it has hidden visibility".into(), |script| {
+            format!("the version script {script} makes it local")
+        });
     let finding = Finding::new(Cause::NotExported, Certainty::Proven, format!("the shared object of {library} does not export what {} needs", question.subject()))
         .note("why", why)
         .note("set by", script.is_none().then(|| case.targets.where_set(target, "-fvisibility")).flatten())
@@ -77,14 +107,25 @@ fn hidden_from_library(question: &Question<'_>) -> Option<Finding> {
         best.is_hidden
             && best.is_in_link
             && question.undefined.is_logged
-            && question.uses.iter().all(|used| used.place.as_ref().is_some_and(|place| place.is_shared()))
+            && question
+                .uses
+                .iter()
+                .all(|used| used.place.as_ref().is_some_and(|place| place.is_shared()))
     })?;
     let finding = Finding::new(
         Cause::NotExported,
         Certainty::Proven,
-        format!("{} hides what the shared object of {} needs", provider.target, question.subject()),
+        format!(
+            "{} hides what the shared object of {} needs",
+            provider.target,
+            question.subject()
+        ),
     );
-    Some(finding.providers([provider.clone()]).advice("mark it __attribute__((visibility(\"default\")))".to_owned()))
+    Some(
+        finding
+            .providers([provider.clone()])
+            .advice("mark it __attribute__((visibility(\"default\")))".to_owned()),
+    )
 }
 
 /// A library with no objects here still lists its private symbols, unless it was stripped.
@@ -101,7 +142,10 @@ fn prebuilt(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
             && case.finder.presence.has_file(&near.file)
     })?;
     // If an object has it as a local too, it was never global.
-    if near.iter().any(|other| !other.is_shared && other.symbol.spelled == local.symbol.spelled) {
+    if near
+        .iter()
+        .any(|other| !other.is_shared && other.symbol.spelled == local.symbol.spelled)
+    {
         return None;
     }
     let place = case.workspace().place(&local.file);

@@ -6,10 +6,22 @@ use crate::failure::Certainty;
 
 pub fn searched(case: &Case<'_>) -> String {
     let workspace = case.workspace();
-    let externals = workspace.repositories.all().filter(|(repository, _)| !repository.is_main()).count();
+    let externals = workspace
+        .repositories
+        .all()
+        .filter(|(repository, _)| !repository.is_main())
+        .count();
     let places = [
-        workspace.outputs.as_ref().map(|_| format!("{} in bazel-out", count(case.finder.index.files().len(), "file"))),
-        workspace.root.as_ref().map(|_| "the workspace's sources".to_owned()),
+        workspace.outputs.as_ref().map(|_| {
+            format!(
+                "{} in bazel-out",
+                count(case.finder.index.files().len(), "file")
+            )
+        }),
+        workspace
+            .root
+            .as_ref()
+            .map(|_| "the workspace's sources".to_owned()),
         (externals > 0).then(|| "the fetched repositories".to_owned()),
         Some("the system libraries".to_owned()),
     ];
@@ -34,17 +46,27 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Finding {
         ))
     });
     let present = question.best().map(|best| {
-        format!("{} defines it and should be in reach, so the files may have changed since the failure", best.target)
+        format!(
+            "{} defines it and should be in reach, so the files may have changed since the failure",
+            best.target
+        )
     });
 
     let headline = match () {
         () if contradicted.is_some() || present.is_some() => {
-            format!("it is not clear why {} cannot reach {}", question.subject(), question.symbol.short())
+            format!(
+                "it is not clear why {} cannot reach {}",
+                question.subject(),
+                question.symbol.short()
+            )
         }
         () if case.workspace().root.is_some() => {
             format!("no provider was found for what {} uses", question.subject())
         }
-        () => format!("{} uses symbols whose provider cannot be found from the log alone", question.subject()),
+        () => format!(
+            "{} uses symbols whose provider cannot be found from the log alone",
+            question.subject()
+        ),
     };
     Finding::new(Cause::Unknown, Certainty::Likely, headline)
         .providers(question.best().cloned())
@@ -57,17 +79,30 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Finding {
 pub fn explain_silent_failure(case: &Case<'_>) -> Option<Finding> {
     let failure = case.failure;
     let error = failure.reported.as_ref()?;
-    let name = failure.target.as_ref().map_or("a target".into(), ToString::to_string);
-    let params = failure.params.as_ref().map_or("its params file".into(), |params| params.display().to_string());
+    let name = failure
+        .target
+        .as_ref()
+        .map_or("a target".into(), ToString::to_string);
+    let params = failure
+        .params
+        .as_ref()
+        .map_or("its params file".into(), |params| {
+            params.display().to_string()
+        });
     let (why, advice) = match (&failure.link, error.is_empty()) {
-        (_, false) => (format!("the linker's complaint is not about a symbol: {error}"), None),
+        (_, false) => (
+            format!("the linker's complaint is not about a symbol: {error}"),
+            None,
+        ),
         (Some(_), true) => (
             "the log has none of the linker's output, and the files on disk now link".into(),
             Some("build again".to_owned()),
         ),
         (None, true) => (
             "the log has none of the linker's output, and the params file is not here".into(),
-            Some(format!("where it was built, run `linkdoc explain {params}`")),
+            Some(format!(
+                "where it was built, run `linkdoc explain {params}`"
+            )),
         ),
     };
     let finding = Finding::new(

@@ -41,14 +41,20 @@ struct Faults {
 }
 
 /// `coverage` counts the symbols that each user could get from each provider.
-pub fn rank(case: &Case<'_>, question: &Question<'_>, coverage: &HashMap<(Label, Label), usize>) -> Ranking {
+pub fn rank(
+    case: &Case<'_>,
+    question: &Question<'_>,
+    coverage: &HashMap<(Label, Label), usize>,
+) -> Ranking {
     let (targets, user) = (case.targets, case.dependent(question));
     let (rejected, providers): (Vec<_>, Vec<_>) = question
         .candidates
         .providers
         .iter()
         .cloned()
-        .partition(|provider| user.is_some_and(|user| targets.breaks_testonly(user, &provider.target)));
+        .partition(|provider| {
+            user.is_some_and(|user| targets.breaks_testonly(user, &provider.target))
+        });
     let rejected = rejected
         .into_iter()
         .map(|provider| Rejected {
@@ -57,15 +63,29 @@ pub fn rank(case: &Case<'_>, question: &Question<'_>, coverage: &HashMap<(Label,
         })
         .collect();
     if providers.len() < 2 {
-        return Ranking { equals: providers.len(), providers, rejected };
+        return Ranking {
+            equals: providers.len(),
+            providers,
+            rejected,
+        };
     }
-    let header = case.declaration(question).map(|declared| &declared.file).filter(|file| !file.is_compiled());
+    let header = case
+        .declaration(question)
+        .map(|declared| &declared.file)
+        .filter(|file| !file.is_compiled());
     let faults = |provider: &Provider| {
         let label = &provider.target;
-        let is_related = user.is_some_and(|user| targets.path(user, label, Edge::can_link).is_some());
+        let is_related =
+            user.is_some_and(|user| targets.path(user, label, Edge::can_link).is_some());
         let includes = |header: &crate::bazel::SourcePath| {
             provider.source.as_ref().is_none_or(|(source, _)| {
-                source.repository != header.repository || case.finder.index.sources.included_by(source).contains(header)
+                source.repository != header.repository
+                    || case
+                        .finder
+                        .index
+                        .sources
+                        .included_by(source)
+                        .contains(header)
             })
         };
         Faults {
@@ -75,14 +95,22 @@ pub fn rank(case: &Case<'_>, question: &Question<'_>, coverage: &HashMap<(Label,
             forms_cycle: user.is_some_and(|user| case.cycle(user, label).is_some()),
             is_test_double: targets.is_testonly(label) || has_word(&label.to_string(), &DOUBLES),
             is_weak: provider.is_weak,
-            may_not_exist: targets.existence(label) != Existence::Declared && targets.get(label).is_none(),
+            may_not_exist: targets.existence(label) != Existence::Declared
+                && targets.get(label).is_none(),
             is_unrelated: !is_related,
             lacks_the_header: header.is_some_and(|header| !includes(header)),
-            coverage: Reverse(user.and_then(|user| coverage.get(&(user.clone(), label.clone()))).copied().unwrap_or(0)),
+            coverage: Reverse(
+                user.and_then(|user| coverage.get(&(user.clone(), label.clone())))
+                    .copied()
+                    .unwrap_or(0),
+            ),
             doubts: provider.doubts,
         }
     };
-    let mut ranked: Vec<_> = providers.into_iter().map(|provider| (faults(&provider), provider)).collect();
+    let mut ranked: Vec<_> = providers
+        .into_iter()
+        .map(|provider| (faults(&provider), provider))
+        .collect();
     ranked.sort_by_cached_key(|(faults, provider)| {
         (
             *faults,
@@ -97,10 +125,20 @@ pub fn rank(case: &Case<'_>, question: &Question<'_>, coverage: &HashMap<(Label,
         !has_library
             || !faults.is_not_linkable
             || provider.is_in_link
-            || provider.object.as_ref().is_none_or(|object| !object.is_shared())
+            || provider
+                .object
+                .as_ref()
+                .is_none_or(|object| !object.is_shared())
     });
-    let equals = ranked.iter().take_while(|(faults, _)| *faults == ranked[0].0).count();
-    Ranking { providers: ranked.into_iter().map(|(_, provider)| provider).collect(), equals, rejected }
+    let equals = ranked
+        .iter()
+        .take_while(|(faults, _)| *faults == ranked[0].0)
+        .count();
+    Ranking {
+        providers: ranked.into_iter().map(|(_, provider)| provider).collect(),
+        equals,
+        rejected,
+    }
 }
 
 fn has_word(text: &str, words: &[&str]) -> bool {
@@ -120,10 +158,19 @@ fn is_for_other_platform(case: &Case<'_>, provider: &Provider) -> bool {
     let target = case.targets.get(&provider.target);
     let constraints = target
         .iter()
-        .flat_map(|target| &case.targets.attribute(target, "target_compatible_with").items)
+        .flat_map(|target| {
+            &case
+                .targets
+                .attribute(target, "target_compatible_with")
+                .items
+        })
         .filter(|item| item.guard.is_none())
         .map(|item| item.text.clone());
-    let conditions = provider.conditions.iter().filter(|test| !test.contains('!')).cloned();
+    let conditions = provider
+        .conditions
+        .iter()
+        .filter(|test| !test.contains('!'))
+        .cloned();
     let text = [provider.target.to_string()]
         .into_iter()
         .chain(provider.source.iter().map(|(file, _)| file.to_string()))
@@ -131,5 +178,8 @@ fn is_for_other_platform(case: &Case<'_>, provider: &Provider) -> bool {
         .chain(conditions)
         .collect::<Vec<_>>()
         .join(" ");
-    !has_word(&text, own) && [&WINDOWS[..], &APPLE, &LINUX].iter().any(|words| has_word(&text, words))
+    !has_word(&text, own)
+        && [&WINDOWS[..], &APPLE, &LINUX]
+            .iter()
+            .any(|words| has_word(&text, words))
 }

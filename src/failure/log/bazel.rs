@@ -47,11 +47,14 @@ pub fn read(log: &mut Log, line: &str) -> bool {
     } else if line.contains("Build did NOT complete") || line.contains("Build completed") {
         log.succeeded = Some(line.contains("Build completed") && log.succeeded != Some(false));
         log.is_in_link = false;
-    } else if let Some((_, error)) =
-        line.split_once("ERROR: ").filter(|_| !line.contains("ndefined") && !line.contains("Symbol not found"))
+    } else if let Some((_, error)) = line
+        .split_once("ERROR: ")
+        .filter(|_| !line.contains("ndefined") && !line.contains("Symbol not found"))
     {
-        let phase =
-            PHASES.iter().find(|(_, words)| words.iter().any(|word| error.contains(word))).map(|(phase, _)| *phase);
+        let phase = PHASES
+            .iter()
+            .find(|(_, words)| words.iter().any(|word| error.contains(word)))
+            .map(|(phase, _)| *phase);
         match &mut log.other_error {
             Some((known @ "", _)) => *known = phase.unwrap_or_default(),
             Some(_) => {}
@@ -59,7 +62,9 @@ pub fn read(log: &mut Log, line: &str) -> bool {
         }
         log.is_in_link = false;
     } else if log.is_in_link && line.contains("exceeds maximum size") {
-        log.current(false).overflow = pattern!(r"stderr \((.+?)\) ").captures(line).map(|found| found[1].into());
+        log.current(false).overflow = pattern!(r"stderr \((.+?)\) ")
+            .captures(line)
+            .map(|found| found[1].into());
     } else {
         return log.is_in_link && read_command(log, line);
     }
@@ -68,7 +73,9 @@ pub fn read(log: &mut Log, line: &str) -> bool {
 
 fn failed_link(line: &str) -> Option<LoggedLink> {
     let found = pattern!(r"(?:(\S*BUILD(?:\.bazel)?):([0-9]+):[0-9]+: .*?)?Linking (?:of rule '([^']+)'|(.+?))(?: \[for [a-z]+\])? failed").captures(line)?;
-    let from = pattern!(r"\(from (?:\S+ rule )?target ([^ )]+)\)").captures(line).and_then(|found| found.get(1));
+    let from = pattern!(r"\(from (?:\S+ rule )?target ([^ )]+)\)")
+        .captures(line)
+        .and_then(|found| found.get(1));
     Some(LoggedLink {
         target: found.get(3).or(from).map(|label| label.as_str().to_owned()),
         declared_at: found

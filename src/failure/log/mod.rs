@@ -56,14 +56,21 @@ impl LoggedLink {
         let (spelled, version) = spelled
             .split_once('@')
             .filter(|_| !is_msvc)
-            .map_or((spelled, None), |(name, version)| (name, Some(version.trim_start_matches('@').to_owned())));
+            .map_or((spelled, None), |(name, version)| {
+                (name, Some(version.trim_start_matches('@').to_owned()))
+            });
         if let Some(position) = self.positions.get(spelled) {
             return Some(*position);
         }
         self.is_cut_short |= self.symbols.len() == MAX_SYMBOLS;
         (self.symbols.len() < MAX_SYMBOLS && !spelled.is_empty()).then(|| {
-            self.positions.insert(spelled.to_owned(), self.symbols.len());
-            self.symbols.push(LoggedSymbol { spelled: spelled.to_owned(), version, uses: Vec::new() });
+            self.positions
+                .insert(spelled.to_owned(), self.symbols.len());
+            self.symbols.push(LoggedSymbol {
+                spelled: spelled.to_owned(),
+                version,
+                uses: Vec::new(),
+            });
             self.symbols.len() - 1
         })
     }
@@ -88,7 +95,8 @@ impl LoggedLink {
     /// Takes the linker's complaints from a separate text.
     pub fn absorb(&mut self, log: Log) {
         if let Some(other) = log.links.into_iter().next() {
-            (self.symbols, self.positions, self.duplicates) = (other.symbols, other.positions, other.duplicates);
+            (self.symbols, self.positions, self.duplicates) =
+                (other.symbols, other.positions, other.duplicates);
             (self.missing_inputs, self.killed, self.is_cut_short) =
                 (other.missing_inputs, other.killed, other.is_cut_short);
         }
@@ -122,7 +130,9 @@ impl Log {
         log.is_empty = bytes == 0;
         // Bazel repeats an action's error at the end of the build, and CI logs repeat whole builds.
         let mut seen = foldhash::HashSet::default();
-        log.links.retain(|link| link.output.is_none() || seen.insert((link.output.clone(), link.params.clone())));
+        log.links.retain(|link| {
+            link.output.is_none() || seen.insert((link.output.clone(), link.params.clone()))
+        });
         Ok(log)
     }
 
@@ -135,7 +145,10 @@ impl Log {
     /// The link that the current line belongs to. A paste may lack Bazel's own line.
     fn current(&mut self, is_load: bool) -> &mut LoggedLink {
         if !self.is_in_link || self.links.last().is_none_or(|link| link.is_load != is_load) {
-            self.start_link(LoggedLink { is_load, ..LoggedLink::default() });
+            self.start_link(LoggedLink {
+                is_load,
+                ..LoggedLink::default()
+            });
         }
         let last = self.links.len() - 1;
         &mut self.links[last]

@@ -4,7 +4,13 @@ use proptest::test_runner::{Config, RngSeed};
 use super::*;
 
 fn edit(text: &str, attribute: &str, change: &Change) -> Result<String> {
-    apply(text, &Label::parse_absolute("//p:t").unwrap(), attribute, change, &Label::parse)
+    apply(
+        text,
+        &Label::parse_absolute("//p:t").unwrap(),
+        attribute,
+        change,
+        &Label::parse,
+    )
 }
 
 fn label(text: &str) -> Label {
@@ -18,9 +24,18 @@ fn add(text: &str) -> Change {
 #[test]
 fn adds_a_dep_as_the_owner_would() {
     for (before, after) in [
-        ("r(name = 't', deps = [':a', '@z'])", "r(name = 't', deps = [':a', '//m', '@z'])"),
-        ("r(name=\"t\", srcs=[], alwayslink=1)", "r(name=\"t\", srcs=[], deps=[\"//m\"], alwayslink=1)"),
-        ("r(name = \"t\")", "r(\n    name = \"t\",\n    deps = [\"//m\"],\n)"),
+        (
+            "r(name = 't', deps = [':a', '@z'])",
+            "r(name = 't', deps = [':a', '//m', '@z'])",
+        ),
+        (
+            "r(name=\"t\", srcs=[], alwayslink=1)",
+            "r(name=\"t\", srcs=[], deps=[\"//m\"], alwayslink=1)",
+        ),
+        (
+            "r(name = \"t\")",
+            "r(\n    name = \"t\",\n    deps = [\"//m\"],\n)",
+        ),
         (
             "r(\n    name = \"t\",\n    deps = [\":a\"],  # why\n)",
             "r(\n    name = \"t\",\n    deps = [\n        \":a\",\n        \"//m\",\n    ],  # why\n)",
@@ -29,15 +44,30 @@ fn adds_a_dep_as_the_owner_would() {
             "r(\r\n  name = \"t\",\r\n  deps = [\r\n    \":a\",  # \u{e9}\r\n    # z\r\n    \"//z\"\r\n  ]\r\n)",
             "r(\r\n  name = \"t\",\r\n  deps = [\r\n    \":a\",  # \u{e9}\r\n    \"//m\",\r\n    # z\r\n    \"//z\"\r\n  ]\r\n)",
         ),
-        ("r(\n    name = \"t\",\n    srcs = []\n)", "r(\n    name = \"t\",\n    srcs = [],\n    deps = [\"//m\"],\n)"),
+        (
+            "r(\n    name = \"t\",\n    srcs = []\n)",
+            "r(\n    name = \"t\",\n    srcs = [],\n    deps = [\"//m\"],\n)",
+        ),
         (
             "r(name = \"t\", deps = V + [] + select({\":c\": [\":x\"]}))",
             "r(name = \"t\", deps = V + [\"//m\"] + select({\":c\": [\":x\"]}))",
         ),
-        ("r(name = \"t\", deps = V + if_x([\":x\"]))", "r(name = \"t\", deps = V + [\"//m\"] + if_x([\":x\"]))"),
-        ("r(name = \"t\", deps = if_x([\":x\"]))", "r(name = \"t\", deps = [\"//m\"] + if_x([\":x\"]))"),
-        ("r(name = \"t\", deps = A if C else B)", "r(name = \"t\", deps = [\"//m\"] + (A if C else B))"),
-        ("r(name = \"t\", deps = [\"//m:m\"])", "r(name = \"t\", deps = [\"//m:m\"])"),
+        (
+            "r(name = \"t\", deps = V + if_x([\":x\"]))",
+            "r(name = \"t\", deps = V + [\"//m\"] + if_x([\":x\"]))",
+        ),
+        (
+            "r(name = \"t\", deps = if_x([\":x\"]))",
+            "r(name = \"t\", deps = [\"//m\"] + if_x([\":x\"]))",
+        ),
+        (
+            "r(name = \"t\", deps = A if C else B)",
+            "r(name = \"t\", deps = [\"//m\"] + (A if C else B))",
+        ),
+        (
+            "r(name = \"t\", deps = [\"//m:m\"])",
+            "r(name = \"t\", deps = [\"//m:m\"])",
+        ),
     ] {
         assert_eq!(edit(before, "deps", &add("//m:m")).unwrap(), after);
     }
@@ -50,17 +80,35 @@ fn makes_the_other_changes() {
         "deps",
         &Change::Remove(label("//m")),
     );
-    assert_eq!(removed.unwrap(), "r(name = \"t\", deps = select({\":c\": [\":a\"], \":d\": []}))");
     assert_eq!(
-        edit("r(name = \"t\", deps = [\"//m\"])", "deps", &Change::Remove(label("//m"))).unwrap(),
+        removed.unwrap(),
+        "r(name = \"t\", deps = select({\":c\": [\":a\"], \":d\": []}))"
+    );
+    assert_eq!(
+        edit(
+            "r(name = \"t\", deps = [\"//m\"])",
+            "deps",
+            &Change::Remove(label("//m"))
+        )
+        .unwrap(),
         "r(name = \"t\")"
     );
     assert_eq!(
-        edit("r(name = \"t\", linkstatic = 0)", "linkstatic", &Change::SetTrue).unwrap(),
+        edit(
+            "r(name = \"t\", linkstatic = 0)",
+            "linkstatic",
+            &Change::SetTrue
+        )
+        .unwrap(),
         "r(name = \"t\", linkstatic = True)"
     );
     assert_eq!(
-        edit("r(name = \"t\", visibility = [\"//visibility:private\"])", "visibility", &add("//m:__pkg__")).unwrap(),
+        edit(
+            "r(name = \"t\", visibility = [\"//visibility:private\"])",
+            "visibility",
+            &add("//m:__pkg__")
+        )
+        .unwrap(),
         "r(name = \"t\", visibility = [\"//m:__pkg__\"])"
     );
 }
@@ -79,20 +127,50 @@ fn refuses_what_it_cannot_do_safely() {
 
 /// What may stand between two tokens. `#C` becomes a numbered comment.
 fn gap() -> impl Strategy<Value = &'static str> + Clone {
-    prop::sample::select(vec!["", "", " ", "\n    ", "\n\t", "  #C \u{e9}, ]\n    ", "\n    #C \"x\")\n    "])
+    prop::sample::select(vec![
+        "",
+        "",
+        " ",
+        "\n    ",
+        "\n\t",
+        "  #C \u{e9}, ]\n    ",
+        "\n    #C \"x\")\n    ",
+    ])
 }
 
-fn sequence(item: impl Strategy<Value = String>, size: std::ops::Range<usize>) -> impl Strategy<Value = String> {
-    (prop::collection::vec((gap(), item), size), any::<bool>(), gap()).prop_map(|(items, has_comma, end)| {
-        let body: Vec<_> = items.iter().map(|(gap, item)| format!("{gap}{item}")).collect();
-        format!("{}{}{end}", body.join(","), if has_comma && !items.is_empty() { "," } else { "" })
-    })
+fn sequence(
+    item: impl Strategy<Value = String>,
+    size: std::ops::Range<usize>,
+) -> impl Strategy<Value = String> {
+    (
+        prop::collection::vec((gap(), item), size),
+        any::<bool>(),
+        gap(),
+    )
+        .prop_map(|(items, has_comma, end)| {
+            let body: Vec<_> = items
+                .iter()
+                .map(|(gap, item)| format!("{gap}{item}"))
+                .collect();
+            format!(
+                "{}{}{end}",
+                body.join(","),
+                if has_comma && !items.is_empty() {
+                    ","
+                } else {
+                    ""
+                }
+            )
+        })
 }
 
 fn expression() -> impl Strategy<Value = String> {
     let list = || {
-        sequence("(:|//|@r//)[a-c]{1,2}".prop_map(|label| format!("\"{label}\"")), 0..4)
-            .prop_map(|items| format!("[{items}]"))
+        sequence(
+            "(:|//|@r//)[a-c]{1,2}".prop_map(|label| format!("\"{label}\"")),
+            0..4,
+        )
+        .prop_map(|items| format!("[{items}]"))
     };
     let operand = prop_oneof![
         3 => list(),
@@ -104,7 +182,9 @@ fn expression() -> impl Strategy<Value = String> {
 }
 
 fn build_file() -> impl Strategy<Value = String> {
-    let names = prop::sample::subsequence(vec!["srcs", "copts", "deps", "visibility", "tags"], 0..5).prop_shuffle();
+    let names =
+        prop::sample::subsequence(vec!["srcs", "copts", "deps", "visibility", "tags"], 0..5)
+            .prop_shuffle();
     (
         names,
         prop::collection::vec((gap(), expression()), 5),
@@ -127,7 +207,9 @@ fn build_file() -> impl Strategy<Value = String> {
 }
 
 fn comments(text: &str) -> Vec<&str> {
-    text.lines().filter_map(|line| Some(line.split_once('#')?.1)).collect()
+    text.lines()
+        .filter_map(|line| Some(line.split_once('#')?.1))
+        .collect()
 }
 
 /// Every item of every attribute, with whether it is under a condition.
@@ -135,15 +217,20 @@ fn items(text: &str) -> Vec<(String, String, String, bool)> {
     let file = BuildFile::parse(Default::default(), text.to_owned()).unwrap();
     assert!(!file.is_partial, "{text}");
     let arguments = file.calls.iter().flat_map(|call| {
-        call.arguments.iter().map(move |(name, argument)| (call.text("name").unwrap(), name, argument))
+        call.arguments
+            .iter()
+            .map(move |(name, argument)| (call.text("name").unwrap(), name, argument))
     });
     arguments
         .flat_map(|(call, name, argument)| {
-            argument
-                .values
-                .items
-                .iter()
-                .map(move |item| (call.to_owned(), name.clone(), item.text.clone(), item.guard.is_some()))
+            argument.values.items.iter().map(move |item| {
+                (
+                    call.to_owned(),
+                    name.clone(),
+                    item.text.clone(),
+                    item.guard.is_some(),
+                )
+            })
         })
         .collect()
 }

@@ -15,7 +15,12 @@ const MAX_FILES: usize = 10_000;
 
 /// Replaces each `@file` and `-Wl,@file` with the arguments in that file.
 pub fn read_arguments(arguments: Vec<BString>, locate: Locate<'_>) -> Result<Vec<BString>> {
-    let mut reader = Reader { locate, open: Vec::new(), files: 0, arguments: Vec::new() };
+    let mut reader = Reader {
+        locate,
+        open: Vec::new(),
+        files: 0,
+        arguments: Vec::new(),
+    };
     reader.expand(arguments, false)?;
     Ok(reader.arguments)
 }
@@ -32,12 +37,15 @@ impl Reader<'_> {
         for argument in arguments {
             let direct = argument.strip_prefix(b"@").map(|file| (file, for_linker));
             let is_install_name = |file: &[u8]| {
-                [&b"loader_path"[..], b"rpath", b"executable_path"].iter().any(|base| file.starts_with(base))
+                [&b"loader_path"[..], b"rpath", b"executable_path"]
+                    .iter()
+                    .any(|base| file.starts_with(base))
             };
             match direct.or(argument.strip_prefix(b"-Wl,@").map(|file| (file, true))) {
                 Some((file, for_linker)) if !is_install_name(file) => {
                     // The file's own arguments each get an `-Xlinker`.
-                    let follows_xlinker = self.arguments.pop_if(|last| *last == "-Xlinker").is_some();
+                    let follows_xlinker =
+                        self.arguments.pop_if(|last| *last == "-Xlinker").is_some();
                     self.include(&path(file), for_linker || follows_xlinker)?;
                 }
                 _ => {
@@ -46,21 +54,30 @@ impl Reader<'_> {
                 }
             }
         }
-        ensure!(self.arguments.len() <= MAX_ARGUMENTS, "it has more than {MAX_ARGUMENTS} arguments");
+        ensure!(
+            self.arguments.len() <= MAX_ARGUMENTS,
+            "it has more than {MAX_ARGUMENTS} arguments"
+        );
         Ok(())
     }
 
     fn include(&mut self, name: &Path, for_linker: bool) -> Result<()> {
         let file = (self.locate)(name);
         self.files += 1;
-        ensure!(!self.open.contains(&file), "{} includes itself", name.display());
+        ensure!(
+            !self.open.contains(&file),
+            "{} includes itself",
+            name.display()
+        );
         ensure!(
             self.open.len() < MAX_NESTING && self.files <= MAX_FILES,
             "its params files nest more than {MAX_NESTING} deep or number more than {MAX_FILES}"
         );
         let bytes = match read_file(&file) {
             Err(error) if self.open.is_empty() => return Err(error),
-            result => result.with_context(|| format!("cannot read the nested {}", name.display()))?,
+            result => {
+                result.with_context(|| format!("cannot read the nested {}", name.display()))?
+            }
         };
         self.open.push(file);
         // Without a byte order mark the bytes stay as they are, since a path need not be UTF-8.
@@ -68,7 +85,10 @@ impl Reader<'_> {
             Some((encoding, _)) => split(encoding.decode(&bytes).0.as_bytes()),
             None => split(&bytes),
         };
-        ensure!(!words.iter().any(|word| word.contains(&0)), "it is not a text file");
+        ensure!(
+            !words.iter().any(|word| word.contains(&0)),
+            "it is not a text file"
+        );
         self.expand(words, for_linker)?;
         self.open.pop();
         Ok(())
@@ -77,7 +97,10 @@ impl Reader<'_> {
 
 /// Splits as gcc does, which covers both of Bazel's quoting styles. A Windows toolchain's file is raw lines.
 pub fn split(bytes: &[u8]) -> Vec<BString> {
-    if bytes.lines().any(|line| msvc::is_output(line.trim_with(|c| c == '"' || c == ' '))) {
+    if bytes
+        .lines()
+        .any(|line| msvc::is_output(line.trim_with(|c| c == '"' || c == ' ')))
+    {
         return bytes
             .lines()
             .map(|line| line.trim().replace("\"", ""))
@@ -92,7 +115,9 @@ pub fn split(bytes: &[u8]) -> Vec<BString> {
         match byte {
             b'\\' => word.get_or_insert_default().extend(bytes.next()),
             _ if quote == Some(byte) => quote = None,
-            b'"' | b'\'' if quote.is_none() => (quote, word) = (Some(byte), Some(word.unwrap_or_default())),
+            b'"' | b'\'' if quote.is_none() => {
+                (quote, word) = (Some(byte), Some(word.unwrap_or_default()))
+            }
             _ if byte.is_ascii_whitespace() && quote.is_none() => words.extend(word.take()),
             _ => word.get_or_insert_default().push(byte),
         }
@@ -107,7 +132,13 @@ mod tests {
 
     #[test]
     fn undoes_each_quoting_style() {
-        assert_eq!(split(b"-o\r\na\\ b\\'c\n''\n\"d e\"\n"), ["-o", "a b'c", "", "d e"]);
-        assert_eq!(split(b"/OUT:a.exe\r\nC:\\Program Files\\x.lib\r\n"), ["/OUT:a.exe", "C:\\Program Files\\x.lib"]);
+        assert_eq!(
+            split(b"-o\r\na\\ b\\'c\n''\n\"d e\"\n"),
+            ["-o", "a b'c", "", "d e"]
+        );
+        assert_eq!(
+            split(b"/OUT:a.exe\r\nC:\\Program Files\\x.lib\r\n"),
+            ["/OUT:a.exe", "C:\\Program Files\\x.lib"]
+        );
     }
 }

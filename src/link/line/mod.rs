@@ -72,22 +72,42 @@ pub struct LinkLine {
 
 impl LinkLine {
     /// Parses arguments whose `@file`s are already expanded, and refuses those of any action but a link.
-    pub fn parse(arguments: &[BString], driver: Option<PathBuf>, locate: Locate<'_>) -> Result<Self> {
+    pub fn parse(
+        arguments: &[BString],
+        driver: Option<PathBuf>,
+        locate: Locate<'_>,
+    ) -> Result<Self> {
         ensure!(!arguments.is_empty(), "it is empty");
         let has = |flag: &str| {
-            arguments.iter().any(|argument| argument == flag || argument.starts_with(format!("{flag}=").as_bytes()))
+            arguments.iter().any(|argument| {
+                argument == flag || argument.starts_with(format!("{flag}=").as_bytes())
+            })
         };
         let is_msvc = arguments.iter().any(|argument| msvc::is_output(argument));
-        let line = if is_msvc { msvc::parse(arguments, driver) } else { unix::parse(arguments, driver, locate) };
-        let makes_archive =
-            line.output.extension().is_some_and(|extension| ["a", "lo", "lib"].iter().any(|known| extension == *known));
+        let line = if is_msvc {
+            msvc::parse(arguments, driver)
+        } else {
+            unix::parse(arguments, driver, locate)
+        };
+        let makes_archive = line
+            .output
+            .extension()
+            .is_some_and(|extension| ["a", "lo", "lib"].iter().any(|known| extension == *known));
         match () {
-            () if makes_archive || [&b"rcs"[..], b"rcD", b"crs"].iter().any(|mode| arguments[0].starts_with(mode)) => {
+            () if makes_archive
+                || [&b"rcs"[..], b"rcD", b"crs"]
+                    .iter()
+                    .any(|mode| arguments[0].starts_with(mode)) =>
+            {
                 bail!("it makes an archive, which is not a link")
             }
             () if has("-c") || has("/c") => bail!("it compiles a source file, which is not a link"),
-            () if has("--crate-name") => bail!("it runs rustc, which is not a link line that linkdoc reads"),
-            () if line.output.as_os_str().is_empty() => bail!("it is not a link: it has no `-o OUTPUT`"),
+            () if has("--crate-name") => {
+                bail!("it runs rustc, which is not a link line that linkdoc reads")
+            }
+            () if line.output.as_os_str().is_empty() => {
+                bail!("it is not a link: it has no `-o OUTPUT`")
+            }
             () => Ok(line),
         }
     }
@@ -101,12 +121,20 @@ impl LinkLine {
     }
 
     pub fn driver_name(&self) -> Cow<'_, str> {
-        self.driver.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy()
+        self.driver
+            .as_deref()
+            .and_then(Path::file_name)
+            .unwrap_or_default()
+            .to_string_lossy()
     }
 
     /// The name that a reference binds to under `--wrap`.
     pub fn bind<'a>(&self, name: &'a [u8]) -> Cow<'a, [u8]> {
-        let is_wrapped = |name: &[u8]| self.wrapped.iter().any(|wrapped| wrapped.as_bytes() == name);
+        let is_wrapped = |name: &[u8]| {
+            self.wrapped
+                .iter()
+                .any(|wrapped| wrapped.as_bytes() == name)
+        };
         match name.strip_prefix(b"__real_") {
             Some(real) if is_wrapped(real) => real.into(),
             _ if is_wrapped(name) => [b"__wrap_", name].concat().into(),

@@ -64,8 +64,9 @@ const IGNORED_VALUES: [(&str, usize); 36] = [
     ("stack_size", 1),
     ("objc_abi_version", 1),
 ];
-const INPUT_EXTENSIONS: [&str; 13] =
-    ["o", "obj", "a", "lo", "lib", "rlib", "so", "ifso", "dylib", "tbd", "ld", "lds", "ldscript"];
+const INPUT_EXTENSIONS: [&str; 13] = [
+    "o", "obj", "a", "lo", "lib", "rlib", "so", "ifso", "dylib", "tbd", "ld", "lds", "ldscript",
+];
 const APPLE_SIGNS: [&str; 7] = [
     "-arch",
     "-mmacos",
@@ -77,24 +78,45 @@ const APPLE_SIGNS: [&str; 7] = [
 ];
 
 pub fn parse(arguments: &[BString], driver: Option<PathBuf>, locate: Locate<'_>) -> LinkLine {
-    let mut line = LinkLine { driver, ..LinkLine::default() };
+    let mut line = LinkLine {
+        driver,
+        ..LinkLine::default()
+    };
     let for_linker = read_driver_options(&mut line, arguments);
     let is_apple = arguments.iter().any(|argument| {
-        APPLE_SIGNS.iter().any(|sign| argument.starts_with_str(sign))
+        APPLE_SIGNS
+            .iter()
+            .any(|sign| argument.starts_with_str(sign))
             || (argument.contains_str("-apple-") && !argument.contains(&b'/'))
     });
     if is_apple {
         line.linker = Linker::Apple;
     }
     // Debian's and Ubuntu's gcc pass --as-needed first. Bazel's toolchains then set it either way.
-    let as_needed =
-        !line.driver_name().contains("clang") && !line.driver_flags.iter().any(|flag| flag.starts_with("-fsanitize="));
-    let mode = Mode { as_needed, static_only: line.is_static(), whole_archive: false };
-    let mut parser = Parser { line, mode, saved: Vec::new(), rest: for_linker.into_iter(), locate };
+    let as_needed = !line.driver_name().contains("clang")
+        && !line
+            .driver_flags
+            .iter()
+            .any(|flag| flag.starts_with("-fsanitize="));
+    let mode = Mode {
+        as_needed,
+        static_only: line.is_static(),
+        whole_archive: false,
+    };
+    let mut parser = Parser {
+        line,
+        mode,
+        saved: Vec::new(),
+        rest: for_linker.into_iter(),
+        locate,
+    };
     while let Some(argument) = parser.rest.next() {
         parser.read(argument);
     }
-    LinkLine { final_mode: parser.mode, ..parser.line }
+    LinkLine {
+        final_mode: parser.mode,
+        ..parser.line
+    }
 }
 
 /// Returns the arguments that reach the linker.
@@ -125,8 +147,17 @@ fn read_driver_options<'a>(line: &mut LinkLine, arguments: &'a [BString]) -> Vec
 }
 
 fn is_driver_flag(flag: &str) -> bool {
-    const PREFIXES: [&str; 9] =
-        ["-f", "-nostd", "-nostart", "-nodefault", "-static", "-stdlib=", "--coverage", "-unwindlib", "--driver-mode"];
+    const PREFIXES: [&str; 9] = [
+        "-f",
+        "-nostd",
+        "-nostart",
+        "-nodefault",
+        "-static",
+        "-stdlib=",
+        "--coverage",
+        "-unwindlib",
+        "--driver-mode",
+    ];
     PREFIXES.iter().any(|prefix| flag.starts_with(prefix))
         && !["-framework", "-filelist", "-force_load"].contains(&flag)
 }
@@ -147,7 +178,9 @@ impl<'a> Parser<'a> {
             }
             return;
         };
-        let (name, attached) = option.split_once_str("=").map_or((option, None), |(name, value)| (name, Some(value)));
+        let (name, attached) = option
+            .split_once_str("=")
+            .map_or((option, None), |(name, value)| (name, Some(value)));
         let name = name.to_str().unwrap_or_default();
         if self.read_switch(name) || self.read_valued(name, attached) {
             return;
@@ -155,15 +188,32 @@ impl<'a> Parser<'a> {
         // An option that is not known here may have a value, which is no input unless it is named like one.
         let is_input = |word: &[u8]| {
             word.starts_with(b"-")
-                || word.split_str(".").skip(1).any(|part| INPUT_EXTENSIONS.iter().any(|known| part == known.as_bytes()))
+                || word.split_str(".").skip(1).any(|part| {
+                    INPUT_EXTENSIONS
+                        .iter()
+                        .any(|known| part == known.as_bytes())
+                })
         };
-        let may_have_value = attached.is_none() && !argument.starts_with(b"-l") && !argument.starts_with(b"-L");
-        if may_have_value && self.rest.as_slice().first().is_some_and(|next| !is_input(next)) {
+        let may_have_value =
+            attached.is_none() && !argument.starts_with(b"-l") && !argument.starts_with(b"-L");
+        if may_have_value
+            && self
+                .rest
+                .as_slice()
+                .first()
+                .is_some_and(|next| !is_input(next))
+        {
             self.rest.next();
         }
         // One-letter options take their value with nothing between. `-unique` and `-export...` are not `-u` and `-e`.
-        if let [b'-', letter @ (b'l' | b'L' | b'F' | b'z' | b'u' | b'T'), value @ ..] = argument
-            && !["unique", "use-", "Ttext", "Tdata", "Tbss", "lto-", "ld_"].iter().any(|long| name.starts_with(long))
+        if let [
+            b'-',
+            letter @ (b'l' | b'L' | b'F' | b'z' | b'u' | b'T'),
+            value @ ..,
+        ] = argument
+            && !["unique", "use-", "Ttext", "Tdata", "Tbss", "lto-", "ld_"]
+                .iter()
+                .any(|long| name.starts_with(long))
         {
             self.read_valued(&char::from(*letter).to_string(), Some(value));
         }
@@ -172,7 +222,9 @@ impl<'a> Parser<'a> {
     fn read_switch(&mut self, name: &str) -> bool {
         let line = &mut self.line;
         match name {
-            "whole-archive" | "no-whole-archive" => self.mode.whole_archive = !name.starts_with("no-"),
+            "whole-archive" | "no-whole-archive" => {
+                self.mode.whole_archive = !name.starts_with("no-")
+            }
             "all_load" => self.mode.whole_archive = true,
             "as-needed" | "no-as-needed" => self.mode.as_needed = !name.starts_with("no-"),
             "Bstatic" | "static" | "dn" | "non_shared" => self.mode.static_only = true,
@@ -184,7 +236,9 @@ impl<'a> Parser<'a> {
             "start-lib" => line.items.push(Item::StartLib),
             "end-lib" => line.items.push(Item::EndLib),
             "shared" | "Bshareable" | "dynamiclib" | "dylib" | "bundle" => line.shared = true,
-            "gc-sections" | "dead_strip" | "no-gc-sections" => line.collects_garbage = !name.starts_with("no-"),
+            "gc-sections" | "dead_strip" | "no-gc-sections" => {
+                line.collects_garbage = !name.starts_with("no-")
+            }
             "S" | "s" | "strip-debug" | "strip-all" => line.strips_debug_info = true,
             "allow-multiple-definition" => line.allows_duplicates = true,
             "no-undefined" => line.allows_undefined = Some(false),
@@ -192,9 +246,12 @@ impl<'a> Parser<'a> {
                 line.allows_undefined_in_libraries = Some(!name.starts_with("no-"))
             }
             "r" | "relocatable" | "warn-unresolved-symbols" | "noinhibit-exec" => {
-                (line.allows_undefined, line.allows_undefined_in_libraries) = (Some(true), Some(true))
+                (line.allows_undefined, line.allows_undefined_in_libraries) =
+                    (Some(true), Some(true))
             }
-            "rdynamic" | "E" | "export-dynamic" | "no-export-dynamic" => line.exports_all = !name.starts_with("no-"),
+            "rdynamic" | "E" | "export-dynamic" | "no-export-dynamic" => {
+                line.exports_all = !name.starts_with("no-")
+            }
             _ => return false,
         }
         true
@@ -210,26 +267,40 @@ impl<'a> Parser<'a> {
             "F" => line.framework_dirs.push(path(value())),
             "rpath" | "rpath-link" => line.runtime_dirs.extend(value().split_str(":").map(path)),
             "sysroot" | "isysroot" | "syslibroot" => line.sysroot = Some(path(value())),
-            "T" | "script" | "weak_library" | "bundle_loader" => line.items.push(Item::File(path(value()), mode)),
+            "T" | "script" | "weak_library" | "bundle_loader" => {
+                line.items.push(Item::File(path(value()), mode))
+            }
             "framework" | "weak_framework" => line.items.push(Item::Framework(text(value()))),
-            "force_load" => line.items.push(Item::File(path(value()), Mode { whole_archive: true, ..mode })),
+            "force_load" => line.items.push(Item::File(
+                path(value()),
+                Mode {
+                    whole_archive: true,
+                    ..mode
+                },
+            )),
             "filelist" => {
                 let list = path(value());
                 match read_file(&(self.locate)(&list)) {
-                    Ok(names) => line
-                        .items
-                        .extend(names.lines().filter(|name| !name.is_empty()).map(|name| Item::File(path(name), mode))),
+                    Ok(names) => line.items.extend(
+                        names
+                            .lines()
+                            .filter(|name| !name.is_empty())
+                            .map(|name| Item::File(path(name), mode)),
+                    ),
                     // As an input it is reported with the others that cannot be read.
                     Err(_) => line.items.push(Item::File(list, mode)),
                 }
             }
             "e" | "entry" => line.entry = Some(text(value())),
-            "undefined" if line.linker == Linker::Apple || attached.is_none() && rest_names_treatment(rest) => {
+            "undefined"
+                if line.linker == Linker::Apple
+                    || attached.is_none() && rest_names_treatment(rest) =>
+            {
                 line.allows_undefined = Some(rest.next() != Some(b"error"))
             }
-            "u" | "undefined" | "require-defined" | "init" | "fini" => {
-                line.kept.push(text(attached.or_else(|| rest.next()).unwrap_or_default()))
-            }
+            "u" | "undefined" | "require-defined" | "init" | "fini" => line
+                .kept
+                .push(text(attached.or_else(|| rest.next()).unwrap_or_default())),
             _ => return self.read_symbol_option(name, attached),
         }
         true
@@ -248,14 +319,23 @@ impl<'a> Parser<'a> {
                 }
             }
             "version-script" => line.version_scripts.push(value().into()),
-            "dynamic-list" | "export-dynamic-symbol-list" => line.dynamic_lists.push(value().into()),
+            "dynamic-list" | "export-dynamic-symbol-list" => {
+                line.dynamic_lists.push(value().into())
+            }
             "export-dynamic-symbol" => line.exported_patterns.push(value()),
-            "exclude-libs" => line.excluded_libraries.extend(value().split([',', ':']).map(str::to_owned)),
+            "exclude-libs" => line
+                .excluded_libraries
+                .extend(value().split([',', ':']).map(str::to_owned)),
             "unresolved-symbols" => {
                 let ignored = value();
-                line.allows_undefined = Some(matches!(ignored.as_str(), "ignore-all" | "ignore-in-object-files"));
-                line.allows_undefined_in_libraries =
-                    Some(matches!(ignored.as_str(), "ignore-all" | "ignore-in-shared-libs"));
+                line.allows_undefined = Some(matches!(
+                    ignored.as_str(),
+                    "ignore-all" | "ignore-in-object-files"
+                ));
+                line.allows_undefined_in_libraries = Some(matches!(
+                    ignored.as_str(),
+                    "ignore-all" | "ignore-in-shared-libs"
+                ));
             }
             "z" => match value().as_str() {
                 "defs" => line.allows_undefined = Some(false),
@@ -274,5 +354,8 @@ impl<'a> Parser<'a> {
 
 /// Apple's `-undefined` takes a treatment where GNU's takes a symbol.
 fn rest_names_treatment(rest: &std::vec::IntoIter<&[u8]>) -> bool {
-    matches!(rest.as_slice().first().copied(), Some(b"dynamic_lookup" | b"suppress" | b"error" | b"warning"))
+    matches!(
+        rest.as_slice().first().copied(),
+        Some(b"dynamic_lookup" | b"suppress" | b"error" | b"warning")
+    )
 }

@@ -37,21 +37,34 @@ impl<'a> Roots<'a> {
         Self {
             line,
             named: named.iter().copied().collect(),
-            patterns: GlobSet::new(line.exported_patterns.iter().filter_map(|pattern| Glob::new(pattern).ok()))
-                .unwrap_or_default(),
+            patterns: GlobSet::new(
+                line.exported_patterns
+                    .iter()
+                    .filter_map(|pattern| Glob::new(pattern).ok()),
+            )
+            .unwrap_or_default(),
             dynamic_lists: read(&line.dynamic_lists),
             version_scripts: read(&line.version_scripts),
         }
     }
 
     fn exports(&self, unit: &Unit, name: &str, known_to_library: bool) -> bool {
-        let is_listed =
-            || self.patterns.is_match(name) || self.dynamic_lists.iter().any(|list| list.exports(name) == Some(true));
-        let is_excluded =
-            |library: &String| unit.file.member.is_some() && (library == "ALL" || unit.file.path.ends_with(library));
+        let is_listed = || {
+            self.patterns.is_match(name)
+                || self
+                    .dynamic_lists
+                    .iter()
+                    .any(|list| list.exports(name) == Some(true))
+        };
+        let is_excluded = |library: &String| {
+            unit.file.member.is_some() && (library == "ALL" || unit.file.path.ends_with(library))
+        };
         (self.line.shared || self.line.exports_all || known_to_library || is_listed())
             && !self.line.excluded_libraries.iter().any(is_excluded)
-            && !self.version_scripts.iter().any(|script| script.exports(name) == Some(false))
+            && !self
+                .version_scripts
+                .iter()
+                .any(|script| script.exports(name) == Some(false))
     }
 }
 
@@ -91,44 +104,71 @@ impl Resolved<'_> {
     pub fn discarded(&self, unit: UnitId, layout: &Layout) -> Vec<bool> {
         let mut is_kept = vec![None; layout.groups.len()];
         for symbol in layout.symbols.iter().filter(|symbol| symbol.global) {
-            if let Some(group) = symbol.section.and_then(|section| layout.sections[section].group) {
+            if let Some(group) = symbol
+                .section
+                .and_then(|section| layout.sections[section].group)
+            {
                 is_kept[group] = is_kept[group].max(Some(self.prevails(unit, &symbol.name)));
             }
         }
-        layout.sections.iter().map(|section| section.group.is_some_and(|group| is_kept[group] == Some(false))).collect()
+        layout
+            .sections
+            .iter()
+            .map(|section| {
+                section
+                    .group
+                    .is_some_and(|group| is_kept[group] == Some(false))
+            })
+            .collect()
     }
 
     pub fn users(&self, unit: UnitId, layout: &Layout, discarded: &[bool]) -> Users {
         let line = self.roots.line;
         let mut users = Users::default();
         let mut slots = vec![None; layout.symbols.len()];
-        for (symbol, slot) in layout.symbols.iter().zip(&mut slots).filter(|(symbol, _)| symbol.global) {
+        for (symbol, slot) in layout
+            .symbols
+            .iter()
+            .zip(&mut slots)
+            .filter(|(symbol, _)| symbol.global)
+        {
             let key = if symbol.section.is_some() {
                 key_of_definition(&symbol.name)
             } else {
                 Key::of(&line.bind(&symbol.name))
             };
             *slot = self.resolution.slot(key);
-            let (Some(section), Some(slot)) = (symbol.section, *slot) else { continue };
+            let (Some(section), Some(slot)) = (symbol.section, *slot) else {
+                continue;
+            };
             let state = self.resolution.states[slot as usize];
             if matches!(state.definition, Definition::Strong(owner) | Definition::Tentative(owner) if owner as usize == unit)
             {
                 users.definitions.push((section as u32, slot));
                 if self.roots.named.contains(&key)
                     || (!state.hidden
-                        && self.roots.exports(&self.units[unit], &symbol.name.to_str_lossy(), state.known_to_library))
+                        && self.roots.exports(
+                            &self.units[unit],
+                            &symbol.name.to_str_lossy(),
+                            state.known_to_library,
+                        ))
                 {
                     users.roots.push(section as u32);
                 }
             }
         }
-        for (id, section) in (0..).zip(&layout.sections).filter(|(id, _)| !discarded[*id as usize]) {
+        for (id, section) in (0..)
+            .zip(&layout.sections)
+            .filter(|(id, _)| !discarded[*id as usize])
+        {
             let is_root = match &section.keep {
                 Keep::Always => true,
                 Keep::ExceptionTable => line.linker.keeps_exception_table(section.group.is_some()),
                 Keep::Unwind => line.linker.keeps_personality_routines(),
                 Keep::Enumerable(name) => line.linker.keeps_enumerable_section(
-                    self.resolution.slot(Key::of(&[b"__start_", name.as_slice()].concat())).is_some(),
+                    self.resolution
+                        .slot(Key::of(&[b"__start_", name.as_slice()].concat()))
+                        .is_some(),
                 ),
                 Keep::IfUsed | Keep::NotLoaded => false,
             };
@@ -141,8 +181,17 @@ impl Resolved<'_> {
                 }
             }
         }
-        for group in layout.groups.iter().filter(|_| line.linker.keeps_whole_groups()) {
-            users.local.extend(group.iter().zip(group.iter().cycle().skip(1)).map(|(a, b)| (*a as u32, *b as u32)));
+        for group in layout
+            .groups
+            .iter()
+            .filter(|_| line.linker.keeps_whole_groups())
+        {
+            users.local.extend(
+                group
+                    .iter()
+                    .zip(group.iter().cycle().skip(1))
+                    .map(|(a, b)| (*a as u32, *b as u32)),
+            );
         }
         users.roots.sort_unstable();
         for pairs in [&mut users.local, &mut users.definitions, &mut users.imports] {
@@ -186,10 +235,19 @@ pub struct Liveness<'a> {
 
 impl<'a> Liveness<'a> {
     pub fn new(link: Resolved<'a>, known: impl Iterator<Item = (UnitId, Users)>) -> Self {
-        let objects = || link.resolution.order.iter().filter(|unit| link.units[**unit].dynamic.is_none());
+        let objects = || {
+            link.resolution
+                .order
+                .iter()
+                .filter(|unit| link.units[**unit].dynamic.is_none())
+        };
         let entries = || {
-            objects()
-                .flat_map(|&unit| link.units[unit].entries.iter().map(move |entry| (entry.slot as usize, unit as u32)))
+            objects().flat_map(|&unit| {
+                link.units[unit]
+                    .entries
+                    .iter()
+                    .map(move |entry| (entry.slot as usize, unit as u32))
+            })
         };
         let mut starts = vec![0; link.resolution.states.len() + 1];
         entries().for_each(|(slot, _)| starts[slot] += 1);
@@ -227,7 +285,9 @@ impl<'a> Liveness<'a> {
                 self.read_ahead_of(node.unit());
             }
             let Some(users) = self.predecessors(node) else {
-                let path = std::iter::successors(Some(node), |node| (*node != start).then(|| came_from[node]));
+                let path = std::iter::successors(Some(node), |node| {
+                    (*node != start).then(|| came_from[node])
+                });
                 self.verdicts.extend(path.map(|node| (node, true)));
                 return true;
             };
@@ -235,12 +295,16 @@ impl<'a> Liveness<'a> {
                 came_from.entry(user).or_insert_with(|| {
                     let cost = 2 * self.link.resolution.depth[user.unit()].unwrap_or(0)
                         + u32::from(!self.users.contains_key(&user.unit()));
-                    frontier.push(Reverse((if user.unit() == unit { 0 } else { 1 + cost }, user)));
+                    frontier.push(Reverse((
+                        if user.unit() == unit { 0 } else { 1 + cost },
+                        user,
+                    )));
                     node
                 });
             }
         }
-        self.verdicts.extend(came_from.into_keys().map(|node| (node, false)));
+        self.verdicts
+            .extend(came_from.into_keys().map(|node| (node, false)));
         false
     }
 
@@ -249,14 +313,23 @@ impl<'a> Liveness<'a> {
         const PATIENCE: usize = 128;
         let order = &self.link.resolution.order;
         self.misses += 1;
-        let ahead = if self.misses > PATIENCE { self.users.len() / 4 } else { 0 };
+        let ahead = if self.misses > PATIENCE {
+            self.users.len() / 4
+        } else {
+            0
+        };
         let earlier = order
             .iter()
             .rev()
             .skip_while(|taken| **taken != unit)
             .skip(1)
-            .filter(|taken| !self.users.contains_key(taken) && self.link.units[**taken].dynamic.is_none());
-        let batch: Vec<_> = [unit].into_iter().chain(earlier.take(ahead).copied()).collect();
+            .filter(|taken| {
+                !self.users.contains_key(taken) && self.link.units[**taken].dynamic.is_none()
+            });
+        let batch: Vec<_> = [unit]
+            .into_iter()
+            .chain(earlier.take(ahead).copied())
+            .collect();
         let link = self.link;
         let read = |unit: UnitId| {
             let layout = link.units[unit]
@@ -267,25 +340,38 @@ impl<'a> Liveness<'a> {
                 .filter(|_| link.units[unit].has_relocations())?;
             Some(link.users(unit, &layout, &link.discarded(unit, &layout)))
         };
-        let read: Vec<_> = batch.into_par_iter().map(|unit| (unit, read(unit))).collect();
+        let read: Vec<_> = batch
+            .into_par_iter()
+            .map(|unit| (unit, read(unit)))
+            .collect();
         self.users.extend(read);
     }
 
     /// What would keep a node alive, or `None` if it is alive.
     fn predecessors(&self, node: Node) -> Option<Vec<Node>> {
-        let users = self.users[&node.unit()].as_ref().filter(|_| self.verdicts.get(&node) != Some(&true))?;
+        let users = self.users[&node.unit()]
+            .as_ref()
+            .filter(|_| self.verdicts.get(&node) != Some(&true))?;
         match node {
-            Node::Imports(unit, slot) => {
-                Some(paired_with(&users.imports, slot).map(|user| Node::Section(unit, user)).collect())
-            }
+            Node::Imports(unit, slot) => Some(
+                paired_with(&users.imports, slot)
+                    .map(|user| Node::Section(unit, user))
+                    .collect(),
+            ),
             Node::Section(_, section) if users.roots.binary_search(&section).is_ok() => None,
             Node::Section(unit, section) => {
                 let importers = paired_with(&users.definitions, section).flat_map(|slot| {
-                    let range = self.starts[slot as usize] as usize..self.starts[slot as usize + 1] as usize;
-                    self.mentions[range].iter().map(move |&unit| Node::Imports(unit as usize, slot))
+                    let range = self.starts[slot as usize] as usize
+                        ..self.starts[slot as usize + 1] as usize;
+                    self.mentions[range]
+                        .iter()
+                        .map(move |&unit| Node::Imports(unit as usize, slot))
                 });
                 Some(
-                    paired_with(&users.local, section).map(|user| Node::Section(unit, user)).chain(importers).collect(),
+                    paired_with(&users.local, section)
+                        .map(|user| Node::Section(unit, user))
+                        .chain(importers)
+                        .collect(),
                 )
             }
         }

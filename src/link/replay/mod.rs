@@ -63,39 +63,83 @@ pub struct Replay {
 }
 
 pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
-    let (machine, format) =
-        inputs::first_object(line, locate).unwrap_or((Machine::from_triple(std::env::consts::ARCH), Format::Elf));
-    let line = &LinkLine { linker: if format == Format::MachO { Linker::Apple } else { line.linker }, ..line.clone() };
+    let (machine, format) = inputs::first_object(line, locate)
+        .unwrap_or((Machine::from_triple(std::env::consts::ARCH), Format::Elf));
+    let line = &LinkLine {
+        linker: if format == Format::MachO {
+            Linker::Apple
+        } else {
+            line.linker
+        },
+        ..line.clone()
+    };
     let mut inputs = inputs::load(line, machine, locate);
 
     let key = |name: &String| {
-        Key::of(name.strip_prefix('_').filter(|_| line.linker == Linker::Apple).unwrap_or(name).as_bytes())
+        Key::of(
+            name.strip_prefix('_')
+                .filter(|_| line.linker == Linker::Apple)
+                .unwrap_or(name)
+                .as_bytes(),
+        )
     };
     // Start files refer to `main` where they exist, and the linker itself does on other systems.
     let needs_main = !line.shared
         && line.entry.is_none()
         && (line.linker == Linker::Apple
-            || (inputs.lacks_system_libraries && line.linker != Linker::Msvc && !line.has_flag("-nostartfiles")));
-    let mut wanted: Vec<_> = line.kept.iter().chain(&inputs.kept).chain(&line.entry).map(key).collect();
-    wanted.extend(
-        (!line.shared && line.entry.is_none())
-            .then(|| Key::of(if needs_main || line.linker == Linker::Msvc { b"main" } else { b"_start" })),
+            || (inputs.lacks_system_libraries
+                && line.linker != Linker::Msvc
+                && !line.has_flag("-nostartfiles")));
+    let mut wanted: Vec<_> = line
+        .kept
+        .iter()
+        .chain(&inputs.kept)
+        .chain(&line.entry)
+        .map(key)
+        .collect();
+    wanted.extend((!line.shared && line.entry.is_none()).then(|| {
+        Key::of(if needs_main || line.linker == Linker::Msvc {
+            b"main"
+        } else {
+            b"_start"
+        })
+    }));
+    let given: Vec<_> = line
+        .defined
+        .iter()
+        .chain(&inputs.defined)
+        .map(key)
+        .collect();
+    let resolution = resolve(
+        &mut inputs.units,
+        &inputs.steps,
+        line.linker,
+        &wanted,
+        &given,
     );
-    let given: Vec<_> = line.defined.iter().chain(&inputs.defined).map(key).collect();
-    let resolution = resolve(&mut inputs.units, &inputs.steps, line.linker, &wanted, &given);
-    let link = Resolved { units: &inputs.units, resolution: &resolution, roots: &Roots::new(line, &wanted, locate) };
+    let link = Resolved {
+        units: &inputs.units,
+        resolution: &resolution,
+        roots: &Roots::new(line, &wanted, locate),
+    };
 
-    let duplicates = if line.allows_duplicates { Vec::new() } else { duplicates(link) };
+    let duplicates = if line.allows_duplicates {
+        Vec::new()
+    } else {
+        duplicates(link)
+    };
     let mut found = BTreeMap::<String, Vec<Reference>>::new();
     if duplicates.is_empty() || !line.linker.stops_at_duplicates() {
-        for (name, reference) in unresolved_in_objects(line, link).into_iter().chain(libraries::unresolved(
-            line,
-            &inputs,
-            &resolution,
-            locate,
-        )) {
+        for (name, reference) in unresolved_in_objects(line, link)
+            .into_iter()
+            .chain(libraries::unresolved(line, &inputs, &resolution, locate))
+        {
             let references = found.entry(name).or_default();
-            if references.iter().rev().take_while(|earlier| earlier.file == reference.file).count()
+            if references
+                .iter()
+                .rev()
+                .take_while(|earlier| earlier.file == reference.file)
+                .count()
                 < MAX_REFERENCES_PER_OBJECT
             {
                 references.push(reference);
@@ -107,10 +151,16 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
         remove_supplied(&mut found, line, link);
     }
     let approximation = match () {
-        () if resolution.order.iter().any(|unit| !inputs.units[*unit].has_relocations()) => {
+        () if resolution
+            .order
+            .iter()
+            .any(|unit| !inputs.units[*unit].has_relocations()) =>
+        {
             Some("link-time optimisation can remove references")
         }
-        () if line.linker == Linker::Apple && line.collects_garbage => Some("-dead_strip can remove references"),
+        () if line.linker == Linker::Apple && line.collects_garbage => {
+            Some("-dead_strip can remove references")
+        }
         () => None,
     };
     let mut is_undefined = vec![false; resolution.states.len()];
@@ -121,10 +171,16 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
     slots.for_each(|slot| is_undefined[slot as usize] = true);
     let undefined = found.into_iter().map(|(name, references)| {
         match name.split_once('@').filter(|_| line.linker != Linker::Msvc) {
-            Some((name, version)) => {
-                Unresolved { name: name.to_owned(), version: Some(version.to_owned()), references }
-            }
-            None => Unresolved { name, version: None, references },
+            Some((name, version)) => Unresolved {
+                name: name.to_owned(),
+                version: Some(version.to_owned()),
+                references,
+            },
+            None => Unresolved {
+                name,
+                version: None,
+                references,
+            },
         }
     });
     let needed = inputs
@@ -133,15 +189,19 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
         .filter_map(|unit| unit.dynamic.as_ref())
         .flat_map(|dynamic| dynamic.needed.clone())
         .collect();
-    let offered = inputs.units.into_iter().zip(&resolution.depth).map(|(unit, depth)| Input {
-        is_shared: unit.dynamic.is_some(),
-        has_undefined_name: unit
-            .entries
-            .iter()
-            .any(|entry| entry.role != Role::Undefined && is_undefined[entry.slot as usize]),
-        file: unit.file,
-        is_taken: depth.is_some(),
-    });
+    let offered = inputs
+        .units
+        .into_iter()
+        .zip(&resolution.depth)
+        .map(|(unit, depth)| Input {
+            is_shared: unit.dynamic.is_some(),
+            has_undefined_name: unit
+                .entries
+                .iter()
+                .any(|entry| entry.role != Role::Undefined && is_undefined[entry.slot as usize]),
+            file: unit.file,
+            is_taken: depth.is_some(),
+        });
     Replay {
         linker: line.linker,
         undefined: undefined.collect(),
@@ -158,16 +218,17 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
 
 /// Symbol tables say what is missing, but a linker reports only what a surviving relocation refers to.
 fn unresolved_in_objects(line: &LinkLine, link: Resolved<'_>) -> Vec<(String, Reference)> {
-    let allows_undefined = line.allows_undefined.unwrap_or(line.shared && line.linker != Linker::Apple);
+    let allows_undefined = line
+        .allows_undefined
+        .unwrap_or(line.shared && line.linker != Linker::Apple);
     let harmless: HashSet<_> = ["_GLOBAL_OFFSET_TABLE_", "__dso_handle", "__tls_get_addr"]
         .map(|name| Key::of(name.as_bytes()))
         .into_iter()
         .collect();
     let missing_in = |unit: UnitId| -> HashSet<Key> {
-        let entries = link.units[unit]
-            .entries
-            .iter()
-            .filter(|entry| entry.role == Role::Undefined && !(entry.weak && line.linker == Linker::Mold));
+        let entries = link.units[unit].entries.iter().filter(|entry| {
+            entry.role == Role::Undefined && !(entry.weak && line.linker == Linker::Mold)
+        });
         let is_missing = |slot: u32| {
             let state = link.resolution.states[slot as usize];
             state.wanted_by_object && !state.is_defined() && (state.hidden || !allows_undefined)
@@ -179,12 +240,20 @@ fn unresolved_in_objects(line: &LinkLine, link: Resolved<'_>) -> Vec<(String, Re
     };
     let collects_garbage = line.collects_garbage && line.linker != Linker::Apple;
     let examine = |&unit: &UnitId| {
-        let missing =
-            Some(missing_in(unit)).filter(|missing| link.units[unit].dynamic.is_none() && !missing.is_empty())?;
+        let missing = Some(missing_in(unit))
+            .filter(|missing| link.units[unit].dynamic.is_none() && !missing.is_empty())?;
         Some((unit, examine(line, link, unit, &missing, collects_garbage)))
     };
-    let mut examined: Vec<_> = link.resolution.order.par_iter().filter_map(examine).collect();
-    let known: Vec<_> = examined.iter_mut().filter_map(|(unit, (_, users))| Some((*unit, users.take()?))).collect();
+    let mut examined: Vec<_> = link
+        .resolution
+        .order
+        .par_iter()
+        .filter_map(examine)
+        .collect();
+    let known: Vec<_> = examined
+        .iter_mut()
+        .filter_map(|(unit, (_, users))| Some((*unit, users.take()?)))
+        .collect();
     let mut liveness = (!known.is_empty()).then(|| Liveness::new(link, known.into_iter()));
     let mut found = Vec::new();
     for (unit, (sites, _)) in examined {
@@ -192,10 +261,15 @@ fn unresolved_in_objects(line: &LinkLine, link: Resolved<'_>) -> Vec<(String, Re
         for site in sites {
             // Once a symbol is known to be live in an object, no search is spent on its other uses.
             if !live_names.contains(&site.name)
-                && liveness.as_mut().is_none_or(|liveness| liveness.is_live(unit, site.section))
+                && liveness
+                    .as_mut()
+                    .is_none_or(|liveness| liveness.is_live(unit, site.section))
             {
                 live_names.extend(collects_garbage.then(|| site.name.clone()));
-                found.push((line.bind(site.name.as_bytes()).to_str_lossy().into_owned(), site.reference));
+                found.push((
+                    line.bind(site.name.as_bytes()).to_str_lossy().into_owned(),
+                    site.reference,
+                ));
             }
         }
     }
@@ -211,12 +285,23 @@ fn examine(
 ) -> (Vec<Site>, Option<Users>) {
     let unit = &link.units[id];
     let is_missing = |name: &[u8]| missing.contains(&Key::of(&line.bind(name)));
-    let layout = unit.file.open().and_then(|blob| Layout::read(&blob)).ok().filter(|_| unit.has_relocations());
-    let mut sites = layout.as_ref().map(|layout| sites(&unit.file, layout, is_missing)).unwrap_or_default();
+    let layout = unit
+        .file
+        .open()
+        .and_then(|blob| Layout::read(&blob))
+        .ok()
+        .filter(|_| unit.has_relocations());
+    let mut sites = layout
+        .as_ref()
+        .map(|layout| sites(&unit.file, layout, is_missing))
+        .unwrap_or_default();
     if let Some(layout) = layout.filter(|_| unit.format == Format::Elf) {
         let discarded = link.discarded(id, &layout);
         sites.retain(|site| !discarded[site.section]);
-        return (sites, collects_garbage.then(|| link.users(id, &layout, &discarded)));
+        return (
+            sites,
+            collects_garbage.then(|| link.users(id, &layout, &discarded)),
+        );
     }
     // Elsewhere the symbol table decides, and relocations only add detail.
     let placed: HashSet<_> = sites.iter().map(|site| site.name.clone()).collect();
@@ -225,31 +310,52 @@ fn examine(
         .symbols()
         .filter(|symbol| symbol.role == Role::Undefined && is_missing(symbol.name))
         .map(|symbol| symbol.name.to_str_lossy().into_owned());
-    sites.extend(names.filter(|name| !placed.contains(name)).map(|name| Site {
-        name,
-        section: 0,
-        reference: Reference::somewhere_in(&unit.file),
-    }));
+    sites.extend(
+        names
+            .filter(|name| !placed.contains(name))
+            .map(|name| Site {
+                name,
+                section: 0,
+                reference: Reference::somewhere_in(&unit.file),
+            }),
+    );
     (sites, None)
 }
 
 /// Takes out what the linker defines, and what a runtime that the driver adds does.
-fn remove_supplied(found: &mut BTreeMap<String, Vec<Reference>>, line: &LinkLine, link: Resolved<'_>) {
+fn remove_supplied(
+    found: &mut BTreeMap<String, Vec<Reference>>,
+    line: &LinkLine,
+    link: Resolved<'_>,
+) {
     found.retain(|name, _| {
-        !is_always_defined(name) && !Runtime::of(name).is_some_and(|runtime| runtime.is_linked_by(&line.driver_flags))
+        !is_always_defined(name)
+            && !Runtime::of(name).is_some_and(|runtime| runtime.is_linked_by(&line.driver_flags))
     });
     let has_section = |file: &ObjectFile, name: &str| {
         let layout = file.open().and_then(|blob| Layout::read(&blob));
         layout.is_ok_and(|layout| {
-            layout.sections.iter().any(|section| matches!(&section.keep, Keep::Enumerable(own) if own == name))
+            layout
+                .sections
+                .iter()
+                .any(|section| matches!(&section.keep, Keep::Enumerable(own) if own == name))
         })
     };
-    let objects: Vec<_> =
-        link.resolution.order.iter().map(|unit| &link.units[*unit]).filter(|unit| unit.dynamic.is_none()).collect();
+    let objects: Vec<_> = link
+        .resolution
+        .order
+        .iter()
+        .map(|unit| &link.units[*unit])
+        .filter(|unit| unit.dynamic.is_none())
+        .collect();
     found.retain(|name, references| {
         enumerated_section(name).is_none_or(|section| {
-            !references.iter().any(|reference| has_section(&reference.file, section))
-                && !objects.par_iter().any(|unit| has_section(&unit.file, section))
+            !references
+                .iter()
+                .any(|reference| has_section(&reference.file, section))
+                && !objects
+                    .par_iter()
+                    .any(|unit| has_section(&unit.file, section))
         })
     });
 }
@@ -262,8 +368,13 @@ fn duplicates(link: Resolved<'_>) -> Vec<Duplicate> {
     }
     let confirm = |(later, clashes): (UnitId, foldhash::HashMap<Key, UnitId>)| {
         let file = &link.units[later].file;
-        let layout = file.open().and_then(|blob| Layout::read(&blob)).unwrap_or_default();
-        let is_folded = |section: Option<usize>| section.is_none_or(|section| layout.sections[section].group.is_some());
+        let layout = file
+            .open()
+            .and_then(|blob| Layout::read(&blob))
+            .unwrap_or_default();
+        let is_folded = |section: Option<usize>| {
+            section.is_none_or(|section| layout.sections[section].group.is_some())
+        };
         let folded: HashSet<_> = layout
             .symbols
             .iter()
@@ -271,14 +382,31 @@ fn duplicates(link: Resolved<'_>) -> Vec<Duplicate> {
             .map(|symbol| symbol.name.as_slice())
             .collect();
         let summary = file.summary(Selection::default()).unwrap_or_default();
-        let clashing = summary.symbols().filter(|symbol| !folded.contains(symbol.name)).filter_map(|symbol| {
-            Some((symbol.name.to_str_lossy().into_owned(), *clashes.get(&Key::of(symbol.name))?, later))
-        });
+        let clashing = summary
+            .symbols()
+            .filter(|symbol| !folded.contains(symbol.name))
+            .filter_map(|symbol| {
+                Some((
+                    symbol.name.to_str_lossy().into_owned(),
+                    *clashes.get(&Key::of(symbol.name))?,
+                    later,
+                ))
+            });
         clashing.collect::<Vec<_>>()
     };
     let mut files = BTreeMap::<String, Vec<ObjectFile>>::new();
-    for (name, first, later) in by_unit.into_par_iter().flat_map_iter(confirm).collect::<Vec<_>>() {
-        files.entry(name).or_insert_with(|| vec![link.units[first].file.clone()]).push(link.units[later].file.clone());
+    for (name, first, later) in by_unit
+        .into_par_iter()
+        .flat_map_iter(confirm)
+        .collect::<Vec<_>>()
+    {
+        files
+            .entry(name)
+            .or_insert_with(|| vec![link.units[first].file.clone()])
+            .push(link.units[later].file.clone());
     }
-    files.into_iter().map(|(name, files)| Duplicate { name, files }).collect()
+    files
+        .into_iter()
+        .map(|(name, files)| Duplicate { name, files })
+        .collect()
 }

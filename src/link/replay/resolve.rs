@@ -67,7 +67,9 @@ impl Resolution {
     }
 
     pub fn state(&self, key: Key) -> State {
-        self.slot(key).map(|slot| self.states[slot as usize]).unwrap_or_default()
+        self.slot(key)
+            .map(|slot| self.states[slot as usize])
+            .unwrap_or_default()
     }
 }
 
@@ -82,7 +84,13 @@ struct Resolver<'a> {
 }
 
 /// `wanted` names are referred to from the start, and `given` ones are defined from the start.
-pub fn resolve(units: &mut [Unit], steps: &[Step], linker: Linker, wanted: &[Key], given: &[Key]) -> Resolution {
+pub fn resolve(
+    units: &mut [Unit],
+    steps: &[Step],
+    linker: Linker,
+    wanted: &[Key],
+    given: &[Key],
+) -> Resolution {
     let mut slots = HashMap::with_capacity_and_hasher(
         units.iter().map(|unit| unit.entries.len()).sum::<usize>() / 3,
         Default::default(),
@@ -94,14 +102,34 @@ pub fn resolve(units: &mut [Unit], steps: &[Step], linker: Linker, wanted: &[Key
     for entry in units.iter_mut().flat_map(|unit| &mut unit.entries) {
         entry.slot = intern(entry.key);
     }
-    let [wanted, given] = [wanted, given].map(|keys| keys.iter().map(|key| intern(*key) as usize).collect::<Vec<_>>());
+    let [wanted, given] = [wanted, given].map(|keys| {
+        keys.iter()
+            .map(|key| intern(*key) as usize)
+            .collect::<Vec<_>>()
+    });
     let mut states = vec![State::default(); slots.len()];
-    wanted.into_iter().for_each(|slot| states[slot].wanted_by_object = true);
-    given.into_iter().for_each(|slot| states[slot].definition = Definition::Given);
+    wanted
+        .into_iter()
+        .for_each(|slot| states[slot].wanted_by_object = true);
+    given
+        .into_iter()
+        .for_each(|slot| states[slot].definition = Definition::Given);
 
     let wanted_at = vec![0; states.len()];
-    let result = Resolution { slots, states, depth: vec![None; units.len()], order: Vec::new(), clashes: Vec::new() };
-    let mut resolver = Resolver { units, linker, result, wanted_at, pending: VecDeque::new() };
+    let result = Resolution {
+        slots,
+        states,
+        depth: vec![None; units.len()],
+        order: Vec::new(),
+        clashes: Vec::new(),
+    };
+    let mut resolver = Resolver {
+        units,
+        linker,
+        result,
+        wanted_at,
+        pending: VecDeque::new(),
+    };
     if linker.is_one_pass() {
         resolver.run_in_one_pass(steps)
     } else {
@@ -132,7 +160,9 @@ impl Resolver<'_> {
         match step {
             Step::Shared { unit, .. } if self.result.depth[*unit].is_some() => {}
             Step::Shared { unit, as_needed }
-                if !as_needed || !self.linker.ignores_unneeded_libraries() || self.is_needed(*unit) =>
+                if !as_needed
+                    || !self.linker.ignores_unneeded_libraries()
+                    || self.is_needed(*unit) =>
             {
                 self.load_shared(*unit)
             }
@@ -158,23 +188,38 @@ impl Resolver<'_> {
         self.units[unit]
             .entries
             .iter()
-            .find(|entry| entry.role != Role::Undefined && is_wanted(&self.result.states[entry.slot as usize]))
+            .find(|entry| {
+                entry.role != Role::Undefined && is_wanted(&self.result.states[entry.slot as usize])
+            })
             .copied()
     }
 
     /// GNU ld's test for `--as-needed`. A library that another one already names is left to the loader.
     fn is_needed(&self, unit: UnitId) -> bool {
-        let soname = self.units[unit].dynamic.as_ref().and_then(|dynamic| dynamic.soname.as_ref());
-        let mut libraries = self.result.order.iter().filter_map(|other| self.units[*other].dynamic.as_ref());
-        let is_named = soname.is_some_and(|soname| libraries.any(|library| library.needed.contains(soname)));
-        self.supplies(unit, |state| state.is_missing() && (state.wanted_by_object || !is_named)).is_some()
+        let soname = self.units[unit]
+            .dynamic
+            .as_ref()
+            .and_then(|dynamic| dynamic.soname.as_ref());
+        let mut libraries = self
+            .result
+            .order
+            .iter()
+            .filter_map(|other| self.units[*other].dynamic.as_ref());
+        let is_named =
+            soname.is_some_and(|soname| libraries.any(|library| library.needed.contains(soname)));
+        self.supplies(unit, |state| {
+            state.is_missing() && (state.wanted_by_object || !is_named)
+        })
+        .is_some()
     }
 
     fn run_in_any_order(&mut self, steps: &[Step]) {
         for step in steps {
             match step {
                 Step::Load(unit) => self.load(*unit, 0),
-                Step::Shared { unit, .. } if self.result.depth[*unit].is_none() => self.load_shared(*unit),
+                Step::Shared { unit, .. } if self.result.depth[*unit].is_none() => {
+                    self.load_shared(*unit)
+                }
                 Step::Archive(members) => members.iter().for_each(|member| self.offer(*member)),
                 _ => {}
             }
@@ -190,11 +235,16 @@ impl Resolver<'_> {
         if self.result.depth[member].is_some() {
             return;
         }
-        for entry in self.units[member].entries.iter().filter(|entry| entry.role != Role::Undefined) {
+        for entry in self.units[member]
+            .entries
+            .iter()
+            .filter(|entry| entry.role != Role::Undefined)
+        {
             let state = &mut self.result.states[entry.slot as usize];
             if !state.is_defined() && !matches!(state.definition, Definition::Lazy(_)) {
                 state.definition = Definition::Lazy(member as u32);
-                self.pending.extend(state.is_missing().then_some(entry.slot));
+                self.pending
+                    .extend(state.is_missing().then_some(entry.slot));
             }
         }
     }
@@ -212,8 +262,13 @@ impl Resolver<'_> {
         if !state.wanted_by_object && !state.wanted_by_library {
             self.wanted_at[entry.slot as usize] = depth;
         }
-        *(if by_library { &mut state.wanted_by_library } else { &mut state.wanted_by_object }) = true;
-        self.pending.extend(matches!(state.definition, Definition::Lazy(_)).then_some(entry.slot));
+        *(if by_library {
+            &mut state.wanted_by_library
+        } else {
+            &mut state.wanted_by_object
+        }) = true;
+        self.pending
+            .extend(matches!(state.definition, Definition::Lazy(_)).then_some(entry.slot));
     }
 
     fn load(&mut self, unit: UnitId, depth: u32) {
