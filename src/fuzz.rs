@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use crate::bazel::starlark::BuildFile;
-use crate::bazel::{Label, OutputPath, Package, Place, Repository, SourcePath, Workspace};
+use crate::bazel::{OutputPath, Place, Workspace};
 use crate::binary::{self, Layout, LineTable, Selection};
 use crate::diagnose::{Change, Value};
 use crate::failure::log::Log;
+use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{LinkLine, VersionScript, read_arguments, script_inputs};
 use crate::source::Sources;
 use crate::symbol::{Symbol, difference, identifiers};

@@ -12,6 +12,7 @@ mod failure;
 mod fix;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod label;
 mod link;
 mod providers;
 mod report;

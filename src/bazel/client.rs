@@ -8,8 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::{BString, ByteSlice};
 
 use super::bazelrc::Bazelrc;
-use super::{Label, Workspace, modified};
+use super::{Workspace, modified};
 use crate::binary::read_text;
+use crate::label::Label;
 
 /// With `--keep_going`, the exit code of an answer that lacks some parts.
 const PARTIAL_ANSWER: i32 = 3;

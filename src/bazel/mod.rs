@@ -1,8 +1,7 @@
-//! Labels, the output tree, BUILD syntax, the Bazel client and the target graph.
+//! The output tree, BUILD syntax, the Bazel client and the target graph.
 
 mod bazelrc;
 mod client;
-mod label;
 mod outputs;
 mod repositories;
 pub mod starlark;
@@ -11,7 +10,6 @@ mod walk;
 mod workspace;
 
 pub use client::Bazel;
-pub use label::{Label, Package, Repository, SourcePath};
 pub use outputs::{OutputPath, OutputTree, Place, modified};
 pub use targets::{Edge, Existence, Kind, Switch, Target, Targets};
 pub use workspace::Workspace;

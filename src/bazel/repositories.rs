@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::Repository;
 use super::starlark::BuildFile;
+use crate::label::Repository;
 
 /// What one repository's MODULE.bazel and WORKSPACE say about names.
 #[derive(Debug, Default)]
@@ -70,7 +70,7 @@ impl Names {
                         let included = call
                             .positional
                             .texts()
-                            .filter_map(super::Label::parse_absolute)
+                            .filter_map(crate::label::Label::parse_absolute)
                             .map(|label| root.join(label.as_source().path));
                         files.extend(
                             included
@@ -98,7 +98,7 @@ impl Names {
 }
 
 #[derive(Debug)]
-struct Entry {
+struct Checkout {
     root: PathBuf,
     names: OnceLock<Names>,
 }
@@ -106,7 +106,7 @@ struct Entry {
 #[derive(Debug, Default)]
 pub struct Repositories {
     main: Names,
-    entries: BTreeMap<Repository, Entry>,
+    entries: BTreeMap<Repository, Checkout>,
     /// The canonical names of those that Bazel has fetched.
     fetched: Vec<String>,
 }
@@ -153,7 +153,7 @@ impl Repositories {
             .filter_map(|(name, root)| {
                 Some((
                     name,
-                    Entry {
+                    Checkout {
                         root: root.canonicalize().ok()?,
                         names: OnceLock::new(),
                     },

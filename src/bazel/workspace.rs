@@ -8,8 +8,9 @@ use anyhow::{Context, Result, ensure};
 use super::repositories::Repositories;
 use super::starlark::BuildFile;
 use super::walk::{Listing, walk};
-use super::{Label, OutputPath, OutputTree, Package, Place, Repository, SourcePath};
+use super::{OutputPath, OutputTree, Place};
 use crate::binary::{ObjectFile, read_text};
+use crate::label::{Label, Package, Repository, SourcePath};
 
 const MARKERS: [&str; 4] = ["MODULE.bazel", "REPO.bazel", "WORKSPACE", "WORKSPACE.bazel"];
 

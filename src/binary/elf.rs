@@ -14,13 +14,17 @@ const SLIM_LTO_MARK: &[u8] = b"__gnu_lto_slim";
 
 pub fn summarize(head: &[u8], blob: &Blob, selection: Selection<'_>) -> Result<Summary> {
     match head.get(4) {
-        Some(1) => Reader::<elf::FileHeader32<Endianness>>::new(head, blob)?.summarize(selection),
-        Some(2) => Reader::<elf::FileHeader64<Endianness>>::new(head, blob)?.summarize(selection),
+        Some(1) => {
+            ElfReader::<elf::FileHeader32<Endianness>>::new(head, blob)?.summarize(selection)
+        }
+        Some(2) => {
+            ElfReader::<elf::FileHeader64<Endianness>>::new(head, blob)?.summarize(selection)
+        }
         _ => bail!("the ELF header is damaged"),
     }
 }
 
-struct Reader<'a, Elf: FileHeader> {
+struct ElfReader<'a, Elf: FileHeader> {
     blob: &'a Blob,
     header: &'a Elf,
     endian: Endianness,
@@ -29,7 +33,7 @@ struct Reader<'a, Elf: FileHeader> {
 /// A symbol's version, and whether a reference must name it.
 type Versions<'a> = dyn Fn(usize) -> (&'a [u8], bool) + 'a;
 
-impl<'a, Elf: FileHeader<Endian = Endianness>> Reader<'a, Elf> {
+impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
     fn new(head: &'a [u8], blob: &'a Blob) -> Result<Self> {
         let header = Elf::parse(head)?;
         Ok(Self {

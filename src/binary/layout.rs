@@ -29,7 +29,7 @@ pub enum Keep {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Use {
+pub struct Relocation {
     /// An index into `Layout::symbols`.
     pub symbol: usize,
     pub offset: u64,
@@ -40,7 +40,7 @@ pub struct Section {
     pub keep: Keep,
     /// An index into `Layout::groups`.
     pub group: Option<usize>,
-    pub uses: Vec<Use>,
+    pub uses: Vec<Relocation>,
 }
 
 #[derive(Debug, Default)]
@@ -88,7 +88,7 @@ impl Layout {
                     section.relocations().filter_map(|(offset, relocation)| {
                         match relocation.target() {
                             RelocationTarget::Symbol(symbol) if symbol.0 < layout.symbols.len() => {
-                                Some(Use {
+                                Some(Relocation {
                                     symbol: symbol.0,
                                     offset,
                                 })
@@ -194,7 +194,7 @@ impl Layout {
                 self.sections[section].uses.extend(
                     rest.iter()
                         .chain(common)
-                        .map(|used| Use { offset, ..*used }),
+                        .map(|used| Relocation { offset, ..*used }),
                 );
             }
             at += 4 + length;

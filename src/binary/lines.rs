@@ -9,14 +9,14 @@ use object::{Object, ObjectSection, ObjectSymbol, RelocationTarget};
 
 use super::{Blob, SectionId};
 
-struct Row {
+struct LineRow {
     address: u64,
     /// `None` at the end of a sequence.
     place: Option<(u64, u64)>,
 }
 
 pub struct LineTable {
-    rows: Vec<Row>,
+    rows: Vec<LineRow>,
     files: Vec<Option<PathBuf>>,
 }
 
@@ -72,7 +72,7 @@ impl LineTable {
             .rows();
         let mut rows = Vec::new();
         while let Some((_, row)) = program.next_row()? {
-            rows.push(Row {
+            rows.push(LineRow {
                 address: row.address(),
                 place: row
                     .line()

@@ -126,7 +126,7 @@ impl<'a> TableSymbol<'a> {
 }
 
 #[derive(Debug)]
-struct Entry {
+struct StoredSymbol {
     name: Range<u32>,
     version: Range<u32>,
     role: Role,
@@ -144,7 +144,7 @@ pub struct Summary {
     /// Linker options that a COFF object carries.
     pub directives: String,
     text: Vec<u8>,
-    entries: Vec<Entry>,
+    entries: Vec<StoredSymbol>,
 }
 
 impl Summary {
@@ -201,7 +201,7 @@ impl Summary {
             ..
         } = symbol;
         if !name.is_empty() {
-            self.entries.push(Entry {
+            self.entries.push(StoredSymbol {
                 name,
                 version,
                 role,

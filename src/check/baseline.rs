@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::settings::parse_toml;
-use crate::bazel::Label;
 use crate::diagnose::Finding;
 use crate::fix::replace_file;
+use crate::label::Label;
 use crate::symbol::{Symbol, is_version_namespace};
 
 const VERSION: u32 = 1;

@@ -8,12 +8,13 @@ use serde_json::Value;
 
 use super::baseline::Entry;
 use super::{Baseline, Report, Settings, repository};
-use crate::bazel::{Bazel, Existence, Label, OutputPath, Package, Place, Targets, Workspace};
+use crate::bazel::{Bazel, Existence, OutputPath, Place, Targets, Workspace};
 use crate::binary::{ObjectFile, read_file};
 use crate::diagnose::{Diagnosis, listing};
 use crate::failure::log::Log;
 use crate::failure::{Certainty, Failure, Stage, Undefined, Use};
 use crate::fix::{Attempt, Round};
+use crate::label::{Label, Package};
 use crate::link::{Toolchain, references_in};
 use crate::symbol::Symbol;
 

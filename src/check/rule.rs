@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Summary;
 use crate::binary::read_file;
-use crate::link::{Item, LinkLine, Runtime, Toolchain, is_linker_defined};
+use crate::link::{LineItem, LinkLine, Runtime, Toolchain, is_linker_defined};
 
 /// The toolchain's own summary covers these.
 const IMPLICIT: [&str; 5] = ["c", "gcc", "gcc_s", "gcc_eh", "System"];
@@ -81,13 +81,13 @@ impl Report {
                     .any(|path| path.ends_with(format!("system/{name}.summary")))
         };
         let unread = line.items.iter().filter_map(|item| match item {
-            Item::Library(name, _) => (!has_summary(name)).then(|| format!("-l{name}")),
-            Item::File(path, _) => (path.is_absolute()
+            LineItem::Library(name, _) => (!has_summary(name)).then(|| format!("-l{name}")),
+            LineItem::File(path, _) => (path.is_absolute()
                 || path
                     .file_name()
                     .is_some_and(crate::bazel::OutputTree::is_linkable))
             .then(|| path.display().to_string()),
-            Item::Framework(name) => Some(format!("-framework {name}")),
+            LineItem::Framework(name) => Some(format!("-framework {name}")),
             _ => None,
         });
         report.unread = unread.filter(|_| !report.unresolved.is_empty()).collect();

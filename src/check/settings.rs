@@ -7,8 +7,8 @@ use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
 use super::baseline::stable_name;
-use crate::bazel::Label;
 use crate::binary::read_text;
+use crate::label::Label;
 use crate::symbol::Symbol;
 
 const VERSION: u32 = 1;
@@ -118,7 +118,7 @@ impl Settings {
     pub fn allows(&self, target: &Label, symbol: &Symbol) -> bool {
         let covers = |pattern: &Label| match pattern.package.path.strip_suffix("...") {
             Some(tree) => {
-                crate::bazel::Package::new(&pattern.package.repository, tree.trim_end_matches('/'))
+                crate::label::Package::new(&pattern.package.repository, tree.trim_end_matches('/'))
                     .contains(&target.package)
             }
             None => {

@@ -7,10 +7,10 @@ use clap::{Args, Parser, Subcommand};
 
 use super::Outcome;
 use super::terminal::tell;
-use crate::bazel::Label;
 use crate::binary::read_text;
 use crate::check::{Baseline, Report, Settings, Summary, write_tools};
 use crate::diagnose::listing;
+use crate::label::Label;
 use crate::link::Toolchain;
 use crate::report::{command, printable};
 use crate::symbol::Symbol;

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::Cause;
 use crate::bazel::starlark::BuildFile;
-use crate::bazel::{Label, Package};
 use crate::failure::{Certainty, Use};
+use crate::label::{Label, Package};
 use crate::providers::{Provider, Rejected};
 use crate::symbol::Symbol;
 

@@ -19,8 +19,9 @@ pub use finding::{Blamed, Change, Edit, Finding, Fix, FixKind, Obstacle, Safety,
 pub use words::{bytes, count, listing};
 
 use self::case::Case;
-use crate::bazel::{Bazel, Label, Targets};
+use crate::bazel::{Bazel, Targets};
 use crate::failure::{Certainty, Failure, Stage};
+use crate::label::Label;
 use crate::link::Linker;
 use crate::providers::Index;
 use crate::source::Sources;

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::case::Case;
-use crate::bazel::{Edge, Label, Place, Repository, SourcePath};
+use crate::bazel::{Edge, Place};
 use crate::failure::Use;
+use crate::label::{Label, Repository, SourcePath};
 use crate::source::Reach;
 
 impl Case<'_> {

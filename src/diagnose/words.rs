@@ -30,7 +30,7 @@ pub fn bytes(bytes: u64) -> String {
     indicatif::DecimalBytes(bytes).to_string()
 }
 
-pub fn arrows<'a>(labels: impl IntoIterator<Item = &'a crate::bazel::Label>) -> String {
+pub fn arrows<'a>(labels: impl IntoIterator<Item = &'a crate::label::Label>) -> String {
     labels
         .into_iter()
         .map(ToString::to_string)

@@ -8,8 +8,9 @@ use rayon::prelude::*;
 
 use super::log::LoggedLink;
 use super::{Certainty, Duplicate, Failure, Link, Reader, Undefined, Use};
-use crate::bazel::{Label, OutputPath, OutputTree, Package, Place, SourcePath};
+use crate::bazel::{OutputPath, OutputTree, Place};
 use crate::binary::ObjectFile;
+use crate::label::{Label, Package, SourcePath};
 use crate::link::{InputProblem, LinkLine, Replay, Trouble, references_in, replay};
 use crate::symbol::Symbol;
 

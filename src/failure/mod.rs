@@ -14,7 +14,8 @@ pub use input::Input;
 pub use reader::Reader;
 pub use weight::{Share, Weight};
 
-use crate::bazel::{Label, Place, Workspace};
+use crate::bazel::{Place, Workspace};
+use crate::label::Label;
 use crate::link::{InputProblem, LinkLine, Reference, Replay};
 use crate::symbol::Symbol;
 

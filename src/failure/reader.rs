@@ -8,10 +8,9 @@ use bstr::{BString, ByteSlice};
 
 use super::log::{Log, LoggedLink};
 use super::{Failure, Input, Stage};
-use crate::bazel::{
-    Bazel, Label, OutputPath, OutputTree, Package, Repository, Targets, Workspace, modified,
-};
+use crate::bazel::{Bazel, OutputPath, OutputTree, Targets, Workspace, modified};
 use crate::binary;
+use crate::label::{Label, Package, Repository};
 use crate::link::{LinkLine, read_arguments};
 
 /// Makes failures out of inputs.

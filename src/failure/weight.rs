@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 
 use super::Link;
-use crate::bazel::{Label, Targets};
+use crate::bazel::Targets;
 use crate::binary::debug_bytes;
+use crate::label::Label;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Share {

@@ -10,12 +10,13 @@ use bstr::ByteSlice;
 use similar::TextDiff;
 
 use super::edit;
-use crate::bazel::{Repository, Workspace};
+use crate::bazel::Workspace;
 use crate::binary::read_file;
 use crate::diagnose::{Edit, Fix};
+use crate::label::Repository;
 
 #[derive(Clone, Debug)]
-struct File {
+struct EditedFile {
     /// From the root of the workspace, or of the fetched repository that it is in.
     name: PathBuf,
     fetched: Option<Repository>,
@@ -27,7 +28,7 @@ struct File {
 
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
-    files: BTreeMap<PathBuf, File>,
+    files: BTreeMap<PathBuf, EditedFile>,
 }
 
 impl Changes {
@@ -54,7 +55,7 @@ impl Changes {
             .fold(false, |any, changed| any | changed))
     }
 
-    fn open(&mut self, edit: &Edit, workspace: &Workspace) -> Result<(PathBuf, &File)> {
+    fn open(&mut self, edit: &Edit, workspace: &Workspace) -> Result<(PathBuf, &EditedFile)> {
         let site = edit
             .site
             .as_ref()
@@ -76,7 +77,7 @@ impl Changes {
             };
             self.files.insert(
                 path.clone(),
-                File {
+                EditedFile {
                     name,
                     fetched,
                     original: bytes.clone(),

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Context, Result, ensure};
 
 use super::{Changes, Selection};
-use crate::bazel::{Bazel, Label, Targets, Workspace};
+use crate::bazel::{Bazel, Targets, Workspace};
 use crate::diagnose::{Diagnosis, Finding, Fix, diagnose, unconfirmed_providers};
 use crate::failure::log::Log;
 use crate::failure::{Failure, Reader};
+use crate::label::Label;
 
 /// Every round removes a finding or rules out a fix, so this is reached only by a build that keeps changing.
 const MAX_BUILDS: usize = 100;

@@ -7,8 +7,8 @@ use anyhow::Result;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::line::{Item, LinkLine, Mode};
-use super::script::{self, Command};
+use super::line::{LineItem, LinkLine, Mode};
+use super::script::{self, ScriptCommand};
 use super::toolchain::{Toolchain, uses_default_libraries};
 use super::unit::{Digest, Unit, UnitId, digest};
 use super::{Linker, Locate};
@@ -82,7 +82,7 @@ struct Loader<'a> {
 /// The machine and format of the first object on the line.
 pub fn first_object(line: &LinkLine, locate: Locate<'_>) -> Option<(Machine, Format)> {
     line.items.iter().find_map(|item| {
-        let Item::File(path, _) = item else {
+        let LineItem::File(path, _) = item else {
             return None;
         };
         let summary = binary::objects(&locate(path))
@@ -146,13 +146,14 @@ pub fn load(line: &LinkLine, machine: Machine, locate: Locate<'_>) -> Inputs {
         .collect();
     for ((item, is_written), path) in items.into_iter().zip(paths) {
         // The driver's list is a guess at the toolchain, so a gap in it is not the user's problem.
-        if is_written || path.is_some() || matches!(item, Item::StartGroup | Item::EndGroup) {
+        if is_written || path.is_some() || matches!(item, LineItem::StartGroup | LineItem::EndGroup)
+        {
             loader.add(item, path, 0);
         }
     }
     if uses_default_libraries(line) {
         for name in std::mem::take(&mut loader.default_libraries) {
-            let item = Item::Library(format!(":{name}"), Mode::default());
+            let item = LineItem::Library(format!(":{name}"), Mode::default());
             loader.add(&item, loader.find(&item), 0);
         }
         loader.inputs.lacks_system_libraries |=
@@ -168,7 +169,7 @@ impl Loader<'_> {
         })
     }
 
-    fn find(&self, item: &Item) -> Option<PathBuf> {
+    fn find(&self, item: &LineItem) -> Option<PathBuf> {
         let search = |directories: &[PathBuf], names: &[String]| {
             let paths = directories
                 .iter()
@@ -179,8 +180,8 @@ impl Loader<'_> {
                 .map(|path| (self.locate)(&path))
         };
         match item {
-            Item::File(path, _) => Some((self.locate)(path)),
-            Item::Library(name, mode) => {
+            LineItem::File(path, _) => Some((self.locate)(path)),
+            LineItem::Library(name, mode) => {
                 let extensions: &[&str] = match self.line.linker {
                     Linker::Apple => &["tbd", "dylib", "so", "a"],
                     _ if mode.static_only => &["a"],
@@ -197,7 +198,7 @@ impl Loader<'_> {
                 );
                 search(&self.inputs.library_dirs, &names)
             }
-            Item::Framework(name) => {
+            LineItem::Framework(name) => {
                 let directories: Vec<_> = self
                     .line
                     .framework_dirs
@@ -217,23 +218,23 @@ impl Loader<'_> {
         }
     }
 
-    fn add(&mut self, item: &Item, path: Option<PathBuf>, depth: usize) {
+    fn add(&mut self, item: &LineItem, path: Option<PathBuf>, depth: usize) {
         let (name, mode) = match item {
-            Item::StartGroup => return self.inputs.steps.push(Step::StartGroup),
-            Item::EndGroup => return self.inputs.steps.push(Step::EndGroup),
-            Item::StartLib => return self.library = Some(Vec::new()),
-            Item::EndLib => {
+            LineItem::StartGroup => return self.inputs.steps.push(Step::StartGroup),
+            LineItem::EndGroup => return self.inputs.steps.push(Step::EndGroup),
+            LineItem::StartLib => return self.library = Some(Vec::new()),
+            LineItem::EndLib => {
                 return self
                     .inputs
                     .steps
                     .extend(self.library.take().map(Step::Archive));
             }
-            Item::File(path, mode) => (path.display().to_string(), *mode),
-            Item::Library(name, mode) if self.line.linker == Linker::Msvc => {
+            LineItem::File(path, mode) => (path.display().to_string(), *mode),
+            LineItem::Library(name, mode) if self.line.linker == Linker::Msvc => {
                 (name.trim_start_matches(':').to_owned(), *mode)
             }
-            Item::Library(name, mode) => (format!("-l{name}"), *mode),
-            Item::Framework(name) => (format!("-framework {name}"), Mode::default()),
+            LineItem::Library(name, mode) => (format!("-l{name}"), *mode),
+            LineItem::Framework(name) => (format!("-framework {name}"), Mode::default()),
         };
         let Some(path) = path else {
             return if self.inputs.toolchain.is_here {
@@ -382,11 +383,11 @@ impl Loader<'_> {
         }
         for command in commands {
             match command {
-                Command::StartGroup => self.inputs.steps.push(Step::StartGroup),
-                Command::EndGroup => self.inputs.steps.push(Step::EndGroup),
-                Command::Define(name) => self.inputs.defined.push(name),
-                Command::Keep(name) => self.inputs.kept.push(name),
-                Command::Input { name, as_needed } => {
+                ScriptCommand::StartGroup => self.inputs.steps.push(Step::StartGroup),
+                ScriptCommand::EndGroup => self.inputs.steps.push(Step::EndGroup),
+                ScriptCommand::Define(name) => self.inputs.defined.push(name),
+                ScriptCommand::Keep(name) => self.inputs.kept.push(name),
+                ScriptCommand::Input { name, as_needed } => {
                     let item = self.script_input(
                         &name,
                         path,
@@ -401,13 +402,13 @@ impl Loader<'_> {
         }
     }
 
-    fn script_input(&self, name: &str, script: &Path, mode: Mode) -> Item {
+    fn script_input(&self, name: &str, script: &Path, mode: Mode) -> LineItem {
         let sysroot = &self.inputs.toolchain.sysroot;
         if let Some(library) = name.strip_prefix("-l") {
-            return Item::Library(library.to_owned(), mode);
+            return LineItem::Library(library.to_owned(), mode);
         }
         if let Some(rest) = name.trim_start_matches('=').strip_prefix('/') {
-            return Item::File(
+            return LineItem::File(
                 if script.starts_with(sysroot) {
                     sysroot.join(rest)
                 } else {
@@ -420,8 +421,8 @@ impl Loader<'_> {
             .into_iter()
             .find(|path| path.exists());
         near.map_or_else(
-            || Item::Library(format!(":{name}"), mode),
-            |path| Item::File(path, mode),
+            || LineItem::Library(format!(":{name}"), mode),
+            |path| LineItem::File(path, mode),
         )
     }
 }

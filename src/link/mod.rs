@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use builtin::is_linker_defined;
 pub use inputs::{InputProblem, Trouble};
-pub use line::{Item, LinkLine, read_arguments};
+pub use line::{LineItem, LinkLine, read_arguments};
 pub use linker::Linker;
 pub use loader::check_load;
 pub use reference::{Reference, references_in};

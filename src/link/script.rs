@@ -19,7 +19,7 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Command {
+pub enum ScriptCommand {
     StartGroup,
     EndGroup,
     Input {
@@ -32,7 +32,7 @@ pub enum Command {
 }
 
 /// Empty if the text is no script.
-pub fn commands(text: &str) -> Vec<Command> {
+pub fn commands(text: &str) -> Vec<ScriptCommand> {
     let tokens: Vec<_> = tokens(text).collect();
     let mut commands = Vec::new();
     let mut open: Vec<&str> = Vec::new();
@@ -41,20 +41,21 @@ pub fn commands(text: &str) -> Vec<Command> {
         match (token, tokens.get(index + 1).copied(), open.last().copied()) {
             ("(", _, _) => {
                 open.push(index.checked_sub(1).map_or("", |before| tokens[before]));
-                commands.extend((open.last() == Some(&"GROUP")).then_some(Command::StartGroup));
+                commands
+                    .extend((open.last() == Some(&"GROUP")).then_some(ScriptCommand::StartGroup));
             }
             (")", _, _) => {
-                commands.extend((open.pop() == Some("GROUP")).then_some(Command::EndGroup))
+                commands.extend((open.pop() == Some("GROUP")).then_some(ScriptCommand::EndGroup))
             }
             (_, Some("("), _) => {}
             (_, _, Some(list @ ("GROUP" | "INPUT" | "AS_NEEDED"))) => {
-                commands.push(Command::Input {
+                commands.push(ScriptCommand::Input {
                     name: name(),
                     as_needed: list == "AS_NEEDED",
                 })
             }
-            (_, _, Some("ENTRY" | "EXTERN")) => commands.push(Command::Keep(name())),
-            (_, Some("="), _) if token != "." => commands.push(Command::Define(name())),
+            (_, _, Some("ENTRY" | "EXTERN")) => commands.push(ScriptCommand::Keep(name())),
+            (_, Some("="), _) if token != "." => commands.push(ScriptCommand::Define(name())),
             _ => {}
         }
     }
@@ -64,7 +65,7 @@ pub fn commands(text: &str) -> Vec<Command> {
 /// The files that a library's linker script names, such as `libm.so.6` for `libm.so`.
 pub fn script_inputs(script: &std::path::Path, text: &str) -> Vec<std::path::PathBuf> {
     let file = |command| match command {
-        Command::Input { name, .. } if !name.starts_with("-l") => {
+        ScriptCommand::Input { name, .. } if !name.starts_with("-l") => {
             Some(script.with_file_name("").join(name))
         }
         _ => None,
@@ -142,7 +143,7 @@ mod tests {
 
     #[test]
     fn reads_a_library_script() {
-        let input = |name: &str, as_needed| Command::Input {
+        let input = |name: &str, as_needed| ScriptCommand::Input {
             name: name.into(),
             as_needed,
         };
@@ -151,12 +152,12 @@ mod tests {
                 "/* GROUP(no) */ OUTPUT_FORMAT(elf) GROUP ( a.so.6, -lb AS_NEEDED ( c.so ) ) PROVIDE(top = 1);"
             ),
             [
-                Command::StartGroup,
+                ScriptCommand::StartGroup,
                 input("a.so.6", false),
                 input("-lb", false),
                 input("c.so", true),
-                Command::EndGroup,
-                Command::Define("top".into())
+                ScriptCommand::EndGroup,
+                ScriptCommand::Define("top".into())
             ]
         );
     }

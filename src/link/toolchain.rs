@@ -4,7 +4,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::line::{Item, LinkLine, Mode};
+use super::line::{LineItem, LinkLine, Mode};
 use super::{Linker, Locate};
 use crate::binary::{Machine, ObjectFile, Selection};
 
@@ -82,7 +82,7 @@ impl Toolchain {
     }
 
     /// The inputs that go before the line's own.
-    pub(super) fn start_files(&self, line: &LinkLine) -> Vec<Item> {
+    pub(super) fn start_files(&self, line: &LinkLine) -> Vec<LineItem> {
         if line.has_flag("-nostdlib") || line.has_flag("-nostartfiles") {
             return Vec::new();
         }
@@ -94,14 +94,14 @@ impl Toolchain {
         names
             .iter()
             .filter_map(|name| self.file(name))
-            .map(|path| Item::File(path, Mode::default()))
+            .map(|path| LineItem::File(path, Mode::default()))
             .collect()
     }
 
     /// The inputs that go after the line's own.
-    pub(super) fn default_libraries(&self, line: &LinkLine) -> Vec<Item> {
+    pub(super) fn default_libraries(&self, line: &LinkLine) -> Vec<LineItem> {
         let mut items = Vec::new();
-        let library = |name: &str, mode| Item::Library(name.to_owned(), mode);
+        let library = |name: &str, mode| LineItem::Library(name.to_owned(), mode);
         let (mode, as_needed) = (
             line.final_mode,
             Mode {
@@ -139,11 +139,11 @@ impl Toolchain {
                 library("gcc_s", as_needed)
             };
             items.extend([
-                Item::StartGroup,
+                LineItem::StartGroup,
                 library("gcc", mode),
                 unwinder,
                 library("c", mode),
-                Item::EndGroup,
+                LineItem::EndGroup,
             ]);
         }
         if !self.start_files(line).is_empty() {
@@ -151,7 +151,7 @@ impl Toolchain {
                 ["crtendS.o", "crtn.o"]
                     .into_iter()
                     .filter_map(|name| self.file(name))
-                    .map(|path| Item::File(path, Mode::default())),
+                    .map(|path| LineItem::File(path, Mode::default())),
             );
         }
         items

@@ -25,7 +25,7 @@ impl Key {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Entry {
+pub struct UnitSymbol {
     pub key: Key,
     /// The key's index in the resolver's table, which the resolver fills in.
     pub slot: u32,
@@ -37,7 +37,7 @@ pub struct Entry {
 /// One object or shared library.
 pub struct Unit {
     pub file: ObjectFile,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<UnitSymbol>,
     pub dynamic: Option<Dynamic>,
     pub format: Format,
 }
@@ -57,7 +57,7 @@ pub type UnitId = usize;
 
 /// A unit before it has a place in the link.
 pub struct Digest {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<UnitSymbol>,
     pub dynamic: Option<Dynamic>,
     pub format: Format,
     pub machine: Machine,
@@ -70,7 +70,7 @@ pub fn digest(summary: Summary, line: &LinkLine) -> Digest {
         .symbols()
         .filter(|symbol| symbol.binding != Binding::Local)
     {
-        let entry = |key| Entry {
+        let entry = |key| UnitSymbol {
             key,
             slot: 0,
             role: symbol.role,

@@ -1,9 +1,10 @@
 //! Providers that an object vouches for, unless the object is stale.
 
 use super::{Candidates, Finder, Provider, Rejected, Sighting, has_macro_calls};
-use crate::bazel::{Existence, Kind, Label, OutputPath, Place, SourcePath, modified};
+use crate::bazel::{Existence, Kind, OutputPath, Place, modified};
 use crate::binary::Binding;
 use crate::failure::Certainty;
+use crate::label::{Label, SourcePath};
 use crate::source::{Outline, recorded_inputs};
 use crate::symbol::Symbol;
 

@@ -2,8 +2,9 @@
 
 use super::{Index, Presence};
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Kind, Label, Place, SourcePath, Targets};
+use crate::bazel::{Kind, Place, Targets};
 use crate::failure::Certainty;
+use crate::label::{Label, SourcePath};
 use crate::source::Entity;
 use crate::symbol::Symbol;
 

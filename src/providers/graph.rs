@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use crate::bazel::{Label, Targets};
+use crate::bazel::Targets;
 use crate::binary::{Binding, ObjectFile, Selection, Summary};
+use crate::label::Label;
 use crate::link::Key;
 
 pub struct Crossing {

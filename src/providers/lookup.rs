@@ -4,9 +4,10 @@ use bstr::ByteSlice;
 
 use super::scan::{scan, word_filter};
 use super::{Finder, Rejected};
-use crate::bazel::{Label, Place, SourcePath};
+use crate::bazel::Place;
 use crate::binary::{Binding, Role, Selection, TableSymbol};
 use crate::failure::Certainty;
+use crate::label::{Label, SourcePath};
 use crate::source::{Entity, Linkage, Reach, Shape, words_to_find};
 use crate::symbol::{
     Name, Symbol, canonical, identifiers, is_mangled, is_version_namespace, shorten,

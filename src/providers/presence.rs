@@ -7,9 +7,10 @@ use std::path::Path;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use crate::bazel::{Label, Targets};
+use crate::bazel::Targets;
 use crate::binary::ObjectFile;
 use crate::failure::Failure;
+use crate::label::Label;
 use crate::link::Input;
 
 /// Labels are worked out only for the folders that are asked about, so a large link does not open every BUILD file.

@@ -6,7 +6,8 @@ use super::candidates::Written;
 use super::index::looser_words;
 use super::{Candidates, Finder, Provider};
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Edge, Label, Repository, SourcePath, modified};
+use crate::bazel::{Edge, modified};
+use crate::label::{Label, Repository, SourcePath};
 use crate::source::{Entity, Fit, Linkage, Outline, Shape};
 use crate::symbol::{Difference, Symbol, difference};
 

@@ -1,8 +1,8 @@
 //! Edits as buildozer commands.
 
 use super::{command, printable};
-use crate::bazel::{Package, Repository};
 use crate::diagnose::{Change, Edit, Fix, Obstacle, Value};
+use crate::label::{Package, Repository};
 
 fn instruction(edit: &Edit) -> String {
     let value = |value: &Value| match value {

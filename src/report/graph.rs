@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::json::SCHEMA;
 use super::{printable, to_json};
-use crate::bazel::Label;
+use crate::label::Label;
 use crate::symbol::Symbol;
 
 const MAX_NAMES: usize = 3;

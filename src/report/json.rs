@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::{buildozer, certainty, to_json};
-use crate::bazel::Label;
 use crate::diagnose::{self, Cause, Change, Diagnosis, FixKind, Safety, Value};
 use crate::failure::{self, Stage};
+use crate::label::Label;
 use crate::providers;
 use crate::symbol::demangle;
 

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::json::SCHEMA;
 use super::text::BOLD;
 use super::{printable, to_json};
-use crate::bazel::Label;
 use crate::diagnose::{bytes, count};
 use crate::failure::{Share, Weight};
+use crate::label::Label;
 
 const BAR_WIDTH: u64 = 30;
 const UNOWNED: &str = "(toolchain and system)";

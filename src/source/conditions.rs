@@ -1,7 +1,7 @@
 //! Resolves a file's directives: marks each token with its `#if`s and pastes in included fragments.
 
 use super::tokens::{Class, Token, included_path, join, split_directive, tokenize};
-use crate::bazel::SourcePath;
+use crate::label::SourcePath;
 
 const MAX_FRAGMENTS: usize = 64;
 

@@ -2,7 +2,7 @@
 
 use super::parameter::{Likeness, Parameter};
 use super::skeleton::{RELEASE_NAMESPACE, UNKNOWN_NAMESPACE};
-use crate::bazel::SourcePath;
+use crate::label::SourcePath;
 use crate::symbol::{Name, Special, Symbol, is_mangled, is_version_namespace};
 
 #[derive(Clone, Debug, Default)]

@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 
 use super::macros::Directives;
-use crate::bazel::{SourcePath, Workspace};
+use crate::bazel::Workspace;
 use crate::binary::read_text;
+use crate::label::SourcePath;
 
 const MAX_HEADERS: usize = 2000;
 

@@ -27,8 +27,9 @@ pub use includes::recorded_inputs;
 use self::includes::Tree;
 use self::other_languages::Proto;
 use self::tokens::is_word_byte;
-use crate::bazel::{OutputTree, Repository, SourcePath, Workspace};
+use crate::bazel::{OutputTree, Workspace};
 use crate::binary::{read_file, read_text};
+use crate::label::{Repository, SourcePath};
 use crate::symbol::Name;
 
 const HEADERS: [&str; 6] = ["h", "hh", "hpp", "hxx", "h++", "cuh"];

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::entity::{Context, Entity, Linkage, Shape};
-use crate::bazel::SourcePath;
+use crate::label::SourcePath;
 use crate::symbol::Name;
 
 fn pattern(text: &str) -> Regex {

@@ -14,15 +14,15 @@ const MAX_DEPTH: usize = 200;
 const MAX_STEPS: usize = 3_000_000;
 
 #[derive(Clone, Debug)]
-enum Value {
+enum Evaluated {
     Text(String),
-    Sequence(Vec<Value>),
-    Dict(Vec<(Value, Value)>),
+    Sequence(Vec<Evaluated>),
+    Dict(Vec<(Evaluated, Evaluated)>),
     /// A list that is not plain: it has a glob, a condition or an unknown part.
     Mixed(Values),
 }
 
-impl Value {
+impl Evaluated {
     fn unknown() -> Self {
         Self::Mixed(Values::unknown())
     }
@@ -100,7 +100,7 @@ impl Value {
 
 struct Evaluator<'a> {
     text: &'a str,
-    variables: HashMap<&'a str, Value>,
+    variables: HashMap<&'a str, Evaluated>,
     /// A loaded name's own name and its file.
     loads: HashMap<String, (String, String)>,
     calls: Vec<Call>,
@@ -132,9 +132,9 @@ impl<'a> Evaluator<'a> {
         &self.text[node.byte_range()]
     }
 
-    fn field(&mut self, node: Node<'_>, name: &str) -> Value {
+    fn field(&mut self, node: Node<'_>, name: &str) -> Evaluated {
         node.child_by_field_name(name)
-            .map_or_else(Value::unknown, |child| self.value(child))
+            .map_or_else(Evaluated::unknown, |child| self.value(child))
     }
 
     fn within_limits<T>(&mut self, otherwise: T, work: impl FnOnce(&mut Self) -> T) -> T {
@@ -177,12 +177,12 @@ impl<'a> Evaluator<'a> {
         });
     }
 
-    fn bind(&mut self, pattern: Node<'_>, value: Value) {
+    fn bind(&mut self, pattern: Node<'_>, value: Evaluated) {
         if pattern.kind() == "identifier" {
             self.variables.insert(self.source(pattern), value);
             return;
         }
-        let mut parts = if let Value::Sequence(parts) = value {
+        let mut parts = if let Evaluated::Sequence(parts) = value {
             parts
         } else {
             Vec::new()
@@ -190,7 +190,7 @@ impl<'a> Evaluator<'a> {
         .into_iter();
         for child in children(pattern) {
             self.within_limits((), |this| {
-                this.bind(child, parts.next().unwrap_or_else(Value::unknown))
+                this.bind(child, parts.next().unwrap_or_else(Evaluated::unknown))
             });
         }
     }
@@ -201,9 +201,9 @@ impl<'a> Evaluator<'a> {
             return parts.first().into_iter().for_each(|body| each(self, *body));
         };
         let rounds = match self.field(parts[position], "right") {
-            Value::Sequence(items) => items,
-            Value::Dict(entries) => entries.into_iter().map(|(key, _)| key).collect(),
-            _ => vec![Value::unknown()],
+            Evaluated::Sequence(items) => items,
+            Evaluated::Dict(entries) => entries.into_iter().map(|(key, _)| key).collect(),
+            _ => vec![Evaluated::unknown()],
         };
         let rest = [&parts[..position], &parts[position + 1..]].concat();
         self.loops += 1;
@@ -260,7 +260,7 @@ impl<'a> Evaluator<'a> {
         if let Some((variable, "append" | "extend")) = written.split_once('.')
             && let Some(list) = self.variables.get_mut(variable)
         {
-            return *list = list.clone().plus(Value::Mixed(positional));
+            return *list = list.clone().plus(Evaluated::Mixed(positional));
         }
         let (function, loaded_from) = self
             .loads
@@ -281,22 +281,24 @@ impl<'a> Evaluator<'a> {
         });
     }
 
-    fn value(&mut self, node: Node<'_>) -> Value {
-        self.within_limits(Value::unknown(), |this| match node.kind() {
-            "string" => string_content(node, this.text).map_or_else(Value::unknown, Value::Text),
-            "integer" => Value::Text(this.source(node).to_owned()),
-            "true" | "false" => Value::Text(u8::from(node.kind() == "true").to_string()),
-            "none" => Value::Sequence(Vec::new()),
+    fn value(&mut self, node: Node<'_>) -> Evaluated {
+        self.within_limits(Evaluated::unknown(), |this| match node.kind() {
+            "string" => {
+                string_content(node, this.text).map_or_else(Evaluated::unknown, Evaluated::Text)
+            }
+            "integer" => Evaluated::Text(this.source(node).to_owned()),
+            "true" | "false" => Evaluated::Text(u8::from(node.kind() == "true").to_string()),
+            "none" => Evaluated::Sequence(Vec::new()),
             "identifier" => {
                 let value = this
                     .variables
                     .get(this.source(node))
                     .cloned()
-                    .unwrap_or_else(Value::unknown);
+                    .unwrap_or_else(Evaluated::unknown);
                 this.steps += value.size();
                 value
             }
-            "list" | "tuple" => Value::Sequence(
+            "list" | "tuple" => Evaluated::Sequence(
                 children(node)
                     .into_iter()
                     .map(|child| this.value(child))
@@ -304,8 +306,8 @@ impl<'a> Evaluator<'a> {
             ),
             "parenthesized_expression" => children(node)
                 .first()
-                .map_or_else(Value::unknown, |inner| this.value(*inner)),
-            "dictionary" => Value::Dict(
+                .map_or_else(Evaluated::unknown, |inner| this.value(*inner)),
+            "dictionary" => Evaluated::Dict(
                 children(node)
                     .into_iter()
                     .map(|pair| (this.field(pair, "key"), this.field(pair, "value")))
@@ -319,11 +321,13 @@ impl<'a> Evaluator<'a> {
                     right,
                 ) {
                     (Some("+"), right) => left.plus(right),
-                    (Some("%"), Value::Sequence(arguments)) => {
-                        left.fill("%s", &arguments).unwrap_or_else(Value::unknown)
+                    (Some("%"), Evaluated::Sequence(arguments)) => left
+                        .fill("%s", &arguments)
+                        .unwrap_or_else(Evaluated::unknown),
+                    (Some("%"), right) => {
+                        left.fill("%s", &[right]).unwrap_or_else(Evaluated::unknown)
                     }
-                    (Some("%"), right) => left.fill("%s", &[right]).unwrap_or_else(Value::unknown),
-                    _ => Value::unknown(),
+                    _ => Evaluated::unknown(),
                 }
             }
             "list_comprehension" => {
@@ -332,10 +336,10 @@ impl<'a> Evaluator<'a> {
                     parts
                         .iter()
                         .any(|part| part.kind() == "if_clause")
-                        .then(Value::unknown),
+                        .then(Evaluated::unknown),
                 );
                 this.comprehend(&parts, &mut |this, body| items.push(this.value(body)));
-                Value::Sequence(items)
+                Evaluated::Sequence(items)
             }
             "conditional_expression" => {
                 let arms = children(node)
@@ -345,12 +349,12 @@ impl<'a> Evaluator<'a> {
                     .collect();
                 wrapped("if", node, arms)
             }
-            "call" => this.call_value(node).unwrap_or_else(Value::unknown),
-            _ => Value::unknown(),
+            "call" => this.call_value(node).unwrap_or_else(Evaluated::unknown),
+            _ => Evaluated::unknown(),
         })
     }
 
-    fn call_value(&mut self, node: Node<'_>) -> Option<Value> {
+    fn call_value(&mut self, node: Node<'_>) -> Option<Evaluated> {
         let function = node.child_by_field_name("function")?;
         let mut arguments = Vec::new();
         for argument in children(node.child_by_field_name("arguments")?) {
@@ -379,19 +383,21 @@ impl<'a> Evaluator<'a> {
             ("glob" | "native.glob", _) => {
                 let (include, exclude) = (
                     take(0, "include")?.flatten(),
-                    take(1, "exclude").map(Value::flatten).unwrap_or_default(),
+                    take(1, "exclude")
+                        .map(Evaluated::flatten)
+                        .unwrap_or_default(),
                 );
                 let item = Item {
                     glob: Some(Arc::new(Glob::new(&include, &exclude))),
                     ..Item::default()
                 };
-                Some(Value::Mixed(Values {
+                Some(Evaluated::Mixed(Values {
                     items: vec![item],
                     is_open: include.is_open || exclude.is_open,
                 }))
             }
             ("select" | "selects.with_or", _) => {
-                let Value::Dict(arms) = take(0, "x")? else {
+                let Evaluated::Dict(arms) = take(0, "x")? else {
                     return None;
                 };
                 let arms = arms.into_iter().map(|(condition, arm)| {
@@ -405,7 +411,7 @@ impl<'a> Evaluator<'a> {
                         arm.flatten(),
                     )
                 });
-                Some(Value::Mixed(Values::select(
+                Some(Evaluated::Mixed(Values::select(
                     arms.collect(),
                     Some(node.start_position().row + 1),
                 )))
@@ -419,10 +425,10 @@ impl<'a> Evaluator<'a> {
                     .collect::<Vec<_>>(),
             ),
             (_, Some("items")) => match self.field(function, "object") {
-                Value::Dict(entries) => Some(Value::Sequence(
+                Evaluated::Dict(entries) => Some(Evaluated::Sequence(
                     entries
                         .into_iter()
-                        .map(|(key, value)| Value::Sequence(vec![key, value]))
+                        .map(|(key, value)| Evaluated::Sequence(vec![key, value]))
                         .collect(),
                 )),
                 _ => None,
@@ -442,15 +448,15 @@ impl<'a> Evaluator<'a> {
 }
 
 /// What an unknown function was given. It may return all of that, none of it, or something else.
-fn wrapped(function: &str, node: Node<'_>, arguments: Vec<Value>) -> Value {
+fn wrapped(function: &str, node: Node<'_>, arguments: Vec<Evaluated>) -> Evaluated {
     let guard = Guard {
         wrapper: Some(function.to_owned()),
         branch: None,
         line: Some(node.start_position().row + 1),
     };
-    Value::Mixed(Values {
+    Evaluated::Mixed(Values {
         is_open: true,
-        ..Value::Sequence(arguments).flatten().guarded(guard)
+        ..Evaluated::Sequence(arguments).flatten().guarded(guard)
     })
 }
 

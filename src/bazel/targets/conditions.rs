@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Kind, Targets};
-use crate::bazel::Label;
 use crate::bazel::bazelrc::{Setting, setting, settings};
 use crate::bazel::starlark::Branch;
+use crate::label::Label;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Switch {

@@ -8,8 +8,8 @@ use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 
 use super::{Kind, Targets};
-use crate::bazel::Label;
 use crate::bazel::starlark::Guard;
+use crate::label::Label;
 
 /// Attributes that order and feed a link.
 const LINKING: [&str; 6] = [
@@ -161,7 +161,7 @@ impl Targets<'_> {
                 packages.extend(self.packages_naming(&call));
                 // A facade over per-platform packages sits just above them, and often builds their labels in a function.
                 packages.extend(inner.package.path.rsplit_once('/').map(|(parent, _)| {
-                    crate::bazel::Package::new(&inner.package.repository, parent)
+                    crate::label::Package::new(&inner.package.repository, parent)
                 }));
             }
             for target in packages.iter().flat_map(|package| self.in_package(package)) {

@@ -26,8 +26,9 @@ pub use target::{Kind, Target};
 use self::package::PackageTargets;
 use super::bazelrc::Bazelrc;
 use super::starlark::{BuildFile, Item, Values};
-use super::{Bazel, Label, Package, Repository, Workspace};
+use super::{Bazel, Workspace};
 use crate::binary::read_text;
+use crate::label::{Label, Package, Repository};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Existence {
@@ -236,7 +237,7 @@ impl<'a> Targets<'a> {
             let files = workspace.files(repository, &|name| {
                 BuildFile::NAMES.iter().any(|known| name == *known)
             });
-            let text = |file: &super::SourcePath| {
+            let text = |file: &crate::label::SourcePath| {
                 Some((
                     Package::new(repository, file.path.parent()?.to_str()?),
                     read_text(&workspace.disk_path(file)?).ok()?,

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use super::{Kind, Target, Targets};
 use crate::bazel::starlark::Item;
-use crate::bazel::{Label, OutputPath, OutputTree, Package, Place, Repository, SourcePath};
+use crate::bazel::{OutputPath, OutputTree, Place};
 use crate::binary::read_text;
+use crate::label::{Label, Package, Repository, SourcePath};
 
 const MAX_FILEGROUP_NESTING: usize = 8;
 const LIBRARY_SUFFIXES: [&str; 11] = [

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::target::{Kind, Target, is_macro};
-use crate::bazel::Package;
 use crate::bazel::starlark::{BuildFile, Values};
+use crate::label::Package;
 
 #[derive(Debug)]
 pub struct PackageTargets {

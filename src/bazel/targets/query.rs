@@ -10,7 +10,8 @@ use serde_json::Value;
 use super::package::PackageTargets;
 use super::target::{Kind, Target};
 use crate::bazel::starlark::{Guard, Values};
-use crate::bazel::{Bazel, Label, Package, Workspace};
+use crate::bazel::{Bazel, Workspace};
+use crate::label::{Label, Package};
 
 const ATTRIBUTES: &str = "actual,alwayslink,cdeps,constraint_values,copts,cxxopts,data,define_values,defines,deps,dynamic_deps,features,flag_values,hdrs,\
     implementation_deps,linkopts,linkshared,linkstatic,local_defines,malloc,pic_static_library,shared_library,srcs,static_library,system_provided,tags,\

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::bazel::Label;
 use crate::bazel::starlark::{BuildFile, Call, Values};
+use crate::label::Label;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -1,7 +1,7 @@
 //! Whether Bazel would accept an edge.
 
 use super::{Kind, Target, Targets};
-use crate::bazel::{Label, Package};
+use crate::label::{Label, Package};
 
 const MAX_NESTING: usize = 32;
 

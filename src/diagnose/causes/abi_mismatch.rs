@@ -1,10 +1,10 @@
 //! The two sides were built differently, so one declaration gave two names.
 
-use crate::bazel::Label;
 use crate::diagnose::case::{Case, Question};
 use crate::diagnose::near::Near;
 use crate::diagnose::{Cause, Finding, listing};
 use crate::failure::Certainty;
+use crate::label::Label;
 use crate::symbol::{AbiGap, Difference, shorten_with};
 
 const STRING_ABI: &str = "_GLIBCXX_USE_CXX11_ABI";

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::bazel::{Place, SourcePath};
+use crate::bazel::Place;
 use crate::diagnose::case::Case;
 use crate::diagnose::{Blamed, Cause, Finding, listing, words};
 use crate::failure::Duplicate;
+use crate::label::SourcePath;
 use crate::providers::Provider;
 
 pub fn explain(case: &Case<'_>) -> Vec<Finding> {

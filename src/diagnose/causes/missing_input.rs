@@ -1,9 +1,10 @@
 //! A library or file on the line is missing or cannot be read.
 
-use crate::bazel::{Edge, Label, Place, Repository};
+use crate::bazel::{Edge, Place};
 use crate::diagnose::case::{Case, Question};
 use crate::diagnose::{Blamed, Cause, Finding, Fix, count, listing};
 use crate::failure::{Certainty, Stage};
+use crate::label::{Label, Repository};
 use crate::link::{InputProblem, Trouble};
 
 const DOWNLOAD_FLAG: &str = "--remote_download_outputs=all";

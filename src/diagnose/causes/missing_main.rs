@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::bazel::{Kind, Label, Repository, Target};
+use crate::bazel::{Kind, Target};
 use crate::diagnose::case::{Case, Question};
 use crate::diagnose::edges::{add_dep, describe_guard};
 use crate::diagnose::{Cause, Finding, Safety};
 use crate::failure::Certainty;
+use crate::label::{Label, Repository};
 use crate::providers::Provider;
 
 /// What a test's source includes, and the name of that framework's target with a `main`.

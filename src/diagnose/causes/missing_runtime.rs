@@ -38,7 +38,7 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
         );
     }
     let flag = runtime.flag;
-    let has_own_copt = |user: &&crate::bazel::Label| {
+    let has_own_copt = |user: &&crate::label::Label| {
         case.targets.get(user).is_some_and(|target| {
             case.targets
                 .attribute(&target, "copts")

@@ -1,10 +1,11 @@
 //! The defining file is in no target's `srcs`.
 
-use crate::bazel::{Kind, Label, SourcePath};
+use crate::bazel::Kind;
 use crate::diagnose::case::{Case, Question};
 use crate::diagnose::edges::describe_guard;
 use crate::diagnose::{Cause, Change, Finding, Fix, FixKind, Safety, Value};
 use crate::failure::Certainty;
+use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
 
 pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {

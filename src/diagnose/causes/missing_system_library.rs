@@ -89,7 +89,7 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
         link.line
             .items
             .iter()
-            .any(|item| matches!(item, crate::link::Item::Library(name, _) if flag.strip_prefix("-l") == Some(name)))
+            .any(|item| matches!(item, crate::link::LineItem::Library(name, _) if flag.strip_prefix("-l") == Some(name)))
     });
     let why = match () {
         () if is_early => {

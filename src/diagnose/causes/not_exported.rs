@@ -1,10 +1,11 @@
 //! A shared object holds the definition and keeps it to itself.
 
-use crate::bazel::{Kind, Label, OutputTree};
+use crate::bazel::{Kind, OutputTree};
 use crate::binary::{Binding, ObjectFile, read_text};
 use crate::diagnose::case::{Case, Question};
 use crate::diagnose::{Cause, Change, Finding, Fix, FixKind, Safety};
 use crate::failure::{Certainty, Stage};
+use crate::label::Label;
 use crate::link::VersionScript;
 use crate::providers::Provider;
 

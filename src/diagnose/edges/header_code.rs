@@ -1,8 +1,9 @@
 //! References that a template or inline function makes belong to the owner of its header, whichever object holds them.
 
-use crate::bazel::{Edge, Label, SourcePath};
+use crate::bazel::Edge;
 use crate::diagnose::case::{Case, Question};
 use crate::failure::Use;
+use crate::label::{Label, SourcePath};
 use crate::source::{Entity, mentions};
 use crate::symbol::Symbol;
 

@@ -14,7 +14,8 @@ pub use switches::{describe_guard, switch_fixes};
 use super::case::{Case, Question};
 use super::words::{self, count};
 use super::{Cause, Change, Finding, Fix, FixKind, Safety, Value};
-use crate::bazel::{Edge, Label};
+use crate::bazel::Edge;
+use crate::label::Label;
 use crate::providers::Provider;
 
 /// The finding for a missing edge to the best providers, short of the cause's own explanation.

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 
 use super::{add_dep, describe_guard, switch_fixes};
-use crate::bazel::{Edge, Kind, Label};
+use crate::bazel::{Edge, Kind};
 use crate::diagnose::case::{Case, Question};
 use crate::diagnose::finding::Note;
 use crate::diagnose::{Change, Fix, FixKind, Safety, Value, words};
+use crate::label::Label;
 use crate::providers::Provider;
 
 #[derive(Debug, Default)]
@@ -311,7 +312,7 @@ impl Case<'_> {
     fn facade_by_name(&self, provider: &Label, all: &[Provider]) -> Option<Label> {
         let (parent, _) = provider.package.path.rsplit_once('/')?;
         let facade = self.targets.declared(
-            &crate::bazel::Package::new(&provider.package.repository, parent)
+            &crate::label::Package::new(&provider.package.repository, parent)
                 .target(&provider.name),
         )?;
         let twins = all.iter().filter(|twin| {

@@ -4,8 +4,9 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 
-use crate::bazel::{Edge, Existence, Label};
+use crate::bazel::{Edge, Existence};
 use crate::diagnose::case::{Case, Question};
+use crate::label::Label;
 use crate::link::Linker;
 use crate::providers::{Provider, Rejected};
 
@@ -77,7 +78,7 @@ pub fn rank(
         let label = &provider.target;
         let is_related =
             user.is_some_and(|user| targets.path(user, label, Edge::can_link).is_some());
-        let includes = |header: &crate::bazel::SourcePath| {
+        let includes = |header: &crate::label::SourcePath| {
             provider.source.as_ref().is_none_or(|(source, _)| {
                 source.repository != header.repository
                     || case

@@ -1,9 +1,10 @@
 //! Conditions that keep an edge or a file out of a build, and the flags that turn them.
 
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Edge, Label, Switch};
+use crate::bazel::{Edge, Switch};
 use crate::diagnose::Fix;
 use crate::diagnose::case::Case;
+use crate::label::Label;
 
 fn switch(case: &Case<'_>, owner: &Label, guard: &Guard) -> Option<Switch> {
     case.targets

@@ -10,8 +10,8 @@ use tree_sitter::Node;
 
 use self::sequence::{Sequence, Splice};
 use crate::bazel::starlark::{self, BuildFile, children, string_content};
-use crate::bazel::{Label, Package};
 use crate::diagnose::{Change, Value};
+use crate::label::{Label, Package};
 
 /// Reads a label as the file's package writes it.
 pub type ReadLabel<'a> = &'a dyn Fn(&str, &Package) -> Option<Label>;

@@ -23,7 +23,7 @@ pub struct Mode {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Item {
+pub enum LineItem {
     File(PathBuf, Mode),
     /// The text after `-l`, or an MSVC library's file name after a colon.
     Library(String, Mode),
@@ -40,7 +40,7 @@ pub struct LinkLine {
     pub driver: Option<PathBuf>,
     pub linker: Linker,
     pub output: PathBuf,
-    pub items: Vec<Item>,
+    pub items: Vec<LineItem>,
     pub library_dirs: Vec<PathBuf>,
     pub framework_dirs: Vec<PathBuf>,
     /// Where GNU ld looks for the libraries that other libraries need.

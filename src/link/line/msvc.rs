@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bstr::BString;
 
-use super::{Item, LinkLine, Mode, text};
+use super::{LineItem, LinkLine, Mode, text};
 use crate::link::Linker;
 
 pub fn is_output(argument: &[u8]) -> bool {
@@ -68,11 +68,11 @@ pub fn parse(arguments: &[BString], driver: Option<PathBuf>) -> LinkLine {
     line
 }
 
-fn input(name: &str, mode: Mode) -> Item {
+fn input(name: &str, mode: Mode) -> LineItem {
     let is_searched = !name.contains('/') && name.to_ascii_lowercase().ends_with(".lib");
     if is_searched {
-        Item::Library(format!(":{name}"), mode)
+        LineItem::Library(format!(":{name}"), mode)
     } else {
-        Item::File(name.into(), mode)
+        LineItem::File(name.into(), mode)
     }
 }

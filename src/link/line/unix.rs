@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use bstr::{BString, ByteSlice};
 
-use super::{Item, LinkLine, Mode, path, text};
+use super::{LineItem, LinkLine, Mode, path, text};
 use crate::binary::read_file;
 use crate::link::{Linker, Locate};
 
@@ -174,7 +174,9 @@ impl<'a> Parser<'a> {
     fn read(&mut self, argument: &'a [u8]) {
         let Some(option) = argument.strip_prefix(b"--").or(argument.strip_prefix(b"-")) else {
             if !argument.is_empty() {
-                self.line.items.push(Item::File(path(argument), self.mode));
+                self.line
+                    .items
+                    .push(LineItem::File(path(argument), self.mode));
             }
             return;
         };
@@ -231,10 +233,10 @@ impl<'a> Parser<'a> {
             "Bdynamic" | "dy" | "call_shared" => self.mode.static_only = false,
             "push-state" => self.saved.push(self.mode),
             "pop-state" => self.mode = self.saved.pop().unwrap_or(self.mode),
-            "start-group" | "(" => line.items.push(Item::StartGroup),
-            "end-group" | ")" => line.items.push(Item::EndGroup),
-            "start-lib" => line.items.push(Item::StartLib),
-            "end-lib" => line.items.push(Item::EndLib),
+            "start-group" | "(" => line.items.push(LineItem::StartGroup),
+            "end-group" | ")" => line.items.push(LineItem::EndGroup),
+            "start-lib" => line.items.push(LineItem::StartLib),
+            "end-lib" => line.items.push(LineItem::EndLib),
             "shared" | "Bshareable" | "dynamiclib" | "dylib" | "bundle" => line.shared = true,
             "gc-sections" | "dead_strip" | "no-gc-sections" => {
                 line.collects_garbage = !name.starts_with("no-")
@@ -262,16 +264,16 @@ impl<'a> Parser<'a> {
         let mut value = || attached.or_else(|| rest.next()).unwrap_or_default();
         match name {
             "o" | "output" => line.output = path(value()),
-            "l" | "library" => line.items.push(Item::Library(text(value()), mode)),
+            "l" | "library" => line.items.push(LineItem::Library(text(value()), mode)),
             "L" | "library-path" => line.library_dirs.push(path(value())),
             "F" => line.framework_dirs.push(path(value())),
             "rpath" | "rpath-link" => line.runtime_dirs.extend(value().split_str(":").map(path)),
             "sysroot" | "isysroot" | "syslibroot" => line.sysroot = Some(path(value())),
             "T" | "script" | "weak_library" | "bundle_loader" => {
-                line.items.push(Item::File(path(value()), mode))
+                line.items.push(LineItem::File(path(value()), mode))
             }
-            "framework" | "weak_framework" => line.items.push(Item::Framework(text(value()))),
-            "force_load" => line.items.push(Item::File(
+            "framework" | "weak_framework" => line.items.push(LineItem::Framework(text(value()))),
+            "force_load" => line.items.push(LineItem::File(
                 path(value()),
                 Mode {
                     whole_archive: true,
@@ -285,10 +287,10 @@ impl<'a> Parser<'a> {
                         names
                             .lines()
                             .filter(|name| !name.is_empty())
-                            .map(|name| Item::File(path(name), mode)),
+                            .map(|name| LineItem::File(path(name), mode)),
                     ),
                     // As an input it is reported with the others that cannot be read.
-                    Err(_) => line.items.push(Item::File(list, mode)),
+                    Err(_) => line.items.push(LineItem::File(list, mode)),
                 }
             }
             "e" | "entry" => line.entry = Some(text(value())),

@@ -89,13 +89,13 @@ fn paired_with(pairs: &[(u32, u32)], first: u32) -> impl Iterator<Item = u32> {
 
 /// The link as resolved, which decides what each unit's symbols stand for.
 #[derive(Clone, Copy)]
-pub struct Resolved<'a> {
+pub struct ResolvedLink<'a> {
     pub units: &'a [Unit],
     pub resolution: &'a Resolution,
     pub roots: &'a Roots<'a>,
 }
 
-impl Resolved<'_> {
+impl ResolvedLink<'_> {
     fn prevails(&self, unit: UnitId, name: &[u8]) -> bool {
         matches!(self.resolution.state(key_of_definition(name)).definition, Definition::Strong(owner) | Definition::Tentative(owner) if owner as usize == unit)
     }
@@ -222,7 +222,7 @@ impl Node {
 }
 
 pub struct Liveness<'a> {
-    link: Resolved<'a>,
+    link: ResolvedLink<'a>,
     /// `None` for a unit whose relocations cannot be read. All of it counts as live.
     users: HashMap<UnitId, Option<Users>>,
     /// The units that mention slot `n` are `mentions[starts[n]..starts[n + 1]]`.
@@ -234,7 +234,7 @@ pub struct Liveness<'a> {
 }
 
 impl<'a> Liveness<'a> {
-    pub fn new(link: Resolved<'a>, known: impl Iterator<Item = (UnitId, Users)>) -> Self {
+    pub fn new(link: ResolvedLink<'a>, known: impl Iterator<Item = (UnitId, Users)>) -> Self {
         let objects = || {
             link.resolution
                 .order

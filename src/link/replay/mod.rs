@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 use rayon::prelude::*;
 
-use self::liveness::{Liveness, Resolved, Roots, Users};
+use self::liveness::{Liveness, ResolvedLink, Roots, Users};
 use self::resolve::resolve;
 use super::builtin::{enumerated_section, is_always_defined};
 use super::inputs::{self, InputProblem};
@@ -117,7 +117,7 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
         &wanted,
         &given,
     );
-    let link = Resolved {
+    let link = ResolvedLink {
         units: &inputs.units,
         resolution: &resolution,
         roots: &Roots::new(line, &wanted, locate),
@@ -217,7 +217,7 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
 }
 
 /// Symbol tables say what is missing, but a linker reports only what a surviving relocation refers to.
-fn unresolved_in_objects(line: &LinkLine, link: Resolved<'_>) -> Vec<(String, Reference)> {
+fn unresolved_in_objects(line: &LinkLine, link: ResolvedLink<'_>) -> Vec<(String, Reference)> {
     let allows_undefined = line
         .allows_undefined
         .unwrap_or(line.shared && line.linker != Linker::Apple);
@@ -278,7 +278,7 @@ fn unresolved_in_objects(line: &LinkLine, link: Resolved<'_>) -> Vec<(String, Re
 
 fn examine(
     line: &LinkLine,
-    link: Resolved<'_>,
+    link: ResolvedLink<'_>,
     id: UnitId,
     missing: &HashSet<Key>,
     collects_garbage: bool,
@@ -326,7 +326,7 @@ fn examine(
 fn remove_supplied(
     found: &mut BTreeMap<String, Vec<Reference>>,
     line: &LinkLine,
-    link: Resolved<'_>,
+    link: ResolvedLink<'_>,
 ) {
     found.retain(|name, _| {
         !is_always_defined(name)
@@ -361,7 +361,7 @@ fn remove_supplied(
 }
 
 /// Two strong definitions are an error unless they are copies of one COMDAT group.
-fn duplicates(link: Resolved<'_>) -> Vec<Duplicate> {
+fn duplicates(link: ResolvedLink<'_>) -> Vec<Duplicate> {
     let mut by_unit = BTreeMap::<UnitId, foldhash::HashMap<Key, UnitId>>::new();
     for &(key, first, later) in &link.resolution.clashes {
         by_unit.entry(later).or_default().insert(key, first);

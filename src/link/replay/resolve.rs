@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use crate::binary::Role;
 use crate::link::Linker;
 use crate::link::inputs::Step;
-use crate::link::unit::{Entry, Key, Unit, UnitId};
+use crate::link::unit::{Key, Unit, UnitId, UnitSymbol};
 
 pub type Slot = u32;
 
@@ -26,7 +26,7 @@ pub enum Definition {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct State {
+pub struct SymbolState {
     pub definition: Definition,
     pub wanted_by_object: bool,
     pub wanted_by_library: bool,
@@ -36,7 +36,7 @@ pub struct State {
     pub known_to_library: bool,
 }
 
-impl State {
+impl SymbolState {
     pub fn is_defined(&self) -> bool {
         match self.definition {
             Definition::None | Definition::Lazy(_) => false,
@@ -52,7 +52,7 @@ impl State {
 
 pub struct Resolution {
     slots: HashMap<Key, Slot>,
-    pub states: Vec<State>,
+    pub states: Vec<SymbolState>,
     /// For each unit that was taken, the number of references between the command line and it.
     pub depth: Vec<Option<u32>>,
     /// The units that were taken, in order.
@@ -66,7 +66,7 @@ impl Resolution {
         self.slots.get(&key).copied()
     }
 
-    pub fn state(&self, key: Key) -> State {
+    pub fn state(&self, key: Key) -> SymbolState {
         self.slot(key)
             .map(|slot| self.states[slot as usize])
             .unwrap_or_default()
@@ -107,7 +107,7 @@ pub fn resolve(
             .map(|key| intern(*key) as usize)
             .collect::<Vec<_>>()
     });
-    let mut states = vec![State::default(); slots.len()];
+    let mut states = vec![SymbolState::default(); slots.len()];
     wanted
         .into_iter()
         .for_each(|slot| states[slot].wanted_by_object = true);
@@ -170,7 +170,7 @@ impl Resolver<'_> {
                 let before = self.result.order.len();
                 for &member in members {
                     if self.result.depth[member].is_none()
-                        && let Some(entry) = self.supplies(member, State::is_missing)
+                        && let Some(entry) = self.supplies(member, SymbolState::is_missing)
                     {
                         self.load(member, self.wanted_at[entry.slot as usize] + 1);
                     }
@@ -184,7 +184,11 @@ impl Resolver<'_> {
         self.result.order.len() > taken
     }
 
-    fn supplies(&self, unit: UnitId, is_wanted: impl Fn(&State) -> bool) -> Option<Entry> {
+    fn supplies(
+        &self,
+        unit: UnitId,
+        is_wanted: impl Fn(&SymbolState) -> bool,
+    ) -> Option<UnitSymbol> {
         self.units[unit]
             .entries
             .iter()
@@ -257,7 +261,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn want(&mut self, entry: &Entry, depth: u32, by_library: bool) {
+    fn want(&mut self, entry: &UnitSymbol, depth: u32, by_library: bool) {
         let state = &mut self.result.states[entry.slot as usize];
         if !state.wanted_by_object && !state.wanted_by_library {
             self.wanted_at[entry.slot as usize] = depth;
