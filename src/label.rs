@@ -4,7 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-/// As a label in the main repository writes it: empty, `@zlib`, or `@@zlib+` where it has no other name.
+/// As a label in the main repository writes it: empty, `@zlib`, or `@@zlib+` where it has no other
+/// name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Repository(Arc<str>);
 
@@ -85,40 +86,52 @@ impl Label {
                 (Repository(repository.into()), rest)
             }
             None if text.starts_with('@') => {
-                return Some(
-                    Package::new(&Repository(text.into()), "").target(text.trim_start_matches('@')),
-                );
+                let root = Package::new(&Repository(text.into()), "");
+                return Some(root.target(text.trim_start_matches('@')));
             }
-            _ => {
-                return Some(base.target(text.strip_prefix(':').unwrap_or(text)))
-                    .filter(|label| !label.name.is_empty() && !label.name.contains(':'));
-            }
+            _ => return Self::parse_relative(text, base),
         };
-        let (path, name) = rest
-            .split_once(':')
-            .unwrap_or((rest, rest.rsplit('/').next()?));
-        let is_sound =
-            !name.is_empty() && !path.starts_with('/') && !path.split('/').any(|step| step == "..");
-        is_sound.then(|| Package::new(&repository, path).target(name))
+        let (path, name) = match rest.split_once(':') {
+            Some(both) => both,
+            None => (rest, rest.rsplit('/').next()?),
+        };
+        let leaves_repository = path.starts_with('/') || path.split('/').any(|step| step == "..");
+        if name.is_empty() || leaves_repository {
+            return None;
+        }
+        Some(Package::new(&repository, path).target(name))
+    }
+
+    fn parse_relative(text: &str, base: &Package) -> Option<Self> {
+        let name = text.strip_prefix(':').unwrap_or(text);
+        if name.is_empty() || name.contains(':') {
+            return None;
+        }
+        Some(base.target(name))
     }
 
     /// Reads a label that does not depend on where it is written.
     pub fn parse_absolute(text: &str) -> Option<Self> {
+        if !text.starts_with("//") && !text.starts_with('@') {
+            return None;
+        }
         Self::parse(text, &Package::default())
-            .filter(|_| text.starts_with("//") || text.starts_with('@'))
     }
 
     /// The short form that a BUILD file in `base` would write.
     pub fn written_in(&self, base: &Package) -> String {
+        if self.package == *base {
+            return format!(":{}", self.name);
+        }
         let Package { repository, path } = &self.package;
-        let prefix = match () {
-            () if self.package == *base => return format!(":{}", self.name),
-            () if *repository == base.repository => String::new(),
-            () if repository.is_main() => "@".into(),
-            () if path.is_empty() && repository.name() == &*self.name => {
-                return repository.to_string();
-            }
-            () => repository.to_string(),
+        let prefix = if *repository == base.repository {
+            String::new()
+        } else if repository.is_main() {
+            "@".to_owned()
+        } else if path.is_empty() && repository.name() == &*self.name {
+            return repository.to_string();
+        } else {
+            repository.to_string()
         };
         if path.rsplit('/').next() == Some(&self.name) {
             format!("{prefix}//{path}")
