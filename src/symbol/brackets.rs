@@ -5,7 +5,7 @@ pub fn group_length(text: &str) -> Option<usize> {
     let bytes = text.as_bytes();
     let mut open = Vec::new();
     for (at, &byte) in bytes.iter().enumerate() {
-        // Inside parentheses an angle may be a comparison, and cannot hide the closing parenthesis.
+        // Inside parentheses an angle may be a comparison, and cannot hide the closing one.
         let angles_count =
             matches!(open.last(), None | Some(b'>')) && !bytes[..at].ends_with(b"operator");
         match byte {
@@ -14,11 +14,14 @@ pub fn group_length(text: &str) -> Option<usize> {
             b'{' => open.push(b'}'),
             b'<' if angles_count => open.push(b'>'),
             b'>' if !angles_count || bytes[..at].ends_with(b"-") => {}
-            _ if open.last() == Some(&byte) => drop(open.pop()),
+            _ if open.last() == Some(&byte) => {
+                open.pop();
+            }
             _ => {}
         }
         if open.is_empty() {
-            return (at > 0).then_some(at + 1);
+            // Nothing is open after the first byte only if that was no bracket.
+            return if at == 0 { None } else { Some(at + 1) };
         }
     }
     None
@@ -26,7 +29,9 @@ pub fn group_length(text: &str) -> Option<usize> {
 
 /// Splits a list of parameters or template arguments at its outermost commas.
 pub fn split_list(text: &str) -> Vec<&str> {
-    let (mut items, mut start, mut at) = (Vec::new(), 0, 0);
+    let mut items = Vec::new();
+    let mut start = 0;
+    let mut at = 0;
     while let Some(offset) = text[at..].find(['(', '<', '[', '{', ',']) {
         at += offset;
         if text[at..].starts_with(',') {

@@ -8,9 +8,12 @@ use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions};
 const MAX_MANGLED_BYTES: usize = 16 * 1024;
 /// Substitutions let a short name expand exponentially.
 const MAX_DEMANGLED_BYTES: usize = 256 * 1024;
-/// The MSVC demangler recurses without a limit of its own. The compiler hashes names longer than this.
+/// The MSVC demangler recurses without a limit of its own. The compiler hashes longer names.
 const MAX_MSVC_BYTES: usize = 4096;
 const MAX_DEPTH: u32 = 256;
+/// The most digits that are read as the length of one identifier.
+const MAX_LENGTH_DIGITS: usize = 4;
+const RUST_HASH_DIGITS: usize = 16;
 
 pub fn is_mangled(name: &str) -> bool {
     name.starts_with("_Z")
@@ -30,15 +33,22 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
 }
 
 fn rust(name: &str) -> Option<String> {
-    // Legacy Rust names are valid C++ names too. Only the closing hash tells them apart.
-    let has_hash = || {
-        name.rsplit_once("17h")
-            .is_some_and(|(_, end)| end.as_bytes().get(16) == Some(&b'E'))
-    };
-    if !(name.starts_with("_R") || (name.starts_with("_ZN") && has_hash())) {
+    if !name.starts_with("_R") && !is_legacy_rust(name) {
         return None;
     }
-    Some(format!("{:#}", rustc_demangle::try_demangle(name).ok()?))
+    let demangled = rustc_demangle::try_demangle(name).ok()?;
+    Some(format!("{demangled:#}"))
+}
+
+/// Legacy Rust names are valid C++ names too. Only the closing hash tells them apart.
+fn is_legacy_rust(name: &str) -> bool {
+    if !name.starts_with("_ZN") {
+        return false;
+    }
+    let Some((_, hash)) = name.rsplit_once("17h") else {
+        return false;
+    };
+    hash.as_bytes().get(RUST_HASH_DIGITS) == Some(&b'E')
 }
 
 fn msvc(name: &str) -> Option<String> {
@@ -65,18 +75,11 @@ fn itanium(name: &str) -> Option<String> {
     if !name.starts_with("_Z") {
         return None;
     }
-    let parsed = cpp_demangle::Symbol::new_with_options(
-        name,
-        &ParseOptions::default().recursion_limit(MAX_DEPTH),
-    )
-    .ok()?;
+    let parsing = ParseOptions::default().recursion_limit(MAX_DEPTH);
+    let parsed = cpp_demangle::Symbol::new_with_options(name, &parsing).ok()?;
+    let printing = DemangleOptions::new().recursion_limit(MAX_DEPTH);
     let mut text = Bounded(String::new());
-    parsed
-        .structured_demangle(
-            &mut text,
-            &DemangleOptions::new().recursion_limit(MAX_DEPTH),
-        )
-        .ok()?;
+    parsed.structured_demangle(&mut text, &printing).ok()?;
     Some(linker_wording(&text.0).unwrap_or(text.0))
 }
 
@@ -91,10 +94,12 @@ fn linker_wording(text: &str) -> Option<String> {
         "vtt" => Some(format!("VTT for {subject}")),
         "virtual override thunk" => {
             let (offsets, function) = subject.rsplit_once(")}, ")?;
-            let kind = match offsets {
-                _ if offsets.contains(")}, ") => "covariant return",
-                _ if offsets.contains("virtual offset") => "virtual",
-                _ => "non-virtual",
+            let kind = if offsets.contains(")}, ") {
+                "covariant return"
+            } else if offsets.contains("virtual offset") {
+                "virtual"
+            } else {
+                "non-virtual"
             };
             Some(format!("{kind} thunk to {function}"))
         }
@@ -105,37 +110,52 @@ fn linker_wording(text: &str) -> Option<String> {
 /// The identifiers in a raw name, found without demangling it. For filtering: some may be spurious.
 pub fn identifiers(raw: &[u8]) -> Vec<&[u8]> {
     if raw.starts_with(b"?") {
-        return raw
-            .split(|byte| b"?@$".contains(byte))
-            .map(|word| {
-                word.strip_prefix(b"0")
-                    .or(word.strip_prefix(b"1"))
-                    .unwrap_or(word)
-            })
-            .collect();
+        let words = raw.split(|byte| b"?@$".contains(byte));
+        return words.map(without_msvc_structor_code).collect();
     }
-    if !raw.starts_with(b"_Z") && !raw.starts_with(b"_R") {
-        return vec![raw];
-    }
+    let is_rust = raw.starts_with(b"_R");
     let mut found = vec![raw];
+    if !is_rust && !raw.starts_with(b"_Z") {
+        return found;
+    }
     // Every run of digits is tried as a length: `Li5E` and `C1` hold digits that are none.
     for start in 1..raw.len() {
-        let digits = raw[start..]
-            .iter()
-            .take(4)
-            .take_while(|byte| byte.is_ascii_digit())
-            .count();
-        let length = raw[start..start + digits]
-            .iter()
-            .fold(0, |sum, digit| sum * 10 + usize::from(digit - b'0'));
-        let word = start + digits;
-        found.extend(raw.get(word..word + length).filter(|word| !word.is_empty()));
+        let Some((length, rest)) = split_length(&raw[start..]) else {
+            continue;
+        };
+        if length > 0 {
+            found.extend(rest.get(..length));
+        }
         // Rust's v0 scheme puts `_` between a length and a name that starts with one.
-        if raw.starts_with(b"_R") && digits > 0 && raw.get(word) == Some(&b'_') {
-            found.extend(raw.get(word + 1..word + 1 + length));
+        if is_rust && let Some(rest) = rest.strip_prefix(b"_") {
+            found.extend(rest.get(..length));
         }
     }
     found
+}
+
+/// MSVC puts `0` before a class's name for a constructor, and `1` for a destructor.
+fn without_msvc_structor_code(word: &[u8]) -> &[u8] {
+    match word {
+        [b'0' | b'1', class @ ..] => class,
+        _ => word,
+    }
+}
+
+/// The number that `text` starts with, and what follows it.
+fn split_length(text: &[u8]) -> Option<(usize, &[u8])> {
+    let mut length = 0;
+    let mut digits = 0;
+    while digits < MAX_LENGTH_DIGITS
+        && let Some(digit @ b'0'..=b'9') = text.get(digits)
+    {
+        length = length * 10 + usize::from(digit - b'0');
+        digits += 1;
+    }
+    if digits == 0 {
+        return None;
+    }
+    Some((length, &text[digits..]))
 }
 
 #[cfg(test)]

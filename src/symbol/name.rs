@@ -60,22 +60,16 @@ impl Name {
     pub fn parse(text: &str) -> Self {
         let text = text.trim();
         let text = text.split(" [clone ").next().unwrap_or(text);
-        let prefixed = SPECIAL_PREFIXES
-            .iter()
-            .find_map(|(prefix, special)| Some((text.strip_prefix(prefix)?, Some(*special))));
-        let vftable = || Some((text.split_once("::`vftable'")?.0, Some(Special::Vtable)));
-        let (subject, special) = prefixed.or_else(vftable).unwrap_or((text, None));
-        let opaque = || Self {
-            leaf: Part {
-                word: subject.to_owned(),
-                ..Part::default()
-            },
-            ..Self::default()
-        };
-        Self {
-            special,
-            ..parse_qualified(subject).unwrap_or_else(opaque)
-        }
+        let (special, subject) = split_special(text);
+        let mut name = parse_qualified(subject).unwrap_or_else(|| Self::one_word(subject));
+        name.special = special;
+        name
+    }
+
+    fn one_word(word: &str) -> Self {
+        let mut name = Self::default();
+        name.leaf.word = word.to_owned();
+        name
     }
 
     pub fn parts(&self) -> impl DoubleEndedIterator<Item = &Part> {
@@ -115,20 +109,35 @@ impl Name {
         is_operator(&self.leaf.word)
     }
 
-    /// An identifier that the mangled name holds. For an operator that is its scope or an operand's type.
+    /// An identifier that the mangled name holds. For an operator that is its scope or an
+    /// operand's type.
     pub fn key_word(&self) -> &str {
         if !self.is_operator() {
             return self.leaf.word.trim_start_matches('~');
         }
-        let operand = || {
-            let last = self.parameters.as_ref()?.last()?;
-            last.split(['<', ' ', '&', '*']).next()?.rsplit("::").next()
-        };
-        self.scope
-            .last()
-            .map(|part| part.word.as_str())
-            .or_else(operand)
-            .unwrap_or("operator")
+        match self.scope.last() {
+            Some(owner) => &owner.word,
+            None => self.last_operand_type().unwrap_or("operator"),
+        }
+    }
+
+    fn last_operand_type(&self) -> Option<&str> {
+        let operand = self.parameters.as_ref()?.last()?;
+        let qualified = operand.split(['<', ' ', '&', '*']).next()?;
+        qualified.rsplit("::").next()
+    }
+}
+
+/// Splits `vtable for X` and its like into what is emitted and what it is emitted for.
+fn split_special(text: &str) -> (Option<Special>, &str) {
+    for (prefix, special) in SPECIAL_PREFIXES {
+        if let Some(subject) = text.strip_prefix(prefix) {
+            return (Some(special), subject);
+        }
+    }
+    match text.split_once("::`vftable'") {
+        Some((class, _)) => (Some(Special::Vtable), class),
+        None => (None, text),
     }
 }
 
@@ -147,23 +156,8 @@ fn parse_qualified(text: &str) -> Option<Name> {
     loop {
         name.leaf = take_part(&mut rest)?;
         if rest.starts_with('(') {
-            let list = take_group(&mut rest)?;
-            name.parameters = Some(if list.trim() == "void" {
-                Vec::new()
-            } else {
-                types(list)
-            });
-            let end = rest
-                .find(|c: char| !c.is_ascii_alphanumeric() && !"&_ ".contains(c))
-                .unwrap_or(rest.len());
-            let qualifiers = canonical(&rest[..end]);
-            if ["const", "volatile", "&"]
-                .iter()
-                .any(|word| qualifiers.starts_with(word))
-                || end == rest.len()
-            {
-                (name.qualifiers, rest) = (qualifiers, &rest[end..]);
-            }
+            name.parameters = Some(parameter_types(take_group(&mut rest)?));
+            name.qualifiers = take_qualifiers(&mut rest);
         }
         if rest.is_empty() {
             return Some(name);
@@ -181,9 +175,33 @@ fn parse_qualified(text: &str) -> Option<Name> {
             if after.len() == rest.len() {
                 return None;
             }
-            (name, rest) = (Name::default(), after);
+            name = Name::default();
+            rest = after;
         }
     }
+}
+
+fn parameter_types(list: &str) -> Vec<String> {
+    if list.trim() == "void" {
+        return Vec::new();
+    }
+    types(list)
+}
+
+/// Takes `const` or `&&` off what follows a parameter list. A name that follows it stays.
+fn take_qualifiers(rest: &mut &str) -> String {
+    let end = rest
+        .find(|c: char| !c.is_ascii_alphanumeric() && !"&_ ".contains(c))
+        .unwrap_or(rest.len());
+    let qualifiers = canonical(&rest[..end]);
+    let is_known = ["const", "volatile", "&"]
+        .iter()
+        .any(|word| qualifiers.starts_with(word));
+    if !is_known && end < rest.len() {
+        return String::new();
+    }
+    *rest = &rest[end..];
+    qualifiers
 }
 
 fn types(list: &str) -> Vec<String> {
@@ -227,32 +245,27 @@ fn take_word(rest: &mut &str) -> Option<String> {
     };
     let (word, after) = rest.split_at(length);
     *rest = after;
-    (length > 0).then(|| {
-        if is_operator(word) {
-            canonical(word)
-        } else {
-            word.to_owned()
-        }
-    })
+    if word.is_empty() {
+        None
+    } else if is_operator(word) {
+        Some(canonical(word))
+    } else {
+        Some(word.to_owned())
+    }
 }
 
+/// The length of what follows the word `operator` in an operator's name.
 fn operator_length(text: &str) -> usize {
-    const LONGEST_FIRST: [&str; 26] = [
+    const LONGEST_FIRST: [&str; 39] = [
         "->*", "<=>", "<<=", ">>=", "()", "[]", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&",
-        "||", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<",
+        "||", "++", "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<", "+", "-", "*", "/",
+        "%", "^", "&", "|", "~", "!", "=", ">", ",",
     ];
-    let sign = text.trim_start();
-    let known = LONGEST_FIRST
-        .iter()
-        .find(|known| sign.starts_with(**known))
-        .map(|known| known.len());
-    let single = sign
-        .starts_with([
-            '+', '-', '*', '/', '%', '^', '&', '|', '~', '!', '=', '>', ',',
-        ])
-        .then_some(1);
-    if let Some(length) = known.or(single) {
-        return text.len() - sign.len() + length;
+    let trimmed = text.trim_start();
+    for sign in LONGEST_FIRST {
+        if let Some(after) = trimmed.strip_prefix(sign) {
+            return text.len() - after.len();
+        }
     }
     // A conversion's type runs up to the parameters.
     let mut at = 0;

@@ -40,12 +40,7 @@ pub fn canonical(text: &str) -> String {
     let mut result = String::with_capacity(text.len());
     let mut rest = text.trim();
     while let Some(first) = rest.chars().next() {
-        let literal = LITERAL_CASTS
-            .iter()
-            .find_map(|cast| rest.strip_prefix(cast));
-        if let Some(number) =
-            literal.filter(|after| after.starts_with(|c: char| c.is_ascii_digit() || c == '-'))
-        {
+        if let Some(number) = strip_literal_cast(rest) {
             rest = number;
             continue;
         }
@@ -65,14 +60,30 @@ pub fn canonical(text: &str) -> String {
         if is_word(first) && result.ends_with(is_word) {
             result.push(' ');
         }
-        result.push_str(
-            ABBREVIATIONS
-                .iter()
-                .find(|(short, _)| *short == token)
-                .map_or(token, |(_, long)| long),
-        );
+        result.push_str(spelled_out(token));
     }
     result
+}
+
+/// Some demanglers write `(long)4` where others write `4l`.
+fn strip_literal_cast(text: &str) -> Option<&str> {
+    for cast in LITERAL_CASTS {
+        if let Some(number) = text.strip_prefix(cast)
+            && number.starts_with(|c: char| c.is_ascii_digit() || c == '-')
+        {
+            return Some(number);
+        }
+    }
+    None
+}
+
+fn spelled_out(token: &str) -> &str {
+    for (short, long) in ABBREVIATIONS {
+        if token == short {
+            return long;
+        }
+    }
+    token
 }
 
 /// Template arguments that nobody writes out.
@@ -116,9 +127,10 @@ pub fn shorten_with(text: &str, keep_abi: bool) -> String {
             text = text.replace(namespace, "std::");
         }
     }
-    TYPEDEFS
-        .iter()
-        .fold(text, |text, (long, short)| text.replace(long, short))
+    for (long, short) in TYPEDEFS {
+        text = text.replace(long, short);
+    }
+    text
 }
 
 pub fn shorten(text: &str) -> String {
@@ -126,9 +138,12 @@ pub fn shorten(text: &str) -> String {
 }
 
 fn drop_defaults(text: &str, depth: usize) -> String {
+    if depth >= MAX_NESTING {
+        return text.to_owned();
+    }
     let mut result = String::new();
     let mut rest = text;
-    while let Some(open) = rest.find('<').filter(|_| depth < MAX_NESTING) {
+    while let Some(open) = rest.find('<') {
         result.push_str(&rest[..open]);
         rest = &rest[open..];
         let is_operator = result.ends_with("operator") || result.ends_with("operator<");
@@ -141,15 +156,13 @@ fn drop_defaults(text: &str, depth: usize) -> String {
             break;
         };
         let mut arguments = split_list(&rest[1..length - 1]);
-        let is_standard = result
-            .rsplit(|c| !is_word(c))
-            .next()
-            .is_some_and(|template| template.starts_with("std::"));
-        while is_standard
-            && arguments.len() > 1
-            && arguments.last().is_some_and(|last| is_default(last))
-        {
-            arguments.pop();
+        if ends_in_standard_name(&result) {
+            // The first argument never has a default.
+            while let [_, .., last] = arguments[..]
+                && is_default(last)
+            {
+                arguments.pop();
+            }
         }
         let arguments: Vec<_> = arguments
             .iter()
@@ -161,16 +174,27 @@ fn drop_defaults(text: &str, depth: usize) -> String {
     result + rest
 }
 
+fn ends_in_standard_name(text: &str) -> bool {
+    let last_word = text.rsplit(|c| !is_word(c)).next();
+    last_word.is_some_and(|word| word.starts_with("std::"))
+}
+
 fn is_default(argument: &str) -> bool {
-    let plain = STANDARD_NAMESPACES
+    let Some(plain) = strip_standard_namespace(argument) else {
+        return false;
+    };
+    DEFAULT_ARGUMENTS
         .iter()
-        .find_map(|namespace| argument.strip_prefix(namespace))
-        .or(argument.strip_prefix("std::"));
-    plain.is_some_and(|plain| {
-        DEFAULT_ARGUMENTS
-            .iter()
-            .any(|default| plain.starts_with(&default["std::".len()..]))
-    })
+        .any(|default| plain.starts_with(&default["std::".len()..]))
+}
+
+fn strip_standard_namespace(name: &str) -> Option<&str> {
+    for namespace in STANDARD_NAMESPACES {
+        if let Some(plain) = name.strip_prefix(namespace) {
+            return Some(plain);
+        }
+    }
+    name.strip_prefix("std::")
 }
 
 #[cfg(test)]
