@@ -1,4 +1,5 @@
-//! All file reading. It uses `pread` and never maps a file, because a running build can shorten one.
+//! All file reading. It uses `pread` and never maps a file, because a running build can shorten
+//! one.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -93,15 +94,10 @@ pub(super) struct Cursor {
 
 impl Read for Cursor {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let wanted = self
-            .blob
-            .size
-            .saturating_sub(self.position)
-            .min(buffer.len() as u64) as usize;
-        let count = self.blob.file.read_at(
-            &mut buffer[..wanted],
-            self.blob.start.saturating_add(self.position),
-        )?;
+        let left = self.blob.size.saturating_sub(self.position);
+        let wanted = left.min(buffer.len() as u64) as usize;
+        let offset = self.blob.start.saturating_add(self.position);
+        let count = self.blob.file.read_at(&mut buffer[..wanted], offset)?;
         self.position += count as u64;
         Ok(count)
     }
@@ -129,5 +125,7 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&read_file(path)?).0.into_owned())
+    let bytes = read_file(path)?;
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
+    Ok(text.into_owned())
 }

@@ -1,23 +1,30 @@
-//! ELF symbol tables. This is the hot path, so it fetches the header, the symbols and their names and little else.
+//! ELF symbol tables. This is the hot path, so it fetches the header, the symbols and their names
+//! and little else.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
-use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::read::elf::{FileHeader, SectionHeader, Sym, VersionTable};
 use object::{Endianness, SymbolIndex, elf, pod};
 
 use super::{Binding, Blob, Dynamic, Format, Machine, Role, Selection, Summary, TableSymbol};
 
+/// The byte of the header that tells 32 bits from 64.
+const CLASS_OFFSET: usize = 4;
+const CLASS_32: u8 = 1;
+const CLASS_64: u8 = 2;
 /// Compilers put the symbol table's header last, behind thousands of others.
 const TRAILING_HEADERS: u64 = 8;
 /// The only symbol that an object of `gcc -flto` shows in its ELF table.
 const SLIM_LTO_MARK: &[u8] = b"__gnu_lto_slim";
+/// A larger string table holds real symbols, so it is not searched for that mark.
+const MAX_SLIM_LTO_STRING_BYTES: usize = 4096;
 
 pub fn summarize(head: &[u8], blob: &Blob, selection: Selection<'_>) -> Result<Summary> {
-    match head.get(4) {
-        Some(1) => {
+    match head.get(CLASS_OFFSET) {
+        Some(&CLASS_32) => {
             ElfReader::<elf::FileHeader32<Endianness>>::new(head, blob)?.summarize(selection)
         }
-        Some(2) => {
+        Some(&CLASS_64) => {
             ElfReader::<elf::FileHeader64<Endianness>>::new(head, blob)?.summarize(selection)
         }
         _ => bail!("the ELF header is damaged"),
@@ -29,9 +36,6 @@ struct ElfReader<'a, Elf: FileHeader> {
     header: &'a Elf,
     endian: Endianness,
 }
-
-/// A symbol's version, and whether a reference must name it.
-type Versions<'a> = dyn Fn(usize) -> (&'a [u8], bool) + 'a;
 
 impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
     fn new(head: &'a [u8], blob: &'a Blob) -> Result<Self> {
@@ -49,25 +53,22 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
             self.read_shared(&mut summary, selection)?;
         } else if let Some(table) = self.find(elf::SHT_SYMTAB)? {
             let strings = self.strings(&table)?;
-            if strings.len() < 4096 && strings.contains_str(SLIM_LTO_MARK) {
+            if strings.len() < MAX_SLIM_LTO_STRING_BYTES && strings.contains_str(SLIM_LTO_MARK) {
                 return self.read_gcc_lto(summary.machine);
             }
-            self.read_table(&mut summary, &table, strings, selection, &|_| (b"", false))?;
+            self.read_table(&mut summary, &table, strings, selection, None)?;
         }
         Ok(summary)
     }
 
     fn headers(&self, first: u64, count: u64) -> Result<Vec<Elf::SectionHeader>> {
         let size = size_of::<Elf::SectionHeader>() as u64;
-        let offset = self
-            .header
-            .e_shoff(self.endian)
-            .into()
-            .saturating_add(first.saturating_mul(size));
+        let start: u64 = self.header.e_shoff(self.endian).into();
+        let offset = start.saturating_add(first.saturating_mul(size));
         let bytes = self.blob.read(offset, count.saturating_mul(size))?;
-        Ok(pod::slice_from_all_bytes(&bytes)
-            .map_err(|()| anyhow!("the section headers are damaged"))?
-            .to_vec())
+        let headers = pod::slice_from_all_bytes(&bytes)
+            .map_err(|()| anyhow!("the section headers are damaged"))?;
+        Ok(headers.to_vec())
     }
 
     fn find(&self, kind: elf::SectionType) -> Result<Option<Elf::SectionHeader>> {
@@ -76,17 +77,16 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
             "it has no section headers"
         );
         let count = match self.header.e_shnum(self.endian) {
+            // A count that is too large for its field is kept in the first section header.
             0 => self.headers(0, 1)?[0].sh_size(self.endian).into(),
             count => count.into(),
         };
         let split = count.saturating_sub(TRAILING_HEADERS);
         for (first, count) in [(split, count - split), (0, split)] {
-            if let Some(found) = self
-                .headers(first, count)?
-                .into_iter()
-                .find(|header| header.sh_type(self.endian) == kind)
-            {
-                return Ok(Some(found));
+            for header in self.headers(first, count)? {
+                if header.sh_type(self.endian) == kind {
+                    return Ok(Some(header));
+                }
             }
         }
         Ok(None)
@@ -106,12 +106,9 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         table: &Elf::SectionHeader,
         strings: Vec<u8>,
         selection: Selection<'_>,
-        versions: &Versions<'_>,
+        versions: Option<&VersionTable<'_, Elf>>,
     ) -> Result<()> {
-        if selection
-            .words
-            .is_some_and(|words| !words.is_match(&strings))
-        {
+        if !may_hold_selected(&strings, selection) {
             return Ok(());
         }
         let endian = self.endian;
@@ -127,7 +124,8 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         )?;
         let symbols: &[Elf::Sym] = pod::slice_from_all_bytes(&bytes)
             .map_err(|()| anyhow!("the symbol table is damaged"))?;
-        let (size, base) = (strings.len(), summary.adopt(strings));
+        let strings_size = strings.len();
+        let base = summary.adopt(strings);
         // A shared library's full table repeats its exports. Only what it keeps to itself is new.
         let only_locals = summary.dynamic.is_some() && table.sh_type(endian) == elf::SHT_SYMTAB;
         summary.reserve(symbols.len());
@@ -142,26 +140,25 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
             {
                 continue;
             }
-            let role = match () {
-                () if symbol.is_undefined(endian) => Role::Undefined,
-                () if symbol.is_common(endian) => Role::Common,
-                () => Role::Defined,
+            let role = if symbol.is_undefined(endian) {
+                Role::Undefined
+            } else if symbol.is_common(endian) {
+                Role::Common
+            } else {
+                Role::Defined
             };
-            let hidden = matches!(symbol.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL);
-            let (version, needs_version) = versions(index);
-            let name = symbol.st_name(endian) as usize;
-            ensure!(name <= size, "the symbol table is damaged");
-            summary.push_at(
-                base + name,
-                TableSymbol {
-                    name: b"",
-                    role,
-                    binding,
-                    hidden,
-                    version,
-                    needs_version,
-                },
-            );
+            let name_offset = symbol.st_name(endian) as usize;
+            ensure!(name_offset <= strings_size, "the symbol table is damaged");
+            let mut entry = TableSymbol::new(b"", role, binding);
+            entry.hidden = matches!(symbol.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL);
+            if let Some(versions) = versions {
+                let index = versions.version_index(endian, SymbolIndex(index));
+                if let Ok(Some(version)) = versions.version(index.index()) {
+                    entry.version = version.name();
+                    entry.needs_version = index.is_hidden() || version.file().is_some();
+                }
+            }
+            summary.push_at(base + name_offset, entry);
         }
         Ok(())
     }
@@ -170,16 +167,14 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         summary.dynamic = Some(Dynamic::default());
         if let Some(table) = self.find(elf::SHT_DYNSYM)? {
             let strings = self.strings(&table)?;
-            if selection.words.is_none_or(|words| words.is_match(&strings)) {
+            if may_hold_selected(&strings, selection) {
                 self.read_exports(summary, &table, strings)?;
             }
         }
         if selection.locals
             && let Some(table) = self.find(elf::SHT_SYMTAB)?
         {
-            self.read_table(summary, &table, self.strings(&table)?, selection, &|_| {
-                (b"", false)
-            })?;
+            self.read_table(summary, &table, self.strings(&table)?, selection, None)?;
         }
         Ok(())
     }
@@ -190,75 +185,74 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         table: &Elf::SectionHeader,
         strings: Vec<u8>,
     ) -> Result<()> {
-        let (endian, data) = (self.endian, &self.blob.lazy());
-        let sections = self.header.sections(endian, data)?;
+        let data = self.blob.lazy();
+        let sections = self.header.sections(self.endian, &data)?;
         let mut dynamic = Dynamic::default();
-        let entries = sections.dynamic_table(endian, data)?;
+        let entries = sections.dynamic_table(self.endian, &data)?;
         for entry in entries.iter() {
-            let text = || {
-                entries
-                    .string(entry)
-                    .map(|text| text.to_str_lossy().into_owned())
-            };
             match entry.tag {
-                elf::DT_SONAME => dynamic.soname = Some(text()?),
-                elf::DT_NEEDED => dynamic.needed.push(text()?),
-                elf::DT_RUNPATH | elf::DT_RPATH => dynamic
-                    .runpath
-                    .extend(text()?.split(':').map(str::to_owned)),
+                elf::DT_SONAME => dynamic.soname = Some(lossy(entries.string(entry)?)),
+                elf::DT_NEEDED => dynamic.needed.push(lossy(entries.string(entry)?)),
+                elf::DT_RUNPATH | elf::DT_RPATH => {
+                    let paths = lossy(entries.string(entry)?);
+                    dynamic.runpath.extend(paths.split(':').map(str::to_owned));
+                }
                 _ => {}
             }
         }
         summary.dynamic = Some(dynamic);
-        let versions = sections.versions(endian, data)?.unwrap_or_default();
-        let version_of = |index| {
-            let index = versions.version_index(endian, SymbolIndex(index));
-            let version = versions.version(index.index()).ok().flatten();
-            version.map_or((&b""[..], false), |version| {
-                (
-                    version.name(),
-                    index.is_hidden() || version.file().is_some(),
-                )
-            })
-        };
-        self.read_table(summary, table, strings, Selection::default(), &version_of)
+        let versions = sections.versions(self.endian, &data)?;
+        let all_globals = Selection::default();
+        self.read_table(summary, table, strings, all_globals, versions.as_ref())
     }
 
-    /// Each record is a name, a COMDAT name, then kind, visibility, size and slot.
     fn read_gcc_lto(&self, machine: Machine) -> Result<Summary> {
-        const FIELDS: usize = 1 + 1 + 8 + 4;
-        let (endian, data) = (self.endian, &self.blob.lazy());
-        let sections = self.header.sections(endian, data)?;
+        let data = self.blob.lazy();
+        let sections = self.header.sections(self.endian, &data)?;
         let mut summary = Summary::new(Format::Intermediate, machine);
         for section in sections.iter() {
-            if !sections
-                .section_name(endian, section)?
-                .starts_with(b".gnu.lto_.symtab")
-            {
-                continue;
-            }
-            let mut rest = section.data(endian, data)?;
-            while let Some((name, after)) = rest.split_once_str(b"\0") {
-                let (fields, after) = after
-                    .split_once_str(b"\0")
-                    .and_then(|(_, after)| after.split_at_checked(FIELDS))
-                    .context("the LTO symbol table is damaged")?;
-                let (role, binding) = match fields[0] {
-                    0 => (Role::Defined, Binding::Strong),
-                    1 => (Role::Defined, Binding::Weak),
-                    2 => (Role::Undefined, Binding::Strong),
-                    3 => (Role::Undefined, Binding::Weak),
-                    _ => (Role::Common, Binding::Strong),
-                };
-                summary.push(TableSymbol {
-                    hidden: fields[1] >= 2,
-                    ..TableSymbol::new(name, role, binding)
-                });
-                rest = after;
+            let name = sections.section_name(self.endian, section)?;
+            if name.starts_with(b".gnu.lto_.symtab") {
+                read_gcc_lto_table(&mut summary, section.data(self.endian, &data)?)?;
             }
         }
         Ok(summary)
     }
+}
+
+fn may_hold_selected(strings: &[u8], selection: Selection<'_>) -> bool {
+    selection.words.is_none_or(|words| words.is_match(strings))
+}
+
+fn lossy(bytes: &[u8]) -> String {
+    bytes.to_str_lossy().into_owned()
+}
+
+/// Each record is a name, a COMDAT name, then kind, visibility, size and slot.
+fn read_gcc_lto_table(summary: &mut Summary, mut rest: &[u8]) -> Result<()> {
+    const DAMAGED: &str = "the LTO symbol table is damaged";
+    const FIELD_BYTES: usize = 1 + 1 + 8 + 4;
+    /// Only hidden visibility has a higher number.
+    const INTERNAL_VISIBILITY: u8 = 2;
+
+    while let Some((name, after)) = rest.split_once_str(b"\0") {
+        let (_comdat, after) = after.split_once_str(b"\0").context(DAMAGED)?;
+        let (fields, after) = after.split_first_chunk::<FIELD_BYTES>().context(DAMAGED)?;
+        let [kind, visibility, ..] = *fields;
+        let (role, binding) = match kind {
+            0 => (Role::Defined, Binding::Strong),
+            1 => (Role::Defined, Binding::Weak),
+            2 => (Role::Undefined, Binding::Strong),
+            3 => (Role::Undefined, Binding::Weak),
+            _ => (Role::Common, Binding::Strong),
+        };
+        summary.push(TableSymbol {
+            hidden: visibility >= INTERNAL_VISIBILITY,
+            ..TableSymbol::new(name, role, binding)
+        });
+        rest = after;
+    }
+    Ok(())
 }
 
 fn machine(machine: elf::Machine) -> Machine {

@@ -15,11 +15,8 @@ pub fn summarize(bytes: &[u8], selection: Selection<'_>) -> Result<Summary> {
         FileKind::CoffImport => {
             let import = ImportFile::parse(bytes)?;
             let mut summary = Summary::new(Format::Coff, machine(import.architecture()));
-            summary.push(TableSymbol::new(
-                plain_name(import.symbol(), BinaryFormat::Coff, import.architecture()),
-                Role::Defined,
-                Binding::Weak,
-            ));
+            let name = plain_name(import.symbol(), BinaryFormat::Coff, import.architecture());
+            summary.push(TableSymbol::new(name, Role::Defined, Binding::Weak));
             Ok(summary)
         }
         FileKind::Coff | FileKind::CoffBig => {
@@ -36,21 +33,23 @@ pub fn summarize(bytes: &[u8], selection: Selection<'_>) -> Result<Summary> {
 }
 
 /// The name without what the format adds to it.
-pub fn plain_name(name: &[u8], format: BinaryFormat, architecture: Architecture) -> &[u8] {
-    let name = name
-        .strip_prefix(b"__imp_")
-        .filter(|_| format == BinaryFormat::Coff)
-        .unwrap_or(name);
+pub fn plain_name(mut name: &[u8], format: BinaryFormat, architecture: Architecture) -> &[u8] {
+    if format == BinaryFormat::Coff {
+        name = name.strip_prefix(b"__imp_").unwrap_or(name);
+    }
     let has_underscore = format == BinaryFormat::MachO
         || (format == BinaryFormat::Coff && architecture == Architecture::I386);
-    name.strip_prefix(b"_")
-        .filter(|_| has_underscore)
-        .unwrap_or(name)
+    if has_underscore {
+        name = name.strip_prefix(b"_").unwrap_or(name);
+    }
+    name
 }
 
 fn table(file: &object::File<'_>, format: Format, selection: Selection<'_>) -> Result<Summary> {
     let mut summary = Summary::new(format, machine(file.architecture()));
-    summary.dynamic = (file.kind() != ObjectKind::Relocatable).then(Dynamic::default);
+    if file.kind() != ObjectKind::Relocatable {
+        summary.dynamic = Some(Dynamic::default());
+    }
     if let Some(section) = file.section_by_name(".drectve") {
         summary.directives = section.data()?.to_str_lossy().into_owned();
     }
@@ -60,36 +59,49 @@ fn table(file: &object::File<'_>, format: Format, selection: Selection<'_>) -> R
         {
             continue;
         }
-        let section = symbol
-            .section_index()
-            .and_then(|index| file.section_by_index(index).ok());
-        let is_comdat = section.is_some_and(|section| matches!(section.flags(), SectionFlags::Coff { characteristics } if characteristics.contains(pe::IMAGE_SCN_LNK_COMDAT)));
-        let binding = if symbol.is_local() && !symbol.is_undefined() {
-            Binding::Local
-        } else if symbol.is_weak() || is_comdat {
-            Binding::Weak
-        } else {
-            Binding::Strong
-        };
-        // A COFF weak external always has a fallback, so it acts as a definition.
-        let is_reference = symbol.is_undefined() && !(format == Format::Coff && symbol.is_weak());
-        let role = if symbol.is_common() {
-            Role::Common
-        } else if is_reference {
-            Role::Undefined
-        } else {
-            Role::Defined
-        };
-        if binding != Binding::Local || selection.locals {
-            let name = plain_name(symbol.name_bytes()?, file.format(), file.architecture());
-            let hidden = format == Format::MachO && symbol.scope() == SymbolScope::Linkage;
-            summary.push(TableSymbol {
-                hidden,
-                ..TableSymbol::new(name, role, binding)
-            });
+        let binding = binding(file, &symbol);
+        if binding == Binding::Local && !selection.locals {
+            continue;
         }
+        let name = plain_name(symbol.name_bytes()?, file.format(), file.architecture());
+        summary.push(TableSymbol {
+            hidden: format == Format::MachO && symbol.scope() == SymbolScope::Linkage,
+            ..TableSymbol::new(name, role(&symbol, format), binding)
+        });
     }
     Ok(summary)
+}
+
+fn binding(file: &object::File<'_>, symbol: &object::Symbol<'_, '_>) -> Binding {
+    if symbol.is_local() && !symbol.is_undefined() {
+        Binding::Local
+    } else if symbol.is_weak() || is_in_comdat(file, symbol) {
+        Binding::Weak
+    } else {
+        Binding::Strong
+    }
+}
+
+fn is_in_comdat(file: &object::File<'_>, symbol: &object::Symbol<'_, '_>) -> bool {
+    if let Some(index) = symbol.section_index()
+        && let Ok(section) = file.section_by_index(index)
+        && let SectionFlags::Coff { characteristics } = section.flags()
+    {
+        return characteristics.contains(pe::IMAGE_SCN_LNK_COMDAT);
+    }
+    false
+}
+
+fn role(symbol: &object::Symbol<'_, '_>, format: Format) -> Role {
+    // A COFF weak external always has a fallback, so it acts as a definition.
+    let has_fallback = format == Format::Coff && symbol.is_weak();
+    if symbol.is_common() {
+        Role::Common
+    } else if symbol.is_undefined() && !has_fallback {
+        Role::Undefined
+    } else {
+        Role::Defined
+    }
 }
 
 fn machine(architecture: Architecture) -> Machine {

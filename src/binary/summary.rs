@@ -91,7 +91,8 @@ pub struct Selection<'a> {
     pub words: Option<&'a AhoCorasick>,
 }
 
-/// Names are as the source language mangles them, without the `_` that Mach-O adds or COFF's `__imp_`.
+/// Names are as the source language mangles them, without the `_` that Mach-O adds or COFF's
+/// `__imp_`.
 #[derive(Clone, Copy, Debug)]
 pub struct TableSymbol<'a> {
     pub name: &'a [u8],
@@ -160,9 +161,9 @@ impl Summary {
     pub(super) fn adopt(&mut self, strings: Vec<u8>) -> usize {
         let start = self.text.len();
         if start == 0 {
-            self.text = strings
+            self.text = strings;
         } else {
-            self.text.extend(strings)
+            self.text.extend(strings);
         }
         start
     }
@@ -174,7 +175,8 @@ impl Summary {
     }
 
     pub(super) fn push(&mut self, symbol: TableSymbol<'_>) {
-        let (name, version) = (self.store(symbol.name), self.store(symbol.version));
+        let name = self.store(symbol.name);
+        let version = self.store(symbol.version);
         self.push_entry(name, version, symbol);
     }
 
@@ -185,7 +187,8 @@ impl Summary {
         let version = if end > offset && self.text[end] == b'@' {
             symbol.needs_version = self.text.get(end + 1) != Some(&b'@');
             let start = end + if symbol.needs_version { 1 } else { 2 };
-            start as u32..(start + memchr::memchr(0, &self.text[start..]).unwrap_or(0)) as u32
+            let length = memchr::memchr(0, &self.text[start..]).unwrap_or(0);
+            start as u32..(start + length) as u32
         } else {
             self.store(symbol.version)
         };
@@ -193,41 +196,35 @@ impl Summary {
     }
 
     fn push_entry(&mut self, name: Range<u32>, version: Range<u32>, symbol: TableSymbol<'_>) {
-        let TableSymbol {
-            role,
-            binding,
-            hidden,
-            needs_version,
-            ..
-        } = symbol;
-        if !name.is_empty() {
-            self.entries.push(StoredSymbol {
-                name,
-                version,
-                role,
-                binding,
-                hidden,
-                needs_version,
-            });
+        if name.is_empty() {
+            return;
         }
+        self.entries.push(StoredSymbol {
+            name,
+            version,
+            role: symbol.role,
+            binding: symbol.binding,
+            hidden: symbol.hidden,
+            needs_version: symbol.needs_version,
+        });
     }
 
     pub(super) fn reserve(&mut self, symbols: usize) {
         self.entries.reserve(symbols);
     }
 
+    fn stored(&self, range: &Range<u32>) -> &[u8] {
+        let range = range.start as usize..range.end as usize;
+        self.text.get(range).unwrap_or_default()
+    }
+
     pub fn symbols(&self) -> impl DoubleEndedIterator<Item = TableSymbol<'_>> + ExactSizeIterator {
-        let text = |range: &Range<u32>| {
-            self.text
-                .get(range.start as usize..range.end as usize)
-                .unwrap_or_default()
-        };
-        self.entries.iter().map(move |entry| TableSymbol {
-            name: text(&entry.name),
+        self.entries.iter().map(|entry| TableSymbol {
+            name: self.stored(&entry.name),
             role: entry.role,
             binding: entry.binding,
             hidden: entry.hidden,
-            version: text(&entry.version),
+            version: self.stored(&entry.version),
             needs_version: entry.needs_version,
         })
     }
