@@ -1,12 +1,14 @@
 //! Resolves a file's directives: marks each token with its `#if`s and pastes in included fragments.
 
-use super::tokens::{Class, Token, included_path, join, split_directive, tokenize};
+use super::skeleton::looks_like_macro;
+use super::tokens::{Class, Token, count, included_path, join, split_directive, tokenize};
 use crate::label::SourcePath;
 
 const MAX_FRAGMENTS: usize = 64;
 
 #[derive(Debug)]
 struct Condition {
+    /// Empty for an include guard.
     text: String,
     outer: Option<usize>,
 }
@@ -17,20 +19,26 @@ pub struct Conditions(Vec<Condition>);
 impl Conditions {
     /// As `#if` expressions, outermost first.
     pub fn around(&self, innermost: Option<usize>) -> Vec<String> {
-        let chain = std::iter::successors(innermost, |index| self.0[*index].outer);
-        let mut texts: Vec<_> = chain
-            .map(|index| self.0[index].text.clone())
-            .filter(|text| !text.is_empty())
-            .collect();
+        let mut texts = Vec::new();
+        let mut next = innermost;
+        while let Some(index) = next {
+            let condition = &self.0[index];
+            if !condition.text.is_empty() {
+                texts.push(condition.text.clone());
+            }
+            next = condition.outer;
+        }
         texts.reverse();
         texts
     }
 }
 
-struct Open {
+/// An `#if` whose `#endif` is yet to come.
+struct OpenIf {
     outer: Option<usize>,
     /// The tests of the branches so far.
     tests: Vec<String>,
+    /// Where the current branch starts.
     first_token: usize,
     is_dropped: bool,
 }
@@ -42,6 +50,8 @@ pub struct Resolved<'a> {
     pub tokens: Vec<Token<'a>>,
     pub conditions: Conditions,
     pub files: Vec<SourcePath>,
+    /// The limit on fragments left one out.
+    pub is_cut_short: bool,
 }
 
 /// Keeps every branch of an `#if`, unless the branches are not whole statements and would clash.
@@ -50,6 +60,7 @@ pub fn resolve<'a>(file: &SourcePath, text: &'a str, read: ReadFragment<'_>) -> 
         tokens: Vec::new(),
         conditions: Conditions::default(),
         files: vec![file.clone()],
+        is_cut_short: false,
     };
     resolved.add(&mut tokenize(text), 0, None, read);
     resolved
@@ -63,86 +74,116 @@ impl<'a> Resolved<'a> {
         mut current: Option<usize>,
         read: ReadFragment<'_>,
     ) {
-        let mut open: Vec<Open> = Vec::new();
+        let mut open: Vec<OpenIf> = Vec::new();
         for mut token in tokens {
-            let is_dropped = open.last().is_some_and(|open| open.is_dropped);
+            let is_dropped = open.last().is_some_and(|innermost| innermost.is_dropped);
             if token.class != Class::Directive {
-                (token.origin.file, token.origin.condition) = (file, current);
-                self.tokens.extend((!is_dropped).then_some(token));
+                if !is_dropped {
+                    token.origin.file = file;
+                    token.origin.condition = current;
+                    self.tokens.push(token);
+                }
                 continue;
             }
             let (name, rest) = split_directive(&token.text);
-            let expression = || join(&tokenize(rest).collect::<Vec<_>>());
-            let test = match name {
-                "ifdef" | "elifdef" => format!("defined({})", expression()),
-                "ifndef" | "elifndef" => format!("!defined({})", expression()),
-                "if" | "elif" => expression(),
-                _ => String::new(),
-            };
             if name.starts_with("if") {
-                open.push(Open {
+                let mut new = OpenIf {
                     outer: current,
                     tests: Vec::new(),
                     first_token: self.tokens.len(),
                     is_dropped,
-                });
-            }
-            match (name, open.last_mut()) {
-                ("endif", _) => current = open.pop().map_or(current, |open| open.outer),
-                ("define", Some(open))
-                    if open.first_token == self.tokens.len()
-                        && open.tests == [format!("!defined({})", split_directive(rest).0)] =>
+                };
+                current = Some(self.start_branch(&mut new, branch_test(name, rest)));
+                open.push(new);
+            } else if name.starts_with("el") {
+                if let Some(innermost) = open.last_mut() {
+                    current = Some(self.start_branch(innermost, branch_test(name, rest)));
+                }
+            } else if name == "endif" {
+                if let Some(closed) = open.pop() {
+                    current = closed.outer;
+                }
+            } else if name == "define" {
+                if let (Some(innermost), Some(index)) = (open.last(), current)
+                    && self.is_include_guard(innermost, rest)
                 {
-                    // An include guard.
-                    current
-                        .into_iter()
-                        .for_each(|index| self.conditions.0[index].text.clear());
+                    self.conditions.0[index].text.clear();
                 }
-                (_, Some(open)) if name.starts_with("if") || name.starts_with("el") => {
-                    open.is_dropped |= !is_whole(&self.tokens[open.first_token..]);
-                    let failed = open.tests.iter().map(|test| {
-                        test.strip_prefix('!')
-                            .filter(|rest| !rest.contains(['&', '|']))
-                            .map_or(format!("!({test})"), str::to_owned)
-                    });
-                    let text = failed
-                        .chain([test.clone()])
-                        .filter(|part| !part.is_empty())
-                        .collect::<Vec<_>>()
-                        .join(" && ");
-                    current = Some(self.conditions.0.len());
-                    self.conditions.0.push(Condition {
-                        text,
-                        outer: open.outer,
-                    });
-                    open.tests.push(test);
-                    open.first_token = self.tokens.len();
-                }
-                _ if !is_dropped && self.files.len() < MAX_FRAGMENTS => {
-                    let fragment =
-                        included_path(&token.text).and_then(|path| read(&self.files[file], path));
-                    if let Some((path, text)) =
-                        fragment.filter(|(path, _)| !self.files.contains(path))
-                    {
-                        self.files.push(path);
-                        self.add(
-                            &mut tokenize(&text).map(|token| -> Token<'a> { token.into_owned() }),
-                            self.files.len() - 1,
-                            current,
-                            read,
-                        );
-                    }
-                }
-                _ => {}
+            } else if !is_dropped && let Some(written) = included_path(&token.text) {
+                self.include(written, file, current, read);
             }
         }
+    }
+
+    /// Returns the index of the condition under which the new branch is taken.
+    fn start_branch(&mut self, open: &mut OpenIf, test: String) -> usize {
+        open.is_dropped |= !is_whole(&self.tokens[open.first_token..]);
+        let mut parts: Vec<_> = open.tests.iter().map(|failed| negated(failed)).collect();
+        parts.push(test.clone());
+        parts.retain(|part| !part.is_empty());
+        self.conditions.0.push(Condition {
+            text: parts.join(" && "),
+            outer: open.outer,
+        });
+        open.tests.push(test);
+        open.first_token = self.tokens.len();
+        self.conditions.0.len() - 1
+    }
+
+    fn is_include_guard(&self, open: &OpenIf, definition: &str) -> bool {
+        let (name, _) = split_directive(definition);
+        open.first_token == self.tokens.len() && open.tests == [format!("!defined({name})")]
+    }
+
+    fn include(
+        &mut self,
+        written: &str,
+        includer: usize,
+        condition: Option<usize>,
+        read: ReadFragment<'_>,
+    ) {
+        if self.is_cut_short {
+            return;
+        }
+        let Some((path, text)) = read(&self.files[includer], written) else {
+            return;
+        };
+        if self.files.contains(&path) {
+            return;
+        }
+        if self.files.len() >= MAX_FRAGMENTS {
+            self.is_cut_short = true;
+            return;
+        }
+        self.files.push(path);
+        let mut tokens = tokenize(&text).map(|token| -> Token<'a> { token.into_owned() });
+        self.add(&mut tokens, self.files.len() - 1, condition, read);
+    }
+}
+
+/// A directive's test as an `#if` expression. Empty for `#else`.
+fn branch_test(directive: &str, rest: &str) -> String {
+    let tokens: Vec<_> = tokenize(rest).collect();
+    let expression = join(&tokens);
+    match directive {
+        "ifdef" | "elifdef" => format!("defined({expression})"),
+        "ifndef" | "elifndef" => format!("!defined({expression})"),
+        "if" | "elif" => expression,
+        _ => String::new(),
+    }
+}
+
+fn negated(test: &str) -> String {
+    match test.strip_prefix('!') {
+        Some(plain) if !plain.contains(['&', '|']) => plain.to_owned(),
+        _ => format!("!({test})"),
     }
 }
 
 fn is_whole(tokens: &[Token<'_>]) -> bool {
-    let count = |text| tokens.iter().filter(|token| token.is(text)).count();
-    tokens.last().is_none_or(|last| {
-        (last.is(";") || last.is("}") || super::skeleton::looks_like_macro(&last.text))
-            && count("{") == count("}")
-    })
+    let Some(last) = tokens.last() else {
+        return true;
+    };
+    let ends_statement = last.is(";") || last.is("}") || looks_like_macro(&last.text);
+    ends_statement && count(tokens, "{") == count(tokens, "}")
 }

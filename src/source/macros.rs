@@ -21,63 +21,63 @@ pub struct Directives {
 impl Directives {
     pub fn read(text: &str) -> Self {
         let mut found = Self::default();
-        let names = text
-            .split("inline namespace ")
-            .skip(1)
-            .map(|rest| split_directive(rest.trim_start()).0.to_owned());
-        found.inline_namespaces.extend(names);
+        for rest in text.split("inline namespace ").skip(1) {
+            let (name, _) = split_directive(rest.trim_start());
+            found.inline_namespaces.push(name.to_owned());
+        }
         for token in tokenize(text).filter(|token| token.class == Class::Directive) {
-            found
-                .includes
-                .extend(included_path(&token.text).map(str::to_owned));
-            let ("define", definition) = split_directive(&token.text) else {
-                continue;
-            };
-            let length = split_directive(definition).0.len();
-            let (name, rest) = definition.split_at(length);
-            let (parameters, body) =
-                match rest.strip_prefix('(').and_then(|rest| rest.split_once(')')) {
-                    Some((list, body)) => (
-                        Some(
-                            list.split(',')
-                                .map(|name| {
-                                    name.trim_matches(|c: char| c.is_whitespace() || c == '\\')
-                                        .to_owned()
-                                })
-                                .collect(),
-                        ),
-                        body,
-                    ),
-                    None => (None, rest),
-                };
-            // Conditions are not evaluated. Of several definitions, take one that opens a scope, else the plainest.
-            let new = Macro {
-                parameters,
-                body: body.trim().to_owned(),
-            };
-            if found
-                .macros
-                .get(name)
-                .is_none_or(|old| new.rank() < old.rank())
-            {
-                found.macros.insert(name.to_owned(), new);
+            if let Some(path) = included_path(&token.text) {
+                found.includes.push(path.to_owned());
+            } else if let ("define", definition) = split_directive(&token.text) {
+                found.define(definition);
             }
         }
         found
     }
+
+    fn define(&mut self, definition: &str) {
+        let (name, _) = split_directive(definition);
+        // Untrimmed, since a space before `(` means that the macro has no parameters.
+        let new = Macro::parse(&definition[name.len()..]);
+        if let Some(old) = self.macros.get(name)
+            && old.rank() <= new.rank()
+        {
+            return;
+        }
+        self.macros.insert(name.to_owned(), new);
+    }
 }
 
 impl Macro {
+    /// `text` is all that follows the macro's name.
+    fn parse(text: &str) -> Self {
+        if let Some(rest) = text.strip_prefix('(')
+            && let Some((list, body)) = rest.split_once(')')
+        {
+            return Self {
+                parameters: Some(list.split(',').map(parameter_name).collect()),
+                body: body.trim().to_owned(),
+            };
+        }
+        Self {
+            parameters: None,
+            body: text.trim().to_owned(),
+        }
+    }
+
+    /// Conditions are not evaluated, so of several definitions the lowest rank is taken: one that
+    /// opens a scope, else the plainest.
     fn rank(&self) -> (bool, usize) {
-        (
-            !self.body.contains(['{', '}']) && !self.body.contains("extern"),
-            self.body.len(),
-        )
+        let opens_scope = self.body.contains(['{', '}']) || self.body.contains("extern");
+        (!opens_scope, self.body.len())
+    }
+
+    pub fn mentions(&self, word: &str) -> bool {
+        tokenize(&self.body).any(|token| token.is(word))
     }
 
     /// The body with `arguments` put in, as if it were written where `call` is.
     pub fn expand<'a>(&self, call: &Token<'_>, arguments: &[Vec<Token<'a>>]) -> Vec<Token<'a>> {
-        let parameters = self.parameters.as_deref().unwrap_or_default();
         let mut result: Vec<Token<'a>> = Vec::new();
         let mut hashes = 0;
         // The leading `;` keeps a `#` at the start from being read as a directive.
@@ -87,45 +87,61 @@ impl Macro {
                 hashes += 1;
                 continue;
             }
-            let position = parameters
-                .iter()
-                .position(|name| token.is(name) || (name == "..." && token.is("__VA_ARGS__")));
-            let mut tokens = match position {
-                Some(first) if parameters[first] == "..." => {
-                    arguments.get(first..).unwrap_or_default().join(&Token {
-                        text: ",".into(),
-                        class: Class::Punctuation,
-                        ..token.clone().into_owned()
-                    })
-                }
-                Some(index) => arguments.get(index).cloned().unwrap_or_default(),
-                None => vec![token.clone().into_owned()],
-            };
-            match (std::mem::take(&mut hashes), result.last_mut()) {
-                (1, _) => {
-                    tokens = vec![Token {
-                        text: "\"\"".into(),
-                        class: Class::Literal,
-                        ..token.clone().into_owned()
-                    }]
-                }
-                (2, Some(last)) if !tokens.is_empty() && last.class == Class::Word => {
-                    last.text.to_mut().push_str(&join(&[tokens.remove(0)]))
-                }
-                _ => tokens
-                    .iter_mut()
-                    .take(1)
-                    .for_each(|first| first.is_spaced = token.is_spaced),
+            let is_quoted = hashes == 1;
+            let is_pasted = hashes == 2;
+            hashes = 0;
+            if is_quoted {
+                result.push(in_place_of(&token, "\"\"", Class::Literal));
+                continue;
+            }
+            let mut tokens = self.substitute(&token, arguments);
+            if tokens.is_empty() {
+                continue;
+            }
+            if is_pasted
+                && let Some(last) = result.last_mut()
+                && last.class == Class::Word
+            {
+                last.text.to_mut().push_str(&join(&[tokens.remove(0)]));
+            } else {
+                tokens[0].is_spaced = token.is_spaced;
             }
             result.extend(tokens);
         }
+        for token in &mut result {
+            token.origin = call.origin;
+        }
+        if let Some(first) = result.first_mut() {
+            first.is_spaced = true;
+        }
         result
-            .iter_mut()
-            .for_each(|token| token.origin = call.origin);
-        result
-            .iter_mut()
-            .take(1)
-            .for_each(|first| first.is_spaced = true);
-        result
+    }
+
+    /// What one token of the body becomes: an argument if it is a parameter, else itself.
+    fn substitute<'a>(&self, token: &Token<'_>, arguments: &[Vec<Token<'a>>]) -> Vec<Token<'a>> {
+        for (index, name) in self.parameters.iter().flatten().enumerate() {
+            if name == "..." && token.is("__VA_ARGS__") {
+                let comma = in_place_of(token, ",", Class::Punctuation);
+                return arguments.get(index..).unwrap_or_default().join(&comma);
+            }
+            if token.is(name) {
+                return arguments.get(index).cloned().unwrap_or_default();
+            }
+        }
+        vec![token.clone().into_owned()]
+    }
+}
+
+fn parameter_name(written: &str) -> String {
+    let name = written.trim_matches(|c: char| c.is_whitespace() || c == '\\');
+    name.to_owned()
+}
+
+fn in_place_of(token: &Token<'_>, text: &'static str, class: Class) -> Token<'static> {
+    Token {
+        text: text.into(),
+        class,
+        is_spaced: token.is_spaced,
+        origin: token.origin,
     }
 }

@@ -280,7 +280,7 @@ impl<'a> Sources<'a> {
             .map(|(_, directives)| *directives)
             .chain([&own])
             .flat_map(|directives| directives.inline_namespaces.clone());
-        outline::entities(&skeleton, &resolved, inline_namespaces.collect())
+        outline::entities(&skeleton, &resolved, inline_namespaces.collect()).entities
     }
 
     /// The file and those that it includes from its own repository, directly or not.

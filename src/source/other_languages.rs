@@ -24,9 +24,13 @@ pub fn plain_names(file: &SourcePath, text: &str) -> Option<Vec<Entity>> {
         "rs" => &RUST,
         _ => return None,
     };
-    let entity = |name: regex::Match<'_>| {
+    let mut entities = Vec::new();
+    for found in definition.captures_iter(text) {
+        let Some(name) = found.get(1) else {
+            continue;
+        };
         let line = text[..name.end()].lines().count();
-        Entity {
+        entities.push(Entity {
             context: Context::default(),
             name: Name::parse(name.as_str()),
             shape: Shape::Plain,
@@ -36,15 +40,9 @@ pub fn plain_names(file: &SourcePath, text: &str) -> Option<Vec<Entity>> {
             line,
             last_line: line,
             conditions: Vec::new(),
-        }
-    };
-    Some(
-        definition
-            .captures_iter(text)
-            .filter_map(|found| found.get(1))
-            .map(entity)
-            .collect(),
-    )
+        });
+    }
+    Some(entities)
 }
 
 /// What a `.proto` file declares.
@@ -64,11 +62,12 @@ impl Proto {
             package: Vec::new(),
             types: Vec::new(),
         };
-        for (_, [keyword, name]) in DECLARATION.captures_iter(text).map(|found| found.extract()) {
+        for found in DECLARATION.captures_iter(text) {
+            let (_, [keyword, name]) = found.extract();
             if keyword == "package" {
-                proto.package = name.split('.').map(str::to_owned).collect()
+                proto.package = name.split('.').map(str::to_owned).collect();
             } else {
-                proto.types.push(name.to_owned())
+                proto.types.push(name.to_owned());
             }
         }
         proto
@@ -76,46 +75,45 @@ impl Proto {
 
     /// Whether protoc generates this name for the file.
     pub fn generates(&self, name: &Name) -> bool {
-        let escape = |letter: char| {
-            if letter.is_ascii_alphanumeric() {
-                letter.to_string()
-            } else {
-                format!("_{:x}", u32::from(letter))
-            }
-        };
         if let Some(escaped) = name.leaf.word.strip_prefix("descriptor_table_") {
-            return self
-                .file
-                .path
-                .to_string_lossy()
-                .chars()
-                .map(escape)
-                .collect::<String>()
-                .ends_with(escaped);
+            return self.escaped_path().ends_with(escaped);
         }
-        // The library's own templates are specialised for each message: `Arena::CreateMaybeMessage<M>`.
-        let argument = name
-            .leaf
-            .arguments
-            .iter()
-            .flatten()
-            .next()
-            .filter(|_| name.words().starts_with(&["google", "protobuf"]))
-            .map(|text| Name::parse(text));
-        let name = argument.as_ref().unwrap_or(name);
+        // The library's own templates are specialised for each message:
+        // `Arena::CreateMaybeMessage<M>`.
+        if let Some([message, ..]) = name.leaf.arguments.as_deref()
+            && name.words().starts_with(&["google", "protobuf"])
+        {
+            return self.is_of_own_type(&Name::parse(message));
+        }
+        self.is_of_own_type(name)
+    }
+
+    /// The path as protoc writes it in an identifier.
+    fn escaped_path(&self) -> String {
+        let mut escaped = String::new();
+        for letter in self.file.path.to_string_lossy().chars() {
+            if letter.is_ascii_alphanumeric() {
+                escaped.push(letter);
+            } else {
+                escaped += &format!("_{:x}", u32::from(letter));
+            }
+        }
+        escaped
+    }
+
+    /// For a type `User`, protoc also makes `User_Role` and `_User_default_instance_`.
+    fn is_of_own_type(&self, name: &Name) -> bool {
         let words = name.words();
-        let Some(word) = words.get(self.package.len()).filter(|_| {
-            words
-                .iter()
-                .zip(&self.package)
-                .all(|(word, own)| word == own)
-        }) else {
+        let Some((package, [word, ..])) = words.split_at_checked(self.package.len()) else {
             return false;
         };
-        self.types.iter().any(|own| {
-            word.trim_start_matches('_')
-                .strip_prefix(own.as_str())
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('_'))
-        })
+        if package != self.package {
+            return false;
+        }
+        let word = word.trim_start_matches('_');
+        self.types
+            .iter()
+            .filter_map(|own| word.strip_prefix(own.as_str()))
+            .any(|rest| rest.is_empty() || rest.starts_with('_'))
     }
 }

@@ -33,36 +33,27 @@ pub enum Likeness {
 impl Parameter {
     /// From a type with no parameter name in it, in a source's or a demangler's spelling.
     pub fn parse(text: &str) -> Self {
-        let outer = match (text.find('<'), text.rfind('>')) {
-            (Some(open), Some(close)) if open < close => {
-                format!("{} {}", &text[..open], &text[close + 1..])
-            }
-            _ => text.to_owned(),
+        let outer = without_template_arguments(text);
+        let pointee = outer.split(['*', '&']).next().unwrap_or(&outer);
+        let mut words: Vec<_> = pointee
+            .split(|c: char| !c.is_alphanumeric() && c != '_')
+            .filter(|word| !word.is_empty())
+            .collect();
+        let is_const = pointee.len() < outer.len() && words.contains(&"const");
+        words.retain(|word| !QUALIFIERS.contains(word));
+        let is_built_in = !words.is_empty() && words.iter().all(|word| BUILT_IN.contains(word));
+        let base = if is_built_in {
+            built_in_base(words)
+        } else {
+            words.pop().unwrap_or_default().to_owned()
         };
-        let pointee = outer.split(['*', '&']).next().unwrap_or_default();
-        let words = || {
-            pointee
-                .split(|c: char| !c.is_alphanumeric() && c != '_')
-                .filter(|word| !word.is_empty())
-        };
-        let mut named: Vec<_> = words().filter(|word| !QUALIFIERS.contains(word)).collect();
-        let is_built_in = !named.is_empty() && named.iter().all(|word| BUILT_IN.contains(word));
-        if is_built_in {
-            let is_char = named.contains(&"char");
-            named.retain(|word| *word != "int" && (is_char || *word != "signed"));
-            named.sort_unstable();
-        }
         Self {
             text: text.to_owned(),
-            base: if is_built_in {
-                named.join(" ")
-            } else {
-                named.last().copied().unwrap_or_default().to_owned()
-            },
+            base,
             is_built_in,
             pointers: outer.matches('*').count(),
             is_reference: outer.contains('&'),
-            is_const: pointee.len() < outer.len() && words().any(|word| word == "const"),
+            is_const,
             is_opaque: outer.contains(['(', '[']),
         }
     }
@@ -73,25 +64,45 @@ impl Parameter {
 
     /// `self` is from source, where an alias can hide a type's pointers but never take them away.
     pub fn likeness(&self, wanted: &Self) -> Likeness {
-        let same_shape = (self.pointers, self.is_reference, self.is_const)
-            == (wanted.pointers, wanted.is_reference, wanted.is_const);
-        match () {
-            () if self.is_opaque || wanted.is_opaque => Likeness::Possible,
-            () if self.base == wanted.base && self.is_built_in == wanted.is_built_in => {
-                if same_shape {
-                    Likeness::Same
-                } else {
-                    Likeness::Different
-                }
-            }
-            () if self.is_built_in
-                || self.pointers > wanted.pointers
-                || (self.is_reference && !wanted.is_reference) =>
-            {
+        if self.is_opaque || wanted.is_opaque {
+            return Likeness::Possible;
+        }
+        if self.base == wanted.base && self.is_built_in == wanted.is_built_in {
+            let same_shape = self.pointers == wanted.pointers
+                && self.is_reference == wanted.is_reference
+                && self.is_const == wanted.is_const;
+            return if same_shape {
+                Likeness::Same
+            } else {
                 Likeness::Different
-            }
-            () if self.base == wanted.base.trim_start_matches("basic_") => Likeness::Same,
-            () => Likeness::Possible,
+            };
+        }
+        if self.is_built_in
+            || self.pointers > wanted.pointers
+            || (self.is_reference && !wanted.is_reference)
+        {
+            Likeness::Different
+        } else if self.base == wanted.base.trim_start_matches("basic_") {
+            Likeness::Same
+        } else {
+            Likeness::Possible
         }
     }
+}
+
+fn without_template_arguments(text: &str) -> String {
+    match (text.find('<'), text.rfind('>')) {
+        (Some(open), Some(close)) if open < close => {
+            format!("{} {}", &text[..open], &text[close + 1..])
+        }
+        _ => text.to_owned(),
+    }
+}
+
+/// One spelling for `long int`, `signed long` and `long`. Only for `char` does `signed` matter.
+fn built_in_base(mut words: Vec<&str>) -> String {
+    let is_char = words.contains(&"char");
+    words.retain(|word| *word != "int" && (is_char || *word != "signed"));
+    words.sort_unstable();
+    words.join(" ")
 }

@@ -199,3 +199,64 @@ fn maps_generated_names_to_their_proto() {
         [true, true, true, false, false]
     );
 }
+
+/// Every `.inc` file that the text includes exists and declares one variable.
+fn is_cut_short(text: &str) -> bool {
+    fn source(path: &str) -> SourcePath {
+        SourcePath {
+            repository: Repository::default(),
+            path: path.into(),
+        }
+    }
+    fn read_fragment(_: &SourcePath, written: &str) -> Option<(SourcePath, String)> {
+        let name = written.strip_suffix(".inc")?;
+        Some((source(written), format!("int {name};")))
+    }
+    let mut resolved = conditions::resolve(&source("a.cc"), text, &read_fragment);
+    let macros = macros::Directives::read(text).macros;
+    let tokens = std::mem::take(&mut resolved.tokens);
+    let skeleton = skeleton::reduce(tokens, &|name| macros.get(name).cloned());
+    outline::entities(&skeleton, &resolved, Vec::new()).is_cut_short
+}
+
+#[test]
+fn is_cut_short_only_when_a_limit_leaves_something_out() {
+    fn fragments(count: usize) -> String {
+        (0..count)
+            .map(|number| format!("#include \"f{number}.inc\"\n"))
+            .collect()
+    }
+    fn macro_chain(length: usize) -> String {
+        let steps: String = (0..length)
+            .map(|number| format!("#define STEP{number} STEP{}\n", number + 1))
+            .collect();
+        steps + "int STEP0;"
+    }
+    fn calls(count: usize, body: &str) -> String {
+        format!("#define CALL {body}\n{}", "CALL\n".repeat(count))
+    }
+    fn namespaces(depth: usize, inside: &str) -> String {
+        "namespace n {".repeat(depth) + inside + &"}".repeat(depth)
+    }
+    let long_body = format!("{{ {} }}", "x ".repeat(9_998));
+    for (limit, whole, cut) in [
+        (
+            "fragments",
+            fragments(63) + "#include \"a.h\"\n#include \"f0.inc\"\n",
+            fragments(64),
+        ),
+        ("macro nesting", macro_chain(12), macro_chain(13)),
+        (
+            "expansions",
+            calls(20_000, "") + "UNKNOWN",
+            calls(20_001, ""),
+        ),
+        ("tokens", calls(200, &long_body), calls(201, &long_body)),
+        ("scopes", namespaces(64, ""), namespaces(64, "int x;")),
+    ] {
+        assert!(!is_cut_short(&whole), "at the limit on {limit}");
+        assert!(is_cut_short(&cut), "past the limit on {limit}");
+    }
+    assert!(!is_cut_short("#define SELF SELF\nint SELF;"));
+    assert!(!is_cut_short("#define BOOL int\nSDK_API(BOOL) f();"));
+}

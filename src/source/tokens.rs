@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+/// A raw string's quote, its delimiter of up to 16 characters, and its parenthesis.
+const MAX_RAW_OPENING_BYTES: usize = 18;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     Word,
@@ -15,7 +18,8 @@ pub enum Class {
 pub struct Token<'a> {
     pub text: Cow<'a, str>,
     pub class: Class,
-    /// White space came before it. Punctuation is one character a token, so this tells `::` from `: :`.
+    /// White space came before it. Punctuation is one character a token, so this tells `::` from
+    /// `: :`.
     pub is_spaced: bool,
     pub origin: Origin,
 }
@@ -47,144 +51,174 @@ pub fn is_word_byte(byte: u8) -> bool {
 }
 
 pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
-    let (mut at, mut line, mut starts_line, mut is_spaced) = (0, 1, true, true);
-    std::iter::from_fn(move || {
-        loop {
-            let rest = text.get(at..).filter(|rest| !rest.is_empty())?;
-            let (class, length) = measure(rest, starts_line);
-            let (piece, first_line) = (&rest[..length], line);
-            let breaks = if class == Some(Class::Word) {
-                0
-            } else {
-                memchr::memchr_iter(b'\n', piece.as_bytes()).count()
-            };
-            (at, line) = (at + length, line + breaks);
+    Tokenizer {
+        rest: text,
+        line: 1,
+        is_at_start: true,
+    }
+}
+
+struct Tokenizer<'a> {
+    rest: &'a str,
+    line: usize,
+    is_at_start: bool,
+}
+
+impl<'a> Iterator for Tokenizer<'a> {
+    type Item = Token<'a>;
+
+    fn next(&mut self) -> Option<Token<'a>> {
+        let mut starts_line = self.is_at_start;
+        let mut is_spaced = self.is_at_start;
+        self.is_at_start = false;
+        while !self.rest.is_empty() {
+            let (class, length) = measure(self.rest, starts_line);
+            let (mut piece, rest) = self.rest.split_at(length);
+            self.rest = rest;
+            let line = self.line;
+            if class != Some(Class::Word) {
+                self.line += memchr::memchr_iter(b'\n', piece.as_bytes()).count();
+            }
             let Some(class) = class else {
-                (starts_line, is_spaced) = (starts_line || breaks > 0, true);
+                starts_line |= self.line > line;
+                is_spaced = true;
                 continue;
             };
-            let text = if class == Class::Directive {
-                piece[1..].trim()
-            } else {
-                piece
-            };
-            let token = Token {
-                text: text.into(),
+            if class == Class::Directive {
+                piece = piece[1..].trim();
+            }
+            return Some(Token {
+                text: piece.into(),
                 class,
                 is_spaced,
                 origin: Origin {
-                    line: first_line,
+                    line,
                     ..Origin::default()
                 },
-            };
-            (starts_line, is_spaced) = (false, false);
-            return Some(token);
+            });
         }
-    })
+        None
+    }
 }
 
 /// The class and length of what `text` starts with. Space and comments have no class.
 fn measure(text: &str, starts_line: bool) -> (Option<Class>, usize) {
-    let bytes = text.as_bytes();
-    let through = |from: usize, end: &str| {
-        text[from..]
-            .find(end)
-            .map_or(text.len(), |offset| from + offset + end.len())
-    };
-    let run = |accepts: fn(u8) -> bool| {
-        bytes
-            .iter()
-            .position(|byte| !accepts(*byte))
-            .unwrap_or(bytes.len())
-    };
-    match bytes {
+    match text.as_bytes() {
         [b'/', b'/', ..] => (None, text.find('\n').unwrap_or(text.len())),
-        [b'/', b'*', ..] => (None, through(2, "*/")),
+        [b'/', b'*', ..] => (None, length_through(text, "/*".len(), "*/")),
         [b'#', ..] if starts_line => (Some(Class::Directive), directive_length(text)),
-        [quote @ (b'"' | b'\''), ..] => {
-            let mut end = 1;
-            while bytes
-                .get(end)
-                .is_some_and(|byte| byte != quote && *byte != b'\n')
-            {
-                end += if bytes[end] == b'\\' { 2 } else { 1 };
-            }
-            (
-                Some(Class::Literal),
-                (end + usize::from(bytes.get(end) == Some(quote))).min(text.len()),
-            )
-        }
-        [b'0'..=b'9', ..] => (
-            Some(Class::Literal),
-            run(|byte| is_word_byte(byte) || byte == b'\'' || byte == b'.'),
-        ),
+        [b'"' | b'\'', ..] => (Some(Class::Literal), quoted_length(text.as_bytes())),
+        [b'0'..=b'9', ..] => (Some(Class::Literal), run_length(text, is_number_byte)),
         [first, ..] if is_word_byte(*first) => {
-            let length = run(is_word_byte);
-            let is_raw = ["R", "LR", "uR", "UR", "u8R"].contains(&&text[..length])
-                && text[length..].starts_with('"');
-            match text[length..]
-                .bytes()
-                .take(18)
-                .position(|byte| byte == b'(')
-                .filter(|_| is_raw)
-            {
-                Some(open) => (
-                    Some(Class::Literal),
-                    through(
-                        length + open,
-                        &format!("){}\"", &text[length + 1..length + open]),
-                    ),
-                ),
+            let length = run_length(text, is_word_byte);
+            match raw_string_length(text, length) {
+                Some(length) => (Some(Class::Literal), length),
                 None => (Some(Class::Word), length),
             }
         }
         [b'\\', ..] => (None, 1),
         [first, ..] if first.is_ascii_whitespace() => {
-            (None, run(|byte| byte.is_ascii_whitespace()))
+            (None, run_length(text, |byte| byte.is_ascii_whitespace()))
         }
         _ => (Some(Class::Punctuation), 1),
     }
 }
 
-fn directive_length(text: &str) -> usize {
-    let mut at = 0;
-    loop {
-        let Some(end) = text[at..].find('\n').map(|offset| at + offset) else {
-            return text.len();
-        };
-        let line = text[at..end].split("//").next().unwrap_or_default();
-        let open_comment = line
-            .rfind("/*")
-            .filter(|start| !line[*start..].contains("*/") && !line[..*start].contains('"'));
-        match open_comment.and_then(|_| text[end..].find("*/")) {
-            Some(close) => at = end + close + 2,
-            None if text[at..end].trim_end().ends_with('\\') => at = end + 1,
-            None => return end,
+fn is_number_byte(byte: u8) -> bool {
+    is_word_byte(byte) || byte == b'\'' || byte == b'.'
+}
+
+fn run_length(text: &str, accepts: impl Fn(u8) -> bool) -> usize {
+    text.bytes()
+        .position(|byte| !accepts(byte))
+        .unwrap_or(text.len())
+}
+
+/// The length through the first `end` after `from`, or all of it if there is none.
+fn length_through(text: &str, from: usize, end: &str) -> usize {
+    match text[from..].find(end) {
+        Some(offset) => from + offset + end.len(),
+        None => text.len(),
+    }
+}
+
+/// A quote that is never closed ends with its line.
+fn quoted_length(text: &[u8]) -> usize {
+    let quote = text[0];
+    let mut at = 1;
+    while let Some(&byte) = text.get(at) {
+        match byte {
+            b'\n' => return at,
+            b'\\' => at += 2,
+            _ if byte == quote => return at + 1,
+            _ => at += 1,
         }
     }
+    text.len()
+}
+
+/// `None` unless the word that `text` starts with is the prefix of a raw string.
+fn raw_string_length(text: &str, word_length: usize) -> Option<usize> {
+    let (word, rest) = text.split_at(word_length);
+    if !rest.starts_with('"') || !matches!(word, "R" | "LR" | "uR" | "UR" | "u8R") {
+        return None;
+    }
+    let mut opening = rest.bytes().take(MAX_RAW_OPENING_BYTES);
+    let open = opening.position(|byte| byte == b'(')?;
+    let closing = format!("){}\"", &rest[1..open]);
+    Some(length_through(text, word_length + open, &closing))
+}
+
+fn directive_length(text: &str) -> usize {
+    let mut at = 0;
+    while let Some(length) = text[at..].find('\n') {
+        let end = at + length;
+        let line = &text[at..end];
+        if leaves_comment_open(line)
+            && let Some(close) = text[end..].find("*/")
+        {
+            at = end + close + "*/".len();
+        } else if line.trim_end().ends_with('\\') {
+            at = end + 1;
+        } else {
+            return end;
+        }
+    }
+    text.len()
+}
+
+fn leaves_comment_open(line: &str) -> bool {
+    let code = line.split_once("//").map_or(line, |(code, _)| code);
+    let Some(start) = code.rfind("/*") else {
+        return false;
+    };
+    !code[start..].contains("*/") && !code[..start].contains('"')
 }
 
 /// A directive's name and the rest of it.
 pub fn split_directive(directive: &str) -> (&str, &str) {
-    let (name, rest) = directive.split_at(
-        directive
-            .bytes()
-            .position(|byte| !is_word_byte(byte))
-            .unwrap_or(directive.len()),
-    );
+    let (name, rest) = directive.split_at(run_length(directive, is_word_byte));
     (name, rest.trim())
 }
 
 pub fn included_path(directive: &str) -> Option<&str> {
-    let (_, rest) = Some(split_directive(directive))
-        .filter(|(name, _)| ["include", "import"].contains(name))?;
+    let ("include" | "import", rest) = split_directive(directive) else {
+        return None;
+    };
     rest.strip_prefix(['"', '<'])?.split(['"', '>']).next()
 }
 
+pub fn count(tokens: &[Token<'_>], text: &str) -> usize {
+    tokens.iter().filter(|token| token.is(text)).count()
+}
+
 pub fn join(tokens: &[Token<'_>]) -> String {
-    let text: String = tokens
-        .iter()
-        .flat_map(|token| [if token.is_spaced { " " } else { "" }, &token.text])
-        .collect();
+    let mut text = String::new();
+    for token in tokens {
+        if token.is_spaced {
+            text.push(' ');
+        }
+        text.push_str(&token.text);
+    }
     text.trim().to_owned()
 }

@@ -1,0 +1,198 @@
+//! Macros in a source: expanded where the definition is at hand, else judged by name and place.
+
+use super::{AsideKind, Reducer, UNKNOWN_NAMESPACE};
+use crate::source::macros::Macro;
+use crate::source::tokens::{Class, Token, count, join};
+
+const MAX_EXPANSIONS: usize = 20_000;
+const MAX_EXPANDED_TOKENS: usize = 2_000_000;
+const MAX_MACRO_NESTING: usize = 12;
+/// The depth of tokens that are left as they are on purpose, and not for a limit.
+const NEVER_EXPANDED: usize = usize::MAX;
+/// Words in the names of macros that only decorate a declaration.
+const DECORATIONS: [&str; 26] = [
+    "API",
+    "EXPORT",
+    "EXPORTED",
+    "EXPORTS",
+    "IMPORT",
+    "DLL",
+    "PUBLIC",
+    "ATTRIBUTE",
+    "ATTR",
+    "NOINLINE",
+    "INIT",
+    "UNUSED",
+    "DEPRECATED",
+    "NODISCARD",
+    "MUST",
+    "NORETURN",
+    "WEAK",
+    "VISIBILITY",
+    "HIDDEN",
+    "GUARDED",
+    "ACQUIRED",
+    "CALL",
+    "COLD",
+    "HOT",
+    "NULLABLE",
+    "LIFETIME",
+];
+
+fn name_has(name: &Token<'_>, words: &[&str]) -> bool {
+    name.text.split('_').any(|part| words.contains(&part))
+}
+
+impl<'a> Reducer<'a, '_> {
+    /// Returns false if the word is better read as a plain name.
+    pub(super) fn read_macro(&mut self, word: &Token<'a>, depth: usize) -> bool {
+        let may_expand = depth < MAX_MACRO_NESTING
+            && self.expansions < MAX_EXPANSIONS
+            && self.expanded_tokens < MAX_EXPANDED_TOKENS;
+        if may_expand {
+            if let Some(known) = self.called_macro(word) {
+                self.expand(&known, word, depth);
+                return true;
+            }
+        } else if !self.skeleton.is_cut_short {
+            self.skeleton.is_cut_short = self.is_owed_expansion(word, depth);
+        }
+        self.read_unknown_macro(word)
+    }
+
+    /// A macro that has parameters is called only by a name with `(` after it.
+    fn called_macro(&self, word: &Token<'_>) -> Option<Macro> {
+        let known = (self.find_macro)(&word.text)?;
+        if known.parameters.is_some() && !self.is_next("(") {
+            return None;
+        }
+        Some(known)
+    }
+
+    /// Whether only a limit keeps the word from an expansion that it should have.
+    fn is_owed_expansion(&self, word: &Token<'_>, depth: usize) -> bool {
+        if depth == NEVER_EXPANDED {
+            return false;
+        }
+        let Some(known) = self.called_macro(word) else {
+            return false;
+        };
+        // `#define EINVAL EINVAL` runs into the nesting limit, but a compiler stops there too.
+        depth == 0 || !known.mentions(&word.text)
+    }
+
+    fn expand(&mut self, known: &Macro, word: &Token<'a>, depth: usize) {
+        let mut arguments = Vec::new();
+        if known.parameters.is_some() {
+            arguments = self.take_arguments();
+            if self.statement.is_empty() && depth == 0 {
+                self.set_call_aside(word, &arguments);
+            }
+        }
+        let expansion = known.expand(word, &arguments);
+        self.expansions += 1;
+        self.expanded_tokens += expansion.len();
+        if let Some((next, _)) = self.input.last_mut() {
+            next.is_spaced = true;
+        }
+        self.input
+            .extend(expansion.into_iter().rev().map(|token| (token, depth + 1)));
+    }
+
+    fn set_call_aside(&mut self, word: &Token<'_>, arguments: &[Vec<Token<'_>>]) {
+        let arguments = arguments.iter().map(|argument| join(argument)).collect();
+        self.set_aside(AsideKind::MacroCall { arguments }, word);
+    }
+
+    fn read_unknown_macro(&mut self, word: &Token<'a>) -> bool {
+        let starts_statement = self.statement.is_empty();
+        if starts_statement
+            && name_has(word, &["NAMESPACE", "NS"])
+            && name_has(word, &["BEGIN", "OPEN", "START", "END", "CLOSE"])
+        {
+            self.read_namespace_macro(word);
+        } else if starts_statement && self.is_next("(") && word.text.contains(['_', 'T']) {
+            self.read_leading_call(word);
+        } else if self.follows_parameters() {
+            self.take_arguments();
+        } else if name_has(word, &["INLINE"])
+            && !name_has(word, &["NOT", "NO", "NEVER", "NAMESPACE"])
+        {
+            self.write("inline", word);
+        } else if self.follows(&[":", "~"]) || self.is_next(":") {
+            // It is part of a qualified name.
+            return false;
+        } else if self.is_decoration(word) {
+            self.take_arguments();
+        } else {
+            return self.stands_alone(word)
+                || self.precedes_declaration()
+                || self.precedes_class_name();
+        }
+        true
+    }
+
+    fn read_namespace_macro(&mut self, word: &Token<'_>) {
+        self.take_arguments();
+        if !name_has(word, &["END", "CLOSE"]) {
+            self.unknown_namespaces += 1;
+            self.write(&format!("namespace {UNKNOWN_NAMESPACE} {{"), word);
+        } else if self.unknown_namespaces > 0 {
+            self.unknown_namespaces -= 1;
+            self.write("}", word);
+        }
+    }
+
+    /// A call at the start of a statement is either all of it or, as in `API(int) f()`, wraps the
+    /// return type.
+    fn read_leading_call(&mut self, word: &Token<'_>) {
+        let arguments = self.take_arguments();
+        let wraps_type = name_has(word, &DECORATIONS) && self.peek_word(0).is_some();
+        if !wraps_type {
+            self.set_call_aside(word, &arguments);
+            return;
+        }
+        for token in arguments.into_iter().flatten().rev() {
+            if token.class != Class::Literal {
+                self.input.push((token, NEVER_EXPANDED));
+            }
+        }
+    }
+
+    fn follows_parameters(&self) -> bool {
+        if !self.follows(&[")", "const", "override", "noexcept"]) {
+            return false;
+        }
+        let closed = count(&self.statement, ")");
+        closed > 0 && closed == count(&self.statement, "(")
+    }
+
+    fn is_decoration(&self, word: &Token<'_>) -> bool {
+        word.text.contains('_')
+            && name_has(word, &DECORATIONS)
+            && !self.is_next(";")
+            && !self.is_next("=")
+    }
+
+    fn stands_alone(&self, word: &Token<'_>) -> bool {
+        self.statement.is_empty()
+            && self
+                .peek(0)
+                .is_none_or(|next| next.origin.line > word.origin.line)
+    }
+
+    /// Two words in a row are a type and a name, so a macro in front of them is neither.
+    fn precedes_declaration(&self) -> bool {
+        let (Some(first), Some(second)) = (self.peek_word(0), self.peek_word(1)) else {
+            return false;
+        };
+        !matches!(first, "const" | "operator") && !matches!(second, "const" | "operator")
+    }
+
+    fn precedes_class_name(&self) -> bool {
+        let (Some(name), Some(after)) = (self.peek_word(0), self.peek(1)) else {
+            return false;
+        };
+        self.follows(&["class", "struct"]) && name != "final" && (after.is("{") || after.is(":"))
+    }
+}

@@ -1,0 +1,279 @@
+//! Reduces a source file to what a C++ parser reads well: macros expanded or dropped, and function
+//! bodies emptied.
+
+mod macro_calls;
+
+use super::macros::Macro;
+use super::tokens::{Class, Origin, Token, join};
+
+/// Stands for whatever namespaces a macro opens when its definition is not at hand.
+pub const UNKNOWN_NAMESPACE: &str = "linkdoc_unknown_namespace";
+/// Stands for an inline namespace that a macro opens, since its name often depends on options.
+pub const RELEASE_NAMESPACE: &str = "linkdoc_release_namespace";
+const ATTRIBUTE_KEYWORDS: [&str; 8] = [
+    "__attribute__",
+    "__declspec",
+    "alignas",
+    "_Pragma",
+    "__pragma",
+    "asm",
+    "__asm__",
+    "__asm",
+];
+const DROPPED_KEYWORDS: [&str; 11] = [
+    "__global__",
+    "__device__",
+    "__host__",
+    "__restrict",
+    "__restrict__",
+    "__extension__",
+    "__cdecl",
+    "__stdcall",
+    "constinit",
+    "_Nullable",
+    "_Nonnull",
+];
+
+pub fn looks_like_macro(word: &str) -> bool {
+    word.len() > 2
+        && word.contains(|c: char| c.is_ascii_uppercase())
+        && !word.contains(|c: char| c.is_ascii_lowercase())
+}
+
+/// A statement that the parser does not see.
+#[derive(Debug)]
+pub struct Aside {
+    pub kind: AsideKind,
+    /// Where it would have stood in the skeleton.
+    pub offset: usize,
+    pub origin: Origin,
+}
+
+#[derive(Debug)]
+pub enum AsideKind {
+    MacroCall {
+        arguments: Vec<String>,
+    },
+    /// What follows `template` in an explicit instantiation.
+    Instantiation(String),
+}
+
+#[derive(Default)]
+pub struct Skeleton {
+    pub text: String,
+    /// Each token's offset in `text`.
+    origins: Vec<(usize, Origin)>,
+    pub asides: Vec<Aside>,
+    /// A limit on expansion left a known macro unexpanded.
+    pub is_cut_short: bool,
+}
+
+impl Skeleton {
+    pub fn origin(&self, offset: usize) -> Origin {
+        let after = self.origins.partition_point(|(start, _)| *start <= offset);
+        match self.origins[..after].last() {
+            Some((_, origin)) => *origin,
+            None => Origin::default(),
+        }
+    }
+}
+
+struct Reducer<'a, 'm> {
+    /// Reversed, each with the depth of the expansion that made it.
+    input: Vec<(Token<'a>, usize)>,
+    find_macro: &'m dyn Fn(&str) -> Option<Macro>,
+    /// The tokens since the last `;`, `{` or `}`.
+    statement: Vec<Token<'a>>,
+    skeleton: Skeleton,
+    expansions: usize,
+    expanded_tokens: usize,
+    unknown_namespaces: usize,
+}
+
+pub fn reduce(tokens: Vec<Token<'_>>, find_macro: &dyn Fn(&str) -> Option<Macro>) -> Skeleton {
+    let input = tokens.into_iter().rev().map(|token| (token, 0)).collect();
+    let mut reducer = Reducer {
+        input,
+        find_macro,
+        statement: Vec::new(),
+        skeleton: Skeleton::default(),
+        expansions: 0,
+        expanded_tokens: 0,
+        unknown_namespaces: 0,
+    };
+    while let Some((token, depth)) = reducer.input.pop() {
+        reducer.read(token, depth);
+    }
+    reducer.skeleton
+}
+
+impl<'a> Reducer<'a, '_> {
+    fn peek(&self, ahead: usize) -> Option<&Token<'a>> {
+        self.input.iter().rev().nth(ahead).map(|(token, _)| token)
+    }
+
+    fn peek_word(&self, ahead: usize) -> Option<&str> {
+        match self.peek(ahead) {
+            Some(token) if token.class == Class::Word => Some(&token.text),
+            _ => None,
+        }
+    }
+
+    fn is_next(&self, text: &str) -> bool {
+        self.peek(0).is_some_and(|token| token.is(text))
+    }
+
+    fn follows(&self, texts: &[&str]) -> bool {
+        self.statement
+            .last()
+            .is_some_and(|last| texts.contains(&&*last.text))
+    }
+
+    fn statement_has(&self, texts: &[&str]) -> bool {
+        self.statement
+            .iter()
+            .any(|token| texts.contains(&&*token.text))
+    }
+
+    fn write(&mut self, text: &str, at: &Token<'_>) {
+        let ends_statement = text.ends_with([';', '{', '}'])
+            || (text == ":" && self.follows(&["public", "protected", "private"]));
+        let skeleton = &mut self.skeleton;
+        if at.is_spaced || at.class != Class::Punctuation || at.text != text {
+            skeleton.text.push(' ');
+        }
+        skeleton.origins.push((skeleton.text.len(), at.origin));
+        skeleton.text.push_str(text);
+        if ends_statement {
+            self.statement.clear();
+            skeleton.text.push('\n');
+        }
+    }
+
+    /// Drops input through the bracket that closes one already taken, and returns that bracket.
+    fn skip_group(&mut self, open: &str, close: &str) -> Option<Token<'a>> {
+        let mut depth = 1;
+        while let Some((token, _)) = self.input.pop() {
+            if token.is(open) {
+                depth += 1;
+            } else if token.is(close) {
+                depth -= 1;
+            }
+            if depth == 0 {
+                return Some(token);
+            }
+        }
+        None
+    }
+
+    /// Takes a list in parentheses, if one is next, and returns the pieces between its commas.
+    fn take_arguments(&mut self) -> Vec<Vec<Token<'a>>> {
+        let mut arguments = Vec::new();
+        if !self.is_next("(") {
+            return arguments;
+        }
+        self.input.pop();
+        let mut argument = Vec::new();
+        let mut depth = 1;
+        while let Some((token, _)) = self.input.pop() {
+            match &*token.text {
+                ")" if depth == 1 => break,
+                "," if depth == 1 => {
+                    arguments.push(std::mem::take(&mut argument));
+                    continue;
+                }
+                "(" => depth += 1,
+                ")" => depth -= 1,
+                _ => {}
+            }
+            argument.push(token);
+        }
+        arguments.push(argument);
+        arguments
+    }
+
+    fn read(&mut self, token: Token<'a>, depth: usize) {
+        match &*token.text {
+            "{" if !self.opens_scope() => {
+                let close = self.skip_group("{", "}");
+                self.write("{", &token);
+                self.write("}", close.as_ref().unwrap_or(&token));
+            }
+            "[" if self.is_next("[") => {
+                self.skip_group("[", "]");
+            }
+            "=" if self.is_next("default") => {
+                self.input.pop();
+                self.write("{}", &token);
+            }
+            "=" if self.is_next("delete") => {
+                self.input.pop();
+            }
+            "template" if self.starts_instantiation() => self.read_instantiation(&token),
+            "namespace" if depth > 0 && self.follows(&["inline"]) => {
+                if let Some((name, _)) = self.input.last_mut()
+                    && name.class == Class::Word
+                {
+                    name.text = RELEASE_NAMESPACE.into();
+                }
+                self.keep(token);
+            }
+            word if ATTRIBUTE_KEYWORDS.contains(&word) => {
+                self.take_arguments();
+            }
+            word if DROPPED_KEYWORDS.contains(&word) => {}
+            word if token.class == Class::Word && looks_like_macro(word) => {
+                if !self.read_macro(&token, depth) {
+                    self.keep(token);
+                }
+            }
+            _ => self.keep(token),
+        }
+    }
+
+    fn keep(&mut self, token: Token<'a>) {
+        // The only strings whose content matters are the `"C"` and `"C++"` after `extern`.
+        let is_string = token.class == Class::Literal
+            && token.text.contains('"')
+            && !token.text.starts_with("\"C");
+        self.write(if is_string { "\"\"" } else { &token.text }, &token);
+        if !self.skeleton.text.ends_with('\n') {
+            self.statement.push(token);
+        }
+    }
+
+    fn opens_scope(&self) -> bool {
+        let is_class = self.statement_has(&["class", "struct", "union"])
+            && !self.statement_has(&["enum"])
+            && !self.follows(&[")", "=", "const", "noexcept", "override"]);
+        self.statement_has(&["namespace"]) || self.follows(&["\"C\"", "\"C++\""]) || is_class
+    }
+
+    fn starts_instantiation(&self) -> bool {
+        !self.is_next("<") && (self.statement.is_empty() || self.follows(&["extern"]))
+    }
+
+    fn read_instantiation(&mut self, keyword: &Token<'a>) {
+        let is_extern = !self.statement.is_empty();
+        let mut tokens = Vec::new();
+        while let Some((token, _)) = self.input.pop()
+            && !token.is(";")
+        {
+            tokens.push(token);
+        }
+        if is_extern {
+            // The `extern` is already written, and needs something harmless to declare.
+            self.write("int linkdoc_extern_template;", keyword);
+        } else {
+            self.set_aside(AsideKind::Instantiation(join(&tokens)), keyword);
+        }
+    }
+
+    fn set_aside(&mut self, kind: AsideKind, at: &Token<'_>) {
+        self.skeleton.asides.push(Aside {
+            kind,
+            offset: self.skeleton.text.len(),
+            origin: at.origin,
+        });
+    }
+}
