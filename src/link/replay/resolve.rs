@@ -11,6 +11,9 @@ use crate::link::unit::{Key, Unit, UnitId, UnitSymbol};
 
 pub type Slot = u32;
 
+/// A guess that sizes the table of symbols: each is defined once and referred to twice.
+const MENTIONS_PER_SYMBOL: usize = 3;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Definition {
     #[default]
@@ -67,10 +70,17 @@ impl Resolution {
     }
 
     pub fn state(&self, key: Key) -> SymbolState {
-        self.slot(key)
-            .map(|slot| self.states[slot as usize])
-            .unwrap_or_default()
+        match self.slot(key) {
+            Some(slot) => self.states[slot as usize],
+            None => SymbolState::default(),
+        }
     }
+}
+
+#[derive(Clone, Copy)]
+enum WantedBy {
+    Object,
+    Library,
 }
 
 struct Resolver<'a> {
@@ -91,29 +101,24 @@ pub fn resolve(
     wanted: &[Key],
     given: &[Key],
 ) -> Resolution {
-    let mut slots = HashMap::with_capacity_and_hasher(
-        units.iter().map(|unit| unit.entries.len()).sum::<usize>() / 3,
-        Default::default(),
-    );
-    let mut intern = |key| {
-        let next = slots.len() as Slot;
-        *slots.entry(key).or_insert(next)
-    };
-    for entry in units.iter_mut().flat_map(|unit| &mut unit.entries) {
-        entry.slot = intern(entry.key);
+    let mentions: usize = units.iter().map(|unit| unit.entries.len()).sum();
+    let mut slots =
+        HashMap::with_capacity_and_hasher(mentions / MENTIONS_PER_SYMBOL, Default::default());
+    for unit in units.iter_mut() {
+        for entry in &mut unit.entries {
+            entry.slot = intern(&mut slots, entry.key);
+        }
     }
-    let [wanted, given] = [wanted, given].map(|keys| {
-        keys.iter()
-            .map(|key| intern(*key) as usize)
-            .collect::<Vec<_>>()
-    });
+    for key in wanted.iter().chain(given) {
+        intern(&mut slots, *key);
+    }
     let mut states = vec![SymbolState::default(); slots.len()];
-    wanted
-        .into_iter()
-        .for_each(|slot| states[slot].wanted_by_object = true);
-    given
-        .into_iter()
-        .for_each(|slot| states[slot].definition = Definition::Given);
+    for key in wanted {
+        states[slots[key] as usize].wanted_by_object = true;
+    }
+    for key in given {
+        states[slots[key] as usize].definition = Definition::Given;
+    }
 
     let wanted_at = vec![0; states.len()];
     let result = Resolution {
@@ -131,57 +136,81 @@ pub fn resolve(
         pending: VecDeque::new(),
     };
     if linker.is_one_pass() {
-        resolver.run_in_one_pass(steps)
+        resolver.run_in_one_pass(steps);
     } else {
-        resolver.run_in_any_order(steps)
+        resolver.run_in_any_order(steps);
     }
     resolver.result
 }
 
+fn intern(slots: &mut HashMap<Key, Slot>, key: Key) -> Slot {
+    let next = slots.len() as Slot;
+    *slots.entry(key).or_insert(next)
+}
+
 impl Resolver<'_> {
+    fn is_taken(&self, unit: UnitId) -> bool {
+        self.result.depth[unit].is_some()
+    }
+
     fn run_in_one_pass(&mut self, steps: &[Step]) {
-        let mut groups = Vec::new();
+        let mut group_starts = Vec::new();
         for (index, step) in steps.iter().enumerate() {
             match step {
                 Step::Load(unit) => self.load(*unit, 0),
-                Step::StartGroup => groups.push(index),
+                Step::StartGroup => group_starts.push(index),
                 Step::EndGroup => {
-                    let group = &steps[groups.pop().unwrap_or(index)..index];
-                    while group.iter().filter(|step| self.search(step)).count() > 0 {}
+                    if let Some(start) = group_starts.pop() {
+                        self.search_group(&steps[start..index]);
+                    }
                 }
-                _ => drop(self.search(step)),
+                _ => self.search(step),
             }
         }
     }
 
-    /// Takes from a library what is missing now. Returns whether it took anything.
-    fn search(&mut self, step: &Step) -> bool {
-        let taken = self.result.order.len();
-        match step {
-            Step::Shared { unit, .. } if self.result.depth[*unit].is_some() => {}
-            Step::Shared { unit, as_needed }
-                if !as_needed
-                    || !self.linker.ignores_unneeded_libraries()
-                    || self.is_needed(*unit) =>
-            {
-                self.load_shared(*unit)
+    /// Goes round the group until a round takes nothing.
+    fn search_group(&mut self, group: &[Step]) {
+        loop {
+            let taken = self.result.order.len();
+            for step in group {
+                self.search(step);
             }
-            Step::Archive(members) => loop {
-                let before = self.result.order.len();
-                for &member in members {
-                    if self.result.depth[member].is_none()
-                        && let Some(entry) = self.supplies(member, SymbolState::is_missing)
-                    {
-                        self.load(member, self.wanted_at[entry.slot as usize] + 1);
-                    }
+            if self.result.order.len() == taken {
+                return;
+            }
+        }
+    }
+
+    /// Takes from a library what is missing now.
+    fn search(&mut self, step: &Step) {
+        match step {
+            Step::Shared { unit, as_needed } if !self.is_taken(*unit) => {
+                let may_skip = *as_needed && self.linker.ignores_unneeded_libraries();
+                if !may_skip || self.is_needed(*unit) {
+                    self.load_shared(*unit);
                 }
-                if self.result.order.len() == before {
-                    break;
-                }
-            },
+            }
+            Step::Archive(members) => self.search_archive(members),
             _ => {}
         }
-        self.result.order.len() > taken
+    }
+
+    /// A member can need an earlier one, so this too goes round until a round takes nothing.
+    fn search_archive(&mut self, members: &[UnitId]) {
+        loop {
+            let taken = self.result.order.len();
+            for &member in members {
+                if !self.is_taken(member)
+                    && let Some(entry) = self.supplies(member, SymbolState::is_missing)
+                {
+                    self.load(member, self.wanted_at[entry.slot as usize] + 1);
+                }
+            }
+            if self.result.order.len() == taken {
+                return;
+            }
+        }
     }
 
     fn supplies(
@@ -189,45 +218,52 @@ impl Resolver<'_> {
         unit: UnitId,
         is_wanted: impl Fn(&SymbolState) -> bool,
     ) -> Option<UnitSymbol> {
-        self.units[unit]
-            .entries
-            .iter()
-            .find(|entry| {
-                entry.role != Role::Undefined && is_wanted(&self.result.states[entry.slot as usize])
-            })
-            .copied()
+        for entry in &self.units[unit].entries {
+            if entry.role != Role::Undefined && is_wanted(&self.result.states[entry.slot as usize])
+            {
+                return Some(*entry);
+            }
+        }
+        None
     }
 
-    /// GNU ld's test for `--as-needed`. A library that another one already names is left to the loader.
+    /// GNU ld's test for `--as-needed`. A library that another one already names is left to the
+    /// loader.
     fn is_needed(&self, unit: UnitId) -> bool {
-        let soname = self.units[unit]
-            .dynamic
-            .as_ref()
-            .and_then(|dynamic| dynamic.soname.as_ref());
-        let mut libraries = self
-            .result
-            .order
-            .iter()
-            .filter_map(|other| self.units[*other].dynamic.as_ref());
-        let is_named =
-            soname.is_some_and(|soname| libraries.any(|library| library.needed.contains(soname)));
+        let is_named = self.is_named_by_library(unit);
         self.supplies(unit, |state| {
             state.is_missing() && (state.wanted_by_object || !is_named)
         })
         .is_some()
     }
 
+    fn is_named_by_library(&self, unit: UnitId) -> bool {
+        let Some(dynamic) = &self.units[unit].dynamic else {
+            return false;
+        };
+        let Some(soname) = &dynamic.soname else {
+            return false;
+        };
+        let taken = self.result.order.iter();
+        taken
+            .filter_map(|other| self.units[*other].dynamic.as_ref())
+            .any(|library| library.needed.contains(soname))
+    }
+
     fn run_in_any_order(&mut self, steps: &[Step]) {
         for step in steps {
             match step {
                 Step::Load(unit) => self.load(*unit, 0),
-                Step::Shared { unit, .. } if self.result.depth[*unit].is_none() => {
-                    self.load_shared(*unit)
+                Step::Shared { unit, .. } if !self.is_taken(*unit) => self.load_shared(*unit),
+                Step::Archive(members) => {
+                    for member in members {
+                        self.offer(*member);
+                    }
                 }
-                Step::Archive(members) => members.iter().for_each(|member| self.offer(*member)),
                 _ => {}
             }
-            // mold chooses among all inputs at once, so an object later on the line wins over a member.
+            // mold chooses among all inputs at once, so an object later on the line wins over a
+            // member.
             if self.linker != Linker::Mold {
                 self.take_pending();
             }
@@ -236,19 +272,20 @@ impl Resolver<'_> {
     }
 
     fn offer(&mut self, member: UnitId) {
-        if self.result.depth[member].is_some() {
+        if self.is_taken(member) {
             return;
         }
-        for entry in self.units[member]
-            .entries
-            .iter()
-            .filter(|entry| entry.role != Role::Undefined)
-        {
+        for entry in &self.units[member].entries {
+            if entry.role == Role::Undefined {
+                continue;
+            }
             let state = &mut self.result.states[entry.slot as usize];
-            if !state.is_defined() && !matches!(state.definition, Definition::Lazy(_)) {
-                state.definition = Definition::Lazy(member as u32);
-                self.pending
-                    .extend(state.is_missing().then_some(entry.slot));
+            if state.is_defined() || matches!(state.definition, Definition::Lazy(_)) {
+                continue;
+            }
+            state.definition = Definition::Lazy(member as u32);
+            if state.is_missing() {
+                self.pending.push_back(entry.slot);
             }
         }
     }
@@ -261,18 +298,18 @@ impl Resolver<'_> {
         }
     }
 
-    fn want(&mut self, entry: &UnitSymbol, depth: u32, by_library: bool) {
+    fn want(&mut self, entry: &UnitSymbol, depth: u32, by: WantedBy) {
         let state = &mut self.result.states[entry.slot as usize];
         if !state.wanted_by_object && !state.wanted_by_library {
             self.wanted_at[entry.slot as usize] = depth;
         }
-        *(if by_library {
-            &mut state.wanted_by_library
-        } else {
-            &mut state.wanted_by_object
-        }) = true;
-        self.pending
-            .extend(matches!(state.definition, Definition::Lazy(_)).then_some(entry.slot));
+        match by {
+            WantedBy::Object => state.wanted_by_object = true,
+            WantedBy::Library => state.wanted_by_library = true,
+        }
+        if let Definition::Lazy(_) = state.definition {
+            self.pending.push_back(entry.slot);
+        }
     }
 
     fn load(&mut self, unit: UnitId, depth: u32) {
@@ -281,16 +318,20 @@ impl Resolver<'_> {
         for entry in &self.units[unit].entries {
             let state = &mut self.result.states[entry.slot as usize];
             state.hidden |= entry.hidden;
-            let is_strong = entry.role == Role::Defined && !entry.weak;
-            match (entry.role, state.definition) {
-                (Role::Undefined, _) if entry.weak => {}
-                (Role::Undefined, _) => self.want(entry, depth, false),
-                (_, Definition::Strong(first)) if is_strong => {
-                    self.result.clashes.push((entry.key, first as usize, unit))
+            if entry.role == Role::Undefined {
+                if !entry.weak {
+                    self.want(entry, depth, WantedBy::Object);
                 }
-                (_, Definition::Strong(_) | Definition::Given) => {}
+                continue;
+            }
+            let is_strong = entry.role == Role::Defined && !entry.weak;
+            match state.definition {
+                Definition::Strong(first) if is_strong => {
+                    self.result.clashes.push((entry.key, first as usize, unit));
+                }
+                Definition::Strong(_) | Definition::Given => {}
                 _ if is_strong => state.definition = Definition::Strong(unit as u32),
-                (_, Definition::Tentative(_)) => {}
+                Definition::Tentative(_) => {}
                 _ => state.definition = Definition::Tentative(unit as u32),
             }
         }
@@ -302,14 +343,19 @@ impl Resolver<'_> {
         for entry in &self.units[unit].entries {
             let state = &mut self.result.states[entry.slot as usize];
             state.known_to_library = true;
-            match (entry.role, state.definition) {
-                (Role::Undefined, _) if entry.weak => {}
-                (Role::Undefined, _) => self.want(entry, 0, true),
-                (_, Definition::None) => state.definition = Definition::Shared(unit as u32),
-                (_, Definition::Lazy(_)) if self.linker != Linker::Mold => {
-                    state.definition = Definition::Shared(unit as u32)
+            if entry.role == Role::Undefined {
+                if !entry.weak {
+                    self.want(entry, 0, WantedBy::Library);
                 }
-                _ => {}
+                continue;
+            }
+            let wins = match state.definition {
+                Definition::None => true,
+                Definition::Lazy(_) => self.linker != Linker::Mold,
+                _ => false,
+            };
+            if wins {
+                state.definition = Definition::Shared(unit as u32);
             }
         }
     }
