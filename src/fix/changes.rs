@@ -1,11 +1,11 @@
 //! Edited BUILD files: in memory, as a patch, and on disk.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use similar::TextDiff;
 
@@ -31,35 +31,48 @@ pub struct Changes {
     files: BTreeMap<PathBuf, EditedFile>,
 }
 
+impl EditedFile {
+    fn needs_writing(&self) -> bool {
+        self.fetched.is_none() && self.wanted != self.on_disk
+    }
+
+    fn append_diff(&self, patch: &mut Vec<u8>) {
+        let name = self.name.to_string_lossy();
+        // git needs a tab after a name with a space in it.
+        let tab = if name.contains(' ') { "\t" } else { "" };
+        // Writing to a vector cannot fail.
+        let _ = TextDiff::from_lines(&self.original, &self.wanted)
+            .unified_diff()
+            .header(&format!("a/{name}{tab}"), &format!("b/{name}{tab}"))
+            .to_writer(patch);
+    }
+}
+
 impl Changes {
     /// Makes all of a fix's edits in memory, or none. Returns whether any text changed.
     pub fn apply(&mut self, fix: &Fix, workspace: &Workspace) -> Result<bool> {
         let mut edited = BTreeMap::new();
         for edit in &fix.edits {
             let (path, file) = self.open(edit, workspace)?;
-            let text = edited.remove(&path).unwrap_or_else(|| file.wanted.clone());
-            edited.insert(
-                path,
-                apply_to_bytes(text, edit, workspace)
-                    .with_context(|| format!("cannot edit {}", file.name.display()))?,
-            );
+            let old = edited.remove(&path).unwrap_or_else(|| file.wanted.clone());
+            let new = apply_to_bytes(&old, edit, workspace)
+                .with_context(|| format!("cannot edit {}", file.name.display()))?;
+            edited.insert(path, new);
         }
-        let replace = |(path, text): (PathBuf, Vec<u8>)| {
-            self.files
-                .get_mut(&path)
-                .is_some_and(|file| std::mem::replace(&mut file.wanted, text) != file.wanted)
-        };
-        Ok(edited
-            .into_iter()
-            .map(replace)
-            .fold(false, |any, changed| any | changed))
+        let mut has_changed = false;
+        for (path, text) in edited {
+            if let Some(file) = self.files.get_mut(&path) {
+                has_changed |= file.wanted != text;
+                file.wanted = text;
+            }
+        }
+        Ok(has_changed)
     }
 
     fn open(&mut self, edit: &Edit, workspace: &Workspace) -> Result<(PathBuf, &EditedFile)> {
-        let site = edit
-            .site
-            .as_ref()
-            .with_context(|| format!("the BUILD file of {} is not here", edit.target))?;
+        let Some(site) = &edit.site else {
+            bail!("the BUILD file of {} is not here", edit.target);
+        };
         let path = site.file.path.canonicalize()?;
         if !self.files.contains_key(&path) {
             let bytes = read_file(&path)?;
@@ -68,57 +81,56 @@ impl Changes {
                 "{} has changed since it was read",
                 site.path.display()
             );
-            let fetched = (!workspace.owns(&path)).then(|| edit.target.package.repository.clone());
-            let name = if fetched.is_some() {
-                Path::new(&*edit.target.package.path)
-                    .join(site.path.file_name().unwrap_or_default())
+            let (name, fetched) = if workspace.owns(&path) {
+                (workspace.shown(&path), None)
             } else {
-                workspace.shown(&path)
+                let package = &edit.target.package;
+                let file_name = site.path.file_name().unwrap_or_default();
+                let name = Path::new(&*package.path).join(file_name);
+                (name, Some(package.repository.clone()))
             };
-            self.files.insert(
-                path.clone(),
-                EditedFile {
-                    name,
-                    fetched,
-                    original: bytes.clone(),
-                    on_disk: bytes.clone(),
-                    wanted: bytes,
-                },
-            );
+            let file = EditedFile {
+                name,
+                fetched,
+                original: bytes.clone(),
+                on_disk: bytes.clone(),
+                wanted: bytes,
+            };
+            self.files.insert(path.clone(), file);
         }
-        Ok((path.clone(), &self.files[&path]))
+        let file = &self.files[&path];
+        Ok((path, file))
     }
 
     /// Starts again from the files as they first were.
     pub fn reset(&mut self) {
-        self.files
-            .values_mut()
-            .for_each(|file| file.wanted = file.original.clone());
+        for file in self.files.values_mut() {
+            file.wanted = file.original.clone();
+        }
     }
 
     /// Brings the workspace's own files up to date. If one has changed under us, none is written.
     pub fn write(&mut self) -> Result<()> {
-        let stale: Vec<_> = self
-            .files
-            .iter_mut()
-            .filter(|(_, file)| file.fetched.is_none() && file.wanted != file.on_disk)
-            .collect();
-        for (path, file) in &stale {
-            ensure!(
-                read_file(path).is_ok_and(|bytes| bytes == file.on_disk),
-                "{} has changed since it was read, so it is left alone",
-                file.name.display()
-            );
+        for (path, file) in &self.files {
+            if file.needs_writing() {
+                ensure!(
+                    read_file(path).is_ok_and(|bytes| bytes == file.on_disk),
+                    "{} has changed since it was read, so it is left alone",
+                    file.name.display()
+                );
+            }
         }
-        for (path, file) in stale {
-            replace_file(path, &file.wanted)
-                .with_context(|| format!("cannot write {}", file.name.display()))?;
-            file.on_disk = file.wanted.clone();
+        for (path, file) in &mut self.files {
+            if file.needs_writing() {
+                replace_file(path, &file.wanted)
+                    .with_context(|| format!("cannot write {}", file.name.display()))?;
+                file.on_disk = file.wanted.clone();
+            }
         }
         Ok(())
     }
 
-    pub fn fetched_repositories(&self) -> std::collections::BTreeSet<&Repository> {
+    pub fn fetched_repositories(&self) -> BTreeSet<&Repository> {
         self.files
             .values()
             .filter_map(|file| file.fetched.as_ref())
@@ -128,54 +140,41 @@ impl Changes {
     /// A patch that `git apply` takes: for the workspace, or for one fetched repository.
     pub fn patch(&self, fetched: Option<&Repository>) -> Vec<u8> {
         let mut patch = Vec::new();
-        for file in self
-            .files
-            .values()
-            .filter(|file| file.fetched.as_ref() == fetched && file.wanted != file.original)
-        {
-            let name = file.name.to_string_lossy();
-            // git needs a tab after a name with a space in it.
-            let [old, new] = ["a", "b"].map(|side| {
-                format!(
-                    "{side}/{name}{}",
-                    if name.contains(' ') { "\t" } else { "" }
-                )
-            });
-            // Writing to a vector cannot fail.
-            let _ = TextDiff::from_lines(&file.original, &file.wanted)
-                .unified_diff()
-                .header(&old, &new)
-                .to_writer(&mut patch);
+        for file in self.files.values() {
+            if file.fetched.as_ref() == fetched && file.wanted != file.original {
+                file.append_diff(&mut patch);
+            }
         }
         patch
     }
 }
 
-/// Bazel reads BUILD files as Latin-1, so any bytes are valid. Read the same way, they all survive an edit.
-fn apply_to_bytes(bytes: Vec<u8>, edit: &Edit, workspace: &Workspace) -> Result<Vec<u8>> {
-    let apply = |text: &str| {
-        edit::apply(
-            text,
-            &edit.target,
-            edit.attribute,
-            &edit.change,
-            &|label, package| workspace.label(label, package),
-        )
-    };
-    match std::str::from_utf8(&bytes) {
-        Ok(text) => Ok(apply(text)?.into_bytes()),
-        Err(_) => {
-            let edited = apply(&encoding_rs::mem::decode_latin1(&bytes))?;
-            ensure!(
-                encoding_rs::mem::is_str_latin1(&edited),
-                "the new text does not fit the file's encoding"
-            );
-            Ok(encoding_rs::mem::encode_latin1_lossy(&edited).into_owned())
-        }
+/// Bazel reads BUILD files as Latin-1, so any bytes are valid. Read the same way, they all survive
+/// an edit.
+fn apply_to_bytes(bytes: &[u8], edit: &Edit, workspace: &Workspace) -> Result<Vec<u8>> {
+    if let Ok(text) = std::str::from_utf8(bytes) {
+        return Ok(apply_to_text(text, edit, workspace)?.into_bytes());
     }
+    let edited = apply_to_text(&encoding_rs::mem::decode_latin1(bytes), edit, workspace)?;
+    ensure!(
+        encoding_rs::mem::is_str_latin1(&edited),
+        "the new text does not fit the file's encoding"
+    );
+    Ok(encoding_rs::mem::encode_latin1_lossy(&edited).into_owned())
 }
 
-/// Writes beside the file and renames, so that an interruption or a full disk leaves the old content whole.
+fn apply_to_text(text: &str, edit: &Edit, workspace: &Workspace) -> Result<String> {
+    edit::apply(
+        text,
+        &edit.target,
+        edit.attribute,
+        &edit.change,
+        &|label, package| workspace.label(label, package),
+    )
+}
+
+/// Writes beside the file and renames, so that an interruption or a full disk leaves the old
+/// content whole.
 pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let mut new = tempfile::Builder::new()

@@ -1,5 +1,7 @@
-//! Edits one attribute of one call, by byte range, so that everything else in the file stays as it is.
+//! Edits one attribute of one call, by byte range, so that everything else in the file stays as it
+//! is.
 
+mod add;
 mod order;
 mod sequence;
 #[cfg(test)]
@@ -9,14 +11,15 @@ use anyhow::{Context, Result, bail, ensure};
 use tree_sitter::Node;
 
 use self::sequence::{Sequence, Splice};
-use crate::bazel::starlark::{self, BuildFile, children, string_content};
+use crate::bazel::starlark::{self, BuildFile, Call, children, string_content};
 use crate::diagnose::{Change, Value};
 use crate::label::{Label, Package};
 
 /// Reads a label as the file's package writes it.
 pub type ReadLabel<'a> = &'a dyn Fn(&str, &Package) -> Option<Label>;
 
-/// The text with the change made to the call named `target`. A change that is already there changes nothing.
+/// The text with the change made to the call named `target`. A change that is already there changes
+/// nothing.
 pub fn apply(
     text: &str,
     target: &Label,
@@ -40,98 +43,24 @@ pub fn apply(
         .descendant_for_byte_range(call.span.end - 1, call.span.end)
         .and_then(|bracket| bracket.parent())
         .context("the call has no arguments")?;
-    let arguments = Sequence::new(list, text);
-    let keyword = arguments
-        .items
-        .iter()
-        .copied()
-        .find(|item| name_of(*item, text) == Some(attribute));
-    let value = keyword.and_then(|keyword| keyword.child_by_field_name("value"));
-    ensure!(
-        value.is_some() || !call.has_splat || matches!(change, Change::Remove(_)),
-        "{attribute} may come from the call's ** argument"
-    );
-
-    let package = &target.package;
-    let means = |written: &str, wanted: &Value| match wanted {
-        Value::Label(label) => read_label(written, package).as_ref() == Some(label),
-        Value::Text(wanted) => {
-            written == wanted || (attribute == "srcs" && written.strip_prefix(':') == Some(wanted))
-        }
+    let editor = AttributeEditor {
+        text,
+        call,
+        arguments: Sequence::new(list, text),
+        attribute,
+        package: &target.package,
+        read_label,
     };
-    let splices = match (change, value) {
-        (Change::SetTrue, Some(value)) => {
-            ensure!(
-                matches!(value.kind(), "true" | "false" | "integer" | "none"),
-                "{attribute} is computed, so it has to be set by hand"
-            );
-            Vec::from_iter(
-                (!["True", "1"].contains(&&text[value.byte_range()]))
-                    .then(|| Splice::replace(value, "True")),
-            )
-        }
-        (Change::SetTrue, None) => add_argument(&arguments, text, attribute, "True"),
-        (Change::Add(new), None) => add_argument(
-            &arguments,
-            text,
-            attribute,
-            &format!("[{}]", quote(&new.written_in(package))),
-        ),
-        (Change::Add(new), Some(value)) => {
-            match call.arguments[attribute]
-                .values
-                .items
-                .iter()
-                .find(|item| means(&item.text, new))
-            {
-                Some(item) if item.guard.is_none() => Vec::new(),
-                Some(item) if attribute != "linkopts" => {
-                    bail!("{} is already there under a condition", item.text)
-                }
-                _ => add_item(
-                    value,
-                    text,
-                    attribute,
-                    &new.written_in(package),
-                    arguments.is_multiline(),
-                ),
-            }
-        }
-        (Change::Remove(_), None) => Vec::new(),
-        (Change::Remove(label), Some(value)) => {
-            let Some(string) = find_string(value, text, &|written| {
-                means(written, &Value::Label(label.clone()))
-            }) else {
-                ensure!(
-                    !call.arguments[attribute]
-                        .values
-                        .texts()
-                        .any(|written| means(written, &Value::Label(label.clone()))),
-                    "{label} comes from a variable"
-                );
+    let splices = match change {
+        Change::SetTrue => editor.set_true()?,
+        Change::Add(new) => editor.add(new)?,
+        Change::Remove(label) => {
+            let Some(splices) = editor.remove_once(label)? else {
                 return Ok(text.to_owned());
             };
-            let list = Sequence::new(
-                string
-                    .parent()
-                    .filter(|parent| parent.kind() == "list")
-                    .context("the label is not in a list")?,
-                text,
-            );
-            let is_all = list.items.len() == 1
-                && string.parent() == Some(value)
-                && !text[value.byte_range()].contains('#');
-            let removed = keyword
-                .filter(|_| is_all)
-                .map_or_else(|| list.remove(string), |keyword| arguments.remove(keyword));
             // It may stand in several branches.
-            return apply(
-                &sequence::splice(text, removed),
-                target,
-                attribute,
-                change,
-                read_label,
-            );
+            let edited = sequence::splice(text, splices);
+            return apply(&edited, target, attribute, change, read_label);
         }
     };
     let edited = sequence::splice(text, splices);
@@ -142,150 +71,94 @@ pub fn apply(
     Ok(edited)
 }
 
-fn name_of<'t>(argument: Node<'_>, text: &'t str) -> Option<&'t str> {
-    Some(&text[argument.child_by_field_name("name")?.byte_range()])
+/// One attribute of one call, which the call may not have yet.
+struct AttributeEditor<'a> {
+    text: &'a str,
+    call: &'a Call,
+    arguments: Sequence<'a>,
+    attribute: &'a str,
+    package: &'a Package,
+    read_label: ReadLabel<'a>,
 }
 
-fn quote(text: &str) -> String {
-    format!(
-        "\"{}\"",
-        text.replace('\\', "\\\\")
-            .replace('"', "\\\"")
-            .replace('\n', "\\n")
-    )
-}
-
-fn find_string<'t>(
-    value: Node<'t>,
-    text: &str,
-    is_wanted: &dyn Fn(&str) -> bool,
-) -> Option<Node<'t>> {
-    let mut pending = vec![value];
-    while let Some(node) = pending.pop() {
-        if node.parent().is_some_and(|parent| parent.kind() == "list")
-            && string_content(node, text).is_some_and(|content| is_wanted(&content))
-        {
-            return Some(node);
-        }
-        pending.extend(children(node));
+impl<'a> AttributeEditor<'a> {
+    fn text_of(&self, node: Node<'_>) -> &'a str {
+        &self.text[node.byte_range()]
     }
-    None
-}
 
-fn add_argument(arguments: &Sequence<'_>, text: &str, attribute: &str, value: &str) -> Vec<Splice> {
-    let comes_before = |item: &Node<'_>| {
-        name_of(*item, text).map_or(!item.kind().ends_with("splat"), |name| {
-            order::attribute(name) < order::attribute(attribute)
-        })
-    };
-    let position = arguments
-        .items
-        .iter()
-        .rposition(comes_before)
-        .map_or(0, |last| last + 1);
-    let equals = if arguments.items.iter().all(|item| {
-        name_of(*item, text)
-            .is_some_and(|name| text[item.byte_range()][name.len()..].starts_with('='))
-    }) {
-        "="
-    } else {
-        " = "
-    };
-    arguments.insert(position, &format!("{attribute}{equals}{value}"), true)
-}
-
-fn add_item(
-    value: Node<'_>,
-    text: &str,
-    attribute: &str,
-    new: &str,
-    call_is_multiline: bool,
-) -> Vec<Splice> {
-    let is_sum = |node: &Node<'_>| {
-        node.child_by_field_name("operator")
-            .is_some_and(|operator| operator.kind() == "+")
-    };
-    let mut sum = value;
-    while sum.kind() == "parenthesized_expression"
-        && let Some(inner) = children(sum)
-            .first()
-            .filter(|inner| is_sum(inner) || inner.kind() == "list")
-    {
-        sum = *inner;
+    fn name_of(&self, argument: Node<'_>) -> Option<&'a str> {
+        Some(self.text_of(argument.child_by_field_name("name")?))
     }
-    let spine: Vec<_> = std::iter::successors(Some(sum), |node| {
-        node.child_by_field_name("left").filter(|_| is_sum(node))
-    })
-    .collect();
-    let operands: Vec<_> = spine
-        .iter()
-        .rev()
-        .filter_map(|node| {
-            if is_sum(node) {
-                node.child_by_field_name("right")
-            } else {
-                Some(*node)
+
+    /// The whole of `attribute = value`.
+    fn argument(&self) -> Option<Node<'a>> {
+        let mut arguments = self.arguments.items.iter().copied();
+        arguments.find(|argument| self.name_of(*argument) == Some(self.attribute))
+    }
+
+    fn value(&self) -> Option<Node<'a>> {
+        self.argument()?.child_by_field_name("value")
+    }
+
+    fn means(&self, written: &str, wanted: &Value) -> bool {
+        match wanted {
+            Value::Label(label) => (self.read_label)(written, self.package).as_ref() == Some(label),
+            Value::Text(wanted) => {
+                written == wanted
+                    || (self.attribute == "srcs" && written.strip_prefix(':') == Some(wanted))
             }
-        })
-        .collect();
-    let quoted = quote(new);
-    if let Some(node) = operands.iter().find(|operand| operand.kind() == "list") {
-        let list = Sequence::new(*node, text);
-        if let Some(private) = list
-            .items
-            .iter()
-            .find(|item| string_content(**item, text).as_deref() == Some("//visibility:private"))
-        {
-            return vec![Splice::replace(*private, &quoted)];
         }
-        let above = text[..value.start_byte()]
-            .lines()
-            .rev()
-            .take(2)
-            .any(|line| line.contains("do not sort"));
-        let is_sorted =
-            attribute != "linkopts" && !above && !text[node.byte_range()].contains("do not sort");
-        let is_later = |item: &Node<'_>| {
-            is_sorted
-                && string_content(*item, text)
-                    .is_some_and(|content| order::string(&content) > order::string(new))
-        };
-        let uses_apostrophes = !list.items.is_empty()
-            && list
-                .items
-                .iter()
-                .all(|item| text[item.byte_range()].starts_with('\''))
-            && !new.contains(['\'', '"', '\\']);
-        let quoted = if uses_apostrophes {
-            format!("'{new}'")
-        } else {
-            quoted
-        };
-        return list.insert(
-            list.items
-                .iter()
-                .position(is_later)
-                .unwrap_or(list.items.len()),
-            &quoted,
-            call_is_multiline,
-        );
     }
-    // A plain list goes after variables and globs, and before conditions.
-    let is_plain = |operand: &&Node<'_>| {
-        matches!(
-            operand.kind(),
-            "identifier" | "attribute" | "subscript" | "list_comprehension"
-        ) || text[operand.byte_range()].starts_with("glob(")
-    };
-    match (operands.iter().take_while(is_plain).last(), value.kind()) {
-        (_, "none") => vec![Splice::replace(value, &format!("[{quoted}]"))],
-        (Some(last), _) => vec![Splice::at(last.end_byte(), format!(" + [{quoted}]"))],
-        (None, "conditional_expression" | "boolean_operator") => {
-            vec![
-                Splice::at(value.start_byte(), format!("[{quoted}] + (")),
-                Splice::at(value.end_byte(), ")".into()),
-            ]
+
+    fn set_true(&self) -> Result<Vec<Splice>> {
+        let Some(value) = self.value() else {
+            return self.add_argument("True");
+        };
+        ensure!(
+            matches!(value.kind(), "true" | "false" | "integer" | "none"),
+            "{} is computed, so it has to be set by hand",
+            self.attribute
+        );
+        if matches!(self.text_of(value), "True" | "1") {
+            return Ok(Vec::new());
         }
-        (None, _) => vec![Splice::at(sum.start_byte(), format!("[{quoted}] + "))],
+        Ok(vec![Splice::replace(value, "True")])
+    }
+
+    /// Removes one mention of the label. `None` if there is none.
+    fn remove_once(&self, label: &Label) -> Result<Option<Vec<Splice>>> {
+        let (Some(argument), Some(value)) = (self.argument(), self.value()) else {
+            return Ok(None);
+        };
+        let unwanted = Value::Label(label.clone());
+        let Some((list, string)) = self.find_in_lists(value, &unwanted) else {
+            let mut evaluated = self.call.arguments[self.attribute].values.texts();
+            if evaluated.any(|written| self.means(written, &unwanted)) {
+                bail!("{label} comes from a variable");
+            }
+            return Ok(None);
+        };
+        let items = Sequence::new(list, self.text);
+        let has_comment = self.text_of(value).contains('#');
+        if list == value && items.items.len() == 1 && !has_comment {
+            return Ok(Some(self.arguments.remove(argument)));
+        }
+        Ok(Some(items.remove(string)))
+    }
+
+    /// A list inside `value`, and the string in it that means `wanted`.
+    fn find_in_lists(&self, value: Node<'a>, wanted: &Value) -> Option<(Node<'a>, Node<'a>)> {
+        let mut pending = vec![value];
+        while let Some(node) = pending.pop() {
+            if let Some(list) = node.parent()
+                && list.kind() == "list"
+                && let Some(content) = string_content(node, self.text)
+                && self.means(&content, wanted)
+            {
+                return Some((list, node));
+            }
+            pending.extend(children(node));
+        }
+        None
     }
 }

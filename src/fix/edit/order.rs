@@ -15,21 +15,16 @@ const LAST: [&str; 6] = [
 
 /// Some attributes lead, some trail, and the rest are alphabetical between them.
 pub fn attribute(name: &str) -> impl Ord {
-    let position = |list: &[&str]| list.iter().position(|known| *known == name);
-    (
-        position(&FIRST).unwrap_or(FIRST.len()),
-        position(&LAST),
-        name,
-    )
+    let leading = FIRST.iter().position(|known| *known == name);
+    let trailing = LAST.iter().position(|known| *known == name);
+    (leading.unwrap_or(FIRST.len()), trailing, name)
 }
 
 /// Files, then `:local`, `//absolute` and `@external` labels, each compared piece by piece.
 pub fn string(text: &str) -> impl Ord {
-    (
-        [":", "//", "@"]
-            .iter()
-            .position(|prefix| text.starts_with(prefix)),
-        text.split([':', '.']).collect::<Vec<_>>(),
-        text,
-    )
+    let group = [":", "//", "@"]
+        .iter()
+        .position(|prefix| text.starts_with(prefix));
+    let pieces: Vec<_> = text.split([':', '.']).collect();
+    (group, pieces, text)
 }
