@@ -6,6 +6,15 @@ use std::path::{Path, PathBuf};
 use crate::binary::read_text;
 
 const MAX_CONFIG_NESTING: usize = 16;
+/// Options whose value may be the next word.
+const OPTIONS_WITH_VALUES: [&str; 6] = [
+    "define",
+    "config",
+    "compilation_mode",
+    "cpu",
+    "compiler",
+    "platforms",
+];
 
 /// An option's name and value. `--define a=b` is `define=a` and `b`.
 pub type Setting = (String, String);
@@ -28,39 +37,32 @@ impl Bazelrc {
     }
 
     fn read_file(&mut self, root: &Path, path: PathBuf, seen: &mut Vec<PathBuf>) {
-        let Some(text) = read_text(&path).ok().filter(|_| !seen.contains(&path)) else {
+        if seen.contains(&path) {
+            return;
+        }
+        let Ok(text) = read_text(&path) else {
             return;
         };
         seen.push(path.clone());
-        let unconditional = (1..)
-            .zip(text.lines())
-            .filter(|(_, line)| line.starts_with("build ") || line.starts_with("common "));
-        self.lines.extend(unconditional.map(|(number, line)| {
-            (
-                format!(
-                    "{}:{number}",
-                    path.strip_prefix(root).unwrap_or(&path).display()
-                ),
-                line.trim().to_owned(),
-            )
-        }));
-        for words in text
-            .replace("\r\n", "\n")
-            .replace("\\\n", " ")
-            .lines()
-            .filter_map(shlex::split)
-        {
+        let shown = path.strip_prefix(root).unwrap_or(&path).display();
+        for (number, line) in (1..).zip(text.lines()) {
+            if line.starts_with("build ") || line.starts_with("common ") {
+                let place = format!("{shown}:{number}");
+                self.lines.push((place, line.trim().to_owned()));
+            }
+        }
+        let joined = text.replace("\r\n", "\n").replace("\\\n", " ");
+        for words in joined.lines().filter_map(shlex::split) {
             let Some((command, options)) = words.split_first() else {
                 continue;
             };
             match command.split_once(':').unwrap_or((command, "")) {
-                ("import" | "try-import", _) => options.iter().for_each(|name| {
-                    self.read_file(
-                        root,
-                        root.join(name.trim_start_matches("%workspace%/")),
-                        seen,
-                    )
-                }),
+                ("import" | "try-import", _) => {
+                    for name in options {
+                        let imported = root.join(name.trim_start_matches("%workspace%/"));
+                        self.read_file(root, imported, seen);
+                    }
+                }
                 ("startup", _) => self.startup_files.push(path.clone()),
                 ("build" | "common" | "always", config) => self
                     .configs
@@ -79,7 +81,8 @@ impl Bazelrc {
             .filter(|name| !name.is_empty())
     }
 
-    /// What a build gets from the unconditional lines followed by `more`. The last value of an option wins.
+    /// What a build gets from the unconditional lines followed by `more`. The last value of an
+    /// option wins.
     pub fn effective(&self, more: &[Setting]) -> BTreeMap<String, String> {
         let mut values = BTreeMap::new();
         for settings in [self.configs.get("").map_or(&[][..], Vec::as_slice), more] {
@@ -95,15 +98,16 @@ impl Bazelrc {
         open: &mut Vec<&'a str>,
     ) {
         for (name, value) in settings {
-            match self.configs.get(value).filter(|_| name == "config") {
-                Some(inner)
-                    if !open.contains(&value.as_str()) && open.len() < MAX_CONFIG_NESTING =>
-                {
-                    open.push(value);
-                    self.apply(inner, values, open);
-                    open.pop();
-                }
-                _ => drop(values.insert(name.clone(), value.clone())),
+            if name == "config"
+                && let Some(inner) = self.configs.get(value)
+                && !open.contains(&value.as_str())
+                && open.len() < MAX_CONFIG_NESTING
+            {
+                open.push(value);
+                self.apply(inner, values, open);
+                open.pop();
+            } else {
+                values.insert(name.clone(), value.clone());
             }
         }
     }
@@ -111,23 +115,14 @@ impl Bazelrc {
 
 pub fn settings(options: &[String]) -> Vec<Setting> {
     let mut found = Vec::new();
-    let mut rest = options.iter().peekable();
-    while let Some(option) = rest.next() {
-        let Some(option) = option
-            .strip_prefix("--")
-            .or((option == "-c").then_some("compilation_mode"))
-        else {
-            continue;
+    let mut rest = options.iter();
+    while let Some(word) = rest.next() {
+        let option = match word.strip_prefix("--") {
+            Some(option) => option,
+            None if word == "-c" => "compilation_mode",
+            None => continue,
         };
-        let takes_next = [
-            "define",
-            "config",
-            "compilation_mode",
-            "cpu",
-            "compiler",
-            "platforms",
-        ]
-        .contains(&option);
+        let takes_next = OPTIONS_WITH_VALUES.contains(&option);
         let (name, value) = match option.split_once('=') {
             Some(pair) => pair,
             None if takes_next => (option, rest.next().map_or("", String::as_str)),
@@ -141,9 +136,13 @@ pub fn settings(options: &[String]) -> Vec<Setting> {
 }
 
 pub fn setting(name: &str, value: &str) -> Setting {
-    match value.split_once('=').filter(|_| name == "define") {
-        Some((key, value)) => (format!("define={key}"), value.to_owned()),
-        None if ["True", "False"].contains(&value) => (name.to_owned(), value.to_lowercase()),
-        None => (name.to_owned(), value.to_owned()),
+    if name == "define"
+        && let Some((key, value)) = value.split_once('=')
+    {
+        (format!("define={key}"), value.to_owned())
+    } else if matches!(value, "True" | "False") {
+        (name.to_owned(), value.to_lowercase())
+    } else {
+        (name.to_owned(), value.to_owned())
     }
 }

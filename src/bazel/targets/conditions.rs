@@ -1,18 +1,30 @@
 //! What would make a build take another branch of a `select()`.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
-use super::{Kind, Targets};
+use super::{Kind, Target, Targets};
 use crate::bazel::bazelrc::{Setting, setting, settings};
 use crate::bazel::starlark::Branch;
 use crate::label::Label;
+
+const MAX_ALIAS_STEPS: usize = 8;
+const OPTION_ATTRIBUTES: [&str; 6] = [
+    "copts",
+    "cxxopts",
+    "local_defines",
+    "defines",
+    "linkopts",
+    "features",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Switch {
     pub condition: Label,
     /// Whether the condition has to become true, as opposed to false.
     pub turn_on: bool,
-    /// Flags that do so. Empty for a platform constraint, or a condition that is not a plain `config_setting`.
+    /// Flags that do so. Empty for a platform constraint, or a condition that is not a plain
+    /// `config_setting`.
     pub flags: Vec<String>,
     /// The `.bazelrc` config that does so with the fewest other changes.
     pub config: Option<String>,
@@ -21,7 +33,8 @@ pub struct Switch {
 }
 
 impl Targets<'_> {
-    /// `owner` holds the `select()`, and `flags` are those of the failed build, as far as they are known.
+    /// `owner` holds the `select()`, and `flags` are those of the failed build, as far as they are
+    /// known.
     pub fn switch(&self, owner: &Label, branch: &Branch, flags: &[String]) -> Option<Switch> {
         let owner = self.get(owner)?;
         let given = settings(flags);
@@ -36,56 +49,34 @@ impl Targets<'_> {
             .iter()
             .filter_map(|name| self.label_in(&owner, name))
             .map(|condition| (self.requirements(&condition), condition));
-        let holds = |needs: &[Setting], values: &BTreeMap<String, String>| {
-            !needs.is_empty()
-                && needs
-                    .iter()
-                    .all(|(name, value)| values.get(name) == Some(value))
-        };
         // Of the conditions that stand in front of a default, the one that is on is to blame.
         let (needs, condition) =
             conditions.min_by_key(|(needs, _)| (!holds(needs, &current), needs.is_empty()))?;
 
-        let outcome = |config: &str| {
-            self.bazelrc()
-                .effective(&[given.clone(), vec![setting("config", config)]].concat())
-        };
         let seems_taken = !needs.is_empty() && holds(&needs, &current) == turn_on;
-        let configs = self
-            .bazelrc()
-            .config_names()
-            .map(|name| (name, outcome(name)))
-            .filter(|(_, values)| {
-                !seems_taken && !needs.is_empty() && holds(&needs, values) == turn_on
-            });
-        let config = configs.min_by_key(|(name, values)| {
-            (
-                values
-                    .iter()
-                    .filter(|(name, value)| current.get(*name) != Some(value))
-                    .count(),
-                *name,
-            )
-        });
-        let flag = |(name, value): &Setting| {
-            let from_config = config
-                .as_ref()
-                .and_then(|(_, values)| values.get(name))
-                .map(String::as_str);
-            format!(
-                "--{name}={}",
-                if turn_on {
-                    value
-                } else {
-                    from_config.unwrap_or(opposite(value))
+        let mut configs = Vec::new();
+        if !seems_taken && !needs.is_empty() {
+            for name in self.bazelrc().config_names() {
+                let with_config = [given.clone(), vec![setting("config", name)]].concat();
+                let values = self.bazelrc().effective(&with_config);
+                if holds(&needs, &values) == turn_on {
+                    configs.push((name, values));
                 }
-            )
-        };
-        let flags = needs
-            .iter()
-            .take(if turn_on { needs.len() } else { 1 })
-            .map(flag)
-            .collect();
+            }
+        }
+        let config = configs
+            .into_iter()
+            .min_by_key(|(name, values)| (count_changes(&current, values), *name));
+        let mut flags = Vec::new();
+        if turn_on {
+            for (name, value) in &needs {
+                flags.push(format!("--{name}={value}"));
+            }
+        } else if let Some((name, value)) = needs.first() {
+            let from_config = config.as_ref().and_then(|(_, values)| values.get(name));
+            let other = from_config.map_or(opposite(value), String::as_str);
+            flags.push(format!("--{name}={other}"));
+        }
         Some(Switch {
             condition,
             turn_on,
@@ -95,29 +86,18 @@ impl Targets<'_> {
         })
     }
 
-    /// Where a target gets a compiler or linker option that holds `word`: its own attribute, or a `.bazelrc` line.
+    /// Where a target gets a compiler or linker option that holds `word`: its own attribute, or a
+    /// `.bazelrc` line.
     pub fn where_set(&self, label: &Label, word: &str) -> Option<String> {
-        let target = self.get(label);
-        let attributes = [
-            "copts",
-            "cxxopts",
-            "local_defines",
-            "defines",
-            "linkopts",
-            "features",
-        ]
-        .into_iter();
-        let mut own = attributes.filter_map(|name| {
-            Some((
-                name,
-                self.attribute(target.as_ref()?, name)
-                    .texts()
-                    .find(|text| text.contains(word))?,
-            ))
-        });
-        own.next()
-            .map(|(attribute, text)| format!("{text} in the {attribute} of {label}"))
-            .or_else(|| self.bazelrc_line(word))
+        if let Some(target) = self.get(label) {
+            for attribute in OPTION_ATTRIBUTES {
+                let mut texts = self.attribute(&target, attribute).texts();
+                if let Some(text) = texts.find(|text| text.contains(word)) {
+                    return Some(format!("{text} in the {attribute} of {label}"));
+                }
+            }
+        }
+        self.bazelrc_line(word)
     }
 
     pub fn bazelrc_line(&self, word: &str) -> Option<String> {
@@ -128,33 +108,50 @@ impl Targets<'_> {
             .map(|(place, line)| format!("`{line}` at {place}"))
     }
 
+    fn single_actual(&self, target: &Target) -> Option<Rc<Target>> {
+        let actual = self.attribute(target, "actual").single()?;
+        self.get(&self.label_in(target, actual)?)
+    }
+
     fn requirements(&self, condition: &Label) -> Vec<Setting> {
-        let follow = |target: &std::rc::Rc<super::Target>| {
-            self.get(&self.label_in(target, self.attribute(target, "actual").single()?)?)
-        };
-        let Some(target) = std::iter::successors(self.get(condition), follow)
-            .take(8)
+        let chain = std::iter::successors(self.get(condition), |alias| self.single_actual(alias));
+        let Some(target) = chain
+            .take(MAX_ALIAS_STEPS)
             .find(|target| target.kind == Kind::ConfigSetting)
         else {
             return Vec::new();
         };
-        let pairs = |attribute| {
-            self.attribute(&target, attribute)
-                .texts()
-                .filter_map(|entry| entry.split_once('='))
-        };
-        let defines = self
-            .attribute(&target, "define_values")
-            .texts()
-            .map(|entry| setting("define", entry));
-        let flags = pairs("flag_values").filter_map(|(label, value)| {
-            Some(setting(&self.label_in(&target, label)?.to_string(), value))
-        });
-        defines
-            .chain(pairs("values").map(|(name, value)| setting(name, value)))
-            .chain(flags)
-            .collect()
+        let mut needs = Vec::new();
+        for entry in self.attribute(&target, "define_values").texts() {
+            needs.push(setting("define", entry));
+        }
+        for entry in self.attribute(&target, "values").texts() {
+            if let Some((name, value)) = entry.split_once('=') {
+                needs.push(setting(name, value));
+            }
+        }
+        for entry in self.attribute(&target, "flag_values").texts() {
+            if let Some((written, value)) = entry.split_once('=')
+                && let Some(flag) = self.label_in(&target, written)
+            {
+                needs.push(setting(&flag.to_string(), value));
+            }
+        }
+        needs
     }
+}
+
+fn holds(needs: &[Setting], values: &BTreeMap<String, String>) -> bool {
+    !needs.is_empty()
+        && needs
+            .iter()
+            .all(|(name, value)| values.get(name) == Some(value))
+}
+
+fn count_changes(old: &BTreeMap<String, String>, new: &BTreeMap<String, String>) -> usize {
+    new.iter()
+        .filter(|(name, value)| old.get(*name) != Some(value))
+        .count()
 }
 
 fn opposite(value: &str) -> &'static str {

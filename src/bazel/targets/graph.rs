@@ -7,9 +7,9 @@ use foldhash::HashMap;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
 use petgraph::visit::EdgeRef;
 
-use super::{Kind, Targets};
+use super::{Kind, Target, Targets};
 use crate::bazel::starlark::Guard;
-use crate::label::Label;
+use crate::label::{Label, Package};
 
 /// Attributes that order and feed a link.
 const LINKING: [&str; 6] = [
@@ -32,7 +32,8 @@ pub struct Edge {
 }
 
 impl Edge {
-    /// Whether it is of a kind that can put code into a link. A shared library is linked from `srcs`.
+    /// Whether it is of a kind that can put code into a link. A shared library is linked from
+    /// `srcs`.
     pub fn can_link(&self) -> bool {
         LINKING.contains(&self.attribute) || matches!(self.attribute, "srcs" | "shared_library")
     }
@@ -42,7 +43,8 @@ impl Edge {
     }
 }
 
-/// The part of the target graph that has been explored. A node's flag says whether its edges are in.
+/// The part of the target graph that has been explored. A node's flag says whether its edges are
+/// in.
 #[derive(Default)]
 pub(super) struct Graph {
     nodes: HashMap<Label, NodeIndex>,
@@ -51,14 +53,35 @@ pub(super) struct Graph {
 
 impl Graph {
     fn node(&mut self, label: &Label) -> NodeIndex {
-        match self.nodes.get(label) {
-            Some(node) => *node,
-            None => *self
-                .nodes
-                .entry(label.clone())
-                .or_insert(self.graph.add_node((label.clone(), false))),
+        if let Some(node) = self.nodes.get(label) {
+            return *node;
         }
+        let node = self.graph.add_node((label.clone(), false));
+        self.nodes.insert(label.clone(), node);
+        node
     }
+
+    /// The edges by which a search reached `node`, from its start.
+    fn path_to(&self, mut node: NodeIndex, reached_by: &[Option<EdgeIndex>]) -> Vec<Edge> {
+        let mut path = Vec::new();
+        while let Some(&Some(index)) = reached_by.get(node.index()) {
+            let edge = &self.graph.raw_edges()[index.index()];
+            path.push(edge.weight.clone());
+            node = edge.source();
+        }
+        path.reverse();
+        path
+    }
+}
+
+fn has_sources(target: &Target) -> bool {
+    let Some(srcs) = target.attributes.get("srcs") else {
+        return false;
+    };
+    let package = &target.label.package;
+    srcs.items
+        .iter()
+        .any(|item| item.glob.is_some() || package.target(&item.text).as_source().is_compiled())
 }
 
 impl Targets<'_> {
@@ -88,33 +111,28 @@ impl Targets<'_> {
         edges
     }
 
-    /// A shortest path over the edges that `follows` accepts. It is empty if both ends are the same.
+    /// A shortest path over the edges that `follows` accepts. It is empty if both ends are the
+    /// same.
     pub fn path(
         &self,
         from: &Label,
         to: &Label,
         follows: impl Fn(&Edge) -> bool,
     ) -> Option<Vec<Edge>> {
-        // Until Bazel expands a macro, a name that it generates is reached through the call's own name.
+        // Until Bazel expands a macro, a name that it generates is reached through the call's own
+        // name.
         let call = self.get(to).map(|target| target.label.clone());
         let mut known = self.graph.borrow_mut();
-        let goals = [Some(to), call.as_ref()].map(|label| label.map(|label| known.node(label)));
+        let mut goals = vec![known.node(to)];
+        if let Some(call) = &call {
+            goals.push(known.node(call));
+        }
         let start = known.node(from);
         let mut reached_by: Vec<Option<EdgeIndex>> = Vec::new();
         let mut queue = VecDeque::from([start]);
         while let Some(node) = queue.pop_front() {
-            if goals.contains(&Some(node)) {
-                let graph = &known.graph;
-                let step = |node: NodeIndex| reached_by.get(node.index()).copied().flatten();
-                let back =
-                    std::iter::successors(step(node), |edge| step(graph.edge_endpoints(*edge)?.0));
-                return Some(
-                    back.map(|edge| graph[edge].clone())
-                        .collect::<Vec<_>>()
-                        .into_iter()
-                        .rev()
-                        .collect(),
-                );
+            if goals.contains(&node) {
+                return Some(known.path_to(node, &reached_by));
             }
             if !std::mem::replace(&mut known.graph[node].1, true) {
                 // petgraph lists a node's newest edge first.
@@ -143,65 +161,54 @@ impl Targets<'_> {
             .or_else(|| self.path(from, to, Edge::can_link))
     }
 
-    /// Aliases and libraries with no sources of their own that pass a target on, each with the path to it.
-    /// `far` extends the search from the target's own package to every BUILD file that names it.
+    /// Aliases and libraries with no sources of their own that pass a target on, each with the path
+    /// to it. `far` extends the search from the target's own package to every BUILD file that names
+    /// it.
     pub fn forwarders(&self, label: &Label, far: bool) -> Vec<(Label, Vec<Edge>)> {
         const MAX_STEPS: usize = 3;
         let mut found = vec![(label.clone(), Vec::new())];
         let mut next = 0;
-        while let Some((inner, path)) = found
-            .get(next)
-            .cloned()
-            .filter(|(_, path)| path.len() < MAX_STEPS)
+        while let Some((inner, path)) = found.get(next).cloned()
+            && path.len() < MAX_STEPS
         {
             next += 1;
             let call = self.call_label(&inner);
             let mut packages = vec![inner.package.clone()];
             if far {
                 packages.extend(self.packages_naming(&call));
-                // A facade over per-platform packages sits just above them, and often builds their labels in a function.
-                packages.extend(inner.package.path.rsplit_once('/').map(|(parent, _)| {
-                    crate::label::Package::new(&inner.package.repository, parent)
-                }));
+                // A facade over per-platform packages sits just above them, and often builds their
+                // labels in a function.
+                if let Some((parent, _)) = inner.package.path.rsplit_once('/') {
+                    packages.push(Package::new(&inner.package.repository, parent));
+                }
             }
             for target in packages.iter().flat_map(|package| self.in_package(package)) {
-                let has_sources = || {
-                    target.attributes.get("srcs").is_some_and(|srcs| {
-                        srcs.items.iter().any(|item| {
-                            item.glob.is_some()
-                                || target
-                                    .label
-                                    .package
-                                    .target(&item.text)
-                                    .as_source()
-                                    .is_compiled()
-                        })
-                    })
-                };
-                if !(target.kind == Kind::Alias || target.kind == Kind::Library && !has_sources())
-                    || found.iter().any(|(known, _)| *known == target.label)
-                {
+                let only_forwards = target.kind == Kind::Alias
+                    || (target.kind == Kind::Library && !has_sources(&target));
+                if !only_forwards || found.iter().any(|(known, _)| *known == target.label) {
                     continue;
                 }
-                let edges = ["actual", "deps"].into_iter().flat_map(|attribute| {
-                    self.labels(&target, attribute)
-                        .into_iter()
-                        .map(move |(to, item)| (attribute, to, item))
-                });
-                if let Some((attribute, to, item)) = edges
-                    .into_iter()
-                    .find(|(_, to, _)| *to == inner || *to == call)
-                {
-                    let edge = Edge {
-                        from: target.label.clone(),
-                        to,
-                        attribute,
-                        guard: item.guard.clone(),
-                    };
+                if let Some(edge) = self.forwarding_edge(&target, [&inner, &call]) {
                     found.push((target.label.clone(), [vec![edge], path.clone()].concat()));
                 }
             }
         }
         found.split_off(1)
+    }
+
+    fn forwarding_edge(&self, from: &Target, ends: [&Label; 2]) -> Option<Edge> {
+        for attribute in ["actual", "deps"] {
+            for (to, item) in self.labels(from, attribute) {
+                if ends.contains(&&to) {
+                    return Some(Edge {
+                        from: from.label.clone(),
+                        to,
+                        attribute,
+                        guard: item.guard.clone(),
+                    });
+                }
+            }
+        }
+        None
     }
 }

@@ -1,5 +1,7 @@
 //! Whether Bazel would accept an edge.
 
+use std::rc::Rc;
+
 use super::{Kind, Target, Targets};
 use crate::label::{Label, Package};
 
@@ -30,8 +32,10 @@ impl Targets<'_> {
             .labels(&target, "visibility")
             .into_iter()
             .filter(|(_, item)| item.guard.is_none());
-        any(entries.map(|(entry, _)| self.grants(&entry, from, &mut Vec::new())))
-            .filter(|is_visible| *is_visible || is_settled)
+        match any(entries.map(|(entry, _)| self.grants(&entry, from, &mut Vec::new()))) {
+            Some(false) if !is_settled => None,
+            answer => answer,
+        }
     }
 
     fn grants(&self, entry: &Label, from: &Package, seen: &mut Vec<Label>) -> Option<bool> {
@@ -48,14 +52,23 @@ impl Targets<'_> {
             .get(entry)
             .filter(|group| group.kind == Kind::PackageGroup)?;
         let packages = self.attribute(&group, "packages");
-        let lists = |negated: bool| {
-            packages
-                .texts()
-                .filter(|text| text.starts_with('-') == negated)
-                .any(|text| self.covers(&group, text.trim_start_matches('-'), from))
+        let mut is_listed = false;
+        let mut is_excluded = false;
+        for text in packages.texts() {
+            let is_covered = self.covers(&group, text.trim_start_matches('-'), from);
+            if text.starts_with('-') {
+                is_excluded |= is_covered;
+            } else {
+                is_listed |= is_covered;
+            }
+        }
+        let own = if is_listed && !is_excluded {
+            Some(true)
+        } else if packages.is_open {
+            None
+        } else {
+            Some(false)
         };
-        let own =
-            Some(lists(false) && !lists(true)).filter(|is_listed| *is_listed || !packages.is_open);
         let included: Vec<_> = self
             .labels(&group, "includes")
             .iter()
@@ -65,39 +78,36 @@ impl Targets<'_> {
     }
 
     fn covers(&self, group: &Target, pattern: &str, package: &Package) -> bool {
-        let tree = pattern.strip_suffix("...").map(|tree| {
-            tree.strip_suffix('/')
-                .filter(|tree| !tree.ends_with('/'))
-                .unwrap_or(tree)
-        });
-        let listed = self
-            .workspace
-            .label(
-                &format!("{}:_", tree.unwrap_or(pattern)),
-                &group.label.package,
-            )
-            .map(|label| label.package);
-        pattern == "public"
-            || listed.is_some_and(|listed| {
-                if tree.is_some() {
-                    listed.contains(package)
-                } else {
-                    listed == *package
-                }
-            })
+        if pattern == "public" {
+            return true;
+        }
+        let tree = pattern.strip_suffix("...");
+        let path = match tree {
+            Some(root) if root.ends_with("//") => root,
+            Some(tree) => tree.strip_suffix('/').unwrap_or(tree),
+            None => pattern,
+        };
+        let label = format!("{path}:_");
+        let Some(listed) = self.workspace.label(&label, &group.label.package) else {
+            return false;
+        };
+        if tree.is_some() {
+            listed.package.contains(package)
+        } else {
+            listed.package == *package
+        }
+    }
+
+    fn aliased(&self, target: &Target) -> Option<Rc<Target>> {
+        let actual = self.labels(target, "actual");
+        match actual.first() {
+            Some((label, _)) if target.kind == Kind::Alias => self.get(label),
+            _ => None,
+        }
     }
 
     pub fn is_testonly(&self, label: &Label) -> bool {
-        let follow = |target: &std::rc::Rc<Target>| {
-            self.get(
-                &self
-                    .labels(target, "actual")
-                    .first()
-                    .filter(|_| target.kind == Kind::Alias)?
-                    .0,
-            )
-        };
-        std::iter::successors(self.get(label), follow)
+        std::iter::successors(self.get(label), |target| self.aliased(target))
             .take(MAX_NESTING)
             .any(|target| target.kind == Kind::Test || self.is_set(&target, "testonly"))
     }
