@@ -15,7 +15,7 @@ use crate::diagnose::{Cause, Diagnosis, diagnose};
 use crate::failure::Failure;
 use crate::label::Label;
 use crate::providers::{Crossing, crossings};
-use crate::report::graph::{Edge, EdgeKind, Graph};
+use crate::report::graph::{Arrow, ArrowKind, Picture};
 use crate::symbol::Symbol;
 
 /// What keeps the default picture readable.
@@ -65,8 +65,8 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
     Ok(Outcome::of(has_findings))
 }
 
-fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all: bool) -> Graph {
-    let mut graph = Graph {
+fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all: bool) -> Picture {
+    let mut graph = Picture {
         failed: diagnosis
             .links
             .iter()
@@ -101,10 +101,10 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
                 .iter()
                 .map(|blamed| blamed.symbol.clone())
                 .collect();
-            graph.edges.push(Edge {
+            graph.edges.push(Arrow {
                 from: user.clone(),
                 to: provider.target.clone(),
-                kind: EdgeKind::Missing,
+                kind: ArrowKind::Missing,
                 symbols,
             });
             // How the provider got into the link, or how it closes a cycle.
@@ -166,7 +166,7 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
             .iter_mut()
             .find(|edge| edge.from == user && edge.to == provider)
         {
-            if edge.kind != EdgeKind::Missing {
+            if edge.kind != ArrowKind::Missing {
                 edge.symbols = symbols();
             }
         } else if all || has_room {
@@ -175,13 +175,13 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
                     .path(&user, &provider, Dependency::can_link)
                     .is_some();
             added += 1;
-            graph.edges.push(Edge {
+            graph.edges.push(Arrow {
                 from: user,
                 to: provider,
                 kind: if is_declared {
-                    EdgeKind::Declared
+                    ArrowKind::Declared
                 } else {
-                    EdgeKind::Undeclared
+                    ArrowKind::Undeclared
                 },
                 symbols: symbols(),
             });
@@ -190,16 +190,16 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
     graph
 }
 
-fn add_declared(graph: &mut Graph, from: &Label, to: &Label) {
+fn add_declared(graph: &mut Picture, from: &Label, to: &Label) {
     if !graph
         .edges
         .iter()
         .any(|edge| edge.from == *from && edge.to == *to)
     {
-        graph.edges.push(Edge {
+        graph.edges.push(Arrow {
             from: from.clone(),
             to: to.clone(),
-            kind: EdgeKind::Declared,
+            kind: ArrowKind::Declared,
             symbols: Vec::new(),
         });
     }
