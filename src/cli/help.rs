@@ -1,6 +1,6 @@
 //! Help, the manual of causes, completions and the man page, all from the same definitions.
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use clap::{CommandFactory, ValueEnum};
 use clap_mangen::Man;
 
@@ -8,39 +8,45 @@ use super::terminal::{emit, print};
 use super::{Cli, Outcome};
 use crate::diagnose::Cause;
 
+const CAUSES_PER_LINE: usize = 4;
+
 pub fn topic(topic: Option<&str>) -> Result<Outcome> {
     let mut cli = Cli::command();
     cli.build();
-    let causes = Cause::value_variants()
-        .iter()
-        .map(|cause| cause.name())
-        .collect::<Vec<_>>();
     let text = match topic {
-        None => format!(
-            "{}\nCauses, for `linkdoc help CAUSE`:\n{}",
-            cli.render_help().ansi(),
-            causes
-                .chunks(4)
-                .map(|row| format!("  {}\n", row.join("  ")))
-                .collect::<String>()
-        ),
-        Some(name) => match cli.find_subcommand_mut(name) {
-            Some(command) => command.render_long_help().ansi().to_string(),
-            None => {
-                let cause = Cause::from_str(name, true).map_err(|_| {
-                    anyhow!("`{name}` is neither a command nor a cause; `linkdoc help` lists both")
-                })?;
-                format!("{}\n\n{}\n", cause.name(), cause.manual())
-            }
-        },
+        None => overview(&mut cli),
+        Some(name) => command_or_cause(&mut cli, name)?,
     };
-    print(&text).map(|()| Outcome::Clean)
+    print(&text)?;
+    Ok(Outcome::Clean)
+}
+
+fn overview(cli: &mut clap::Command) -> String {
+    let mut text = cli.render_help().ansi().to_string();
+    text += "\nCauses, for `linkdoc help CAUSE`:\n";
+    for causes in Cause::value_variants().chunks(CAUSES_PER_LINE) {
+        let names: Vec<_> = causes.iter().map(|cause| cause.name()).collect();
+        text += &format!("  {}\n", names.join("  "));
+    }
+    text
+}
+
+fn command_or_cause(cli: &mut clap::Command, name: &str) -> Result<String> {
+    if let Some(command) = cli.find_subcommand_mut(name) {
+        return Ok(command.render_long_help().ansi().to_string());
+    }
+    let ignore_case = true;
+    let Ok(cause) = Cause::from_str(name, ignore_case) else {
+        bail!("`{name}` is neither a command nor a cause; `linkdoc help` lists both");
+    };
+    Ok(format!("{}\n\n{}\n", cause.name(), cause.manual()))
 }
 
 pub fn completions(shell: clap_complete::Shell) -> Result<Outcome> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "linkdoc", &mut script);
-    emit(script).map(|()| Outcome::Clean)
+    emit(script)?;
+    Ok(Outcome::Clean)
 }
 
 /// One page, with a section for each command.
@@ -49,29 +55,23 @@ pub fn man_page() -> Result<Outcome> {
     cli.build();
     let mut page = Vec::new();
     Man::new(cli.clone()).render(&mut page)?;
-    for command in cli
-        .get_subcommands()
-        .filter(|command| !command.is_hide_set() && command.get_after_help().is_some())
-    {
-        let (man, mut section) = (
-            Man::new(
-                command
-                    .clone()
-                    .bin_name(format!("linkdoc {}", command.get_name())),
-            ),
-            Vec::new(),
-        );
-        man.render_synopsis_section(&mut section)?;
-        man.render_options_section(&mut section)?;
-        man.render_extra_section(&mut section)?;
-        page.extend(
-            format!(
-                ".SH LINKDOC {}\n{}",
-                command.get_name().to_uppercase(),
-                String::from_utf8_lossy(&section).replace(".SH ", ".SS ")
-            )
-            .into_bytes(),
-        );
+    for command in cli.get_subcommands() {
+        if !command.is_hide_set() && command.get_after_help().is_some() {
+            page.extend(man_section(command)?.into_bytes());
+        }
     }
-    emit(page).map(|()| Outcome::Clean)
+    emit(page)?;
+    Ok(Outcome::Clean)
+}
+
+fn man_section(command: &clap::Command) -> Result<String> {
+    let name = command.get_name();
+    let man = Man::new(command.clone().bin_name(format!("linkdoc {name}")));
+    let mut parts = Vec::new();
+    man.render_synopsis_section(&mut parts)?;
+    man.render_options_section(&mut parts)?;
+    man.render_extra_section(&mut parts)?;
+    let subsections = String::from_utf8_lossy(&parts).replace(".SH ", ".SS ");
+    let heading = name.to_uppercase();
+    Ok(format!(".SH LINKDOC {heading}\n{subsections}"))
 }
