@@ -2,28 +2,28 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
 use super::baseline::stable_name;
 use crate::binary::read_text;
-use crate::label::Label;
+use crate::label::{Label, Package};
 use crate::symbol::Symbol;
 
 const VERSION: u32 = 1;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct SettingsFile {
     version: Option<u32>,
     #[serde(default)]
-    allow: Vec<Entry>,
+    allow: Vec<AllowEntry>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct AllowEntry {
     symbols: Vec<String>,
     #[serde(default)]
     targets: Vec<String>,
@@ -36,6 +36,50 @@ struct Allowance {
     targets: Vec<Label>,
 }
 
+impl Allowance {
+    fn new(entry: &AllowEntry) -> Result<Self> {
+        ensure!(
+            !entry.reason.trim().is_empty(),
+            "each [[allow]] needs a reason"
+        );
+        let mut globs = Vec::new();
+        for pattern in &entry.symbols {
+            globs.push(symbol_glob(pattern)?);
+        }
+        let symbols = GlobSet::new(globs)?;
+        let mut targets = Vec::new();
+        for pattern in &entry.targets {
+            let Some(label) = Label::parse_absolute(pattern) else {
+                bail!("`{pattern}` is not a label or a pattern like //python/...");
+            };
+            targets.push(label);
+        }
+        Ok(Self { symbols, targets })
+    }
+
+    fn applies_to(&self, target: &Label) -> bool {
+        self.targets.is_empty() || self.targets.iter().any(|pattern| covers(pattern, target))
+    }
+}
+
+/// Brackets and braces occur in names, so only `*` and `?` are special.
+fn symbol_glob(pattern: &str) -> Result<Glob> {
+    let escaped = globset::escape(pattern)
+        .replace("[*]", "*")
+        .replace("[?]", "?")
+        .replace("**", "*");
+    Ok(Glob::new(&escaped)?)
+}
+
+fn covers(pattern: &Label, target: &Label) -> bool {
+    if let Some(tree) = pattern.package.path.strip_suffix("...") {
+        let root = Package::new(&pattern.package.repository, tree.trim_end_matches('/'));
+        return root.contains(&target.package);
+    }
+    pattern.package == target.package
+        && (matches!(&*pattern.name, "all" | "*") || pattern.name == target.name)
+}
+
 #[derive(Default)]
 pub struct Settings(Vec<Allowance>);
 
@@ -45,26 +89,19 @@ pub(super) fn parse_toml<T: serde::de::DeserializeOwned>(
     known_version: u32,
 ) -> Result<T> {
     let text = read_text(path)?;
-    let on_one_line = |error: toml::de::Error| {
-        anyhow::anyhow!(
-            "line {}: {}",
-            text[..error.span().map_or(0, |span| span.start)]
-                .matches('\n')
-                .count()
-                + 1,
-            error.message().trim()
-        )
-    };
-    let version = text
-        .parse::<toml::Table>()
-        .map_err(on_one_line)?
-        .get("version")
-        .and_then(toml::Value::as_integer);
+    let table: toml::Table = text.parse().map_err(|error| on_one_line(&error, &text))?;
+    let version = table.get("version").and_then(toml::Value::as_integer);
     ensure!(
         version.is_none_or(|version| version <= known_version.into()),
         "its format is newer than this linkdoc"
     );
-    toml::from_str(&text).map_err(on_one_line)
+    toml::from_str(&text).map_err(|error| on_one_line(&error, &text))
+}
+
+fn on_one_line(error: &toml::de::Error, text: &str) -> anyhow::Error {
+    let offset = error.span().map_or(0, |span| span.start);
+    let line = text[..offset].matches('\n').count() + 1;
+    anyhow!("line {line}: {}", error.message().trim())
 }
 
 impl Settings {
@@ -75,64 +112,20 @@ impl Settings {
     }
 
     fn parse(path: &Path) -> Result<Self> {
-        let file: File = parse_toml(path, VERSION)?;
+        let file: SettingsFile = parse_toml(path, VERSION)?;
         ensure!(file.version != Some(0), "version must be {VERSION}");
-        let allowance = |entry: Entry| {
-            ensure!(
-                !entry.reason.trim().is_empty(),
-                "each [[allow]] needs a reason"
-            );
-            // Brackets and braces occur in names, so only `*` and `?` are special.
-            let glob = |pattern: &String| {
-                Glob::new(
-                    &globset::escape(pattern)
-                        .replace("[*]", "*")
-                        .replace("[?]", "?")
-                        .replace("**", "*"),
-                )
-            };
-            let targets = entry.targets.iter().map(|pattern| {
-                Label::parse_absolute(pattern).with_context(|| {
-                    format!("`{pattern}` is not a label or a pattern like //python/...")
-                })
-            });
-            Ok(Allowance {
-                symbols: GlobSet::new(
-                    entry
-                        .symbols
-                        .iter()
-                        .map(glob)
-                        .collect::<Result<Vec<_>, _>>()?,
-                )?,
-                targets: targets.collect::<Result<_>>()?,
-            })
-        };
-        Ok(Self(
-            file.allow
-                .into_iter()
-                .map(allowance)
-                .collect::<Result<_>>()?,
-        ))
+        let allowances: Result<_> = file.allow.iter().map(Allowance::new).collect();
+        Ok(Self(allowances?))
     }
 
     pub fn allows(&self, target: &Label, symbol: &Symbol) -> bool {
-        let covers = |pattern: &Label| match pattern.package.path.strip_suffix("...") {
-            Some(tree) => {
-                crate::label::Package::new(&pattern.package.repository, tree.trim_end_matches('/'))
-                    .contains(&target.package)
-            }
-            None => {
-                pattern.package == target.package
-                    && ["all", "*", &target.name].contains(&&*pattern.name)
-            }
-        };
         let names = [
             symbol.spelled.clone(),
             symbol.demangled.clone(),
             stable_name(symbol),
         ];
         self.0.iter().any(|allowance| {
-            (allowance.targets.is_empty() || allowance.targets.iter().any(covers))
+            allowance.applies_to(target)
                 && names.iter().any(|name| allowance.symbols.is_match(name))
         })
     }
