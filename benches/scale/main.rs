@@ -1,4 +1,5 @@
-//! Times the binary beside a peer on generated trees, and fails if a goal is missed. Needs gcc, lld and ripgrep.
+//! Times the binary beside a peer on generated trees, and fails if a goal is missed. Needs gcc, lld
+//! and ripgrep.
 
 mod tree;
 
@@ -18,7 +19,20 @@ struct Cost {
     megabytes: f64,
 }
 
-/// The median time and the peak memory, after one run to warm the cache. The output must hold `expected`.
+struct Goal {
+    name: &'static str,
+    value: f64,
+    limit: f64,
+}
+
+impl Goal {
+    fn at_most(limit: f64, name: &'static str, value: f64) -> Self {
+        Self { name, value, limit }
+    }
+}
+
+/// The median time and the peak memory, after one run to warm the cache. The output must hold
+/// `expected`.
 fn measure(root: &Path, command: &str, expected: &str) -> Cost {
     let mut times = Vec::new();
     let mut kilobytes = 0.0;
@@ -44,7 +58,8 @@ fn measure(root: &Path, command: &str, expected: &str) -> Cost {
     }
 }
 
-/// Trees are kept between runs. The name is given last, so that half a tree is never taken for a whole one.
+/// Trees are kept between runs. The name is given last, so that half a tree is never taken for a
+/// whole one.
 fn generated(name: &str, make: impl Fn(&Path)) -> PathBuf {
     let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
     if !root.exists() {
@@ -70,7 +85,8 @@ fn link(objects: usize, functions: usize, undefined: usize) -> (Cost, Cost) {
         "undefined symbol",
     );
     println!(
-        "{objects:>7} objects, {undefined:>6} undefined: explain {:.3} s {:.0} MB, lld {:.3} s {:.0} MB",
+        "{objects:>7} objects, {undefined:>6} undefined: \
+         explain {:.3} s {:.0} MB, lld {:.3} s {:.0} MB",
         ours.seconds, ours.megabytes, peer.seconds, peer.megabytes
     );
     (ours, peer)
@@ -94,35 +110,31 @@ fn main() -> ExitCode {
         from_log.seconds, search.seconds
     );
 
-    let goals = [
-        (
-            "time, 30,000 / 3,000 objects",
-            large.seconds / small.seconds,
-            12.0,
-        ),
-        ("time, explain / lld", large.seconds / lld.seconds, 1.0),
-        (
-            "time, 10,000 / 5 undefined",
-            many.seconds / large.seconds,
-            1.5,
-        ),
-        (
-            "memory, explain / lld",
-            large.megabytes / lld.megabytes,
-            0.5,
-        ),
-        ("memory in MB", large.megabytes.max(many.megabytes), 500.0),
-        (
-            "time, checkout / ripgrep",
-            from_log.seconds / search.seconds,
-            15.0,
-        ),
-    ];
-    for (name, value, goal) in goals {
-        println!(
-            "{name}: {value:.2} (at most {goal}){}",
-            if value > goal { "  MISSED" } else { "" }
-        );
+    let with_objects = large.seconds / small.seconds;
+    let time_to_lld = large.seconds / lld.seconds;
+    let with_undefined = many.seconds / large.seconds;
+    let memory_to_lld = large.megabytes / lld.megabytes;
+    let peak_memory = large.megabytes.max(many.megabytes);
+    let time_to_ripgrep = from_log.seconds / search.seconds;
+    judge(&[
+        Goal::at_most(12.0, "time, 30,000 / 3,000 objects", with_objects),
+        Goal::at_most(1.0, "time, explain / lld", time_to_lld),
+        Goal::at_most(1.5, "time, 10,000 / 5 undefined", with_undefined),
+        Goal::at_most(0.5, "memory, explain / lld", memory_to_lld),
+        Goal::at_most(500.0, "memory in MB", peak_memory),
+        Goal::at_most(15.0, "time, checkout / ripgrep", time_to_ripgrep),
+    ])
+}
+
+fn judge(goals: &[Goal]) -> ExitCode {
+    let mut code = ExitCode::SUCCESS;
+    for Goal { name, value, limit } in goals {
+        print!("{name}: {value:.2} (at most {limit})");
+        if value > limit {
+            print!("  MISSED");
+            code = ExitCode::FAILURE;
+        }
+        println!();
     }
-    ExitCode::from(u8::from(goals.iter().any(|(_, value, goal)| value > goal)))
+    code
 }
