@@ -1,8 +1,7 @@
 //! One workspace for each Bazel release, so that the tests share its server.
 
+use std::fs::File;
 use std::ops::Deref;
-use std::os::unix::fs::PermissionsExt;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::support::Folder;
 
@@ -10,7 +9,7 @@ pub const RELEASES: [usize; 3] = [6, 7, 8];
 
 pub struct Workspace {
     folder: Folder,
-    _turn: MutexGuard<'static, ()>,
+    _turn: File,
 }
 
 impl Deref for Workspace {
@@ -24,10 +23,6 @@ impl Deref for Workspace {
 impl Workspace {
     /// An empty workspace with no outputs.
     pub fn new(release: usize) -> Self {
-        static TURNS: [Mutex<()>; 3] = [const { Mutex::new(()) }; 3];
-        let turn = TURNS[release - RELEASES[0]]
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
         // Bazel's sandbox hides /tmp.
         let cache = std::env::home_dir().unwrap().join(".cache");
         let bin = cache.join(format!("bazel-offline/{release}"));
@@ -35,7 +30,12 @@ impl Workspace {
             bin.join("bazel").exists(),
             "Bazel {release} is missing; run .ci/install-bazel"
         );
-        let mut folder = Folder::at(cache.join(format!("linkdoc-tests/{release}")));
+        let root = cache.join(format!("linkdoc-tests/bazel-{release}"));
+        std::fs::create_dir_all(&root).unwrap();
+        // A lock on a file, because other test programs and checkouts use this workspace too.
+        let turn = File::create(root.with_extension("lock")).unwrap();
+        turn.lock().unwrap();
+        let mut folder = Folder::at(root.canonicalize().unwrap());
         folder.environment = vec![
             (
                 "PATH",
@@ -58,16 +58,7 @@ impl Workspace {
     }
 
     pub fn with(self, files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {
-        for (name, text) in files {
-            self.write(name.as_ref(), text.as_ref());
-            if text.as_ref().starts_with("#!") {
-                std::fs::set_permissions(
-                    self.root.join(name.as_ref()),
-                    std::fs::Permissions::from_mode(0o755),
-                )
-                .unwrap();
-            }
-        }
+        self.write_all(files);
         self
     }
 }
@@ -76,7 +67,9 @@ impl Workspace {
 pub const MISSING_EDGE: [(&str, &str); 4] = [
     (
         "BUILD",
-        "cc_library(name = \"base\", srcs = [\"base.cc\"])\n\ncc_library(name = \"user\", srcs = [\"user.cc\"])\n\ncc_binary(name = \"app\", srcs = [\"main.cc\"], deps = [\":user\"])\n",
+        "cc_library(name = \"base\", srcs = [\"base.cc\"])\n\n\
+         cc_library(name = \"user\", srcs = [\"user.cc\"])\n\n\
+         cc_binary(name = \"app\", srcs = [\"main.cc\"], deps = [\":user\"])\n",
     ),
     ("base.cc", "int Base() { return 0; }\n"),
     ("user.cc", "int Base();\nint User() { return Base(); }\n"),

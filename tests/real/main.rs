@@ -1,7 +1,6 @@
 //! Against real Bazel 6, 7 and 8, real linkers and other real tools, which `.ci/run` installs.
 
 mod bazel;
-mod cases;
 mod check;
 mod edits;
 mod formats;

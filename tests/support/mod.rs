@@ -1,6 +1,15 @@
 //! Runs the real binary in a scratch folder.
 
+#![allow(dead_code, reason = "each test program uses its own part")]
+
+pub mod fixture;
+pub mod judge;
+pub mod output_base;
+pub mod recording;
+pub mod sections;
+
 use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -83,6 +92,13 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// The first program with this name on `PATH`.
+pub fn find_program(name: &str) -> Option<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH")?)
+        .map(|folder| folder.join(name))
+        .find(|path| path.is_file())
+}
+
 pub struct Folder {
     pub root: PathBuf,
     pub environment: Vec<(&'static str, String)>,
@@ -112,6 +128,23 @@ impl Folder {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, content).unwrap();
         self
+    }
+
+    /// A file that starts with `#!` becomes executable.
+    pub fn write_all(&self, files: &[(impl AsRef<str>, impl AsRef<str>)]) {
+        for (name, text) in files {
+            self.write(name.as_ref(), text.as_ref());
+            if text.as_ref().starts_with("#!") {
+                let executable = std::fs::Permissions::from_mode(0o755);
+                std::fs::set_permissions(self.root.join(name.as_ref()), executable).unwrap();
+            }
+        }
+    }
+
+    pub fn symlink(&self, path: impl AsRef<Path>, target: impl AsRef<Path>) {
+        let path = self.root.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(target, path).unwrap();
     }
 
     pub fn read(&self, path: &str) -> String {
