@@ -1,6 +1,7 @@
 //! Against real Bazel 6, 7 and 8, real linkers and other real tools, which `.ci/run` installs.
 
 mod bazel;
+mod broken_links;
 mod check;
 mod edits;
 mod formats;
