@@ -20,7 +20,7 @@ pub fn run(parser: &str, bytes: &[u8]) {
             let (left, right) = text.split_once('\n').unwrap_or((text, "f()"));
             let (left, right) = (Symbol::new(left), Symbol::new(right));
             let _ = (
-                difference(&left, &right),
+                difference(&left, &right, &Default::default()),
                 left.short(),
                 left.name.key_word(),
                 identifiers(bytes),
@@ -51,7 +51,7 @@ pub fn run(parser: &str, bytes: &[u8]) {
             // Every file that the text names is that text again.
             let locate = |_: &Path| path.to_owned();
             let _ = read_arguments(vec!["@params".into()], &locate)
-                .and_then(|words| LinkLine::parse(&words, None, &locate));
+                .and_then(|words| LinkLine::parse(words, &locate));
             let _ = (
                 script_inputs(path, text),
                 VersionScript::parse(text).exports("f"),
@@ -84,7 +84,7 @@ pub fn run(parser: &str, bytes: &[u8]) {
                 },
                 text,
             );
-            for entity in entities {
+            for entity in entities.entities {
                 entity.fit(&Symbol::new(&entity.signature()));
             }
         }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::file_kind::FileKind;
+
 /// As a label in the main repository writes it: empty, `@zlib`, or `@@zlib+` where it has no other
 /// name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -169,12 +171,13 @@ impl SourcePath {
             .unwrap_or_default()
     }
 
+    pub fn kind(&self) -> FileKind {
+        FileKind::of(&self.path)
+    }
+
     /// Whether a C or C++ rule compiles it, as opposed to including it.
     pub fn is_compiled(&self) -> bool {
-        matches!(
-            self.extension(),
-            "c" | "cc" | "cpp" | "cxx" | "c++" | "C" | "cu" | "m" | "mm" | "S" | "s" | "asm"
-        )
+        self.kind() == FileKind::Compiled
     }
 }
 

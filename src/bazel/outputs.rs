@@ -1,148 +1,31 @@
-//! The layout of `bazel-out` and of the output base around it.
+//! `bazel-out` on disk.
 
 use std::ffi::OsStr;
-use std::fmt;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+use bstr::ByteSlice;
+
+use super::place::{OBJECTS, OUT, SOLIB};
 use super::walk::{Listing, walk};
+use super::{Configuration, OutputBase, Place};
+use crate::evidence::Gaps;
 
-const LINKABLE: [&str; 9] = ["o", "obj", "a", "lo", "lib", "rlib", "so", "dylib", "tbd"];
+/// `-2` up to Bazel 7 and `-0` from 8.
+const PARAMS_SUFFIXES: [&str; 4] = ["-2.params", "-0.params", "-1.params", "-3.params"];
 
-/// An object by the path that a link line or a log would give it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Place {
-    pub path: PathBuf,
-    pub member: Option<String>,
-}
-
-impl Place {
-    /// Reads `path` or `archive(member)`.
-    pub fn parse(text: &str) -> Self {
-        let text = text.replace('\\', "/");
-        let (path, member) = text
-            .strip_suffix(')')
-            .and_then(|text| text.rsplit_once('('))
-            .map_or((&*text, None), |(path, member)| (path, Some(member)));
-        // A sandbox or another machine puts its own directories in front.
-        let path = path
-            .rfind("bazel-out/")
-            .map_or(path, |start| &path[start..]);
-        Self {
-            path: path.into(),
-            member: member.map(str::to_owned),
-        }
-    }
-
-    /// The source file's name without its extension, which Bazel gives to the object.
-    pub fn stem(&self) -> Option<&str> {
-        let name = self
-            .member
-            .as_deref()
-            .map_or(self.path.as_path(), Path::new)
-            .file_name()?
-            .to_str()?;
-        let stem = name.strip_suffix(".o").or(name.strip_suffix(".obj"))?;
-        Some(stem.strip_suffix(".pic").unwrap_or(stem))
-    }
-
-    pub fn is_shared(&self) -> bool {
-        self.path.file_name().is_some_and(is_shared_library)
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.path.display().fmt(out)?;
-        self.member
-            .as_ref()
-            .map_or(Ok(()), |member| write!(out, "({member})"))
-    }
-}
-
-pub fn modified(path: &Path) -> Option<std::time::SystemTime> {
+/// `None` for a file that is not there.
+pub fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata()
         .and_then(|metadata| metadata.modified())
         .ok()
 }
 
-fn is_shared_library(name: &OsStr) -> bool {
-    let name = name.to_string_lossy();
-    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
-    [".so", ".dylib", ".tbd"]
-        .iter()
-        .any(|extension| unversioned.ends_with(extension))
-}
-
-/// A path under `bazel-out`, taken apart.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct OutputPath {
-    pub configuration: String,
-    /// The repository's canonical name, or empty.
-    pub repository: String,
-    /// From the root of that repository.
-    pub path: String,
-}
-
-impl OutputPath {
-    pub fn parse(path: &Path) -> Option<Self> {
-        let path = path.to_string_lossy();
-        let (above, below) = path.strip_prefix("bazel-out/")?.split_once("/bin/")?;
-        // The sibling layout puts the repository above the configuration.
-        let (sibling, configuration) = above.split_once('/').unwrap_or(("", above));
-        let below = decode_solib(below).unwrap_or_else(|| below.to_owned());
-        let external = below
-            .strip_prefix("external/")
-            .or(below.strip_prefix("../"))
-            .and_then(|rest| rest.split_once('/'));
-        let (repository, path) = external.unwrap_or((sibling, &below));
-        Some(Self {
-            configuration: configuration.into(),
-            repository: repository.into(),
-            path: path.into(),
-        })
-    }
-
-    /// `opt`, `dbg` or `fastbuild`, which Bazel writes into a configuration's name.
-    pub fn compilation_mode(configuration: &str) -> Option<&str> {
-        configuration
-            .split('-')
-            .find(|word| ["opt", "dbg", "fastbuild"].contains(word))
-    }
-}
-
-/// The real path of a library that a `cc_test` links through `_solib_<cpu>`.
-fn decode_solib(path: &str) -> Option<String> {
-    let (_, link) = path.strip_prefix("_solib_")?.split_once('/')?;
-    let unescape = |text: &str| {
-        let mut pieces = text.split('_');
-        let first = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(first, |done, piece| {
-            let escapes = [("U", "_"), ("S", "/"), ("B", "\\"), ("C", ":"), ("A", "@")];
-            done + &escapes
-                .iter()
-                .find_map(|(code, plain)| Some(format!("{plain}{}", piece.strip_prefix(code)?)))
-                .unwrap_or(format!("_{piece}"))
-        })
-    };
-    match link.split_once('/') {
-        // A prebuilt or `linkshared` library keeps its name, in a folder named after its package.
-        Some((folder, file)) => {
-            let folder = unescape(folder);
-            let package = folder
-                .rsplit_once("___")
-                .map_or(&*folder, |(_, package)| package)
-                .trim_start_matches('_');
-            Some(Path::new(package).join(file).to_string_lossy().into_owned())
-        }
-        None => {
-            let name = link.strip_prefix("lib")?;
-            Some(unescape(
-                name.strip_prefix("ST-")
-                    .and_then(|rest| rest.split_once('_'))
-                    .map_or(name, |(_, name)| name),
-            ))
-        }
-    }
+pub fn newest(paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+    let dated = paths
+        .into_iter()
+        .filter_map(|path| Some((modified(&path)?, path)));
+    dated.max().map(|(_, path)| path)
 }
 
 #[derive(Clone, Debug)]
@@ -150,136 +33,159 @@ pub struct OutputTree {
     /// The real path of `bazel-out`.
     pub root: PathBuf,
     /// `None` for a tree that was copied out of its output base.
-    pub base: Option<PathBuf>,
+    pub base: Option<OutputBase>,
 }
 
 impl OutputTree {
-    pub fn at(path: &Path) -> Option<Self> {
-        let root = path.canonicalize().ok().filter(|root| root.is_dir())?;
-        let base = root
-            .ancestors()
-            .nth(2)
-            .filter(|execroot| execroot.ends_with("execroot"))
-            .and_then(Path::parent)
-            .map(Path::to_owned);
+    fn at(path: &Path) -> Option<Self> {
+        let root = path.canonicalize().ok()?;
+        if !root.is_dir() {
+            return None;
+        }
+        let base = OutputBase::around(&root);
         Some(Self { root, base })
     }
 
-    /// The workspace that Bazel last built into this tree.
-    pub fn recorded_workspace(&self) -> Option<PathBuf> {
-        Some(
-            crate::binary::read_text(&self.base.as_ref()?.join("DO_NOT_BUILD_HERE"))
-                .ok()?
-                .trim_end()
-                .into(),
+    /// The tree that a file lies in.
+    pub(super) fn around(file: &Path) -> Option<Self> {
+        let real = file.canonicalize().ok()?;
+        Self::at(
+            real.ancestors()
+                .find(|directory| directory.ends_with(OUT))?,
         )
     }
 
-    /// The file for a path below `bazel-out`. A `_solib` link is absolute, so in a copy it points at the original.
-    pub fn locate(&self, below: &Path) -> PathBuf {
+    /// The tree that a workspace's convenience link leads to.
+    pub(super) fn of_workspace(root: &Path) -> Option<Self> {
+        if let Some(tree) = Self::at(&root.join(OUT)) {
+            return Some(tree);
+        }
+        // `--symlink_prefix` gives the link another name.
+        let entries = root.read_dir().ok()?.flatten().map(|entry| entry.path());
+        let links =
+            entries.filter(|path| path.read_link().is_ok_and(|target| target.ends_with(OUT)));
+        Self::at(&links.min()?)
+    }
+
+    pub fn execroot(&self) -> &Path {
+        self.root.parent().unwrap_or(&self.root)
+    }
+
+    /// The file for an action's path, if that is an output's.
+    pub(super) fn locate(&self, path: &Path) -> Option<PathBuf> {
+        let below = path
+            .strip_prefix(OUT)
+            .or_else(|_| path.strip_prefix(&self.root))
+            .ok()?;
         let path = self.root.join(below);
-        if !bstr::ByteSlice::contains_str(below.as_os_str().as_encoded_bytes(), "/_solib_") {
-            return path;
+        if !below.as_os_str().as_encoded_bytes().contains_str(SOLIB) {
+            return Some(path);
         }
         let Ok(target) = path.read_link() else {
-            return path;
+            return Some(path);
         };
-        let place = Place::parse(&target.to_string_lossy());
-        place
+        // A `_solib` link is absolute, so in a copy it points at the original.
+        match Place::parse(&target.to_string_lossy())
             .path
-            .strip_prefix("bazel-out")
-            .map(|below| self.root.join(below))
-            .or_else(|_| path.canonicalize())
-            .unwrap_or(path)
+            .strip_prefix(OUT)
+        {
+            Ok(below) => Some(self.root.join(below)),
+            Err(_) => Some(path.canonicalize().unwrap_or(path)),
+        }
     }
 
-    pub fn configurations(&self) -> Vec<String> {
-        let folders = self
-            .root
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .filter(|entry| entry.path().join("bin").is_dir());
-        folders
-            .map(|entry| entry.file_name().to_string_lossy().into_owned())
-            .collect()
+    /// The path that an action would give a file of this tree.
+    pub(super) fn action_path(&self, file: &Path) -> Option<PathBuf> {
+        Some(Path::new(OUT).join(file.strip_prefix(&self.root).ok()?))
     }
 
-    /// The params file of the action that makes an output: `-2` up to Bazel 7 and `-0` from 8.
-    pub fn params_of(output: &Path) -> Option<PathBuf> {
-        Self::newest(
-            ["-2.params", "-0.params", "-1.params", "-3.params"]
-                .into_iter()
-                .map(|suffix| {
-                    let mut name = output.as_os_str().to_owned();
-                    name.push(suffix);
-                    PathBuf::from(name)
-                }),
-        )
+    pub fn bin(&self, configuration: &Configuration) -> PathBuf {
+        self.root.join(configuration.name()).join("bin")
     }
 
-    pub fn newest(paths: impl Iterator<Item = PathBuf>) -> Option<PathBuf> {
+    pub fn configurations(&self, gaps: &Gaps) -> Vec<Configuration> {
+        let names = Listing::of(&self.root, gaps).directories;
+        let mut found: Vec<_> = names
+            .iter()
+            .map(|name| Configuration(name.to_string_lossy().into_owned()))
+            .collect();
+        found.retain(|configuration| self.bin(configuration).is_dir());
+        found.sort();
+        found
+    }
+
+    /// Where a target's objects lie, given the folder of its package's outputs.
+    pub fn objects_in(package: &Path, name: &str) -> PathBuf {
+        package.join(OBJECTS).join(name)
+    }
+
+    /// Each path that the object of a source with this stem can have.
+    pub fn objects_named(folder: &Path, stem: &str) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        for number in ["", "0/", "1/"] {
+            for extension in [".pic.o", ".o", ".obj"] {
+                paths.push(folder.join(format!("{number}{stem}{extension}")));
+            }
+        }
         paths
-            .filter_map(|path| Some((modified(&path)?, path)))
-            .max()
-            .map(|(_, path)| path)
     }
 
-    pub fn is_linkable(name: &OsStr) -> bool {
-        Path::new(name)
-            .extension()
-            .is_some_and(|extension| LINKABLE.iter().any(|known| extension == *known))
-            || is_shared_library(name)
+    /// The params file of the action that makes an output.
+    pub fn params_of(output: &Path) -> Option<PathBuf> {
+        newest(PARAMS_SUFFIXES.map(|suffix| {
+            let mut name = output.as_os_str().to_owned();
+            name.push(suffix);
+            PathBuf::from(name)
+        }))
+    }
+
+    /// The params files whose output is missing, as a failed link leaves them. Newest first.
+    pub fn params_without_output(&self, gaps: &Gaps) -> Vec<PathBuf> {
+        let mut found = Vec::new();
+        for params in self.files(&|name| name.as_encoded_bytes().ends_with(b".params"), gaps) {
+            let path = params.to_string_lossy();
+            let output = PARAMS_SUFFIXES
+                .iter()
+                .find_map(|suffix| path.strip_suffix(suffix));
+            if output.is_some_and(|output| !Path::new(output).exists()) {
+                found.push(params);
+            }
+        }
+        found.sort_by_cached_key(|path| std::cmp::Reverse(modified(path)));
+        found
+    }
+
+    /// Each build makes this folder anew.
+    pub(super) fn actions_folder(&self) -> PathBuf {
+        self.root.join("_tmp/actions")
+    }
+
+    /// What the latest build's failed actions wrote to standard error. `None` where Bazel left no such folder.
+    pub fn action_errors(&self, gaps: &Gaps) -> Option<Vec<PathBuf>> {
+        let folder = self.actions_folder();
+        if !folder.is_dir() {
+            return None;
+        }
+        let mut names = Listing::of(&folder, gaps).files;
+        names.retain(|name| name.as_encoded_bytes().starts_with(b"stderr-"));
+        names.sort();
+        Some(names.iter().map(|name| folder.join(name)).collect())
     }
 
     /// The files with accepted names, without the second copies that runfiles and `_solib` hold.
-    pub fn files(&self, accepts: &(impl Fn(&OsStr) -> bool + Sync)) -> Vec<PathBuf> {
-        let is_copy = |name: &str| {
-            name.ends_with(".runfiles")
-                || name.starts_with("_solib_")
-                || name.ends_with(".lto")
-                || ["_tmp", "testlogs", "_virtual_includes"].contains(&name)
-        };
-        walk(&self.root, &|_, listing: &mut Listing| {
+    pub fn files(&self, accepts: &(impl Fn(&OsStr) -> bool + Sync), gaps: &Gaps) -> Vec<PathBuf> {
+        walk(&self.root, gaps, &|_, listing: &mut Listing| {
             listing
                 .directories
-                .retain(|name| !is_copy(&name.to_string_lossy()));
+                .retain(|name| !holds_copies(&name.to_string_lossy()));
             listing.files.retain(|name| accepts(name));
         })
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn takes_paths_apart() {
-        for (path, repository, below) in [
-            ("bazel-out/k8-opt/bin/se/_objs/a/a.o", "", "se/_objs/a/a.o"),
-            (
-                "bazel-out/k8-opt/bin/external/zip+/lib/libz.a",
-                "zip+",
-                "lib/libz.a",
-            ),
-            ("bazel-out/zip+/k8-opt/bin/lib/libz.a", "zip+", "lib/libz.a"),
-            (
-                "bazel-out/k8-opt/bin/_solib_k8/libexternal_Smy_Uext+_Ssub_Slibe_Ulib.so",
-                "my_ext+",
-                "sub/libe_lib.so",
-            ),
-            (
-                "bazel-out/k8-opt/bin/_solib_k8/_U_S_Ssdk_Capp___Usdk/libsdk.so",
-                "",
-                "sdk/libsdk.so",
-            ),
-        ] {
-            let parsed = OutputPath::parse(Path::new(path)).unwrap();
-            assert_eq!(
-                (&*parsed.configuration, &*parsed.repository, &*parsed.path),
-                ("k8-opt", repository, below)
-            );
-        }
-    }
+fn holds_copies(folder: &str) -> bool {
+    folder.ends_with(".runfiles")
+        || folder.starts_with(SOLIB)
+        || folder.ends_with(".lto")
+        || ["_tmp", "testlogs", "_virtual_includes"].contains(&folder)
 }

@@ -4,8 +4,24 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use super::starlark::BuildFile;
-use crate::label::Repository;
+use super::OutputBase;
+use super::starlark::{BuildFile, Call};
+use super::walk::Listing;
+use crate::evidence::Gaps;
+use crate::label::{Label, Repository};
+
+/// Parts of the names of repositories that hold tools, and no code to depend on.
+const TOOL_WORDS: [&str; 5] = [
+    "bazel_tools",
+    "local_config_",
+    "remotejdk",
+    "remote_java_tools",
+    "toolchain",
+];
+/// How the names of rule sets and the like start. They are searched if they are there, and not missed if they are not.
+const RULE_SETS: &str = "\
+    apple_support aspect_ bazel_ buildifier buildozer gazelle hedron_ io_bazel_ linkdoc maven npm \
+    pip platforms pypi python_ rules_ stardoc";
 
 /// What one repository's MODULE.bazel and WORKSPACE say about names.
 #[derive(Debug, Default)]
@@ -17,10 +33,12 @@ struct Names {
     others: BTreeMap<String, String>,
     /// Apparent name to path.
     local: BTreeMap<String, String>,
+    /// Module name to path.
+    overrides: BTreeMap<String, String>,
 }
 
 impl Names {
-    fn read(root: &Path) -> Self {
+    fn read(root: &Path, gaps: &Gaps) -> Self {
         let mut names = Self::default();
         let mut files: Vec<PathBuf> = [
             "WORKSPACE",
@@ -30,70 +48,70 @@ impl Names {
         ]
         .map(|name| root.join(name))
         .into();
-        let mut overrides = Vec::new();
+        files.retain(|path| path.is_file());
         let mut next = 0;
         while let Some(path) = files.get(next).cloned() {
             next += 1;
-            for call in BuildFile::read(&path)
-                .map(|file| file.calls)
-                .unwrap_or_default()
-            {
-                let (name, apparent) = (
-                    call.text("name"),
-                    call.text("repo_name").or(call.text("name")),
-                );
-                match (call.function.as_str(), name.zip(apparent)) {
-                    ("module" | "workspace", Some((name, apparent))) => {
-                        names.own.extend([name, apparent].map(str::to_owned))
+            match BuildFile::read(&path) {
+                Ok(file) => file
+                    .calls
+                    .iter()
+                    .for_each(|call| names.learn(call, root, &mut files)),
+                Err(error) => gaps.record_unread(&path, error),
+            }
+        }
+        for (module, path) in &names.overrides {
+            if let Some(apparent) = names.modules.get(module) {
+                names.local.insert(apparent.clone(), path.clone());
+            }
+        }
+        names
+    }
+
+    /// `files` are those that are read, to which an `include()` adds.
+    fn learn(&mut self, call: &Call, root: &Path, files: &mut Vec<PathBuf>) {
+        let name = call.text("name");
+        match (
+            call.function.as_str(),
+            name.zip(call.text("repo_name").or(name)),
+        ) {
+            ("module" | "workspace", Some((name, apparent))) => {
+                self.own.extend([name.into(), apparent.into()])
+            }
+            ("bazel_dep", Some((name, apparent))) => {
+                self.modules.insert(name.into(), apparent.into());
+            }
+            ("local_path_override", _) => {
+                if let Some((module, path)) = call.text("module_name").zip(call.text("path")) {
+                    self.overrides.insert(module.into(), path.into());
+                }
+            }
+            ("use_repo", _) => {
+                for name in call.positional.texts() {
+                    self.others.insert(name.into(), name.into());
+                }
+                for apparent in call.arguments.keys() {
+                    if let Some(name) = call.text(apparent) {
+                        self.others.insert(name.into(), apparent.clone());
                     }
-                    ("bazel_dep", Some((name, apparent))) => {
-                        drop(names.modules.insert(name.into(), apparent.into()))
+                }
+            }
+            ("include", _) => {
+                for label in call.positional.texts().filter_map(Label::parse_absolute) {
+                    let path = root.join(label.as_source().path);
+                    if !files.contains(&path) {
+                        files.push(path);
                     }
-                    ("local_path_override", _) => overrides.extend(
-                        call.text("module_name")
-                            .zip(call.text("path"))
-                            .map(|(name, path)| (name.to_owned(), path.to_owned())),
-                    ),
-                    ("use_repo", _) => {
-                        names.others.extend(
-                            call.positional
-                                .texts()
-                                .map(|name| (name.into(), name.into())),
-                        );
-                        names
-                            .others
-                            .extend(call.arguments.keys().filter_map(|apparent| {
-                                Some((call.text(apparent)?.into(), apparent.clone()))
-                            }));
-                    }
-                    ("include", _) => {
-                        let included = call
-                            .positional
-                            .texts()
-                            .filter_map(crate::label::Label::parse_absolute)
-                            .map(|label| root.join(label.as_source().path));
-                        files.extend(
-                            included
-                                .filter(|path| !files.contains(path))
-                                .collect::<Vec<_>>(),
-                        );
-                    }
-                    (_, Some((name, _))) => {
-                        names.others.insert(name.into(), name.into());
-                        names
-                            .local
-                            .extend(call.text("path").map(|path| (name.into(), path.into())));
-                    }
-                    _ => {}
+                }
+            }
+            ("bind", _) | (_, None) => {}
+            (_, Some((name, _))) => {
+                self.others.insert(name.into(), name.into());
+                if let Some(path) = call.text("path") {
+                    self.local.insert(name.into(), path.into());
                 }
             }
         }
-        names.local.extend(
-            overrides
-                .into_iter()
-                .filter_map(|(module, path)| Some((names.modules.get(&module)?.clone(), path))),
-        );
-        names
     }
 }
 
@@ -106,71 +124,98 @@ struct Checkout {
 #[derive(Debug, Default)]
 pub struct Repositories {
     main: Names,
-    entries: BTreeMap<Repository, Checkout>,
+    checkouts: BTreeMap<Repository, Checkout>,
     /// The canonical names of those that Bazel has fetched.
     fetched: Vec<String>,
 }
 
+fn is_tool(repository: &Repository) -> bool {
+    TOOL_WORDS
+        .iter()
+        .any(|word| repository.name().contains(word))
+}
+
 impl Repositories {
-    pub fn read(root: Option<&Path>, output_base: Option<&Path>) -> Self {
-        let mut all = Self {
-            main: root.map(Names::read).unwrap_or_default(),
-            ..Self::default()
+    pub fn read(root: Option<&Path>, base: Option<&OutputBase>, gaps: &Gaps) -> Self {
+        let mut all = Self::default();
+        if let Some(root) = root {
+            all.main = Names::read(root, gaps);
+            all.add(Repository::default(), root);
+            for (name, path) in all.main.local.clone() {
+                all.add(Repository::apparent(&name), &root.join(path));
+            }
+        }
+        let Some(external) = base
+            .map(OutputBase::external)
+            .filter(|folder| folder.is_dir())
+        else {
+            return all;
         };
-        let mut roots: Vec<_> = root
-            .map(|root| (Repository::default(), root.to_owned()))
-            .into_iter()
-            .collect();
-        roots.extend(root.iter().flat_map(|root| {
-            all.main
-                .local
-                .iter()
-                .map(move |(name, path)| (Repository::apparent(name), root.join(path)))
-        }));
-        let mut fetched: Vec<_> = output_base
-            .iter()
-            .flat_map(|base| base.join("external").read_dir())
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.is_dir())
-            .collect();
-        fetched.sort();
-        for path in fetched {
-            let name = path
-                .file_name()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            roots.extend(
-                Some((all.of_directory(&name), path))
-                    .filter(|(repository, _)| !repository.is_main()),
-            );
+        let listing = Listing::of(&external, gaps);
+        let mut names = [listing.directories, listing.links].concat();
+        names.sort();
+        for name in names {
+            let (path, name) = (external.join(&name), name.to_string_lossy().into_owned());
+            if !path.is_dir() {
+                continue;
+            }
+            let repository = all.of_directory(&name);
+            if !repository.is_main() {
+                all.add(repository, &path);
+            }
             all.fetched.push(name);
         }
-        all.entries = roots
-            .into_iter()
-            .filter_map(|(name, root)| {
-                Some((
-                    name,
-                    Checkout {
-                        root: root.canonicalize().ok()?,
-                        names: OnceLock::new(),
-                    },
-                ))
-            })
-            .collect();
         all
     }
 
+    /// One whose folder does not exist stays unfetched.
+    fn add(&mut self, repository: Repository, root: &Path) {
+        if let Ok(root) = root.canonicalize() {
+            self.checkouts.insert(
+                repository,
+                Checkout {
+                    root,
+                    names: OnceLock::new(),
+                },
+            );
+        }
+    }
+
     pub fn all(&self) -> impl Iterator<Item = (&Repository, &Path)> {
-        self.entries
+        self.checkouts
             .iter()
-            .map(|(name, entry)| (name, entry.root.as_path()))
+            .map(|(name, checkout)| (name, checkout.root.as_path()))
+    }
+
+    /// Those at hand that may hold code to depend on.
+    pub fn with_code(&self) -> impl Iterator<Item = &Repository> {
+        self.checkouts
+            .keys()
+            .filter(|repository| !is_tool(repository))
+    }
+
+    /// Those that the workspace declares, and that are missed.
+    pub fn unfetched(&self) -> Vec<Repository> {
+        let names = self.main.modules.values().chain(self.main.others.values());
+        names
+            .map(|name| Repository::apparent(name))
+            .filter(|repository| self.is_missed(repository))
+            .collect()
+    }
+
+    /// Whether a repository is not at hand, and may hold C or C++ code.
+    pub fn is_missed(&self, repository: &Repository) -> bool {
+        let is_rule_set = RULE_SETS
+            .split_whitespace()
+            .any(|prefix| repository.name().starts_with(prefix));
+        !repository.is_main()
+            && !self.checkouts.contains_key(repository)
+            && !is_tool(repository)
+            && !is_rule_set
     }
 
     pub fn root(&self, repository: &Repository) -> Option<&Path> {
-        Some(&self.entries.get(repository)?.root)
+        Some(&self.checkouts.get(repository)?.root)
     }
 
     /// The canonical name of a fetched repository.
@@ -195,14 +240,14 @@ impl Repositories {
             [.., given] => self.main.others.get(given),
             [] => None,
         };
-        apparent.map_or_else(
-            || Repository::canonical(name),
-            |name| Repository::apparent(name),
-        )
+        match apparent {
+            Some(apparent) => Repository::apparent(apparent),
+            None => Repository::canonical(name),
+        }
     }
 
     /// The repository that a label means when a file in `from` writes it as `written`.
-    pub fn resolve(&self, written: &Repository, from: &Repository) -> Repository {
+    pub fn resolve(&self, written: &Repository, from: &Repository, gaps: &Gaps) -> Repository {
         let name = written.name();
         if written == from || written.is_main() {
             return written.clone();
@@ -210,22 +255,32 @@ impl Repositories {
         if written.is_canonical() || name.contains(['~', '+']) {
             return self.of_directory(name);
         }
-        let names = self
-            .entries
-            .get(from)
-            .filter(|_| !from.is_main())
-            .map(|entry| entry.names.get_or_init(|| Names::read(&entry.root)));
-        if names.is_some_and(|names| names.own.iter().any(|own| own == name)) {
-            return from.clone();
+        if !from.is_main()
+            && let Some(checkout) = self.checkouts.get(from)
+        {
+            let names = checkout
+                .names
+                .get_or_init(|| Names::read(&checkout.root, gaps));
+            if names.own.iter().any(|own| own == name) {
+                return from.clone();
+            }
+            if let Some((module, _)) = names.modules.iter().find(|(_, apparent)| *apparent == name)
+                && let Some(directory) = self
+                    .fetched
+                    .iter()
+                    .find(|directory| is_of_module(directory, module))
+            {
+                return self.of_directory(directory);
+            }
         }
-        let module = names
-            .and_then(|names| names.modules.iter().find(|(_, apparent)| *apparent == name))
-            .map(|(module, _)| module.as_str());
-        let is_that_module = |directory: &&String| matches!(directory.split(['~', '+']).collect::<Vec<_>>()[..], [fetched, _] if Some(fetched) == module);
-        match self.fetched.iter().find(is_that_module) {
-            Some(directory) => self.of_directory(directory),
-            None if self.main.own.iter().any(|own| own == name) => Repository::default(),
-            None => written.clone(),
+        if self.main.own.iter().any(|own| own == name) {
+            Repository::default()
+        } else {
+            written.clone()
         }
     }
+}
+
+fn is_of_module(directory: &str, module: &str) -> bool {
+    matches!(directory.split(['~', '+']).collect::<Vec<_>>()[..], [name, _] if name == module)
 }

@@ -2,14 +2,20 @@
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
+use super::place::OUT;
 use super::repositories::Repositories;
 use super::starlark::BuildFile;
-use super::walk::{Listing, walk};
-use super::{OutputPath, OutputTree, Place};
+use super::walk::{Listing, is_system_folder, walk};
+use super::{
+    Configuration, DetectedToolchain, OutputBase, OutputPath, OutputTree, Place, modified,
+};
 use crate::binary::{ObjectFile, read_text};
+use crate::evidence::{Gap, Gaps};
 use crate::label::{Label, Package, Repository, SourcePath};
 
 const MARKERS: [&str; 4] = ["MODULE.bazel", "REPO.bazel", "WORKSPACE", "WORKSPACE.bazel"];
@@ -19,179 +25,237 @@ pub struct Workspace {
     pub root: Option<PathBuf>,
     pub outputs: Option<OutputTree>,
     pub repositories: Repositories,
+    /// Whatever reads from this workspace records here what it could not.
+    pub gaps: Gaps,
+    detected: OnceLock<Option<DetectedToolchain>>,
+}
+
+fn is_root(directory: &Path) -> bool {
+    MARKERS
+        .iter()
+        .any(|marker| directory.join(marker).is_file())
 }
 
 fn enclosing_root(directory: &Path) -> Option<PathBuf> {
     directory
         .ancestors()
-        .find(|directory| {
-            MARKERS
-                .iter()
-                .any(|marker| directory.join(marker).is_file())
-        })?
+        .find(|directory| is_root(directory))?
         .canonicalize()
         .ok()
+}
+
+/// The workspace that an input in `outputs` belongs to.
+fn owner_of(input: &Path, outputs: &OutputTree) -> Option<PathBuf> {
+    // The path as it was typed leads through the workspace's own link, which a copied workspace shares with its original.
+    let typed = std::path::absolute(input).ok()?;
+    let mut roots = typed.ancestors().filter_map(enclosing_root);
+    let through = roots.find(|root| {
+        outputs
+            .base
+            .as_ref()
+            .is_none_or(|base| !root.starts_with(&base.path))
+    });
+    if let Some(root) = through
+        && OutputTree::of_workspace(&root).is_some_and(|own| own.root == outputs.root)
+    {
+        return Some(root);
+    }
+    outputs.base.as_ref()?.recorded_workspace()
 }
 
 impl Workspace {
     /// Finds the workspace from `--workspace`, else from an input that lies in `bazel-out`, else from the working directory.
     pub fn find(given: Option<&Path>, input: Option<&Path>) -> Result<Self> {
-        let given = given
-            .map(|path| {
-                path.canonicalize()
-                    .with_context(|| format!("cannot open the workspace {}", path.display()))
-            })
-            .transpose()?;
-        ensure!(
-            given.as_ref().is_none_or(|path| path.is_dir()),
-            "the workspace is not a directory"
-        );
-        let here = std::env::current_dir()
-            .ok()
-            .and_then(|directory| enclosing_root(&directory));
-        let real = input.and_then(|input| input.canonicalize().ok());
-        let named = real
-            .as_deref()
-            .and_then(|real| {
-                real.ancestors()
-                    .find(|directory| directory.ends_with("bazel-out"))
-            })
-            .and_then(OutputTree::at);
-        let owner = named.as_ref().and_then(|outputs| {
-            // The path as it was typed leads through the workspace's own link, which a copied workspace shares with its original.
-            let typed = std::path::absolute(input?).ok()?;
-            let through = typed.ancestors().filter_map(enclosing_root).find(|root| {
-                outputs
-                    .base
-                    .as_ref()
-                    .is_none_or(|base| !root.starts_with(base))
-            });
-            let holds_outputs =
-                |root: &PathBuf| Self::outputs_of(root).is_some_and(|own| own.root == outputs.root);
-            through
-                .filter(holds_outputs)
-                .or_else(|| outputs.recorded_workspace().filter(|root| root.is_dir()))
-        });
-        let root = given.or(owner).or(here);
-        let outputs = named.or_else(|| Self::outputs_of(root.as_deref().unwrap_or(Path::new("."))));
+        let named = input.and_then(OutputTree::around);
+        let mut root = None;
+        if let Some(given) = given {
+            let real = given
+                .canonicalize()
+                .with_context(|| format!("cannot open the workspace {}", given.display()))?;
+            ensure!(real.is_dir(), "the workspace is not a directory");
+            root = Some(real);
+        } else if let Some((input, outputs)) = input.zip(named.as_ref()) {
+            root = owner_of(input, outputs);
+        }
+        if root.is_none()
+            && let Ok(here) = std::env::current_dir()
+        {
+            root = enclosing_root(&here);
+        }
+        let outputs =
+            named.or_else(|| OutputTree::of_workspace(root.as_deref().unwrap_or(Path::new("."))));
         Ok(Self::new(root, outputs))
     }
 
     /// The same workspace after a build, which may have made the first outputs or fetched a repository.
     pub fn refreshed(&self) -> Self {
-        Self::new(
-            self.root.clone(),
-            self.root
-                .as_deref()
-                .and_then(Self::outputs_of)
-                .or(self.outputs.clone()),
-        )
+        let outputs = self.root.as_deref().and_then(OutputTree::of_workspace);
+        Self::new(self.root.clone(), outputs.or(self.outputs.clone()))
     }
 
     fn new(root: Option<PathBuf>, outputs: Option<OutputTree>) -> Self {
-        let repositories = Repositories::read(
-            root.as_deref(),
-            outputs.as_ref().and_then(|outputs| outputs.base.as_deref()),
+        tracing::debug!(?root, outputs = ?outputs.as_ref().map(|outputs| &outputs.root), "workspace");
+        let base = outputs.as_ref().and_then(|outputs| outputs.base.as_ref());
+        let mut prefixes = Vec::new();
+        prefixes.extend(
+            outputs
+                .as_ref()
+                .map(|outputs| (outputs.root.clone(), OUT.into())),
         );
+        prefixes.extend(base.map(|base| (base.path.clone(), PathBuf::new())));
+        prefixes.extend(root.clone().map(|root| (root, PathBuf::new())));
+        let gaps = Gaps::new(prefixes);
+        let repositories = Repositories::read(root.as_deref(), base, &gaps);
         Self {
             root,
             outputs,
             repositories,
+            gaps,
+            detected: OnceLock::new(),
         }
     }
 
-    fn outputs_of(root: &Path) -> Option<OutputTree> {
-        // `--symlink_prefix` gives the link another name.
-        let renamed = || {
-            let entries = root.read_dir().ok()?.flatten().map(|entry| entry.path());
-            entries
-                .filter(|path| {
-                    path.read_link()
-                        .is_ok_and(|target| target.ends_with("bazel-out"))
-                })
-                .min()
-        };
-        OutputTree::at(&root.join("bazel-out")).or_else(|| OutputTree::at(&renamed()?))
+    pub fn require_root(&self) -> Result<&Path> {
+        self.root
+            .as_deref()
+            .context("this is not a Bazel workspace; run it in one, or name one with --workspace")
     }
 
     /// The other workspace that `bazel-out` belongs to, if this one is a copy that was never built.
     pub fn original(&self) -> Option<PathBuf> {
-        let recorded = self
-            .outputs
-            .as_ref()?
-            .recorded_workspace()?
-            .canonicalize()
-            .ok()?;
-        (Some(&recorded) != self.root.as_ref()).then_some(recorded)
+        let recorded = self.output_base()?.recorded_workspace()?;
+        if self.root.as_ref() == Some(&recorded) {
+            None
+        } else {
+            Some(recorded)
+        }
     }
 
-    pub fn output_base(&self) -> Option<&Path> {
-        self.outputs.as_ref()?.base.as_deref()
+    pub fn output_base(&self) -> Option<&OutputBase> {
+        self.outputs.as_ref()?.base.as_ref()
+    }
+
+    /// Whether this user's Bazel made the outputs, for this very workspace. Only then may a program that they name be run.
+    pub fn has_own_outputs(&self) -> bool {
+        self.output_base()
+            .zip(self.root.as_ref())
+            .is_some_and(|(base, root)| base.belongs_to(root))
+    }
+
+    pub fn last_build_log(&self) -> Option<PathBuf> {
+        self.output_base()?.last_build_log(self.outputs.as_ref()?)
+    }
+
+    /// About when the checkout was made: the time of its oldest root marker.
+    pub fn checked_out(&self) -> Option<SystemTime> {
+        let root = self.root.as_ref()?;
+        MARKERS
+            .iter()
+            .filter_map(|marker| modified(&root.join(marker)))
+            .min()
+    }
+
+    /// A text file, or `None` with the reason recorded.
+    pub fn read_text(&self, path: &Path) -> Option<String> {
+        read_text(path)
+            .inspect_err(|error| self.gaps.record_unread(path, error))
+            .ok()
     }
 
     /// Finds on this disk a path from an action's command line. Bazel replants the execroot's
     /// source links on every build, so those come last.
     pub fn locate(&self, path: &Path) -> PathBuf {
-        if let Some(outputs) = &self.outputs
-            && let Ok(below) = path
-                .strip_prefix("bazel-out")
-                .or_else(|_| path.strip_prefix(&outputs.root))
+        if let Some(output) = self
+            .outputs
+            .as_ref()
+            .and_then(|outputs| outputs.locate(path))
         {
-            return outputs.locate(below);
+            return output;
         }
         if path.is_absolute() {
             return path.to_owned();
         }
-        let external = self.output_base().filter(|_| path.starts_with("external"));
-        let execroot = self
-            .outputs
-            .as_ref()
-            .and_then(|outputs| outputs.root.parent());
-        let mut candidates = external
-            .into_iter()
-            .chain(self.root.as_deref())
-            .chain(execroot)
-            .map(|directory| directory.join(path));
+        let mut directories = Vec::new();
+        if let Some(base) = self.output_base()
+            && path.starts_with("external")
+        {
+            directories.push(base.path.as_path());
+        }
+        directories.extend(self.root.as_deref());
+        directories.extend(self.outputs.as_ref().map(OutputTree::execroot));
+        let mut candidates = directories.iter().map(|directory| directory.join(path));
         candidates
             .find(|path| path.exists())
             .unwrap_or_else(|| path.to_owned())
     }
 
+    /// Fills an empty folder with links, so that an action's paths work from it whichever build came last.
+    pub fn plant_execroot(&self, folder: &Path) -> Result<()> {
+        let outputs = self.outputs.as_ref().context("there is no bazel-out")?;
+        let base = self.output_base().context("there is no output base")?;
+        std::os::unix::fs::symlink(&outputs.root, folder.join(OUT))?;
+        std::os::unix::fs::symlink(base.external(), folder.join("external"))?;
+        for entry in self.require_root()?.read_dir()? {
+            let entry = entry?;
+            let link = folder.join(entry.file_name());
+            if !link.is_symlink() {
+                std::os::unix::fs::symlink(entry.path(), link)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Where a package's outputs lie in one configuration.
-    pub fn output_directory(&self, configuration: &str, package: &Package) -> Option<PathBuf> {
-        let bin = self.outputs.as_ref()?.root.join(configuration).join("bin");
+    pub fn output_directory(
+        &self,
+        configuration: &Configuration,
+        package: &Package,
+    ) -> Option<PathBuf> {
+        let mut directory = self.outputs.as_ref()?.bin(configuration);
         let repository = &package.repository;
-        let root = if repository.is_main() {
-            bin
-        } else {
-            bin.join("external").join(
+        if !repository.is_main() {
+            directory.push("external");
+            directory.push(
                 self.repositories
                     .directory(repository)
                     .unwrap_or(repository.name()),
-            )
-        };
-        Some(root.join(&*package.path))
+            );
+        }
+        Some(directory.join(&*package.path))
+    }
+
+    /// Where a target's objects lie in one configuration.
+    pub fn objects_directory(
+        &self,
+        configuration: &Configuration,
+        label: &Label,
+    ) -> Option<PathBuf> {
+        let package = self.output_directory(configuration, &label.package)?;
+        Some(OutputTree::objects_in(&package, &label.name))
     }
 
     pub fn place(&self, file: &ObjectFile) -> Place {
-        let in_outputs = self
-            .outputs
-            .as_ref()
-            .and_then(|outputs| file.path.strip_prefix(&outputs.root).ok())
-            .map(|below| Path::new("bazel-out").join(below));
-        let in_sources = || {
-            [self.output_base(), self.root.as_deref()]
-                .into_iter()
-                .flatten()
-                .find_map(|root| file.path.strip_prefix(root).ok())
-        };
-        let path = in_outputs.unwrap_or_else(|| in_sources().unwrap_or(&file.path).to_owned());
         Place {
-            path,
+            path: self.action_path(&file.path),
             member: file
                 .member
                 .as_ref()
                 .map(|member| member.name.to_string_lossy().into_owned()),
+        }
+    }
+
+    /// The path that an action would give a file, which is also the one to show.
+    pub fn action_path(&self, file: &Path) -> PathBuf {
+        if let Some(output) = self
+            .outputs
+            .as_ref()
+            .and_then(|outputs| outputs.action_path(file))
+        {
+            return output;
+        }
+        match self.output_base().map(|base| file.strip_prefix(&base.path)) {
+            Some(Ok(fetched)) => fetched.to_owned(),
+            _ => self.shown(file),
         }
     }
 
@@ -209,19 +273,23 @@ impl Workspace {
             });
         }
         let path = path.strip_prefix(".").unwrap_or(path);
-        let Ok(external) = path
+        if let Ok(external) = path
             .strip_prefix("external")
             .or_else(|_| path.strip_prefix(".."))
-        else {
-            return OutputPath::parse(path).is_none().then(|| SourcePath {
-                repository: Repository::default(),
-                path: path.to_owned(),
+        {
+            let mut steps = external.iter();
+            let repository = self.repositories.of_directory(steps.next()?.to_str()?);
+            return Some(SourcePath {
+                repository,
+                path: steps.as_path().to_owned(),
             });
-        };
-        let mut steps = external.iter();
+        }
+        if OutputPath::parse(path).is_some() {
+            return None;
+        }
         Some(SourcePath {
-            repository: self.repositories.of_directory(steps.next()?.to_str()?),
-            path: steps.as_path().to_owned(),
+            repository: Repository::default(),
+            path: path.to_owned(),
         })
     }
 
@@ -235,23 +303,21 @@ impl Workspace {
 
     /// A path for people: from the workspace's root where it lies inside.
     pub fn shown(&self, path: &Path) -> PathBuf {
-        self.root
-            .as_ref()
-            .and_then(|root| path.strip_prefix(root).ok())
-            .unwrap_or(path)
-            .to_owned()
+        match self.root.as_ref().map(|root| path.strip_prefix(root)) {
+            Some(Ok(inside)) => inside.to_owned(),
+            _ => path.to_owned(),
+        }
     }
 
     /// Whether a file is the user's to edit: in the workspace's own tree, and not a link out of it.
     pub fn owns(&self, path: &Path) -> bool {
-        let is_fetched = |real: &Path| {
-            self.output_base()
-                .is_some_and(|base| real.starts_with(base))
+        let (Some(root), Ok(real)) = (&self.root, path.canonicalize()) else {
+            return false;
         };
-        self.root
-            .as_ref()
-            .zip(path.canonicalize().ok())
-            .is_some_and(|(root, real)| real.starts_with(root) && !is_fetched(&real))
+        real.starts_with(root)
+            && self
+                .output_base()
+                .is_none_or(|base| !real.starts_with(&base.path))
     }
 
     pub fn build_file(&self, package: &Package) -> Option<PathBuf> {
@@ -268,13 +334,13 @@ impl Workspace {
     /// Reads a label as a file in `base` writes it, with the repository under the workspace's own name for it.
     pub fn label(&self, text: &str, base: &Package) -> Option<Label> {
         let mut label = Label::parse(text, base)?;
-        label.package.repository = self
-            .repositories
-            .resolve(&label.package.repository, &base.repository);
+        label.package.repository =
+            self.repositories
+                .resolve(&label.package.repository, &base.repository, &self.gaps);
         Some(label)
     }
 
-    /// A repository's files with accepted names, without ignored folders and nested repositories.
+    /// A repository's files with accepted names, without ignored folders, nested repositories and system folders.
     pub fn files(
         &self,
         repository: &Repository,
@@ -283,63 +349,98 @@ impl Workspace {
         let Some(root) = self.repositories.root(repository) else {
             return Vec::new();
         };
-        let listed = read_text(&root.join(".bazelignore")).unwrap_or_default();
-        let mut ignored: Vec<_> = listed
-            .lines()
-            .map(str::trim)
-            .filter(|line| !line.is_empty())
-            .map(|line| root.join(line))
-            .collect();
-        ignored.extend(
-            [root.join(".git"), root.join("bazel-out")]
-                .into_iter()
-                .chain(self.output_base().map(Path::to_owned)),
-        );
-        let paths = walk(root, &|directory: &Path, listing: &mut Listing| {
-            if directory != root
-                && listing
+        if !repository.is_main() && !self.may_walk(root) {
+            return Vec::new();
+        }
+        let ignored = self.ignored_folders(root);
+        let paths = walk(
+            root,
+            &self.gaps,
+            &|directory: &Path, listing: &mut Listing| {
+                let has_marker = listing
                     .files
                     .iter()
-                    .any(|name| MARKERS.iter().any(|marker| name == *marker))
-            {
-                return *listing = Listing::default();
-            }
-            // A repository rule plants links to the folders of a local repository.
-            let (folders, files): (Vec<_>, Vec<_>) = listing
-                .links
-                .drain(..)
-                .partition(|name| directory.join(name).is_dir());
-            listing
-                .directories
-                .extend(folders.into_iter().filter(|name| {
-                    directory == root
+                    .any(|name| MARKERS.iter().any(|marker| name == *marker));
+                if directory != root && has_marker {
+                    *listing = Listing::default();
+                    return;
+                }
+                for name in std::mem::take(&mut listing.links) {
+                    let path = directory.join(&name);
+                    // A repository rule plants links to the folders of a local repository.
+                    let is_planted = directory == root
                         && !repository.is_main()
-                        && !name.to_string_lossy().starts_with("bazel-")
-                }));
-            listing.files.extend(files);
-            listing.files.retain(|name| accepts(name));
-            listing
-                .directories
-                .retain(|name| !ignored.contains(&directory.join(name)));
-        });
-        paths
-            .iter()
-            .filter_map(|path| {
-                Some(SourcePath {
-                    repository: repository.clone(),
-                    path: path.strip_prefix(root).ok()?.to_owned(),
-                })
+                        && !name.as_encoded_bytes().starts_with(b"bazel-");
+                    if path.is_file() {
+                        listing.files.push(name);
+                    } else if is_planted && path.is_dir() && self.may_walk(&path) {
+                        listing.directories.push(name);
+                    }
+                }
+                listing.files.retain(|name| accepts(name));
+                listing
+                    .directories
+                    .retain(|name| !ignored.contains(&directory.join(name)));
+            },
+        );
+        let inside = paths.iter().flat_map(|path| path.strip_prefix(root));
+        inside
+            .map(|path| SourcePath {
+                repository: repository.clone(),
+                path: path.to_owned(),
             })
             .collect()
     }
 
-    /// The compiler driver that Bazel detected on this machine.
-    pub fn detected_driver(&self) -> Option<PathBuf> {
-        let (_, root) = self
-            .repositories
-            .all()
-            .find(|(repository, _)| repository.name().ends_with("local_config_cc"))?;
-        let build = read_text(&root.join("BUILD")).ok()?;
-        Some(build.split_once("\"gcc\": \"")?.1.split_once('"')?.0.into())
+    fn may_walk(&self, folder: &Path) -> bool {
+        let real = folder.canonicalize().unwrap_or(folder.to_owned());
+        let is_in_workspace = self
+            .root
+            .as_ref()
+            .is_some_and(|root| real.starts_with(root));
+        if is_in_workspace || !is_system_folder(&real) {
+            return true;
+        }
+        // Bazel plants one link for each folder of `/usr`, and one mention is enough.
+        let outermost = real
+            .ancestors()
+            .filter(|above| above.parent().is_some() && is_system_folder(above))
+            .last();
+        self.gaps
+            .record(Gap::SystemFolder(outermost.unwrap_or(&real).to_owned()));
+        false
+    }
+
+    fn ignored_folders(&self, root: &Path) -> Vec<PathBuf> {
+        let mut ignored = vec![root.join(".git"), root.join(OUT)];
+        ignored.extend(self.output_base().map(|base| base.path.clone()));
+        let list = root.join(".bazelignore");
+        if list.exists()
+            && let Some(text) = self.read_text(&list)
+        {
+            let names = text.lines().map(str::trim).filter(|line| !line.is_empty());
+            ignored.extend(names.map(|name| root.join(name)));
+        }
+        ignored
+    }
+
+    pub fn detected_toolchain(&self) -> Option<&DetectedToolchain> {
+        self.detected
+            .get_or_init(|| self.read_detected_toolchain())
+            .as_ref()
+    }
+
+    fn read_detected_toolchain(&self) -> Option<DetectedToolchain> {
+        let mut files = Vec::new();
+        for (repository, root) in self.repositories.all() {
+            if repository.name().ends_with("local_config_cc") {
+                files.push(root.join("BUILD"));
+            }
+        }
+        // A workspace that moved to Bzlmod has one of each kind.
+        let path = super::newest(files)?;
+        let file =
+            BuildFile::read(&path).inspect_err(|error| self.gaps.record_unread(&path, error));
+        DetectedToolchain::of(&file.ok()?)
     }
 }

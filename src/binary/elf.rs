@@ -83,7 +83,14 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         };
         let split = count.saturating_sub(TRAILING_HEADERS);
         for (first, count) in [(split, count - split), (0, split)] {
-            for header in self.headers(first, count)? {
+            let headers = self.headers(first, count)?;
+            // Only the very first header is empty in a sound file. A crash can leave zeros at the end.
+            let ends_in_zeros = first + count > 1
+                && headers
+                    .last()
+                    .is_some_and(|last| last.sh_type(self.endian) == elf::SHT_NULL);
+            ensure!(!ends_in_zeros, "the section headers are damaged");
+            for header in headers {
                 if header.sh_type(self.endian) == kind {
                     return Ok(Some(header));
                 }

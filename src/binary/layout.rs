@@ -22,7 +22,7 @@ pub enum Keep {
     ExceptionTable,
     /// The unwind table, left with its references to personality routines.
     Unwind,
-    /// Named like a C identifier, so that code can reach it through `__start_NAME`.
+    /// Named like a C identifier.
     Enumerable(BString),
     /// Debug information and the like, which is not in the program's memory.
     NotLoaded,
@@ -38,6 +38,8 @@ pub struct Relocation {
 #[derive(Debug, Default)]
 pub struct Section {
     pub keep: Keep,
+    /// Its name, if that is a C identifier, so that code can reach it through `__start_NAME`.
+    pub identifier: Option<BString>,
     /// An index into `Layout::groups`.
     pub group: Option<usize>,
     pub uses: Vec<Relocation>,
@@ -100,6 +102,10 @@ impl Layout {
             }
             if keep == Keep::Unwind {
                 unwind.push((id, section.data()?));
+            }
+            let name = section.name_bytes()?;
+            if is_identifier(name) {
+                layout.sections[id].identifier = Some(name.into());
             }
             layout.sections[id].keep = keep;
         }
@@ -231,28 +237,31 @@ fn keep(name: &[u8], flags: SectionFlags) -> Keep {
             Keep::Always
         };
     };
-    let is_or_extends = |base: &[u8]| {
-        name.strip_prefix(base)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(b"."))
-    };
-    match () {
-        () if !sh_flags.contains(elf::SHF_ALLOC) => Keep::NotLoaded,
-        () if name == b".eh_frame" => Keep::Unwind,
-        () if sh_type == elf::SHT_NOTE
-            || sh_flags.contains(elf::SHF_GNU_RETAIN)
-            || RUN_BY_THE_LOADER.into_iter().any(is_or_extends) =>
-        {
-            Keep::Always
-        }
-        () if is_or_extends(b".gcc_except_table") && !sh_flags.contains(elf::SHF_LINK_ORDER) => {
-            Keep::ExceptionTable
-        }
-        () if name
-            .iter()
-            .all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_') =>
-        {
-            Keep::Enumerable(name.into())
-        }
-        () => Keep::IfUsed,
+    let runs_at_load = RUN_BY_THE_LOADER
+        .iter()
+        .any(|base| is_or_extends(name, base));
+    if !sh_flags.contains(elf::SHF_ALLOC) {
+        Keep::NotLoaded
+    } else if name == b".eh_frame" {
+        Keep::Unwind
+    } else if sh_type == elf::SHT_NOTE || sh_flags.contains(elf::SHF_GNU_RETAIN) || runs_at_load {
+        Keep::Always
+    } else if is_or_extends(name, b".gcc_except_table") && !sh_flags.contains(elf::SHF_LINK_ORDER) {
+        Keep::ExceptionTable
+    } else if is_identifier(name) {
+        Keep::Enumerable(name.into())
+    } else {
+        Keep::IfUsed
     }
+}
+
+/// `.init_array` or `.init_array.00100`.
+fn is_or_extends(name: &[u8], base: &[u8]) -> bool {
+    name.strip_prefix(base)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with(b"."))
+}
+
+fn is_identifier(name: &[u8]) -> bool {
+    name.iter()
+        .all(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
 }

@@ -1,5 +1,6 @@
 //! Objects, archives and shared libraries, read into symbols, references and source lines. Knows no linker.
 
+mod addressing;
 mod archive;
 mod bitcode;
 mod blob;
@@ -14,7 +15,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
+use bstr::ByteSlice;
+use object::{Object, ObjectSymbol};
+use rayon::prelude::*;
 
+pub use addressing::{Addressing, FixedRelocation, fixed_relocations};
 pub use archive::Member;
 pub use blob::{Blob, read_file, read_text};
 pub use layout::{Keep, Layout, SectionId};
@@ -38,13 +43,18 @@ impl ObjectFile {
 
     pub fn open(&self) -> Result<Blob> {
         let file = Blob::open(&self.path)?;
-        self.member
-            .as_ref()
-            .map_or(Ok(file.clone()), |member| member.open(&self.path, &file))
+        match &self.member {
+            Some(member) => member.open(&self.path, &file),
+            None => Ok(file),
+        }
     }
 
     pub fn summary(&self, selection: Selection<'_>) -> Result<Summary> {
         summarize(&self.open()?, selection)
+    }
+
+    pub fn layout(&self) -> Result<Layout> {
+        Layout::read(&self.open()?)
     }
 }
 
@@ -61,31 +71,22 @@ pub fn read<T: Send>(
     selection: Selection<'_>,
     digest: impl Fn(Summary) -> T + Sync,
 ) -> Result<Contents<T>> {
-    use rayon::prelude::*;
-
     let blob = Blob::open(path)?;
     let head = blob.head()?;
     if archive::is_archive(&head) {
+        let members = archive::members(path, &blob)?;
         let path: Arc<Path> = path.into();
-        let read_member = |member: Member| {
-            let digested = member
+        let digested = members.into_par_iter().map(|member| {
+            let summary = member
                 .open(&path, &blob)
-                .and_then(|bytes| summarize(&bytes, selection))
-                .map(&digest);
-            (
-                ObjectFile {
-                    path: path.clone(),
-                    member: Some(member),
-                },
-                digested,
-            )
-        };
-        return Ok(Contents::Archive(
-            archive::members(&blob)?
-                .into_par_iter()
-                .map(read_member)
-                .collect(),
-        ));
+                .and_then(|bytes| summarize(&bytes, selection));
+            let file = ObjectFile {
+                path: path.clone(),
+                member: Some(member),
+            };
+            (file, summary.map(&digest))
+        });
+        return Ok(Contents::Archive(digested.collect()));
     }
     if is_text(&head) && !tbd::is_stub(&head) {
         return Ok(Contents::Text(read_text(path)?));
@@ -101,18 +102,41 @@ pub fn objects(path: &Path) -> Result<Vec<ObjectFile>> {
     if !archive::is_archive(&blob.head()?) {
         return Ok(vec![ObjectFile::whole(path)]);
     }
-    Ok(archive::members(&blob)?
-        .into_iter()
-        .map(|member| ObjectFile {
+    let mut objects = Vec::new();
+    for member in archive::members(path, &blob)? {
+        objects.push(ObjectFile {
             path: path.into(),
             member: Some(member),
-        })
-        .collect())
+        });
+    }
+    Ok(objects)
 }
 
-/// Whether the first bytes are those of an object file or shared library.
+/// The global names in the full symbol table of a file of any kind, a program included.
+pub fn defined_names(path: &Path) -> Result<Vec<String>> {
+    let blob = Blob::open(path)?;
+    let data = blob.lazy();
+    let mut names = Vec::new();
+    for symbol in object::File::parse(&data)?.symbols() {
+        if symbol.is_global() && !symbol.is_undefined() {
+            names.push(symbol.name_bytes()?.to_str_lossy().into_owned());
+        }
+    }
+    Ok(names)
+}
+
+/// Whether the first bytes are those of an object file, a shared library or a program.
 pub fn is_object(head: &[u8]) -> bool {
     head.starts_with(b"\x7fELF") || head.starts_with(b"\xcf\xfa\xed\xfe")
+}
+
+/// Whether a file starts as something that a linker reads or writes does, sound or not.
+pub fn has_known_format(path: &Path) -> Result<bool> {
+    let head = Blob::open(path)?.head()?;
+    Ok(is_object(&head)
+        || archive::is_archive(&head)
+        || bitcode::is_bitcode(&head)
+        || head.starts_with(b"MZ"))
 }
 
 fn is_text(head: &[u8]) -> bool {

@@ -12,7 +12,7 @@ use super::settings::parse_toml;
 use crate::diagnose::Finding;
 use crate::fix::replace_file;
 use crate::label::Label;
-use crate::symbol::{Symbol, is_version_namespace};
+use crate::symbol::Symbol;
 
 const VERSION: u32 = 1;
 const PREAMBLE: &str =
@@ -44,6 +44,15 @@ impl Default for Baseline {
     }
 }
 
+/// A scope such as `lts_20240722` or `__cxx11`. Stored baselines hang on this rule, so it is part of
+/// version 1 and does not follow what the rest of linkdoc takes for a release.
+fn is_left_out(scope: &str) -> bool {
+    let is_tail = |letter: char| letter.is_ascii_digit() || letter == '_' || letter == 'b';
+    !scope.starts_with(char::is_uppercase)
+        && scope.contains(|letter: char| letter.is_ascii_digit())
+        && (scope.ends_with(is_tail) || scope.starts_with("lts_"))
+}
+
 /// The qualified name alone. A vtable or typeinfo goes by its class.
 pub fn stable_name(symbol: &Symbol) -> String {
     let name = &symbol.name;
@@ -51,7 +60,7 @@ pub fn stable_name(symbol: &Symbol) -> String {
         .scope
         .iter()
         .map(|part| part.word.as_str())
-        .filter(|word| word.starts_with(char::is_uppercase) || !is_version_namespace(word));
+        .filter(|word| !is_left_out(word));
     scope
         .chain([name.leaf.word.as_str()])
         .collect::<Vec<_>>()

@@ -10,13 +10,14 @@ use super::baseline::Entry;
 use super::{Baseline, Report, Settings, repository};
 use crate::bazel::{Bazel, Existence, OutputPath, Place, Targets, Workspace};
 use crate::binary::{ObjectFile, read_file};
-use crate::diagnose::{Diagnosis, listing};
+use crate::diagnose::Diagnosis;
 use crate::failure::log::Log;
-use crate::failure::{Certainty, Failure, Stage, Undefined, Use};
+use crate::failure::{Failure, Stage, Undefined, Use};
 use crate::fix::{Attempt, Round};
 use crate::label::{Label, Package};
 use crate::link::{Toolchain, references_in};
 use crate::symbol::Symbol;
+use crate::words::listing;
 
 /// All that a run finds besides its findings.
 #[derive(Debug, Default)]
@@ -136,36 +137,32 @@ impl Gate {
         let is_wanted = |name: &[u8]| {
             std::str::from_utf8(name).is_ok_and(|name| report.unresolved.contains_key(name))
         };
-        let details: BTreeMap<_, _> = objects
-            .iter()
-            .map(|object| {
-                (
-                    *object,
-                    references_in(&ObjectFile::whole(&workspace.locate(object)), is_wanted),
-                )
-            })
-            .collect();
-        let uses = |name: &String, object: &PathBuf| match details[object].get(name) {
+        let mut details = BTreeMap::new();
+        for &object in &objects {
+            let path = workspace.locate(object);
+            match references_in(&ObjectFile::whole(&path), is_wanted) {
+                Ok(references) => {
+                    details.insert(object, references);
+                }
+                Err(error) if path.exists() => workspace.gaps.record_unread(&path, error),
+                Err(_) => {}
+            }
+        }
+        let uses = |name: &String, object: &PathBuf| match details
+            .get(object)
+            .and_then(|references| references.get(name))
+        {
             Some(references) => references
                 .iter()
                 .take(4)
                 .map(|reference| Use::of(workspace, reference.clone()))
                 .collect(),
             // With remote execution the object need not be here.
-            None => vec![Use {
-                place: Some(Place::parse(&object.to_string_lossy())),
-                ..Use::default()
-            }],
+            None => vec![Use::somewhere_in(Place::parse(&object.to_string_lossy()))],
         };
-        let undefined = report.unresolved.iter().map(|(name, objects)| Undefined {
-            symbol: Symbol::new(name),
-            version: None,
-            uses: objects
-                .iter()
-                .flat_map(|object| uses(name, object))
-                .collect(),
-            is_logged: true,
-            certainty: Certainty::Proven,
+        let undefined = report.unresolved.iter().map(|(name, objects)| {
+            let uses = objects.iter().flat_map(|object| uses(name, object));
+            Undefined::new(Symbol::new(name), uses.collect())
         });
         let configuration = objects
             .first()
@@ -213,7 +210,7 @@ impl Attempt for Gate {
         )?;
         self.first_error = Log::read(&*run.log)?
             .other_error
-            .map(|(_, error)| error)
+            .map(|error| error.text)
             .filter(|_| run.exit_code != Some(0));
         (self.verdict, self.reports) = Default::default();
         let workspace = workspace.refreshed();

@@ -61,7 +61,7 @@ fn cache_home() -> Result<PathBuf> {
 fn fingerprint(binary: &Path, toolchain: &Toolchain) -> String {
     let mut state = vec![(binary, modified(binary))];
     // Installing a library changes the time of its folder.
-    for folder in &toolchain.library_dirs {
+    for folder in &toolchain.search.libraries {
         state.push((folder, modified(folder)));
     }
     let hash = foldhash::quality::FixedState::default().hash_one(state);

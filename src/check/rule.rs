@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::Summary;
 use crate::binary::read_file;
-use crate::link::{LineItem, LinkLine, Runtime, Toolchain, is_linker_defined};
-
-/// The toolchain's own summary covers these.
-const IMPLICIT: [&str; 5] = ["c", "gcc", "gcc_s", "gcc_eh", "System"];
+use crate::file_kind::FileKind;
+use crate::link::{
+    LineItem, LinkLine, Runtime, SearchPath, Toolchain, is_implicit_library, is_linker_defined,
+};
 
 /// What the aspect's action knows of one target. It sees only that target's deps, so it names no provider.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -32,12 +32,11 @@ impl Report {
         summaries: &[PathBuf],
         linkopts: &[String],
     ) -> Result<Self> {
-        let words: Vec<BString> = ["-o", "unused"]
-            .into_iter()
-            .chain(linkopts.iter().map(String::as_str))
-            .map(BString::from)
+        let words: Vec<_> = linkopts
+            .iter()
+            .map(|word| BString::from(word.as_str()))
             .collect();
-        let line = LinkLine::parse(&words, None, &Path::to_owned).unwrap_or_default();
+        let line = LinkLine::parse_options(&words, &Path::to_owned);
         let mut report = Self {
             target,
             library_dirs: line.library_dirs.clone(),
@@ -57,9 +56,8 @@ impl Report {
         })?;
         // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
         let is_supplied = |name: &str| {
-            Runtime::of(name).is_some_and(|runtime| {
-                runtime.flag != "-fopenmp" || runtime.is_linked_by(&line.driver_flags)
-            })
+            Runtime::of(name)
+                .is_some_and(|runtime| runtime != Runtime::OpenMp || runtime.is_linked_by(&line))
         };
         report.unresolved.retain(|name, _| {
             !is_linker_defined(name)
@@ -75,18 +73,15 @@ impl Report {
             }
         }
         let has_summary = |name: &str| {
-            IMPLICIT.contains(&name)
+            is_implicit_library(name)
                 || summaries
                     .iter()
                     .any(|path| path.ends_with(format!("system/{name}.summary")))
         };
         let unread = line.items.iter().filter_map(|item| match item {
             LineItem::Library(name, _) => (!has_summary(name)).then(|| format!("-l{name}")),
-            LineItem::File(path, _) => (path.is_absolute()
-                || path
-                    .file_name()
-                    .is_some_and(crate::bazel::OutputTree::is_linkable))
-            .then(|| path.display().to_string()),
+            LineItem::File(path, _) => (path.is_absolute() || FileKind::of(path).is_linkable())
+                .then(|| path.display().to_string()),
             LineItem::Framework(name) => Some(format!("-framework {name}")),
             _ => None,
         });
@@ -105,20 +100,15 @@ impl Report {
             .library_dirs
             .iter()
             .map(|directory| locate(directory))
-            .chain(toolchain.library_dirs.iter().cloned())
+            .chain(toolchain.search.libraries.iter().cloned())
             .collect();
-        let find = |name: &str| {
-            let Some(library) = name.strip_prefix("-l") else {
-                return Some(locate(Path::new(name)));
-            };
-            let files = library.strip_prefix(':').map_or_else(
-                || vec![format!("lib{library}.so"), format!("lib{library}.a")],
-                |file| vec![file.to_owned()],
-            );
-            directories
-                .iter()
-                .flat_map(|directory| files.iter().map(|file| directory.join(file)))
-                .find(|path| path.exists())
+        let search = SearchPath {
+            libraries: directories,
+            ..SearchPath::default()
+        };
+        let find = |name: &str| match name.strip_prefix("-l") {
+            Some(library) => search.library(library, toolchain.linker, false),
+            None => Some(locate(Path::new(name))),
         };
         self.unread.retain(|name| {
             let summary = find(name).and_then(|path| Summary::of(&[], &[path]).ok());

@@ -10,20 +10,10 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use crate::binary::{self, Contents, Selection, read_text};
+use crate::evidence::Gaps;
 use crate::link::{Toolchain, script_inputs};
-use crate::providers::system_libraries;
 
 const HEADER: &str = "linkdoc summary 1";
-/// What the compiler driver adds to every link.
-const IMPLICIT: [&str; 7] = [
-    "libc.so",
-    "libgcc.a",
-    "libgcc_s.so.1",
-    "libgcc_eh.a",
-    "crtbeginS.o",
-    "Scrt1.o",
-    "libSystem.tbd",
-];
 
 #[derive(Debug, Default)]
 pub struct Summary {
@@ -118,15 +108,11 @@ impl Summary {
 /// Writes `toolchain.summary`, and `system/NAME.summary` for each `-lNAME` on the search path.
 pub fn summarize_system(toolchain: &Toolchain, directory: &Path) -> Result<()> {
     std::fs::create_dir_all(directory.join("system"))?;
-    Summary::of(
-        &[],
-        &IMPLICIT
-            .iter()
-            .filter_map(|name| toolchain.file(name))
-            .collect::<Vec<_>>(),
-    )?
-    .write(&directory.join("toolchain.summary"))?;
-    system_libraries(&toolchain.library_dirs, &[], &[])
+    Summary::of(&[], &toolchain.implicit_files())?.write(&directory.join("toolchain.summary"))?;
+    // A library in a folder that cannot be listed gets no summary, which its user then reports.
+    toolchain
+        .search
+        .all(&[], &Gaps::default())
         .par_iter()
         .try_for_each(|library| {
             // One that cannot be read is reported by the target that names it.

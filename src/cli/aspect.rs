@@ -9,11 +9,11 @@ use super::Outcome;
 use super::terminal::tell;
 use crate::binary::read_text;
 use crate::check::{Baseline, Report, Settings, Summary, write_tools};
-use crate::diagnose::listing;
 use crate::label::Label;
 use crate::link::Toolchain;
 use crate::report::{command, printable};
 use crate::symbol::Symbol;
+use crate::words::listing;
 
 #[derive(Subcommand)]
 pub enum Action {

@@ -10,9 +10,10 @@ use super::terminal::{emit, print, tell, with_progress};
 use super::{Outcome, fix};
 use crate::bazel::{Targets, Workspace};
 use crate::check::{Baseline, Gate, Settings};
-use crate::diagnose::{Diagnosis, count, diagnose};
+use crate::diagnose::{Diagnosis, diagnose};
 use crate::fix::Attempt;
 use crate::report::{self, printable};
+use crate::words::count;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -130,7 +131,7 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
     let warnings: Vec<_> = diagnosis
         .warnings
         .iter()
-        .cloned()
+        .map(ToString::to_string)
         .chain(report::check::outdated(verdict))
         .collect();
     let problems = report::check::problems(verdict);

@@ -8,8 +8,9 @@ use clap::Args;
 use super::Outcome;
 use super::options::{Common, Format, open, read_failures};
 use super::terminal::{emit, print, tell, with_progress};
-use crate::bazel::{OutputPath, Targets};
-use crate::diagnose::{Diagnosis, diagnose, unconfirmed_providers};
+use crate::bazel::Targets;
+use crate::diagnose::{Diagnosis, diagnose};
+use crate::failure::Reader;
 use crate::report;
 
 #[derive(Args)]
@@ -30,7 +31,7 @@ pub struct Arguments {
     /// Show every finding and every symbol in full
     #[arg(long)]
     all: bool,
-    /// Compile the providers that were found in source, to be sure of them
+    /// Compile the providers that were found in source, to be sure of them, and run again a link that nothing explains
     #[arg(long, conflicts_with = "no_bazel")]
     build: bool,
     /// The failed build's flags, for --build and for judging select() conditions
@@ -41,22 +42,29 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
     let (inputs, workspace) = open(&arguments.inputs, common)?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
-    let failures = with_progress("reading the link", || {
+    let mut failures = with_progress("reading the link", || {
         read_failures(inputs, &targets, bazel.as_ref(), &arguments.flags)
     })?;
+    if arguments.build {
+        let reader = Reader::new(&targets, bazel.as_ref(), &arguments.flags);
+        for failure in &mut failures {
+            with_progress("linking again", || {
+                reader.link_again_if_unexplained(failure)
+            });
+        }
+    }
     let mut diagnosis = with_progress("looking for definitions", || {
         diagnose(&failures, &targets, bazel.as_ref())
     });
 
-    let candidates = unconfirmed_providers(&diagnosis);
+    let candidates = diagnosis.unconfirmed_providers();
     if arguments.build
         && let Some(failure) = failures.first().filter(|_| !candidates.is_empty())
     {
         let mode = failure
             .configuration
-            .as_deref()
-            .and_then(OutputPath::compilation_mode)
-            .map(|mode| format!("--compilation_mode={mode}"));
+            .as_ref()
+            .and_then(|configuration| configuration.mode_flag());
         let run = bazel.as_ref().context("--build needs Bazel")?.compile(
             &workspace,
             &candidates,
@@ -81,10 +89,9 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
 fn show(diagnosis: &Diagnosis, arguments: &Arguments) -> Result<()> {
     let findings: Vec<_> = diagnosis.findings().collect();
     let warnings: Vec<_> = diagnosis
-        .warnings
+        .all_warnings()
         .iter()
-        .chain(diagnosis.links.iter().flat_map(|link| &link.warnings))
-        .cloned()
+        .map(ToString::to_string)
         .collect();
     match arguments.format {
         Format::Text => print(&report::text::diagnosis(diagnosis, arguments.all)),

@@ -13,11 +13,13 @@ use super::Outcome;
 use super::options::{Common, open, read_failures};
 use super::terminal::{emit, print, tell, with_progress};
 use crate::bazel::{Bazel, Targets, Workspace};
-use crate::diagnose::{Finding, Fix, FixKind, count, diagnose, listing};
-use crate::failure::Certainty;
+use crate::diagnose::{Finding, Fix, FixKind, diagnose};
+use crate::evidence::Certainty;
 use crate::fix::{Attempt, Build, Changes, Event, Repair, Repaired, Selection};
 use crate::report::text::BOLD;
+use crate::report::text::Outlook;
 use crate::report::{self, printable};
+use crate::words::{count, listing};
 
 static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static IS_ASKING: AtomicBool = AtomicBool::new(false);
@@ -97,11 +99,12 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
 }
 
 fn outlook(findings: &[&Finding], arguments: &Arguments) -> String {
-    Some(report::text::outlook(findings, "linkdoc fix"))
-        .filter(|outlook| {
-            outlook.contains("help") || (outlook.contains("--unsafe") && !arguments.allows_unsafe)
-        })
-        .unwrap_or_default()
+    match Outlook::of(findings) {
+        // This run has made the edits that it was allowed to.
+        Outlook::SafeEdits(_) => String::new(),
+        Outlook::UnsafeEdits(_) if arguments.allows_unsafe => String::new(),
+        outlook => outlook.sentence("linkdoc fix"),
+    }
 }
 
 /// From here on Ctrl-C only asks to stop, so that no write is cut off and unproved edits can be taken back.
@@ -182,10 +185,11 @@ fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         read_failures(inputs, &targets, bazel.as_ref(), &[])
             .map(|failures| diagnose(&failures, &targets, bazel.as_ref()))
     })?;
-    diagnosis
-        .warnings
-        .iter()
-        .for_each(|warning| tell(&report::text::warning(warning)));
+    let warnings = diagnosis.all_warnings();
+    for warning in &warnings {
+        tell(&report::text::warning(&warning.to_string()));
+    }
+    let has_other_failures = warnings.iter().any(|warning| warning.hides_failures());
 
     let (mut changes, mut made, mut remaining) = (Changes::default(), Vec::new(), Vec::new());
     for finding in diagnosis.findings().filter(|finding| {
@@ -213,7 +217,9 @@ fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
             report::buildozer::script(made.iter().flat_map(|(fix, _)| &fix.edits)).into_bytes()
         })?;
         tell(&what_remains(&remaining, &workspace));
-        return Ok(Outcome::of(!made.is_empty() || !remaining.is_empty()));
+        return Ok(Outcome::of(
+            !made.is_empty() || !remaining.is_empty() || has_other_failures,
+        ));
     }
     defer_interrupts()?;
     changes.write()?;
@@ -228,12 +234,15 @@ fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         }
         () if made
             .iter()
-            .any(|(_, finding)| finding.certainty == Certainty::Likely) =>
+            .any(|(_, finding)| finding.certainty() == Certainty::Likely) =>
         {
             "Nothing was compiled to confirm this, so build again.".into()
         }
-        () if diagnosis.findings().next().is_some() => "Build again to see that it links.".into(),
-        () => "Nothing is wrong.".into(),
+        () if diagnosis.findings().next().is_some() => {
+            "Build again to see whether it links now.".into()
+        }
+        () if has_other_failures => "The build failed for a reason that no edit here mends.".into(),
+        () => "Nothing was found to fix.".into(),
     };
     print(&format!(
         "{}{}Made {}. {verdict}\n",
@@ -241,7 +250,7 @@ fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         what_remains(&remaining, &workspace),
         count(made.len(), "edit")
     ))?;
-    Ok(Outcome::of(!remaining.is_empty()))
+    Ok(Outcome::of(!remaining.is_empty() || has_other_failures))
 }
 
 /// The findings that are left, and a patch for each fetched repository that needs an edit.

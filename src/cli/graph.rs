@@ -9,10 +9,11 @@ use clap::{Args, ValueEnum};
 use super::Outcome;
 use super::options::{Common, open, read_failures};
 use super::terminal::{emit, with_progress};
-use crate::bazel::{Edge as Dependency, OutputTree, Targets};
+use crate::bazel::{Edge as Dependency, Targets};
 use crate::binary;
 use crate::diagnose::{Cause, Diagnosis, diagnose};
 use crate::failure::Failure;
+use crate::file_kind::FileKind;
 use crate::label::Label;
 use crate::providers::{Crossing, crossings};
 use crate::report::graph::{Arrow, ArrowKind, Picture};
@@ -139,11 +140,12 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
         .map(|input| input.file.clone())
         .collect();
     if failures.is_empty() {
-        let paths = targets
-            .workspace
-            .outputs
-            .iter()
-            .flat_map(|outputs| outputs.files(&OutputTree::is_linkable));
+        let paths = targets.workspace.outputs.iter().flat_map(|outputs| {
+            outputs.files(
+                &|name| FileKind::of(name).is_linkable(),
+                &targets.workspace.gaps,
+            )
+        });
         files.extend(paths.flat_map(|path| binary::objects(&path).unwrap_or_default()));
     }
     let mut crossings = crossings(&files, targets);

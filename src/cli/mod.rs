@@ -87,6 +87,7 @@ impl Outcome {
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
     cli.common.set_up_colour();
+    cli.common.set_up_tracing();
     let outcome = run(cli).unwrap_or_else(|error| {
         terminal::complain(&error);
         Outcome::Trouble

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::{Args, ColorChoice, ValueEnum};
+use tracing_subscriber::fmt::format::FmtSpan;
 
 use crate::bazel::{Bazel, Targets, Workspace};
 use crate::failure::{Failure, Input, Reader};
@@ -24,6 +25,9 @@ pub struct Common {
     /// When to use colour
     #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
     color: ColorChoice,
+    /// Trace on standard error what is read, skipped and decided, with timings
+    #[arg(long, global = true)]
+    debug: bool,
 }
 
 /// The formats that findings come in.
@@ -48,6 +52,17 @@ impl Common {
             ColorChoice::Auto => {}
             ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
             ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+        }
+    }
+
+    pub fn set_up_tracing(&self) {
+        if self.debug {
+            tracing_subscriber::fmt()
+                .with_max_level(tracing::Level::DEBUG)
+                .with_span_events(FmtSpan::CLOSE)
+                .with_target(false)
+                .with_writer(std::io::stderr)
+                .init();
         }
     }
 
@@ -85,16 +100,10 @@ pub fn read_failures(
     bazel: Option<&Bazel>,
     flags: &[String],
 ) -> Result<Vec<Failure>> {
-    let reader = Reader {
-        targets,
-        bazel,
-        flags,
-    };
-    Ok(inputs
-        .into_iter()
-        .map(|input| reader.read(input))
-        .collect::<Result<Vec<_>>>()?
-        .into_iter()
-        .flatten()
-        .collect())
+    let reader = Reader::new(targets, bazel, flags);
+    let mut failures = Vec::new();
+    for input in inputs {
+        failures.extend(reader.read(input)?);
+    }
+    Ok(failures)
 }

@@ -9,9 +9,9 @@ use super::Outcome;
 use super::options::{Common, PlainFormat, open, read_failures};
 use super::terminal::{emit, print, tell, with_progress};
 use crate::bazel::Targets;
-use crate::diagnose::count;
 use crate::failure::Weight;
 use crate::report;
+use crate::words::count;
 
 #[derive(Args)]
 #[command(after_help = "\

@@ -28,6 +28,8 @@ pub enum Cause {
     CompiledOut,
     NeverDefined,
     DuplicateSymbol,
+    NotPic,
+    BadLinkopt,
     LinkerKilled,
     NotALinkFailure,
     Unknown,
@@ -35,16 +37,26 @@ pub enum Cause {
 
 impl Cause {
     pub fn name(self) -> String {
-        clap::ValueEnum::to_possible_value(&self)
-            .map(|value| value.get_name().to_owned())
-            .unwrap_or_default()
+        match clap::ValueEnum::to_possible_value(&self) {
+            Some(value) => value.get_name().to_owned(),
+            None => unreachable!("no cause is skipped"),
+        }
     }
 
-    /// Its section of the manual, without the heading.
+    /// Whether it means that one target needs an edge to another.
+    pub fn is_edge(self) -> bool {
+        matches!(
+            self,
+            Self::MissingDep | Self::LinkOrder | Self::DependencyCycle | Self::DepNotLinked
+        )
+    }
+
+    /// Its section of the manual, without the heading. A test sees to it that each has one.
     pub fn manual(self) -> &'static str {
+        let heading = format!("{}\n", self.name());
         let section = MANUAL
             .split("\n## ")
-            .find_map(|section| section.strip_prefix(&self.name())?.strip_prefix('\n'));
-        section.unwrap_or_default().trim()
+            .find_map(|section| section.strip_prefix(&heading));
+        section.map_or("", str::trim)
     }
 }

@@ -1,13 +1,10 @@
-//! A finding and its fixes, as plain data.
+//! A finding and its fixes, as plain data. Only vetting makes them.
 
-use std::ops::Range;
-use std::path::PathBuf;
-use std::rc::Rc;
-
-use super::Cause;
-use crate::bazel::starlark::BuildFile;
-use crate::failure::{Certainty, Use};
-use crate::label::{Label, Package};
+use super::key::{FindingKey, FixKey};
+use super::{Cause, Edit, Obstacle, Site};
+use crate::evidence::{Assumption, Assumptions, Certainty};
+use crate::failure::Use;
+use crate::label::Label;
 use crate::providers::{Provider, Rejected};
 use crate::symbol::Symbol;
 
@@ -20,16 +17,88 @@ pub struct Blamed {
     pub defined_in: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoteKind {
+    Also,
+    AlsoNear,
+    Body,
+    Built,
+    Caution,
+    Choice,
+    CompiledWith,
+    Condition,
+    Cycle,
+    Declared,
+    Defined,
+    Files,
+    FirstError,
+    Header,
+    Heaviest,
+    Inputs,
+    Instantiated,
+    /// A line of the linker's own.
+    Log,
+    MayDefine,
+    NamedBy,
+    NotSearched,
+    Note,
+    Path,
+    Searched,
+    SetBy,
+    Similar,
+    Via,
+    Visibility,
+    Why,
+}
+
+impl NoteKind {
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Also => "also",
+            Self::AlsoNear => "also near",
+            Self::Body => "body",
+            Self::Built => "built",
+            Self::Caution => "caution",
+            Self::Choice => "choice",
+            Self::CompiledWith => "compiled with",
+            Self::Condition => "condition",
+            Self::Cycle => "cycle",
+            Self::Declared => "declared",
+            Self::Defined => "defined",
+            Self::Files => "files",
+            Self::FirstError => "first error",
+            Self::Header => "header",
+            Self::Heaviest => "heaviest",
+            Self::Inputs => "inputs",
+            Self::Instantiated => "instantiated",
+            Self::Log => "log",
+            Self::MayDefine => "may define",
+            Self::NamedBy => "named by",
+            Self::NotSearched => "not searched",
+            Self::Note => "note",
+            Self::Path => "path",
+            Self::Searched => "searched",
+            Self::SetBy => "set by",
+            Self::Similar => "similar",
+            Self::Via => "via",
+            Self::Visibility => "visibility",
+            Self::Why => "why",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Note {
-    pub label: &'static str,
+    pub kind: NoteKind,
     pub text: String,
 }
 
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub cause: Cause,
-    pub certainty: Certainty,
+    /// Findings with one key are one finding.
+    pub key: FindingKey,
+    pub assumptions: Assumptions,
     pub headline: String,
     pub user: Option<Label>,
     /// Further targets whose references the same fix cures.
@@ -48,68 +117,24 @@ pub struct Finding {
     pub site: Option<Site>,
     /// The failed targets that it explains.
     pub links: Vec<Label>,
-    /// Findings of one cause and group are one finding.
-    pub(super) group: String,
+    /// `linkdoc explain --build` would find this failure again.
+    pub(super) can_build: bool,
 }
 
 impl Finding {
-    /// By default it stands alone, with others of the same headline.
-    pub(super) fn new(cause: Cause, certainty: Certainty, headline: String) -> Self {
-        Self {
-            cause,
-            certainty,
-            group: headline.clone(),
-            headline,
-            user: None,
-            other_users: Vec::new(),
-            symbols: Vec::new(),
-            providers: Vec::new(),
-            rejected: Vec::new(),
-            comparison: None,
-            notes: Vec::new(),
-            path: Vec::new(),
-            fixes: Vec::new(),
-            site: None,
-            links: Vec::new(),
-        }
+    pub fn certainty(&self) -> Certainty {
+        self.assumptions.certainty()
     }
 
-    pub(super) fn note(mut self, label: &'static str, text: impl Into<Option<String>>) -> Self {
-        self.notes
-            .extend(text.into().map(|text| Note { label, text }));
-        self
-    }
-
-    pub(super) fn fixes(mut self, fixes: impl IntoIterator<Item = Fix>) -> Self {
-        self.fixes.extend(fixes);
-        self
-    }
-
-    pub(super) fn advice(self, text: impl Into<Option<String>>) -> Self {
-        self.fixes(text.into().map(Fix::advice))
-    }
-
-    pub(super) fn providers(mut self, providers: impl IntoIterator<Item = Provider>) -> Self {
-        self.providers.extend(providers);
-        self
-    }
-
-    pub(super) fn compare(self, wanted: String, found: String) -> Self {
-        Self {
-            comparison: Some((wanted, found)),
-            ..self
-        }
-    }
-
-    pub(super) fn grouped_by(self, group: String) -> Self {
-        Self { group, ..self }
+    /// The command that would settle one of its assumptions, where one can.
+    pub fn settled_by(&self, assumption: &Assumption) -> Option<String> {
+        assumption.settled_by(self.links.first(), self.can_build && !self.links.is_empty())
     }
 
     /// The BUILD text to show.
     pub fn main_site(&self) -> Option<&Site> {
-        self.fixes
-            .first()
-            .and_then(|fix| fix.edits.first())
+        let first_edit = self.fixes.first().and_then(|fix| fix.edits.first());
+        first_edit
             .and_then(|edit| edit.site.as_ref())
             .or(self.site.as_ref())
     }
@@ -126,7 +151,7 @@ pub enum Safety {
     Manual,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum FixKind {
     AddDep,
     AddSource,
@@ -153,98 +178,12 @@ pub struct Fix {
 }
 
 impl Fix {
-    pub(super) fn editing(kind: FixKind, safety: Safety, text: String, edits: Vec<Edit>) -> Self {
-        Self {
-            kind,
-            safety,
-            text,
-            edits,
-            caveat: None,
-            flags: Vec::new(),
-        }
-    }
-
-    pub(super) fn advice(text: String) -> Self {
-        Self::editing(FixKind::Advice, Safety::Manual, text, Vec::new())
-    }
-
-    pub(super) fn flags(flags: Vec<String>, effect: &str) -> Self {
-        Self {
-            kind: FixKind::Flag,
-            safety: Safety::Manual,
-            text: format!("{} {effect}", flags.join(" ")),
-            edits: Vec::new(),
-            caveat: None,
-            flags,
-        }
+    pub fn key(&self) -> FixKey {
+        FixKey::new(self.kind, &self.edits, &self.flags)
     }
 
     /// Why `linkdoc fix` cannot make it.
     pub fn obstacle(&self) -> Option<&Obstacle> {
         self.edits.iter().find_map(|edit| edit.obstacle.as_ref())
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Value {
-    Label(Label),
-    Text(String),
-}
-
-impl Value {
-    pub fn written_in(&self, package: &Package) -> String {
-        match self {
-            Self::Label(label) => label.written_in(package),
-            Self::Text(text) => text.clone(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Change {
-    Add(Value),
-    /// From wherever it stands in the attribute, a `select()` included.
-    Remove(Label),
-    SetTrue,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Obstacle {
-    NoCall,
-    Fetched,
-    Loop,
-    Macro(String),
-}
-
-#[derive(Clone, Debug)]
-pub struct Edit {
-    /// The call that a person edits, which may be a macro's.
-    pub target: Label,
-    pub attribute: &'static str,
-    pub change: Change,
-    pub site: Option<Site>,
-    pub obstacle: Option<Obstacle>,
-}
-
-/// A stretch of a BUILD file.
-#[derive(Clone, Debug)]
-pub struct Site {
-    pub file: Rc<BuildFile>,
-    /// From the workspace's root, where it lies inside.
-    pub path: PathBuf,
-    pub span: Range<usize>,
-}
-
-impl Site {
-    pub fn line(&self) -> usize {
-        1 + self.file.text[..self.span.start].matches('\n').count()
-    }
-
-    pub fn column(&self) -> usize {
-        1 + self.file.text[..self.span.start]
-            .chars()
-            .rev()
-            .take_while(|letter| *letter != '\n')
-            .count()
     }
 }

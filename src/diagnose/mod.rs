@@ -1,37 +1,51 @@
-//! From failures to findings.
+//! From failures to findings: `facts` reads, `causes` propose, and `vetting` decides.
 
-mod case;
 mod cause;
 mod causes;
-mod edges;
+mod edit;
+mod facts;
 mod finding;
-mod near;
-mod users;
-mod words;
+mod key;
+mod merge;
+mod proposal;
+mod vetting;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use foldhash::HashMap;
-
 pub use cause::Cause;
-pub use finding::{Blamed, Change, Edit, Finding, Fix, FixKind, Obstacle, Safety, Site, Value};
-pub use words::{bytes, count, listing};
+pub use edit::{Change, Edit, Obstacle, Site, Value};
+pub use finding::{Blamed, Finding, Fix, FixKind, NoteKind, Safety};
+pub use key::FixKey;
 
-use self::case::Case;
+use self::causes::Planner;
+use self::facts::{Facts, Question};
+use self::merge::Merged;
 use crate::bazel::{Bazel, Targets};
-use crate::failure::{Certainty, Failure, Stage};
+use crate::evidence::{Gap, Warning};
+use crate::failure::{Ending, Failure, Stage};
 use crate::label::Label;
 use crate::link::Linker;
-use crate::providers::Index;
+use crate::providers::{Index, Presence};
 use crate::source::Sources;
 
 /// Each answer from Bazel can lead into packages with more macros.
 const MAX_QUERIES: usize = 4;
 
-#[derive(Clone, Debug, Default)]
+/// What can be said of a link as a whole.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Failed,
+    /// The real linker succeeded.
+    Linked,
+    /// No symbol is undefined or defined twice, which is all that a replay can show.
+    Resolves,
+}
+
+#[derive(Clone, Debug)]
 pub struct LinkReport {
     pub stage: Stage,
+    pub outcome: Outcome,
     pub target: Option<Label>,
     pub params: Option<PathBuf>,
     pub linker: Option<Linker>,
@@ -40,41 +54,69 @@ pub struct LinkReport {
     pub findings: Vec<Finding>,
     /// The number of causes, shared ones included.
     pub causes: usize,
-    pub warnings: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Diagnosis {
     pub links: Vec<LinkReport>,
-    pub warnings: Vec<String>,
+    /// Those that are no one link's.
+    pub warnings: Vec<Warning>,
 }
 
 impl Diagnosis {
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.links.iter().flat_map(|link| &link.findings)
     }
+
+    /// The links' own first, and each once.
+    pub fn all_warnings(&self) -> Vec<&Warning> {
+        let mut seen = BTreeSet::new();
+        let all = self
+            .links
+            .iter()
+            .flat_map(|link| &link.warnings)
+            .chain(&self.warnings);
+        all.filter(|warning| seen.insert(*warning)).collect()
+    }
+
+    /// The providers that a compile in this configuration would confirm.
+    pub fn unconfirmed_providers(&self) -> Vec<Label> {
+        const MAX_PER_FINDING: usize = 4;
+        let mut labels = BTreeSet::new();
+        for finding in self.findings() {
+            if matches!(
+                finding.cause,
+                Cause::MissingDep | Cause::DependencyCycle | Cause::MissingMain
+            ) {
+                let providers = finding.providers.iter().take(MAX_PER_FINDING);
+                labels.extend(
+                    providers
+                        .filter(|provider| !provider.assumptions().is_empty())
+                        .map(|provider| &provider.target),
+                );
+            }
+        }
+        labels.into_iter().cloned().collect()
+    }
 }
 
-/// Repeats `work` until no answer in it hangs on something that Bazel could tell. Returns why Bazel was not asked.
+/// Repeats `work` until no answer in it hangs on something that Bazel could tell.
 pub fn settled<T>(
     targets: &Targets<'_>,
     bazel: Option<&Bazel>,
     mut work: impl FnMut() -> T,
-) -> (T, Option<String>) {
+) -> (T, Option<Warning>) {
     let mut result = work();
+    let (Some(bazel), Some(_)) = (bazel, targets.workspace.output_base()) else {
+        return (result, None);
+    };
     for _ in 0..MAX_QUERIES {
-        let Some(bazel) =
-            bazel.filter(|_| targets.has_doubts() && targets.workspace.output_base().is_some())
-        else {
+        if !targets.has_doubts() {
             break;
-        };
+        }
         if let Err(error) = targets.settle(bazel) {
-            return (
-                result,
-                Some(format!(
-                    "macros were read as syntax only, since Bazel could not be asked: {error:#}"
-                )),
-            );
+            return (result, Some(Warning::BazelNotAsked(format!("{error:#}"))));
         }
         result = work();
     }
@@ -82,68 +124,53 @@ pub fn settled<T>(
 }
 
 pub fn diagnose(failures: &[Failure], targets: &Targets<'_>, bazel: Option<&Bazel>) -> Diagnosis {
+    let _phase = tracing::debug_span!("diagnosis").entered();
     let workspace = targets.workspace;
     let sources = Sources::new(workspace);
-    let index = Index::new(
-        workspace,
-        &sources,
-        failures,
-        failures
-            .iter()
-            .flat_map(|failure| &failure.undefined)
-            .map(|undefined| &undefined.symbol),
-    );
-    let (mut links, warning) = settled(targets, bazel, || {
+    let symbols = failures
+        .iter()
+        .flat_map(|failure| &failure.undefined)
+        .map(|undefined| &undefined.symbol);
+    let index = Index::new(workspace, &sources, failures, symbols);
+    let (mut links, not_asked) = settled(targets, bazel, || {
         failures
             .iter()
             .map(|failure| report(failure, &index, targets))
             .collect::<Vec<_>>()
     });
-    share_findings(&mut links);
-    let copied = workspace
-        .original()
-        .filter(|_| failures.iter().any(|failure| failure.link.is_some()));
-    let copied = copied.map(|original| format!("bazel-out holds the outputs of {}, not of this workspace; build here first, or they may not match these sources", original.display()));
-    Diagnosis {
-        links,
-        warnings: copied.into_iter().chain(warning).collect(),
+    merge::share_findings(&mut links);
+
+    let mut warnings = Vec::new();
+    if failures.iter().any(|failure| failure.link.is_some()) {
+        warnings.extend(workspace.original().map(Warning::ForeignOutputs));
     }
+    warnings.extend(not_asked);
+    // A link's own input has been named already.
+    let inputs = failures
+        .iter()
+        .flat_map(|failure| &failure.bad_inputs)
+        .flat_map(|input| &input.problem.path);
+    let named: BTreeSet<_> = inputs
+        .map(|path| Gap::Unread(workspace.gaps.shown(path)))
+        .collect();
+    warnings.extend(
+        workspace
+            .gaps
+            .warnings()
+            .into_iter()
+            .filter(|warning| !matches!(warning, Warning::Gap(gap, _) if named.contains(gap))),
+    );
+    Diagnosis { links, warnings }
 }
 
 fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'a>) -> LinkReport {
-    let presence = crate::providers::Presence::of(failure, targets);
-    let case = Case::new(failure, index, targets, &presence);
+    let presence = Presence::of(failure, targets);
+    let facts = Facts::new(failure, index, targets, &presence);
     let mut warnings = failure.warnings.clone();
-    let mut findings = Merged::default();
-    findings.extend(
-        causes::not_a_link_failure::explain(failure)
-            .into_iter()
-            .chain(causes::linker_killed::explain(&case)),
-    );
-    findings.extend(causes::duplicate_symbol::explain(&case));
-
-    let mut unaccounted = Vec::new();
-    for question in case.questions() {
-        let finding = case.complete(causes::explain(&case, &question), &question);
-        if causes::missing_input::may_define(&case, &question, &finding) {
-            unaccounted.extend(finding.symbols)
-        } else {
-            findings.extend([finding])
-        }
-    }
-    findings.extend(causes::missing_input::explain(
-        &case,
-        unaccounted,
-        &mut warnings,
-    ));
-    if findings.all.is_empty() {
-        findings.extend(causes::unknown::explain_silent_failure(&case));
-    }
-    let mut findings = findings.all;
-    edges::offer_shared_edges(&case, &mut findings);
+    let mut findings = find(&facts, &mut warnings);
     for finding in &mut findings {
         finding.links.extend(failure.target.clone());
-        case.locate(finding);
+        facts.locate(finding);
     }
     findings.sort_by_key(|finding| {
         (
@@ -151,144 +178,86 @@ fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'
             std::cmp::Reverse(finding.symbols.len()),
         )
     });
-    let named: BTreeSet<_> = findings
+    let mut undefined = BTreeSet::new();
+    for finding in findings
         .iter()
         .filter(|finding| finding.cause != Cause::DuplicateSymbol)
-        .flat_map(|finding| &finding.symbols)
-        .map(|blamed| &blamed.name)
-        .collect();
+    {
+        undefined.extend(finding.symbols.iter().map(|blamed| blamed.name.clone()));
+    }
+    let outcome = match failure.ending {
+        _ if !findings.is_empty() => Outcome::Failed,
+        Ending::Succeeded => Outcome::Linked,
+        _ => Outcome::Resolves,
+    };
     LinkReport {
         stage: failure.stage.clone(),
+        outcome,
         target: failure.target.clone(),
         params: failure.params.clone(),
-        linker: failure.link.as_ref().map(|link| link.replay.linker),
-        undefined: named.into_iter().cloned().collect(),
+        linker: failure
+            .replay()
+            .map(|replay| replay.linker())
+            .or(failure.linker),
+        undefined: undefined.into_iter().collect(),
         causes: findings.len(),
         findings,
         warnings,
     }
 }
 
-/// Findings, with those of one cause and group joined.
-#[derive(Default)]
-struct Merged {
-    all: Vec<Finding>,
-    positions: HashMap<(Cause, String), usize>,
-    symbols: HashMap<(usize, String), usize>,
+fn find<'a>(facts: &'a Facts<'a>, warnings: &mut Vec<Warning>) -> Vec<Finding> {
+    let planner = Planner::new(facts);
+    let mut merged = Merged::default();
+    for proposal in causes::about_link(facts) {
+        merged.add(vetting::accept(facts, proposal));
+    }
+    let mut unaccounted = Vec::new();
+    for question in facts.questions() {
+        let finding = answer(&planner, &question);
+        if vetting::hangs_on_unread_input(facts, &question, &finding) {
+            unaccounted.extend(finding.symbols);
+        } else {
+            merged.add(finding);
+        }
+    }
+    let inputs = causes::about_inputs(facts);
+    for finding in vetting::accept_inputs(facts, inputs, unaccounted, warnings) {
+        merged.add(finding);
+    }
+    // A failure that is not understood is still a failure.
+    if (merged.is_empty() || !facts.failure.unknown_lines.is_empty())
+        && let Some(proposal) = causes::unknown::about_link(facts)
+    {
+        merged.add(vetting::accept(facts, proposal));
+    }
+    let mut findings = merged.into_findings();
+    for (position, remedy) in planner.shared_edges(&findings) {
+        vetting::add_remedy(facts, &mut findings[position], remedy);
+    }
+    findings
 }
 
-impl Merged {
-    /// Returns whether it was new.
-    fn add(&mut self, mut finding: Finding) -> bool {
-        // Whether a provider happens to be on the line differs from link to link. The missing edge does not.
-        let cause = if finding.cause == Cause::LinkOrder {
-            Cause::MissingDep
-        } else {
-            finding.cause
-        };
-        let position = *self
-            .positions
-            .entry((cause, finding.group.clone()))
-            .or_insert(self.all.len());
-        let symbols = std::mem::take(&mut finding.symbols);
-        let is_new = position == self.all.len();
-        if is_new {
-            self.all.push(finding);
-        } else {
-            let known = &mut self.all[position];
-            known.certainty = known.certainty.min(finding.certainty);
-            let users: Vec<_> = finding
-                .user
-                .into_iter()
-                .chain(finding.other_users)
-                .filter(|user| {
-                    known.user.as_ref() != Some(user) && !known.other_users.contains(user)
-                })
-                .collect();
-            known.other_users.extend(users);
-            known.links.extend(
-                finding
-                    .links
-                    .into_iter()
-                    .filter(|link| !known.links.contains(link))
-                    .collect::<Vec<_>>(),
-            );
-            let providers: Vec<_> = finding
-                .providers
-                .into_iter()
-                .filter(|provider| {
-                    known
-                        .providers
-                        .iter()
-                        .all(|own| own.target != provider.target)
-                })
-                .collect();
-            known.providers.extend(providers);
-        }
-        let known = &mut self.all[position].symbols;
-        for blamed in symbols {
-            let place = *self
-                .symbols
-                .entry((position, blamed.name.clone()))
-                .or_insert(known.len());
-            match known.get_mut(place) {
-                Some(same) => same.uses.extend(
-                    blamed
-                        .uses
-                        .into_iter()
-                        .filter(|used| !same.uses.contains(used))
-                        .collect::<Vec<_>>(),
-                ),
-                None => known.push(blamed),
+/// The first proposal that contradicts no fact.
+fn answer(planner: &Planner<'_>, question: &Question<'_>) -> Finding {
+    let facts = planner.facts;
+    let symbol = &question.symbol.demangled;
+    for proposal in causes::about_symbol(planner, question) {
+        let cause = proposal.cause;
+        match vetting::vet(facts, question, proposal) {
+            Ok(finding) => {
+                tracing::debug!(?cause, assumes = ?finding.assumptions, "{symbol} for {}", question.subject());
+                return finding;
+            }
+            Err(objection) => {
+                tracing::debug!(?cause, ?objection, "dropped a proposal about {symbol}")
             }
         }
-        is_new
     }
-
-    fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
-        for finding in findings {
-            self.add(finding);
-        }
-    }
-}
-
-/// Leaves each finding under the first link that has it. The gate reports each target by itself.
-fn share_findings(links: &mut [LinkReport]) {
-    if links.len() < 2 || links.iter().any(|link| link.stage == Stage::Check) {
-        return;
-    }
-    let mut merged = Merged::default();
-    let counts: Vec<_> = links
-        .iter_mut()
-        .map(|link| {
-            link.findings
-                .drain(..)
-                .map(|finding| merged.add(finding))
-                .filter(|is_new| *is_new)
-                .count()
-        })
-        .collect();
-    let mut all = merged.all.into_iter();
-    for (link, count) in links.iter_mut().zip(counts) {
-        link.findings.extend(all.by_ref().take(count));
-    }
-}
-
-/// The providers that only their sources vouch for, which a compile would confirm.
-pub fn unconfirmed_providers(diagnosis: &Diagnosis) -> Vec<Label> {
-    const MAX_PER_FINDING: usize = 4;
-    let edges = diagnosis.findings().filter(|finding| {
-        matches!(
-            finding.cause,
-            Cause::MissingDep | Cause::DependencyCycle | Cause::MissingMain
-        )
-    });
-    let providers = edges
-        .flat_map(|finding| finding.providers.iter().take(MAX_PER_FINDING))
-        .filter(|provider| provider.certainty == Certainty::Likely);
-    providers
-        .map(|provider| provider.target.clone())
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect()
+    tracing::debug!("no cause fits {symbol} for {}", question.subject());
+    vetting::accept_unknown(
+        facts,
+        question,
+        causes::unknown::about_symbol(facts, question),
+    )
 }

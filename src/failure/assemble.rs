@@ -1,341 +1,314 @@
-//! Joins a replay with what the linker itself said. The replay has exact names and no error limit, and the log has the last word.
+//! Makes a failure out of a replay, a linker's message, or both.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::log::LoggedLink;
-use super::{Certainty, Duplicate, Failure, Link, Reader, Undefined, Use};
-use crate::bazel::{OutputPath, OutputTree, Place};
-use crate::binary::ObjectFile;
+use super::log::{LoggedLink, option_fault};
+use super::reconcile::take_message;
+use super::{
+    BadInput, BadOption, Duplicate, Ending, Failure, FixedCode, Link, OptionFault, Reader,
+    Undefined, Use,
+};
+use crate::bazel::{OutputPath, Place, Workspace, modified};
+use crate::binary::has_known_format;
+use crate::evidence::{Assumption, Assumptions, Warning};
 use crate::label::{Label, Package, SourcePath};
-use crate::link::{InputProblem, LinkLine, Replay, Trouble, references_in, replay};
+use crate::link::{InputRole, Refusal, Replay, Trouble, Unresolved};
 use crate::symbol::Symbol;
 
 impl Reader<'_> {
-    pub(super) fn assemble(
-        &self,
-        line: Option<LinkLine>,
-        logged: LoggedLink,
-        is_reported: bool,
-    ) -> Failure {
-        let workspace = self.workspace();
-        let mut failure = Failure {
-            flags: self.flags.to_vec(),
-            target: self.failed_target(line.as_ref(), &logged),
-            ..Failure::default()
+    /// For a link that Bazel or the linker says has failed.
+    pub(super) fn with_message(&self, link: Option<Link>, logged: LoggedLink) -> Failure {
+        let mut failure = match link {
+            Some(link) => self.of_replay(link),
+            None => Failure {
+                flags: self.flags.clone(),
+                assumptions: Assumption::LogOnly.into(),
+                ..Failure::default()
+            },
         };
-        if let Some((target, (_, line))) = failure.target.as_ref().zip(logged.declared_at.as_ref())
-        {
+        failure.ending = Ending::Failed;
+        failure.target = self.logged_target(&logged).or(failure.target);
+        if let (Some(target), Some((_, line))) = (&failure.target, &logged.declared_at) {
             self.targets.learn_line(target, *line);
         }
-        if let Some(line) = line {
-            let mut replay = replay(&line, &|path| workspace.locate(path));
-            failure.configuration =
-                OutputPath::parse(&line.output).map(|output| output.configuration);
-            self.take_replay(&mut failure, &mut replay);
-            failure.link = Some(Link { line, replay });
+        if failure.configuration.is_none() {
+            failure.configuration = logged.message.places().find_map(Place::configuration);
         }
-        if is_reported {
-            take_log(&mut failure, logged);
-        }
-        let mut places = failure
-            .undefined
-            .iter()
-            .flat_map(|undefined| &undefined.uses)
-            .filter_map(|used| used.place.as_ref());
-        failure.configuration = failure.configuration.take().or_else(|| {
-            places.find_map(|place| Some(OutputPath::parse(&place.path)?.configuration))
-        });
+        take_message(&mut failure, logged.message);
         self.look_into_shared_objects(&mut failure.undefined);
         failure
     }
 
-    fn failed_target(&self, line: Option<&LinkLine>, logged: &LoggedLink) -> Option<Label> {
+    /// For a link of which nobody says how it ended. Its output may show that.
+    pub(super) fn without_message(&self, link: Link, params: Option<&Path>) -> Failure {
         let workspace = self.workspace();
-        if let Some(label) = &logged.target {
-            return workspace.label(label, &Package::default());
+        let is_own = workspace.has_own_outputs();
+        let name = link.line.output.clone();
+        let output = workspace.locate(&name);
+        let is_fresh = is_fresh(&output, params, &link.replay);
+        let is_modelled = link
+            .replay
+            .assumptions
+            .iter()
+            .all(|assumption| !matches!(assumption, Assumption::Flag(_)));
+        let mut failure = self.of_replay(link);
+        if is_fresh && !failure.has_complaints() {
+            failure.ending = Ending::Succeeded;
+        } else if is_fresh
+            && failure.bad_inputs.is_empty()
+            && (is_own || rests_on_guesses(&failure))
+        {
+            tracing::debug!(
+                "dropped all that the replay found: the link's output is newer than its inputs"
+            );
+            forget_complaints(&mut failure);
+            failure.ending = Ending::Succeeded;
+            failure.warnings.push(Warning::ReplayOverruled(name));
+        } else if is_fresh {
+            // A copy of the tree keeps no times, so there an output proves less than the symbol tables do.
+            failure.assumptions.add(Assumption::StaleOutput(name));
+        } else if !output.exists() && (is_own || !is_modelled) {
+            // Bazel deletes the output of an action that fails.
+            failure.ending = Ending::NoOutput;
         }
-        let output = line
-            .map(|line| line.output.clone())
-            .or_else(|| Some(Path::new("bazel-out/_/bin").join(logged.output.as_ref()?)))?;
-        let place = Place::parse(&output.to_string_lossy());
+        self.look_into_shared_objects(&mut failure.undefined);
+        failure
+    }
+
+    fn of_replay(&self, mut link: Link) -> Failure {
+        let workspace = self.workspace();
+        let unresolved = std::mem::take(&mut link.replay.undefined);
+        let replay = &link.replay;
+        let general = general_assumptions(replay);
+        let mut failure = Failure {
+            flags: self.flags.clone(),
+            target: self.target_of_output(&Place::parse(&link.line.output.to_string_lossy()), None),
+            configuration: OutputPath::parse(&link.line.output).map(|output| output.configuration),
+            linker: Some(replay.linker()),
+            undefined: unresolved
+                .into_par_iter()
+                .map(|unresolved| undefined(unresolved, replay, &general, workspace))
+                .collect(),
+            ..Failure::default()
+        };
+        let mut by_linker = general.clone();
+        if replay.toolchain.linker_is_assumed {
+            by_linker.add(Assumption::Linker);
+        }
+        for clash in &replay.duplicates {
+            failure.duplicates.push(Duplicate {
+                symbol: Symbol::new(&clash.name),
+                places: clash
+                    .files
+                    .iter()
+                    .map(|file| workspace.place(file))
+                    .collect(),
+                assumptions: by_linker.clone(),
+            });
+        }
+        for problem in &replay.problems {
+            let mut input = BadInput::new(problem.clone());
+            if !workspace.has_own_outputs() || Place::parse(&problem.name).is_output() {
+                input.assumptions.add(Assumption::SameMachine);
+            }
+            if problem.trouble == Trouble::NotFound && !replay.toolchain.is_asked {
+                input.assumptions.add(Assumption::Driver);
+            }
+            input.assumptions.add_all(&replay.assumptions);
+            failure.bad_inputs.push(input);
+        }
+        for refusal in &replay.refusals {
+            add_refusal(&mut failure, refusal, &link, &by_linker, workspace);
+        }
+        Failure {
+            link: Some(link),
+            ..failure
+        }
+    }
+
+    pub(super) fn logged_target(&self, logged: &LoggedLink) -> Option<Label> {
+        if let Some(label) = &logged.target {
+            return self.workspace().label(label, &Package::default());
+        }
+        let build_file = logged.declared_at.as_ref().map(|(file, _)| file.as_path());
+        self.target_of_output(&Place::below_bin(logged.output.as_ref()?), build_file)
+    }
+
+    /// `build_file` is the path that a log gives for the target's.
+    fn target_of_output(&self, place: &Place, build_file: Option<&Path>) -> Option<Label> {
         if place.is_shared() {
-            return self.targets.label_of(&place);
+            return self.targets.label_of(place);
         }
         let output = OutputPath::parse(&place.path)?;
         let file = SourcePath {
-            repository: workspace.repositories.of_directory(&output.repository),
+            repository: self
+                .workspace()
+                .repositories
+                .of_directory(&output.repository),
             path: output.path.trim_end_matches(".exe").into(),
         };
-        // Without a checkout, the package is what the output's path shares with the path of the BUILD file.
-        let in_log = || {
-            file.path.ancestors().skip(1).find(|folder| {
-                logged
-                    .declared_at
-                    .as_ref()
-                    .is_none_or(|(build, _)| build.with_file_name("").ends_with(folder))
-            })
-        };
-        let known = self
-            .targets
-            .file_label(&file)
-            .filter(|label| self.targets.get(label).is_some());
-        known.or_else(|| {
-            in_log().and_then(|folder| {
-                Some(
-                    Package::new(&file.repository, folder.to_str()?)
-                        .target(file.path.strip_prefix(folder).ok()?.to_str()?),
-                )
-            })
-        })
-    }
-
-    fn take_replay(&self, failure: &mut Failure, replay: &mut Replay) {
-        let workspace = self.workspace();
-        let is_exact = replay.problems.is_empty()
-            && replay.approximation.is_none()
-            && !replay.lacks_system_libraries;
-        let certainty = if is_exact {
-            Certainty::Proven
-        } else {
-            Certainty::Likely
-        };
-        let undefined = std::mem::take(&mut replay.undefined)
-            .into_par_iter()
-            .map(|unresolved| Undefined {
-                symbol: Symbol::new(&unresolved.name),
-                version: unresolved.version,
-                is_logged: false,
-                uses: unresolved
-                    .references
-                    .into_iter()
-                    .map(|reference| Use::of(workspace, reference))
-                    .collect(),
-                certainty,
-            });
-        failure.undefined = undefined.collect();
-        let duplicate = |duplicate: crate::link::Duplicate| Duplicate {
-            symbol: Symbol::new(&duplicate.name),
-            places: duplicate
-                .files
-                .iter()
-                .map(|file| workspace.place(file))
-                .collect(),
-            certainty,
-        };
-        failure.duplicates = std::mem::take(&mut replay.duplicates)
-            .into_iter()
-            .map(duplicate)
-            .collect();
-        failure.bad_inputs = replay
-            .problems
-            .iter()
-            .map(|problem| (problem.clone(), false))
-            .collect();
-        failure.warnings.extend(
-            replay
-                .approximation
-                .map(|why| format!("this replay is approximate, because {why}")),
-        );
-    }
-
-    /// A shared object's symbol table does not say who made a reference. The objects that it was linked from do.
-    pub(super) fn look_into_shared_objects(&self, undefined: &mut [Undefined]) {
-        let workspace = self.workspace();
-        let is_ours = |place: &&Place| place.is_shared() && place.path.starts_with("bazel-out");
-        let libraries: std::collections::BTreeSet<_> = undefined
-            .iter()
-            .flat_map(|undefined| &undefined.uses)
-            .filter_map(|used| used.place.as_ref())
-            .filter(is_ours)
-            .cloned()
-            .collect();
-        let sources: Vec<_> = libraries
-            .into_iter()
-            .map(|place| (self.own_link(&place), self.own_objects(&place), place))
-            .collect();
-        let references = |(line, objects, place): (Option<LinkLine>, Vec<ObjectFile>, Place)| {
-            let mut found = HashMap::<String, Vec<Use>>::default();
-            let replayed = line
-                .map(|line| {
-                    replay(
-                        &LinkLine {
-                            allows_undefined: Some(false),
-                            ..line
-                        },
-                        &|path| workspace.locate(path),
-                    )
-                    .undefined
-                })
-                .unwrap_or_default();
-            let listed = objects
-                .iter()
-                .filter(|_| replayed.is_empty())
-                .flat_map(|object| references_in(object, |_| true))
-                .collect::<Vec<_>>();
-            for (name, references) in replayed
-                .into_iter()
-                .map(|unresolved| (unresolved.name, unresolved.references))
-                .chain(listed)
-            {
-                found.entry(name).or_default().extend(
-                    references
-                        .into_iter()
-                        .map(|reference| Use::of(workspace, reference)),
-                );
-            }
-            (place, found)
-        };
-        let inside: BTreeMap<_, _> = sources.into_par_iter().map(references).collect();
-        for undefined in undefined {
-            let within = |used: Use| {
-                used.place
-                    .as_ref()
-                    .and_then(|place| inside.get(place)?.get(&undefined.symbol.spelled))
-                    .cloned()
-                    .unwrap_or_else(|| vec![used])
-            };
-            undefined.uses = std::mem::take(&mut undefined.uses)
-                .into_iter()
-                .flat_map(within)
-                .collect();
+        if let Some(label) = self.targets.file_label(&file)
+            && self.targets.get(&label).is_some()
+        {
+            return Some(label);
         }
-    }
-
-    pub(super) fn own_link(&self, library: &Place) -> Option<LinkLine> {
-        self.params_line(
-            &OutputTree::params_of(&self.workspace().locate(&library.path))?,
-            None,
-        )
-        .ok()
-    }
-
-    fn own_objects(&self, library: &Place) -> Vec<ObjectFile> {
-        let folder = || {
-            let (label, output) = self
-                .targets
-                .label_of(library)
-                .zip(OutputPath::parse(&library.path))?;
-            self.workspace()
-                .output_directory(&output.configuration, &label.package)?
-                .join("_objs")
-                .join(&*label.name)
-                .read_dir()
-                .ok()
-        };
-        let mut paths: Vec<_> = folder()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| path.to_string_lossy().ends_with(".pic.o"))
-            .collect();
-        paths.sort();
-        paths.iter().map(|path| ObjectFile::whole(path)).collect()
+        // Without a checkout, the package is what the output's path shares with the path of the BUILD file.
+        let mut folders = file.path.ancestors().skip(1);
+        let folder = folders.find(|folder| {
+            build_file.is_none_or(|build| build.with_file_name("").ends_with(folder))
+        })?;
+        let name = file.path.strip_prefix(folder).ok()?.to_str()?;
+        Some(Package::new(&file.repository, folder.to_str()?).target(name))
     }
 }
 
-pub(super) fn take_log(failure: &mut Failure, logged: LoggedLink) {
-    let has_complaints = logged.has_complaints();
-    let said: Vec<_> = logged
-        .symbols
-        .into_iter()
-        .map(|logged| Undefined {
-            symbol: Symbol::new(&logged.spelled),
-            version: logged.version,
-            uses: logged.uses,
-            is_logged: true,
-            certainty: Certainty::Likely,
-        })
-        .collect();
-    // Demanglers differ over templates and lambdas, so names are matched by their outline.
-    let outline = |symbol: &Symbol| {
-        (
-            symbol.name.special,
-            symbol.name.words().join("::"),
-            symbol.name.parameters.as_ref().map(Vec::len),
-        )
+/// Whether the output was written after the params file and every input.
+fn is_fresh(output: &Path, params: Option<&Path>, replay: &Replay) -> bool {
+    let Some(written) = modified(output) else {
+        return false;
     };
-    let in_log: HashSet<_> = said
+    if !has_known_format(output).is_ok_and(|is_known| is_known)
+        || params.is_some_and(|params| modified(params) >= Some(written))
+    {
+        return false;
+    }
+    let mut inputs: Vec<&Path> = replay
+        .inputs
         .iter()
-        .map(|undefined| outline(&undefined.symbol))
+        .map(|input| &*input.file.path)
         .collect();
-    let in_replay: HashSet<_> = failure
+    inputs.dedup();
+    inputs
+        .par_iter()
+        .all(|input| modified(input) <= Some(written))
+}
+
+/// Whether each complaint of the replay's takes something for granted.
+fn rests_on_guesses(failure: &Failure) -> bool {
+    failure
         .undefined
         .iter()
-        .map(|undefined| outline(&undefined.symbol))
-        .collect();
-    if has_complaints && !logged.is_cut_short {
-        // What a doubtful replay found, and the linker did not, is not there.
-        failure.undefined.retain(|undefined| {
-            undefined.certainty == Certainty::Proven || in_log.contains(&outline(&undefined.symbol))
-        });
-        failure.duplicates.retain(|duplicate| {
-            duplicate.certainty == Certainty::Proven || !logged.duplicates.is_empty()
-        });
-    }
-    for undefined in &mut failure.undefined {
-        undefined.is_logged = in_log.contains(&outline(&undefined.symbol));
-        if failure.bad_inputs.is_empty() && undefined.is_logged {
-            undefined.certainty = Certainty::Proven;
-        }
-    }
-    let unseen: Vec<_> = said
-        .into_iter()
-        .filter(|undefined| !in_replay.contains(&outline(&undefined.symbol)))
-        .collect();
-    if let Some(first) = unseen
-        .first()
-        .filter(|_| failure.link.is_some() && failure.bad_inputs.is_empty())
-    {
-        failure.warnings.push(format!(
-            "the log reports {} as undefined and the files on disk do not, so they may be from another build",
-            first.symbol.short()
-        ));
-        // The files do not show this failure, so they say nothing of what was in it.
-        failure.link.take_if(|_| in_replay.is_empty());
-    }
-    failure.undefined.extend(unseen);
-    if failure.duplicates.is_empty() {
-        failure.duplicates = logged
+        .all(|undefined| !undefined.assumptions.is_empty())
+        && failure
             .duplicates
-            .into_iter()
-            .map(|(name, places)| Duplicate {
-                symbol: Symbol::new(&name),
-                places,
-                certainty: Certainty::Likely,
-            })
-            .collect();
-    }
-    for name in logged.missing_inputs {
-        match failure
-            .bad_inputs
-            .iter_mut()
-            .find(|(problem, _)| problem.name == name)
-        {
-            Some((_, is_reported)) => *is_reported = true,
-            None => failure.bad_inputs.push((
-                InputProblem {
-                    trouble: if name.starts_with('-') || logged.is_load {
-                        Trouble::NotFound
-                    } else {
-                        Trouble::Absent
-                    },
-                    name,
-                },
-                true,
-            )),
+            .iter()
+            .all(|duplicate| !duplicate.assumptions.is_empty())
+        && failure
+            .fixed_code
+            .iter()
+            .all(|code| !code.assumptions.is_empty())
+        && failure
+            .bad_options
+            .iter()
+            .all(|option| !option.assumptions.is_empty())
+}
+
+pub(super) fn forget_complaints(failure: &mut Failure) {
+    failure.undefined.clear();
+    failure.duplicates.clear();
+    failure.bad_inputs.clear();
+    failure.fixed_code.clear();
+    failure.bad_options.clear();
+}
+
+/// What everything that the replay found takes for granted.
+fn general_assumptions(replay: &Replay) -> Assumptions {
+    let mut assumptions = replay.assumptions.clone();
+    for problem in replay.problems.iter().take(3) {
+        // A list only keeps or hides definitions, which matters no more once the linker cannot open it.
+        if problem.role != InputRole::List {
+            assumptions.add(Assumption::UnreadFile(problem.name.clone().into()));
         }
     }
-    if logged.is_cut_short && failure.link.is_none() {
-        failure.warnings.push(
-            "the linker stopped at its error limit, so there may be more; --linkopt=-Wl,--error-limit=0 lifts it"
-                .into(),
-        );
+    assumptions
+}
+
+fn undefined(
+    unresolved: Unresolved,
+    replay: &Replay,
+    general: &Assumptions,
+    workspace: &Workspace,
+) -> Undefined {
+    let symbol = Symbol::new(&unresolved.name);
+    let uses: Vec<_> = unresolved
+        .references
+        .into_iter()
+        .map(|reference| Use::of(workspace, reference))
+        .collect();
+    let toolchain = &replay.toolchain;
+    let mut assumptions = general.clone();
+    // Linkers agree on a plain reference that nothing defines, and differ over the rest.
+    let is_in_library = uses
+        .iter()
+        .flat_map(|used| &used.place)
+        .any(Place::is_shared);
+    let is_any_mold =
+        toolchain.linker == crate::link::Linker::Mold && toolchain.mold_release.is_none();
+    if (toolchain.linker_is_assumed && (unresolved.is_on_line || is_in_library))
+        || (is_any_mold && is_in_library)
+    {
+        assumptions.add(Assumption::Linker);
     }
-    failure.killed = logged.killed;
-    failure.reported = Some(logged.other_error.unwrap_or_default());
+    if !toolchain.is_asked && symbol.may_be_runtimes() {
+        assumptions.add(Assumption::Driver);
+    }
+    Undefined {
+        version: unresolved.version,
+        is_replayed: true,
+        is_on_line: unresolved.is_on_line,
+        assumptions,
+        ..Undefined::new(symbol, uses)
+    }
+}
+
+fn add_refusal(
+    failure: &mut Failure,
+    refusal: &Refusal,
+    link: &Link,
+    by_linker: &Assumptions,
+    workspace: &Workspace,
+) {
+    let mut assumptions = by_linker.clone();
+    let mut said = None;
+    let fault = match refusal {
+        Refusal::FixedCode {
+            file,
+            relocation,
+            symbol,
+        } => {
+            // Whether a program is a PIE is the driver's choice, unless the line says.
+            if !link.line.shared && link.line.pie.is_none() && !link.replay.toolchain.is_asked {
+                assumptions.add(Assumption::Driver);
+            }
+            return failure.fixed_code.push(FixedCode {
+                place: Some(workspace.place(file)),
+                relocation: Some((*relocation).to_owned()),
+                symbol: symbol.clone(),
+                assumptions,
+                ..FixedCode::default()
+            });
+        }
+        Refusal::StartLib => OptionFault::Refused(Some("--start-lib".into())),
+        Refusal::SharedInStatic(name) => OptionFault::SharedInStatic(name.clone()),
+        Refusal::UnknownExport { script, name } => OptionFault::UnknownExport {
+            script: Some(script.clone()),
+            name: name.clone(),
+        },
+        Refusal::Driver(words) => {
+            // It was not given the inputs, so only a complaint about an option counts.
+            let Some(fault) = option_fault(words) else {
+                return;
+            };
+            assumptions = Assumptions::default();
+            said = Some(words.clone());
+            fault
+        }
+    };
+    failure.bad_options.push(BadOption {
+        fault,
+        said,
+        assumptions,
+    });
 }

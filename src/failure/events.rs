@@ -1,94 +1,72 @@
-//! The file that `--build_event_json_file` writes.
+//! A file of build events, as a log with each failed link's whole command.
 
-use std::io::{BufReader, Read};
-use std::path::Path;
+use std::io::Read;
 
-use anyhow::{Result, bail};
-use serde_json::Value;
+use anyhow::Result;
 
-use super::log::{Log, LoggedLink};
+use super::log::{BuildResult, Log, LoggedLink, Message};
+use crate::bazel::events::{self, ActionId, ActionResult};
 use crate::binary::read_file;
 
-pub fn is_event_file(head: &[u8]) -> bool {
-    let compact: Vec<_> = head
-        .iter()
-        .copied()
-        .filter(|byte| byte.is_ascii_graphic())
-        .collect();
-    compact.starts_with(b"{\"id\":")
-}
-
-fn strings(list: &Value) -> Vec<String> {
-    list.as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(Value::as_str)
-        .map(str::to_owned)
-        .collect()
-}
-
 pub fn read(input: impl Read) -> Result<Log> {
-    let (mut console, mut flags, mut actions, mut succeeded) =
-        (String::new(), Vec::new(), Vec::new(), None);
-    let input = BufReader::new(
-        encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .strip_bom(true)
-            .build(input),
-    );
-    for (count, event) in serde_json::Deserializer::from_reader(input)
-        .into_iter::<Value>()
-        .enumerate()
-    {
-        let mut event = match event {
-            Ok(event) => event,
-            // A build that is still running, or was killed, leaves half an event.
-            Err(error) if error.is_eof() && count > 0 => break,
-            Err(error) => bail!("it is not valid JSON: {error}"),
-        };
-        console.push_str(event["progress"]["stderr"].as_str().unwrap_or_default());
-        flags.extend(
-            strings(&event["optionsParsed"]["explicitCmdLine"])
-                .into_iter()
-                .filter(|flag| !flag.starts_with("--build_event")),
-        );
-        succeeded = event
-            .get("finished")
-            .map(|finished| finished["exitCode"]["code"].as_i64().unwrap_or(0) == 0)
-            .or(succeeded);
-        if matches!(
-            event["action"]["type"].as_str(),
-            Some("CppLink" | "ObjcLink")
-        ) && event["action"]["success"] != true
-        {
-            actions.push(event.take());
+    let mut console = String::new();
+    let mut flags = Vec::new();
+    let mut failed_links = Vec::new();
+    let mut result = BuildResult::Unfinished;
+    events::read(input, |event| {
+        if let Some(progress) = event.progress {
+            console.push_str(&progress.stderr);
         }
-    }
+        if let Some(options) = event.options_parsed {
+            flags.extend(options.explicit_cmd_line);
+        }
+        if let Some(finish) = event.finished {
+            result = if finish.exit_code.code == 0 {
+                BuildResult::Succeeded
+            } else {
+                BuildResult::Failed
+            };
+        }
+        if let Some((id, action)) = event.id.action_completed.zip(event.action)
+            && matches!(action.mnemonic.as_str(), "CppLink" | "ObjcLink")
+            && !action.success
+        {
+            failed_links.push((id, action));
+        }
+    })?;
+    flags.retain(|flag| !flag.starts_with("--build_event"));
     let mut log = Log::read(console.as_bytes())?;
-    (log.flags, log.succeeded, log.is_empty) = (flags, succeeded.or(log.succeeded), false);
-    for event in actions {
-        let (id, action) = (&event["id"]["actionCompleted"], &event["action"]);
-        let output = Path::new(id["primaryOutput"].as_str().unwrap_or_default());
-        let position = log.links.iter().position(|link| {
-            link.command.is_empty()
-                && link
-                    .output
-                    .as_ref()
-                    .is_some_and(|own| output.ends_with(own))
-        });
-        let mut link = position
-            .map(|position| log.links.remove(position))
-            .unwrap_or_else(LoggedLink::default);
-        link.target = id["label"].as_str().map(str::to_owned);
-        link.command = strings(&action["commandLine"]);
-        if !link.has_complaints()
-            && let Some(Ok(text)) = action["stderr"]["uri"]
-                .as_str()
-                .and_then(|uri| uri.strip_prefix("file://"))
-                .map(|path| read_file(Path::new(path)))
-        {
-            link.absorb(Log::read(&*text)?);
-        }
-        log.links.push(link);
+    log.flags = flags;
+    log.is_empty = false;
+    // Bazel's own exit code outranks what its console seemed to say.
+    log.result = result;
+    if result == BuildResult::Succeeded {
+        log.other_error = None;
+    }
+    for (id, action) in failed_links {
+        add_link(&mut log, id, action)?;
     }
     Ok(log)
+}
+
+fn add_link(log: &mut Log, id: ActionId, action: ActionResult) -> Result<()> {
+    let position = log.links.iter().position(|link| {
+        link.command.is_empty()
+            && link
+                .output
+                .as_ref()
+                .is_some_and(|own| id.primary_output.ends_with(own))
+    });
+    let mut link = position.map_or_else(LoggedLink::default, |position| log.links.remove(position));
+    link.target = id.label;
+    link.command = action.command_line;
+    // The file goes with the next build, and then the link line has to tell it all.
+    if !link.message.has_complaints()
+        && let Some(path) = action.stderr.and_then(|file| file.local_path())
+        && let Ok(text) = read_file(&path)
+    {
+        link.message = Message::of_link(&text)?;
+    }
+    log.links.push(link);
+    Ok(())
 }

@@ -9,7 +9,9 @@ use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 
 use super::events;
-use super::log::Log;
+use super::log::{BuildResult, Log};
+use crate::bazel::events::is_event_file;
+use crate::bazel::modified;
 use crate::binary;
 
 const HEAD_BYTES: u64 = 4096;
@@ -28,22 +30,20 @@ impl Input {
     /// A log is read to its end here.
     pub fn open(argument: &OsStr) -> Result<Self> {
         let (text, path) = (argument.to_string_lossy(), Path::new(argument));
-        match () {
-            () if text == "-" => {
-                Self::sniff(std::io::stdin().lock(), None).context("standard input")
-            }
-            // Bazel prints the path with an `@` in front.
-            () if text.ends_with(".params") => Ok(Self::Params(
-                text.strip_prefix('@')
-                    .filter(|_| !path.exists())
-                    .map_or(path, Path::new)
-                    .to_owned(),
-            )),
-            () if (text.starts_with("//") || text.starts_with(['@', ':'])) && !path.is_file() => {
-                Ok(Self::Label(text.into_owned()))
-            }
-            () => Self::file(path).with_context(|| text.into_owned()),
+        if text == "-" {
+            return Self::sniff(std::io::stdin().lock(), None).context("standard input");
         }
+        if text.ends_with(".params") {
+            // Bazel prints the path with an `@` in front.
+            return Ok(match text.strip_prefix('@') {
+                Some(plain) if !path.exists() => Self::Params(plain.into()),
+                _ => Self::Params(path.to_owned()),
+            });
+        }
+        if (text.starts_with("//") || text.starts_with(['@', ':'])) && !path.is_file() {
+            return Ok(Self::Label(text.into_owned()));
+        }
+        Self::file(path).with_context(|| text.into_owned())
     }
 
     fn file(path: &Path) -> Result<Self> {
@@ -52,6 +52,7 @@ impl Input {
             !path.is_dir(),
             "it is a directory; give a params file, a log or a label"
         );
+        // A pipe from `<(...)` has a name, and cannot be opened twice.
         Self::sniff(File::open(path)?, Some(path).filter(|path| path.is_file()))
     }
 
@@ -62,14 +63,15 @@ impl Input {
             !head.starts_with(b"!<"),
             "it is an archive; give the params file of the link that uses it"
         );
-        let log = match path {
+        let has_events = is_event_file(&head);
+        let mut log = match path {
             Some(path) if binary::is_object(&head) => {
                 return Ok(Self::SharedObject(path.to_owned()));
             }
             Some(path) if head.lines().take(4).any(|line| line == b"-o") => {
                 return Ok(Self::Params(path.to_owned()));
             }
-            _ if events::is_event_file(&head) => events::read(head.chain(input))?,
+            _ if has_events => events::read(head.chain(input))?,
             _ => Log::read(head.chain(input))?,
         };
         ensure!(
@@ -77,17 +79,19 @@ impl Input {
             "it is empty (Bazel writes to standard error, so capture it with 2>&1)"
         );
         ensure!(
-            !log.links.is_empty() || log.other_error.is_some() || log.succeeded.is_some(),
+            !log.links.is_empty()
+                || log.other_error.is_some()
+                || log.result != BuildResult::Unfinished,
             "it holds no error of Bazel's or a linker's, and does not end like a good build"
         );
+        log.time = path.and_then(modified);
         Ok(Self::Log(log))
     }
 
     pub fn path(&self) -> Option<&Path> {
-        if let Self::Params(path) | Self::SharedObject(path) = self {
-            Some(path)
-        } else {
-            None
+        match self {
+            Self::Params(path) | Self::SharedObject(path) => Some(path),
+            _ => None,
         }
     }
 }

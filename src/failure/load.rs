@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::assemble::take_log;
 use super::log::LoggedLink;
-use super::{Certainty, Failure, Link, Reader, Stage, Undefined, Use};
-use crate::bazel::{OutputPath, OutputTree, Place};
+use super::reconcile::take_message;
+use super::{BadInput, Ending, Failure, Reader, Stage, Undefined, Use};
+use crate::bazel::{OutputPath, Place, modified, newest};
 use crate::binary::ObjectFile;
-use crate::link::{InputProblem, Trouble, check_load, replay};
+use crate::evidence::{Assumption, Assumptions, Warning};
+use crate::link::check_load;
 use crate::symbol::Symbol;
 
 /// Programs that export their API to the modules that they load, and how those names start.
@@ -34,119 +35,110 @@ const HOSTS: [(&str, &[&str]); 6] = [
 ];
 
 fn host_of(name: &str) -> Option<&'static str> {
-    let starts = |prefix: &&str| {
-        name.strip_prefix(prefix)
-            .is_some_and(|rest| !prefix.ends_with("Py") || !rest.starts_with(char::is_lowercase))
-    };
-    HOSTS
-        .iter()
-        .find(|(_, prefixes)| prefixes.iter().any(starts))
-        .map(|(host, _)| *host)
+    for (host, prefixes) in HOSTS {
+        for prefix in prefixes {
+            // `Pyramid` is not Python's.
+            if let Some(rest) = name.strip_prefix(prefix)
+                && !(prefix.ends_with("Py") && rest.starts_with(char::is_lowercase))
+            {
+                return Some(host);
+            }
+        }
+    }
+    None
 }
 
 impl Reader<'_> {
     pub(super) fn shared_object(&self, path: &Path) -> Result<Failure> {
-        let workspace = self.workspace();
         let path = path.canonicalize()?;
-        let check = check_load(&path)?;
-        let place = workspace.place(&ObjectFile::whole(&path));
+        let mut check = check_load(&path)?;
+        let place = self.workspace().place(&ObjectFile::whole(&path));
         let mut failure = self.load_failure(&place);
-        let (hosted, undefined): (Vec<_>, Vec<_>) = check
-            .undefined
-            .into_iter()
-            .partition(|(name, _)| host_of(name).is_some());
-        if let Some(host) = hosted.first().and_then(|(name, _)| host_of(name)) {
-            failure.warnings.push(format!(
-                "{host} is taken to supply {} of its symbols, such as {}",
-                hosted.len(),
-                hosted[0].0
-            ));
+        failure.time = modified(&path);
+        let mut assumptions = Assumptions::default();
+        // A program has no host, and neither has the error that a loader has reported.
+        if place.is_shared() {
+            assumptions.add(Assumption::Host);
         }
-        let certainty = if check.missing_libraries.is_empty() {
-            Certainty::Proven
-        } else {
-            Certainty::Likely
-        };
-        let uses = vec![Use {
-            place: Some(place),
-            ..Use::default()
-        }];
-        failure.undefined = undefined
-            .into_iter()
-            .map(|(name, version)| Undefined {
-                symbol: Symbol::new(&name),
+        for problem in check.problems {
+            assumptions.add(Assumption::UnreadFile(problem.name.clone().into()));
+            failure.bad_inputs.push(BadInput {
+                assumptions: Assumption::SameMachine.into(),
+                ..BadInput::new(problem)
+            });
+        }
+        check.undefined.sort();
+        let mut hosted = Vec::new();
+        for (name, version) in check.undefined {
+            if host_of(&name).is_some() {
+                hosted.push(name);
+                continue;
+            }
+            let undefined =
+                Undefined::new(Symbol::new(&name), vec![Use::somewhere_in(place.clone())]);
+            failure.undefined.push(Undefined {
                 version,
-                uses: uses.clone(),
-                is_logged: false,
-                certainty,
-            })
-            .collect();
-        failure
-            .undefined
-            .sort_by(|a, b| a.symbol.spelled.cmp(&b.symbol.spelled));
-        failure.bad_inputs = check
-            .missing_libraries
-            .into_iter()
-            .map(|name| {
-                (
-                    InputProblem {
-                        name,
-                        trouble: Trouble::NotFound,
-                    },
-                    false,
-                )
-            })
-            .collect();
+                assumptions: assumptions.clone(),
+                ..undefined
+            });
+        }
+        if let Some(host) = hosted.first().and_then(|name| host_of(name)) {
+            failure.warnings.push(Warning::HostSupplies {
+                host,
+                names: hosted,
+            });
+        }
         self.look_into_shared_objects(&mut failure.undefined);
         Ok(failure)
     }
 
     fn load_failure(&self, place: &Place) -> Failure {
-        let workspace = self.workspace();
-        let link = self.own_link(place).map(|line| Link {
-            replay: replay(&line, &|path| workspace.locate(path)),
-            line,
-        });
-        let configuration = OutputPath::parse(&place.path).map(|output| output.configuration);
+        let link = self.own_link(place).map(|line| self.replay(line, None));
         Failure {
             stage: Stage::Load,
             target: self.targets.label_of(place),
-            configuration,
+            configuration: place.configuration(),
+            linker: link.as_ref().map(|link| link.replay.linker()),
             link,
-            flags: self.flags.to_vec(),
+            flags: self.flags.clone(),
             ..Failure::default()
         }
     }
 
     /// The loader stops at the first symbol, and the host may supply the others, so only that one is taken up.
     pub(super) fn logged_load(&self, mut logged: LoggedLink) -> Failure {
-        let mut first = None;
-        for place in logged
+        let uses = logged
+            .message
             .symbols
             .iter_mut()
-            .flat_map(|symbol| &mut symbol.uses)
-            .filter_map(|used| used.place.as_mut())
-        {
+            .flat_map(|symbol| &mut symbol.uses);
+        for place in uses.flat_map(|used| &mut used.place) {
             if let Some(path) = self.find_loaded(&place.path) {
                 *place = self.workspace().place(&ObjectFile::whole(&path));
             }
-            first.get_or_insert_with(|| place.clone());
         }
-        let mut failure = first.as_ref().map_or_else(
-            || Failure {
+        let mut failure = match logged.message.places().next() {
+            Some(place) => self.load_failure(place),
+            None => Failure {
                 stage: Stage::Load,
                 ..Failure::default()
             },
-            |place| self.load_failure(place),
-        );
+        };
+        failure.ending = Ending::Failed;
+        // The library's own link succeeded, so its replay has nothing to set beside the loader's message.
         let link = failure.link.take();
-        take_log(&mut failure, logged);
+        logged.message.linker = None;
+        take_message(&mut failure, logged.message);
         failure.link = link;
         self.look_into_shared_objects(&mut failure.undefined);
         for undefined in &mut failure.undefined {
+            // The reference was found in an object here, so the files on disk are those that were loaded.
             if undefined.uses.iter().any(|used| used.holder.is_some()) {
-                undefined.certainty = Certainty::Proven;
+                undefined.assumptions = Assumptions::default();
             }
+        }
+        for input in &mut failure.bad_inputs {
+            input.assumptions.add(Assumption::LogOnly);
         }
         failure
     }
@@ -155,32 +147,34 @@ impl Reader<'_> {
     fn find_loaded(&self, path: &Path) -> Option<PathBuf> {
         let workspace = self.workspace();
         let outputs = workspace.outputs.as_ref()?;
-        let direct = workspace
-            .locate(path)
-            .canonicalize()
-            .ok()
-            .filter(|real| real.starts_with(&outputs.root));
-        direct.or_else(|| {
-            let name = path.file_name()?.to_str()?;
-            let decoded = OutputPath::parse(&Path::new("bazel-out/_/bin/_solib_").join(name))
-                .map(|output| PathBuf::from(output.path))
-                .filter(|_| name.contains("_S") || name.starts_with("liblib"));
-            let wanted = decoded.as_deref().unwrap_or(path);
-            let namesakes = outputs.files(&|file| Some(file) == wanted.file_name());
-            let shared_steps = |file: &PathBuf| {
-                file.iter()
-                    .rev()
-                    .zip(wanted.iter().rev())
-                    .take_while(|(a, b)| a == b)
-                    .count()
-            };
-            let best = namesakes.iter().map(shared_steps).max()?;
-            OutputTree::newest(
-                namesakes
-                    .iter()
-                    .filter(|file| shared_steps(file) == best)
-                    .cloned(),
-            )
-        })
+        if let Ok(real) = workspace.locate(path).canonicalize()
+            && real.starts_with(&outputs.root)
+        {
+            return Some(real);
+        }
+        let link = Place::of_solib(path.file_name()?.to_str()?);
+        let wanted = match link.and_then(|link| OutputPath::parse(&link.path)) {
+            Some(output) => PathBuf::from(output.path),
+            None => path.to_owned(),
+        };
+        let namesakes = outputs.files(&|file| Some(file) == wanted.file_name(), &workspace.gaps);
+        let best = namesakes
+            .iter()
+            .map(|file| shared_steps(file, &wanted))
+            .max()?;
+        newest(
+            namesakes
+                .into_iter()
+                .filter(|file| shared_steps(file, &wanted) == best),
+        )
     }
+}
+
+/// How many of their last components two paths have in common.
+fn shared_steps(a: &Path, b: &Path) -> usize {
+    a.iter()
+        .rev()
+        .zip(b.iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count()
 }

@@ -1,77 +1,33 @@
 //! A params file, a log, an event file or a shared object, made into one model of a failed link.
 
 mod assemble;
+mod complaint;
 mod events;
 mod input;
+mod latest;
+mod lines;
 mod load;
 pub mod log;
 mod reader;
+mod reconcile;
+mod relink;
+mod shared;
 mod weight;
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 
+pub use complaint::{BadInput, BadOption, Duplicate, FixedCode, OptionFault, Undefined, Use};
 pub use input::Input;
 pub use reader::Reader;
 pub use weight::{Share, Weight};
 
-use crate::bazel::{Place, Workspace};
+use self::log::BuildError;
+use crate::bazel::Configuration;
+use crate::evidence::{Assumptions, Warning};
 use crate::label::Label;
-use crate::link::{InputProblem, LinkLine, Reference, Replay};
+use crate::link::{LinkLine, Linker, Replay};
 use crate::symbol::Symbol;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Certainty {
-    /// Read from source text or a log.
-    #[default]
-    Likely,
-    /// Seen in a symbol table, or told by Bazel.
-    Proven,
-}
-
-/// One place that refers to a symbol.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Use {
-    pub place: Option<Place>,
-    /// The function or variable that holds the reference, raw or demangled.
-    pub holder: Option<String>,
-    /// The holder is known not to be a template or an inline function.
-    pub holder_is_plain: bool,
-    pub source: Option<PathBuf>,
-    pub line: Option<usize>,
-}
-
-impl Use {
-    pub fn of(workspace: &Workspace, reference: Reference) -> Self {
-        let (source, line) = reference.line.map_or(
-            (reference.source.map(PathBuf::from), None),
-            |(file, line)| (Some(file), Some(line)),
-        );
-        Self {
-            place: Some(workspace.place(&reference.file)),
-            holder_is_plain: reference.holder.is_some() && !reference.holder_is_inline,
-            holder: reference.holder,
-            source,
-            line,
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Undefined {
-    pub symbol: Symbol,
-    pub version: Option<String>,
-    pub uses: Vec<Use>,
-    /// The linker or loader itself reported it.
-    pub is_logged: bool,
-    pub certainty: Certainty,
-}
-
-#[derive(Clone, Debug)]
-pub struct Duplicate {
-    pub symbol: Symbol,
-    pub places: Vec<Place>,
-    pub certainty: Certainty,
-}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Stage {
@@ -81,8 +37,23 @@ pub enum Stage {
     Load,
     /// No link: one target's objects against its own deps.
     Check,
-    /// The build stopped before any link.
-    Earlier { phase: &'static str, error: String },
+    /// The build failed, and its log shows no failed link.
+    Elsewhere(Option<BuildError>),
+}
+
+/// What is known of how the real link ended, apart from any replay.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Ending {
+    /// Bazel or the linker says that it failed.
+    Failed,
+    /// It failed then, and running it again has succeeded.
+    FailedOnce,
+    /// It left no output, and the replay cannot speak for it.
+    NoOutput,
+    /// Its output is newer than all that went into it, or running it again has succeeded.
+    Succeeded,
+    #[default]
+    Unseen,
 }
 
 #[derive(Debug)]
@@ -96,33 +67,59 @@ pub struct Failure {
     pub stage: Stage,
     pub target: Option<Label>,
     pub params: Option<PathBuf>,
-    pub configuration: Option<String>,
+    pub configuration: Option<Configuration>,
     /// The build's own flags, where they are known.
     pub flags: Vec<String>,
     /// `None` with only a log.
     pub link: Option<Link>,
+    /// From its own message, or else as the replay took it.
+    pub linker: Option<Linker>,
+    pub ending: Ending,
+    /// When it happened, where a file's time shows that.
+    pub time: Option<SystemTime>,
     pub undefined: Vec<Undefined>,
     pub duplicates: Vec<Duplicate>,
-    /// Each with whether the linker or loader itself complained of it.
-    pub bad_inputs: Vec<(InputProblem, bool)>,
+    pub bad_inputs: Vec<BadInput>,
+    pub fixed_code: Vec<FixedCode>,
+    pub bad_options: Vec<BadOption>,
     /// The line that says that the linker was killed.
     pub killed: Option<String>,
-    /// A log says that it failed, with the first error that fits no known shape, or an empty text.
-    pub reported: Option<String>,
-    pub warnings: Vec<String>,
+    /// The linker's lines, if none of them is understood.
+    pub unknown_lines: Vec<String>,
+    /// What everything said about it takes for granted.
+    pub assumptions: Assumptions,
+    pub warnings: Vec<Warning>,
 }
 
 impl Failure {
     /// Mach-O puts an underscore before every name, and its linkers print it.
     pub fn spell(&self, symbol: &Symbol) -> String {
-        let is_apple = self
-            .link
-            .as_ref()
-            .is_some_and(|link| link.replay.linker == crate::link::Linker::Apple);
-        if is_apple && symbol.is_raw() {
-            format!("_{}", symbol.spelled)
-        } else {
-            symbol.spelled.clone()
+        if self
+            .replay()
+            .is_some_and(|replay| replay.linker() == Linker::Apple)
+            && symbol.is_raw()
+        {
+            return format!("_{}", symbol.spelled);
         }
+        symbol.spelled.clone()
+    }
+
+    pub fn replay(&self) -> Option<&Replay> {
+        Some(&self.link.as_ref()?.replay)
+    }
+
+    pub fn line(&self) -> Option<&LinkLine> {
+        Some(&self.link.as_ref()?.line)
+    }
+
+    /// Whether anything at all is held against the link.
+    pub fn has_complaints(&self) -> bool {
+        !self.undefined.is_empty()
+            || !self.duplicates.is_empty()
+            || !self.bad_inputs.is_empty()
+            || !self.fixed_code.is_empty()
+            || !self.bad_options.is_empty()
+            || !self.unknown_lines.is_empty()
+            || self.killed.is_some()
     }
 }

@@ -1,33 +1,52 @@
-//! Finds the failures that an input stands for, and the link line of each.
+//! Finds the failures that an input stands for.
 
-use std::fs::File;
+use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
-use bstr::{BString, ByteSlice};
+use foldhash::HashMap;
 
-use super::log::{Log, LoggedLink};
-use super::{Failure, Input, Stage};
-use crate::bazel::{Bazel, OutputPath, OutputTree, Targets, Workspace, modified};
-use crate::binary;
+use super::latest::ActionError;
+use super::log::{Log, LoggedLink, Message};
+use super::reconcile::{Agreement, agreement};
+use super::{Ending, Failure, Input, Link, Stage};
+use crate::bazel::{Bazel, OutputTree, Targets, Workspace, modified, newest};
+use crate::binary::read_file;
+use crate::evidence::{Assumption, Warning};
 use crate::label::{Label, Package, Repository};
-use crate::link::{LinkLine, read_arguments};
+use crate::link::OwnDriver;
 
 /// Makes failures out of inputs.
-#[derive(Clone, Copy)]
 pub struct Reader<'a> {
-    pub targets: &'a Targets<'a>,
-    pub bazel: Option<&'a Bazel>,
-    /// The failed build's flags, if the user gave them.
-    pub flags: &'a [String],
+    pub(super) targets: &'a Targets<'a>,
+    pub(super) bazel: Option<&'a Bazel>,
+    /// The failed build's flags, where they are known.
+    pub(super) flags: Vec<String>,
+    pub(super) latest_log: OnceCell<Option<Log>>,
+    pub(super) action_errors: OnceCell<Option<Vec<ActionError>>>,
+    pub(super) drivers: RefCell<HashMap<PathBuf, Arc<OwnDriver>>>,
 }
 
 impl<'a> Reader<'a> {
+    pub fn new(targets: &'a Targets<'a>, bazel: Option<&'a Bazel>, flags: &[String]) -> Self {
+        Self {
+            targets,
+            bazel,
+            flags: flags.to_vec(),
+            latest_log: OnceCell::new(),
+            action_errors: OnceCell::new(),
+            drivers: RefCell::default(),
+        }
+    }
+
     pub(super) fn workspace(&self) -> &'a Workspace {
         self.targets.workspace
     }
 
     pub fn read(&self, input: Input) -> Result<Vec<Failure>> {
+        let _phase = tracing::debug_span!("evidence").entered();
         match input {
             Input::Latest => self.latest(),
             Input::Log(log) => Ok(self.log(log)),
@@ -51,285 +70,273 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Empty only for a log that ends in success.
     pub fn log(&self, log: Log) -> Vec<Failure> {
-        if log.links.is_empty() {
-            let (phase, error) = log.other_error.unwrap_or_default();
-            return Vec::from_iter((log.succeeded != Some(true)).then(|| Failure {
-                stage: Stage::Earlier { phase, error },
-                ..Failure::default()
-            }));
+        if log.is_success() {
+            return Vec::new();
         }
-        let flags = if self.flags.is_empty() {
-            &log.flags
-        } else {
-            self.flags
-        };
-        let reader = Reader { flags, ..*self };
+        if log.links.is_empty() {
+            return vec![Failure {
+                warnings: log.warnings(),
+                stage: Stage::Elsewhere(log.other_error),
+                ending: Ending::Failed,
+                assumptions: Assumption::LogWording.into(),
+                ..Failure::default()
+            }];
+        }
+        if self.flags.is_empty() && !log.flags.is_empty() {
+            return Reader::new(self.targets, self.bazel, &log.flags).log(log);
+        }
+        let warnings = log.warnings();
         let mut failures: Vec<_> = log
             .links
             .into_iter()
-            .map(|link| reader.logged(link))
+            .map(|link| self.logged(link, log.time))
             .collect();
         // With --keep_going, links fail in any order.
         failures.sort_by_key(|failure| failure.target.clone());
+        failures[0].warnings.extend(warnings);
         failures
     }
 
-    /// Reads a link line: the whole command if `tool_is_first`, else its arguments.
-    pub(super) fn parse_line(
-        &self,
-        mut words: Vec<BString>,
-        tool_is_first: bool,
-        driver: Option<PathBuf>,
-    ) -> Result<LinkLine> {
-        let workspace = self.workspace();
-        let locate = |path: &Path| workspace.locate(path);
-        let tool = (tool_is_first && !words.is_empty())
-            .then(|| words.remove(0).to_path_lossy().into_owned());
-        // Bazel 6 names the params file after the arguments that it already stands for.
-        if words.len() > 1 {
-            words.pop_if(|last| last.starts_with(b"@") && last.ends_with(b"-2.params"));
-        }
-        let driver = tool
-            .or(driver)
-            .or_else(|| self.workspace().detected_driver());
-        LinkLine::parse(&read_arguments(words, &locate)?, driver, &locate)
-    }
-
-    pub(super) fn params_line(&self, path: &Path, driver: Option<PathBuf>) -> Result<LinkLine> {
-        self.parse_line(
-            vec![[b"@", path.as_os_str().as_encoded_bytes()].concat().into()],
-            false,
-            driver,
-        )
-    }
-
-    fn params(&self, path: &Path) -> Result<Failure> {
+    /// A params file, with the linker's own words if the latest build left them.
+    pub(super) fn params(&self, path: &Path) -> Result<Failure> {
         let line = self.params_line(path, None)?;
-        let shown = path.canonicalize().map_or_else(
-            |_| path.to_owned(),
-            |real| {
-                self.workspace()
-                    .place(&binary::ObjectFile::whole(&real))
-                    .path
-            },
-        );
-        Ok(Failure {
-            params: Some(shown),
-            ..self.assemble(Some(line), LoggedLink::default(), false)
-        })
+        let mut failure = match self.latest_link_of(path) {
+            Some(logged) => {
+                let logged = self.with_overflow(logged.clone());
+                let link = self.replay(line, logged.message.linker);
+                let time = self.latest_log().and_then(|log| log.time);
+                Failure {
+                    time,
+                    ..self.with_message(Some(link), logged)
+                }
+            }
+            None => self.with_action_error(self.replay(line, None), path),
+        };
+        self.set_params(&mut failure, path);
+        Ok(failure)
     }
 
-    fn logged(&self, mut logged: LoggedLink) -> Failure {
+    fn set_params(&self, failure: &mut Failure, path: &Path) {
+        let real = path.canonicalize().unwrap_or(path.to_owned());
+        failure.params = Some(self.workspace().action_path(&real));
+        failure.time = failure.time.max(modified(path));
+    }
+
+    fn with_overflow(&self, mut logged: LoggedLink) -> LoggedLink {
+        if let Some(path) = &logged.overflow {
+            match read_file(path).and_then(|text| Message::of_link(&text)) {
+                Ok(message) => logged.message = message,
+                Err(error) => self.workspace().gaps.record_unread(path, error),
+            }
+        }
+        logged
+    }
+
+    pub(super) fn logged(&self, logged: LoggedLink, time: Option<SystemTime>) -> Failure {
         if logged.is_load {
-            return self.logged_load(logged);
+            return Failure {
+                time,
+                ..self.logged_load(logged)
+            };
         }
-        if let Some(Ok(text)) = logged.overflow.as_deref().map(binary::read_file)
-            && let Ok(log) = Log::read(&*text)
-        {
-            logged.absorb(log);
-        }
-        let workspace = self.workspace();
-        let named = logged
-            .params
-            .as_deref()
-            .map(|path| workspace.locate(path))
-            .filter(|path| path.is_file());
-        let params = named.or_else(|| {
-            self.params_below_bin(
-                logged
-                    .output
-                    .as_deref()
-                    .filter(|_| logged.params.is_none() && logged.command.is_empty())?,
-            )
+        let logged = self.with_overflow(logged);
+        let named = logged.params.clone();
+        let mut warnings = Vec::new();
+        let from_params = self.params_for(&logged).and_then(|path| {
+            let link = self.link_from_params(&path, &logged, &mut warnings)?;
+            Some((link, path))
         });
-        let from_params = params
-            .as_ref()
-            .map(|path| self.params_line(path, logged.driver.clone()));
-        let from_event = || {
-            (!logged.command.is_empty()).then(|| {
-                self.parse_line(
-                    logged
-                        .command
-                        .iter()
-                        .map(|word| word.as_str().into())
-                        .collect(),
-                    true,
-                    None,
-                )
-            })
+        let mut failure = match from_params {
+            Some((link, path)) => {
+                let is_tied = named.is_some() || logged.message.has_complaints();
+                let mut failure = Failure {
+                    time,
+                    ..self.with_message(Some(link), logged)
+                };
+                if self.latest_link_of(&path).is_some() {
+                    failure.time = time.max(self.latest_log().and_then(|log| log.time));
+                }
+                self.set_params(&mut failure, &path);
+                if !is_tied {
+                    failure.assumptions.add(Assumption::SameLink);
+                }
+                failure
+            }
+            None => {
+                let link = self.link_without_params(&logged, &mut warnings);
+                Failure {
+                    time,
+                    params: named,
+                    ..self.with_message(link, logged)
+                }
+            }
         };
-        let from_aquery = || {
-            let target = workspace.label(logged.target.as_deref()?, &Package::default())?;
-            let object = logged
-                .symbols
-                .iter()
-                .flat_map(|symbol| &symbol.uses)
-                .find_map(|used| used.place.as_ref())?;
-            let configuration = OutputPath::parse(&object.path)
-                .filter(|_| workspace.locate(&object.path).exists())?
-                .configuration;
-            self.aquery(&target, Some(&configuration)).ok().map(Ok)
-        };
-        let (line, warning) = match from_params.or_else(from_event).or_else(from_aquery) {
-            Some(Ok(line)) => (Some(line), None),
-            Some(Err(error)) => (
-                None,
-                Some(format!("the link line cannot be used: {error:#}")),
-            ),
-            None => (None, None),
-        };
-        let params = logged
-            .params
-            .clone()
-            .or_else(|| Some(workspace.place(&binary::ObjectFile::whole(&params?)).path));
-        let mut failure = Failure {
-            params,
-            ..self.assemble(line, logged, true)
-        };
-        failure.configuration = failure
-            .configuration
-            .or_else(|| Some(OutputPath::parse(failure.params.as_deref()?)?.configuration));
-        failure.warnings.extend(warning);
+        if failure.configuration.is_none() {
+            let output = failure
+                .params
+                .as_deref()
+                .and_then(crate::bazel::OutputPath::parse);
+            failure.configuration = output.map(|output| output.configuration);
+        }
+        failure.warnings.extend(warnings);
         failure
     }
 
-    fn params_below_bin(&self, output: &Path) -> Option<PathBuf> {
-        let outputs = self.workspace().outputs.as_ref()?;
-        OutputTree::newest(outputs.configurations().iter().filter_map(|configuration| {
-            OutputTree::params_of(&outputs.root.join(configuration).join("bin").join(output))
+    /// The file that the log names, or else the newest that is named after the output.
+    fn params_for(&self, logged: &LoggedLink) -> Option<PathBuf> {
+        let workspace = self.workspace();
+        if let Some(named) = &logged.params {
+            return Some(workspace.locate(named)).filter(|path| path.is_file());
+        }
+        if !logged.command.is_empty() {
+            return None;
+        }
+        let (outputs, output) = workspace.outputs.as_ref().zip(logged.output.as_ref())?;
+        let configurations = outputs.configurations(&workspace.gaps);
+        newest(configurations.iter().filter_map(|configuration| {
+            OutputTree::params_of(&outputs.bin(configuration).join(output))
         }))
     }
 
-    fn aquery(&self, target: &Label, configuration: Option<&str>) -> Result<LinkLine> {
-        let bazel = self.bazel.context("--no-bazel is set")?;
-        let mode = configuration
-            .and_then(OutputPath::compilation_mode)
-            .filter(|_| self.flags.is_empty())
-            .map(|mode| format!("--compilation_mode={mode}"));
-        let commands = bazel.link_line(
-            self.workspace(),
-            target,
-            &[self.flags, mode.as_slice()].concat(),
-        )?;
-        let mut lines = commands
-            .into_iter()
-            .filter_map(|command| self.parse_line(command, true, None).ok());
-        let is_wanted = |line: &LinkLine| {
-            configuration.is_none()
-                || OutputPath::parse(&line.output)
-                    .is_some_and(|output| Some(&*output.configuration) == configuration)
+    /// `None` if the file is of another link than the one in the log.
+    fn link_from_params(
+        &self,
+        path: &Path,
+        logged: &LoggedLink,
+        warnings: &mut Vec<Warning>,
+    ) -> Option<Link> {
+        let line = match self.params_line(path, logged.driver.as_deref()) {
+            Ok(line) => line,
+            Err(error) => {
+                warnings.push(Warning::UnusableLine(format!("{error:#}")));
+                return None;
+            }
         };
-        lines.find(is_wanted).context("it has no link action")
+        let link = self.replay(line, logged.message.linker);
+        let agreement = agreement(&link, &logged.message, self.workspace());
+        tracing::debug!(?agreement, "the log and {}", path.display());
+        let is_its_own = match agreement {
+            Agreement::Exact | Agreement::Plausible => true,
+            // A replay may fall short of the linker, but Bazel wrote this log and this file together.
+            Agreement::OtherSymbols => self.is_latest(path, logged),
+            Agreement::OtherObjects { shares_symbols } => {
+                logged.params.is_some() && (shares_symbols || self.is_latest(path, logged))
+            }
+        };
+        if !is_its_own {
+            warnings.push(Warning::OtherLink(self.workspace().action_path(path)));
+            return None;
+        }
+        Some(link)
+    }
+
+    /// From a build event, or from Bazel where the link's objects are here.
+    fn link_without_params(
+        &self,
+        logged: &LoggedLink,
+        warnings: &mut Vec<Warning>,
+    ) -> Option<Link> {
+        let workspace = self.workspace();
+        let line = if logged.command.is_empty() {
+            let target = workspace.label(logged.target.as_deref()?, &Package::default())?;
+            let object = logged.message.places().next()?;
+            if !workspace.locate(&object.path).exists() {
+                return None;
+            }
+            // It only adds to the log, so where Bazel declines, the log alone is used.
+            let asked = self.aquery(&target, Some(&object.configuration()?));
+            asked
+                .inspect_err(|error| tracing::debug!("no link line from Bazel: {error:#}"))
+                .ok()?
+        } else {
+            let words = logged
+                .command
+                .iter()
+                .map(|word| word.as_str().into())
+                .collect();
+            self.command_line(words)
+                .inspect_err(|error| warnings.push(Warning::UnusableLine(format!("{error:#}"))))
+                .ok()?
+        };
+        let link = self.replay(line, logged.message.linker);
+        match agreement(&link, &logged.message, workspace) {
+            Agreement::OtherSymbols
+            | Agreement::OtherObjects {
+                shares_symbols: false,
+            } => None,
+            _ => Some(link),
+        }
     }
 
     fn label(&self, text: &str) -> Result<Vec<Failure>> {
         let workspace = self.workspace();
-        let here = std::env::current_dir()
-            .ok()
-            .zip(workspace.root.as_ref())
-            .and_then(|(here, root)| Some(here.strip_prefix(root).ok()?.to_str()?.to_owned()));
         let label = workspace
-            .label(
-                text,
-                &Package::new(&Repository::default(), &here.unwrap_or_default()),
-            )
+            .label(text, &self.current_package())
             .context("it is not a label")?;
         let outputs = workspace
             .outputs
             .as_ref()
             .context("there is no bazel-out here; build it first, or give a log")?;
-        if let Some(mut log) = self.last_log() {
-            log.links.retain(|link| {
-                link.target
-                    .as_deref()
-                    .and_then(|target| workspace.label(target, &Package::default()))
-                    .as_ref()
-                    == Some(&label)
-            });
-            if !log.links.is_empty() {
-                return Ok(self.log(log));
+        if let Some(log) = self.latest_log() {
+            let mut links = log.links.clone();
+            links.retain(|link| self.logged_target(link).as_ref() == Some(&label));
+            if !links.is_empty() {
+                return Ok(links
+                    .into_iter()
+                    .map(|link| self.logged(link, log.time))
+                    .collect());
             }
         }
-        let names = [
-            label.name.to_string(),
-            format!("{}.exe", label.name),
-            format!("lib{}.so", label.name),
-            format!("lib{}.dylib", label.name),
+        let mut failure = None;
+        if let Some(params) = self.newest_params(outputs, &label) {
+            failure = Some(self.params(&params)?);
+        }
+        // A toolchain that writes no params file leaves an earlier one's in place.
+        if failure
+            .as_ref()
+            .is_none_or(|failure| failure.ending != Ending::Failed)
+            && let Some(newer) = self.action_error_of(&label)
+        {
+            return Ok(vec![newer]);
+        }
+        if let Some(failure) = failure {
+            return Ok(vec![failure]);
+        }
+        let line = self
+            .aquery(&label, None)
+            .context("bazel-out has no params file for it, and Bazel did not give its link line")?;
+        Ok(vec![self.without_message(self.replay(line, None), None)])
+    }
+
+    fn current_package(&self) -> Package {
+        if let (Ok(here), Some(root)) = (std::env::current_dir(), &self.workspace().root)
+            && let Ok(inside) = here.strip_prefix(root)
+        {
+            return Package::new(&Repository::default(), &inside.to_string_lossy());
+        }
+        Package::default()
+    }
+
+    fn newest_params(&self, outputs: &OutputTree, label: &Label) -> Option<PathBuf> {
+        let workspace = self.workspace();
+        let name = &label.name;
+        let files = [
+            name.to_string(),
+            format!("{name}.exe"),
+            format!("lib{name}.so"),
+            format!("lib{name}.dylib"),
         ];
-        let directories: Vec<_> = outputs
-            .configurations()
-            .iter()
-            .filter_map(|configuration| workspace.output_directory(configuration, &label.package))
-            .collect();
-        match OutputTree::newest(directories.iter().flat_map(|directory| {
-            names
-                .iter()
-                .filter_map(|name| OutputTree::params_of(&directory.join(name)))
-        })) {
-            Some(params) => Ok(vec![self.params(&params)?]),
-            None => {
-                let line = self.aquery(&label, None).context(
-                    "bazel-out has no params file for it, and Bazel did not give its link line",
-                )?;
-                Ok(vec![self.assemble(
-                    Some(line),
-                    LoggedLink::default(),
-                    false,
-                )])
-            }
+        let mut found = Vec::new();
+        for configuration in outputs.configurations(&workspace.gaps) {
+            let directory = workspace.output_directory(&configuration, &label.package)?;
+            found.extend(
+                files
+                    .iter()
+                    .filter_map(|file| OutputTree::params_of(&directory.join(file))),
+            );
         }
-    }
-
-    fn last_log(&self) -> Option<Log> {
-        Log::read(File::open(Bazel::last_build_logs(self.workspace()).first()?).ok()?).ok()
-    }
-
-    fn latest(&self) -> Result<Vec<Failure>> {
-        let outputs = self.workspace().outputs.as_ref().context(
-            "there is no bazel-out here; run this in a workspace after a failed build, or give a log or a params file",
-        )?;
-        if let Some(log) = self.last_log() {
-            return Ok(self.log(log));
-        }
-        // A failed action leaves its standard error until the next build, so a build without any had no failure.
-        let actions = outputs.root.join("_tmp/actions");
-        let mut errors: Vec<_> = actions
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .collect();
-        errors.retain(|path| {
-            binary::read_file(path)
-                .ok()
-                .and_then(|text| Log::read(&*text).ok())
-                .is_some_and(|log| !log.links.is_empty())
-        });
-        if actions.is_dir() && errors.is_empty() {
-            return Ok(Vec::new());
-        }
-        // A failed link leaves its params file and no output.
-        let has_no_output = |params: &PathBuf| {
-            params
-                .to_str()
-                .and_then(|path| path.rsplit_once('-'))
-                .is_some_and(|(output, _)| !Path::new(output).exists())
-        };
-        let mut candidates: Vec<_> = outputs
-            .files(&|name| name.as_encoded_bytes().ends_with(b".params"))
-            .into_iter()
-            .filter(has_no_output)
-            .collect();
-        candidates.sort_by_key(|path| std::cmp::Reverse(modified(path)));
-        let failures = candidates.iter().filter_map(|path| self.params(path).ok());
-        Ok(failures
-            .take(if errors.is_empty() {
-                usize::MAX
-            } else {
-                errors.len()
-            })
-            .collect())
+        newest(found)
     }
 }

@@ -8,6 +8,7 @@ use super::Link;
 use crate::bazel::Targets;
 use crate::binary::debug_bytes;
 use crate::label::Label;
+use crate::link::LinkInput;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Share {
@@ -40,24 +41,17 @@ pub struct Weight {
 
 impl Weight {
     pub fn of(link: &Link, targets: &Targets<'_>) -> Self {
-        let weigh = |input: &crate::link::Input| {
-            let blob = input.file.open().ok()?;
-            let debug_bytes = if input.is_taken && !input.is_shared {
-                debug_bytes(&blob).unwrap_or(0)
-            } else {
-                0
-            };
-            Some(Share {
-                bytes: blob.size(),
-                debug_bytes,
-                files: 1,
-            })
-        };
+        let gaps = &targets.workspace.gaps;
         let shares: Vec<_> = link
             .replay
             .inputs
             .par_iter()
-            .map(|input| weigh(input).unwrap_or_default())
+            .map(|input| {
+                weigh(input).unwrap_or_else(|error| {
+                    gaps.record_unread(&input.file.path, error);
+                    Share::default()
+                })
+            })
             .collect();
         let mut weight = Self::default();
         let mut by_target = Vec::new();
@@ -85,6 +79,23 @@ impl Weight {
                 .map(|(label, share)| (label.as_ref().map(&key), *share)),
         )
     }
+}
+
+fn weigh(input: &LinkInput) -> anyhow::Result<Share> {
+    let blob = input.file.open()?;
+    let mut share = Share {
+        bytes: blob.size(),
+        debug_bytes: 0,
+        files: 1,
+    };
+    // Bitcode has no sections, so none of it counts as debug information.
+    if input.is_taken
+        && !input.is_shared
+        && let Ok(bytes) = debug_bytes(&blob)
+    {
+        share.debug_bytes = bytes;
+    }
+    Ok(share)
 }
 
 fn heaviest_first<K: Ord>(shares: impl IntoIterator<Item = (K, Share)>) -> Vec<(K, Share)> {

@@ -1,14 +1,15 @@
 //! Build, explain, edit and build again. An edit stays only if the next build shows that it helped.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
 use super::{Changes, Selection};
 use crate::bazel::{Bazel, Targets, Workspace};
-use crate::diagnose::{Diagnosis, Finding, Fix, diagnose, unconfirmed_providers};
-use crate::failure::log::Log;
+use crate::diagnose::{Diagnosis, Finding, Fix, FixKey, diagnose};
+use crate::failure::log::{BuildResult, Log, Phase};
 use crate::failure::{Failure, Reader};
 use crate::label::Label;
 
@@ -61,34 +62,35 @@ impl Attempt for Build {
             matches!(run.exit_code, Some(0 | BUILD_FAILED)),
             "Bazel did not run the build to its end"
         );
-        self.log = Some(Log {
-            succeeded: Some(run.exit_code == Some(0)),
-            ..Log::read(&*run.log)?
-        });
+        let mut log = Log::read(&*run.log)?;
+        log.time = Some(SystemTime::now());
+        log.result = if run.exit_code == Some(0) {
+            BuildResult::Succeeded
+        } else {
+            BuildResult::Failed
+        };
+        self.log = Some(log);
         Ok(())
     }
 
     fn read(&mut self, targets: &Targets<'_>, bazel: &Bazel) -> Result<Round> {
-        let log = self.log.take().filter(|log| log.succeeded != Some(true));
+        let Some(log) = self
+            .log
+            .take()
+            .filter(|log| log.result != BuildResult::Succeeded)
+        else {
+            return Ok(Round {
+                failures: Vec::new(),
+                refusal: None,
+            });
+        };
         // A program that now links may fail when a later action runs it. That is no fault of the edit.
-        let refusal = log
-            .as_ref()
-            .and_then(|log| log.other_error.clone())
-            .filter(|(phase, _)| *phase != "execution")
-            .map(|(_, error)| error);
-        Ok(Round {
-            failures: log
-                .map(|log| {
-                    Reader {
-                        targets,
-                        bazel: Some(bazel),
-                        flags: &self.arguments,
-                    }
-                    .log(log)
-                })
-                .unwrap_or_default(),
-            refusal,
-        })
+        let refusal = match &log.other_error {
+            Some(error) if error.phase != Some(Phase::Execution) => Some(error.text.clone()),
+            _ => None,
+        };
+        let failures = Reader::new(targets, Some(bazel), &self.arguments).log(log);
+        Ok(Round { failures, refusal })
     }
 }
 
@@ -119,7 +121,7 @@ struct Progress {
     proved: Vec<Fix>,
     /// Made, and waiting for the next build's verdict.
     pending: Vec<(Fix, Finding)>,
-    ruled_out: BTreeSet<String>,
+    ruled_out: HashSet<FixKey>,
     compiled: BTreeSet<Label>,
     /// Candidates that did not compile.
     untrusted: BTreeSet<Label>,
@@ -177,7 +179,8 @@ impl Repair<'_> {
             }
             let mut diagnosis = diagnose(&round.failures, &targets, Some(self.bazel));
             attempt.filter(&mut diagnosis);
-            let candidates: Vec<_> = unconfirmed_providers(&diagnosis)
+            let candidates: Vec<_> = diagnosis
+                .unconfirmed_providers()
                 .into_iter()
                 .filter(|label| progress.compiled.insert(label.clone()))
                 .collect();
@@ -193,7 +196,8 @@ impl Repair<'_> {
                 );
                 attempt.filter(&mut diagnosis);
                 progress.untrusted.extend(
-                    unconfirmed_providers(&diagnosis)
+                    diagnosis
+                        .unconfirmed_providers()
                         .into_iter()
                         .filter(|label| run.exit_code != Some(0) && candidates.contains(label)),
                 );
@@ -241,7 +245,7 @@ impl Repair<'_> {
             {
                 Some(reason) => {
                     (self.observe)(Event::TakenBack(&fix, reason));
-                    progress.ruled_out.insert(fix.text);
+                    progress.ruled_out.insert(fix.key());
                     all_helped = false;
                 }
                 None => progress.proved.push(fix),
@@ -265,7 +269,7 @@ impl Repair<'_> {
             }
             while let Some(fix) = self
                 .selection
-                .pick(finding, |fix| !progress.ruled_out.contains(&fix.text))
+                .pick(finding, |fix| !progress.ruled_out.contains(&fix.key()))
             {
                 match progress.changes.apply(fix, workspace) {
                     Ok(true) => {
@@ -275,7 +279,7 @@ impl Repair<'_> {
                     Ok(false) => {}
                     Err(error) => {
                         (self.observe)(Event::CannotMake(fix, &error));
-                        progress.ruled_out.insert(fix.text.clone());
+                        progress.ruled_out.insert(fix.key());
                         continue;
                     }
                 }

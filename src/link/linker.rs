@@ -1,8 +1,6 @@
 //! The linkers, as two families and a table of differences.
 
 use std::fmt;
-use std::process::Command;
-use std::sync::LazyLock;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Linker {
@@ -16,20 +14,33 @@ pub enum Linker {
 }
 
 impl Linker {
-    /// From the value of `-fuse-ld` or `--ld-path`.
-    pub fn from_name(name: &str) -> Self {
-        let name = name.rsplit('/').next().unwrap_or(name);
+    /// From the value of `-fuse-ld`, or from a program's path. A plain `ld` says nothing.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let file = name.rsplit('/').next().unwrap_or(name);
+        for word in file.split(['.', '-']) {
+            match word {
+                "bfd" => return Some(Self::Bfd),
+                "gold" => return Some(Self::Gold),
+                "ld64" => return Some(Self::Apple),
+                "lld" | "wild" => return Some(Self::Lld),
+                "mold" => return Some(Self::Mold),
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// From what `--version` prints. The others all say that they are compatible with GNU ld.
+    pub fn from_version(text: &str) -> Option<Self> {
         let known = [
-            ("gold", Self::Gold),
-            ("ld64", Self::Apple),
-            ("lld", Self::Lld),
             ("mold", Self::Mold),
-            ("wild", Self::Lld),
+            ("LLD", Self::Lld),
+            ("Wild", Self::Lld),
+            ("GNU gold", Self::Gold),
+            ("GNU ld", Self::Bfd),
         ];
-        known
-            .into_iter()
-            .find(|(word, _)| name.contains(word))
-            .map_or(Self::Bfd, |(_, linker)| linker)
+        let (_, linker) = known.into_iter().find(|(word, _)| text.contains(word))?;
+        Some(linker)
     }
 
     /// An archive serves only the references that were seen before it.
@@ -37,24 +48,13 @@ impl Linker {
         matches!(self, Self::Bfd | Self::Gold)
     }
 
+    pub fn is_elf(self) -> bool {
+        !matches!(self, Self::Apple | Self::Msvc)
+    }
+
     /// After a duplicate it gives up before it looks for undefined symbols.
     pub fn stops_at_duplicates(self) -> bool {
         matches!(self, Self::Lld | Self::Mold)
-    }
-
-    /// Whether it reports what a shared library on the line leaves undefined.
-    pub fn checks_shared_libraries(self) -> bool {
-        static OLD_MOLD: LazyLock<bool> = LazyLock::new(|| {
-            Command::new("ld.mold")
-                .arg("--version")
-                .output()
-                .is_ok_and(|output| output.stdout.starts_with(b"mold 1."))
-        });
-        match self {
-            Self::Bfd | Self::Gold | Self::Lld => true,
-            Self::Mold => !*OLD_MOLD,
-            Self::Apple | Self::Msvc => false,
-        }
     }
 
     /// Whether a library that `--as-needed` drops takes no further part in the link.

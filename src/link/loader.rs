@@ -7,14 +7,14 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 
 use super::unit::Key;
-use super::{LinkLine, Toolchain};
-use crate::binary::{Dynamic, ObjectFile, Selection};
+use super::{InputProblem, InputRole, Toolchain, Trouble};
+use crate::binary::{Dynamic, ObjectFile, Selection, Summary};
 
 /// The libraries that some others need, directly or not.
 #[derive(Default)]
 pub struct Closure {
     defined: HashSet<Key>,
-    missing: Vec<String>,
+    problems: Vec<InputProblem>,
 }
 
 impl Closure {
@@ -29,53 +29,64 @@ impl Closure {
         let mut inherited = Vec::new();
         while let Some((path, dynamic)) = pending.pop() {
             let origin = path.with_file_name("");
-            inherited.extend(dynamic.runpath.iter().map(|entry| {
-                PathBuf::from(
-                    entry
-                        .replace("${ORIGIN}", "$ORIGIN")
-                        .replace("$ORIGIN", &origin.to_string_lossy()),
-                )
-            }));
-            for name in dynamic
-                .needed
-                .iter()
-                .filter(|name| seen.insert(name.to_string()))
-            {
-                let candidates = known
-                    .iter()
-                    .filter(|(soname, _)| soname == name)
-                    .map(|(_, path)| path.clone());
-                let mut candidates = candidates.chain(
-                    inherited
-                        .iter()
-                        .chain(directories)
-                        .map(|directory| directory.join(name)),
-                );
-                let Some((path, summary)) = candidates.find_map(|path| {
-                    ObjectFile::whole(&path)
-                        .summary(Selection::default())
-                        .ok()
-                        .map(|summary| (path, summary))
-                }) else {
-                    closure.missing.push(name.clone());
+            for entry in &dynamic.runpath {
+                let entry = entry.replace("${ORIGIN}", "$ORIGIN");
+                inherited.push(PathBuf::from(
+                    entry.replace("$ORIGIN", &origin.to_string_lossy()),
+                ));
+            }
+            for name in dynamic.needed {
+                if !seen.insert(name.clone()) {
                     continue;
-                };
-                for symbol in summary
-                    .symbols()
-                    .filter(|symbol| symbol.is_global_definition())
-                {
-                    closure
-                        .defined
-                        .insert(Key::versioned(symbol.name, symbol.version));
-                    closure
-                        .defined
-                        .extend((!symbol.needs_version).then(|| Key::of(symbol.name)));
                 }
-
-                pending.push((path, summary.dynamic.unwrap_or_default()));
+                let on_line = known
+                    .iter()
+                    .filter(|(soname, _)| *soname == name)
+                    .map(|(_, path)| path.clone());
+                let searched = inherited
+                    .iter()
+                    .chain(directories)
+                    .map(|directory| directory.join(&name));
+                let path = on_line.chain(searched).find(|path| path.is_file());
+                pending.extend(closure.add(name, path));
             }
         }
         closure
+    }
+
+    /// Returns what the library needs in its turn.
+    fn add(&mut self, name: String, path: Option<PathBuf>) -> Option<(PathBuf, Dynamic)> {
+        let trouble = match path
+            .as_deref()
+            .map(|path| ObjectFile::whole(path).summary(Selection::default()))
+        {
+            Some(Ok(summary)) => {
+                self.define_all(&summary);
+                return path.zip(summary.dynamic);
+            }
+            Some(Err(error)) => Trouble::of(&error),
+            None => Trouble::NotFound,
+        };
+        self.problems.push(InputProblem {
+            name,
+            path,
+            role: InputRole::Code,
+            trouble,
+        });
+        None
+    }
+
+    fn define_all(&mut self, summary: &Summary) {
+        for symbol in summary
+            .symbols()
+            .filter(|symbol| symbol.is_global_definition())
+        {
+            self.defined
+                .insert(Key::versioned(symbol.name, symbol.version));
+            if !symbol.needs_version {
+                self.defined.insert(Key::of(symbol.name));
+            }
+        }
     }
 
     pub fn defines(&self, key: Key) -> bool {
@@ -86,45 +97,40 @@ impl Closure {
 pub struct LoadCheck {
     /// Names, each with the version that it asks for.
     pub undefined: Vec<(String, Option<String>)>,
-    pub missing_libraries: Vec<String>,
+    pub problems: Vec<InputProblem>,
 }
 
 /// What loading a shared object or program would leave unresolved.
 pub fn check_load(path: &Path) -> Result<LoadCheck> {
     let summary = ObjectFile::whole(path).summary(Selection::default())?;
-    let dynamic = summary
+    let mut dynamic = summary
         .dynamic
         .clone()
         .context("it is an object file; give the link's params file or a shared object")?;
-    let toolchain = Toolchain::find(&LinkLine::default(), summary.machine, &Path::to_owned);
-    let from_environment = std::env::var_os("LD_LIBRARY_PATH")
-        .map(|list| std::env::split_paths(&list).collect::<Vec<_>>())
-        .unwrap_or_default();
-    let mut needed = dynamic.clone();
-    // Every host process has the C library, whether or not this file names it.
-    needed
-        .needed
-        .extend(toolchain.file("libc.so.6").map(|_| "libc.so.6".to_owned()));
-    let closure = Closure::of(
-        vec![(path.to_owned(), needed)],
-        &[],
-        &[from_environment, toolchain.library_dirs.clone()].concat(),
-    );
-    let text = |bytes: &[u8]| bytes.to_str_lossy().into_owned();
-    let undefined = summary.symbols().filter(|symbol| {
-        symbol.is_strong_reference()
-            && !closure.defines(Key::versioned(symbol.name, symbol.version))
-    });
-    let undefined = undefined
-        .map(|symbol| {
-            (
-                text(symbol.name),
-                (!symbol.version.is_empty()).then(|| text(symbol.version)),
-            )
-        })
+    let toolchain = Toolchain::of(&Default::default(), summary.machine, &Path::to_owned);
+    let mut directories: Vec<_> = std::env::var_os("LD_LIBRARY_PATH")
+        .iter()
+        .flat_map(std::env::split_paths)
         .collect();
+    directories.extend(toolchain.search.libraries.iter().cloned());
+    // Every host process has the C library, whether or not this file names it.
+    if toolchain.search.file("libc.so.6").is_some() {
+        dynamic.needed.push("libc.so.6".to_owned());
+    }
+    let closure = Closure::of(vec![(path.to_owned(), dynamic)], &[], &directories);
+    let mut undefined = Vec::new();
+    for symbol in summary
+        .symbols()
+        .filter(|symbol| symbol.is_strong_reference())
+    {
+        if !closure.defines(Key::versioned(symbol.name, symbol.version)) {
+            let version = Some(symbol.version.to_str_lossy().into_owned())
+                .filter(|version| !version.is_empty());
+            undefined.push((symbol.name.to_str_lossy().into_owned(), version));
+        }
+    }
     Ok(LoadCheck {
         undefined,
-        missing_libraries: closure.missing,
+        problems: closure.problems,
     })
 }

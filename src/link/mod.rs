@@ -9,21 +9,23 @@ mod reference;
 mod replay;
 mod runtime;
 mod script;
+mod search;
 mod toolchain;
 mod unit;
 
 use std::path::{Path, PathBuf};
 
 pub use builtin::is_linker_defined;
-pub use inputs::{InputProblem, Trouble};
+pub use inputs::{InputProblem, InputRole, Trouble};
 pub use line::{LineItem, LinkLine, read_arguments};
 pub use linker::Linker;
 pub use loader::check_load;
 pub use reference::{Reference, references_in};
-pub use replay::{Duplicate, Input, Replay, replay};
+pub use replay::{LinkInput, Refusal, Replay, Unresolved, replay};
 pub use runtime::Runtime;
 pub use script::{VersionScript, script_inputs};
-pub use toolchain::Toolchain;
+pub use search::{SearchPath, SystemLibrary};
+pub use toolchain::{Driver, OwnDriver, Toolchain, is_implicit_library};
 pub use unit::Key;
 
 /// Finds on this disk a path that a link line names.

@@ -1,11 +1,13 @@
 //! Where an object uses a symbol.
 
+use std::cell::LazyCell;
 use std::path::PathBuf;
 
+use anyhow::Result;
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use crate::binary::{Layout, LineTable, ObjectFile, SectionId};
+use crate::binary::{Format, Layout, LineTable, ObjectFile, SectionId, Selection};
 
 #[derive(Clone, Debug)]
 pub struct Reference {
@@ -32,7 +34,7 @@ impl Reference {
 }
 
 /// A relocation against a symbol in question.
-pub(super) struct Site {
+pub(super) struct CallSite {
     pub name: String,
     pub section: SectionId,
     pub reference: Reference,
@@ -43,15 +45,15 @@ pub(super) fn sites(
     file: &ObjectFile,
     layout: &Layout,
     wanted: impl Fn(&[u8]) -> bool,
-) -> Vec<Site> {
+) -> Vec<CallSite> {
     let is_wanted: Vec<_> = layout
         .symbols
         .iter()
         .map(|symbol| symbol.global && symbol.section.is_none() && wanted(&symbol.name))
         .collect();
-    let lines =
-        std::cell::LazyCell::new(|| file.open().and_then(|blob| LineTable::read(&blob)).ok());
-    let mut seen = foldhash::HashSet::default();
+    // Most objects have no line table, and a reference does without one.
+    let lines = LazyCell::new(|| file.open().and_then(|blob| LineTable::read(&blob)));
+    let mut seen = HashSet::default();
     let mut sites = Vec::new();
     for (section, uses) in layout
         .sections
@@ -61,22 +63,23 @@ pub(super) fn sites(
     {
         for used in uses.iter().filter(|used| is_wanted[used.symbol]) {
             let holder = layout.enclosing(section, used.offset);
-            if seen.insert((used.symbol, section, holder.map(|holder| &holder.name))) {
-                let reference = Reference {
-                    file: file.clone(),
-                    holder: holder.map(|holder| holder.name.to_str_lossy().into_owned()),
-                    holder_is_inline: holder.is_some_and(|holder| holder.weak),
-                    source: layout.source.clone(),
-                    line: lines
-                        .as_ref()
-                        .and_then(|lines| lines.find(section, used.offset)),
-                };
-                sites.push(Site {
-                    name: layout.symbols[used.symbol].name.to_str_lossy().into_owned(),
-                    section,
-                    reference,
-                });
+            if !seen.insert((used.symbol, section, holder.map(|holder| &holder.name))) {
+                continue;
             }
+            let reference = Reference {
+                file: file.clone(),
+                holder: holder.map(|holder| holder.name.to_str_lossy().into_owned()),
+                holder_is_inline: holder.is_some_and(|holder| holder.weak),
+                source: layout.source.clone(),
+                line: lines
+                    .iter()
+                    .find_map(|lines| lines.find(section, used.offset)),
+            };
+            sites.push(CallSite {
+                name: layout.symbols[used.symbol].name.to_str_lossy().into_owned(),
+                section,
+                reference,
+            });
         }
     }
     sites
@@ -86,12 +89,14 @@ pub(super) fn sites(
 pub fn references_in(
     file: &ObjectFile,
     wanted: impl Fn(&[u8]) -> bool,
-) -> HashMap<String, Vec<Reference>> {
+) -> Result<HashMap<String, Vec<Reference>>> {
     let mut found = HashMap::<_, Vec<_>>::default();
-    if let Ok(layout) = file.open().and_then(|blob| Layout::read(&blob)) {
-        for site in sites(file, &layout, wanted) {
-            found.entry(site.name).or_default().push(site.reference);
-        }
+    // Bitcode has no relocations to read.
+    if file.summary(Selection::default())?.format == Format::Intermediate {
+        return Ok(found);
     }
-    found
+    for site in sites(file, &file.layout()?, wanted) {
+        found.entry(site.name).or_default().push(site.reference);
+    }
+    Ok(found)
 }

@@ -1,91 +1,42 @@
 //! Support code that a compiler option calls into, and that the same option links.
 
-#[derive(Debug, PartialEq, Eq)]
-pub struct Runtime {
-    pub name: &'static str,
-    /// The flag that links it. Empty if no flag does.
-    pub flag: &'static str,
-    /// Other flags that link it too.
-    also: &'static [&'static str],
-    prefixes: &'static [&'static str],
+use std::fmt;
+
+use super::LinkLine;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Runtime {
+    Address,
+    HardwareAddress,
+    Thread,
+    Memory,
+    Leak,
+    UndefinedBehavior,
+    Fuzzer,
+    /// What all sanitizers share.
+    AnySanitizer,
+    Gcov,
+    LlvmProfile,
+    OpenMp,
+    XRay,
+    RustAllocator,
 }
 
-const SANITIZERS: &[&str] = &[
-    "-fsanitize=address",
-    "-fsanitize=thread",
-    "-fsanitize=memory",
-    "-fsanitize=hwaddress",
-    "-fsanitize=undefined",
-    "-fsanitize=leak",
-    "-fsanitize=fuzzer",
-];
-
-const RUNTIMES: [Runtime; 13] = [
-    Runtime {
-        name: "AddressSanitizer",
-        flag: "-fsanitize=address",
-        also: &[],
-        prefixes: &["__asan_", "__sanitizer_annotate_"],
-    },
-    Runtime {
-        name: "HWAddressSanitizer",
-        flag: "-fsanitize=hwaddress",
-        also: &[],
-        prefixes: &["__hwasan_"],
-    },
-    Runtime {
-        name: "ThreadSanitizer",
-        flag: "-fsanitize=thread",
-        also: &[],
-        prefixes: &["__tsan_"],
-    },
-    Runtime {
-        name: "MemorySanitizer",
-        flag: "-fsanitize=memory",
-        also: &[],
-        prefixes: &["__msan_"],
-    },
-    Runtime {
-        name: "LeakSanitizer",
-        flag: "-fsanitize=leak",
-        also: &["-fsanitize=address"],
-        prefixes: &["__lsan_"],
-    },
-    Runtime {
-        name: "UndefinedBehaviorSanitizer",
-        flag: "-fsanitize=undefined",
-        also: &[],
-        prefixes: &["__ubsan_"],
-    },
-    Runtime {
-        name: "libFuzzer",
-        flag: "-fsanitize=fuzzer",
-        also: SANITIZERS,
-        prefixes: &["__sanitizer_cov_", "__sancov_"],
-    },
-    Runtime {
-        name: "a sanitizer",
-        flag: "-fsanitize=address",
-        also: SANITIZERS,
-        prefixes: &["__sanitizer_"],
-    },
-    Runtime {
-        name: "gcov coverage",
-        flag: "--coverage",
-        also: &["-coverage", "-fprofile-arcs", "-fprofile-generate"],
-        prefixes: &["__gcov_", "llvm_gcda_", "llvm_gcov_"],
-    },
-    Runtime {
-        name: "LLVM profiling",
-        flag: "-fprofile-instr-generate",
-        also: &["-fprofile-generate", "-fcs-profile-generate", "--coverage"],
-        prefixes: &["__llvm_profile_"],
-    },
-    Runtime {
-        name: "OpenMP",
-        flag: "-fopenmp",
-        also: &[],
-        prefixes: &[
+/// How each one's names start. The first that fits wins.
+const PREFIXES: [(Runtime, &[&str]); 13] = [
+    (Runtime::Address, &["__asan_", "__sanitizer_annotate_"]),
+    (Runtime::HardwareAddress, &["__hwasan_"]),
+    (Runtime::Thread, &["__tsan_"]),
+    (Runtime::Memory, &["__msan_"]),
+    (Runtime::Leak, &["__lsan_"]),
+    (Runtime::UndefinedBehavior, &["__ubsan_"]),
+    (Runtime::Fuzzer, &["__sanitizer_cov_", "__sancov_"]),
+    (Runtime::AnySanitizer, &["__sanitizer_"]),
+    (Runtime::Gcov, &["__gcov_", "llvm_gcda_", "llvm_gcov_"]),
+    (Runtime::LlvmProfile, &["__llvm_profile_"]),
+    (
+        Runtime::OpenMp,
+        &[
             "GOMP_",
             "omp_get_",
             "omp_set_",
@@ -96,73 +47,159 @@ const RUNTIMES: [Runtime; 13] = [
             "omp_test_",
             "__kmpc_",
         ],
-    },
-    Runtime {
-        name: "XRay",
-        flag: "-fxray-instrument",
-        also: &[],
-        prefixes: &["__xray_"],
-    },
-    Runtime {
-        name: "Rust's allocator",
-        flag: "",
-        also: &[],
-        prefixes: &[
+    ),
+    (Runtime::XRay, &["__xray_"]),
+    (
+        Runtime::RustAllocator,
+        &[
             "__rust_alloc",
             "__rust_dealloc",
             "__rust_realloc",
             "__rust_no_alloc_shim",
         ],
-    },
+    ),
+];
+const LIBRARY_PREFIXES: [&str; 10] = [
+    "libasan",
+    "libhwasan",
+    "libtsan",
+    "liblsan",
+    "libubsan",
+    "libclang_rt",
+    "libgcov",
+    "libgomp",
+    "libomp",
+    "libiomp",
 ];
 
-/// Sanitizers that are not a part of `-fsanitize=undefined`.
-const OWN_RUNTIME: [&str; 6] = ["address", "hwaddress", "thread", "memory", "leak", "fuzzer"];
-
 impl Runtime {
-    pub fn of(symbol: &str) -> Option<&'static Self> {
+    pub fn of(symbol: &str) -> Option<Self> {
         // Newer compilers mangle the allocator's entry points into a crate of their own.
-        let shim = symbol.find("__rustc").and_then(|at| {
-            symbol[at + 1..]
-                .rfind("__rust_")
-                .map(|offset| &symbol[at + 1 + offset..])
-        });
-        RUNTIMES.iter().find(|runtime| {
-            runtime
-                .prefixes
-                .iter()
-                .any(|prefix| shim.unwrap_or(symbol).starts_with(prefix))
-        })
+        let name = match symbol.split_once("__rustc") {
+            Some((_, rest)) => rest.rfind("__rust_").map_or(symbol, |at| &rest[at..]),
+            None => symbol,
+        };
+        for (runtime, prefixes) in PREFIXES {
+            if prefixes.iter().any(|prefix| name.starts_with(prefix)) {
+                return Some(runtime);
+            }
+        }
+        None
     }
 
     /// Whether a library's file name is that of a sanitizer or another runtime.
     pub fn is_library(file_name: &str) -> bool {
-        [
-            "libasan",
-            "libhwasan",
-            "libtsan",
-            "liblsan",
-            "libubsan",
-            "libclang_rt",
-            "libgcov",
-            "libgomp",
-            "libomp",
-            "libiomp",
-        ]
-        .iter()
-        .any(|prefix| file_name.starts_with(prefix))
+        LIBRARY_PREFIXES
+            .iter()
+            .any(|prefix| file_name.starts_with(prefix))
     }
 
-    pub fn is_linked_by(&self, flags: &[String]) -> bool {
-        let names = |flag: &str| flag == self.flag || self.also.contains(&flag);
-        flags
-            .iter()
-            .any(|flag| match flag.strip_prefix("-fsanitize=") {
-                Some(list) => list.split(',').any(|kind| {
-                    names(&format!("-fsanitize={kind}"))
-                        || (!OWN_RUNTIME.contains(&kind) && names("-fsanitize=undefined"))
-                }),
-                None => names(flag.split('=').next().unwrap_or(flag)),
-            })
+    /// The flag that links it, if one does.
+    pub fn flag(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Address | Self::AnySanitizer => "-fsanitize=address",
+            Self::HardwareAddress => "-fsanitize=hwaddress",
+            Self::Thread => "-fsanitize=thread",
+            Self::Memory => "-fsanitize=memory",
+            Self::Leak => "-fsanitize=leak",
+            Self::UndefinedBehavior => "-fsanitize=undefined",
+            Self::Fuzzer => "-fsanitize=fuzzer",
+            Self::Gcov => "--coverage",
+            Self::LlvmProfile => "-fprofile-instr-generate",
+            Self::OpenMp => "-fopenmp",
+            Self::XRay => "-fxray-instrument",
+            Self::RustAllocator => return None,
+        })
+    }
+
+    /// Whether it is one particular sanitizer.
+    pub fn is_sanitizer(self) -> bool {
+        self <= Self::UndefinedBehavior
+    }
+
+    /// Whether a driver that is given this line adds it.
+    pub fn is_linked_by(self, line: &LinkLine) -> bool {
+        if !line.uses_default_libraries() {
+            return false;
+        }
+        let sanitizers = sanitizers(line);
+        let has_any = |flags: &[&str]| flags.iter().any(|flag| has_option(line, flag));
+        match self {
+            Self::Fuzzer | Self::AnySanitizer => !sanitizers.is_empty(),
+            Self::Leak => sanitizers.contains(&Self::Leak) || sanitizers.contains(&Self::Address),
+            Self::Gcov => has_any(&[
+                "--coverage",
+                "-coverage",
+                "-fprofile-arcs",
+                "-fprofile-generate",
+            ]),
+            Self::LlvmProfile => has_any(&[
+                "-fprofile-instr-generate",
+                "-fprofile-generate",
+                "-fcs-profile-generate",
+                "--coverage",
+            ]),
+            Self::OpenMp | Self::XRay => has_any(self.flag().as_slice()),
+            _ => sanitizers.contains(&self),
+        }
+    }
+
+    /// Every check that is not a sanitizer of its own is a part of `undefined`.
+    fn of_sanitizer(name: &str) -> Self {
+        match name {
+            "address" => Self::Address,
+            "hwaddress" => Self::HardwareAddress,
+            "thread" => Self::Thread,
+            "memory" => Self::Memory,
+            "leak" => Self::Leak,
+            "fuzzer" => Self::Fuzzer,
+            _ => Self::UndefinedBehavior,
+        }
+    }
+}
+
+/// With or without `=VALUE`.
+fn has_option(line: &LinkLine, flag: &str) -> bool {
+    let mut names = line
+        .driver_arguments
+        .iter()
+        .filter_map(|word| word.split(|byte| *byte == b'=').next());
+    names.any(|name| name == flag.as_bytes())
+}
+
+/// Those that are still on at the end of the line.
+fn sanitizers(line: &LinkLine) -> Vec<Runtime> {
+    let mut names: Vec<String> = Vec::new();
+    for word in &line.driver_arguments {
+        let word = word.to_string();
+        if let Some(list) = word.strip_prefix("-fsanitize=") {
+            names.extend(list.split(',').map(str::to_owned));
+        } else if let Some(list) = word.strip_prefix("-fno-sanitize=") {
+            names.retain(|name| list.split(',').all(|off| off != "all" && off != name));
+        }
+    }
+    names
+        .iter()
+        .map(|name| Runtime::of_sanitizer(name))
+        .collect()
+}
+
+impl fmt::Display for Runtime {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Address => "AddressSanitizer",
+            Self::HardwareAddress => "HWAddressSanitizer",
+            Self::Thread => "ThreadSanitizer",
+            Self::Memory => "MemorySanitizer",
+            Self::Leak => "LeakSanitizer",
+            Self::UndefinedBehavior => "UndefinedBehaviorSanitizer",
+            Self::Fuzzer => "libFuzzer",
+            Self::AnySanitizer => "a sanitizer",
+            Self::Gcov => "gcov coverage",
+            Self::LlvmProfile => "LLVM profiling",
+            Self::OpenMp => "OpenMP",
+            Self::XRay => "XRay",
+            Self::RustAllocator => "Rust's allocator",
+        })
     }
 }

@@ -1,8 +1,9 @@
 //! Linker scripts and version scripts, as far as they decide which symbols exist.
 
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use globset::{Glob, GlobSet};
+use globset::{Glob, GlobMatcher};
 use regex::Regex;
 
 use crate::symbol::demangle;
@@ -26,114 +27,160 @@ pub enum ScriptCommand {
         name: String,
         as_needed: bool,
     },
+    Include(String),
+    SearchDir(String),
     Define(String),
     /// `ENTRY` or `EXTERN`.
     Keep(String),
+    /// `SECTIONS`, `ASSERT` and the like, which can discard a reference or fail a link.
+    Unmodelled,
 }
 
 /// Empty if the text is no script.
 pub fn commands(text: &str) -> Vec<ScriptCommand> {
     let tokens: Vec<_> = tokens(text).collect();
     let mut commands = Vec::new();
-    let mut open: Vec<&str> = Vec::new();
+    // The word in front of each parenthesis that is still open.
+    let mut open = Vec::new();
+    let mut previous = "";
     for (index, &token) in tokens.iter().enumerate() {
-        let name = || token.trim_matches('"').to_owned();
+        let name = token.trim_matches('"').to_owned();
         match (token, tokens.get(index + 1).copied(), open.last().copied()) {
             ("(", _, _) => {
-                open.push(index.checked_sub(1).map_or("", |before| tokens[before]));
-                commands
-                    .extend((open.last() == Some(&"GROUP")).then_some(ScriptCommand::StartGroup));
+                open.push(previous);
+                if previous == "GROUP" {
+                    commands.push(ScriptCommand::StartGroup);
+                }
+            }
+            (")", _, Some("GROUP")) => {
+                open.pop();
+                commands.push(ScriptCommand::EndGroup);
             }
             (")", _, _) => {
-                commands.extend((open.pop() == Some("GROUP")).then_some(ScriptCommand::EndGroup))
+                open.pop();
             }
+            ("SECTIONS" | "MEMORY" | "VERSION", Some("{"), _) | ("ASSERT", Some("("), _) => {
+                commands.push(ScriptCommand::Unmodelled);
+            }
+            _ if previous == "INCLUDE" => commands.push(ScriptCommand::Include(name)),
             (_, Some("("), _) => {}
-            (_, _, Some(list @ ("GROUP" | "INPUT" | "AS_NEEDED"))) => {
-                commands.push(ScriptCommand::Input {
-                    name: name(),
-                    as_needed: list == "AS_NEEDED",
-                })
+            (_, _, Some(list @ ("GROUP" | "INPUT" | "AS_NEEDED" | "STARTUP"))) => {
+                let as_needed = list == "AS_NEEDED";
+                commands.push(ScriptCommand::Input { name, as_needed });
             }
-            (_, _, Some("ENTRY" | "EXTERN")) => commands.push(ScriptCommand::Keep(name())),
-            (_, Some("="), _) if token != "." => commands.push(ScriptCommand::Define(name())),
+            ("=", _, _) => {}
+            (_, _, Some("SEARCH_DIR")) if previous == "=" => {
+                commands.push(ScriptCommand::SearchDir(format!("={name}")));
+            }
+            (_, _, Some("SEARCH_DIR")) => commands.push(ScriptCommand::SearchDir(name)),
+            (_, _, Some("ENTRY" | "EXTERN")) => commands.push(ScriptCommand::Keep(name)),
+            (_, Some("="), _) if token != "." => commands.push(ScriptCommand::Define(name)),
             _ => {}
         }
+        previous = token;
     }
     commands
 }
 
 /// The files that a library's linker script names, such as `libm.so.6` for `libm.so`.
-pub fn script_inputs(script: &std::path::Path, text: &str) -> Vec<std::path::PathBuf> {
-    let file = |command| match command {
-        ScriptCommand::Input { name, .. } if !name.starts_with("-l") => {
-            Some(script.with_file_name("").join(name))
+pub fn script_inputs(script: &Path, text: &str) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for command in commands(text) {
+        if let ScriptCommand::Input { name, .. } = command
+            && !name.starts_with("-l")
+        {
+            files.push(script.with_file_name("").join(name));
         }
-        _ => None,
-    };
-    commands(text).into_iter().filter_map(file).collect()
+    }
+    files
 }
 
+/// The entries under `global:` or under `local:`.
 #[derive(Debug, Default)]
 struct Patterns {
     exact: Vec<String>,
-    globs: Vec<Glob>,
+    globs: Vec<GlobMatcher>,
     everything: bool,
 }
 
-#[derive(Debug)]
+impl Patterns {
+    fn add(&mut self, token: &str) {
+        if token == "*" {
+            self.everything = true;
+        } else if !token.starts_with('"')
+            && token.contains(['*', '?', '['])
+            && let Ok(glob) = Glob::new(token)
+        {
+            self.globs.push(glob.compile_matcher());
+        } else {
+            self.exact.push(token.trim_matches('"').to_owned());
+        }
+    }
+
+    /// How closely they name a symbol: exactly, by a pattern, or only by `*`.
+    fn closeness(&self, names: [&str; 2]) -> Option<u8> {
+        if self
+            .exact
+            .iter()
+            .any(|listed| names.contains(&listed.as_str()))
+        {
+            Some(2)
+        } else if names
+            .iter()
+            .any(|name| self.globs.iter().any(|glob| glob.is_match(name)))
+        {
+            Some(1)
+        } else if self.everything {
+            Some(0)
+        } else {
+            None
+        }
+    }
+}
+
+#[derive(Debug, Default)]
 pub struct VersionScript {
-    /// For each scope, global first: exact names, then patterns, then `*`.
-    scopes: [(Vec<String>, GlobSet, bool); 2],
+    global: Patterns,
+    local: Patterns,
+    /// The global names outside any `extern "C++"`, which are as a symbol table has them.
+    pub raw_names: Vec<String>,
 }
 
 impl VersionScript {
     /// Also reads a `--dynamic-list`, which has the same syntax.
     pub fn parse(text: &str) -> Self {
         let tokens: Vec<_> = tokens(text).collect();
-        let mut scopes = [Patterns::default(), Patterns::default()];
-        let (mut scope, mut depth) = (0, 0usize);
+        let mut script = Self::default();
+        let (mut is_local, mut depth) = (false, 0usize);
         for (index, &token) in tokens.iter().enumerate() {
             match (token, tokens.get(index + 1).copied()) {
-                ("{", _) => (scope, depth) = (if depth == 0 { 0 } else { scope }, depth + 1),
+                ("{", _) => {
+                    is_local &= depth > 0;
+                    depth += 1;
+                }
                 ("}", _) => depth = depth.saturating_sub(1),
-                ("global" | "local", Some(":")) => scope = usize::from(token == "local"),
+                ("global" | "local", Some(":")) => is_local = token == "local",
                 (";" | ":" | "extern", _) | (_, Some("{")) => {}
                 _ if depth == 0 => {}
-                ("*", _) => scopes[scope].everything = true,
-                _ if token.starts_with('"') || !token.contains(['*', '?', '[']) => {
-                    scopes[scope].exact.push(token.trim_matches('"').to_owned())
+                _ if is_local => script.local.add(token),
+                _ => {
+                    script.global.add(token);
+                    if depth == 1 && !token.contains(['*', '?', '[']) {
+                        script.raw_names.push(token.trim_matches('"').to_owned());
+                    }
                 }
-                _ => scopes[scope].globs.extend(Glob::new(token)),
             }
         }
-        Self {
-            scopes: scopes.map(|scope| {
-                (
-                    scope.exact,
-                    GlobSet::new(scope.globs).unwrap_or_default(),
-                    scope.everything,
-                )
-            }),
-        }
+        script
     }
 
     /// `Some(true)` if the name is global, `Some(false)` if it is local, and `None` if the script is silent.
     pub fn exports(&self, name: &str) -> Option<bool> {
         let demangled = demangle(name);
-        let exact = self.scopes.iter().position(|(names, ..)| {
-            names
-                .iter()
-                .any(|listed| listed == name || *listed == demangled)
-        });
-        let pattern = || {
-            self.scopes
-                .iter()
-                .position(|(_, globs, _)| globs.is_match(name) || globs.is_match(&*demangled))
-        };
-        exact
-            .or_else(pattern)
-            .or_else(|| self.scopes.iter().position(|(.., everything)| *everything))
-            .map(|scope| scope == 0)
+        let global = self.global.closeness([name, &demangled]);
+        let local = self.local.closeness([name, &demangled]);
+        global.or(local)?;
+        Some(global >= local)
     }
 }
 

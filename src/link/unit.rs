@@ -2,8 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use super::LinkLine;
-use crate::binary::{Binding, Dynamic, Format, Machine, ObjectFile, Role, Summary};
+use super::{InputProblem, InputRole, LinkLine, Trouble};
+use crate::binary::{Binding, Dynamic, Format, Machine, ObjectFile, Role, Summary, TableSymbol};
 
 /// A name's hash, which stands in for it so that a link's names need not all be in memory.
 /// Among ten million names, the chance that any two collide is 3 in a million.
@@ -34,6 +34,18 @@ pub struct UnitSymbol {
     pub hidden: bool,
 }
 
+impl UnitSymbol {
+    fn new(key: Key, symbol: &TableSymbol<'_>) -> Self {
+        Self {
+            key,
+            slot: 0,
+            role: symbol.role,
+            weak: symbol.binding == Binding::Weak,
+            hidden: symbol.hidden,
+        }
+    }
+}
+
 /// One object or shared library.
 pub struct Unit {
     pub file: ObjectFile,
@@ -47,9 +59,22 @@ impl Unit {
         self.format != Format::Intermediate
     }
 
+    /// For a shared library, the name by which others ask for it.
     pub fn soname(&self) -> Option<String> {
-        let file_name = || Some(self.file.path.file_name()?.to_string_lossy().into_owned());
-        self.dynamic.as_ref()?.soname.clone().or_else(file_name)
+        match &self.dynamic.as_ref()?.soname {
+            Some(soname) => Some(soname.clone()),
+            None => Some(self.file.path.file_name()?.to_string_lossy().into_owned()),
+        }
+    }
+
+    /// For a file that was sound when the link was loaded, and no longer is.
+    pub fn problem(&self, error: &anyhow::Error) -> InputProblem {
+        InputProblem {
+            name: self.file.path.display().to_string(),
+            path: Some(self.file.path.to_path_buf()),
+            role: InputRole::Code,
+            trouble: Trouble::of(error),
+        }
     }
 }
 
@@ -70,27 +95,27 @@ pub fn digest(summary: Summary, line: &LinkLine) -> Digest {
         .symbols()
         .filter(|symbol| symbol.binding != Binding::Local)
     {
-        let entry = |key| UnitSymbol {
-            key,
-            slot: 0,
-            role: symbol.role,
-            weak: symbol.binding == Binding::Weak,
-            hidden: symbol.hidden,
-        };
         if symbol.role == Role::Undefined {
             let name = if summary.dynamic.is_none() {
                 line.bind(symbol.name)
             } else {
                 symbol.name.into()
             };
-            entries.push(entry(Key::versioned(&name, symbol.version)));
+            entries.push(UnitSymbol::new(
+                Key::versioned(&name, symbol.version),
+                &symbol,
+            ));
             continue;
         }
-        entries.extend((!symbol.needs_version).then(|| entry(Key::of(symbol.name))));
-        entries.extend(
-            (!symbol.version.is_empty())
-                .then(|| entry(Key::versioned(symbol.name, symbol.version))),
-        );
+        if !symbol.needs_version {
+            entries.push(UnitSymbol::new(Key::of(symbol.name), &symbol));
+        }
+        if !symbol.version.is_empty() {
+            entries.push(UnitSymbol::new(
+                Key::versioned(symbol.name, symbol.version),
+                &symbol,
+            ));
+        }
     }
     Digest {
         entries,

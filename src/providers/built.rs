@@ -1,44 +1,52 @@
 //! Providers that an object vouches for, unless the object is stale.
 
-use super::{Candidates, Finder, Provider, Rejected, Sighting, has_macro_calls};
-use crate::bazel::{Existence, Kind, OutputPath, Place, modified};
+use super::{Candidates, Finder, Provider, Rejected, Rejection, Sighting, SourceLine};
+use crate::bazel::{Existence, Kind, Place, Target, modified};
 use crate::binary::Binding;
-use crate::failure::Certainty;
+use crate::evidence::Assumption;
 use crate::label::{Label, SourcePath};
 use crate::source::{Outline, recorded_inputs};
 use crate::symbol::Symbol;
 
 impl<'a> Finder<'a> {
     pub fn is_this_configuration(&self, place: &Place) -> bool {
-        OutputPath::parse(&place.path).is_none_or(|output| {
-            self.configuration
-                .is_none_or(|own| own == output.configuration)
-        })
+        match (place.configuration(), self.configuration) {
+            (Some(its), Some(ours)) => its == *ours,
+            _ => true,
+        }
     }
 
-    /// The target that a sighting belongs to, if it still does.
+    /// The target that a sighting belongs to, if it still does. `None` if no target owns the file.
     pub fn provider_of(&self, sighting: &Sighting) -> Option<Result<Provider, Rejected>> {
         let place = self.targets.workspace.place(&sighting.file);
         let label = self.targets.label_of(&place)?;
         let is_in_link = self.presence.has_file(&sighting.file);
         let source = self.source_of(&place, &label);
-        if let Some(reason) = (!is_in_link)
-            .then(|| self.staleness(&place, &label, source.as_ref()))
-            .flatten()
-        {
+        if !is_in_link && let Some(reason) = self.staleness(&place, &label, source.as_ref()) {
             return Some(Err(Rejected {
-                reason: format!("{place} is stale: {reason}"),
                 target: label,
+                reason,
             }));
         }
-        Some(Ok(Provider {
-            source: source.map(|file| (file, None)),
-            object: Some(place),
+        let is_elsewhere = !is_in_link && !self.is_this_configuration(&place);
+        let mut provider = Provider {
+            source: source.map(SourceLine::somewhere_in),
             is_in_link,
             is_weak: sighting.binding == Binding::Weak,
             is_hidden: sighting.is_hidden,
-            ..Provider::new(self.linkable(&label), Certainty::Proven)
-        }))
+            ..Provider::built(self.linkable(&label), place)
+        };
+        if is_elsewhere {
+            provider
+                .assumptions
+                .add(Assumption::OtherConfiguration(provider.target.clone()));
+        }
+        Some(Ok(provider))
+    }
+
+    /// The same, where a stale object is as good as none.
+    pub fn current_provider_of(&self, sighting: &Sighting) -> Option<Provider> {
+        self.provider_of(sighting)?.ok()
     }
 
     pub(super) fn add_built(
@@ -56,46 +64,35 @@ impl<'a> Finder<'a> {
             }
         }
         // The `.o`, `.pic.o`, `.a` and `.so` of one target are one provider, shown by the most telling file.
-        let is_here = |provider: &Provider| {
-            provider
-                .object
-                .as_ref()
-                .is_some_and(|place| self.is_this_configuration(place))
-        };
         providers.sort_by_key(|(sighting, provider)| {
             (
                 !provider.is_in_link,
-                !is_here(provider),
+                !provider.assumptions.is_empty(),
                 sighting.is_shared,
                 sighting.file.member.is_some(),
             )
         });
         for (sighting, provider) in providers {
-            let is_known = found
-                .providers
-                .iter()
-                .any(|known| known.target == provider.target)
-                || found.stale.iter().any(|stale| {
-                    stale.target == provider.target
-                        && (sighting.is_shared || sighting.file.member.is_some())
-                });
-            if is_known || self.targets.kind(&provider.target) == Some(Kind::Other) {
+            let target = &provider.target;
+            let is_copy = sighting.is_shared || sighting.file.member.is_some();
+            if found.providers.iter().any(|known| known.target == *target)
+                || (is_copy && found.stale.iter().any(|stale| stale.target == *target))
+                || self.targets.kind(target) == Some(Kind::Other)
+            {
                 continue;
             }
             // The link's own copy of the target lacks the symbol, so this file is from another build.
             let is_outdated = !provider.is_in_link
                 && self
                     .presence
-                    .inputs_of(&provider.target, self.targets)
+                    .inputs_of(target, self.targets)
                     .iter()
                     .any(|input| !input.is_shared);
             if self.has_moved(symbol, sighting, &provider) {
+                let object = self.targets.workspace.place(&sighting.file);
                 found.stale.push(Rejected {
-                    reason: format!(
-                        "{} is stale: its source no longer defines this",
-                        provider.location().unwrap_or_default()
-                    ),
                     target: provider.target,
+                    reason: Rejection::DefinitionGone(object),
                 });
             } else if !is_outdated {
                 found.providers.push(provider);
@@ -110,28 +107,21 @@ impl<'a> Finder<'a> {
         found.stale.dedup_by_key(|stale| stale.target.clone());
     }
 
-    /// The source file of an object: from its `.d` file, else by its name.
+    /// The source file of an object: by its name, unless that is ambiguous and its `.d` file tells.
     pub fn source_of(&self, place: &Place, label: &Label) -> Option<SourcePath> {
         let stem = place.stem()?;
         let by_name = self
             .targets
             .get(label)
             .and_then(|target| self.targets.source_with_stem(&target, stem));
-        let is_numbered = place
-            .path
-            .parent()
-            .and_then(|folder| folder.file_name()?.to_str()?.parse::<u32>().ok())
-            .is_some();
-        let recorded = || {
-            self.inputs_of_object(place, label)?
-                .into_iter()
-                .next()
-                .filter(|file| file.path.file_stem().is_some_and(|own| own == stem))
-        };
-        by_name
-            .clone()
-            .filter(|_| !is_numbered)
-            .or_else(recorded)
+        if by_name.is_some() && !place.is_in_numbered_folder() {
+            return by_name;
+        }
+        let recorded = self
+            .inputs_of_object(place, label)
+            .and_then(|inputs| inputs.into_iter().next());
+        recorded
+            .filter(|file| file.path.file_stem().is_some_and(|own| own == stem))
             .or(by_name)
     }
 
@@ -140,12 +130,7 @@ impl<'a> Finder<'a> {
         let workspace = self.targets.workspace;
         let object = match &place.member {
             Some(member) => workspace
-                .output_directory(
-                    &OutputPath::parse(&place.path)?.configuration,
-                    &label.package,
-                )?
-                .join("_objs")
-                .join(&*label.name)
+                .objects_directory(&place.configuration()?, label)?
                 .join(member),
             None => workspace.locate(&place.path),
         };
@@ -157,77 +142,82 @@ impl<'a> Finder<'a> {
         place: &Place,
         label: &Label,
         source: Option<&SourcePath>,
-    ) -> Option<String> {
+    ) -> Option<Rejection> {
         if self.targets.existence(label) == Existence::Absent {
-            return Some(format!("{label} no longer exists"));
+            return Some(Rejection::TargetGone(place.clone()));
         }
-        let target = self.targets.declared(label).filter(|target| {
-            matches!(target.kind, Kind::Library | Kind::Binary | Kind::Test) && !target.is_guess
-        })?;
-        let srcs = self.targets.attribute(&target, "srcs");
-        let Some(source) = source else {
-            let lists_files = !srcs.is_open
-                && srcs.items.iter().all(|item| {
-                    item.glob.is_none()
-                        && item
-                            .text
-                            .rsplit('/')
-                            .next()
-                            .is_some_and(|name| name.contains('.'))
-                });
-            let is_compiled_here = place.path.to_string_lossy().contains("/_objs/");
-            return place
-                .stem()
-                .filter(|_| lists_files && is_compiled_here)
-                .map(|stem| format!("{label} no longer has a source named {stem}"));
+        let target = self.targets.declared(label)?;
+        if target.is_guess || !matches!(target.kind, Kind::Library | Kind::Binary | Kind::Test) {
+            return None;
+        }
+        let source = match source {
+            Some(source) if self.has_lost(&target, source) => source.to_string(),
+            None if place.is_loose_object() && self.lists_only_files(&target) => {
+                format!("a source named {}", place.stem()?)
+            }
+            _ => return None,
         };
-        let file = self.targets.file_label(source)?;
-        let is_gone = self
-            .targets
-            .workspace
-            .disk_path(source)
-            .is_some_and(|path| !path.exists())
-            && self
-                .targets
-                .holding(&target, &["srcs"], &file)
-                .is_some_and(|item| item.glob.is_some());
-        (is_gone || (!srcs.is_open && self.targets.holding(&target, &["srcs"], &file).is_none()))
-            .then(|| format!("{label} no longer compiles {source}"))
+        Some(Rejection::SourceGone {
+            object: place.clone(),
+            source,
+        })
+    }
+
+    fn lists_only_files(&self, target: &Target) -> bool {
+        let srcs = self.targets.attribute(target, "srcs");
+        !srcs.is_open
+            && srcs.items.iter().all(|item| {
+                item.glob.is_none() && std::path::Path::new(&item.text).extension().is_some()
+            })
+    }
+
+    fn has_lost(&self, target: &Target, source: &SourcePath) -> bool {
+        let Some(file) = self.targets.file_label(source) else {
+            return false;
+        };
+        match self.targets.holding(target, &["srcs"], &file) {
+            Some(item) => {
+                item.glob.is_some()
+                    && self
+                        .targets
+                        .workspace
+                        .disk_path(source)
+                        .is_some_and(|path| !path.exists())
+            }
+            None => !self.targets.attribute(target, "srcs").is_open,
+        }
     }
 
     /// Whether the source was edited after the object was made, and the definition is out of it.
     fn has_moved(&self, symbol: &Symbol, sighting: &Sighting, provider: &Provider) -> bool {
-        let Some((source, _)) = provider
-            .source
-            .as_ref()
-            .filter(|_| !provider.is_in_link && !provider.is_weak)
-        else {
+        let Some(source) = provider.file() else {
             return false;
         };
-        if self
-            .targets
-            .workspace
-            .disk_path(source)
-            .and_then(|path| modified(&path))
-            <= modified(&sighting.file.path)
+        if provider.is_in_link
+            || provider.is_weak
+            || self.modified(source) <= modified(&sighting.file.path)
         {
             return false;
         }
-        let defines = |outline: &Outline| {
-            outline
-                .entities
-                .iter()
-                .any(|entity| entity.is_definition && entity.fits_exactly(symbol))
-        };
         let own = self.index.sources.outline(source);
-        let is_readable =
-            !own.entities.is_empty() && !has_macro_calls(&own) && symbol.name.special.is_none();
-        !defines(&own)
+        let is_readable = !own.entities.is_empty()
+            && !own.is_partial
+            && !own.has_macro_calls()
+            && symbol.name.special.is_none();
+        !defines(&own, symbol)
             && (is_readable
                 || self
                     .index
                     .written_in_workspace(symbol)
                     .iter()
-                    .any(|outline| defines(outline)))
+                    .any(|outline| defines(outline, symbol)))
     }
+
+    pub(super) fn modified(&self, source: &SourcePath) -> Option<std::time::SystemTime> {
+        modified(&self.targets.workspace.disk_path(source)?)
+    }
+}
+
+fn defines(outline: &Outline, symbol: &Symbol) -> bool {
+    outline.entities.iter().any(|entity| entity.defines(symbol))
 }

@@ -1,12 +1,14 @@
 //! The symbols that cross between targets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use bstr::ByteSlice;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 use crate::bazel::Targets;
 use crate::binary::{Binding, ObjectFile, Selection, Summary};
+use crate::evidence::Gaps;
 use crate::label::Label;
 use crate::link::Key;
 
@@ -17,62 +19,81 @@ pub struct Crossing {
     pub symbols: Vec<String>,
 }
 
+type Definers<'a> = HashMap<Key, (Binding, &'a Label)>;
+
 /// For each pair of targets that own some of these files, what one takes from the other.
 pub fn crossings(files: &[ObjectFile], targets: &Targets<'_>) -> Vec<Crossing> {
+    let gaps = &targets.workspace.gaps;
     let owned: Vec<_> = files
         .iter()
         .filter_map(|file| Some((file, targets.label_of(&targets.workspace.place(file))?)))
         .collect();
-    let summary = |file: &ObjectFile| file.summary(Selection::default()).unwrap_or_default();
-    let keys = |summary: Summary| {
-        summary
-            .symbols()
-            .filter(|symbol| symbol.is_global_definition())
-            .map(|symbol| (Key::of(symbol.name), symbol.binding))
-            .collect::<Vec<_>>()
-    };
     let defined: Vec<_> = owned
         .par_iter()
-        .map(|(file, _)| keys(summary(file)))
+        .map(|(file, _)| definitions(file, gaps))
         .collect();
-    let mut definers = HashMap::<Key, (Binding, &Label)>::default();
+    let mut definers = Definers::default();
     for ((_, label), keys) in owned.iter().zip(defined) {
         for (key, binding) in keys {
             let known = definers.entry(key).or_insert((binding, label));
-            *known = if binding < known.0 {
-                (binding, label)
-            } else {
-                *known
-            };
+            if binding < known.0 {
+                *known = (binding, label);
+            }
         }
     }
-    let taken = |(file, user): &(&ObjectFile, Label)| {
-        let summary = summary(file);
-        let references = summary
-            .symbols()
-            .filter(|symbol| symbol.is_strong_reference());
-        let resolved = references
-            .filter_map(|symbol| Some((definers.get(&Key::of(symbol.name))?.1, symbol.name)))
-            .filter(|(provider, _)| *provider != user);
-        resolved
-            .map(|(provider, name)| {
-                (
-                    (user.clone(), provider.clone()),
-                    String::from_utf8_lossy(name).into_owned(),
-                )
-            })
-            .collect::<Vec<_>>()
-    };
-    let mut edges = BTreeMap::<_, std::collections::BTreeSet<_>>::new();
-    for (ends, name) in owned.par_iter().flat_map_iter(taken).collect::<Vec<_>>() {
-        edges.entry(ends).or_default().insert(name);
+    let taken: Vec<_> = owned
+        .par_iter()
+        .map(|(file, _)| references(file, &definers, gaps))
+        .collect();
+    let mut edges = BTreeMap::<_, BTreeSet<_>>::new();
+    for ((_, user), references) in owned.iter().zip(taken) {
+        for (provider, name) in references
+            .into_iter()
+            .filter(|(provider, _)| *provider != user)
+        {
+            edges.entry((user, provider)).or_default().insert(name);
+        }
     }
-    edges
-        .into_iter()
-        .map(|((user, provider), symbols)| Crossing {
-            user,
-            provider,
+    let mut crossings = Vec::new();
+    for ((user, provider), symbols) in edges {
+        crossings.push(Crossing {
+            user: user.clone(),
+            provider: provider.clone(),
             symbols: symbols.into_iter().collect(),
-        })
+        });
+    }
+    crossings
+}
+
+fn summary(file: &ObjectFile, gaps: &Gaps) -> Option<Summary> {
+    file.summary(Selection::default())
+        .inspect_err(|error| gaps.record_unread(&file.path, error))
+        .ok()
+}
+
+fn definitions(file: &ObjectFile, gaps: &Gaps) -> Vec<(Key, Binding)> {
+    let summary = summary(file, gaps);
+    let symbols = summary
+        .iter()
+        .flat_map(Summary::symbols)
+        .filter(|symbol| symbol.is_global_definition());
+    symbols
+        .map(|symbol| (Key::of(symbol.name), symbol.binding))
         .collect()
+}
+
+fn references<'a>(
+    file: &ObjectFile,
+    definers: &Definers<'a>,
+    gaps: &Gaps,
+) -> Vec<(&'a Label, String)> {
+    let mut found = Vec::new();
+    for symbol in summary(file, gaps).iter().flat_map(Summary::symbols) {
+        if symbol.is_strong_reference()
+            && let Some((_, provider)) = definers.get(&Key::of(symbol.name))
+        {
+            found.push((*provider, symbol.name.to_str_lossy().into_owned()));
+        }
+    }
+    found
 }

@@ -2,28 +2,31 @@
 //!
 //! Each kind of search runs once for the whole set, when it is first needed, and skips the symbols that a cheaper one has placed.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::scan::{Matcher, Sighting, scan, word_filter};
-use super::system::{self, SystemLibrary};
-use crate::bazel::{OutputTree, Workspace};
-use crate::binary::{Binding, Role, Selection, TableSymbol};
-use crate::failure::{Certainty, Failure, Stage};
-use crate::link::{Runtime, Toolchain};
-use crate::source::{Outline, Reach, Sources, words_to_find};
-use crate::symbol::{Name, Symbol, identifiers, is_misspelling};
+use super::near;
+use super::scan::{Matcher, Sighting};
+use crate::bazel::{Targets, Workspace};
+use crate::evidence::{Assumption, Assumptions, Gap, Limit};
+use crate::failure::{Failure, Stage};
+use crate::file_kind::FileKind;
+use crate::label::Label;
+use crate::link::{Runtime, SystemLibrary, Toolchain};
+use crate::source::{Outline, Reach, Sources, scopes_of, words_to_find};
+use crate::symbol::{Name, Scopes, Symbol};
 
 /// The costly searches take up this many symbols. Beyond that, their findings would not be read anyway.
 const MAX_UNPLACED: usize = 1000;
-const MAX_NEAR_PER_SYMBOL: usize = 200;
+/// With this few symbols, those that have an object are searched like the rest.
+const FEW_SYMBOLS: usize = 100;
 
-type PerSymbol<T> = OnceCell<HashMap<usize, Vec<T>>>;
+type ByNumber<T> = HashMap<usize, Vec<T>>;
+type Numbered<'a> = Vec<(usize, &'a Symbol)>;
 
 pub struct Index<'a> {
     workspace: &'a Workspace,
@@ -31,21 +34,34 @@ pub struct Index<'a> {
     failures: &'a [Failure],
     wanted: Vec<&'a Symbol>,
     numbers: HashMap<&'a str, usize>,
-    files: OnceCell<Vec<PathBuf>>,
-    built: PerSymbol<Sighting>,
-    in_workspace: PerSymbol<Arc<Outline>>,
-    farther: PerSymbol<Arc<Outline>>,
-    prebuilt: PerSymbol<Sighting>,
-    near: PerSymbol<Sighting>,
-    system: PerSymbol<SystemLibrary>,
+    found: Searches,
 }
 
-fn grouped<T>(found: impl IntoIterator<Item = (usize, T)>) -> HashMap<usize, Vec<T>> {
-    let mut groups = HashMap::<_, Vec<_>>::default();
+#[derive(Default)]
+struct Searches {
+    files: OnceCell<Vec<PathBuf>>,
+    built: OnceCell<ByNumber<Sighting>>,
+    in_workspace: OnceCell<ByNumber<Arc<Outline>>>,
+    farther: OnceCell<ByNumber<Arc<Outline>>>,
+    prebuilt: OnceCell<ByNumber<Sighting>>,
+    near: OnceCell<ByNumber<Sighting>>,
+    system: OnceCell<ByNumber<SystemLibrary>>,
+    ungenerated: OnceCell<Vec<Label>>,
+    /// The symbols that a search left out, for being past its limit.
+    left_out: RefCell<HashSet<usize>>,
+}
+
+fn grouped<T>(found: impl IntoIterator<Item = (usize, T)>) -> ByNumber<T> {
+    let mut groups = ByNumber::default();
     for (number, item) in found {
         groups.entry(number).or_default().push(item);
     }
     groups
+}
+
+/// `main` is in every program, and a runtime's names are in no target.
+fn is_ordinary(symbol: &Symbol) -> bool {
+    symbol.spelled != "main" && Runtime::of(&symbol.spelled).is_none()
 }
 
 impl<'a> Index<'a> {
@@ -62,50 +78,104 @@ impl<'a> Index<'a> {
                 wanted.len() - 1
             });
         }
-        let (files, built, in_workspace, farther, prebuilt, near, system) = Default::default();
         Self {
             workspace,
             sources,
             failures,
             wanted,
             numbers,
-            files,
-            built,
-            in_workspace,
-            farther,
-            prebuilt,
-            near,
-            system,
+            found: Searches::default(),
         }
     }
 
     fn get<'s, T>(
         &self,
-        cell: &'s PerSymbol<T>,
+        cell: &'s OnceCell<ByNumber<T>>,
         symbol: &Symbol,
-        search: impl FnOnce() -> HashMap<usize, Vec<T>>,
+        search: impl FnOnce() -> ByNumber<T>,
     ) -> &'s [T] {
-        self.numbers
-            .get(symbol.spelled.as_str())
-            .and_then(|number| cell.get_or_init(search).get(number))
+        let Some(number) = self.numbers.get(symbol.spelled.as_str()) else {
+            return &[];
+        };
+        cell.get_or_init(search)
+            .get(number)
             .map_or(&[], Vec::as_slice)
     }
 
-    fn all(&self) -> impl Iterator<Item = (usize, &'a Symbol)> {
-        self.wanted.iter().copied().enumerate()
+    fn those(&self, is_wanted: impl Fn(usize, &Symbol) -> bool) -> Numbered<'a> {
+        let numbered = self.wanted.iter().copied().enumerate();
+        numbered
+            .filter(|(number, symbol)| is_wanted(*number, symbol))
+            .collect()
+    }
+
+    fn within_limit(&self, mut symbols: Numbered<'a>) -> Numbered<'a> {
+        if symbols.len() > MAX_UNPLACED {
+            self.workspace.gaps.record(Gap::Limit(Limit::Symbols {
+                searched: MAX_UNPLACED,
+            }));
+            self.found
+                .left_out
+                .borrow_mut()
+                .extend(symbols.drain(MAX_UNPLACED..).map(|(number, _)| number));
+        }
+        symbols
     }
 
     /// Those that no object defines for others to use.
-    fn unbuilt(&self) -> Vec<(usize, &'a Symbol)> {
-        let is_unbuilt = |symbol: &Symbol| {
-            Runtime::of(&symbol.spelled).is_none()
-                && symbol.spelled != "main"
-                && (self.wanted.len() <= 100 || self.built(symbol).is_empty())
-        };
-        self.all()
-            .filter(|(_, symbol)| is_unbuilt(symbol))
-            .take(MAX_UNPLACED)
-            .collect()
+    fn unbuilt(&self) -> Numbered<'a> {
+        let are_few = self.wanted.len() <= FEW_SYMBOLS;
+        self.within_limit(
+            self.those(|_, symbol| {
+                is_ordinary(symbol) && (are_few || self.built(symbol).is_empty())
+            }),
+        )
+    }
+
+    /// Those to look for in source. An object may be stale or have a rival, so built ones count too, within the limit.
+    fn searched(&self) -> Numbered<'a> {
+        self.those(|number, symbol| {
+            is_ordinary(symbol) && (number < MAX_UNPLACED || self.built(symbol).is_empty())
+        })
+    }
+
+    /// What a claim that nothing else defines the symbol has to assume, given the searches so far.
+    pub fn gaps(&self, symbol: &Symbol) -> Assumptions {
+        let mut words = symbol.name.words();
+        words.extend(looser_words(&symbol.name));
+        words.push(symbol.name.key_word());
+        let mut assumptions: Assumptions = self
+            .workspace
+            .gaps
+            .assumptions(&words)
+            .into_iter()
+            .collect();
+        for outline in self
+            .written(symbol)
+            .iter()
+            .filter(|outline| outline.is_partial)
+        {
+            assumptions.add(Assumption::UnreadFile(outline.file.to_string().into()));
+        }
+        if self
+            .numbers
+            .get(symbol.spelled.as_str())
+            .is_some_and(|number| self.found.left_out.borrow().contains(number))
+        {
+            assumptions.add(Assumption::CappedSearch("symbols".into()));
+        }
+        assumptions
+    }
+
+    /// The targets whose generated sources no search can see.
+    pub fn ungenerated(&self, targets: &Targets<'_>) -> &[Label] {
+        self.found.ungenerated.get_or_init(|| {
+            let outputs = self.workspace.outputs.iter();
+            let configurations: Vec<_> = outputs
+                .flat_map(|outputs| outputs.configurations(&self.workspace.gaps))
+                .collect();
+            targets.awaiting_generation(&configurations)
+        })
     }
 
     fn linkable(&self, reach: Reach) -> Vec<PathBuf> {
@@ -113,7 +183,7 @@ impl<'a> Index<'a> {
             .sources
             .files(reach)
             .into_iter()
-            .filter(|file| file.path.file_name().is_some_and(OutputTree::is_linkable));
+            .filter(|file| file.kind().is_linkable());
         files
             .filter_map(|file| self.workspace.disk_path(file))
             .collect()
@@ -121,33 +191,32 @@ impl<'a> Index<'a> {
 
     /// The objects and libraries in `bazel-out` and in the workspace's own tree.
     pub fn files(&self) -> &[PathBuf] {
-        self.files.get_or_init(|| {
-            let outputs = self
-                .workspace
-                .outputs
-                .iter()
-                .flat_map(|outputs| outputs.files(&OutputTree::is_linkable));
-            outputs.chain(self.linkable(Reach::Workspace)).collect()
+        self.found.files.get_or_init(|| {
+            let mut files = Vec::new();
+            if let Some(outputs) = &self.workspace.outputs {
+                files = outputs.files(
+                    &|name| FileKind::of(name).is_linkable(),
+                    &self.workspace.gaps,
+                );
+            }
+            files.extend(self.linkable(Reach::Workspace));
+            files
         })
     }
 
     /// `files`, less those that a replay has read and found none of the wanted names in.
-    fn unread_files(&self) -> Vec<PathBuf> {
-        let replayed = match self.failures {
-            [only]
-                if only.stage == Stage::Link
-                    && only.undefined.iter().all(|undefined| {
-                        undefined.symbol.is_raw() && undefined.certainty == Certainty::Proven
-                    }) =>
-            {
-                only.link.as_ref()
-            }
-            _ => None,
-        };
+    fn files_left_to_read(&self) -> Vec<PathBuf> {
         let mut is_barren = HashMap::default();
-        for input in replayed.iter().flat_map(|link| &link.replay.inputs) {
-            *is_barren.entry(input.file.path.as_os_str()).or_insert(true) &=
-                !input.has_undefined_name;
+        if let [only] = self.failures
+            && let Some(replay) = only.replay()
+            && only.stage == Stage::Link
+            && replay.problems.is_empty()
+            && only.undefined.iter().all(|undefined| undefined.is_replayed)
+        {
+            for input in &replay.inputs {
+                *is_barren.entry(input.file.path.as_os_str()).or_insert(true) &=
+                    !input.has_undefined_name;
+            }
         }
         self.files()
             .iter()
@@ -158,17 +227,18 @@ impl<'a> Index<'a> {
 
     /// Global definitions of exactly this symbol.
     pub fn built(&self, symbol: &Symbol) -> &[Sighting] {
-        self.get(&self.built, symbol, || {
-            grouped(Matcher::new(self.all()).definitions(&self.unread_files()))
+        self.get(&self.found.built, symbol, || {
+            let matcher = Matcher::new(self.those(|_, _| true));
+            grouped(matcher.definitions(self.workspace, &self.files_left_to_read()))
         })
     }
 
     /// The same, in libraries that external repositories ship.
     pub fn prebuilt(&self, symbol: &Symbol) -> &[Sighting] {
-        self.get(&self.prebuilt, symbol, || {
+        self.get(&self.found.prebuilt, symbol, || {
             grouped(
-                Matcher::new(self.unbuilt().into_iter())
-                    .definitions(&self.linkable(Reach::External)),
+                Matcher::new(self.unbuilt())
+                    .definitions(self.workspace, &self.linkable(Reach::External)),
             )
         })
     }
@@ -179,276 +249,178 @@ impl<'a> Index<'a> {
         queries: Vec<(usize, Vec<String>)>,
     ) -> Vec<(usize, Arc<Outline>)> {
         let (numbers, queries): (Vec<_>, Vec<_>) = queries.into_iter().unzip();
-        numbers
+        let mut found = Vec::new();
+        for (number, outlines) in numbers
             .into_iter()
             .zip(self.sources.search(reach, &queries))
-            .flat_map(|(number, outlines)| {
-                outlines.into_iter().map(move |outline| (number, outline))
-            })
-            .collect()
-    }
-
-    /// Those to look for in source. An object may be stale or have a rival, so built ones count too, within the limit.
-    fn searched(&self) -> impl Iterator<Item = (usize, &'a Symbol)> {
-        let is_ordinary =
-            |symbol: &Symbol| symbol.spelled != "main" && Runtime::of(&symbol.spelled).is_none();
-        self.all().filter(move |(number, symbol)| {
-            is_ordinary(symbol) && (*number < MAX_UNPLACED || self.built(symbol).is_empty())
-        })
+        {
+            found.extend(outlines.into_iter().map(|outline| (number, outline)));
+        }
+        found
     }
 
     /// The workspace's files that hold the symbol's words.
-    pub fn written_in_workspace(&self, symbol: &Symbol) -> &[Arc<Outline>] {
-        self.get(&self.in_workspace, symbol, || {
-            grouped(
-                self.search(
-                    Reach::Workspace,
-                    self.searched()
-                        .map(|(number, symbol)| (number, words_to_find(&symbol.name)))
-                        .collect(),
-                ),
-            )
-        })
+    pub fn written_in_workspace(&self, symbol: &Symbol) -> Vec<&Outline> {
+        let outlines = self.get(&self.found.in_workspace, symbol, || {
+            let queries = self
+                .searched()
+                .into_iter()
+                .map(|(number, symbol)| (number, words_to_find(&symbol.name)));
+            grouped(self.search(Reach::Workspace, queries.collect()))
+        });
+        outlines.iter().map(|outline| &**outline).collect()
     }
 
     /// External repositories' files that hold its words, and any files that a macro or an instantiation could make it in.
-    pub fn written_farther(&self, symbol: &Symbol) -> &[Arc<Outline>] {
-        self.get(&self.farther, symbol, || {
-            let is_defined = |symbol: &Symbol| {
-                self.written_in_workspace(symbol)
-                    .iter()
-                    .flat_map(|outline| &outline.entities)
-                    .any(|entity| {
-                        entity.is_definition
-                            && entity.fits_exactly(symbol)
-                            && !entity.context.is_template
-                            && entity.linkage == crate::source::Linkage::External
-                    })
-            };
-            let unplaced: Vec<_> = self
-                .searched()
-                .filter(|(_, symbol)| !is_defined(symbol))
-                .take(MAX_UNPLACED)
-                .collect();
-            let loose: Vec<_> = unplaced
-                .iter()
-                .flat_map(|(number, symbol)| {
-                    looser_words(&symbol.name)
-                        .into_iter()
-                        .map(|word| (*number, vec![word.to_owned()]))
-                })
-                .collect();
-            let exact = unplaced
-                .iter()
-                .map(|(number, symbol)| (*number, words_to_find(&symbol.name)));
-            let mut found = self.search(Reach::Workspace, loose.clone());
-            found.extend(self.search(Reach::External, exact.chain(loose).collect()));
-            grouped(found)
-        })
+    fn search_farther(&self) -> ByNumber<Arc<Outline>> {
+        let mut unplaced = self.searched();
+        unplaced.retain(|(_, symbol)| {
+            let mut entities = self
+                .written_in_workspace(symbol)
+                .into_iter()
+                .flat_map(|outline| &outline.entities);
+            !entities.any(|entity| entity.is_emitted() && entity.fits_exactly(symbol))
+        });
+        let (mut exact, mut loose) = (Vec::new(), Vec::new());
+        for (number, symbol) in self.within_limit(unplaced) {
+            exact.push((number, words_to_find(&symbol.name)));
+            loose.extend(
+                looser_words(&symbol.name)
+                    .into_iter()
+                    .map(|word| (number, vec![word.to_owned()])),
+            );
+        }
+        let mut found = self.search(Reach::Workspace, loose.clone());
+        found.extend(self.search(Reach::External, [exact, loose].concat()));
+        grouped(found)
     }
 
     /// Every outline that may declare or define the symbol, each once.
     pub fn written(&self, symbol: &Symbol) -> Vec<&Outline> {
+        let mut outlines = self.written_in_workspace(symbol);
+        outlines.extend(
+            self.get(&self.found.farther, symbol, || self.search_farther())
+                .iter()
+                .map(|outline| &**outline),
+        );
         let mut seen = BTreeSet::new();
-        self.written_in_workspace(symbol)
-            .iter()
-            .chain(self.written_farther(symbol))
-            .map(|outline| &**outline)
-            .filter(|outline| seen.insert(&outline.file))
-            .collect()
+        outlines.retain(|outline| seen.insert(&outline.file));
+        outlines
+    }
+
+    /// The kinds of the scopes around a symbol, from the files that name it.
+    pub fn scopes(&self, symbol: &Symbol) -> Scopes {
+        scopes_of(symbol, &self.written(symbol))
     }
 
     /// Definitions, local ones too, with the symbol's last word or a slip of it.
     pub fn near(&self, symbol: &Symbol) -> &[Sighting] {
-        self.get(&self.near, symbol, || {
-            let unbuilt = self.unbuilt();
-            let words = grouped_by_word(&unbuilt);
-            // One slip leaves one half of a word as it was.
-            let halves = words.keys().flat_map(|word| {
-                if word.len() >= 6 && word.is_ascii() {
-                    vec![&word[..word.len() / 2], &word[word.len() / 2..]]
-                } else {
-                    vec![*word]
-                }
-            });
-            let capitals: Vec<_> = words
-                .keys()
-                .flat_map(|word| [word.to_lowercase(), word.to_uppercase()])
-                .collect();
-            let filter = word_filter(halves.chain(capitals.iter().map(String::as_str)), false);
-            let pick = |found: &TableSymbol<'_>| -> BTreeSet<usize> {
-                if found.role == Role::Undefined
-                    || filter
-                        .as_ref()
-                        .is_some_and(|filter| !filter.is_match(found.name))
-                {
-                    return BTreeSet::new();
-                }
-                let held: Vec<_> = identifiers(found.name)
-                    .into_iter()
-                    .filter_map(|word| word.to_str().ok())
-                    .collect();
-                let alike = words.iter().filter(|(word, _)| {
-                    held.iter()
-                        .any(|own| own == *word || is_misspelling(word, own))
-                });
-                let in_class = |name: &Name| {
-                    words_to_find(name).get(1).is_none_or(|class| {
-                        class == "operator" || held.contains(&class.as_str()) || held.len() <= 4
-                    })
-                };
-                alike
-                    .flat_map(|(_, wanted)| wanted)
-                    .filter(|(_, symbol)| in_class(&symbol.name))
-                    .map(|(number, _)| *number)
-                    .collect()
-            };
-            let mut near = grouped(scan(
+        self.get(&self.found.near, symbol, || {
+            let mut near = grouped(near::sightings(
+                self.workspace,
                 &self.near_files(),
-                Selection {
-                    locals: true,
-                    words: filter.as_ref(),
-                },
-                pick,
+                &self.unbuilt(),
             ));
             for (number, sightings) in &mut near {
-                let words = self.wanted[*number].name.words();
-                sightings.sort_by_key(|sighting| {
-                    (
-                        sighting.symbol.name.words() != words,
-                        sighting.symbol.name.words().last() != words.last(),
-                        sighting.binding != Binding::Strong,
-                    )
-                });
-                sightings.truncate(MAX_NEAR_PER_SYMBOL);
+                near::keep_closest(self.workspace, self.wanted[*number], sightings);
             }
             near
         })
     }
 
+    /// With the links' inputs from outside `bazel-out`, such as the system's libraries.
     fn near_files(&self) -> Vec<PathBuf> {
-        let inputs = self
+        let mut elsewhere = BTreeSet::new();
+        for input in self
             .failures
             .iter()
-            .flat_map(|failure| &failure.link)
-            .flat_map(|link| &link.replay.inputs);
-        let is_elsewhere = |path: &&std::path::Path| {
-            self.workspace
+            .filter_map(Failure::replay)
+            .flat_map(|replay| &replay.inputs)
+        {
+            if self
+                .workspace
                 .outputs
                 .as_ref()
-                .is_none_or(|outputs| !path.starts_with(&outputs.root))
-        };
-        let elsewhere: BTreeSet<_> = inputs
-            .map(|input| &*input.file.path)
-            .filter(is_elsewhere)
-            .collect();
-        self.files()
-            .iter()
-            .cloned()
-            .chain(elsewhere.into_iter().map(std::path::Path::to_owned))
-            .collect()
+                .is_none_or(|outputs| !input.file.path.starts_with(&outputs.root))
+            {
+                elsewhere.insert(&*input.file.path);
+            }
+        }
+        let mut files = self.files().to_vec();
+        files.extend(elsewhere.into_iter().map(PathBuf::from));
+        files
     }
 
     /// The libraries on the search path that export it, best first.
     pub fn system(&self, symbol: &Symbol) -> &[SystemLibrary] {
-        self.get(&self.system, symbol, || {
-            let libraries = self.system_libraries();
-            let paths: Vec<_> = libraries
-                .iter()
-                .map(|library| library.path.clone())
-                .collect();
-            let sightings = Matcher::new(self.unbuilt().into_iter())
-                .definitions(&paths)
-                .into_iter()
-                .filter(|(_, sighting)| !sighting.needs_version);
-            let mut found = grouped(sightings.filter_map(|(number, sighting)| {
-                Some((
-                    number,
-                    libraries
-                        .iter()
-                        .find(|library| *library.path == *sighting.file.path)?
-                        .clone(),
-                ))
-            }));
-            for libraries in found.values_mut() {
-                libraries.sort_by_cached_key(SystemLibrary::rank);
-                libraries.dedup();
+        self.get(&self.found.system, symbol, || self.search_system())
+    }
+
+    fn search_system(&self) -> ByNumber<SystemLibrary> {
+        let libraries = self.system_libraries();
+        let paths: Vec<_> = libraries
+            .iter()
+            .map(|library| library.path.clone())
+            .collect();
+        let mut found = ByNumber::default();
+        for (number, sighting) in Matcher::new(self.unbuilt()).definitions(self.workspace, &paths) {
+            if !sighting.needs_version {
+                let library = libraries
+                    .iter()
+                    .find(|library| *library.path == *sighting.file.path);
+                found.entry(number).or_default().extend(library.cloned());
             }
-            found
-        })
+        }
+        for libraries in found.values_mut() {
+            libraries.sort_by_key(SystemLibrary::rank);
+            libraries.dedup();
+        }
+        found
     }
 
     fn system_libraries(&self) -> Vec<SystemLibrary> {
-        let Some(link) = self
-            .failures
-            .iter()
-            .find_map(|failure| failure.link.as_ref())
-        else {
-            return system::libraries(
-                &Toolchain::host(self.workspace.detected_driver()).library_dirs,
-                &[],
-                &[],
-            );
+        let workspace = self.workspace;
+        let Some(replay) = self.failures.iter().find_map(Failure::replay) else {
+            let driver = workspace
+                .detected_toolchain()
+                .map(|toolchain| toolchain.driver.clone());
+            return Toolchain::host(driver).search.all(&[], &workspace.gaps);
         };
-        let is_ours = |directory: &PathBuf| {
-            self.workspace
-                .outputs
-                .as_ref()
-                .is_some_and(|outputs| directory.starts_with(&outputs.root))
-        };
-        let directories: Vec<_> = link
-            .replay
-            .library_dirs
-            .iter()
-            .filter(|directory| !is_ours(directory))
-            .cloned()
-            .collect();
-        let frameworks: Vec<_> = link
-            .line
-            .framework_dirs
-            .iter()
-            .map(|directory| self.workspace.locate(directory))
-            .chain(link.replay.framework_dirs.iter().cloned())
-            .collect();
-        system::libraries(&directories, &frameworks, &link.replay.needed)
+        let mut search = replay.search.clone();
+        if let Some(outputs) = &workspace.outputs {
+            search
+                .libraries
+                .retain(|directory| !directory.starts_with(&outputs.root));
+        }
+        search.all(&replay.needed, &workspace.gaps)
     }
-}
-
-fn grouped_by_word<'s>(
-    symbols: &[(usize, &'s Symbol)],
-) -> HashMap<&'s str, Vec<(usize, &'s Symbol)>> {
-    let mut words = HashMap::<_, Vec<_>>::default();
-    for &(number, symbol) in symbols {
-        words
-            .entry(symbol.name.key_word())
-            .or_default()
-            .push((number, symbol));
-    }
-    words
 }
 
 /// Words that a file may hold where it makes a name without spelling it out: the class, or what a macro pastes onto.
 pub fn looser_words(name: &Name) -> Vec<&str> {
     const MIN_LENGTH: usize = 4;
-    if let Some(class) = name.scope.last().filter(|part| {
-        part.word.starts_with(char::is_uppercase) || part.arguments.is_some() || name.is_const()
-    }) {
-        return vec![&class.word];
+    if let Some(class) = Scopes::of(name).class_of(name)
+        && !name.is_class_data()
+    {
+        return vec![class];
     }
     let word = name.leaf.word.as_str();
-    let without_prefix = word
-        .split_once('_')
-        .filter(|(prefix, _)| !prefix.contains(char::is_lowercase))
-        .map(|(_, rest)| rest);
-    let without_suffix = word
-        .match_indices('_')
-        .map(|(at, _)| word.split_at(at))
-        .filter(|(_, suffix)| {
-            suffix.matches('_').count() <= 2 && suffix.ends_with(|c: char| c.is_ascii_digit())
-        });
-    without_prefix
-        .into_iter()
-        .chain(without_suffix.map(|(stem, _)| stem))
-        .filter(|stem| stem.len() >= MIN_LENGTH)
-        .collect()
+    let mut stems = Vec::new();
+    // `FLAGS_verbose`.
+    if let Some((prefix, rest)) = word.split_once('_')
+        && !prefix.contains(char::is_lowercase)
+    {
+        stems.push(rest);
+    }
+    // `u_strlen_72`.
+    for (at, _) in word.match_indices('_') {
+        let (stem, suffix) = word.split_at(at);
+        if suffix.matches('_').count() <= 2
+            && suffix.ends_with(|letter: char| letter.is_ascii_digit())
+        {
+            stems.push(stem);
+        }
+    }
+    stems.retain(|stem| stem.len() >= MIN_LENGTH);
+    stems
 }

@@ -3,128 +3,111 @@
 use bstr::ByteSlice;
 
 use super::scan::{scan, word_filter};
-use super::{Finder, Rejected};
+use super::{Finder, Rejected, SourceLine};
 use crate::bazel::Place;
-use crate::binary::{Binding, Role, Selection, TableSymbol};
-use crate::failure::Certainty;
-use crate::label::{Label, SourcePath};
+use crate::binary::{Binding, Role, Selection};
+use crate::evidence::{Assumption, Assumptions};
+use crate::label::Label;
 use crate::source::{Entity, Linkage, Reach, Shape, words_to_find};
-use crate::symbol::{
-    Name, Symbol, canonical, identifiers, is_mangled, is_version_namespace, shorten,
-};
+use crate::symbol::{Name, Part, ScopeKind, Symbol, canonical, identifiers, is_mangled, shorten};
 
 #[derive(Clone, Debug)]
 pub struct Match {
     pub target: Option<Label>,
     /// For a definition that was never compiled, the name as its source writes it.
     pub symbol: Symbol,
-    pub certainty: Certainty,
     pub object: Option<Place>,
-    pub source: Option<(SourcePath, Option<usize>)>,
+    pub source: Option<SourceLine>,
     pub is_weak: bool,
+}
+
+impl Match {
+    fn written(target: Option<Label>, symbol: Symbol, source: Option<SourceLine>) -> Self {
+        Self {
+            target,
+            symbol,
+            object: None,
+            source,
+            is_weak: false,
+        }
+    }
+
+    pub fn assumptions(&self) -> Assumptions {
+        match self.object {
+            Some(_) => Assumptions::default(),
+            None => Assumption::SourceText(self.target.clone()).into(),
+        }
+    }
 }
 
 /// Whether `found` is what was asked for, or a member of the class that was. A query may leave out outer
 /// scopes, inline namespaces, template arguments and parameters.
 fn answers(query: &Symbol, found: &Name) -> bool {
     let asked = &query.name;
-    let parts: Vec<_> = found
-        .parts()
-        .filter(|part| {
-            !is_version_namespace(&part.word)
-                || asked.words().contains(&part.word.as_str())
-                || part.word.starts_with(char::is_uppercase)
-                || std::ptr::eq(*part, &found.leaf)
-        })
-        .collect();
-    let short = |types: &Option<Vec<String>>| {
-        types.as_ref().map(|types| {
-            canonical(&shorten(&types.join(",")))
-                .replace("const", "")
-                .replace(' ', "")
-        })
-    };
-    let ends_at = |end: usize| {
-        let own = parts[..end].iter().rev();
-        end > asked.scope.len()
-            && asked.parts().rev().zip(own).all(|(asked, own)| {
-                asked.word == own.word
-                    && (asked.arguments.is_none()
-                        || short(&asked.arguments) == short(&own.arguments))
-            })
-    };
     if asked.special.is_some() && asked.special != found.special {
         return false;
     }
-    match asked.parameters {
-        Some(_) => {
-            ends_at(parts.len())
-                && short(&asked.parameters) == short(&found.parameters)
-                && (asked.qualifiers.is_empty() || asked.qualifiers == found.qualifiers)
-        }
-        None => ends_at(parts.len()) || (asked.special.is_none() && ends_at(parts.len() - 1)),
+    let words = asked.words();
+    let mut parts: Vec<_> = found.scope.iter().collect();
+    parts.retain(|part| {
+        words.contains(&part.word.as_str())
+            || ScopeKind::by_spelling(&part.word) != ScopeKind::Release
+    });
+    parts.push(&found.leaf);
+    if asked.parameters.is_some() {
+        return ends_with(&parts, asked)
+            && plain_types(&asked.parameters) == plain_types(&found.parameters)
+            && (asked.qualifiers.is_empty() || asked.qualifiers == found.qualifiers);
     }
+    ends_with(&parts, asked)
+        || (asked.special.is_none() && ends_with(&parts[..parts.len() - 1], asked))
+}
+
+fn ends_with(parts: &[&Part], asked: &Name) -> bool {
+    parts.len() > asked.scope.len()
+        && asked
+            .parts()
+            .rev()
+            .zip(parts.iter().rev())
+            .all(|(asked, own)| {
+                asked.word == own.word
+                    && (asked.arguments.is_none()
+                        || plain_types(&asked.arguments) == plain_types(&own.arguments))
+            })
+}
+
+/// People leave out `const` and put spaces where they like.
+fn plain_types(types: &Option<Vec<String>>) -> Option<String> {
+    Some(
+        canonical(&shorten(&types.as_ref()?.join(",")))
+            .replace("const", "")
+            .replace(' ', ""),
+    )
+}
+
+/// Whether a table's name answers the query. `word` is one that it has to hold, or empty.
+fn is_wanted(name: &[u8], query: &Symbol, word: &str) -> bool {
+    if is_mangled(&query.spelled) {
+        return name == word.as_bytes();
+    }
+    (word.is_empty() || (name.contains_str(word) && identifiers(name).contains(&word.as_bytes())))
+        && answers(query, &Symbol::new(&name.to_str_lossy()).name)
 }
 
 /// Definitions of a name, or with `uses`, references to it. Also the stale objects that were left out.
 pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Vec<Rejected>) {
-    let is_exact = is_mangled(&query.spelled);
-    let is_wordless = query.name.is_operator() && query.name.scope.is_empty();
-    let word = if is_exact {
-        query.spelled.as_str()
-    } else if is_wordless {
-        ""
-    } else {
-        query.name.key_word()
-    };
-    let filter = word_filter([word], false);
-    let pick = |found: &TableSymbol<'_>| {
-        let is_wanted = || match () {
-            () if is_exact => found.name == word.as_bytes(),
-            () => {
-                (is_wordless
-                    || found.name.contains_str(word)
-                        && identifiers(found.name).contains(&word.as_bytes()))
-                    && answers(query, &Symbol::new(&found.name.to_str_lossy()).name)
-            }
-        };
-        ((found.role == Role::Undefined) == uses && found.binding != Binding::Local && is_wanted())
-            .then_some(0)
-    };
-    let mut sightings = scan(
-        finder.index.files(),
-        Selection {
-            locals: false,
-            words: filter.as_ref(),
-        },
-        pick,
-    );
-    sightings.sort_by_key(|(_, sighting)| (sighting.is_shared, sighting.file.member.is_some()));
-    let (mut matches, mut stale) = (Vec::<Match>::new(), Vec::new());
-    let mut seen = foldhash::HashSet::default();
-    for (_, sighting) in sightings {
-        let (target, source) = match finder.provider_of(&sighting) {
-            Some(Ok(provider)) => (Some(provider.target), provider.source),
-            Some(Err(rejected)) => {
-                stale.push(rejected);
-                continue;
-            }
-            None => (None, None),
-        };
-        if seen.insert((target.clone(), sighting.symbol.spelled.clone())) {
-            let object = Some(finder.targets.workspace.place(&sighting.file));
-            matches.push(Match {
-                target,
-                symbol: sighting.symbol,
-                certainty: Certainty::Proven,
-                object,
-                source,
-                is_weak: !uses && sighting.binding == Binding::Weak,
-            });
-        }
-    }
+    let (mut matches, mut stale) = in_objects(finder, query, uses);
     if !uses {
-        add_written(finder, query, &mut matches);
+        let is_exact = is_mangled(&query.spelled) || query.name.special.is_some();
+        if is_exact || query.name.parameters.is_some() || matches.is_empty() {
+            add_candidates(finder, query, &mut matches);
+        }
+        if !is_exact && query.name.parameters.is_none() {
+            add_written(finder, query, Reach::Workspace, &mut matches);
+            if matches.is_empty() {
+                add_written(finder, query, Reach::External, &mut matches);
+            }
+        }
     }
     matches.sort_by(|a, b| {
         (a.target.is_none(), &a.target, &a.symbol.demangled).cmp(&(
@@ -143,103 +126,137 @@ pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Ve
     (matches, stale)
 }
 
-fn add_written(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) {
-    let is_built = |matches: &[Match], owner: &Label| {
-        matches.iter().any(|found| {
-            found.object.is_some()
-                && found.target.as_ref().is_some_and(|target| {
-                    target == owner || finder.targets.call_label(target) == *owner
-                })
-        })
+fn in_objects(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Vec<Rejected>) {
+    let workspace = finder.targets.workspace;
+    let word = if is_mangled(&query.spelled) {
+        query.spelled.as_str()
+    } else if query.name.is_operator() && query.name.scope.is_empty() {
+        ""
+    } else {
+        query.name.key_word()
     };
-    if is_mangled(&query.spelled)
-        || query.name.special.is_some()
-        || query.name.parameters.is_some()
-        || matches.is_empty()
-    {
-        let candidates = finder.candidates(query);
-        let unbuilt = candidates
-            .providers
-            .into_iter()
-            .filter(|provider| provider.object.is_none())
-            .map(|provider| (Some(provider.target), provider.source));
-        let unowned = candidates.uncompiled.iter().map(|written| {
-            (
-                written.owner.clone(),
-                Some((written.entity.file.clone(), Some(written.entity.line))),
-            )
-        });
-        let new: Vec<_> = unbuilt
-            .chain(unowned)
-            .filter(|(target, _)| {
-                target
-                    .as_ref()
-                    .is_none_or(|target| !is_built(matches, target))
-            })
-            .collect();
-        matches.extend(new.into_iter().map(|(target, source)| Match {
-            target,
-            symbol: query.clone(),
-            certainty: Certainty::Likely,
-            object: None,
-            source,
-            is_weak: false,
-        }));
-        if is_mangled(&query.spelled) || query.name.special.is_some() {
-            return;
+    let filter = word_filter([word], 1);
+    let selection = Selection {
+        locals: false,
+        words: filter.as_ref(),
+    };
+    let mut sightings = scan(workspace, finder.index.files(), selection, |found| {
+        let is_answer = (found.role == Role::Undefined) == uses
+            && found.binding != Binding::Local
+            && is_wanted(found.name, query, word);
+        if is_answer { Some(0) } else { None }
+    });
+    sightings.sort_by_key(|(_, sighting)| (sighting.is_shared, sighting.file.member.is_some()));
+    let (mut matches, mut stale) = (Vec::new(), Vec::new());
+    let mut seen = foldhash::HashSet::default();
+    for (_, sighting) in sightings {
+        let (target, source) = match finder.provider_of(&sighting) {
+            Some(Ok(provider)) => (Some(provider.target), provider.source),
+            Some(Err(rejected)) => {
+                stale.push(rejected);
+                continue;
+            }
+            None => (None, None),
+        };
+        if seen.insert((target.clone(), sighting.symbol.spelled.clone())) {
+            matches.push(Match {
+                target,
+                object: Some(workspace.place(&sighting.file)),
+                source,
+                is_weak: !uses && sighting.binding == Binding::Weak,
+                symbol: sighting.symbol,
+            });
         }
     }
-    let is_answer = |entity: &&Entity| {
-        let is_emitted = entity.is_definition
-            && entity.linkage == Linkage::External
-            && matches!(
-                entity.shape,
-                Shape::Function(_) | Shape::Variable { .. } | Shape::Plain
-            );
-        let words = query.name.words();
-        is_emitted
-            && query.name.parameters.is_none()
-            && (entity.is_named(&words)
-                || entity.is_in(&words)
-                || answers(query, &Name::parse(&entity.signature())))
-    };
-    for reach in [Reach::Workspace, Reach::External] {
-        let outlines = finder
-            .index
-            .sources
-            .search(reach, &[words_to_find(&query.name)])
-            .concat();
-        for outline in outlines
+    (matches, stale)
+}
+
+fn is_built(finder: Finder<'_>, matches: &[Match], owner: Option<&Label>) -> bool {
+    let Some(owner) = owner else { return false };
+    let mut built = matches
+        .iter()
+        .filter(|found| found.object.is_some())
+        .flat_map(|found| &found.target);
+    built.any(|target| target == owner || finder.targets.call_label(target) == *owner)
+}
+
+/// The unbuilt definitions of exactly this symbol.
+fn add_candidates(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) {
+    let candidates = finder.candidates(query);
+    let mut found = Vec::new();
+    for provider in candidates
+        .providers
+        .into_iter()
+        .filter(|provider| !provider.is_built())
+    {
+        found.push(Match::written(
+            Some(provider.target),
+            query.clone(),
+            provider.source,
+        ));
+    }
+    for written in candidates.uncompiled {
+        found.push(Match::written(
+            written.owner,
+            query.clone(),
+            Some(SourceLine::of(written.entity)),
+        ));
+    }
+    found.retain(|found| !is_built(finder, matches, found.target.as_ref()));
+    matches.extend(found);
+}
+
+/// Every unbuilt definition with this name, or in this class.
+fn add_written(finder: Finder<'_>, query: &Symbol, reach: Reach, matches: &mut Vec<Match>) {
+    for outline in finder
+        .index
+        .sources
+        .search(reach, &[words_to_find(&query.name)])
+        .concat()
+    {
+        if !outline.file.kind().is_translated() {
+            continue;
+        }
+        for entity in outline
+            .entities
             .iter()
-            .filter(|outline| outline.file.is_compiled() || outline.file.extension() == "rs")
+            .filter(|entity| is_answer(entity, query))
         {
-            for entity in outline.entities.iter().filter(is_answer) {
-                let source = Some((entity.file.clone(), Some(entity.line)));
-                let owners = finder.owners_of(&outline.file);
-                let owners = if owners.is_empty() {
-                    vec![None]
-                } else {
-                    owners.into_iter().map(|(owner, _)| Some(owner)).collect()
-                };
-                let is_new = |owner: &Option<Label>| {
-                    owner.as_ref().is_none_or(|owner| !is_built(matches, owner))
-                        && !matches
-                            .iter()
-                            .any(|found| found.source == source && found.target == *owner)
-                };
-                let new: Vec<_> = owners.into_iter().filter(is_new).collect();
-                matches.extend(new.into_iter().map(|target| Match {
-                    target,
-                    symbol: Symbol::new(&entity.signature()),
-                    certainty: Certainty::Likely,
-                    object: None,
-                    source: source.clone(),
-                    is_weak: false,
-                }));
+            let source = Some(SourceLine::of(entity));
+            let mut owners: Vec<_> = finder
+                .owners_of(&outline.file)
+                .into_iter()
+                .map(|(owner, _)| Some(owner))
+                .collect();
+            if owners.is_empty() {
+                owners.push(None);
+            }
+            for owner in owners {
+                if !is_built(finder, matches, owner.as_ref())
+                    && !matches
+                        .iter()
+                        .any(|found| found.source == source && found.target == owner)
+                {
+                    matches.push(Match::written(
+                        owner,
+                        Symbol::new(&entity.signature()),
+                        source.clone(),
+                    ));
+                }
             }
         }
-        if !matches.is_empty() {
-            break;
-        }
     }
+}
+
+fn is_answer(entity: &Entity, query: &Symbol) -> bool {
+    let words = query.name.words();
+    entity.is_definition
+        && entity.linkage == Linkage::External
+        && matches!(
+            entity.shape,
+            Shape::Function(_) | Shape::Variable { .. } | Shape::Plain
+        )
+        && (entity.is_named(&words)
+            || entity.is_in(&words)
+            || answers(query, &Name::parse(&entity.signature())))
 }

@@ -2,26 +2,26 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use crate::bazel::Targets;
+use crate::bazel::{Configuration, Targets, split_at_objects};
 use crate::binary::ObjectFile;
 use crate::failure::Failure;
 use crate::label::Label;
-use crate::link::Input;
+use crate::link::LinkInput;
 
 /// Labels are worked out only for the folders that are asked about, so a large link does not open every BUILD file.
 #[derive(Default)]
 pub struct Presence<'a> {
     files: HashSet<&'a [u8]>,
-    by_folder: HashMap<&'a [u8], Vec<&'a Input>>,
+    by_folder: HashMap<&'a [u8], Vec<&'a LinkInput>>,
     /// Whatever lies outside `bazel-out`.
-    others: Vec<&'a Input>,
-    configuration: Option<&'a str>,
-    by_label: RefCell<HashMap<Label, Vec<&'a Input>>>,
+    others: Vec<&'a LinkInput>,
+    configuration: Option<&'a Configuration>,
+    by_label: RefCell<HashMap<Label, Vec<&'a LinkInput>>>,
 }
 
 fn bytes(path: &Path) -> &[u8] {
@@ -31,7 +31,7 @@ fn bytes(path: &Path) -> &[u8] {
 impl<'a> Presence<'a> {
     pub fn of(failure: &'a Failure, targets: &Targets<'_>) -> Self {
         let mut presence = Self {
-            configuration: failure.configuration.as_deref(),
+            configuration: failure.configuration.as_ref(),
             ..Self::default()
         };
         let root = targets
@@ -39,16 +39,15 @@ impl<'a> Presence<'a> {
             .outputs
             .as_ref()
             .map(|outputs| bytes(&outputs.root));
-        for input in failure.link.iter().flat_map(|link| &link.replay.inputs) {
+        for input in failure.replay().iter().flat_map(|replay| &replay.inputs) {
             let path = bytes(&input.file.path);
             let is_new = presence.files.insert(path);
-            match path
-                .split_once_str("/_objs/")
-                .or(path.rsplit_once_str("/"))
-                .filter(|_| root.is_some_and(|root| path.starts_with(root)))
+            if root.is_some_and(|root| path.starts_with(root))
+                && let Some((folder, _)) = split_at_objects(path).or(path.rsplit_once_str("/"))
             {
-                Some((folder, _)) => presence.by_folder.entry(folder).or_default().push(input),
-                None => presence.others.extend(is_new.then_some(input)),
+                presence.by_folder.entry(folder).or_default().push(input);
+            } else if is_new {
+                presence.others.push(input);
             }
         }
         presence
@@ -58,48 +57,52 @@ impl<'a> Presence<'a> {
         self.files.contains(bytes(&file.path))
     }
 
-    pub fn inputs_of(&self, label: &Label, targets: &Targets<'_>) -> Vec<&'a Input> {
-        self.by_label
-            .borrow_mut()
+    pub fn inputs_of(&self, label: &Label, targets: &Targets<'_>) -> Vec<&'a LinkInput> {
+        let mut known = self.by_label.borrow_mut();
+        known
             .entry(label.clone())
             .or_insert_with(|| self.find_inputs(label, targets))
             .clone()
     }
 
-    fn find_inputs(&self, label: &Label, targets: &Targets<'_>) -> Vec<&'a Input> {
+    fn find_inputs(&self, label: &Label, targets: &Targets<'_>) -> Vec<&'a LinkInput> {
         let workspace = targets.workspace;
-        let directory = self
+        let mut folders = BTreeSet::<PathBuf>::new();
+        if let Some(directory) = self
             .configuration
-            .and_then(|configuration| workspace.output_directory(configuration, &label.package));
-        let folders: BTreeSet<_> = directory
-            .iter()
-            .flat_map(|directory| {
-                [
-                    directory.components().collect(),
-                    directory
-                        .join(&*label.name)
-                        .with_file_name("")
-                        .components()
-                        .collect::<std::path::PathBuf>(),
-                ]
-            })
-            .collect();
-        let leaf = label.name.rsplit('/').next().unwrap_or_default();
-        let leaf = memchr::memmem::Finder::new(leaf);
+            .and_then(|configuration| workspace.output_directory(configuration, &label.package))
+        {
+            // A slash in a target's name puts its libraries in a folder of their own.
+            folders.insert(
+                directory
+                    .join(&*label.name)
+                    .with_file_name("")
+                    .components()
+                    .collect(),
+            );
+            folders.insert(directory.components().collect());
+        }
+        let leaf =
+            memchr::memmem::Finder::new(label.name.rsplit('/').next().unwrap_or(&label.name));
         let nearby = folders
             .iter()
             .filter_map(|folder| self.by_folder.get(bytes(folder)))
-            .flatten()
-            .filter(|input| leaf.find(bytes(&input.file.path)).is_some());
-        let is_its = |input: &&&Input| {
-            targets
-                .label_of(&workspace.place(&input.file))
-                .is_some_and(|owner| {
+            .flatten();
+        let mut inputs: Vec<_> = nearby
+            .filter(|input| leaf.find(bytes(&input.file.path)).is_some())
+            .copied()
+            .collect();
+        inputs.extend(&self.others);
+        inputs.retain(
+            |input| match targets.label_of(&workspace.place(&input.file)) {
+                Some(owner) => {
                     owner == *label
-                        || targets.call_label(&owner) == *label
-                            && targets.declared(&owner).is_none()
-                })
-        };
-        nearby.chain(&self.others).filter(is_its).copied().collect()
+                        || (targets.call_label(&owner) == *label
+                            && targets.declared(&owner).is_none())
+                }
+                None => false,
+            },
+        );
+        inputs
     }
 }

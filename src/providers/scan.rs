@@ -1,14 +1,17 @@
 //! One parallel pass over many files' symbol tables, keeping only the symbols in question.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use crate::bazel::Workspace;
 use crate::binary::{self, Binding, Contents, ObjectFile, Selection, Summary, TableSymbol};
 use crate::link::script_inputs;
-use crate::symbol::Symbol;
+use crate::symbol::{Name, Symbol, identifiers};
 
 /// A symbol in one file's table.
 #[derive(Clone, Debug)]
@@ -22,164 +25,200 @@ pub struct Sighting {
     pub needs_version: bool,
 }
 
-/// `pick` gives the numbers of the questions that a symbol answers. Files that cannot be read are passed over.
+/// Each with the number of a question that it answers.
+pub type Sightings = Vec<(usize, Sighting)>;
+
+/// `pick` gives the numbers of the questions that a symbol answers. A file that cannot be read is recorded as a gap.
 pub fn scan<Picked: IntoIterator<Item = usize>>(
+    workspace: &Workspace,
     files: &[PathBuf],
     selection: Selection<'_>,
     pick: impl Fn(&TableSymbol<'_>) -> Picked + Sync,
-) -> Vec<(usize, Sighting)> {
+) -> Sightings {
+    let _phase = tracing::debug_span!("symbol tables", files = files.len()).entered();
+    let scanner = Scanner {
+        workspace,
+        selection,
+        pick,
+    };
     files
         .par_iter()
-        .flat_map_iter(|path| scan_file(path, selection, &pick, true))
+        .flat_map_iter(|path| scanner.file(path, true))
         .collect()
 }
 
-fn scan_file<Picked: IntoIterator<Item = usize>>(
-    path: &Path,
-    selection: Selection<'_>,
-    pick: &(impl Fn(&TableSymbol<'_>) -> Picked + Sync),
-    follows_script: bool,
-) -> Vec<(usize, Sighting)> {
-    let whole = ObjectFile::whole(path);
-    let digest = |summary: Summary| {
-        let sighting = |symbol: &TableSymbol<'_>| Sighting {
-            file: whole.clone(),
-            symbol: Symbol::new(&symbol.name.to_str_lossy()),
-            binding: symbol.binding,
-            is_hidden: symbol.hidden,
-            is_shared: summary.dynamic.is_some(),
-            version: symbol.version.to_str_lossy().into_owned(),
-            needs_version: symbol.needs_version,
-        };
+struct Scanner<'a, Pick> {
+    workspace: &'a Workspace,
+    selection: Selection<'a>,
+    pick: Pick,
+}
+
+impl<Picked: IntoIterator<Item = usize>, Pick: Fn(&TableSymbol<'_>) -> Picked + Sync>
+    Scanner<'_, Pick>
+{
+    fn file(&self, path: &Path, follows_script: bool) -> Sightings {
+        let whole = ObjectFile::whole(path);
         let mut found = Vec::new();
-        for symbol in summary.symbols() {
-            found.extend(
-                pick(&symbol)
-                    .into_iter()
-                    .map(|question| (question, sighting(&symbol))),
-            );
+        match binary::read(path, self.selection, |summary| self.table(&whole, &summary)) {
+            Ok(Contents::Object(sightings)) => found = sightings,
+            Ok(Contents::Archive(members)) => {
+                for (member, sightings) in members {
+                    match sightings {
+                        Ok(sightings) => add_as(&member, sightings, &mut found),
+                        Err(error) => self.record(path, &error.context("a member")),
+                    }
+                }
+            }
+            // What a script such as `libm.so` leads to counts as its own.
+            Ok(Contents::Text(text)) if follows_script => {
+                for input in script_inputs(path, &text)
+                    .iter()
+                    .filter(|input| input.exists())
+                {
+                    add_as(&whole, self.file(input, false), &mut found);
+                }
+            }
+            Ok(Contents::Text(_)) => {}
+            Err(error) => self.record(path, &error),
         }
         found
-    };
-    let at = |file: ObjectFile, found: Vec<(usize, Sighting)>| {
-        found.into_iter().map(move |(question, sighting)| {
-            (
-                question,
-                Sighting {
+    }
+
+    fn table(&self, file: &ObjectFile, summary: &Summary) -> Sightings {
+        let mut found = Vec::new();
+        for symbol in summary.symbols() {
+            for question in (self.pick)(&symbol) {
+                let sighting = Sighting {
                     file: file.clone(),
-                    ..sighting
-                },
-            )
-        })
-    };
-    match binary::read(path, selection, digest) {
-        Ok(Contents::Object(found)) => found,
-        Ok(Contents::Archive(members)) => members
-            .into_iter()
-            .flat_map(|(file, found)| at(file, found.unwrap_or_default()))
-            .collect(),
-        // What a script such as `libm.so` leads to counts as its own.
-        Ok(Contents::Text(text)) if follows_script => script_inputs(path, &text)
-            .iter()
-            .flat_map(|input| at(whole.clone(), scan_file(input, selection, pick, false)))
-            .collect(),
-        _ => Vec::new(),
+                    symbol: Symbol::new(&symbol.name.to_str_lossy()),
+                    binding: symbol.binding,
+                    is_hidden: symbol.hidden,
+                    is_shared: summary.dynamic.is_some(),
+                    version: symbol.version.to_str_lossy().into_owned(),
+                    needs_version: symbol.needs_version,
+                };
+                found.push((question, sighting));
+            }
+        }
+        found
+    }
+
+    /// Outside `bazel-out`, a file that is only named like an object, such as a model's `.obj`, is no gap.
+    fn record(&self, path: &Path, error: &anyhow::Error) {
+        let is_output = self
+            .workspace
+            .outputs
+            .as_ref()
+            .is_some_and(|outputs| path.starts_with(&outputs.root));
+        if is_output || !matches!(binary::has_known_format(path), Ok(false)) {
+            self.workspace.gaps.record_unread(path, error);
+        }
+    }
+}
+
+fn add_as(file: &ObjectFile, sightings: Sightings, found: &mut Sightings) {
+    for (question, sighting) in sightings {
+        found.push((
+            question,
+            Sighting {
+                file: file.clone(),
+                ..sighting
+            },
+        ));
     }
 }
 
 /// A filter for tables that hold any of these words. `None` where it would not pay.
 pub fn word_filter<'a>(
     words: impl IntoIterator<Item = &'a str>,
-    ignores_case: bool,
+    most: usize,
 ) -> Option<AhoCorasick> {
-    const MAX_WORDS: usize = 2000;
-    let words = Vec::from_iter(words.into_iter().collect::<std::collections::BTreeSet<_>>());
-    if words.len() > MAX_WORDS || words.iter().any(|word| word.is_empty()) {
+    let words: BTreeSet<_> = words.into_iter().collect();
+    if words.len() > most || words.contains("") {
         return None;
     }
     AhoCorasick::builder()
-        .match_kind(aho_corasick::MatchKind::LeftmostFirst)
-        .ascii_case_insensitive(ignores_case)
+        .match_kind(MatchKind::LeftmostFirst)
         .build(words)
         .ok()
 }
 
 /// Finds the wanted symbols among table entries: raw ones by their bytes, and a log's by their structure.
+#[derive(Default)]
 pub struct Matcher<'a> {
-    raw: foldhash::HashMap<&'a [u8], usize>,
-    demangled: foldhash::HashMap<&'a crate::symbol::Name, usize>,
-    key_words: foldhash::HashSet<&'a [u8]>,
-    pub filter: Option<AhoCorasick>,
+    raw: HashMap<&'a [u8], usize>,
+    demangled: HashMap<&'a Name, usize>,
+    key_words: HashSet<&'a [u8]>,
+    filter: Option<AhoCorasick>,
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(wanted: impl Iterator<Item = (usize, &'a Symbol)>) -> Self {
-        let (raw, demangled): (Vec<_>, Vec<_>) = wanted.partition(|(_, symbol)| symbol.is_raw());
-        // Some of the standard library's names are abbreviated in mangled form, and a global operator has no word.
-        let word = |symbol: &'a Symbol| match symbol.name.key_word() {
-            "operator" | "basic_string" | "basic_ostream" | "basic_istream" | "allocator"
-            | "std" => "",
-            _ if symbol.name.is_operator() && symbol.name.scope.is_empty() => "",
-            word => word,
-        };
+    pub fn new(wanted: impl IntoIterator<Item = (usize, &'a Symbol)>) -> Self {
+        /// With more, searching a string table costs more than looking each of its names up.
+        const MAX_FILTER_WORDS: usize = 64;
+        let mut matcher = Self::default();
+        let mut words = Vec::new();
+        for (number, symbol) in wanted {
+            if symbol.is_raw() {
+                matcher.raw.insert(symbol.spelled.as_bytes(), number);
+                words.push(symbol.spelled.as_str());
+            } else {
+                let word = mangled_word(&symbol.name);
+                matcher.demangled.insert(&symbol.name, number);
+                matcher.key_words.insert(word.as_bytes());
+                words.push(word);
+            }
+        }
         Self {
-            filter: word_filter(
-                raw.iter()
-                    .map(|(_, symbol)| symbol.spelled.as_str())
-                    .chain(demangled.iter().map(|(_, symbol)| word(symbol))),
-                false,
-            )
-            .filter(|filter| filter.patterns_len() <= 64),
-            key_words: demangled
-                .iter()
-                .map(|(_, symbol)| word(symbol).as_bytes())
-                .collect(),
-            raw: raw
-                .iter()
-                .map(|(number, symbol)| (symbol.spelled.as_bytes(), *number))
-                .collect(),
-            demangled: demangled
-                .iter()
-                .map(|(number, symbol)| (&symbol.name, *number))
-                .collect(),
+            filter: word_filter(words, MAX_FILTER_WORDS),
+            ..matcher
         }
     }
 
-    pub fn find(&self, name: &[u8]) -> impl Iterator<Item = usize> + use<> {
-        let by_structure = || {
-            let is_short = || name.len() < 64 && self.key_words.contains(&b""[..]);
-            let may_match = !self.demangled.is_empty()
-                && (is_short()
-                    || crate::symbol::identifiers(name)
-                        .iter()
-                        .any(|word| self.key_words.contains(word)));
-            may_match.then(|| {
-                self.demangled
-                    .get(&Symbol::new(&name.to_str_lossy()).name)
-                    .copied()
-            })?
-        };
-        self.raw
-            .get(name)
+    fn by_structure(&self, name: &[u8]) -> Option<usize> {
+        const MAX_WORDLESS_BYTES: usize = 64;
+        if self.demangled.is_empty() {
+            return None;
+        }
+        let may_be_wordless = name.len() < MAX_WORDLESS_BYTES && self.key_words.contains(&b""[..]);
+        if !may_be_wordless
+            && !identifiers(name)
+                .iter()
+                .any(|word| self.key_words.contains(word))
+        {
+            return None;
+        }
+        self.demangled
+            .get(&Symbol::new(&name.to_str_lossy()).name)
             .copied()
-            .into_iter()
-            .chain(by_structure())
     }
 
-    pub fn definitions(&self, files: &[PathBuf]) -> Vec<(usize, Sighting)> {
-        scan(
-            files,
-            Selection {
-                locals: false,
-                words: self.filter.as_ref(),
-            },
-            |symbol| {
-                symbol
-                    .is_global_definition()
-                    .then(|| self.find(symbol.name))
-                    .into_iter()
-                    .flatten()
-            },
-        )
+    pub fn definitions(&self, workspace: &Workspace, files: &[PathBuf]) -> Sightings {
+        if self.raw.is_empty() && self.demangled.is_empty() {
+            return Vec::new();
+        }
+        let selection = Selection {
+            locals: false,
+            words: self.filter.as_ref(),
+        };
+        scan(workspace, files, selection, |symbol| {
+            let mut numbers = [None, None];
+            if symbol.is_global_definition() {
+                numbers = [
+                    self.raw.get(symbol.name).copied(),
+                    self.by_structure(symbol.name),
+                ];
+            }
+            numbers.into_iter().flatten()
+        })
+    }
+}
+
+/// A word that the mangled name holds, or none: the standard library's are abbreviated, and a global operator has no word.
+fn mangled_word(name: &Name) -> &str {
+    match name.key_word() {
+        "operator" | "basic_string" | "basic_ostream" | "basic_istream" | "allocator" | "std" => "",
+        _ if name.is_operator() && name.scope.is_empty() => "",
+        word => word,
     }
 }

@@ -1,118 +1,156 @@
 //! Providers that only their source text vouches for.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::candidates::Written;
 use super::index::looser_words;
-use super::{Candidates, Finder, Provider};
+use super::{Candidates, Finder, Provider, SourceLine, Written};
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Edge, modified};
-use crate::label::{Label, Repository, SourcePath};
+use crate::bazel::{Edge, OutputTree, modified};
+use crate::label::{Label, SourcePath};
 use crate::source::{Entity, Fit, Linkage, Outline, Shape};
-use crate::symbol::{Difference, Symbol, difference};
+use crate::symbol::{Difference, Name, Symbol, difference};
+
+/// An entity that would produce a symbol.
+struct SourceDefinition<'a> {
+    entity: &'a Entity,
+    outline: &'a Outline,
+    doubts: usize,
+}
+
+fn entities<'a>(outlines: &[&'a Outline]) -> impl Iterator<Item = (&'a Entity, &'a Outline)> {
+    outlines.iter().flat_map(|outline| {
+        outline
+            .entities
+            .iter()
+            .map(move |entity| (entity, *outline))
+    })
+}
 
 impl<'a> Finder<'a> {
-    /// The definitions that would produce a symbol, each with its file's outline and the number of doubts.
-    fn definitions(
-        &self,
-        symbol: &Symbol,
-        outlines: &[&'a Outline],
-    ) -> Vec<(&'a Entity, &'a Outline, usize)> {
+    fn definitions(&self, symbol: &Symbol, outlines: &[&'a Outline]) -> Vec<SourceDefinition<'a>> {
         let name = &symbol.name;
-        let entities = || {
-            outlines.iter().flat_map(|outline| {
-                outline
-                    .entities
-                    .iter()
-                    .map(move |entity| (entity, *outline))
-            })
+        let key = if name.is_class_data() {
+            key_function(outlines, &name.owner())
+        } else {
+            None
         };
-        let is_emitted = |entity: &Entity| {
-            entity.is_definition
-                && entity.linkage == Linkage::External
-                && !entity.context.is_template
-        };
-        let is_included = |entity: &Entity, outline: &Outline| {
-            !outline.file.is_compiled()
-                && entities().any(|(other, includer)| {
-                    includer.file.is_compiled() && other.file == entity.file
-                })
-        };
-        let key_function = name
-            .is_class_data()
-            .then(|| key_function(outlines, &name.owner()))
-            .flatten();
-        let doubts = |entity: &Entity, outline: &Outline| match entity.fit(symbol) {
-            _ if entity.instantiates(name) => Some(1),
-            _ if !is_emitted(entity) || is_included(entity, outline) => None,
-            Some(Fit::Exact { doubts }) => {
-                (!self.is_private_constant(entity, symbol, outlines)).then_some(doubts)
+        let mut found = Vec::new();
+        for (entity, outline) in entities(outlines) {
+            if let Some(doubts) = self.doubts(symbol, entity, outline, outlines, key) {
+                found.push(SourceDefinition {
+                    entity,
+                    outline,
+                    doubts,
+                });
             }
-            // A header that the file includes may have given the function C linkage.
-            Some(Fit::OtherLinkage) if !entity.has_c_linkage() => entities()
-                .any(|(other, _)| {
-                    other.context.is_extern_c
-                        && other.fits_exactly(symbol)
-                        && self
-                            .index
-                            .sources
-                            .included_by(&outline.file)
-                            .contains(&other.file)
-                })
-                .then_some(0),
-            _ if name.is_class_data()
-                && entity.function().is_some()
-                && entity.is_in(&name.owner()) =>
-            {
-                key_function.map_or(Some(1), |key| {
-                    (key.name.leaf == entity.name.leaf).then_some(0)
-                })
-            }
-            _ => None,
-        };
-        let found: Vec<_> = entities()
-            .filter_map(|(entity, outline)| Some((entity, outline, doubts(entity, outline)?)))
-            .collect();
-        if !found.is_empty() {
+        }
+        if !found.is_empty() || name.is_class_data() {
             return found;
         }
         // A macro that is given the name, or the stem of it, may define it.
-        let stems: Vec<_> = looser_words(name)
-            .into_iter()
-            .filter(|stem| {
-                name.leaf.word.contains(stem)
-                    && name.scope.last().is_none_or(|class| class.word != *stem)
-            })
-            .chain([name.leaf.word.as_str()])
-            .collect();
-        let may_make =
-            |entity: &Entity| match &entity.shape {
-                Shape::MacroCall { arguments } => {
-                    arguments
-                        .iter()
-                        .any(|argument| stems.contains(&argument.as_str()))
-                        && (entity.is_in(&name.owner())
-                            || arguments
-                                .iter()
-                                .any(|argument| name.owner().last() == Some(&argument.as_str())))
+        let mut stems = looser_words(name);
+        stems.retain(|stem| {
+            name.leaf.word.contains(stem)
+                && name.scope.last().is_none_or(|class| class.word != *stem)
+        });
+        stems.push(&name.leaf.word);
+        for (entity, outline) in entities(outlines) {
+            if outline.file.is_compiled() && self.may_paste(entity, name, &stems) {
+                found.push(SourceDefinition {
+                    entity,
+                    outline,
+                    doubts: 1,
+                });
+            }
+        }
+        found
+    }
+
+    /// How doubtful it is that an entity produces the symbol, or `None` if it does not.
+    fn doubts(
+        &self,
+        symbol: &Symbol,
+        entity: &Entity,
+        outline: &Outline,
+        outlines: &[&Outline],
+        key: Option<&Entity>,
+    ) -> Option<usize> {
+        let name = &symbol.name;
+        if entity.instantiates(name) {
+            return Some(1);
+        }
+        if !entity.is_emitted() {
+            return None;
+        }
+        let doubts = match entity.fit(symbol) {
+            Some(Fit::Exact { doubts }) if !self.is_private_constant(entity, symbol, outlines) => {
+                doubts
+            }
+            // A header that the file includes may have given the function C linkage.
+            Some(Fit::OtherLinkage)
+                if !entity.has_c_linkage()
+                    && self.includes_c_declaration(outline, symbol, outlines) =>
+            {
+                0
+            }
+            None if name.is_class_data()
+                && entity.function().is_some()
+                && entity.is_in(&name.owner()) =>
+            {
+                match key {
+                    Some(key) if key.name.leaf == entity.name.leaf => 0,
+                    Some(_) => return None,
+                    None => 1,
                 }
-                Shape::Function(_) => {
-                    is_emitted(entity)
-                        && name.parameters.is_none()
-                        && entity.name.leaf.word != name.leaf.word
-                        && stems.contains(&entity.name.leaf.word.as_str())
-                        && self.index.sources.text(&entity.file).is_some_and(|text| {
-                            text.contains(&format!("({})", entity.name.leaf.word))
-                        })
-                }
-                _ => false,
-            };
-        entities()
-            .filter(|(entity, outline)| {
-                outline.file.is_compiled() && !name.is_class_data() && may_make(entity)
-            })
-            .map(|(entity, outline)| (entity, outline, 1))
-            .collect()
+            }
+            _ => return None,
+        };
+        // A fragment's entities stand again in the outline of the file that includes it.
+        let is_included = !outline.file.is_compiled()
+            && entities(outlines)
+                .any(|(other, includer)| includer.file.is_compiled() && other.file == entity.file);
+        if is_included { None } else { Some(doubts) }
+    }
+
+    fn includes_c_declaration(
+        &self,
+        outline: &Outline,
+        symbol: &Symbol,
+        outlines: &[&Outline],
+    ) -> bool {
+        entities(outlines).any(|(other, _)| {
+            other.context.is_extern_c
+                && other.fits_exactly(symbol)
+                && self.index.sources.includes(&outline.file, &other.file)
+        })
+    }
+
+    fn may_paste(&self, entity: &Entity, name: &Name, stems: &[&str]) -> bool {
+        let word = entity.name.leaf.word.as_str();
+        match &entity.shape {
+            Shape::MacroCall { arguments } => {
+                let owner = name.owner();
+                arguments
+                    .iter()
+                    .any(|argument| stems.contains(&argument.as_str()))
+                    && (entity.is_in(&owner)
+                        || arguments
+                            .iter()
+                            .any(|argument| owner.last() == Some(&argument.as_str())))
+            }
+            Shape::Function(_) => {
+                entity.is_emitted()
+                    && name.parameters.is_none()
+                    && word != name.leaf.word
+                    && stems.contains(&word)
+                    && self
+                        .index
+                        .sources
+                        .text(&entity.file)
+                        .is_some_and(|text| text.contains(&format!("({word})")))
+            }
+            _ => false,
+        }
     }
 
     /// In C++ a `const` variable stays in its file unless something declares it `extern` first.
@@ -122,39 +160,28 @@ impl<'a> Finder<'a> {
         symbol: &Symbol,
         outlines: &[&Outline],
     ) -> bool {
-        let is_constant = matches!(entity.shape, Shape::Variable { is_constant: true })
+        matches!(entity.shape, Shape::Variable { is_constant: true })
             && entity.name.scope.is_empty()
             && entity.file.extension() != "c"
-            && !entity.context.is_in_class;
-        let declared = || {
-            outlines
-                .iter()
-                .flat_map(|outline| &outline.entities)
-                .filter(|other| !other.is_definition && other.fits_exactly(symbol))
-        };
-        is_constant
-            && !declared().any(|other| {
-                self.index
-                    .sources
-                    .included_by(&entity.file)
-                    .contains(&other.file)
+            && !entity.context.is_in_class
+            && !entities(outlines).any(|(other, _)| {
+                !other.is_definition
+                    && other.fits_exactly(symbol)
+                    && self.index.sources.includes(&entity.file, &other.file)
             })
     }
 
     /// The targets that compile a file, or that offer it for inclusion.
-    pub fn owners_of(&self, file: &SourcePath) -> Vec<(Label, Option<std::sync::Arc<Guard>>)> {
-        let owners = Some(self.targets.owners(file, &["srcs", "non_arc_srcs"]))
-            .filter(|owners| !owners.is_empty())
-            .unwrap_or_else(|| {
-                self.targets.owners(
-                    file,
-                    if file.is_compiled() {
-                        &["textual_hdrs"]
-                    } else {
-                        &["hdrs", "textual_hdrs"]
-                    },
-                )
-            });
+    pub fn owners_of(&self, file: &SourcePath) -> Vec<(Label, Option<Arc<Guard>>)> {
+        let mut owners = self.targets.owners(file, &["srcs", "non_arc_srcs"]);
+        if owners.is_empty() {
+            let attributes: &[&str] = if file.is_compiled() {
+                &["textual_hdrs"]
+            } else {
+                &["hdrs", "textual_hdrs"]
+            };
+            owners = self.targets.owners(file, attributes);
+        }
         owners
             .into_iter()
             .map(|(target, item)| (target.label.clone(), item.guard))
@@ -164,86 +191,97 @@ impl<'a> Finder<'a> {
     pub(super) fn add_written(
         &self,
         symbol: &Symbol,
-        outlines: Vec<&'a Outline>,
+        outlines: &[&'a Outline],
         found: &mut Candidates<'a>,
     ) {
-        let mut definitions = self.definitions(symbol, &outlines);
-        definitions.sort_by_key(|(entity, _, doubts)| (*doubts, entity.conditions.len()));
-        for (entity, outline, doubts) in definitions {
-            let owners = self.owners_of(&outline.file);
-            if owners.is_empty()
-                && (outline.file.is_compiled() || outline.file.extension() == "rs")
-                && outline.file.repository == Repository::default()
+        let mut definitions = self.definitions(symbol, outlines);
+        definitions
+            .sort_by_key(|definition| (definition.doubts, definition.entity.conditions.len()));
+        for SourceDefinition {
+            entity,
+            outline,
+            doubts,
+        } in definitions
+        {
+            let compiled = &outline.file;
+            let owners = self.owners_of(compiled);
+            if owners.is_empty() && compiled.kind().is_translated() && compiled.repository.is_main()
             {
                 found.uncompiled.push(Written {
                     entity,
-                    compiled: &outline.file,
+                    compiled,
                     owner: None,
                     guard: None,
                 });
             }
             for (owner, guard) in owners {
-                let is_same = |provider: &&mut Provider| {
-                    provider.target == owner
-                        || (self.targets.declared(&provider.target).is_none()
-                            && self.targets.call_label(&provider.target) == owner)
-                };
-                if let Some(known) = found.providers.iter_mut().find(is_same) {
-                    if known.source.as_ref().is_none_or(|(_, line)| line.is_none()) {
-                        (known.source, known.doubts) =
-                            (Some((entity.file.clone(), Some(entity.line))), doubts);
+                if let Some(known) = found
+                    .providers
+                    .iter_mut()
+                    .find(|known| self.is_same_target(&known.target, &owner))
+                {
+                    if known
+                        .source
+                        .as_ref()
+                        .is_none_or(|source| source.line.is_none())
+                    {
+                        known.source = Some(SourceLine::of(entity));
+                        known.doubts = doubts;
                     }
                     continue;
                 }
+                let is_linked = !self.presence.inputs_of(&owner, self.targets).is_empty();
                 let written = Written {
                     entity,
-                    compiled: &outline.file,
+                    compiled,
                     owner: Some(owner.clone()),
                     guard,
                 };
-                let is_linked = !self.presence.inputs_of(&owner, self.targets).is_empty();
-                match () {
-                    () if entity.conditions.iter().any(|test| test == "0")
-                        || !outline.file.is_compiled() && outline.file.extension() != "rs" =>
-                    {
-                        found.contradicted.push(written)
-                    }
-                    () if self.was_compiled_without(symbol, &written, &owner, is_linked) => {
-                        found.contradicted.push(written)
-                    }
-                    () if written.guard.is_some() && (is_linked || self.is_a_dep(&owner)) => {
-                        found.uncompiled.push(written)
-                    }
-                    () => found.providers.push(Provider {
+                if entity.conditions.iter().any(|test| test == "0")
+                    || !compiled.kind().is_translated()
+                    || self.was_compiled_without(symbol, &written, &owner)
+                {
+                    found.contradicted.push(written);
+                } else if written.guard.is_some() && (is_linked || self.is_a_dep(&owner)) {
+                    found.uncompiled.push(written);
+                } else {
+                    let conditions = entity.conditions.clone();
+                    found.providers.push(Provider {
                         doubts,
-                        conditions: entity.conditions.clone(),
+                        conditions,
                         ..Provider::written(owner, entity)
-                    }),
+                    });
                 }
             }
         }
     }
 
+    /// An object has a generated name where the BUILD file shows only the macro's call.
+    fn is_same_target(&self, built: &Label, written: &Label) -> bool {
+        built == written
+            || (self.targets.declared(built).is_none()
+                && self.targets.call_label(built) == *written)
+    }
+
     fn is_a_dep(&self, label: &Label) -> bool {
-        let is_plain = |edge: &Edge| {
-            edge.always_links()
-                && self
-                    .targets
-                    .get(&edge.to)
-                    .is_some_and(|target| !target.is_guess)
+        let Some(failed) = self.failed else {
+            return false;
         };
-        self.failed
-            .is_some_and(|failed| self.targets.path(failed, label, is_plain).is_some())
+        self.targets
+            .path(failed, label, |edge| self.is_plain(edge))
+            .is_some()
+    }
+
+    fn is_plain(&self, edge: &Edge) -> bool {
+        edge.always_links()
+            && self
+                .targets
+                .get(&edge.to)
+                .is_some_and(|target| !target.is_guess)
     }
 
     /// Whether a current object of the file exists. The caller knows that no object of its target has the symbol.
-    fn was_compiled_without(
-        &self,
-        symbol: &Symbol,
-        written: &Written<'_>,
-        owner: &Label,
-        is_linked: bool,
-    ) -> bool {
+    fn was_compiled_without(&self, symbol: &Symbol, written: &Written<'_>, owner: &Label) -> bool {
         let workspace = self.targets.workspace;
         let stem = written
             .compiled
@@ -253,20 +291,16 @@ impl<'a> Finder<'a> {
             .to_string_lossy();
         let folder = self
             .configuration
-            .and_then(|configuration| workspace.output_directory(configuration, &owner.package))
-            .map(|directory| directory.join("_objs").join(&*owner.name));
-        let objects = folder.iter().flat_map(|folder| {
-            ["", "0/", "1/"]
-                .into_iter()
-                .flat_map(|number| {
-                    [".pic.o", ".o", ".obj"]
-                        .map(|extension| folder.join(format!("{number}{stem}{extension}")))
-                })
-                .collect::<Vec<PathBuf>>()
-        });
-        let made = objects.filter_map(|object| modified(&object)).max();
-        if is_linked {
-            let inputs = self.presence.inputs_of(owner, self.targets);
+            .and_then(|configuration| workspace.objects_directory(configuration, owner));
+        let mut objects: Vec<_> = folder
+            .iter()
+            .flat_map(|folder| OutputTree::objects_named(folder, &stem))
+            .collect();
+        // One that could not be read does not show what it lacks.
+        objects.retain(|object| !workspace.gaps.is_unread(object));
+        let made = objects.iter().filter_map(|object| modified(object)).max();
+        let inputs = self.presence.inputs_of(owner, self.targets);
+        if !inputs.is_empty() {
             return inputs.iter().any(|input| {
                 if input.is_shared {
                     made.is_some() || written.guard.is_none()
@@ -275,48 +309,43 @@ impl<'a> Finder<'a> {
                 }
             });
         }
-        // `--copt` does not change the output folder, so an unused object may have been built with other flags.
-        let differs_in_abi = || {
-            self.index
-                .near(symbol)
-                .iter()
-                .any(|near| matches!(difference(symbol, &near.symbol), Some(Difference::Abi(_))))
-        };
         made.is_some()
-            && made
-                >= workspace
-                    .disk_path(&written.entity.file)
-                    .and_then(|path| modified(&path))
-            && !differs_in_abi()
+            && made >= self.modified(&written.entity.file)
+            && !self.differs_in_abi(symbol)
     }
-}
 
-pub fn has_macro_calls(outline: &Outline) -> bool {
-    outline
-        .entities
-        .iter()
-        .any(|entity| matches!(entity.shape, Shape::MacroCall { .. }))
+    /// `--copt` does not change the output folder, so an unused object may have been built with other flags.
+    fn differs_in_abi(&self, symbol: &Symbol) -> bool {
+        let scopes = self.index.scopes(symbol);
+        self.index.near(symbol).iter().any(|near| {
+            matches!(
+                difference(symbol, &near.symbol, &scopes),
+                Some(Difference::Abi(_))
+            )
+        })
+    }
 }
 
 /// The declaration of a class's first virtual function that has no body in the class. Its file gets the vtable.
 pub fn key_function<'a>(outlines: &[&'a Outline], class: &[&str]) -> Option<&'a Entity> {
-    let entities = || outlines.iter().flat_map(|outline| &outline.entities);
-    let is_inline_elsewhere = |member: &Entity| {
-        entities().any(|other| {
-            other.linkage == Linkage::Inline
-                && other.name.leaf == member.name.leaf
-                && other.file == member.file
-                && !other.context.is_in_class
-                && other.is_in(class)
-        })
-    };
-    entities().find(|member| {
+    let (key, _) = entities(outlines).find(|(member, _)| {
         member.context.is_in_class
             && !member.is_definition
             && member
                 .function()
                 .is_some_and(|function| function.is_virtual && !function.is_pure)
             && member.is_in(class)
-            && !is_inline_elsewhere(member)
+            && !is_inline_below(member, outlines, class)
+    })?;
+    Some(key)
+}
+
+fn is_inline_below(member: &Entity, outlines: &[&Outline], class: &[&str]) -> bool {
+    entities(outlines).any(|(other, _)| {
+        other.linkage == Linkage::Inline
+            && other.name.leaf == member.name.leaf
+            && other.file == member.file
+            && !other.context.is_in_class
+            && other.is_in(class)
     })
 }

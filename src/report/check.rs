@@ -6,7 +6,8 @@ use super::json::{Finding as JsonFinding, SCHEMA};
 use super::text::{self, BOLD};
 use super::{printable, to_json};
 use crate::check::Verdict;
-use crate::diagnose::{Finding, count, listing};
+use crate::diagnose::Finding;
+use crate::words::{count, listing};
 
 pub fn problems(verdict: &Verdict) -> Vec<String> {
     verdict
@@ -50,7 +51,7 @@ pub fn text(findings: &[&Finding], verdict: &Verdict, warnings: &[String], all: 
         "Checked {}: {}.{}\n",
         count(verdict.checked.len(), "target"),
         counts.join(", "),
-        text::outlook(findings, "linkdoc check --fix")
+        text::Outlook::of(findings).sentence("linkdoc check --fix")
     )
 }
 

@@ -2,12 +2,23 @@
 
 use std::collections::BTreeSet;
 
-use super::{buildozer, command, printable};
-use crate::diagnose::{Cause, Finding, Fix, FixKind, Obstacle, Safety, count, listing};
+use super::{buildozer, printable};
+use crate::diagnose::{Cause, Finding, Fix, NoteKind, Obstacle, Safety};
+use crate::evidence::Certainty;
 use crate::failure::Use;
 use crate::symbol::Symbol;
+use crate::words::{count, listing};
 
 const MAX_NAME_CHARACTERS: usize = 300;
+const MAX_ASSUMPTIONS: usize = 2;
+
+/// What follows a headline.
+pub fn hedge(finding: &Finding) -> &'static str {
+    match finding.certainty() {
+        Certainty::Proven => "",
+        Certainty::Likely => " (likely)",
+    }
+}
 
 pub fn clipped(text: &str) -> String {
     match text.char_indices().nth(MAX_NAME_CHARACTERS) {
@@ -36,14 +47,9 @@ fn describe_use(used: &Use) -> Option<String> {
 }
 
 pub fn describe_fix(fix: &Fix) -> String {
-    let text = match fix.kind {
-        FixKind::Flag => fix.text.replacen(
-            &fix.flags.join(" "),
-            &command(fix.flags.iter().map(String::as_str)),
-            1,
-        ),
-        _ if fix.safety == Safety::Manual => fix.text.clone(),
-        _ => buildozer::shell_command(fix).unwrap_or_else(|| fix.text.clone()),
+    let text = match buildozer::shell_command(fix) {
+        Some(command) if fix.safety != Safety::Manual => command,
+        _ => fix.text.clone(),
     };
     match fix.obstacle() {
         Some(Obstacle::Loop) => format!("{text}, by hand: a loop makes this target"),
@@ -116,7 +122,11 @@ pub fn facts(finding: &Finding, all: bool) -> Vec<(&'static str, String)> {
             listing(finding.user.iter().chain(&finding.other_users), 3),
         )
     }));
-    if finding.notes.iter().all(|note| note.label != "defined") {
+    if finding
+        .notes
+        .iter()
+        .all(|note| note.kind != NoteKind::Defined)
+    {
         facts.extend(
             finding
                 .symbols
@@ -125,22 +135,20 @@ pub fn facts(finding: &Finding, all: bool) -> Vec<(&'static str, String)> {
                 .map(|place| ("defined in", place)),
         );
     }
-    let (reasons, others): (Vec<_>, Vec<_>) =
-        finding.notes.iter().partition(|note| note.label == "why");
+    let (reasons, others): (Vec<_>, Vec<_>) = finding
+        .notes
+        .iter()
+        .partition(|note| note.kind == NoteKind::Why);
     facts.extend(
         reasons
             .into_iter()
             .chain(others)
-            .map(|note| (note.label, note.text.clone())),
+            .map(|note| (note.kind.label(), note.text.clone())),
     );
-    let is_named = |provider: &&crate::providers::Provider| {
-        finding.headline.contains(&provider.target.to_string())
-    };
     let others: Vec<_> = finding
         .providers
         .iter()
         .skip(1)
-        .filter(|provider| !is_named(provider))
         .map(|provider| &provider.target)
         .collect();
     facts.extend((!others.is_empty()).then(|| ("also defined by", listing(others, 3))));
@@ -153,6 +161,14 @@ pub fn facts(finding: &Finding, all: bool) -> Vec<(&'static str, String)> {
     );
     facts.extend((!finding.path.is_empty()).then(|| ("path", short_path(finding))));
     facts.extend((finding.links.len() > 1).then(|| ("breaks", listing(&finding.links, 3))));
+    let shown = if all { usize::MAX } else { MAX_ASSUMPTIONS };
+    for assumption in finding.assumptions.iter().take(shown) {
+        let text = match finding.settled_by(assumption) {
+            Some(command) => format!("{assumption}; `{command}` settles it"),
+            None => assumption.to_string(),
+        };
+        facts.push(("assumes", text));
+    }
     facts.extend(
         finding
             .fixes
@@ -177,7 +193,7 @@ fn short_path(finding: &Finding) -> String {
 
 /// The headline and the facts, as plain lines.
 pub fn plain(finding: &Finding) -> String {
-    [printable(&finding.headline)]
+    [printable(&finding.headline) + hedge(finding)]
         .into_iter()
         .chain(
             facts(finding, false)

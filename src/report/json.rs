@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{buildozer, certainty, to_json};
-use crate::diagnose::{self, Cause, Change, Diagnosis, FixKind, Safety, Value};
+use crate::diagnose::{self, Cause, Change, Diagnosis, FixKind, Outcome, Safety, Value};
 use crate::failure::{self, Stage};
 use crate::label::Label;
 use crate::providers;
@@ -15,37 +15,46 @@ pub const SCHEMA: u32 = 1;
 struct Explanation<'a> {
     schema: u32,
     links: Vec<Link<'a>>,
-    warnings: &'a [String],
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
 struct Link<'a> {
     target: Option<String>,
     stage: &'static str,
+    outcome: &'static str,
     params: Option<String>,
     linker: Option<String>,
     undefined: &'a [String],
     findings: Vec<Finding<'a>>,
-    warnings: &'a [String],
+    warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
 pub struct Finding<'a> {
     cause: Cause,
     certainty: &'static str,
+    assumptions: Vec<JsonAssumption>,
     message: &'a str,
     user: Option<String>,
     other_users: Vec<String>,
     location: Option<Location>,
     symbols: Vec<Symbol<'a>>,
     providers: Vec<Provider>,
-    rejected: Vec<Rejected<'a>>,
+    rejected: Vec<Rejected>,
     wanted: Option<&'a str>,
     found: Option<&'a str>,
     notes: Vec<Note<'a>>,
     path: Vec<String>,
     links: Vec<String>,
     fixes: Vec<Fix<'a>>,
+}
+
+#[derive(Serialize)]
+struct JsonAssumption {
+    kind: &'static str,
+    text: String,
+    command: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -81,9 +90,9 @@ struct Provider {
 }
 
 #[derive(Serialize)]
-pub struct Rejected<'a> {
+pub struct Rejected {
     target: String,
-    reason: &'a str,
+    reason: String,
 }
 
 #[derive(Serialize)]
@@ -113,7 +122,12 @@ pub fn explanation(diagnosis: &Diagnosis) -> String {
             Stage::Link => "link",
             Stage::Load => "load",
             Stage::Check => "check",
-            Stage::Earlier { .. } => "before-link",
+            Stage::Elsewhere(_) => "before-link",
+        },
+        outcome: match link.outcome {
+            Outcome::Failed => "failed",
+            Outcome::Linked => "linked",
+            Outcome::Resolves => "resolves",
         },
         params: link.params.as_ref().map(|path| path.display().to_string()),
         linker: link
@@ -121,17 +135,17 @@ pub fn explanation(diagnosis: &Diagnosis) -> String {
             .map(|linker| format!("{linker:?}").to_lowercase()),
         undefined: &link.undefined,
         findings: link.findings.iter().map(Finding::from).collect(),
-        warnings: &link.warnings,
+        warnings: texts(&link.warnings),
     });
     to_json(&Explanation {
         schema: SCHEMA,
         links: links.collect(),
-        warnings: &diagnosis.warnings,
+        warnings: texts(&diagnosis.warnings),
     })
 }
 
-fn labels(labels: &[Label]) -> Vec<String> {
-    labels.iter().map(Label::to_string).collect()
+fn texts(values: &[impl ToString]) -> Vec<String> {
+    values.iter().map(ToString::to_string).collect()
 }
 
 impl<'a> From<&'a diagnose::Finding> for Finding<'a> {
@@ -144,10 +158,19 @@ impl<'a> From<&'a diagnose::Finding> for Finding<'a> {
         };
         Self {
             cause: finding.cause,
-            certainty: certainty(finding.certainty),
+            certainty: certainty(finding.certainty()),
+            assumptions: finding
+                .assumptions
+                .iter()
+                .map(|assumption| JsonAssumption {
+                    kind: assumption.kind(),
+                    text: assumption.to_string(),
+                    command: finding.settled_by(assumption),
+                })
+                .collect(),
             message: &finding.headline,
             user: finding.user.as_ref().map(Label::to_string),
-            other_users: labels(&finding.other_users),
+            other_users: texts(&finding.other_users),
             location: finding.main_site().map(Location::from),
             symbols: finding.symbols.iter().map(symbol).collect(),
             providers: finding.providers.iter().map(Provider::from).collect(),
@@ -161,12 +184,12 @@ impl<'a> From<&'a diagnose::Finding> for Finding<'a> {
                 .notes
                 .iter()
                 .map(|note| Note {
-                    label: note.label,
+                    label: note.kind.label(),
                     text: &note.text,
                 })
                 .collect(),
-            path: labels(&finding.path),
-            links: labels(&finding.links),
+            path: texts(&finding.path),
+            links: texts(&finding.links),
             fixes: finding.fixes.iter().map(Fix::from).collect(),
         }
     }
@@ -200,19 +223,22 @@ impl From<&providers::Provider> for Provider {
     fn from(provider: &providers::Provider) -> Self {
         Self {
             target: provider.target.to_string(),
-            certainty: certainty(provider.certainty),
+            certainty: certainty(provider.assumptions().certainty()),
             object: provider.object.as_ref().map(ToString::to_string),
-            source: provider.source.as_ref().map(|(file, _)| file.to_string()),
-            line: provider.source.as_ref().and_then(|(_, line)| *line),
+            source: provider
+                .source
+                .as_ref()
+                .map(|source| source.file.to_string()),
+            line: provider.source.as_ref().and_then(|source| source.line),
         }
     }
 }
 
-impl<'a> From<&'a providers::Rejected> for Rejected<'a> {
-    fn from(rejected: &'a providers::Rejected) -> Self {
+impl From<&providers::Rejected> for Rejected {
+    fn from(rejected: &providers::Rejected) -> Self {
         Self {
             target: rejected.target.to_string(),
-            reason: &rejected.reason,
+            reason: rejected.reason.to_string(),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Markdown, for a job summary or a comment. Whatever comes from the build stands in code blocks, where nothing is markup.
 
 use super::{facts, printable};
-use crate::diagnose::{Finding, count};
+use crate::diagnose::Finding;
+use crate::words::count;
 
 /// A job summary may be 1 MiB at most.
 const MAX_FINDINGS: usize = 200;
@@ -51,7 +52,7 @@ pub fn render(findings: &[&Finding], problems: &[String], warnings: &[String]) -
         out += &format!(
             "### `{}` ({})\n\n{}",
             finding.cause.name(),
-            super::certainty(finding.certainty),
+            super::certainty(finding.certainty()),
             block(&(facts::plain(finding) + &place.unwrap_or_default()))
         );
     }

@@ -12,7 +12,7 @@ pub mod size;
 pub mod text;
 pub mod who;
 
-use crate::failure::Certainty;
+use crate::evidence::Certainty;
 
 /// Text from a symbol, a path or a log, with whatever a terminal would act on written as an escape.
 pub fn printable(text: &str) -> String {

@@ -59,7 +59,7 @@ fn result(finding: &Finding) -> Value {
         "level": "error",
         "message": message(&facts::plain(finding)),
         "locations": Vec::from_iter(location),
-        "partialFingerprints": {"linkdoc/v1": finding.headline},
-        "properties": {"certainty": certainty(finding.certainty)},
+        "partialFingerprints": {"linkdoc/v1": finding.key.to_string()},
+        "properties": {"certainty": certainty(finding.certainty())},
     })
 }

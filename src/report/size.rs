@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use super::json::SCHEMA;
 use super::text::BOLD;
 use super::{printable, to_json};
-use crate::diagnose::{bytes, count};
 use crate::failure::{Share, Weight};
 use crate::label::Label;
+use crate::words::{bytes, count};
 
 const BAR_WIDTH: u64 = 30;
 const CODE_BLOCK: &str = "\u{2588}";

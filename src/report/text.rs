@@ -4,10 +4,11 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
 use similar::{DiffTag, TextDiff};
 
-use super::facts::{clipped, facts};
+use super::facts::{clipped, facts, hedge};
 use super::printable;
-use crate::diagnose::{Change, Diagnosis, Finding, LinkReport, Safety, Site, count};
-use crate::failure::{Certainty, Stage};
+use crate::diagnose::{Cause, Change, Diagnosis, Finding, LinkReport, Outcome, Safety, Site};
+use crate::failure::Stage;
+use crate::words::count;
 
 /// With more findings than this, only the first is shown whole.
 const MAX_WHOLE: usize = 6;
@@ -33,9 +34,10 @@ pub fn findings(findings: &[&Finding], all: bool) -> String {
         .collect();
     for finding in findings[whole..].iter().take(MAX_BRIEF) {
         out += &format!(
-            "{BOLD}{}{BOLD:#}: {} ({})\n",
+            "{BOLD}{}{BOLD:#}: {}{} ({})\n",
             finding.cause.name(),
             printable(&clipped(&finding.headline)),
+            hedge(finding),
             count(finding.symbols.len(), "symbol")
         );
     }
@@ -48,43 +50,73 @@ pub fn findings(findings: &[&Finding], all: bool) -> String {
     out
 }
 
-/// What `linkdoc fix` would do about them, as a sentence after another.
-pub fn outlook(findings: &[&Finding], command: &str) -> String {
-    let with = |safety| {
-        findings
-            .iter()
-            .filter(|finding| {
-                finding
-                    .fixes
-                    .iter()
-                    .find(|fix| !fix.edits.is_empty())
-                    .is_some_and(|fix| fix.safety == safety && fix.obstacle().is_none())
-            })
-            .count()
-    };
-    match (with(Safety::Safe), with(Safety::Policy), findings.first()) {
-        (0, 0, Some(first)) => format!(" `linkdoc help {}` says more.", first.cause.name()),
-        (0, 0, None) => String::new(),
-        (0, policy, _) => format!(" `{command} --unsafe` makes {}.", count(policy, "edit")),
-        (safe, ..) => format!(" `{command}` makes {}.", count(safe, "edit")),
+/// What `linkdoc fix` would do about some findings.
+#[derive(Clone, Copy)]
+pub enum Outlook {
+    Nothing,
+    Manual(Cause),
+    UnsafeEdits(usize),
+    SafeEdits(usize),
+}
+
+impl Outlook {
+    pub fn of(findings: &[&Finding]) -> Self {
+        let (mut safe, mut policy) = (0, 0);
+        for finding in findings {
+            let edit = finding.fixes.iter().find(|fix| !fix.edits.is_empty());
+            match edit
+                .filter(|fix| fix.obstacle().is_none())
+                .map(|fix| fix.safety)
+            {
+                Some(Safety::Safe) => safe += 1,
+                Some(Safety::Policy) => policy += 1,
+                _ => {}
+            }
+        }
+        match (safe, policy, findings.first()) {
+            (0, 0, None) => Self::Nothing,
+            (0, 0, Some(first)) => Self::Manual(first.cause),
+            (0, ..) => Self::UnsafeEdits(policy),
+            _ => Self::SafeEdits(safe),
+        }
     }
+
+    /// As a sentence after another.
+    pub fn sentence(self, command: &str) -> String {
+        match self {
+            Self::Nothing => String::new(),
+            Self::Manual(cause) => format!(" `linkdoc help {}` says more.", cause.name()),
+            Self::UnsafeEdits(edits) => {
+                format!(" `{command} --unsafe` makes {}.", count(edits, "edit"))
+            }
+            Self::SafeEdits(edits) => format!(" `{command}` makes {}.", count(edits, "edit")),
+        }
+    }
+}
+
+fn warnings(diagnosis: &Diagnosis, all: bool) -> String {
+    let warnings = diagnosis.all_warnings();
+    let shown = if all {
+        warnings.len()
+    } else {
+        warnings.len().min(MAX_BRIEF)
+    };
+    let mut out = String::new();
+    for each in &warnings[..shown] {
+        out += &warning(&each.to_string());
+    }
+    if shown < warnings.len() {
+        out += &warning(&format!(
+            "{} more; --all shows them",
+            warnings.len() - shown
+        ));
+    }
+    out
 }
 
 pub fn diagnosis(diagnosis: &Diagnosis, all: bool) -> String {
     let found: Vec<_> = diagnosis.findings().collect();
-    let mut warnings: Vec<_> = diagnosis
-        .warnings
-        .iter()
-        .chain(diagnosis.links.iter().flat_map(|link| &link.warnings))
-        .collect();
-    let mut seen = foldhash::HashSet::default();
-    warnings.retain(|warning| seen.insert(*warning));
-    let mut out = findings(&found, all)
-        + &warnings
-            .into_iter()
-            .take(if all { usize::MAX } else { MAX_BRIEF })
-            .map(|text| warning(text))
-            .collect::<String>();
+    let mut out = findings(&found, all) + &warnings(diagnosis, all);
     let shown = if all {
         diagnosis.links.len()
     } else {
@@ -104,7 +136,7 @@ pub fn diagnosis(diagnosis: &Diagnosis, all: bool) -> String {
     } else {
         lines.join("\n")
     };
-    out + &outlook(&found, "linkdoc fix") + "\n"
+    out + &Outlook::of(&found).sentence("linkdoc fix") + "\n"
 }
 
 pub fn summary(link: &LinkReport) -> String {
@@ -117,10 +149,10 @@ pub fn summary(link: &LinkReport) -> String {
         .map(|name| format!("{BOLD}{}{BOLD:#}: ", printable(&name)))
         .unwrap_or_default();
     let verdict = match (link.causes, link.undefined.len(), &link.stage) {
-        (_, _, Stage::Earlier { .. }) => "No link failed".into(),
+        (_, _, Stage::Elsewhere(_)) => "The build failed, and its log shows no failed link".into(),
         (0, _, Stage::Load) => "the loader will find every symbol".into(),
-        (0, ..) if link.warnings.is_empty() => "this links".into(),
-        (0, ..) => "this links, as far as can be seen here".into(),
+        (0, ..) if link.outcome == Outcome::Linked => "the linker made its output".into(),
+        (0, ..) => "no undefined or duplicate symbol".into(),
         (causes, 0, _) => count(causes, "cause"),
         (causes, symbols, _) => format!(
             "{}, {}",
@@ -132,11 +164,7 @@ pub fn summary(link: &LinkReport) -> String {
 }
 
 fn render(finding: &Finding, all: bool) -> String {
-    let hedge = if finding.certainty == Certainty::Likely && !finding.providers.is_empty() {
-        " (likely)"
-    } else {
-        ""
-    };
+    let hedge = hedge(finding);
     let title = Level::ERROR
         .primary_title(format!("{}{hedge}", printable(&clipped(&finding.headline))))
         .id(finding.cause.name());

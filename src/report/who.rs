@@ -24,10 +24,7 @@ pub fn text(matches: &[Match], stale: &[Rejected], all: bool) -> String {
         };
         out += &format!("{BOLD}{}{BOLD:#}{hedge}\n", printable(&name));
         let line = |found: &Match| {
-            let source = found
-                .source
-                .as_ref()
-                .map(|(file, line)| line.map_or(file.to_string(), |line| format!("{file}:{line}")));
+            let source = found.source.as_ref().map(ToString::to_string);
             let place = found
                 .object
                 .as_ref()
@@ -72,11 +69,11 @@ pub fn json(query: &str, matches: &[Match], stale: &[Rejected]) -> String {
             "target": found.target.as_ref().map(ToString::to_string),
             "name": found.symbol.spelled,
             "demangled": found.symbol.demangled,
-            "certainty": certainty(found.certainty),
+            "certainty": certainty(found.assumptions().certainty()),
             "weak": found.is_weak,
             "object": found.object.as_ref().map(ToString::to_string),
-            "source": found.source.as_ref().map(|(file, _)| file.to_string()),
-            "line": found.source.as_ref().and_then(|(_, line)| *line),
+            "source": found.source.as_ref().map(|source| source.file.to_string()),
+            "line": found.source.as_ref().and_then(|source| source.line),
         })
     };
     to_json(

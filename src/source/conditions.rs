@@ -119,7 +119,12 @@ impl<'a> Resolved<'a> {
     fn start_branch(&mut self, open: &mut OpenIf, test: String) -> usize {
         open.is_dropped |= !is_whole(&self.tokens[open.first_token..]);
         let mut parts: Vec<_> = open.tests.iter().map(|failed| negated(failed)).collect();
-        parts.push(test.clone());
+        let needs_brackets = !parts.is_empty() && test.contains("||");
+        parts.push(if needs_brackets {
+            format!("({test})")
+        } else {
+            test.clone()
+        });
         parts.retain(|part| !part.is_empty());
         self.conditions.0.push(Condition {
             text: parts.join(" && "),
@@ -175,7 +180,7 @@ fn branch_test(directive: &str, rest: &str) -> String {
 
 fn negated(test: &str) -> String {
     match test.strip_prefix('!') {
-        Some(plain) if !plain.contains(['&', '|']) => plain.to_owned(),
+        Some(plain) if !plain.contains(['&', '|', '=', '<', '>']) => plain.to_owned(),
         _ => format!("!({test})"),
     }
 }

@@ -3,7 +3,7 @@
 use super::parameter::{Likeness, Parameter};
 use super::skeleton::{RELEASE_NAMESPACE, UNKNOWN_NAMESPACE};
 use crate::label::SourcePath;
-use crate::symbol::{Name, Special, Symbol, is_mangled, is_version_namespace};
+use crate::symbol::{Name, Part, ScopeKind, Special, Symbol, is_mangled};
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {
@@ -79,8 +79,8 @@ pub enum Fit {
 impl Entity {
     /// Whether this is in the scope `words`, given outermost first.
     pub fn is_in(&self, words: &[&str]) -> bool {
-        let enclosing: Vec<_> = self
-            .context
+        let context = &self.context;
+        let enclosing: Vec<_> = context
             .enclosing
             .iter()
             .map(String::as_str)
@@ -95,39 +95,33 @@ impl Entity {
         if qualifier.is_empty() {
             return spans(&enclosing, words, false);
         }
-        let is_written = |word: &str| {
-            enclosing.contains(&word)
-                || qualifier.contains(&word)
-                || self.context.usings.iter().flatten().any(|own| own == word)
-        };
-        let words: &[&str] = &words
-            .iter()
-            .copied()
-            .filter(|word| {
-                is_written(word) || !self.context.inline_namespaces.iter().any(|own| own == word)
-            })
-            .collect::<Vec<_>>();
+        let mut words = words.to_vec();
+        words.retain(|word| {
+            !context.inline_namespaces.iter().any(|own| own == word)
+                || enclosing.contains(word)
+                || qualifier.contains(word)
+                || context.usings.iter().flatten().any(|own| own == word)
+        });
         // The qualifier is looked up from the enclosing namespace outward, and must end up inside that namespace.
-        let stays_inside =
-            (0..=words.len()).any(|length| spans(&enclosing, &words[..length], false));
-        let routes = || {
-            std::iter::once(Vec::new()).chain(
-                self.context
-                    .usings
-                    .iter()
-                    .map(|using| using.iter().map(String::as_str).collect()),
-            )
-        };
-        stays_inside
-            && (0..=enclosing.len()).any(|depth| {
-                routes().any(|route| {
-                    spans(
-                        &[&enclosing[..depth], &route, &qualifier].concat(),
-                        words,
-                        true,
-                    )
-                })
+        if !(0..=words.len()).any(|length| spans(&enclosing, &words[..length], false)) {
+            return false;
+        }
+        let mut routes = vec![Vec::new()];
+        routes.extend(
+            context
+                .usings
+                .iter()
+                .map(|using| using.iter().map(String::as_str).collect()),
+        );
+        (0..=enclosing.len()).any(|depth| {
+            routes.iter().any(|route| {
+                spans(
+                    &[&enclosing[..depth], route, &qualifier].concat(),
+                    &words,
+                    true,
+                )
             })
+        })
     }
 
     pub fn is_named(&self, words: &[&str]) -> bool {
@@ -151,46 +145,47 @@ impl Entity {
             || self.name.leaf.word == "main"
     }
 
+    /// A C function fits any C++ one of its name as `OtherLinkage`. Whether that one is a class's member is the caller's to know.
     pub fn fit(&self, symbol: &Symbol) -> Option<Fit> {
         let name = &symbol.name;
         let is_c =
             !is_mangled(&symbol.spelled) && name.parameters.is_none() && name.scope.is_empty();
-        // A conversion's type is part of its name, and may be an alias like any other.
-        let converts_to = |word: &str| {
-            word.strip_prefix("operator ")
-                .filter(|to| !to.starts_with("new") && !to.starts_with("delete"))
-                .map(Parameter::parse)
-        };
-        let is_same_conversion = || {
-            converts_to(&self.name.leaf.word)
-                .zip(converts_to(&name.leaf.word))
-                .is_some_and(|(own, wanted)| own.likeness(&wanted) != Likeness::Different)
-        };
-        if (self.name.leaf.word != name.leaf.word && !is_same_conversion()) || name.is_class_data()
-        {
+        if name.is_class_data() || !is_same_word(&self.name.leaf.word, &name.leaf.word) {
             return None;
         }
         let is_free = !self.context.is_in_class && self.name.scope.is_empty();
+        let is_c_function = self.has_c_linkage() && is_free;
         match &self.shape {
             Shape::Class | Shape::MacroCall { .. } | Shape::Instantiation => None,
-            _ if is_c && self.has_c_linkage() && is_free => Some(Fit::Exact { doubts: 0 }),
-            Shape::Function(_) if is_c => (is_free && self.is_in(&[])).then_some(Fit::OtherLinkage),
-            _ if !self.is_in(&name.owner()) => (self.has_c_linkage()
-                && is_free
-                && name.parameters.is_some()
-                && name
-                    .owner()
-                    .iter()
-                    .all(|word| !word.starts_with(char::is_uppercase)))
-            .then_some(Fit::OtherLinkage),
+            _ if is_c && is_c_function => Some(Fit::Exact { doubts: 0 }),
+            Shape::Function(_) if is_c && is_free && self.is_in(&[]) => Some(Fit::OtherLinkage),
+            Shape::Function(_) if is_c => None,
+            _ if !self.is_in(&name.owner()) => {
+                if is_c_function && name.parameters.is_some() {
+                    Some(Fit::OtherLinkage)
+                } else {
+                    None
+                }
+            }
             Shape::Variable { .. } | Shape::Plain if name.parameters.is_none() => {
                 Some(Fit::Exact { doubts: 0 })
             }
             Shape::Variable { .. } => None,
             _ if self.has_c_linkage() => Some(Fit::OtherLinkage),
             Shape::Function(function) => Some(function.fit(name)),
-            _ => (name.special != Some(Special::Thunk)).then_some(Fit::OtherSignature),
+            _ if name.special == Some(Special::Thunk) => None,
+            _ => Some(Fit::OtherSignature),
         }
+    }
+
+    /// Whether it is a definition, and the symbol's.
+    pub fn defines(&self, symbol: &Symbol) -> bool {
+        self.is_definition && self.fits_exactly(symbol)
+    }
+
+    /// Whether compiling it gives a symbol that other files can use.
+    pub fn is_emitted(&self) -> bool {
+        self.is_definition && self.linkage == Linkage::External && !self.context.is_template
     }
 
     pub fn fits_exactly(&self, symbol: &Symbol) -> bool {
@@ -199,35 +194,32 @@ impl Entity {
 
     /// Whether this explicit instantiation makes the symbol, or the class that it belongs to.
     pub fn instantiates(&self, name: &Name) -> bool {
-        let words = name.words();
-        let makes = |(index, part): (usize, &crate::symbol::Part)| {
-            let arguments = self
-                .name
+        matches!(self.shape, Shape::Instantiation)
+            && name
                 .parts()
-                .filter_map(|own| own.arguments.as_ref())
-                .flatten();
-            let wanted = name
-                .parts()
-                .take(index + 1)
-                .filter_map(|part| part.arguments.as_ref())
-                .flatten();
-            let parameters = self
-                .name
-                .parameters
-                .iter()
-                .flatten()
-                .zip(name.parameters.iter().flatten());
-            part.word == self.name.leaf.word
-                && self.is_in(&words[..index])
-                && arguments
-                    .zip(wanted)
-                    .chain(parameters)
-                    .all(|(written, wanted)| {
-                        Parameter::parse(written).likeness(&Parameter::parse(wanted))
-                            != Likeness::Different
-                    })
-        };
-        matches!(self.shape, Shape::Instantiation) && name.parts().enumerate().any(makes)
+                .enumerate()
+                .any(|(index, part)| self.instantiates_up_to(name, index, part))
+    }
+
+    fn instantiates_up_to(&self, name: &Name, index: usize, part: &Part) -> bool {
+        let arguments = self.name.parts().flat_map(|own| &own.arguments).flatten();
+        let wanted = name
+            .parts()
+            .take(index + 1)
+            .flat_map(|part| &part.arguments)
+            .flatten();
+        let parameters = self
+            .name
+            .parameters
+            .iter()
+            .flatten()
+            .zip(name.parameters.iter().flatten());
+        part.word == self.name.leaf.word
+            && self.is_in(&name.words()[..index])
+            && arguments
+                .zip(wanted)
+                .chain(parameters)
+                .all(|(written, wanted)| may_be_same_type(written, wanted))
     }
 
     /// `geo::Scale(long, const char*)`, from the source's own words.
@@ -293,44 +285,53 @@ impl Function {
     }
 }
 
-/// Whether a written scope accounts for all of a symbol's scope. A qualifier may leave inline namespaces out.
-fn spans(written: &[&str], words: &[&str], skips_inline: bool) -> bool {
-    const MAX_SCOPE_DEPTH: usize = 24;
-    let is_release = words
-        .first()
-        .is_some_and(|word| is_version_namespace(word) && !word.starts_with(char::is_uppercase));
-    let skipping = |count: usize, written: &[&str]| {
-        words
-            .get(count..)
-            .is_some_and(|words| spans(written, words, skips_inline))
-    };
-    match written.split_first() {
-        _ if written.len() > MAX_SCOPE_DEPTH || words.len() > MAX_SCOPE_DEPTH => false,
-        None => words.is_empty() || (skips_inline && is_release && skipping(1, written)),
-        Some((&UNKNOWN_NAMESPACE, rest)) => (0..=3).any(|count| {
-            !words
-                .iter()
-                .take(count)
-                .any(|word| word.starts_with(char::is_uppercase))
-                && skipping(count, rest)
-        }),
-        Some((&RELEASE_NAMESPACE, rest)) => {
-            skipping(0, rest)
-                || (words.first().is_some_and(|word| is_release_like(word)) && skipping(1, rest))
-        }
-        Some((first, rest)) => {
-            (words.first() == Some(first) && skipping(1, rest))
-                || (skips_inline && is_release && skipping(1, written))
-        }
+fn may_be_same_type(written: &str, wanted: &str) -> bool {
+    Parameter::parse(written).likeness(&Parameter::parse(wanted)) != Likeness::Different
+}
+
+/// A conversion's type is part of its name, and may be an alias like any other.
+fn is_same_word(written: &str, wanted: &str) -> bool {
+    match (converted_type(written), converted_type(wanted)) {
+        (Some(written), Some(wanted)) => may_be_same_type(written, wanted),
+        _ => written == wanted,
     }
 }
 
-/// Wider than `is_version_namespace`, for a place where an inline namespace is known to stand.
-fn is_release_like(word: &str) -> bool {
-    !word.starts_with(char::is_uppercase)
-        && (word.contains(|c: char| c.is_ascii_digit())
-            || word.starts_with("__")
-            || ["head", "stable", "abi", "debug", "release", "current"]
+fn converted_type(word: &str) -> Option<&str> {
+    word.strip_prefix("operator ")
+        .filter(|to| !to.starts_with("new") && !to.starts_with("delete"))
+}
+
+/// Whether a written scope accounts for all of a symbol's scope. A qualifier may leave inline namespaces out.
+///
+/// Those that the file's headers declare are gone by now, so for the rest only the spelling is left to go by.
+fn spans(written: &[&str], words: &[&str], skips_inline: bool) -> bool {
+    const MAX_SCOPE_DEPTH: usize = 24;
+    const MAX_NAMESPACES_IN_MACRO: usize = 3;
+    if written.len() > MAX_SCOPE_DEPTH || words.len() > MAX_SCOPE_DEPTH {
+        return false;
+    }
+    let first_word = words.first().copied();
+    if skips_inline
+        && first_word.is_some_and(|word| ScopeKind::by_spelling(word) == ScopeKind::Release)
+        && spans(written, &words[1..], true)
+    {
+        return true;
+    }
+    match written.split_first() {
+        None => words.is_empty(),
+        Some((&UNKNOWN_NAMESPACE, rest)) => {
+            let namespaces = words
                 .iter()
-                .any(|mark| word.contains(mark)))
+                .take_while(|word| ScopeKind::by_spelling(word) != ScopeKind::Class);
+            let most = namespaces.take(MAX_NAMESPACES_IN_MACRO).count();
+            (0..=most).any(|count| spans(rest, &words[count..], skips_inline))
+        }
+        Some((&RELEASE_NAMESPACE, rest)) => {
+            spans(rest, words, skips_inline)
+                || (first_word.is_some_and(ScopeKind::could_be_release)
+                    && spans(rest, &words[1..], skips_inline))
+        }
+        Some((first, rest)) => first_word == Some(first) && spans(rest, &words[1..], skips_inline),
+    }
 }

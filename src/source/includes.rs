@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::macros::Directives;
 use crate::bazel::Workspace;
-use crate::binary::read_text;
+use crate::evidence::{Gap, Limit};
 use crate::label::SourcePath;
 
 const MAX_HEADERS: usize = 2000;
@@ -55,16 +55,16 @@ impl Tree {
             .map(|index| (*index, &self.files[*index].path));
         let beside = includer.path.with_file_name(written);
         let tail: PathBuf = written.iter().skip_while(|step| *step == "..").collect();
-        let shared_steps = |path: &Path| {
-            path.iter()
-                .zip(&includer.path)
-                .take_while(|(a, b)| a == b)
-                .count()
-        };
         let matches = namesakes.filter(|(_, path)| path.ends_with(&tail));
         Some(
             matches
-                .max_by_key(|(_, path)| (**path == beside, *path == written, shared_steps(path)))?
+                .max_by_key(|(_, path)| {
+                    (
+                        **path == beside,
+                        *path == written,
+                        shared_steps(path, &includer.path),
+                    )
+                })?
                 .0,
         )
     }
@@ -72,12 +72,13 @@ impl Tree {
     fn scan(&self, workspace: &Workspace, index: usize) -> &Scanned {
         self.scanned[index].get_or_init(|| {
             let file = &self.files[index];
-            let directives = Directives::read(
-                &workspace
-                    .disk_path(file)
-                    .and_then(|path| read_text(&path).ok())
-                    .unwrap_or_default(),
-            );
+            let directives = match workspace
+                .disk_path(file)
+                .and_then(|path| workspace.read_text(&path))
+            {
+                Some(text) => Directives::read(&text),
+                None => Directives::default(),
+            };
             let includes = directives
                 .includes
                 .iter()
@@ -90,49 +91,66 @@ impl Tree {
         })
     }
 
+    fn index_of(&self, file: &SourcePath) -> Option<usize> {
+        let namesakes = self.by_name.get(file.path.file_name()?)?;
+        namesakes
+            .iter()
+            .copied()
+            .find(|index| self.files[*index] == *file)
+    }
+
+    /// The file and all that it includes, nearest first. It ends early at `goal`.
+    fn reach(&self, workspace: &Workspace, file: &SourcePath, goal: Option<usize>) -> Vec<usize> {
+        let mut found = Vec::from_iter(self.index_of(file));
+        let mut seen: HashSet<_> = found.iter().copied().collect();
+        let mut next = 0;
+        while next < found.len() && goal.is_none_or(|goal| !seen.contains(&goal)) {
+            if found.len() >= MAX_HEADERS {
+                workspace
+                    .gaps
+                    .record(Gap::Limit(Limit::SourceStructure(file.to_string().into())));
+                break;
+            }
+            let includes = &self.scan(workspace, found[next]).includes;
+            found.extend(includes.iter().filter(|header| seen.insert(**header)));
+            next += 1;
+        }
+        found
+    }
+
     /// The file and all that it includes, nearest first.
     pub fn closure(
         &self,
         workspace: &Workspace,
         file: &SourcePath,
     ) -> Vec<(&SourcePath, &Directives)> {
-        let namesakes = file
-            .path
-            .file_name()
-            .and_then(|name| self.by_name.get(name))
-            .into_iter()
-            .flatten();
-        let mut found: Vec<_> = namesakes
-            .copied()
-            .filter(|index| self.files[*index] == *file)
-            .collect();
-        let mut seen: HashSet<_> = found.iter().copied().collect();
-        let mut next = 0;
-        while let Some(&includer) = found.get(next).filter(|_| found.len() < MAX_HEADERS) {
-            next += 1;
-            found.extend(
-                self.scan(workspace, includer)
-                    .includes
-                    .iter()
-                    .filter(|header| seen.insert(**header)),
-            );
-        }
+        let found = self.reach(workspace, file, None).into_iter();
         found
-            .into_iter()
             .map(|index| (&self.files[index], &self.scan(workspace, index).directives))
             .collect()
     }
+
+    pub fn includes(&self, workspace: &Workspace, file: &SourcePath, header: &SourcePath) -> bool {
+        self.index_of(header)
+            .is_some_and(|goal| self.reach(workspace, file, Some(goal)).contains(&goal))
+    }
 }
 
-/// The source and headers in the `.d` file that the compiler wrote beside an object.
+fn shared_steps(a: &Path, b: &Path) -> usize {
+    a.iter().zip(b).take_while(|(a, b)| a == b).count()
+}
+
+/// The source and headers in the `.d` file that the compiler wrote beside an object. A cache leaves none.
 pub fn recorded_inputs(workspace: &Workspace, object: &Path) -> Option<Vec<SourcePath>> {
-    let text = read_text(&object.with_extension("d")).ok()?;
+    let record = object.with_extension("d");
+    if !record.exists() {
+        return None;
+    }
+    let text = workspace.read_text(&record)?;
     let words = shlex::split(&text.replace("\\\r\n", " ").replace("\\\n", " "))?;
+    let inputs = words.iter().skip_while(|word| !word.ends_with(':')).skip(1);
     Some(
-        words
-            .iter()
-            .skip_while(|word| !word.ends_with(':'))
-            .skip(1)
+        inputs
             .filter_map(|path| workspace.source_at(Path::new(path)))
             .collect(),
     )

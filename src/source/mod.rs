@@ -2,11 +2,13 @@
 
 mod conditions;
 mod entity;
+mod filter;
 mod includes;
 mod macros;
 mod other_languages;
 mod outline;
 mod parameter;
+mod scopes;
 mod skeleton;
 #[cfg(test)]
 mod tests;
@@ -14,47 +16,41 @@ mod tokens;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use foldhash::HashMap;
 use rayon::prelude::*;
 
 pub use entity::{Entity, Fit, Linkage, Shape};
 pub use includes::recorded_inputs;
+pub use scopes::scopes_of;
 
 use self::includes::Tree;
+use self::macros::Directives;
 use self::other_languages::Proto;
-use self::tokens::is_word_byte;
-use crate::bazel::{OutputTree, Workspace};
-use crate::binary::{read_file, read_text};
+use crate::bazel::Workspace;
+use crate::evidence::{Gap, Limit};
+use crate::file_kind::FileKind;
 use crate::label::{Repository, SourcePath};
-use crate::symbol::Name;
+use crate::symbol::{Name, Scopes};
 
-const HEADERS: [&str; 6] = ["h", "hh", "hpp", "hxx", "h++", "cuh"];
-const FRAGMENTS: [&str; 6] = ["inc", "inl", "ipp", "tcc", "tpp", "def"];
-const OTHER_SOURCES: [&str; 13] = [
-    "c", "cc", "cpp", "cxx", "c++", "C", "cu", "m", "mm", "S", "s", "asm", "rs",
-];
-/// A name as common as `init` would otherwise have much of a large repository parsed.
-const MAX_FILES_PER_NAME: usize = 500;
 const MAX_PARSED_BYTES: usize = 16 << 20;
-const MAX_FRAGMENT_NESTING: usize = 3;
-/// Repositories that hold tools and not code to depend on.
-const TOOL_REPOSITORIES: [&str; 5] = [
-    "bazel_tools",
-    "local_config_",
-    "remotejdk",
-    "remote_java_tools",
-    "toolchain",
-];
 
 /// One file's entities, with those of the fragments that it includes.
 #[derive(Debug)]
 pub struct Outline {
     pub file: SourcePath,
     pub entities: Vec<Entity>,
+    /// A limit was hit, so it may define more.
+    pub is_partial: bool,
+}
+
+impl Outline {
+    pub fn has_macro_calls(&self) -> bool {
+        self.entities
+            .iter()
+            .any(|entity| matches!(entity.shape, Shape::MacroCall { .. }))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,23 +66,18 @@ pub struct Sources<'a> {
     protos: OnceLock<Vec<Proto>>,
 }
 
-fn is_code(extension: &str) -> bool {
-    [&HEADERS[..], &FRAGMENTS, &OTHER_SOURCES]
-        .iter()
-        .any(|known| known.contains(&extension))
+fn is_searched(name: &OsStr) -> bool {
+    let kind = FileKind::of(name);
+    kind.is_code() || kind.is_linkable() || kind == FileKind::Proto
 }
 
 impl<'a> Sources<'a> {
     pub fn new(workspace: &'a Workspace) -> Self {
-        let searched = workspace.repositories.all().filter(|(repository, _)| {
-            !TOOL_REPOSITORIES
-                .iter()
-                .any(|tool| repository.name().contains(tool))
-        });
+        let repositories = workspace.repositories.with_code();
         Self {
             workspace,
-            trees: searched
-                .map(|(repository, _)| (repository.clone(), OnceLock::new()))
+            trees: repositories
+                .map(|repository| (repository.clone(), OnceLock::new()))
                 .collect(),
             outlines: Mutex::default(),
             protos: OnceLock::new(),
@@ -95,30 +86,21 @@ impl<'a> Sources<'a> {
 
     /// The walk is parallel, so the first call for a repository must not come from inside a parallel loop.
     fn tree(&self, repository: &Repository) -> Option<&Tree> {
-        let accepts = |name: &OsStr| {
-            OutputTree::is_linkable(name)
-                || Path::new(name)
-                    .extension()
-                    .and_then(OsStr::to_str)
-                    .is_some_and(|extension| extension == "proto" || is_code(extension))
-        };
-        Some(
-            self.trees
-                .get(repository)?
-                .get_or_init(|| Tree::new(self.workspace.files(repository, &accepts))),
-        )
+        let tree = self.trees.get(repository)?;
+        Some(tree.get_or_init(|| Tree::new(self.workspace.files(repository, &is_searched))))
     }
 
     /// Source files, `.proto` files and prebuilt libraries.
     pub fn files(&self, reach: Reach) -> Vec<&SourcePath> {
-        let repositories = self
-            .trees
-            .keys()
-            .filter(|repository| repository.is_main() == (reach == Reach::Workspace));
-        repositories
-            .filter_map(|repository| self.tree(repository))
-            .flat_map(|tree| &tree.files)
-            .collect()
+        let mut files = Vec::new();
+        for repository in self.trees.keys() {
+            if repository.is_main() == (reach == Reach::Workspace)
+                && let Some(tree) = self.tree(repository)
+            {
+                files.extend(&tree.files);
+            }
+        }
+        files
     }
 
     /// For each list of words, the outlines of the files that hold them all.
@@ -126,43 +108,13 @@ impl<'a> Sources<'a> {
         if queries.is_empty() {
             return Vec::new();
         }
-        let files: Vec<_> = self
-            .files(reach)
-            .into_iter()
-            .filter(|file| is_code(file.extension()))
-            .collect();
-        let mut hits = self.filter(&files, queries);
-        // A fragment's scope and owner are those of the file that includes it.
-        let is_fragment = |index: &&usize| FRAGMENTS.contains(&files[**index].extension());
-        let mut done = BTreeSet::new();
-        for _ in 0..MAX_FRAGMENT_NESTING {
-            let fragments: Vec<_> = hits
-                .iter()
-                .flatten()
-                .filter(is_fragment)
-                .copied()
-                .filter(|index| done.insert(*index))
-                .collect();
-            let names: Vec<_> = fragments
-                .iter()
-                .map(|index| {
-                    vec![
-                        files[*index]
-                            .path
-                            .file_name()
-                            .unwrap_or_default()
-                            .to_string_lossy()
-                            .into_owned(),
-                    ]
-                })
-                .collect();
-            for (fragment, includers) in fragments.iter().zip(self.filter(&files, &names)) {
-                hits.iter_mut()
-                    .filter(|hits| hits.contains(fragment))
-                    .for_each(|hits| hits.extend(&includers));
-            }
-        }
+        let _phase = tracing::debug_span!("sources", ?reach, names = queries.len()).entered();
+        let mut files = self.files(reach);
+        files.retain(|file| file.kind().is_code());
+        let mut hits = filter::files_with(self.workspace, &files, queries);
+        self.add_includers(&files, &mut hits);
         let distinct: BTreeSet<_> = hits.iter().flatten().collect();
+        tracing::debug!(searched = files.len(), parsed = distinct.len());
         let outlines: HashMap<_, _> = distinct
             .into_par_iter()
             .map(|index| (index, self.outline(files[*index])))
@@ -172,167 +124,189 @@ impl<'a> Sources<'a> {
             .collect()
     }
 
-    fn filter(&self, files: &[&SourcePath], queries: &[Vec<String>]) -> Vec<BTreeSet<usize>> {
-        let words = Vec::from_iter(
-            queries
+    /// A fragment's scope and owner are those of the file that includes it, which may be a fragment too.
+    fn add_includers(&self, files: &[&SourcePath], hits: &mut [BTreeSet<usize>]) {
+        let mut done = BTreeSet::new();
+        loop {
+            let mut fragments: Vec<_> = hits.iter().flatten().copied().collect();
+            fragments
+                .retain(|index| files[*index].kind() == FileKind::Fragment && done.insert(*index));
+            if fragments.is_empty() {
+                return;
+            }
+            let names = fragments
                 .iter()
-                .flatten()
-                .filter(|word| !word.is_empty())
-                .collect::<BTreeSet<_>>(),
-        );
-        let Some(finder) = AhoCorasick::builder()
-            .match_kind(MatchKind::LeftmostLongest)
-            .build(&words)
-            .ok()
-            .filter(|_| !words.is_empty())
-        else {
-            return vec![BTreeSet::new(); queries.len()];
-        };
-        let words_in = |file: &&SourcePath| -> BTreeSet<usize> {
-            let text = self
-                .workspace
-                .disk_path(file)
-                .and_then(|path| read_file(&path).ok())
-                .unwrap_or_default();
-            let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| !is_word_byte(*byte));
-            finder
-                .find_iter(&text)
-                .filter(|found| {
-                    is_edge(text[..found.start()].last()) && is_edge(text.get(found.end()))
-                })
-                .map(|found| found.pattern().as_usize())
-                .collect()
-        };
-        let found: Vec<_> = files.par_iter().map(words_in).collect();
-        let mut holders = vec![Vec::new(); words.len()];
-        for (file, words) in found.iter().enumerate() {
-            words.iter().for_each(|word| holders[*word].push(file));
-        }
-        let answer = |query: &Vec<String>| {
-            let wanted: Vec<_> = query
-                .iter()
-                .filter_map(|word| words.binary_search(&word).ok())
+                .flat_map(|index| files[*index].path.file_name());
+            let queries: Vec<_> = names
+                .map(|name| vec![name.to_string_lossy().into_owned()])
                 .collect();
-            let rarest = wanted
-                .iter()
-                .map(|word| &holders[*word])
-                .min_by_key(|files| files.len());
-            rarest
-                .into_iter()
-                .flatten()
-                .copied()
-                .filter(|file| wanted.iter().all(|word| found[*file].contains(word)))
-                .take(MAX_FILES_PER_NAME)
-                .collect()
-        };
-        queries.iter().map(answer).collect()
+            for (fragment, includers) in
+                fragments
+                    .iter()
+                    .zip(filter::files_with(self.workspace, files, &queries))
+            {
+                for hits in hits.iter_mut().filter(|hits| hits.contains(fragment)) {
+                    hits.extend(&includers);
+                }
+            }
+        }
     }
 
     pub fn outline(&self, file: &SourcePath) -> Arc<Outline> {
-        let cache = || self.outlines.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(known) = cache().get(file) {
+        if let Some(known) = self
+            .outlines
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(file)
+        {
             return known.clone();
         }
-        let text = self
-            .text(file)
-            .filter(|text| text.len() <= MAX_PARSED_BYTES)
-            .unwrap_or_default();
-        let entities =
-            other_languages::plain_names(file, &text).unwrap_or_else(|| self.parse(file, &text));
-        let outline = Arc::new(Outline {
-            file: file.clone(),
-            entities,
-        });
-        cache().insert(file.clone(), outline.clone());
+        let outline = Arc::new(self.read_outline(file));
+        self.outlines
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(file.clone(), outline.clone());
         outline
     }
 
-    pub fn text(&self, file: &SourcePath) -> Option<String> {
-        read_text(&self.workspace.disk_path(file)?).ok()
+    fn read_outline(&self, file: &SourcePath) -> Outline {
+        let unread = Outline {
+            file: file.clone(),
+            entities: Vec::new(),
+            is_partial: true,
+        };
+        let (Some(path), Some(text)) = (self.workspace.disk_path(file), self.text(file)) else {
+            return unread;
+        };
+        if text.len() > MAX_PARSED_BYTES {
+            self.workspace
+                .gaps
+                .record_unread(&path, "it is over the limit of 16 MiB for a source file");
+            return unread;
+        }
+        tracing::debug!("parsing {file}");
+        let outline = match other_languages::plain_names(file, &text) {
+            Some(entities) => Outline {
+                entities,
+                is_partial: false,
+                ..unread
+            },
+            None => self.parse(file, &text),
+        };
+        if outline.is_partial {
+            self.workspace
+                .gaps
+                .record(Gap::Limit(Limit::SourceStructure(file.to_string().into())));
+        }
+        outline
     }
 
-    pub fn parse(&self, file: &SourcePath, text: &str) -> Vec<Entity> {
+    /// `None` also for a file that a rule is yet to generate, which is no gap.
+    pub fn text(&self, file: &SourcePath) -> Option<String> {
+        let path = self
+            .workspace
+            .disk_path(file)
+            .filter(|path| path.exists())?;
+        self.workspace.read_text(&path)
+    }
+
+    pub fn parse(&self, file: &SourcePath, text: &str) -> Outline {
         let tree = self.tree(&file.repository);
-        let read_fragment = |includer: &SourcePath, written: &str| {
+        let mut resolved = conditions::resolve(file, text, &|includer, written| {
             let fragment = tree?
                 .resolve(includer, written)
-                .filter(|fragment| !HEADERS.contains(&fragment.extension()))?;
+                .filter(|fragment| fragment.kind() != FileKind::Header)?;
             Some((fragment.clone(), self.text(fragment)?))
-        };
-        let mut resolved = conditions::resolve(file, text, &read_fragment);
-        let headers = tree
-            .map(|tree| tree.closure(self.workspace, file))
-            .unwrap_or_default();
-        let own = macros::Directives::read(text);
-        let find_macro = |name: &str| {
-            own.macros
-                .get(name)
-                .or_else(|| {
-                    headers
-                        .iter()
-                        .find_map(|(_, directives)| directives.macros.get(name))
-                })
+        });
+        let own = Directives::read(text);
+        let mut visible = vec![&own];
+        if let Some(tree) = tree {
+            visible.extend(
+                tree.closure(self.workspace, file)
+                    .into_iter()
+                    .map(|(_, directives)| directives),
+            );
+        }
+        let skeleton = skeleton::reduce(std::mem::take(&mut resolved.tokens), &|name| {
+            visible
+                .iter()
+                .find_map(|directives| directives.macros.get(name))
                 .cloned()
-        };
-        let skeleton = skeleton::reduce(std::mem::take(&mut resolved.tokens), &find_macro);
-        let inline_namespaces = headers
+        });
+        let inline_namespaces = visible
             .iter()
-            .map(|(_, directives)| *directives)
-            .chain([&own])
             .flat_map(|directives| directives.inline_namespaces.clone());
-        outline::entities(&skeleton, &resolved, inline_namespaces.collect()).entities
+        let outlined = outline::entities(&skeleton, &resolved, inline_namespaces.collect());
+        Outline {
+            file: file.clone(),
+            entities: outlined.entities,
+            is_partial: outlined.is_cut_short,
+        }
     }
 
     /// The file and those that it includes from its own repository, directly or not.
-    pub fn included_by(&self, file: &SourcePath) -> Vec<SourcePath> {
+    pub fn included_by(&self, file: &SourcePath) -> Vec<&SourcePath> {
+        match self.tree(&file.repository) {
+            Some(tree) => tree
+                .closure(self.workspace, file)
+                .into_iter()
+                .map(|(file, _)| file)
+                .collect(),
+            None => Vec::new(),
+        }
+    }
+
+    /// Whether `header` is among those.
+    pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
         self.tree(&file.repository)
-            .into_iter()
-            .flat_map(|tree| tree.closure(self.workspace, file))
-            .map(|(file, _)| file.clone())
-            .collect()
+            .is_some_and(|tree| tree.includes(self.workspace, file, header))
+    }
+
+    /// Whether `word` occurs in a file as a whole identifier, outside comments and strings, within these lines.
+    pub fn mentions(
+        &self,
+        file: &SourcePath,
+        word: &str,
+        lines: impl std::ops::RangeBounds<usize>,
+    ) -> Option<bool> {
+        let text = self.text(file)?;
+        Some(
+            tokens::tokenize(&text)
+                .any(|token| token.is(word) && lines.contains(&token.origin.line)),
+        )
     }
 
     /// The `.proto` files whose generated code defines a name.
     pub fn protos_generating(&self, name: &Name) -> Vec<&SourcePath> {
-        let read = || {
-            let files: Vec<_> = [Reach::Workspace, Reach::External]
-                .into_iter()
-                .flat_map(|reach| self.files(reach))
-                .filter(|file| file.extension() == "proto")
-                .collect();
-            files
-                .into_par_iter()
-                .filter_map(|file| Some(Proto::read(file.clone(), &self.text(file)?)))
-                .collect()
-        };
-        self.protos
-            .get_or_init(read)
-            .iter()
+        let protos = self.protos.get_or_init(|| self.read_protos()).iter();
+        protos
             .filter(|proto| proto.generates(name))
             .map(|proto| &proto.file)
+            .collect()
+    }
+
+    fn read_protos(&self) -> Vec<Proto> {
+        let mut files = [self.files(Reach::Workspace), self.files(Reach::External)].concat();
+        files.retain(|file| file.kind() == FileKind::Proto);
+        files
+            .into_par_iter()
+            .filter_map(|file| Some(Proto::read(file.clone(), &self.text(file)?)))
             .collect()
     }
 }
 
 /// The words that a file must hold to define or declare a name. A macro may open its namespaces.
+///
+/// Nothing has been parsed at this point, so only the name itself shows whether it is a class's member.
 pub fn words_to_find(name: &Name) -> Vec<String> {
-    let class = name
-        .scope
-        .last()
-        .filter(|part| name.is_const() || part.word.starts_with(char::is_uppercase));
-    let operator = name.is_operator().then_some("operator");
-    [
-        Some(name.key_word()),
-        class.map(|part| part.word.as_str()),
-        operator,
-    ]
-    .into_iter()
-    .flatten()
-    .map(str::to_owned)
-    .collect()
-}
-
-/// Whether `word` occurs in `text` as a whole identifier, outside comments and strings, within these lines.
-pub fn mentions(text: &str, word: &str, lines: impl std::ops::RangeBounds<usize>) -> bool {
-    tokens::tokenize(text).any(|token| token.is(word) && lines.contains(&token.origin.line))
+    let mut words = vec![name.key_word().to_owned()];
+    if let Some(class) = Scopes::of(name).class_of(name)
+        && !name.is_class_data()
+    {
+        words.push(class.to_owned());
+    }
+    if name.is_operator() {
+        words.push("operator".to_owned());
+    }
+    words
 }

@@ -3,13 +3,15 @@ use crate::symbol::Symbol;
 
 fn entities(text: &str) -> Vec<Entity> {
     let workspace = Workspace::default();
-    Sources::new(&workspace).parse(
-        &SourcePath {
-            repository: Repository::default(),
-            path: "a.cc".into(),
-        },
-        text,
-    )
+    Sources::new(&workspace)
+        .parse(
+            &SourcePath {
+                repository: Repository::default(),
+                path: "a.cc".into(),
+            },
+            text,
+        )
+        .entities
 }
 
 fn defines(text: &str, symbol: &str) -> bool {

@@ -4,11 +4,13 @@ mod brackets;
 mod demangle;
 mod name;
 mod near;
+mod scope;
 mod spelling;
 
 pub use demangle::{demangle, identifiers, is_mangled};
 pub use name::{Name, Part, Special};
-pub use near::{AbiGap, Difference, difference, is_misspelling, is_version_namespace};
+pub use near::{AbiGap, Difference, difference, is_misspelling};
+pub use scope::{ScopeKind, Scopes};
 pub use spelling::{canonical, shorten, shorten_with};
 
 /// A symbol as a linker or a log spells it, with what can be read from that spelling.
@@ -40,6 +42,18 @@ impl Symbol {
             self.spelled == other.spelled
         } else {
             self.name == other.name
+        }
+    }
+
+    /// Whether a C or C++ runtime could define it: any C name, and what is in `std` or reserved.
+    pub fn may_be_runtimes(&self) -> bool {
+        if self.is_raw() && !is_mangled(&self.spelled) {
+            return true;
+        }
+        match self.name.scope.first() {
+            Some(outermost) => outermost.word == "std" || outermost.word.starts_with("__"),
+            // `operator new`, or the type information of `int`.
+            None => self.name.is_operator() || self.name.is_class_data(),
         }
     }
 

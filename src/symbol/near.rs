@@ -6,10 +6,10 @@ use regex::Regex;
 
 use super::name::{Name, Part};
 use super::spelling::{canonical, shorten};
-use super::{Symbol, is_mangled};
+use super::{ScopeKind, Scopes, Symbol, is_mangled};
 
 /// Why two builds of the same declaration gave two names.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum AbiGap {
     /// `_GLIBCXX_USE_CXX11_ABI`.
     StringAbi {
@@ -28,8 +28,8 @@ pub enum AbiGap {
     },
     /// An inline namespace or ABI tag that names a release.
     Release {
-        wanted: String,
-        found: String,
+        wanted: Option<String>,
+        found: Option<String>,
     },
 }
 
@@ -46,149 +46,152 @@ pub enum Difference {
 }
 
 /// `None` if the two are the same name, or unrelated.
-pub fn difference(wanted: &Symbol, found: &Symbol) -> Option<Difference> {
+pub fn difference(wanted: &Symbol, found: &Symbol, scopes: &Scopes) -> Option<Difference> {
     let (a, b) = (&wanted.name, &found.name);
     if a == b || a.special != b.special {
         return None;
     }
-    let is_c = |symbol: &Symbol| symbol.is_raw() && !is_mangled(&symbol.spelled);
-    if is_c(wanted) != is_c(found)
+    if is_c_name(wanted) != is_c_name(found)
         && a.leaf.word == b.leaf.word
         && a.leaf.abi_tags == b.leaf.abi_tags
     {
-        let cpp = if is_c(wanted) { b } else { a };
+        let cpp = if is_c_name(wanted) { b } else { a };
         if cpp.parameters.is_some()
             && !cpp.is_template()
             && cpp.qualifiers.is_empty()
-            && cpp.scope.last().is_none_or(|part| !looks_like_class(part))
+            && scopes.class_of(cpp).is_none()
         {
             return Some(Difference::Linkage);
         }
     }
-    if let Some(gap) = abi_gap(a, b) {
+    if let Some(gap) = abi_gap(a, b, scopes) {
         return Some(Difference::Abi(gap));
     }
-    let same_signature = a.parameters == b.parameters && a.qualifiers == b.qualifiers;
     if a.words() == b.words() {
-        let arity = |name: &Name| name.parameters.as_ref().map(Vec::len);
-        return match () {
-            () if a
-                .parts()
-                .zip(b.parts())
-                .any(|(a, b)| a.arguments != b.arguments) =>
-            {
-                (a.is_template() && b.is_template() && arity(a) == arity(b))
-                    .then_some(Difference::TemplateArguments)
-            }
-            () if a.parameters == b.parameters => Some(Difference::Qualifiers),
-            () => Some(Difference::Parameters),
-        };
+        return difference_of_namesakes(a, b);
     }
-    if a.leaf == b.leaf && is_related_scope(a, b) && same_unqualified_signature(a, b) {
+    if a.leaf == b.leaf && is_related_scope(a, b, scopes) && same_unqualified_signature(a, b) {
         return Some(Difference::Scope);
     }
+    let same_signature = a.parameters == b.parameters && a.qualifiers == b.qualifiers;
     let is_plain = !a.is_operator()
         && !a.is_class_data()
         && a.leaf.word.starts_with('~') == b.leaf.word.starts_with('~');
-    (is_plain && same_signature && a.scope == b.scope && is_misspelling(&a.leaf.word, &b.leaf.word))
-        .then_some(Difference::Spelling)
+    if is_plain
+        && same_signature
+        && a.scope == b.scope
+        && is_misspelling(&a.leaf.word, &b.leaf.word)
+    {
+        return Some(Difference::Spelling);
+    }
+    None
+}
+
+fn is_c_name(symbol: &Symbol) -> bool {
+    symbol.is_raw() && !is_mangled(&symbol.spelled)
+}
+
+fn difference_of_namesakes(a: &Name, b: &Name) -> Option<Difference> {
+    if a.parts()
+        .zip(b.parts())
+        .any(|(a, b)| a.arguments != b.arguments)
+    {
+        let same_arity = a.parameters.as_ref().map(Vec::len) == b.parameters.as_ref().map(Vec::len);
+        return if a.is_template() && b.is_template() && same_arity {
+            Some(Difference::TemplateArguments)
+        } else {
+            None
+        };
+    }
+    if a.parameters == b.parameters {
+        Some(Difference::Qualifiers)
+    } else {
+        Some(Difference::Parameters)
+    }
 }
 
 /// Whether one slip of the hand turns one word into the other. Digits tell siblings apart (`Load32`, `Load64`).
 pub fn is_misspelling(a: &str, b: &str) -> bool {
-    let digits = |word: &str| {
-        word.chars()
+    if a.eq_ignore_ascii_case(b) {
+        return a != b;
+    }
+    a.len().abs_diff(b.len()) <= 1
+        && a.len().min(b.len()) >= 5
+        && a.get(..1) == b.get(..1)
+        && strsim::osa_distance(a, b) == 1
+        && a.chars()
             .filter(char::is_ascii_digit)
-            .collect::<String>()
-    };
-    let one_slip = || {
-        a.len().abs_diff(b.len()) <= 1
-            && a.len().min(b.len()) >= 5
-            && a.get(..1) == b.get(..1)
-            && strsim::osa_distance(a, b) == 1
-    };
-    a != b && (a.eq_ignore_ascii_case(b) || (one_slip() && digits(a) == digits(b)))
-}
-
-/// A mangled name does not say which scopes are classes, so convention has to.
-fn looks_like_class(part: &Part) -> bool {
-    part.arguments.is_some() || part.word.starts_with(char::is_uppercase)
+            .eq(b.chars().filter(char::is_ascii_digit))
 }
 
 /// A namespace was left out, added or mistyped, or `Class::` was forgotten. Two different classes are unrelated.
-fn is_related_scope(a: &Name, b: &Name) -> bool {
+fn is_related_scope(a: &Name, b: &Name, scopes: &Scopes) -> bool {
     let (a, b) = (a.owner(), b.owner());
     let (short, long) = if a.len() <= b.len() {
         (&a, &b)
     } else {
         (&b, &a)
     };
-    let is_class =
-        |word: Option<&&str>| word.is_some_and(|word| word.starts_with(char::is_uppercase));
     if short.len() == long.len() {
-        let mut changed = a.iter().zip(&b).filter(|(a, b)| a != b);
-        return changed.next().is_some_and(|(a, b)| is_misspelling(a, b))
-            && changed.next().is_none();
+        let changed: Vec<_> = a.iter().zip(&b).filter(|(a, b)| a != b).collect();
+        return matches!(changed[..], [(a, b)] if is_misspelling(a, b));
     }
     let mut rest = long.iter();
     let is_subsequence = short.iter().all(|word| rest.any(|other| other == word));
-    is_subsequence && (short.last() == long.last() || !is_class(short.last()))
+    let ends_in_class = short
+        .last()
+        .is_some_and(|word| scopes.kind(word) == ScopeKind::Class);
+    is_subsequence && (short.last() == long.last() || !ends_in_class)
 }
 
 fn same_unqualified_signature(a: &Name, b: &Name) -> bool {
+    a.qualifiers == b.qualifiers && unqualified_parameters(a) == unqualified_parameters(b)
+}
+
+fn unqualified_parameters(name: &Name) -> Option<String> {
     static SCOPE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"[0-9A-Za-z_]+::").expect("a valid pattern"));
-    let types = |name: &Name| {
-        name.parameters
-            .as_ref()
-            .map(|list| SCOPE.replace_all(&list.join(","), "").into_owned())
-    };
-    a.qualifiers == b.qualifiers && types(a) == types(b)
-}
-
-/// Whether a namespace is named like those that libraries use to tell releases apart: `lts_20240116`, `v10`, `icu_72`.
-pub fn is_version_namespace(word: &str) -> bool {
-    let stem = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_' || c == 'b');
-    word.contains(|c: char| c.is_ascii_digit())
-        && (stem.len() < word.len() || word.starts_with("lts_"))
-}
-
-fn flatten(name: &Name) -> String {
-    let part = |part: &Part| {
-        let tags: String = part
-            .abi_tags
-            .iter()
-            .map(|tag| format!("[abi:{tag}]"))
-            .collect();
-        let arguments = part
-            .arguments
-            .as_ref()
-            .map(|list| format!("<{}>", list.join(",")))
-            .unwrap_or_default();
-        format!("{}{tags}{arguments}", part.word)
-    };
-    let parameters = name
-        .parameters
-        .as_ref()
-        .map(|list| format!("({})", list.join(",")))
-        .unwrap_or_default();
-    format!(
-        "{}{parameters}{}",
-        name.parts().map(part).collect::<Vec<_>>().join("::"),
-        name.qualifiers
+    Some(
+        SCOPE
+            .replace_all(&name.parameters.as_ref()?.join(","), "")
+            .into_owned(),
     )
 }
 
-/// Splits a flattened name into its release markers and everything else.
-fn without_releases(text: &str) -> (String, Vec<String>) {
+fn flatten(name: &Name) -> String {
+    let mut text = name
+        .parts()
+        .map(flatten_part)
+        .collect::<Vec<_>>()
+        .join("::");
+    if let Some(parameters) = &name.parameters {
+        text += &format!("({})", parameters.join(","));
+    }
+    text + &name.qualifiers
+}
+
+fn flatten_part(part: &Part) -> String {
+    let mut text = part.word.clone();
+    for tag in &part.abi_tags {
+        text += &format!("[abi:{tag}]");
+    }
+    if let Some(arguments) = &part.arguments {
+        text += &format!("<{}>", arguments.join(","));
+    }
+    text
+}
+
+/// Splits a flattened name into everything else and its release markers.
+fn without_releases(text: &str, scopes: &Scopes) -> (String, Vec<String>) {
     static MARKER: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"\[abi:([0-9A-Za-z_]+)\]|([0-9A-Za-z_]+)::").expect("a valid pattern")
     });
+    let text = canonical(&shorten(&text.replace("std::__debug::", "std::")));
     let mut releases = Vec::new();
-    let plain = MARKER.replace_all(text, |found: &regex::Captures<'_>| {
-        let namespace = found.get(2).filter(|word| {
-            is_version_namespace(word.as_str()) && !word.as_str().starts_with(char::is_uppercase)
-        });
+    let plain = MARKER.replace_all(&text, |found: &regex::Captures<'_>| {
+        let namespace = found
+            .get(2)
+            .filter(|word| scopes.kind(word.as_str()) == ScopeKind::Release);
         match found.get(1).or(namespace) {
             Some(release) => {
                 releases.push(release.as_str().to_owned());
@@ -200,49 +203,71 @@ fn without_releases(text: &str) -> (String, Vec<String>) {
     (plain.into_owned(), releases)
 }
 
-fn abi_gap(wanted: &Name, found: &Name) -> Option<AbiGap> {
-    static BACKPORT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?:absl|boost|nonstd|std::experimental|fundamentals)::(string_view|optional|variant|any|nullopt_t|in_place_t|monostate)").expect("a valid pattern")
-    });
+fn abi_gap(wanted: &Name, found: &Name, scopes: &Scopes) -> Option<AbiGap> {
     if wanted.leaf.word != found.leaf.word && !wanted.is_operator() {
         return None;
     }
     let (a, b) = (flatten(wanted), flatten(found));
-    let reduce = |text: &str| {
-        without_releases(&canonical(&shorten(
-            &text.replace("std::__debug::", "std::"),
-        )))
-    };
-    let ((plain_a, releases_a), (plain_b, releases_b)) = (reduce(&a), reduce(&b));
+    let (plain_a, releases_a) = without_releases(&a, scopes);
+    let (plain_b, releases_b) = without_releases(&b, scopes);
     if plain_a != plain_b {
-        let standard = |text: &str| canonical(&shorten(&BACKPORT.replace_all(text, "std::$1")));
-        let is_backport = BACKPORT.is_match(&plain_a) != BACKPORT.is_match(&plain_b)
-            && standard(&plain_a) == standard(&plain_b);
-        return is_backport.then(|| AbiGap::LanguageStandard {
-            wanted_is_newer: !BACKPORT.is_match(&plain_a),
-        });
+        return language_gap(&plain_a, &plain_b);
     }
-    let only_one_has = |marks: &[&str]| {
-        let has = |text: &str| marks.iter().any(|mark| text.contains(mark));
-        (has(&a) != has(&b)).then(|| has(&a))
-    };
-    if let Some(wanted_is_libcxx) = only_one_has(&["std::__1::", "std::__ndk1::", "std::__Cr::"]) {
+    if let Some(wanted_is_libcxx) =
+        only_first_has(&a, &b, &["std::__1::", "std::__ndk1::", "std::__Cr::"])
+    {
         return Some(AbiGap::StandardLibrary { wanted_is_libcxx });
     }
-    if let Some(wanted_is_new) = only_one_has(&["std::__cxx11::", "[abi:cxx11]"]) {
+    if let Some(wanted_is_new) = only_first_has(&a, &b, &["std::__cxx11::", "[abi:cxx11]"]) {
         return Some(AbiGap::StringAbi { wanted_is_new });
     }
-    if let Some(wanted_is_debug) = only_one_has(&["std::__debug::"]) {
+    if let Some(wanted_is_debug) = only_first_has(&a, &b, &["std::__debug::"]) {
         return Some(AbiGap::DebugContainers { wanted_is_debug });
     }
-    let own = |ours: &[String], theirs: &[String]| {
-        ours.iter()
-            .find(|release| !theirs.contains(release))
-            .cloned()
-            .unwrap_or_default()
-    };
-    let (wanted, found) = (own(&releases_a, &releases_b), own(&releases_b, &releases_a));
-    (wanted != found).then_some(AbiGap::Release { wanted, found })
+    let (wanted, found) = (
+        own_release(&releases_a, &releases_b),
+        own_release(&releases_b, &releases_a),
+    );
+    if wanted == found {
+        None
+    } else {
+        Some(AbiGap::Release { wanted, found })
+    }
+}
+
+/// One name has a library's copy of a standard type where the other has the type itself.
+fn language_gap(wanted: &str, found: &str) -> Option<AbiGap> {
+    const LIBRARIES: &str = "absl|boost|nonstd|std::experimental|fundamentals";
+    const TYPES: &str = "string_view|optional|variant|any|nullopt_t|in_place_t|monostate";
+    static BACKPORT: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(&format!("(?:{LIBRARIES})::({TYPES})")).expect("a valid pattern")
+    });
+    let [a, b] =
+        [wanted, found].map(|text| canonical(&shorten(&BACKPORT.replace_all(text, "std::$1"))));
+    let wanted_is_newer = !BACKPORT.is_match(wanted);
+    if a == b && wanted_is_newer == BACKPORT.is_match(found) {
+        Some(AbiGap::LanguageStandard { wanted_is_newer })
+    } else {
+        None
+    }
+}
+
+/// If just one of two texts has any of the marks, whether that is the first.
+fn only_first_has(first: &str, second: &str, marks: &[&str]) -> Option<bool> {
+    let [in_first, in_second] =
+        [first, second].map(|text| marks.iter().any(|mark| text.contains(mark)));
+    if in_first == in_second {
+        None
+    } else {
+        Some(in_first)
+    }
+}
+
+/// The first release marker that only `ours` has.
+fn own_release(ours: &[String], theirs: &[String]) -> Option<String> {
+    ours.iter()
+        .find(|release| !theirs.contains(release))
+        .cloned()
 }
 
 #[cfg(test)]
@@ -288,11 +313,12 @@ mod tests {
                 "fmt::v9::f(fmt::v9::A)",
                 "fmt::v10::f(fmt::v10::A)",
                 abi(AbiGap::Release {
-                    wanted: "v9".into(),
-                    found: "v10".into(),
+                    wanted: Some("v9".into()),
+                    found: Some("v10".into()),
                 }),
             ),
             ("Sha1::Sum()", "Sha256::Sum()", None),
+            ("net::ipv6::Parse()", "net::ipv4::Parse()", None),
             (
                 "M<float>::Trace() const",
                 "M<double>::Trace() const",
@@ -309,7 +335,11 @@ mod tests {
             ("SetValue()", "GetValue()", None),
         ] {
             assert_eq!(
-                difference(&Symbol::new(wanted), &Symbol::new(found)),
+                difference(
+                    &Symbol::new(wanted),
+                    &Symbol::new(found),
+                    &Scopes::default()
+                ),
                 expected,
                 "{wanted} against {found}"
             );

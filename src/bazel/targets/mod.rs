@@ -4,6 +4,7 @@
 //! package, and `settle` puts all the doubts to Bazel in one query.
 
 mod conditions;
+mod generated;
 mod graph;
 mod ownership;
 mod package;
@@ -27,7 +28,6 @@ use self::package::PackageTargets;
 use super::bazelrc::Bazelrc;
 use super::starlark::{BuildFile, Item, Values};
 use super::{Bazel, Workspace};
-use crate::binary::read_text;
 use crate::label::{Label, Package, Repository};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +53,28 @@ pub struct Targets<'a> {
     bazelrc: OnceCell<Bazelrc>,
 }
 
+/// One that cannot be read may hold any target.
+fn read_build_file(workspace: &Workspace, path: std::path::PathBuf) -> BuildFile {
+    tracing::debug!("reading {}", path.display());
+    match BuildFile::read(&path) {
+        Ok(file) => {
+            if file.is_partial {
+                let why = "part of it has a syntax error, or is past the limits";
+                workspace.gaps.record_unread(&path, why);
+            }
+            file
+        }
+        Err(error) => {
+            workspace.gaps.record_unread(&path, error);
+            BuildFile {
+                path,
+                is_partial: true,
+                ..BuildFile::default()
+            }
+        }
+    }
+}
+
 impl<'a> Targets<'a> {
     pub fn new(workspace: &'a Workspace) -> Self {
         Self {
@@ -72,17 +94,10 @@ impl<'a> Targets<'a> {
         if let Some(known) = self.packages.borrow().get(package) {
             return known.clone();
         }
-        let read = |path: std::path::PathBuf| {
-            BuildFile::read(&path).unwrap_or(BuildFile {
-                path,
-                is_partial: true,
-                ..BuildFile::default()
-            })
-        };
-        let targets = self
-            .workspace
-            .build_file(package)
-            .map(|path| Rc::new(PackageTargets::from_syntax(package, read(path))));
+        let targets = self.workspace.build_file(package).map(|path| {
+            let file = read_build_file(self.workspace, path);
+            Rc::new(PackageTargets::from_syntax(package, file))
+        });
         self.packages
             .borrow_mut()
             .insert(package.clone(), targets.clone());
@@ -240,7 +255,7 @@ impl<'a> Targets<'a> {
             let text = |file: &crate::label::SourcePath| {
                 Some((
                     Package::new(repository, file.path.parent()?.to_str()?),
-                    read_text(&workspace.disk_path(file)?).ok()?,
+                    workspace.read_text(&workspace.disk_path(file)?)?,
                 ))
             };
             Rc::new(files.par_iter().filter_map(text).collect())

@@ -5,8 +5,7 @@ use std::rc::Rc;
 
 use super::{Kind, Target, Targets};
 use crate::bazel::starlark::Item;
-use crate::bazel::{OutputPath, OutputTree, Place};
-use crate::binary::read_text;
+use crate::bazel::{OutputPath, OutputTree, Place, split_at_objects};
 use crate::label::{Label, Package, Repository, SourcePath};
 
 const MAX_FILEGROUP_NESTING: usize = 8;
@@ -153,8 +152,7 @@ impl Targets<'_> {
     /// The target that an object, archive or shared library belongs to.
     pub fn label_of(&self, place: &Place) -> Option<Label> {
         // Every object in one folder has the same owner.
-        let is_loose =
-            place.member.is_none() && place.stem().is_some() && place.path.starts_with("bazel-out");
+        let is_loose = place.member.is_none() && place.stem().is_some() && place.is_output();
         let key = if is_loose {
             place.path.parent()?
         } else {
@@ -229,10 +227,12 @@ impl Targets<'_> {
             on_disk
                 .ancestors()
                 .nth(label.name.split('/').count())
-                .is_some_and(|folder| folder.join("_objs").join(&*label.name).is_dir())
+                .is_some_and(|folder| OutputTree::objects_in(folder, &label.name).is_dir())
         };
         let from_params = || {
-            let params = read_text(&OutputTree::params_of(&on_disk)?).ok()?;
+            let params = self
+                .workspace
+                .read_text(&OutputTree::params_of(&on_disk)?)?;
             let mut objects = params.lines().filter_map(|line| {
                 self.object_label(&repository, &OutputPath::parse(Path::new(line))?.path)
             });
@@ -283,10 +283,12 @@ impl Targets<'_> {
 
     /// From `<package>/_objs/<name>/[<number>/]<stem>.o`, where the name may hold slashes.
     fn object_label(&self, repository: &Repository, path: &str) -> Option<Label> {
-        let (package, rest) = path
-            .strip_prefix("_objs/")
-            .map(|rest| ("", rest))
-            .or(path.split_once("/_objs/"))?;
+        let (package, _) = split_at_objects(path.as_bytes())?;
+        let package = &path[..package.len()];
+        let rest = path[package.len()..]
+            .trim_start_matches('/')
+            .split_once('/')?
+            .1;
         let (package, folder) = (Package::new(repository, package), Path::new(rest).parent()?);
         let declared = folder
             .ancestors()

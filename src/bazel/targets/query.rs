@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::Value;
+use serde::Deserialize;
 
 use super::package::PackageTargets;
 use super::target::{Kind, Target};
@@ -49,86 +49,133 @@ pub fn ask(
         ],
     )?;
     let mut answers = BTreeMap::<_, Vec<_>>::new();
-    for answer in output
-        .lines()
-        .filter_map(|line| answer(workspace, &serde_json::from_str(line).ok()?))
-    {
-        answers
-            .entry(answer.label.package.clone())
-            .or_default()
-            .push(answer);
+    for line in output.lines() {
+        let queried: QueriedTarget = serde_json::from_str(line)?;
+        if let Some(answer) = queried.into_answer(workspace) {
+            answers
+                .entry(answer.label.package.clone())
+                .or_default()
+                .push(answer);
+        }
     }
     Ok(answers)
 }
 
-fn list(value: &Value) -> impl Iterator<Item = &Value> {
-    value.as_array().into_iter().flatten()
+/// One line of `--output=streamed_jsonproto`. Whatever has its default value is left out.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct QueriedTarget {
+    rule: Option<QueriedRule>,
+    package_group: Option<QueriedGroup>,
 }
 
-fn strings(value: &Value) -> Values {
-    Values::of(list(value).filter_map(Value::as_str).map(str::to_owned))
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct QueriedRule {
+    name: String,
+    rule_class: String,
+    /// `path:line:column`.
+    location: String,
+    attribute: Vec<QueriedValue>,
 }
 
-fn answer(workspace: &Workspace, target: &Value) -> Option<Answer> {
-    let label = |of: &Value| workspace.label(of["name"].as_str()?, &Package::default());
-    if let Some(group) = target.get("packageGroup") {
-        let attributes = [
-            ("packages".to_owned(), strings(&group["containedPackage"])),
-            (
-                "includes".to_owned(),
-                strings(&group["includedPackageGroup"]),
-            ),
-        ];
-        return Some(Answer {
-            label: label(group)?,
-            kind: Kind::PackageGroup,
-            line: None,
-            attributes: attributes.into(),
-        });
-    }
-    let rule = target.get("rule")?;
-    let attribute = |attribute: &Value| {
-        let mut values = plain(attribute);
-        for selector in list(&attribute["selectorList"]["elements"]) {
-            let arms = list(&selector["entries"]).map(|entry| {
-                (
-                    entry["label"].as_str().unwrap_or_default().to_owned(),
-                    plain(entry),
-                )
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct QueriedGroup {
+    name: String,
+    contained_package: Vec<String>,
+    included_package_group: Vec<String>,
+}
+
+/// An attribute, which has a `name`, or one arm of a `select()`, which has a `label`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct QueriedValue {
+    name: String,
+    label: String,
+    boolean_value: Option<bool>,
+    string_value: String,
+    string_list_value: Vec<String>,
+    string_dict_value: Vec<DictEntry>,
+    label_keyed_string_dict_value: Vec<DictEntry>,
+    selector_list: SelectorList,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct DictEntry {
+    key: String,
+    value: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SelectorList {
+    elements: Vec<Selector>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Selector {
+    entries: Vec<QueriedValue>,
+}
+
+impl QueriedTarget {
+    fn into_answer(self, workspace: &Workspace) -> Option<Answer> {
+        if let Some(group) = self.package_group {
+            return Some(Answer {
+                label: workspace.label(&group.name, &Package::default())?,
+                kind: Kind::PackageGroup,
+                line: None,
+                attributes: BTreeMap::from([
+                    ("packages".to_owned(), Values::of(group.contained_package)),
+                    (
+                        "includes".to_owned(),
+                        Values::of(group.included_package_group),
+                    ),
+                ]),
             });
+        }
+        let rule = self.rule?;
+        let attributes = rule.attribute.into_iter();
+        Some(Answer {
+            label: workspace.label(&rule.name, &Package::default())?,
+            kind: Kind::of(&rule.rule_class),
+            line: rule.location.rsplit(':').nth(1)?.parse().ok(),
+            attributes: attributes
+                .map(|value| (value.name.clone(), value.into_values()))
+                .collect(),
+        })
+    }
+}
+
+impl QueriedValue {
+    fn into_values(self) -> Values {
+        if let Some(flag) = self.boolean_value {
+            return Values::of([u8::from(flag).to_string()]);
+        }
+        let mut texts = Vec::new();
+        for entry in self
+            .string_dict_value
+            .iter()
+            .chain(&self.label_keyed_string_dict_value)
+        {
+            texts.push(format!("{}={}", entry.key, entry.value));
+        }
+        texts.extend(self.string_list_value);
+        if !self.string_value.is_empty() {
+            texts.push(self.string_value);
+        }
+        let mut values = Values::of(texts);
+        for selector in self.selector_list.elements {
+            let arms = selector
+                .entries
+                .into_iter()
+                .map(|arm| (arm.label.clone(), arm.into_values()));
             values.extend(Values::select(arms.collect(), None));
         }
-        Some((attribute["name"].as_str()?.to_owned(), values))
-    };
-    let line = rule["location"].as_str()?.rsplit(':').nth(1)?.parse().ok();
-    Some(Answer {
-        label: label(rule)?,
-        kind: Kind::of(rule["ruleClass"].as_str()?),
-        line,
-        attributes: list(&rule["attribute"]).filter_map(attribute).collect(),
-    })
-}
-
-fn plain(value: &Value) -> Values {
-    if let Some(flag) = value["booleanValue"].as_bool() {
-        return Values::of([u8::from(flag).to_string()]);
+        values
     }
-    let entries = list(&value["stringDictValue"]).chain(list(&value["labelKeyedStringDictValue"]));
-    let mut values = Values::of(entries.filter_map(|entry| {
-        Some(format!(
-            "{}={}",
-            entry["key"].as_str()?,
-            entry["value"].as_str()?
-        ))
-    }));
-    values.extend(strings(&value["stringListValue"]));
-    values.extend(Values::of(
-        value["stringValue"]
-            .as_str()
-            .filter(|text| !text.is_empty())
-            .map(str::to_owned),
-    ));
-    values
 }
 
 /// Joins Bazel's view of a package to its syntax, which knows the calls, their lines and the wrappers' names.

@@ -1,47 +1,51 @@
 //! `extern "C"` on one side only.
 
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::{Cause, Finding};
+use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::proposal::{Claim, Proposal};
+use crate::diagnose::{Cause, NoteKind};
+use crate::source::Entity;
 use crate::symbol::Difference;
 
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let near = case
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let near = facts
         .near(question)
         .first()
         .filter(|near| near.difference == Difference::Linkage)?;
-    let wants_cpp = question.symbol.name.parameters.is_some();
-    let declared = case
-        .declaration(question)
-        .map(|declared| declared.location());
+    let declared = facts.declaration(question).map(Entity::location);
     let (subject, owner) = (question.subject(), near.owner());
-    let (headline, advice) = if wants_cpp {
+    let topics = question.topics([near.owner_topic()]);
+    let (wanted, found) = (question.symbol.short(), near.found.short());
+    let mut proposal;
+    if question.symbol.name.parameters.is_some() {
+        proposal = Proposal::new(
+            Cause::CLinkage,
+            topics,
+            format!("{subject} calls C code in {owner} through a C++ declaration"),
+        );
+        proposal.comparison = Some((format!("{wanted} (C++)"), format!("{found} (C)")));
         let place = declared.as_ref().map_or("its declaration".into(), |place| {
             format!("the declaration at {place}")
         });
-        (
-            format!("{subject} calls C code in {owner} through a C++ declaration"),
-            format!(
-                "put {place} in extern \"C\" {{ }}; in a header that C also reads, guard that with #ifdef __cplusplus"
-            ),
-        )
+        proposal.advise(format!("put {place} in extern \"C\" {{ }}; in a header that C also reads, guard that with #ifdef __cplusplus"));
     } else {
-        (
+        proposal = Proposal::new(
+            Cause::CLinkage,
+            topics,
             format!("{subject} calls a C name, and {owner} defines it as C++"),
-            format!(
-                "declare it extern \"C\" before the definition at {}, best by including the header that does so",
-                near.location
-            ),
-        )
-    };
-    let language = |is_cpp| if is_cpp { "C++" } else { "C" };
-    let finding = Finding::new(Cause::CLinkage, near.certainty, headline)
-        .compare(
-            format!("{} ({})", question.symbol.short(), language(wants_cpp)),
-            format!("{} ({})", near.found.short(), language(!wants_cpp)),
-        )
-        .providers(near.provider.clone())
-        .note("declared", declared.map(|place| format!("at {place}")))
-        .note("defined", format!("at {}", near.location))
-        .advice(advice);
-    Some(finding)
+        );
+        proposal.comparison = Some((format!("{wanted} (C)"), format!("{found} (C++)")));
+        proposal.advise(format!(
+            "declare it extern \"C\" before the definition at {}, best by including the header that does so",
+            near.location
+        ));
+    }
+    proposal.cite(&near.assumptions);
+    proposal.claim(Claim::NoObjectDefines);
+    proposal.providers.extend(near.provider.clone());
+    proposal.note(
+        NoteKind::Declared,
+        declared.map(|place| format!("at {place}")),
+    );
+    proposal.note(NoteKind::Defined, format!("at {}", near.location));
+    Some(proposal)
 }

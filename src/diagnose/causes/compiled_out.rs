@@ -2,115 +2,97 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::{Cause, Finding, Fix, listing};
-use crate::failure::Certainty;
+use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::key::Topic;
+use crate::diagnose::proposal::{Claim, Proposal, Remedy};
+use crate::diagnose::{Cause, NoteKind};
 use crate::providers::Provider;
+use crate::symbol::Difference;
+use crate::words::listing;
 
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let contradicted = question
-        .candidates
-        .contradicted
-        .iter()
-        .filter(|written| !written.entity.conditions.is_empty());
-    let mut built = contradicted.filter_map(|written| {
-        Some((
-            Provider::written(written.owner.clone()?, written.entity),
-            written.entity.conditions.clone(),
-        ))
-    });
-    // With only a log, a conditional definition in a target that is already a dep.
-    let declared = || {
-        question
-            .best()
-            .filter(|best| !best.conditions.is_empty())
-            .map(|best| (best.clone(), best.conditions.clone()))
-    };
-    let (provider, conditions) = built.next().or_else(declared)?;
-    // With a definition in the `#else` too, one of them was compiled.
-    let in_file = |entity: &&crate::source::Entity| {
-        entity.is_definition
-            && entity.fits_exactly(question.symbol)
-            && provider
-                .source
-                .as_ref()
-                .is_some_and(|(file, _)| *file == entity.file)
-    };
-    let innermost: Vec<_> = case
-        .entities(question.symbol)
-        .filter(in_file)
-        .filter_map(|entity| entity.conditions.last())
-        .collect();
-    if innermost.iter().any(|test| {
-        innermost
-            .iter()
-            .any(|other| **other == format!("!({test})") || test.strip_prefix('!') == Some(other))
-    }) {
-        return None;
-    }
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let (provider, test) = conditional_definition(question)?;
     // If the file made a near name under the same condition, the condition was on.
-    if case
+    let made_near_name = facts
         .near(question)
         .iter()
-        .any(|near| matches!(near.difference, crate::symbol::Difference::Abi(_)) && near.is_in_link)
-    {
+        .any(|near| matches!(near.difference, Difference::Abi(_)) && near.is_in_link);
+    if made_near_name || is_defined_either_way(facts, question, &provider) {
         return None;
     }
-    let (owner, place, test) = (
-        provider.target.clone(),
-        provider.location()?,
-        conditions.join(" && "),
-    );
-    let is_macro = |word: &&str| {
-        word.starts_with(|c: char| c.is_alphabetic() || c == '_') && *word != "defined"
-    };
-    let macros: BTreeSet<_> = test
-        .split(|c: char| !c.is_alphanumeric() && c != '_')
-        .filter(is_macro)
-        .collect();
-    let single = macros
-        .first()
-        .filter(|_| macros.len() == 1 && !test.contains(['<', '>', '=']));
-    let is_negated = test.matches('!').count() % 2 == 1;
-    let (advice, flag) = match single {
-        Some(&"NDEBUG") if is_negated => (
-            "-c opt defines NDEBUG, so put the use under the same condition, or move the definition out of it"
-                .to_owned(),
-            None,
-        ),
-        Some(name) if is_negated => {
-            (format!("stop defining {name} for {owner}, or put the use under the same condition"), None)
-        }
-        Some(name) => (
-            format!(
-                "add \"{name}\" to the defines of {owner}, which passes it on to dependents; or put the use under the same condition"
-            ),
-            Some(format!("--copt=-D{name}")),
-        ),
-        None => (
-            format!("make the condition true for {owner} through its defines, or put the use under the same condition"),
-            None,
-        ),
-    };
+    let owner = &provider.target;
+    let macros = macros_in(&test);
     let what = if macros.is_empty() {
         "#if 0".into()
     } else {
         listing(&macros, 3)
     };
-    let finding = Finding::new(
-        Cause::CompiledOut,
-        Certainty::Likely,
-        format!("{owner} was compiled without the definition, which depends on {what}"),
-    )
-    .note("defined", format!("at {place}, under #if {test}"))
-    .note(
-        "set by",
-        single
-            .filter(|_| is_negated)
-            .and_then(|name| case.targets.where_set(&owner, name)),
-    )
-    .providers([provider])
-    .advice(advice)
-    .fixes(flag.map(|flag| Fix::flags(vec![flag], "defines it for the whole build")));
-    Some(finding)
+    let mut topics = vec![owner.into()];
+    topics.extend(macros.iter().map(|name| Topic::Macro((*name).to_owned())));
+    let headline = format!("{owner} was compiled without the definition, which depends on {what}");
+    let mut proposal = Proposal::new(Cause::CompiledOut, topics, headline);
+    proposal.claim(Claim::NoObjectDefines);
+    proposal.note(
+        NoteKind::Defined,
+        format!("at {}, under #if {test}", provider.location()?),
+    );
+    let is_negated = test.matches('!').count() % 2 == 1;
+    match macros.first() {
+        Some(name) if macros.len() == 1 && !test.contains(['<', '>', '=']) && is_negated => {
+            proposal.note(NoteKind::SetBy, facts.targets.where_set(owner, name));
+            proposal.advise(match *name {
+                "NDEBUG" => "-c opt defines NDEBUG, so put the use under the same condition, or move the definition out of it".to_owned(),
+                _ => format!("stop defining {name} for {owner}, or put the use under the same condition"),
+            });
+        }
+        Some(name) if macros.len() == 1 && !test.contains(['<', '>', '=']) => {
+            proposal.advise(format!(
+                "add \"{name}\" to the defines of {owner}, which passes it on to dependents; \
+                 or put the use under the same condition"
+            ));
+            proposal.remedies.push(Remedy::flags(vec![format!("--copt=-D{name}")], "defines it for the whole build"));
+        }
+        _ => proposal.advise(format!("make the condition true for {owner} through its defines, or put the use under the same condition")),
+    }
+    proposal.providers.push(provider);
+    Some(proposal)
+}
+
+/// The provider, and the expression that its definition is under.
+fn conditional_definition(question: &Question<'_>) -> Option<(Provider, String)> {
+    for written in &question.candidates.contradicted {
+        if !written.entity.conditions.is_empty()
+            && let Some(provider) = written.provider()
+        {
+            return Some((provider, written.entity.conditions.join(" && ")));
+        }
+    }
+    // With only a log, a conditional definition in a target that is already a dep.
+    let best = question.best().filter(|best| !best.conditions.is_empty())?;
+    Some((best.clone(), best.conditions.join(" && ")))
+}
+
+/// With a definition in the `#else` too, one of them was compiled.
+fn is_defined_either_way(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) -> bool {
+    let definitions = facts
+        .entities(question.symbol)
+        .filter(|entity| entity.defines(question.symbol) && provider.file() == Some(&entity.file));
+    let tests: Vec<_> = definitions
+        .filter_map(|entity| entity.conditions.last())
+        .collect();
+    tests.iter().any(|test| {
+        tests
+            .iter()
+            .any(|other| **other == format!("!({test})") || test.strip_prefix('!') == Some(other))
+    })
+}
+
+fn macros_in(test: &str) -> BTreeSet<&str> {
+    let words = test.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    words
+        .filter(|word| {
+            *word != "defined"
+                && word.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
+        })
+        .collect()
 }

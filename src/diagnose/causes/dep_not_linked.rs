@@ -1,93 +1,123 @@
 //! The dep is declared, in a way that puts nothing on the link line.
 
+use super::edges::add_dep;
 use crate::bazel::{Edge, Kind};
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::{Cause, Change, Finding, Fix, FixKind, Safety, Value, edges};
+use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::proposal::{Claim, Proposal, Remedy};
+use crate::diagnose::{Cause, Change, FixKind, NoteKind, Value};
+use crate::label::Label;
+use crate::providers::Provider;
 
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let user = case.dependent(question)?;
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let user = facts.dependent(question)?;
+    if question.best()?.is_in_link {
+        return None;
+    }
     question
         .ranking
         .providers
         .iter()
-        .filter(|_| question.best().is_some_and(|best| !best.is_in_link))
-        .find_map(|provider| {
-            let targets = case.targets;
-            let path = targets.path(user, &provider.target, |edge| {
-                edge.guard.is_none()
-                    && (edge.can_link() || (edge.from == *user && edge.to == provider.target))
-            })?;
-            let (edge, why, fix) = path
-                .iter()
-                .find_map(|edge| dead_end(case, edge).map(|(why, fix)| (edge, why, fix)))?;
-            // A program that merely shares the library is not what was meant to supply it.
-            let is_meant = edge.to == provider.target
-                || targets.get(&edge.to).is_some_and(|target| {
-                    target.kind == Kind::SharedLibrary || targets.is_set(&target, "linkshared")
-                });
-            let headline = format!(
-                "{} lists {} in {}, which links none of its code",
-                edge.from, edge.to, edge.attribute
-            );
-            let others = question
-                .ranking
-                .providers
-                .iter()
-                .filter(|other| other.target != provider.target);
-            is_meant.then(|| {
-                Finding::new(Cause::DepNotLinked, provider.certainty, headline)
-                    .providers([provider].into_iter().chain(others).cloned())
-                    .note("why", why.to_owned())
-                    .fixes([fix])
-            })
-        })
+        .find_map(|provider| propose_for(facts, question, user, provider))
 }
 
-fn dead_end(case: &Case<'_>, edge: &Edge) -> Option<(&'static str, Fix)> {
-    let target = case.targets.get(&edge.to)?;
-    let is_dep = matches!(edge.attribute, "deps" | "implementation_deps");
-    let is_shared = target.kind == Kind::Binary && case.targets.is_set(&target, "linkshared");
-    let move_to = |attribute, keeps: bool| {
-        let mut edits = vec![case.edit(
-            &edge.from,
-            attribute,
-            Change::Add(Value::Label(edge.to.clone())),
-        )];
-        edits.extend(
-            (!keeps)
-                .then(|| case.edit(&edge.from, edge.attribute, Change::Remove(edge.to.clone()))),
-        );
-        Fix::editing(
-            FixKind::MoveDep,
-            Safety::Policy,
-            format!("list {} in the {attribute} of {}", edge.to, edits[0].target),
-            edits,
-        )
-    };
+fn propose_for(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    user: &Label,
+    provider: &Provider,
+) -> Option<Proposal> {
+    let targets = facts.targets;
+    let path = targets.path(user, &provider.target, |edge| {
+        edge.guard.is_none()
+            && (edge.can_link() || (edge.from == *user && edge.to == provider.target))
+    })?;
+    let (edge, (why, remedy)) = path
+        .iter()
+        .find_map(|edge| Some((edge, dead_end(facts, edge)?)))?;
+    // A program that merely shares the library is not what was meant to supply it.
+    let is_shared = targets.get(&edge.to).is_some_and(|target| {
+        target.kind == Kind::SharedLibrary || targets.is_set(&target, "linkshared")
+    });
+    if edge.to != provider.target && !is_shared {
+        return None;
+    }
+    let headline = format!(
+        "{} lists {} in {}, which links none of its code",
+        edge.from, edge.to, edge.attribute
+    );
+    let mut proposal = Proposal::new(
+        Cause::DepNotLinked,
+        vec![(&edge.from).into(), (&edge.to).into()],
+        headline,
+    );
+    proposal.providers.push(provider.clone());
+    proposal.providers.extend(
+        question
+            .ranking
+            .providers
+            .iter()
+            .filter(|other| other.target != provider.target)
+            .cloned(),
+    );
+    proposal.note(NoteKind::Why, why.to_owned());
+    proposal.remedies.push(remedy);
+    proposal.claim(Claim::Rule(edge.to.clone()));
+    proposal.claim(Claim::Path(path));
+    Some(proposal)
+}
+
+/// Why an edge links nothing, and what would.
+fn dead_end(facts: &Facts<'_>, edge: &Edge) -> Option<(&'static str, Remedy)> {
+    let target = facts.targets.get(&edge.to)?;
+    let is_shared = target.kind == Kind::Binary && facts.targets.is_set(&target, "linkshared");
     match target.kind {
         Kind::Binary
             if is_shared && edge.attribute != "srcs" && edge.attribute != "shared_library" =>
         {
             Some((
                 "a shared cc_binary is linked only from srcs, or through a cc_import",
-                move_to("srcs", !is_dep),
+                move_to(facts, edge, "srcs"),
             ))
         }
-        Kind::SharedLibrary if is_dep || edge.attribute == "data" => Some((
+        Kind::SharedLibrary if is_dep(edge) || edge.attribute == "data" => Some((
             "a cc_shared_library is linked only from dynamic_deps",
-            move_to("dynamic_deps", !is_dep),
+            move_to(facts, edge, "dynamic_deps"),
         )),
-        Kind::Binary | Kind::Test if !is_shared && !target.is_guess => Some((
-            "a program's code is not passed on to its dependents",
-            Fix::advice(format!(
+        Kind::Binary | Kind::Test if !is_shared && !target.is_guess => {
+            let advice = format!(
                 "move the defining file out of {} into a cc_library, and depend on that",
                 edge.to
-            )),
-        )),
+            );
+            Some((
+                "a program's code is not passed on to its dependents",
+                Remedy::advice(advice),
+            ))
+        }
         kind if kind.is_linkable() && !edge.can_link() => Some((
             "that attribute passes on files, not code to link",
-            edges::add_dep(case, &edge.from, &edge.to, Safety::Safe),
+            add_dep(facts, &edge.from, &edge.to),
         )),
         _ => None,
     }
+}
+
+fn is_dep(edge: &Edge) -> bool {
+    matches!(edge.attribute, "deps" | "implementation_deps")
+}
+
+/// An entry in `data` still brings the file, so it stays.
+fn move_to(facts: &Facts<'_>, edge: &Edge, attribute: &'static str) -> Remedy {
+    let mut edits = vec![facts.edit(
+        &edge.from,
+        attribute,
+        Change::Add(Value::Label(edge.to.clone())),
+    )];
+    if is_dep(edge) {
+        edits.push(facts.edit(&edge.from, edge.attribute, Change::Remove(edge.to.clone())));
+    }
+    Remedy::editing(
+        FixKind::MoveDep,
+        format!("list {} in the {attribute} of {}", edge.to, edits[0].target),
+        edits,
+    )
 }

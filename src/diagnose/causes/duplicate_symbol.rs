@@ -1,134 +1,129 @@
 //! Two strong definitions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use crate::bazel::Place;
-use crate::diagnose::case::Case;
-use crate::diagnose::{Blamed, Cause, Finding, listing, words};
+use super::edges::describe_path;
+use crate::diagnose::facts::Facts;
+use crate::diagnose::key::Topic;
+use crate::diagnose::proposal::Proposal;
+use crate::diagnose::{Blamed, Cause, NoteKind};
 use crate::failure::Duplicate;
 use crate::label::SourcePath;
-use crate::providers::Provider;
+use crate::providers::{Provider, SourceLine};
+use crate::words::listing;
 
-pub fn explain(case: &Case<'_>) -> Vec<Finding> {
-    let mut by_places = std::collections::BTreeMap::<_, Vec<_>>::new();
-    for duplicate in &case.failure.duplicates {
+pub fn propose(facts: &Facts<'_>) -> Vec<Proposal> {
+    let mut by_places = BTreeMap::<_, Vec<_>>::new();
+    for duplicate in &facts.failure.duplicates {
         by_places
             .entry(&duplicate.places)
             .or_default()
             .push(duplicate);
     }
-    let blame = |duplicate: &&Duplicate| Blamed {
-        symbol: duplicate.symbol.clone(),
-        name: case.failure.spell(&duplicate.symbol),
-        uses: Vec::new(),
-        defined_in: Some(listing(&duplicate.places, 4)),
-    };
-    by_places
-        .into_values()
-        .map(|duplicates| Finding {
-            symbols: duplicates.iter().map(blame).collect(),
-            ..finding(case, duplicates[0])
-        })
-        .collect()
+    let mut proposals = Vec::new();
+    for duplicates in by_places.into_values() {
+        let mut proposal = proposal(facts, duplicates[0]);
+        for duplicate in duplicates {
+            proposal.cite(&duplicate.assumptions);
+            proposal.symbols.push(Blamed {
+                symbol: duplicate.symbol.clone(),
+                name: facts.failure.spell(&duplicate.symbol),
+                uses: Vec::new(),
+                defined_in: Some(listing(&duplicate.places, 4)),
+            });
+        }
+        proposals.push(proposal);
+    }
+    proposals
 }
 
-fn finding(case: &Case<'_>, duplicate: &Duplicate) -> Finding {
-    let provider = |place: &Place| {
-        let target = case.owner_of(place)?;
-        let source = case
-            .finder
-            .source_of(place, &target)
-            .map(|file| (file, None));
-        Some(Provider {
-            object: Some(place.clone()),
-            source,
-            is_in_link: true,
-            ..Provider::new(target, duplicate.certainty)
-        })
-    };
-    let mut providers: Vec<_> = duplicate.places.iter().filter_map(provider).collect();
-    let sources: Vec<SourcePath> = providers
-        .iter()
-        .filter_map(|provider| Some(provider.source.clone()?.0))
-        .collect();
-    providers.dedup_by_key(|provider| provider.target.clone());
-    let names: BTreeSet<_> = duplicate
-        .places
-        .iter()
-        .map(|place| {
-            case.owner_of(place)
-                .map_or(place.to_string(), |owner| owner.to_string())
-        })
-        .collect();
-    let who = listing(&names, 3);
-    let in_header = || {
-        let outlines = case
-            .finder
-            .index
-            .sources
-            .included_by(sources.first()?)
-            .into_iter()
-            .filter(|file| !file.is_compiled())
-            .map(|file| case.finder.index.sources.outline(&file));
-        outlines.into_iter().find_map(|outline| {
-            Some(
-                outline
-                    .entities
-                    .iter()
-                    .find(|entity| entity.is_definition && entity.fits_exactly(&duplicate.symbol))?
-                    .location(),
-            )
-        })
-    };
-    let (headline, advice) = match (&sources[..], &providers[..]) {
-        ([first, second, ..], _) if first == second => (
-            format!("{first} is compiled into {who}"),
-            format!("keep {first} in one library, and let the other depend on it"),
-        ),
-        (_, [first, second, ..])
-            if first.target.package.repository != second.target.package.repository
-                && (first.target.name == second.target.name
-                    || matches!(&sources[..], [a, b, ..] if a.path.file_name() == b.path.file_name())) =>
-        {
-            (
-                format!("{who} are two copies of one library, from different repositories"),
-                "use one repository under both names: one bazel_dep, an override, or repo_mapping in WORKSPACE"
-                    .to_owned(),
-            )
-        }
-        _ => match in_header() {
-            Some(place) => (
-                format!("a header gives its definition to {who}"),
-                format!("make the definition at {place} inline, or move it to one source file"),
-            ),
-            None => (
-                format!("{who} {} the same symbols", if names.len() == 1 { "defines twice" } else { "both define" }),
-                "keep one definition, or make each static or give it a namespace of its own".to_owned(),
-            ),
-        },
-    };
-    let mut finding = Finding::new(Cause::DuplicateSymbol, duplicate.certainty, headline).note(
-        "files",
-        (!sources.is_empty()).then(|| listing(sources.iter().collect::<BTreeSet<_>>(), 4)),
-    );
-    for provider in providers.iter().take(4) {
-        let path = case
-            .failure
-            .target
-            .as_ref()
-            .and_then(|target| case.targets.link_path(target, &provider.target));
-        finding = finding.note(
-            "path",
-            path.filter(|path| !path.is_empty())
-                .map(|path| words::path(&path)),
-        );
+fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
+    let mut proposal = Proposal::new(Cause::DuplicateSymbol, Vec::new(), String::new());
+    let mut definers = BTreeMap::new();
+    let mut sources = Vec::new();
+    for place in &duplicate.places {
+        let Some(owner) = facts.owner_of(place) else {
+            definers.insert(place.to_string(), Topic::Object(place.clone()));
+            continue;
+        };
+        definers.insert(owner.label.to_string(), Topic::from(&owner.label));
+        proposal.cite(&owner.assumptions);
+        let source = facts.source_of_object(place, &owner.label);
+        sources.extend(source.clone());
+        let mut provider = Provider::built(owner.label, place.clone());
+        provider.source = source.map(SourceLine::somewhere_in);
+        provider.is_in_link = true;
+        proposal.providers.push(provider);
     }
-    Finding {
-        site: providers
-            .last()
-            .and_then(|provider| case.site(&provider.target, "srcs")),
-        ..finding
+    proposal
+        .providers
+        .dedup_by_key(|provider| provider.target.clone());
+    proposal.topics = definers.values().cloned().collect();
+    let who = listing(definers.keys(), 3);
+
+    if let [first, second, ..] = &sources[..]
+        && first == second
+    {
+        proposal.headline = format!("{first} is compiled into {who}");
+        proposal.topics.push(Topic::Source(first.clone()));
+        proposal.advise(format!(
+            "keep {first} in one library, and let the other depend on it"
+        ));
+    } else if are_copies(&proposal.providers, &sources) {
+        proposal.headline =
+            format!("{who} are two copies of one library, from different repositories");
+        proposal.advise("use one repository under both names: one bazel_dep, an override, or repo_mapping in WORKSPACE");
+    } else if let Some(definition) = sources
+        .first()
+        .and_then(|file| facts.definition_in_headers(file, &duplicate.symbol))
+    {
+        proposal.headline = format!("a header gives its definition to {who}");
+        proposal.topics.push(Topic::Source(definition.file.clone()));
+        proposal.cite_source(&definition);
+        proposal.advise(format!(
+            "make the definition at {} inline, or move it to one source file",
+            definition.location()
+        ));
+    } else {
+        proposal.headline = match definers.len() {
+            0 => "two inputs define the same symbols".to_owned(),
+            1 => format!("{who} defines twice the same symbols"),
+            _ => format!("{who} both define the same symbols"),
+        };
+        proposal
+            .advise("keep one definition, or make each static or give it a namespace of its own");
     }
-    .providers(providers)
-    .advice(advice)
+    add_notes(facts, &sources, &mut proposal);
+    proposal
+}
+
+fn are_copies(providers: &[Provider], sources: &[SourcePath]) -> bool {
+    let [first, second, ..] = providers else {
+        return false;
+    };
+    let same_file = matches!(sources, [a, b, ..] if a.path.file_name() == b.path.file_name());
+    first.target.package.repository != second.target.package.repository
+        && (first.target.name == second.target.name || same_file)
+}
+
+fn add_notes(facts: &Facts<'_>, sources: &[SourcePath], proposal: &mut Proposal) {
+    if !sources.is_empty() {
+        proposal.note(NoteKind::Files, listing(BTreeSet::from_iter(sources), 4));
+    }
+    proposal.site = proposal
+        .providers
+        .last()
+        .and_then(|provider| facts.site(&provider.target, "srcs"));
+    let Some(failed) = &facts.failure.target else {
+        return;
+    };
+    let paths: Vec<_> = proposal
+        .providers
+        .iter()
+        .take(4)
+        .filter_map(|provider| facts.targets.link_path(failed, &provider.target))
+        .collect();
+    for path in paths.iter().filter(|path| !path.is_empty()) {
+        proposal.note(NoteKind::Path, describe_path(path));
+    }
 }

@@ -1,74 +1,107 @@
 //! Code was compiled to call a runtime that the link leaves out.
 
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::{Cause, Change, Finding, Fix, FixKind, Safety, Value};
-use crate::failure::Certainty;
-use crate::link::Runtime;
+use super::edges::add_linkopt;
+use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::key::Topic;
+use crate::diagnose::proposal::{Claim, Proposal, Remedy};
+use crate::diagnose::{Cause, NoteKind};
+use crate::label::Label;
+use crate::link::{LinkLine, Runtime};
 
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let runtime = runtime_of(facts, question)?;
+    let headline = format!("code is compiled for {runtime}, but its runtime is not linked");
+    let mut proposal = Proposal::new(
+        Cause::MissingRuntime,
+        vec![Topic::Runtime(runtime)],
+        headline,
+    );
+    proposal.claim(Claim::NotOnLine);
+    let Some(flag) = runtime.flag() else {
+        let why = "rustc adds the allocator only when it makes the final output, and a rust_library is not one";
+        proposal.note(NoteKind::Why, why.to_owned());
+        proposal.advise(
+            "depend on a rust_static_library, or give the Rust toolchain an allocator_library",
+        );
+        return Some(proposal);
+    };
+    match facts.failure.line() {
+        Some(line) if runtime.is_linked_by(line) => {
+            proposal.headline = format!(
+                "the link asks for {runtime}, but the driver's runtime for it lacks this name"
+            );
+            proposal.note(
+                NoteKind::Why,
+                "clang links no sanitizer into a shared object, and the C++ part of one only as clang++; \
+                 or the code comes from another compiler"
+                    .to_owned(),
+            );
+            proposal.advise("compile and link with one compiler; with clang, add --linkopt=-fsanitize-link-c++-runtime");
+        }
+        Some(line) if line.has_flag(flag) => {
+            let undoer = undoer(line);
+            proposal.note(
+                NoteKind::Why,
+                format!("{flag} is on the link line, but {undoer} takes its runtime away"),
+            );
+            proposal.note(NoteKind::NamedBy, facts.origin_of(&undoer).description);
+            proposal.advise(format!("take out {undoer}, or compile without {flag} too"));
+        }
+        _ => ask_for(facts, question, flag, &mut proposal),
+    }
+    Some(proposal)
+}
+
+fn runtime_of(facts: &Facts<'_>, question: &Question<'_>) -> Option<Runtime> {
+    let own = Runtime::of(&question.symbol.spelled)?;
     // A workspace may build its own OpenMP, and then the edge to it is what is missing.
-    let own = Runtime::of(&question.symbol.spelled)
-        .filter(|_| question.best().is_none_or(|best| best.is_weak))?;
+    if question.best().is_some_and(|best| !best.is_weak) {
+        return None;
+    }
+    if own != Runtime::AnySanitizer {
+        return Some(own);
+    }
     // What all sanitizers share is put down to the one that the other symbols show.
-    let named = case
+    let mut others = facts
         .failure
         .undefined
         .iter()
-        .filter_map(|other| Runtime::of(&other.symbol.spelled))
-        .find(|other| other.name.ends_with("Sanitizer"));
-    let runtime = named.filter(|_| own.name == "a sanitizer").unwrap_or(own);
-    let finding = Finding::new(
-        Cause::MissingRuntime,
-        Certainty::Proven,
-        format!(
-            "code is compiled for {}, but its runtime is not linked",
-            runtime.name
-        ),
-    );
-    if runtime.flag.is_empty() {
-        let finding = finding.note(
-            "why",
-            "rustc adds the allocator only when it makes the final output, and a rust_library is not one".to_owned(),
-        );
-        return Some(
-            finding.advice(
-                "depend on a rust_static_library, or give the Rust toolchain an allocator_library"
-                    .to_owned(),
-            ),
-        );
-    }
-    let flag = runtime.flag;
-    let has_own_copt = |user: &&crate::label::Label| {
-        case.targets.get(user).is_some_and(|target| {
-            case.targets
-                .attribute(&target, "copts")
-                .texts()
-                .any(|copt| copt == flag)
-        })
-    };
-    let on_target = question.user.as_ref().filter(has_own_copt).map(|user| {
-        let edit = case.edit(user, "linkopts", Change::Add(Value::Text(flag.into())));
-        Fix::editing(
-            FixKind::AddLinkopt,
-            Safety::Safe,
-            format!("add {flag} to the linkopts of {}", edit.target),
-            vec![edit],
-        )
+        .filter_map(|other| Runtime::of(&other.symbol.spelled));
+    Some(others.find(|other| other.is_sanitizer()).unwrap_or(own))
+}
+
+fn undoer(line: &LinkLine) -> String {
+    let mut flags = line.driver_arguments.iter().map(ToString::to_string);
+    let found = flags.rfind(|flag| {
+        flag.starts_with("-fno-sanitize=")
+            || ["-nostdlib", "-nodefaultlibs", "-r"].contains(&flag.as_str())
     });
-    let source = question
-        .user
-        .as_ref()
-        .and_then(|user| case.targets.where_set(user, flag));
-    let finding = finding
-        .note(
-            "why",
-            format!("{flag} has to be given to the link as well as to the compiler"),
-        )
-        .note("compiled with", source)
-        .fixes(on_target)
-        .fixes([Fix::flags(
-            vec![format!("--linkopt={flag}")],
-            "links it; put it in .bazelrc beside the --copt",
-        )]);
-    Some(finding)
+    found.unwrap_or("another option".to_owned())
+}
+
+fn ask_for(facts: &Facts<'_>, question: &Question<'_>, flag: &str, proposal: &mut Proposal) {
+    proposal.note(
+        NoteKind::Why,
+        format!("{flag} has to be given to the link as well as to the compiler"),
+    );
+    if let Some(user) = &question.user {
+        proposal.note(NoteKind::CompiledWith, facts.targets.where_set(user, flag));
+        if has_copt(facts, user, flag) {
+            proposal.remedies.push(add_linkopt(facts, user, flag));
+        }
+    }
+    proposal.remedies.push(Remedy::flags(
+        vec![format!("--linkopt={flag}")],
+        "links it; put it in .bazelrc beside the --copt",
+    ));
+}
+
+fn has_copt(facts: &Facts<'_>, label: &Label, flag: &str) -> bool {
+    let targets = facts.targets;
+    targets.get(label).is_some_and(|target| {
+        targets
+            .attribute(&target, "copts")
+            .texts()
+            .any(|copt| copt == flag)
+    })
 }

@@ -1,116 +1,144 @@
 //! The defining file is in no target's `srcs`.
 
-use crate::bazel::Kind;
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::edges::describe_guard;
-use crate::diagnose::{Cause, Change, Finding, Fix, FixKind, Safety, Value};
-use crate::failure::Certainty;
-use crate::label::{Label, SourcePath};
-use crate::providers::Provider;
+use std::collections::BTreeSet;
 
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
+use super::edges::{describe_guard, turn_on};
+use crate::bazel::starlark::Guard;
+use crate::bazel::{Kind, Target};
+use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::key::Topic;
+use crate::diagnose::proposal::{Claim, Proposal, Remedy};
+use crate::diagnose::{Cause, Change, FixKind, NoteKind, Value};
+use crate::label::{Label, SourcePath};
+use crate::providers::Written;
+use crate::words::listing;
+
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     // A compiled definition that went wrong explains more than a stray copy does.
-    let uncompiled = Some(&question.candidates.uncompiled)
-        .filter(|_| question.candidates.contradicted.is_empty())?;
-    let header = case
+    if !question.candidates.contradicted.is_empty() || question.candidates.uncompiled.is_empty() {
+        return None;
+    }
+    let header = facts
         .declaration(question)
         .map(|declared| &declared.file)
         .filter(|file| !file.is_compiled());
-    let written = uncompiled.iter().min_by_key(|written| {
-        (
-            written.owner.is_none(),
-            header.is_none_or(|header| {
-                header.path.with_extension("") != written.compiled.path.with_extension("")
-            }),
-        )
-    })?;
-    let file = written.compiled;
-    if let Some((owner, guard)) = written.owner.as_ref().zip(written.guard.as_deref()) {
-        let finding = Finding::new(
-            Cause::MissingSource,
-            Certainty::Likely,
-            format!("{file} is in the srcs of {owner} only under a condition that is off"),
-        );
-        let finding = finding
-            .providers([Provider::written(owner.clone(), written.entity)])
-            .note(
-                "condition",
-                format!("the file is {}", describe_guard(case, owner, guard)),
-            );
-        return Some(
-            finding
-                .fixes(case.turn_on([(owner, guard)].into_iter(), &format!("compiles {file}")))
-                .advice(format!("list {file} in srcs without the condition")),
-        );
-    }
-    let owners = likely_owners(case, question, file, header);
-    let label = case.targets.file_label(file);
-    let is_clear = owners.len() == 1 && uncompiled.iter().all(|other| other.compiled == file);
-    let add = |owner: &Label| {
-        let edit = case.edit(
-            owner,
-            "srcs",
-            Change::Add(Value::Text(label.as_ref()?.name.to_string())),
-        );
-        Some(Fix::editing(
-            FixKind::AddSource,
-            if is_clear {
-                Safety::Safe
-            } else {
-                Safety::Choice
-            },
-            format!("add {file} to the srcs of {}", edit.target),
-            vec![edit],
-        ))
-    };
-    let is_unsure = label
-        .as_ref()
-        .is_some_and(|label| !case.targets.lists_all_sources(&label.package));
-    let others = uncompiled
+    let written = question
+        .candidates
+        .uncompiled
         .iter()
-        .map(|other| other.compiled)
-        .filter(|other| *other != file)
-        .collect::<std::collections::BTreeSet<_>>();
-    let finding = Finding::new(
-        Cause::MissingSource,
-        Certainty::Likely,
-        format!("{file} is in no target's srcs"),
-    )
-    .note("defined", format!("at {}", written.entity.location()))
-    .note(
-        "also",
-        (!others.is_empty()).then(|| {
-            format!(
-                "{} would define it too",
-                crate::diagnose::listing(others, 3)
-            )
-        }),
-    )
-    .note(
-        "caution",
-        is_unsure.then(|| {
-            "a macro or a loaded list in its package may compile it, which syntax does not show"
-                .to_owned()
-        }),
-    )
-    .fixes(owners.iter().filter_map(add))
-    .advice(owners.is_empty().then(|| {
-        format!(
-            "put {file} in a cc_library, and add that to the deps of {}",
-            question.subject()
-        )
-    }));
-    Some(finding)
+        .min_by_key(|written| {
+            let is_twin = header.is_some_and(|header| {
+                header.path.with_extension("") == written.compiled.path.with_extension("")
+            });
+            (written.owner.is_none(), !is_twin)
+        })?;
+    let mut proposal = match (&written.owner, &written.guard) {
+        (Some(owner), Some(guard)) => conditional(facts, written, owner, guard),
+        _ => unowned(facts, question, written, header),
+    };
+    proposal.cite_source(written.entity);
+    proposal.claim(Claim::NoObjectDefines);
+    Some(proposal)
 }
 
-/// The targets of the file's package that have its header, else those that are linked, else its libraries.
+fn conditional(facts: &Facts<'_>, written: &Written<'_>, owner: &Label, guard: &Guard) -> Proposal {
+    let file = written.compiled;
+    let headline = format!("{file} is in the srcs of {owner} only under a condition that is off");
+    let mut proposal = Proposal::new(
+        Cause::MissingSource,
+        vec![Topic::Source(file.clone()), owner.into()],
+        headline,
+    );
+    proposal.providers.extend(written.provider());
+    proposal.note(
+        NoteKind::Condition,
+        format!("the file is {}", describe_guard(facts, owner, guard)),
+    );
+    proposal.remedies.extend(turn_on(
+        facts,
+        &[(owner, guard)],
+        &format!("compiles {file}"),
+    ));
+    proposal.advise(format!("list {file} in srcs without the condition"));
+    proposal
+}
+
+fn unowned(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    written: &Written<'_>,
+    header: Option<&SourcePath>,
+) -> Proposal {
+    let file = written.compiled;
+    let mut proposal = Proposal::new(
+        Cause::MissingSource,
+        vec![Topic::Source(file.clone())],
+        format!("{file} is in no target's srcs"),
+    );
+    proposal.note(
+        NoteKind::Defined,
+        format!("at {}", written.entity.location()),
+    );
+    let mut others: BTreeSet<_> = question
+        .candidates
+        .uncompiled
+        .iter()
+        .map(|other| other.compiled)
+        .collect();
+    others.remove(file);
+    if !others.is_empty() {
+        proposal.note(
+            NoteKind::Also,
+            format!("{} would define it too", listing(&others, 3)),
+        );
+    }
+    let owners = likely_owners(facts, question, file, header);
+    if let Some(label) = facts.targets.file_label(file) {
+        if !facts.targets.lists_all_sources(&label.package) {
+            let caution = "a macro or a loaded list in its package may compile it, which syntax does not show";
+            proposal.note(NoteKind::Caution, caution.to_owned());
+        }
+        for owner in &owners {
+            let edit = facts.edit(
+                owner,
+                "srcs",
+                Change::Add(Value::Text(label.name.to_string())),
+            );
+            let remedy = Remedy::editing(
+                FixKind::AddSource,
+                format!("add {file} to the srcs of {}", edit.target),
+                vec![edit],
+            );
+            proposal
+                .remedies
+                .push(remedy.among(owners.len() + others.len()));
+        }
+    }
+    if owners.is_empty() {
+        proposal.advise(format!(
+            "put {file} in a cc_library, and add that to the deps of {}",
+            question.subject()
+        ));
+    }
+    proposal
+}
+
+/// How well a target would suit a file, the most telling sign first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Suitability {
+    has_header: bool,
+    is_linked: bool,
+    is_library: bool,
+}
+
+/// The targets of the file's package that have its header, else those that are linked.
 fn likely_owners(
-    case: &Case<'_>,
+    facts: &Facts<'_>,
     question: &Question<'_>,
     file: &SourcePath,
     header: Option<&SourcePath>,
 ) -> Vec<Label> {
-    let Some(package) = case.targets.package_of(file) else {
+    let Some(package) = facts.targets.package_of(file) else {
         return Vec::new();
     };
     let siblings = ["h", "hpp", "hh"].map(|extension| SourcePath {
@@ -121,30 +149,39 @@ fn likely_owners(
         .into_iter()
         .chain(&siblings)
         .chain([file])
-        .filter_map(|header| case.targets.file_label(header))
+        .filter_map(|header| facts.targets.file_label(header))
         .collect();
-    let mut targets = case.targets.in_package(&package);
-    targets.retain(|target| matches!(target.kind, Kind::Library | Kind::Binary | Kind::Test));
-    let score = |target: &crate::bazel::Target| {
-        let has_header = headers.iter().any(|header| {
-            case.targets
+    let mut scored = Vec::new();
+    for target in facts.targets.in_package(&package) {
+        let score = suitability(facts, question, &target, &headers);
+        if matches!(target.kind, Kind::Library | Kind::Binary | Kind::Test)
+            && (score.has_header || score.is_linked)
+        {
+            scored.push((score, target.label.clone()));
+        }
+    }
+    let best = scored.iter().map(|(score, _)| *score).max();
+    scored
+        .into_iter()
+        .filter(|(score, _)| Some(*score) == best)
+        .map(|(_, label)| label)
+        .collect()
+}
+
+fn suitability(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    target: &Target,
+    headers: &[Label],
+) -> Suitability {
+    Suitability {
+        has_header: headers.iter().any(|header| {
+            facts
+                .targets
                 .holding(target, &["hdrs", "srcs"], header)
                 .is_some()
-        });
-        (
-            has_header,
-            case.is_linked(question, &target.label),
-            target.kind == Kind::Library,
-        )
-    };
-    let best = targets
-        .iter()
-        .map(|target| score(target))
-        .max()
-        .filter(|(has_header, is_linked, _)| *has_header || *is_linked);
-    targets
-        .iter()
-        .filter(|target| Some(score(target)) == best)
-        .map(|target| target.label.clone())
-        .collect()
+        }),
+        is_linked: facts.is_linked(question, &target.label),
+        is_library: target.kind == Kind::Library,
+    }
 }

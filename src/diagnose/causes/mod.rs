@@ -1,72 +1,93 @@
-//! One file a cause.
+//! One file a cause. Each words what the facts suggest, and reads no file, runs no program and judges no certainty.
 
 mod abi_mismatch;
+mod bad_linkopt;
 mod c_linkage;
 mod compiled_out;
 mod dep_not_linked;
 mod dependency_cycle;
-pub mod duplicate_symbol;
+mod duplicate_symbol;
+mod edges;
 mod internal_linkage;
 mod key_function;
 mod link_order;
-pub mod linker_killed;
+mod linker_killed;
 mod missing_dep;
-pub mod missing_input;
+mod missing_input;
 mod missing_main;
 mod missing_runtime;
 mod missing_source;
 mod missing_system_library;
 mod needs_alwayslink;
 mod never_defined;
-pub mod not_a_link_failure;
+mod not_a_link_failure;
 mod not_exported;
+mod not_pic;
 mod rtti_mismatch;
 mod signature_mismatch;
 mod template_not_instantiated;
 pub mod unknown;
 
-use super::Finding;
-use super::case::{Case, Question};
+pub use self::edges::Planner;
+pub use self::missing_input::propose as about_inputs;
+use super::facts::{Facts, Question};
+use super::proposal::Proposal;
 
-type Explain = fn(&Case<'_>, &Question<'_>) -> Option<Finding>;
+enum Proposer {
+    Plain(fn(&Facts<'_>, &Question<'_>) -> Option<Proposal>),
+    /// One that has an edge planned.
+    Edge(fn(&Planner<'_>, &Question<'_>) -> Option<Proposal>),
+}
 
-/// The first that fits wins, so the order runs from the strongest evidence to the weakest.
-const ORDER: [Explain; 21] = [
-    missing_main::explain,
-    missing_runtime::explain,
-    not_exported::explain,
-    needs_alwayslink::explain,
+/// The first that survives vetting wins, so the order runs from the strongest evidence to the weakest.
+const ORDER: [Proposer; 26] = [
+    Proposer::Plain(missing_main::propose),
+    Proposer::Plain(missing_runtime::propose),
+    Proposer::Plain(not_exported::propose),
+    Proposer::Plain(needs_alwayslink::propose),
     // What the link's own files show beats a provider that is known only from its source.
-    abi_mismatch::explain_in_link,
-    missing_system_library::explain_toolchain,
-    internal_linkage::explain_inline_copy,
-    dep_not_linked::explain,
-    dependency_cycle::explain,
-    link_order::explain,
-    missing_dep::explain,
-    missing_source::explain,
-    rtti_mismatch::explain,
-    compiled_out::explain,
-    c_linkage::explain,
-    abi_mismatch::explain,
-    missing_system_library::explain_undeclared,
-    internal_linkage::explain,
-    template_not_instantiated::explain,
-    key_function::explain,
-    signature_mismatch::explain,
-];
-/// These fit where nothing else does.
-const LAST_RESORTS: [Explain; 4] = [
-    missing_system_library::explain,
-    abi_mismatch::explain_newer_runtime,
-    missing_dep::explain_by_association,
-    never_defined::explain,
+    Proposer::Plain(abi_mismatch::propose_in_link),
+    Proposer::Plain(missing_system_library::propose_toolchain),
+    Proposer::Plain(internal_linkage::propose_inline_copy),
+    Proposer::Plain(dep_not_linked::propose),
+    Proposer::Plain(dependency_cycle::propose),
+    Proposer::Edge(link_order::propose),
+    Proposer::Plain(link_order::propose_reordering),
+    Proposer::Edge(missing_dep::propose),
+    Proposer::Plain(missing_source::propose),
+    Proposer::Plain(rtti_mismatch::propose),
+    Proposer::Plain(compiled_out::propose),
+    Proposer::Plain(c_linkage::propose),
+    Proposer::Plain(abi_mismatch::propose),
+    Proposer::Plain(missing_system_library::propose_undeclared),
+    Proposer::Plain(internal_linkage::propose),
+    Proposer::Plain(template_not_instantiated::propose),
+    Proposer::Plain(key_function::propose),
+    Proposer::Plain(signature_mismatch::propose),
+    // These fit where nothing else does.
+    Proposer::Plain(missing_system_library::propose),
+    Proposer::Plain(abi_mismatch::propose_other_runtime),
+    Proposer::Edge(missing_dep::propose_as_last_resort),
+    Proposer::Plain(never_defined::propose),
 ];
 
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Finding {
-    ORDER
-        .iter()
-        .chain(&LAST_RESORTS)
-        .find_map(|explain| explain(case, question))
-        .unwrap_or_else(|| unknown::explain(case, question))
+/// Each is worked out only when the ones before it have fallen, since the later ones need the costly searches.
+pub fn about_symbol(
+    planner: &Planner<'_>,
+    question: &Question<'_>,
+) -> impl Iterator<Item = Proposal> {
+    ORDER.into_iter().filter_map(|proposer| match proposer {
+        Proposer::Plain(propose) => propose(planner.facts, question),
+        Proposer::Edge(propose) => propose(planner, question),
+    })
+}
+
+/// For all that is wrong with a link, but for its undefined symbols and its unread inputs.
+pub fn about_link(facts: &Facts<'_>) -> Vec<Proposal> {
+    let mut proposals = Vec::from_iter(not_a_link_failure::propose(facts));
+    proposals.extend(linker_killed::propose(facts));
+    proposals.extend(bad_linkopt::propose(facts));
+    proposals.extend(not_pic::propose(facts));
+    proposals.extend(duplicate_symbol::propose(facts));
+    proposals
 }

@@ -1,49 +1,58 @@
 //! A shared object depends on the provider, but nothing in it used the member, so the linker left that out.
 
-use super::not_exported::shared_objects_around;
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::{Cause, Change, Finding, Fix, FixKind, Safety};
+use super::edges::set_true;
+use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::proposal::{Claim, Proposal};
+use crate::diagnose::{Cause, NoteKind};
+use crate::label::Label;
+use crate::providers::Provider;
 
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let providers = question.ranking.providers.iter().filter(|provider| {
-        provider.object.is_some() && question.best().is_some_and(|best| !best.is_in_link)
-    });
-    let (provider, library) = providers.into_iter().find_map(|provider| {
-        Some((
-            provider,
-            shared_objects_around(case, provider)
-                .into_iter()
-                .find(|(_, owner)| *owner != provider.target)?
-                .1,
-        ))
-    })?;
-    let target = case
-        .targets
-        .get(&provider.target)
-        .filter(|target| !case.targets.is_set(target, "alwayslink"))?;
-    let edit = case.edit(&target.label, "alwayslink", Change::SetTrue);
-    let object = provider.location()?;
-    let finding = Finding::new(
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    if question.best()?.is_in_link {
+        return None;
+    }
+    let mut built = question
+        .ranking
+        .providers
+        .iter()
+        .filter(|provider| provider.is_built());
+    let (provider, library) =
+        built.find_map(|provider| Some((provider, library_around(facts, provider)?)))?;
+    let target = facts.targets.get(&provider.target)?;
+    if facts.targets.is_set(&target, "alwayslink") {
+        return None;
+    }
+    let headline = format!(
+        "{library} depends on {}, but left out the part that {} needs",
+        provider.target,
+        question.subject()
+    );
+    let mut proposal = Proposal::new(
         Cause::NeedsAlwayslink,
-        provider.certainty,
-        format!(
-            "{library} depends on {}, but left out the part that {} needs",
-            provider.target,
-            question.subject()
-        ),
-    )
-    .providers([provider.clone()])
-    .note(
-        "why",
+        question.topics([(&library).into(), (&provider.target).into()]),
+        headline,
+    );
+    proposal.claim(Claim::Rule(library.clone()));
+    proposal.claim(Claim::Rule(provider.target.clone()));
+    proposal.providers.push(provider.clone());
+    let object = provider.location()?;
+    proposal.note(
+        NoteKind::Why,
         format!(
             "nothing in {library} refers to {object}, and a linker takes only what is referred to"
         ),
-    )
-    .fixes([Fix::editing(
-        FixKind::SetAttribute,
-        Safety::Policy,
-        format!("set alwayslink = True on {}", edit.target),
-        vec![edit],
-    )]);
-    Some(finding)
+    );
+    proposal
+        .remedies
+        .push(set_true(facts, &target.label, "alwayslink"));
+    Some(proposal)
+}
+
+/// Another target's shared object that was linked with the provider.
+fn library_around(facts: &Facts<'_>, provider: &Provider) -> Option<Label> {
+    let mut libraries = facts
+        .shared_objects_around(provider)
+        .into_iter()
+        .map(|(_, library)| library);
+    libraries.find(|library| *library != provider.target)
 }

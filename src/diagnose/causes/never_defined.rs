@@ -1,79 +1,58 @@
 //! Declared, with no definition anywhere.
 
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::{Cause, Finding};
-use crate::failure::Certainty;
-use crate::source::Shape;
+use super::unknown::searched;
+use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::proposal::{Claim, Proposal};
+use crate::diagnose::{Cause, NoteKind};
+use crate::source::{Entity, Shape};
 
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let candidates = &question.candidates;
-    let declared = case
-        .declaration(question)
-        .filter(|_| candidates.providers.is_empty() && candidates.contradicted.is_empty())?;
-    // A definition in a repository that is not at hand cannot be ruled out.
-    let is_unseen = |edge: &crate::bazel::Edge| {
-        case.workspace()
-            .repositories
-            .root(&edge.to.package.repository)
-            .is_none()
-    };
-    let owners = case.finder.owners_of(&declared.file);
-    let unseen = owners
-        .iter()
-        .flat_map(|(owner, _)| case.targets.edges(owner))
-        .find(is_unseen);
-    let is_alike = |entity: &&crate::source::Entity| {
-        entity.is_definition
-            && entity.name.leaf.word == declared.name.leaf.word
-            && entity
-                .name
-                .scope
-                .last()
-                .is_some_and(|class| declared.context.enclosing.last() == Some(&class.word))
-            && !entity.is_in(&question.symbol.name.owner())
-    };
-    let alike = case.entities(question.symbol).find(is_alike).map(|entity| {
-        format!(
-            "{} at {}, which reads as another scope's",
-            entity.signature(),
-            entity.location()
-        )
-    });
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let declared = facts.declaration(question)?;
     let name = question.symbol.short();
-    let advice = match declared.shape {
-        Shape::Variable { is_constant: true } => {
-            format!(
-                "its address is taken, so it needs a definition: define {name} in one source file, without its value, or make it `static constexpr` and build with --cxxopt=-std=c++17"
-            )
-        }
-        Shape::Variable { .. } if declared.context.is_in_class => {
-            format!("define {name} in one source file, or declare it `static inline`")
-        }
-        _ => format!(
-            "define {name} in a source file{}",
-            owners
-                .first()
-                .map(|(owner, _)| format!(" of {owner}"))
-                .unwrap_or_default()
-        ),
-    };
-    let finding = Finding::new(
+    let mut proposal = Proposal::new(
         Cause::NeverDefined,
-        Certainty::Likely,
+        vec![question.name_topic()],
         format!("{name} is declared, but never defined"),
-    )
-    .note("declared", format!("at {}", declared.location()))
-    .note("similar", alike)
-    .note("searched", super::unknown::searched(case))
-    .note(
-        "caution",
-        unseen.map(|edge| {
+    );
+    proposal.claim(Claim::NothingDefines);
+    proposal.note(NoteKind::Declared, format!("at {}", declared.location()));
+    if let Some(alike) = facts
+        .entities(question.symbol)
+        .find(|entity| is_in_namesake_class(entity, declared, question))
+    {
+        proposal.note(
+            NoteKind::Similar,
             format!(
-                "{} is not at hand, and was not searched",
-                edge.to.package.repository
-            )
-        }),
-    )
-    .advice(advice);
-    Some(finding)
+                "{} at {}, which reads as another scope's",
+                alike.signature(),
+                alike.location()
+            ),
+        );
+    }
+    proposal.note(NoteKind::Searched, searched(facts));
+    proposal.advise(
+        match (&declared.shape, facts.owners_of(&declared.file).first()) {
+            (Shape::Variable { is_constant: true }, _) => format!(
+                "its address is taken, so it needs a definition: define {name} in one source file, \
+             without its value, or make it `static constexpr` and build with --cxxopt=-std=c++17"
+            ),
+            (Shape::Variable { .. }, _) if declared.context.is_in_class => {
+                format!("define {name} in one source file, or declare it `static inline`")
+            }
+            (_, Some(owner)) => format!("define {name} in a source file of {owner}"),
+            (_, None) => format!("define {name} in a source file"),
+        },
+    );
+    Some(proposal)
+}
+
+fn is_in_namesake_class(entity: &Entity, declared: &Entity, question: &Question<'_>) -> bool {
+    entity.is_definition
+        && entity.name.leaf.word == declared.name.leaf.word
+        && entity
+            .name
+            .scope
+            .last()
+            .is_some_and(|class| declared.context.enclosing.last() == Some(&class.word))
+        && !entity.is_in(&question.symbol.name.owner())
 }

@@ -1,19 +1,22 @@
-//! The build failed before any link.
+//! The build failed, and not in a link.
 
-use crate::diagnose::{Cause, Finding};
-use crate::failure::{Certainty, Failure, Stage};
+use crate::diagnose::facts::Facts;
+use crate::diagnose::proposal::Proposal;
+use crate::diagnose::{Cause, NoteKind};
+use crate::failure::Stage;
 
-pub fn explain(failure: &Failure) -> Option<Finding> {
-    let Stage::Earlier { phase, error } = &failure.stage else {
+pub fn propose(facts: &Facts<'_>) -> Option<Proposal> {
+    let Stage::Elsewhere(error) = &facts.failure.stage else {
         return None;
     };
-    let headline = if phase.is_empty() {
-        "the build failed, but not in a link".into()
-    } else {
-        format!("the build failed in {phase}, before any link")
+    let headline = match error.as_ref().and_then(|error| error.phase) {
+        Some(phase) => format!("the build failed in {phase}, and not in a link"),
+        None => "the log does not end well, and shows no failed link".to_owned(),
     };
-    Some(
-        Finding::new(Cause::NotALinkFailure, Certainty::Likely, headline)
-            .note("first error", (!error.is_empty()).then(|| error.clone())),
-    )
+    let mut proposal = Proposal::new(Cause::NotALinkFailure, Vec::new(), headline);
+    proposal.note(
+        NoteKind::FirstError,
+        error.as_ref().map(|error| error.text.clone()),
+    );
+    Some(proposal)
 }

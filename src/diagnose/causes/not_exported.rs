@@ -1,164 +1,149 @@
 //! A shared object holds the definition and keeps it to itself.
 
-use crate::bazel::{Kind, OutputTree};
-use crate::binary::{Binding, ObjectFile, read_text};
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::{Cause, Change, Finding, Fix, FixKind, Safety};
-use crate::failure::{Certainty, Stage};
+use std::path::PathBuf;
+
+use super::edges::set_true;
+use crate::bazel::{Kind, Place};
+use crate::binary::Binding;
+use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::key::Topic;
+use crate::diagnose::proposal::Proposal;
+use crate::diagnose::{Cause, NoteKind};
+use crate::failure::Stage;
 use crate::label::Label;
-use crate::link::VersionScript;
+use crate::link::Runtime;
 use crate::providers::Provider;
 
-/// The link's shared libraries that were built from a provider's code, each with its target.
-pub fn shared_objects_around(case: &Case<'_>, provider: &Provider) -> Vec<(ObjectFile, Label)> {
-    let inputs = case
-        .failure
-        .link
-        .iter()
-        .flat_map(|link| &link.replay.inputs)
-        .filter(|input| input.is_shared);
-    let labelled = case.shared_objects.get_or_init(|| {
-        inputs
-            .filter_map(|input| {
-                Some((
-                    &input.file,
-                    case.targets
-                        .label_of(&case.workspace().place(&input.file))?,
-                ))
-            })
-            .collect()
-    });
-    // A library's own shared object leaves its deps out. A binary's takes them in.
-    let holds = |label: &Label| {
-        *label == provider.target
-            || (matches!(
-                case.targets.kind(label),
-                Some(Kind::Binary | Kind::SharedLibrary)
-            ) && case
-                .targets
-                .path(label, &provider.target, crate::bazel::Edge::always_links)
-                .is_some())
-    };
-    labelled
-        .iter()
-        .filter(|(_, label)| holds(label))
-        .map(|(file, label)| ((*file).clone(), label.clone()))
-        .collect()
-}
+const MAKE_VISIBLE: &str = "mark it __attribute__((visibility(\"default\")))";
 
-/// The version script that makes a name local in a shared object, from that object's own params file.
-fn hiding_script(case: &Case<'_>, library: &ObjectFile, name: &str) -> Option<String> {
-    let params = read_text(&OutputTree::params_of(&library.path)?).ok()?;
-    let (_, rest) = params.split_once("-version-script")?;
-    let path = rest
-        .split(['=', ',', '\n'])
-        .find(|word| !word.is_empty() && !["-Xlinker", "-Wl"].contains(word))?;
-    let script = VersionScript::parse(&read_text(&case.workspace().locate(path.as_ref())).ok()?);
-    (script.exports(name) == Some(false)).then(|| path.to_owned())
-}
-
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let symbol = question.symbol;
-    let built = question
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    for provider in question
         .ranking
         .providers
         .iter()
-        .filter(|provider| provider.object.is_some() && !provider.is_in_link);
-    let mut around = built.flat_map(|provider| {
-        shared_objects_around(case, provider)
-            .into_iter()
-            .map(move |(file, owner)| (provider, file, owner))
-    });
-    let in_library = around.find_map(|(provider, file, owner)| {
-        let script = hiding_script(case, &file, &symbol.spelled);
-        (provider.is_hidden || script.is_some()).then(|| (provider.clone(), owner, script))
-    });
-    let Some((provider, library, script)) = in_library else {
-        return hidden_from_library(question).or_else(|| prebuilt(case, question));
-    };
+        .filter(|provider| provider.is_built() && !provider.is_in_link)
+    {
+        for (file, library) in facts.shared_objects_around(provider) {
+            let script = facts.hiding_script(file, &question.symbol.spelled);
+            if provider.is_hidden || script.is_some() {
+                return Some(hidden_by_library(
+                    facts, question, provider, &library, script,
+                ));
+            }
+        }
+    }
+    hidden_from_library(question).or_else(|| hidden_by_prebuilt(facts, question))
+}
+
+fn hidden_by_library(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    provider: &Provider,
+    library: &Label,
+    script: Option<PathBuf>,
+) -> Proposal {
     let target = &provider.target;
-    let is_own_object = library == *target && case.targets.kind(target) == Some(Kind::Library);
-    let set_static = |label: &Label| {
-        let edit = case.edit(label, "linkstatic", Change::SetTrue);
-        Fix::editing(
-            FixKind::SetAttribute,
-            Safety::Policy,
-            format!("set linkstatic = True on {}", edit.target),
-            vec![edit],
-        )
+    let headline = format!(
+        "the shared object of {library} does not export what {} needs",
+        question.subject()
+    );
+    let mut proposal = Proposal::new(
+        Cause::NotExported,
+        question.topics([library.into()]),
+        headline,
+    );
+    proposal.providers.push(provider.clone());
+    let advice = match script {
+        Some(script) => {
+            proposal.note(
+                NoteKind::Why,
+                format!("the version script {} makes it local", script.display()),
+            );
+            format!("list it under global: in {}", script.display())
+        }
+        None => {
+            proposal.note(NoteKind::Why, "it has hidden visibility".to_owned());
+            proposal.note(
+                NoteKind::SetBy,
+                facts.targets.where_set(target, "-fvisibility"),
+            );
+            format!("{MAKE_VISIBLE}, or take -fvisibility=hidden out of the copts of {target}")
+        }
     };
-    let why = script
-        .as_ref()
-        .map_or("it has hidden visibility".into(), |script| {
-            format!("the version script {script} makes it local")
-        });
-    let finding = Finding::new(Cause::NotExported, Certainty::Proven, format!("the shared object of {library} does not export what {} needs", question.subject()))
-        .note("why", why)
-        .note("set by", script.is_none().then(|| case.targets.where_set(target, "-fvisibility")).flatten())
-        .note("note", is_own_object.then(|| "a cc_test links each library as a shared object, so the same code links in a cc_binary".to_owned()))
-        .fixes(is_own_object.then(|| case.failure.target.iter().chain([target]).map(set_static)).into_iter().flatten())
-        .advice(script.map_or_else(|| format!("mark it __attribute__((visibility(\"default\"))), or take -fvisibility=hidden out of the copts of {target}"), |script| format!("list it under global: in {script}")))
-        .providers([provider]);
-    Some(finding)
+    if library == target && facts.targets.kind(target) == Some(Kind::Library) {
+        proposal.note(NoteKind::Note, "a cc_test links each library as a shared object, so the same code links in a cc_binary".to_owned());
+        for label in facts.failure.target.iter().chain([target]) {
+            proposal.remedies.push(set_true(facts, label, "linkstatic"));
+        }
+    }
+    proposal.advise(advice);
+    proposal
 }
 
 /// The other way round: a shared library needs what the program keeps hidden.
-fn hidden_from_library(question: &Question<'_>) -> Option<Finding> {
-    let provider = question.best().filter(|best| {
-        best.is_hidden
-            && best.is_in_link
-            && question.undefined.is_logged
-            && question
-                .uses
-                .iter()
-                .all(|used| used.place.as_ref().is_some_and(|place| place.is_shared()))
-    })?;
-    let finding = Finding::new(
-        Cause::NotExported,
-        Certainty::Proven,
-        format!(
-            "{} hides what the shared object of {} needs",
-            provider.target,
-            question.subject()
-        ),
-    );
-    Some(
-        finding
-            .providers([provider.clone()])
-            .advice("mark it __attribute__((visibility(\"default\")))".to_owned()),
-    )
-}
-
-/// A library with no objects here still lists its private symbols, unless it was stripped.
-fn prebuilt(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let is_open = question.candidates.providers.is_empty()
-        && question.candidates.contradicted.is_empty()
-        && case.failure.stage != Stage::Check
-        && crate::link::Runtime::of(&question.symbol.spelled).is_none();
-    let near = is_open.then(|| case.finder.index.near(question.symbol))?;
-    let local = near.iter().find(|near| {
-        near.is_shared
-            && near.binding == Binding::Local
-            && near.symbol.spelled == question.symbol.spelled
-            && case.finder.presence.has_file(&near.file)
-    })?;
-    // If an object has it as a local too, it was never global.
-    if near
+fn hidden_from_library(question: &Question<'_>) -> Option<Proposal> {
+    let provider = question.best()?;
+    let is_used_by_libraries = question
+        .uses
         .iter()
-        .any(|other| !other.is_shared && other.symbol.spelled == local.symbol.spelled)
+        .all(|used| used.place.as_ref().is_some_and(Place::is_shared));
+    if !provider.is_hidden
+        || !provider.is_in_link
+        || !question.undefined.is_logged
+        || !is_used_by_libraries
     {
         return None;
     }
-    let place = case.workspace().place(&local.file);
-    let finding = Finding::new(
-        Cause::NotExported,
-        Certainty::Proven,
-        format!("{place} does not export what {} needs", question.subject()),
-    )
-    .providers(case.finder.provider_of(local).and_then(Result::ok))
-    .note("why", "the library has it as a local symbol, through hidden visibility or a version script".to_owned())
-    .advice(
-        "use what the library does export, link its static archive, or rebuild it with this symbol exported".to_owned(),
+    let headline = format!(
+        "{} hides what the shared object of {} needs",
+        provider.target,
+        question.subject()
     );
-    Some(finding)
+    let mut proposal = Proposal::new(
+        Cause::NotExported,
+        question.topics([(&provider.target).into()]),
+        headline,
+    );
+    proposal.providers.push(provider.clone());
+    proposal.advise(MAKE_VISIBLE);
+    Some(proposal)
+}
+
+/// A library with no objects here still lists its private symbols, unless it was stripped.
+fn hidden_by_prebuilt(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let name = &question.symbol.spelled;
+    if !question.candidates.providers.is_empty()
+        || !question.candidates.contradicted.is_empty()
+        || facts.failure.stage == Stage::Check
+        || Runtime::of(name).is_some()
+    {
+        return None;
+    }
+    let namesakes: Vec<_> = facts
+        .sightings_near(question.symbol)
+        .iter()
+        .filter(|near| near.symbol.spelled == *name)
+        .collect();
+    // If an object has it as a local too, it was never global.
+    if namesakes.iter().any(|near| !near.is_shared) {
+        return None;
+    }
+    let local = namesakes
+        .iter()
+        .find(|near| near.binding == Binding::Local && facts.is_in_link(&near.file))?;
+    let place = facts.place(&local.file);
+    let headline = format!("{place} does not export what {} needs", question.subject());
+    let mut proposal = Proposal::new(
+        Cause::NotExported,
+        question.topics([Topic::Object(place)]),
+        headline,
+    );
+    proposal.providers.extend(facts.provider_of(local));
+    proposal.note(
+        NoteKind::Why,
+        "the library has it as a local symbol, through hidden visibility or a version script"
+            .to_owned(),
+    );
+    proposal.advise("use what the library does export, link its static archive, or rebuild it with this symbol exported");
+    Some(proposal)
 }

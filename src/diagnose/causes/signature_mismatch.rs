@@ -1,64 +1,83 @@
 //! A near definition differs in parameters, qualifiers, scope or spelling.
 
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::{Cause, Finding};
+use crate::diagnose::facts::{Facts, Near, Question};
+use crate::diagnose::proposal::{Claim, Proposal};
+use crate::diagnose::{Cause, NoteKind};
+use crate::source::Entity;
 use crate::symbol::Difference;
 
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let what = |difference: &Difference| match difference {
+fn wording(difference: &Difference) -> Option<&'static str> {
+    match difference {
         Difference::Parameters => Some("with other parameters"),
         Difference::Qualifiers => Some("with other qualifiers"),
         Difference::Scope => Some("in another scope"),
         Difference::Spelling => Some("under another spelling"),
         _ => None,
-    };
-    let mut misses = case
+    }
+}
+
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let mut misses = facts
         .near(question)
         .iter()
-        .filter(|near| !case.is_sibling(question, near))
-        .filter_map(|near| Some((near, what(&near.difference)?)));
-    let (near, what) = misses.next()?;
-    let rival = misses.find(|(other, _)| {
-        other.difference == near.difference
-            && other.found.name != near.found.name
-            && other.certainty == near.certainty
-    });
-    let declared = case
-        .declaration(question)
-        .map(|declared| declared.location());
+        .filter(|near| wording(&near.difference).is_some() && !facts.is_sibling(question, near));
+    let near = misses.next()?;
+    let name = question.symbol.name.words().join("::");
     let headline = format!(
-        "{} defines {} {what}",
+        "{} defines {name} {}",
         near.owner(),
-        question.symbol.name.words().join("::")
+        wording(&near.difference)?
     );
-    let finding = Finding::new(Cause::SignatureMismatch, near.certainty, headline)
-        .grouped_by(question.symbol.demangled.clone())
-        .compare(question.symbol.short(), near.found.short())
-        .providers(near.provider.clone())
-        .note(
-            "declared",
-            declared.as_ref().map(|place| format!("at {place}")),
-        )
-        .note("defined", format!("at {}", near.location))
-        .note(
-            "also near",
-            rival.map(|(other, _)| format!("{} at {}", other.found.short(), other.location)),
-        )
-        .note(
-            "note",
-            (!near.is_in_link).then(|| {
-                format!(
-                    "{} is not in this link, so a dep on it is needed too",
-                    near.owner()
-                )
-            }),
-        )
-        .advice(format!(
-            "make the definition at {} agree with {}",
-            near.location,
-            declared.map_or("the declaration".into(), |place| format!(
-                "the declaration at {place}"
-            ))
-        ));
-    Some(finding)
+    let mut proposal = Proposal::new(
+        Cause::SignatureMismatch,
+        vec![question.name_topic()],
+        headline,
+    );
+    proposal.cite(&near.assumptions);
+    proposal.claim(Claim::NoObjectDefines);
+    proposal.comparison = Some((question.symbol.short(), near.found.short()));
+    proposal.providers.extend(near.provider.clone());
+    let declared = facts.declaration(question).map(Entity::location);
+    proposal.note(
+        NoteKind::Declared,
+        declared.as_ref().map(|place| format!("at {place}")),
+    );
+    proposal.note(NoteKind::Defined, format!("at {}", near.location));
+    if let Some(rival) = misses.find(|other| is_rival(near, other)) {
+        proposal.note(
+            NoteKind::AlsoNear,
+            format!("{} at {}", rival.found.short(), rival.location),
+        );
+        proposal.cite_resemblance();
+    }
+    if !near.is_in_link {
+        proposal.note(
+            NoteKind::Note,
+            format!(
+                "{} is not in this link, so a dep on it is needed too",
+                near.owner()
+            ),
+        );
+    }
+    // Only the declaration shows that this is no overload in its own right.
+    let declaration = match declared {
+        Some(place) => format!("the declaration at {place}"),
+        None => {
+            proposal.cite_resemblance();
+            "the declaration".to_owned()
+        }
+    };
+    proposal.advise(format!(
+        "make the definition at {} agree with {declaration}",
+        near.location
+    ));
+    Some(proposal)
+}
+
+fn is_rival(near: &Near, other: &Near) -> bool {
+    other.difference == near.difference
+        && other.found.name != near.found.name
+        && other.is_in_link == near.is_in_link
+        && other.provider.as_ref().map(|provider| provider.is_built())
+            == near.provider.as_ref().map(|provider| provider.is_built())
 }

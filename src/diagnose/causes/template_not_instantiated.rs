@@ -2,49 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use crate::diagnose::case::{Case, Question};
-use crate::diagnose::{Cause, Finding, listing};
-use crate::failure::Certainty;
+use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::key::Topic;
+use crate::diagnose::proposal::{Claim, Proposal};
+use crate::diagnose::{Cause, NoteKind};
 use crate::providers::Provider;
+use crate::source::Entity;
 use crate::symbol::{Difference, Name, Symbol, shorten};
+use crate::words::listing;
 
-/// The name up to its last template arguments: `Matrix<float>` for `Matrix<float>::Trace()`.
-fn instance(name: &Name) -> String {
-    let parts: Vec<_> = name.parts().collect();
-    let end = parts
-        .iter()
-        .rposition(|part| part.arguments.is_some())
-        .map_or(0, |last| last + 1);
-    let spell = |part: &&crate::symbol::Part| {
-        part.arguments
-            .as_ref()
-            .map_or(part.word.clone(), |arguments| {
-                format!("{}<{}>", part.word, arguments.join(", "))
-            })
-    };
-    shorten(
-        &parts[..end]
-            .iter()
-            .map(spell)
-            .collect::<Vec<_>>()
-            .join("::"),
-    )
-}
-
-fn line_to_add(symbol: &Symbol) -> String {
-    if symbol.name.leaf.arguments.is_some() && !symbol.name.is_class_data() {
-        format!("template {};", symbol.short())
-    } else {
-        format!("template class {};", instance(&symbol.name))
+pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let symbol = question.symbol;
+    if !symbol.name.is_template() {
+        return None;
     }
-}
-
-pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
-    let symbol = Some(question.symbol).filter(|symbol| symbol.name.is_template())?;
-    let body = case.entities(symbol).find(|entity| {
-        entity.is_definition && entity.context.is_template && entity.fits_exactly(symbol)
-    });
-    let near = case.near(question);
+    let body = facts
+        .entities(symbol)
+        .find(|entity| entity.context.is_template && entity.defines(symbol));
+    let near = facts.near(question);
     let others: Vec<_> = near
         .iter()
         .filter(|near| near.difference == Difference::TemplateArguments)
@@ -58,43 +33,83 @@ pub fn explain(case: &Case<'_>, question: &Question<'_>) -> Option<Finding> {
     if body.is_none() && (others.is_empty() || has_same_arguments) {
         return None;
     }
-    let from_body = || {
-        body.and_then(|body| {
-            Some(Provider::written(
-                case.finder.owners_of(&body.file).into_iter().next()?.0,
-                body,
-            ))
-        })
-    };
-    let built = others
-        .iter()
-        .filter_map(|near| near.provider.clone())
-        .find(|provider| from_body().is_none_or(|own| own.target == provider.target));
+    let wanted = instance(&symbol.name);
+    let headline = format!("{wanted} is never instantiated");
+    let mut proposal = Proposal::new(
+        Cause::TemplateNotInstantiated,
+        vec![Topic::Name(wanted)],
+        headline,
+    );
+    proposal.claim(Claim::NoObjectDefines);
+    let written = body.and_then(|body| {
+        Some(Provider::written(
+            facts.owners_of(&body.file).into_iter().next()?,
+            body,
+        ))
+    });
+    let mut built = others.iter().filter_map(|near| near.provider.clone());
+    let built = built.find(|provider| {
+        written
+            .as_ref()
+            .is_none_or(|written| written.target == provider.target)
+    });
+    if let (None, Some(body)) = (&built, body) {
+        proposal.cite_source(body);
+    }
+    proposal.providers.extend(built.or(written));
+    proposal.note(
+        NoteKind::Body,
+        body.map(|body| {
+            format!(
+                "at {}, where {} does not see it",
+                body.location(),
+                question.subject()
+            )
+        }),
+    );
     let existing: BTreeSet<_> = others
         .iter()
         .map(|near| instance(&near.found.name))
         .collect();
-    let file = body.map_or("the file with its body".into(), |body| {
-        body.file.to_string()
-    });
-    let is_header = body.is_some_and(|body| !body.file.is_compiled());
-    let finding =
-        Finding::new(
-            Cause::TemplateNotInstantiated,
-            if built.is_some() { Certainty::Proven } else { Certainty::Likely },
-            format!("{} is never instantiated", instance(&symbol.name)),
-        )
-        .providers(built.or_else(from_body))
-        .note("body", body.map(|body| format!("at {}, where {} does not see it", body.location(), question.subject())))
-        .note("instantiated", (!existing.is_empty()).then(|| listing(&existing, 6)))
-        .advice(is_header.then(|| {
-            format!("include {file} where the template is used, with no `extern template` for these arguments")
-        }))
-        .advice(format!(
-            "add `{}` to {}",
-            line_to_add(symbol),
-            if is_header { "a source file that includes it" } else { &file }
-        ))
-        .advice((!is_header).then(|| "move the body into the header".to_owned()));
-    Some(finding)
+    if !existing.is_empty() {
+        proposal.note(NoteKind::Instantiated, listing(&existing, 6));
+    }
+    advise(symbol, body, &mut proposal);
+    Some(proposal)
+}
+
+fn advise(symbol: &Symbol, body: Option<&Entity>, proposal: &mut Proposal) {
+    let line = if symbol.name.leaf.arguments.is_some() && !symbol.name.is_class_data() {
+        format!("template {};", symbol.short())
+    } else {
+        format!("template class {};", instance(&symbol.name))
+    };
+    match body.map(|body| &body.file) {
+        Some(header) if !header.is_compiled() => {
+            proposal.advise(format!("include {header} where the template is used, with no `extern template` for these arguments"));
+            proposal.advise(format!("add `{line}` to a source file that includes it"));
+        }
+        file => {
+            let file = file.map_or("the file with its body".into(), ToString::to_string);
+            proposal.advise(format!("add `{line}` to {file}"));
+            proposal.advise("move the body into the header");
+        }
+    }
+}
+
+/// The name up to its last template arguments: `Matrix<float>` for `Matrix<float>::Trace()`.
+fn instance(name: &Name) -> String {
+    let parts: Vec<_> = name.parts().collect();
+    let end = parts
+        .iter()
+        .rposition(|part| part.arguments.is_some())
+        .map_or(0, |last| last + 1);
+    let mut words = Vec::new();
+    for part in &parts[..end] {
+        words.push(match &part.arguments {
+            Some(arguments) => format!("{}<{}>", part.word, arguments.join(", ")),
+            None => part.word.clone(),
+        });
+    }
+    shorten(&words.join("::"))
 }

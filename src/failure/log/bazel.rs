@@ -1,13 +1,14 @@
 //! Bazel's own lines. No pattern is anchored, so a timestamp or another prefix does no harm.
 
-use super::{Log, LoggedLink, pattern};
+use super::{BuildError, BuildResult, LogParser, LoggedLink, Phase, pattern};
+use crate::bazel::PARAMS_PATTERN;
 
 /// Words that show which phase an error comes from, the most telling first.
-const PHASES: [(&str, &[&str]); 5] = [
-    ("compilation", &["Compiling ", "compilation of rule"]),
-    ("execution", &["Executing genrule", "failed: (Exit"]),
+const PHASES: [(Phase, &[&str]); 5] = [
+    (Phase::Compilation, &["Compiling ", "compilation of rule"]),
+    (Phase::Execution, &["Executing genrule", "failed: (Exit"]),
     (
-        "loading",
+        Phase::Loading,
         &[
             "repository mapping",
             "error loading package",
@@ -21,7 +22,7 @@ const PHASES: [(&str, &[&str]); 5] = [
         ],
     ),
     (
-        "analysis",
+        Phase::Analysis,
         &[
             "Analysis",
             "no such target",
@@ -33,77 +34,178 @@ const PHASES: [(&str, &[&str]); 5] = [
             " rule //",
         ],
     ),
-    ("start-up", &["Unrecognized option", "Config value"]),
+    (Phase::StartUp, &["Unrecognized option", "Config value"]),
+];
+/// Bazel or its client dying, with no `ERROR:` in front.
+const CRASHES: [&str; 4] = [
+    "FATAL: ",
+    "Server terminated abruptly",
+    "Bazel caught ",
+    "Build interrupted",
+];
+/// What only the start of a build prints.
+const OPENINGS: [&str; 5] = [
+    "INFO: Invocation ID",
+    "Computing main repo mapping",
+    "Loading: ",
+    "Analyzing: ",
+    "INFO: Analyzed ",
+];
+/// What Bazel prints once an action's output is over.
+const AFTER_OUTPUT: [&str; 4] = [
+    " failed to build",
+    "INFO: ",
+    "WARNING: ",
+    "Use --verbose_failures",
 ];
 
-/// Returns whether the line is one of Bazel's.
-pub fn read(log: &mut Log, line: &str) -> bool {
-    if line.contains("Linking ")
-        && line.contains(" failed")
-        && let Some(link) = failed_link(line)
-    {
-        log.start_link(link);
-        read_command(log, line);
-    } else if line.contains("Build did NOT complete") || line.contains("Build completed") {
-        log.succeeded = Some(line.contains("Build completed") && log.succeeded != Some(false));
-        log.is_in_link = false;
-    } else if let Some((_, error)) = line
-        .split_once("ERROR: ")
-        .filter(|_| !line.contains("ndefined") && !line.contains("Symbol not found"))
-    {
+impl LogParser {
+    /// Returns whether the line is one of Bazel's.
+    pub(super) fn read_bazel(&mut self, line: &str) -> bool {
+        if let Some(link) = failed_link(line) {
+            self.start_link(link);
+            self.read_command(line);
+        } else if line.contains("Build did NOT complete") || line.contains("Build completed") {
+            self.end_link();
+            self.read_closing(line);
+        } else if let Some(error) = error_in(line) {
+            self.end_link();
+            self.add_error(error);
+        } else if self.is_in_link {
+            return self.read_below_heading(line);
+        } else if self.log.result == BuildResult::Succeeded
+            && OPENINGS.iter().any(|words| line.contains(words))
+        {
+            self.log.result = BuildResult::Unfinished;
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn read_closing(&mut self, line: &str) {
+        if !line.contains("Build completed") || line.contains("FAILED") {
+            self.log.result = BuildResult::Failed;
+            if line.contains("Build completed") {
+                self.add_error(line.trim());
+            }
+        } else if self.log.result != BuildResult::Failed {
+            self.log.result = BuildResult::Succeeded;
+            // Bazel got over these, and so did any action that printed a linker's error.
+            self.log.other_error = None;
+            self.log
+                .links
+                .retain(|link| link.has_heading() || link.message.has_complaints());
+        }
+    }
+
+    pub(super) fn add_error(&mut self, text: &str) {
         let phase = PHASES
             .iter()
-            .find(|(_, words)| words.iter().any(|word| error.contains(word)))
-            .map(|(phase, _)| *phase);
-        match &mut log.other_error {
-            Some((known @ "", _)) => *known = phase.unwrap_or_default(),
-            Some(_) => {}
-            None => log.other_error = Some((phase.unwrap_or_default(), error.to_owned())),
+            .find(|(_, words)| words.iter().any(|word| text.contains(word)));
+        let error = self.log.other_error.get_or_insert_with(|| BuildError {
+            phase: None,
+            text: text.to_owned(),
+        });
+        // The first error tells most, but a later one may be the first to show the phase.
+        error.phase = error.phase.or(phase.map(|(phase, _)| *phase));
+        if self.log.result == BuildResult::Succeeded {
+            self.log.result = BuildResult::Failed;
         }
-        log.is_in_link = false;
-    } else if log.is_in_link && line.contains("exceeds maximum size") {
-        log.current(false).overflow = pattern!(r"stderr \((.+?)\) ")
-            .captures(line)
-            .map(|found| found[1].into());
-    } else {
-        return log.is_in_link && read_command(log, line);
     }
-    true
+
+    /// Bazel's lines between a failed link's heading and the linker's message, and the first after that.
+    fn read_below_heading(&mut self, line: &str) -> bool {
+        if line.contains("exceeds maximum size") {
+            let found = pattern!(r"stderr \((.+?)\) ").captures(line);
+            self.current(false).overflow = found.map(|found| found[1].into());
+            return true;
+        }
+        if line.contains("(cd ") && line.ends_with('\\') {
+            self.is_in_command = true;
+        }
+        if self.read_command(line) || self.is_in_command {
+            self.is_in_command &= line.ends_with('\\');
+            return true;
+        }
+        if AFTER_OUTPUT.iter().any(|words| line.contains(words)) {
+            // In a log whose streams were mixed, more of the linker's lines may still follow.
+            if let Some(link) = self.open_link() {
+                link.message.has_ending |= link.has_heading() && link.message.has_complaints();
+            }
+            return !line.contains("ndefined") && !line.contains("not found");
+        }
+        [
+            "Use --sandbox_debug",
+            "# Configuration: ",
+            "# Execution platform: ",
+            "# Runner: ",
+        ]
+        .iter()
+        .any(|words| line.contains(words))
+            || pattern!(r"\[[0-9,]+ / [0-9,]+\] ").is_match(line)
+    }
+
+    fn read_command(&mut self, line: &str) -> bool {
+        if !line.contains(".params") {
+            return false;
+        }
+        let Some(found) =
+            pattern!(format!(r"(?:([^\s'(]+) '?)?(-Wl,)?@({PARAMS_PATTERN})")).captures(line)
+        else {
+            return false;
+        };
+        let link = self.current(false);
+        if link.params.is_none() {
+            link.params = Some(found[3].replace('\\', "/").into());
+            // In old logs the params file is only the linker's, and other options stand before it.
+            if let (Some(tool), None) = (found.get(1), found.get(2))
+                && !tool.as_str().starts_with('-')
+            {
+                link.driver = Some(tool.as_str().into());
+            }
+        }
+        true
+    }
+}
+
+fn error_in(line: &str) -> Option<&str> {
+    // A test runner may put the same word in front of a loader's complaint.
+    if line.contains("ndefined") || line.contains("Symbol not found") {
+        return None;
+    }
+    if let Some((_, error)) = line.split_once("ERROR: ") {
+        return Some(error);
+    }
+    CRASHES
+        .iter()
+        .find_map(|words| line.find(words))
+        .map(|start| &line[start..])
 }
 
 fn failed_link(line: &str) -> Option<LoggedLink> {
-    let found = pattern!(r"(?:(\S*BUILD(?:\.bazel)?):([0-9]+):[0-9]+: .*?)?Linking (?:of rule '([^']+)'|(.+?))(?: \[for [a-z]+\])? failed").captures(line)?;
-    let from = pattern!(r"\(from (?:\S+ rule )?target ([^ )]+)\)")
-        .captures(line)
-        .and_then(|found| found.get(1));
-    Some(LoggedLink {
-        target: found.get(3).or(from).map(|label| label.as_str().to_owned()),
-        declared_at: found
-            .get(1)
-            .zip(found.get(2))
-            .and_then(|(file, line)| Some((file.as_str().into(), line.as_str().parse().ok()?))),
-        output: found.get(4).map(|output| output.as_str().into()),
-        killed: (line.contains("failed: (Killed)") || line.contains("failed: (Exit 137)"))
-            .then(|| "the link action was killed".to_owned()),
-        ..LoggedLink::default()
-    })
-}
-
-fn read_command(log: &mut Log, line: &str) -> bool {
-    let Some(found) = line
-        .contains(".params")
-        .then(|| pattern!(r"(?:([^\s'(]+) '?)?(-Wl,)?@(bazel-out[/\\].+?\.params)").captures(line))
-        .flatten()
-    else {
-        return false;
-    };
-    let link = log.current(false);
-    if link.params.is_none() {
-        link.params = Some(found[3].replace('\\', "/").into());
-        link.driver = found
-            .get(1)
-            .filter(|tool| found.get(2).is_none() && !tool.as_str().starts_with('-'))
-            .map(|tool| tool.as_str().into());
+    const PLACE: &str = r"(?:(\S*BUILD(?:\.bazel)?):([0-9]+):[0-9]+: .*?)?";
+    const ACTION: &str = r"Linking (?:of rule '([^']+)'|(.+?))(?: \[for [a-z]+\])? failed";
+    if !line.contains("Linking ") || !line.contains(" failed") {
+        return None;
     }
-    true
+    let found = pattern!(format!("{PLACE}{ACTION}")).captures(line)?;
+    let from = pattern!(r"\(from (?:\S+ rule )?target ([^ )]+)\)").captures(line);
+    let mut link = LoggedLink {
+        target: found
+            .get(3)
+            .or(from.and_then(|from| from.get(1)))
+            .map(|label| label.as_str().to_owned()),
+        output: found.get(4).map(|output| output.as_str().into()),
+        ..LoggedLink::default()
+    };
+    if let (Some(file), Some(number)) = (found.get(1), found.get(2))
+        && let Ok(number) = number.as_str().parse()
+    {
+        link.declared_at = Some((file.as_str().into(), number));
+    }
+    if line.contains("failed: (Killed)") || line.contains("failed: (Exit 137)") {
+        link.message.killed = Some("the link action was killed".to_owned());
+    }
+    Some(link)
 }

@@ -1,33 +1,32 @@
 //! Build logs, however they were damaged on the way. A log is streamed, so its size does not matter.
 
 mod bazel;
-mod lines;
-mod linkers;
+mod cleaning;
+mod loaders;
+mod message;
+mod places;
+mod refusals;
+mod symbols;
 #[cfg(test)]
 mod tests;
 
+use std::fmt;
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
-use foldhash::HashMap;
 
-use super::Use;
-use crate::bazel::Place;
+use self::cleaning::Interest;
+pub use self::message::{LoggedSymbol, Message};
+pub use self::refusals::option_fault;
+use crate::bazel::modified;
+use crate::evidence::Warning;
 
 const MAX_LINKS: usize = 5_000;
-const MAX_SYMBOLS: usize = 100_000;
-const MAX_USES: usize = 200;
-
-#[derive(Debug, Default)]
-pub struct LoggedSymbol {
-    pub spelled: String,
-    pub version: Option<String>,
-    pub uses: Vec<Use>,
-}
 
 /// What a log says about one link, or one attempt to load.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct LoggedLink {
     pub target: Option<String>,
     /// The BUILD file and line that Bazel gives for the target.
@@ -38,120 +37,224 @@ pub struct LoggedLink {
     pub driver: Option<PathBuf>,
     /// The whole command, tool first, from a build event.
     pub command: Vec<String>,
-    pub symbols: Vec<LoggedSymbol>,
-    positions: HashMap<String, usize>,
-    pub duplicates: Vec<(String, Vec<Place>)>,
-    pub missing_inputs: Vec<String>,
-    pub killed: Option<String>,
     pub is_load: bool,
     /// Where Bazel left output that was too long to print.
     pub overflow: Option<PathBuf>,
-    pub is_cut_short: bool,
-    pub other_error: Option<String>,
+    pub message: Message,
 }
 
 impl LoggedLink {
-    fn symbol(&mut self, spelled: &str) -> Option<usize> {
-        let is_msvc = spelled.starts_with('?');
-        let (spelled, version) = spelled
-            .split_once('@')
-            .filter(|_| !is_msvc)
-            .map_or((spelled, None), |(name, version)| {
-                (name, Some(version.trim_start_matches('@').to_owned()))
-            });
-        if let Some(position) = self.positions.get(spelled) {
-            return Some(*position);
-        }
-        self.is_cut_short |= self.symbols.len() == MAX_SYMBOLS;
-        (self.symbols.len() < MAX_SYMBOLS && !spelled.is_empty()).then(|| {
-            self.positions
-                .insert(spelled.to_owned(), self.symbols.len());
-            self.symbols.push(LoggedSymbol {
-                spelled: spelled.to_owned(),
-                version,
-                uses: Vec::new(),
-            });
-            self.symbols.len() - 1
-        })
-    }
-
-    fn add_use(&mut self, symbol: Option<usize>, used: Use) {
-        if let Some(uses) = symbol
-            .and_then(|symbol| self.symbols.get_mut(symbol))
-            .map(|symbol| &mut symbol.uses)
-            .filter(|uses| uses.len() < MAX_USES && !uses.contains(&used))
-        {
-            uses.push(used);
-        }
-    }
-
-    pub fn has_complaints(&self) -> bool {
-        !self.symbols.is_empty()
-            || !self.duplicates.is_empty()
-            || !self.missing_inputs.is_empty()
-            || self.killed.is_some()
-    }
-
-    /// Takes the linker's complaints from a separate text.
-    pub fn absorb(&mut self, log: Log) {
-        if let Some(other) = log.links.into_iter().next() {
-            (self.symbols, self.positions, self.duplicates) =
-                (other.symbols, other.positions, other.duplicates);
-            (self.missing_inputs, self.killed, self.is_cut_short) =
-                (other.missing_inputs, other.killed, other.is_cut_short);
-        }
+    /// Whether Bazel's own line stands above the linker's.
+    fn has_heading(&self) -> bool {
+        self.output.is_some() || self.target.is_some()
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    StartUp,
+    Loading,
+    Analysis,
+    Compilation,
+    Execution,
+}
+
+impl fmt::Display for Phase {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::StartUp => "start-up",
+            Self::Loading => "loading",
+            Self::Analysis => "analysis",
+            Self::Compilation => "compilation",
+            Self::Execution => "execution",
+        })
+    }
+}
+
+/// An error that is no link's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BuildError {
+    pub phase: Option<Phase>,
+    pub text: String,
+}
+
+/// How a log ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum BuildResult {
+    /// With no closing line, or in the middle of a further build.
+    #[default]
+    Unfinished,
+    Succeeded,
+    /// One failed build counts, whatever follows it.
+    Failed,
+}
+
+#[derive(Clone, Debug, Default)]
 pub struct Log {
     pub links: Vec<LoggedLink>,
-    /// The first error that is not a link's, and the phase that it stopped.
-    pub other_error: Option<(&'static str, String)>,
-    /// Bazel's closing line, if there is one.
-    pub succeeded: Option<bool>,
+    /// The first one.
+    pub other_error: Option<BuildError>,
+    pub result: BuildResult,
     pub flags: Vec<String>,
     pub is_empty: bool,
-    /// Linker lines still belong to the last link.
-    pub is_in_link: bool,
+    /// When its file was written. A stream has no time.
+    pub time: Option<SystemTime>,
+    omitted_links: usize,
+    overlong_lines: usize,
 }
 
 impl Log {
     pub fn read(input: impl Read) -> Result<Self> {
-        let mut log = Self::default();
-        let mut linker = linkers::State::default();
-        let bytes = lines::for_each(input, &mut |line| {
-            if bazel::read(&mut log, line) {
-                linker = linkers::State::default();
-            } else {
-                linker.read(&mut log, line);
-            }
-        })?;
-        log.is_empty = bytes == 0;
+        let _phase = tracing::debug_span!("log").entered();
+        let mut parser = LogParser::default();
+        let totals =
+            cleaning::for_each(input, Interest::NearKeywords, &mut |line| parser.read(line))?;
+        let mut log = parser.log;
+        log.is_empty = totals.bytes == 0;
+        log.overlong_lines = totals.overlong_lines;
+        log.links.truncate(MAX_LINKS);
         // Bazel repeats an action's error at the end of the build, and CI logs repeat whole builds.
         let mut seen = foldhash::HashSet::default();
         log.links.retain(|link| {
             link.output.is_none() || seen.insert((link.output.clone(), link.params.clone()))
         });
+        tracing::debug!(links = log.links.len(), result = ?log.result, "read");
         Ok(log)
     }
 
+    pub fn open(path: &Path) -> Result<Self> {
+        let log = Self::read(std::fs::File::open(path)?)?;
+        Ok(Self {
+            time: modified(path),
+            ..log
+        })
+    }
+
+    /// Whether it says that all went well, and nothing else.
+    pub fn is_success(&self) -> bool {
+        self.result == BuildResult::Succeeded && self.links.is_empty() && self.other_error.is_none()
+    }
+
+    /// What it holds beyond its failed links.
+    pub fn warnings(&self) -> Vec<Warning> {
+        let mut warnings = Vec::new();
+        if self.omitted_links > 0 {
+            warnings.push(Warning::OmittedLinks {
+                read: MAX_LINKS,
+                omitted: self.omitted_links,
+            });
+        }
+        if self.overlong_lines > 0 {
+            warnings.push(Warning::OverlongLines(self.overlong_lines));
+        }
+        // Other errors are what Bazel says of a failed link, or the action that a loader failed in.
+        if let Some(error) = &self.other_error
+            && error.phase.is_some()
+            && self.links.iter().any(LoggedLink::has_heading)
+        {
+            warnings.push(Warning::OtherFailure(error.text.clone()));
+        }
+        warnings
+    }
+}
+
+impl Message {
+    /// Reads all that one action wrote, with no line of Bazel's. `None` if no linker wrote it.
+    pub fn of_action(text: &[u8]) -> Result<Option<Self>> {
+        let link = Log::read(text)?
+            .links
+            .into_iter()
+            .find(|link| !link.is_load);
+        Ok(link.map(|link| Self {
+            has_ending: true,
+            ..link.message
+        }))
+    }
+
+    /// The same, for an action that is known to be a link, so that any text is the linker's.
+    pub fn of_link(text: &[u8]) -> Result<Self> {
+        let mut parser = LogParser::default();
+        parser.start_link(LoggedLink::default());
+        cleaning::for_each(text, Interest::Everything, &mut |line| parser.read(line))?;
+        let message = parser.log.links.swap_remove(0).message;
+        Ok(Self {
+            has_ending: true,
+            ..message
+        })
+    }
+}
+
+#[derive(Default)]
+struct LogParser {
+    log: Log,
+    /// A linker's lines still belong to the last link.
+    is_in_link: bool,
+    /// These lines are the command that `--verbose_failures` prints.
+    is_in_command: bool,
+    above: symbols::Above,
+    /// Lines of a linker's that are not known to be errors, until its driver says that it failed.
+    unclaimed: Vec<String>,
+}
+
+impl LogParser {
+    fn read(&mut self, line: &str) {
+        if self.read_bazel(line) {
+            self.above = symbols::Above::Nothing;
+            return;
+        }
+        let is_known = self.read_loader(line) || self.read_symbols(line) || self.read_refusal(line);
+        if is_known {
+            self.learn_linker(line);
+        } else if !self.read_continuation(line) {
+            self.read_other(line);
+        }
+    }
+
     fn start_link(&mut self, link: LoggedLink) {
-        self.links.truncate(MAX_LINKS - 1);
-        self.links.push(link);
+        self.end_link();
+        // One more than the limit is kept, to take the lines of each that is left out.
+        if self.log.links.len() >= MAX_LINKS {
+            self.log.links.truncate(MAX_LINKS);
+            self.log.omitted_links += 1;
+        }
+        self.log.links.push(link);
         self.is_in_link = true;
+    }
+
+    /// Bazel prints an action's output whole, so its next line shows that the linker's message is over.
+    fn end_link(&mut self) {
+        if let Some(link) = self.open_link()
+            && link.has_heading()
+        {
+            link.message.has_ending = true;
+        }
+        self.is_in_link = false;
+        self.is_in_command = false;
+        self.unclaimed.clear();
+    }
+
+    fn open_link(&mut self) -> Option<&mut LoggedLink> {
+        if self.is_in_link {
+            self.log.links.last_mut()
+        } else {
+            None
+        }
     }
 
     /// The link that the current line belongs to. A paste may lack Bazel's own line.
     fn current(&mut self, is_load: bool) -> &mut LoggedLink {
-        if !self.is_in_link || self.links.last().is_none_or(|link| link.is_load != is_load) {
+        if self.open_link().is_none_or(|link| link.is_load != is_load) {
             self.start_link(LoggedLink {
                 is_load,
                 ..LoggedLink::default()
             });
         }
-        let last = self.links.len() - 1;
-        &mut self.links[last]
+        let last = self.log.links.len() - 1;
+        &mut self.log.links[last]
+    }
+
+    fn message(&mut self) -> &mut Message {
+        &mut self.current(false).message
     }
 }
 

@@ -1,44 +1,54 @@
-use super::Log;
+use super::{BuildResult, Log, LoggedSymbol};
+use crate::link::Linker;
 
-/// Each symbol as `name <- object (holder)`, then whatever else the log complains of.
-fn digest(text: impl AsRef<[u8]>) -> Vec<String> {
-    let log = Log::read(text.as_ref()).unwrap();
-    let mut found = Vec::new();
-    for link in &log.links {
-        for symbol in &link.symbols {
-            let uses = symbol.uses.iter().map(|used| {
-                let place = used
-                    .place
-                    .as_ref()
-                    .map(ToString::to_string)
-                    .or(used.source.as_ref().map(|path| path.display().to_string()));
-                format!(
-                    " <- {}{}",
-                    place.unwrap_or_default(),
-                    used.holder
-                        .as_ref()
-                        .map(|holder| format!(" ({holder})"))
-                        .unwrap_or_default()
-                )
-            });
-            found.push(symbol.spelled.clone() + &uses.collect::<String>());
+const HEADING: &str = "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed\n";
+
+/// `name <- object (holder)`.
+fn describe(symbol: &LoggedSymbol) -> String {
+    let mut text = symbol.spelled.clone();
+    for used in &symbol.uses {
+        match (&used.place, &used.source) {
+            (Some(place), _) => text += &format!(" <- {place}"),
+            (None, Some(source)) => text += &format!(" <- {}", source.display()),
+            (None, None) => text += " <- ",
         }
-        found.extend(link.duplicates.iter().map(|(name, places)| {
-            format!(
-                "twice {name}: {}",
-                places
-                    .iter()
-                    .map(ToString::to_string)
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            )
-        }));
+        if let Some(holder) = &used.holder {
+            text += &format!(" ({holder})");
+        }
+    }
+    text
+}
+
+/// Each symbol, then whatever else the log complains of.
+fn digest(text: impl AsRef<[u8]>) -> Vec<String> {
+    let mut found = Vec::new();
+    for link in Log::read(text.as_ref()).unwrap().links {
+        let message = link.message;
+        found.extend(message.symbols.iter().map(describe));
+        for (name, places) in &message.duplicates {
+            let places: Vec<_> = places.iter().map(ToString::to_string).collect();
+            found.push(format!("twice {name}: {}", places.join(" ")));
+        }
+        for input in &message.bad_inputs {
+            found.push(format!("missing {}", input.problem.name));
+        }
+        for code in &message.fixed_code {
+            let (place, symbol) = (code.place.as_ref().unwrap(), code.symbol.as_ref().unwrap());
+            found.push(format!(
+                "{} in {place} for {symbol}",
+                code.relocation.as_ref().unwrap()
+            ));
+        }
         found.extend(
-            link.missing_inputs
+            message
+                .bad_options
                 .iter()
-                .map(|name| format!("missing {name}")),
+                .map(|option| format!("{:?}", option.fault)),
         );
-        found.extend(link.killed.iter().map(|_| "killed".to_owned()));
+        found.extend(message.killed.iter().map(|_| "killed".to_owned()));
+        if !message.has_complaints() {
+            found.extend(message.unknown_lines);
+        }
     }
     found
 }
@@ -225,4 +235,126 @@ fn reads_each_release_of_bazel() {
             )
         );
     }
+}
+
+#[test]
+fn reads_what_is_not_about_a_symbol() {
+    let not_pic = "R_X86_64_32 in a.a(a.o) for v";
+    let refused = r#"Refused(Some("--nope"))"#;
+    let stale = r#"UnknownExport { script: None, name: "gone" }"#;
+    let bad_script = r#"BadScript("v.lds")"#;
+    for (text, expected) in [
+        (
+            "ld: a.a(a.o): relocation R_X86_64_32 against symbol `v' can not be used when making a PIE",
+            not_pic,
+        ),
+        (
+            "ld.gold: error: a.a(a.o): requires dynamic R_X86_64_32 reloc against 'v' which may overflow; recompile with -fPIC",
+            not_pic,
+        ),
+        (
+            "ld.lld: error: relocation R_X86_64_32 cannot be used against symbol 'v'; recompile with -fPIC\n\
+             >>> defined in b.o\n>>> referenced by a.c\n>>>               a.o:(w) in archive a.a",
+            not_pic,
+        ),
+        (
+            "mold: error: a.a(a.o):(.text): R_X86_64_32 relocation at offset 0x5 against symbol `v' can not be used; recompile with -fPIC",
+            not_pic,
+        ),
+        ("/usr/bin/ld.bfd: unrecognized option '--nope'", refused),
+        ("/usr/bin/ld.gold: --nope: unknown option", refused),
+        ("ld.lld: error: unknown argument '--nope'", refused),
+        ("mold: fatal: unknown command line option: --nope", refused),
+        (
+            "gcc: error: unrecognized command-line option \u{2018}--nope\u{2019}",
+            refused,
+        ),
+        ("clang: error: unsupported option '--nope'", refused),
+        ("/usr/bin/ld: gone: undefined version: ", stale),
+        (
+            "ld.lld: error: version script assignment of 'global' to symbol 'gone' failed: symbol not defined",
+            stale,
+        ),
+        (
+            "/usr/bin/ld.bfd:v.lds:1: syntax error in VERSION script",
+            bad_script,
+        ),
+        (
+            "ld.lld: error: v.lds:1: ; expected, but got foo",
+            bad_script,
+        ),
+        (
+            "/usr/bin/ld: cannot open linker script file v.lds: No such file or directory",
+            "missing v.lds",
+        ),
+        (
+            "ld.lld: error: cannot find version script v.lds",
+            "missing v.lds",
+        ),
+        (
+            "mold: fatal: --version-script: file not found: v.lds",
+            "missing v.lds",
+        ),
+        (
+            "/usr/bin/ld: region `rom' overflowed by 4 bytes",
+            "/usr/bin/ld: region `rom' overflowed by 4 bytes",
+        ),
+    ] {
+        assert_eq!(digest(format!("{HEADING}{text}\n")), [expected], "{text}");
+    }
+}
+
+#[test]
+fn a_message_is_complete_only_with_its_end_and_no_cut() {
+    let end = "collect2: error: ld returned 1 exit status\n";
+    for (rest, is_complete) in [
+        (end.to_owned(), true),
+        ("Target //:app failed to build\n".to_owned(), true),
+        (String::new(), false),
+        (format!("...\n{end}"), false),
+        (
+            format!("ld.lld: error: too many errors emitted, stopping now\n{end}"),
+            false,
+        ),
+    ] {
+        let log = Log::read(format!("{HEADING}{LLD}{rest}").as_bytes()).unwrap();
+        let message = &log.links[0].message;
+        assert_eq!(
+            (message.is_complete(), message.linker),
+            (is_complete, Some(Linker::Lld)),
+            "{rest}"
+        );
+    }
+}
+
+#[test]
+fn only_a_log_that_ends_well_is_a_success() {
+    let good = "INFO: Build completed successfully, 3 total actions\n";
+    for harmless in [
+        "ERROR: a download was tried again\n",
+        "/usr/bin/ld: warning: a.o: missing .note.GNU-stack section\n/usr/bin/ld: NOTE: it is deprecated\n",
+    ] {
+        let tail = "Executed 1 out of 1 test: 1 test passes.\n";
+        assert!(
+            Log::read(format!("{harmless}{good}{tail}").as_bytes())
+                .unwrap()
+                .is_success(),
+            "{harmless}"
+        );
+    }
+    for ending in [
+        "ERROR: Config value 'cuda' is not defined in any .rc file",
+        "FATAL: bazel ran out of memory and crashed.",
+        "Server terminated abruptly (error code: 14)",
+        "INFO: Build completed, 1 test FAILED, 4 total actions",
+        "ld.lld: error: something new",
+        "##[error]Process completed with exit code 1.",
+        "Analyzing: target //:app (3 packages loaded)",
+    ] {
+        let log = Log::read(format!("{good}{ending}\n").as_bytes()).unwrap();
+        assert!(!log.is_success(), "{ending}");
+    }
+    let retried =
+        Log::read(format!("ERROR: Build did NOT complete successfully\n{good}").as_bytes());
+    assert_eq!(retried.unwrap().result, BuildResult::Failed);
 }

@@ -15,43 +15,41 @@ const MAX_FILES: usize = 10_000;
 
 /// Replaces each `@file` and `-Wl,@file` with the arguments in that file.
 pub fn read_arguments(arguments: Vec<BString>, locate: Locate<'_>) -> Result<Vec<BString>> {
-    let mut reader = Reader {
+    let mut expander = Expander {
         locate,
         open: Vec::new(),
         files: 0,
         arguments: Vec::new(),
     };
-    reader.expand(arguments, false)?;
-    Ok(reader.arguments)
+    expander.expand(arguments, false)?;
+    Ok(expander.arguments)
 }
 
-struct Reader<'a> {
+struct Expander<'a> {
     locate: Locate<'a>,
     open: Vec<PathBuf>,
     files: usize,
     arguments: Vec<BString>,
 }
 
-impl Reader<'_> {
+impl Expander<'_> {
     fn expand(&mut self, arguments: Vec<BString>, for_linker: bool) -> Result<()> {
         for argument in arguments {
-            let direct = argument.strip_prefix(b"@").map(|file| (file, for_linker));
-            let is_install_name = |file: &[u8]| {
-                [&b"loader_path"[..], b"rpath", b"executable_path"]
-                    .iter()
-                    .any(|base| file.starts_with(base))
-            };
-            match direct.or(argument.strip_prefix(b"-Wl,@").map(|file| (file, true))) {
-                Some((file, for_linker)) if !is_install_name(file) => {
-                    // The file's own arguments each get an `-Xlinker`.
-                    let follows_xlinker =
-                        self.arguments.pop_if(|last| *last == "-Xlinker").is_some();
-                    self.include(&path(file), for_linker || follows_xlinker)?;
+            if let Some(file) = argument.strip_prefix(b"-Wl,@")
+                && !is_install_name(file)
+            {
+                self.include(&path(file), true)?;
+            } else if let Some(file) = argument.strip_prefix(b"@")
+                && !is_install_name(file)
+            {
+                // The file's own arguments each get an `-Xlinker`.
+                let follows_xlinker = self.arguments.pop_if(|last| *last == "-Xlinker").is_some();
+                self.include(&path(file), for_linker || follows_xlinker)?;
+            } else {
+                if for_linker {
+                    self.arguments.push("-Xlinker".into());
                 }
-                _ => {
-                    self.arguments.extend(for_linker.then(|| "-Xlinker".into()));
-                    self.arguments.push(argument);
-                }
+                self.arguments.push(argument);
             }
         }
         ensure!(
@@ -93,6 +91,13 @@ impl Reader<'_> {
         self.open.pop();
         Ok(())
     }
+}
+
+/// On macOS, `@rpath/libz.dylib` names no params file.
+fn is_install_name(name: &[u8]) -> bool {
+    ["loader_path", "rpath", "executable_path"]
+        .iter()
+        .any(|base| name.starts_with_str(base))
 }
 
 /// Splits as gcc does, which covers both of Bazel's quoting styles. A Windows toolchain's file is raw lines.

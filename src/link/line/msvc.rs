@@ -1,7 +1,5 @@
 //! The options of link.exe and lld-link.
 
-use std::path::PathBuf;
-
 use bstr::BString;
 
 use super::{LineItem, LinkLine, Mode, text};
@@ -13,9 +11,8 @@ pub fn is_output(argument: &[u8]) -> bool {
     })
 }
 
-pub fn parse(arguments: &[BString], driver: Option<PathBuf>) -> LinkLine {
+pub fn parse(arguments: &[BString]) -> LinkLine {
     let mut line = LinkLine {
-        driver,
         linker: Linker::Msvc,
         allows_undefined: Some(false),
         ..LinkLine::default()
@@ -48,7 +45,7 @@ pub fn parse(arguments: &[BString], driver: Option<PathBuf>) -> LinkLine {
                 },
                 Mode::default(),
             )),
-            "NODEFAULTLIB" if value.is_empty() => line.driver_flags.push("-nostdlib".into()),
+            "NODEFAULTLIB" if value.is_empty() => line.driver_arguments.push("-nostdlib".into()),
             "LIBPATH" => line.library_dirs.push(value.into()),
             "DLL" => line.shared = true,
             "ENTRY" => line.entry = Some(value.into()),

@@ -6,206 +6,15 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use bstr::ByteSlice;
-use foldhash::{HashMap, HashSet};
-use globset::{Glob, GlobSet};
+use anyhow::Result;
+use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::resolve::{Definition, Resolution, Slot};
-use crate::binary::{Keep, Layout, SectionId, read_text};
-use crate::link::unit::{Key, Unit, UnitId};
-use crate::link::{LinkLine, Locate, VersionScript};
-
-/// What the options keep alive.
-pub struct Roots<'a> {
-    line: &'a LinkLine,
-    named: HashSet<Key>,
-    patterns: GlobSet,
-    dynamic_lists: Vec<VersionScript>,
-    version_scripts: Vec<VersionScript>,
-}
-
-impl<'a> Roots<'a> {
-    pub fn new(line: &'a LinkLine, named: &[Key], locate: Locate<'_>) -> Self {
-        let read = |paths: &[std::path::PathBuf]| {
-            paths
-                .iter()
-                .filter_map(|path| read_text(&locate(path)).ok())
-                .map(|text| VersionScript::parse(&text))
-                .collect()
-        };
-        Self {
-            line,
-            named: named.iter().copied().collect(),
-            patterns: GlobSet::new(
-                line.exported_patterns
-                    .iter()
-                    .filter_map(|pattern| Glob::new(pattern).ok()),
-            )
-            .unwrap_or_default(),
-            dynamic_lists: read(&line.dynamic_lists),
-            version_scripts: read(&line.version_scripts),
-        }
-    }
-
-    fn exports(&self, unit: &Unit, name: &str, known_to_library: bool) -> bool {
-        let is_listed = || {
-            self.patterns.is_match(name)
-                || self
-                    .dynamic_lists
-                    .iter()
-                    .any(|list| list.exports(name) == Some(true))
-        };
-        let is_excluded = |library: &String| {
-            unit.file.member.is_some() && (library == "ALL" || unit.file.path.ends_with(library))
-        };
-        (self.line.shared || self.line.exports_all || known_to_library || is_listed())
-            && !self.line.excluded_libraries.iter().any(is_excluded)
-            && !self
-                .version_scripts
-                .iter()
-                .any(|script| script.exports(name) == Some(false))
-    }
-}
-
-/// One unit's relocations, turned around. Each list is sorted.
-#[derive(Default)]
-pub struct Users {
-    roots: Vec<u32>,
-    /// A section, and one in the same unit that keeps it alive.
-    local: Vec<(u32, u32)>,
-    /// A section, and a symbol that the link takes from it.
-    definitions: Vec<(u32, Slot)>,
-    /// A symbol, and a section that refers to it.
-    imports: Vec<(Slot, u32)>,
-}
-
-fn paired_with(pairs: &[(u32, u32)], first: u32) -> impl Iterator<Item = u32> {
-    pairs[pairs.partition_point(|pair| pair.0 < first)..]
-        .iter()
-        .take_while(move |pair| pair.0 == first)
-        .map(|pair| pair.1)
-}
-
-/// The link as resolved, which decides what each unit's symbols stand for.
-#[derive(Clone, Copy)]
-pub struct ResolvedLink<'a> {
-    pub units: &'a [Unit],
-    pub resolution: &'a Resolution,
-    pub roots: &'a Roots<'a>,
-}
-
-impl ResolvedLink<'_> {
-    fn prevails(&self, unit: UnitId, name: &[u8]) -> bool {
-        matches!(self.resolution.state(key_of_definition(name)).definition, Definition::Strong(owner) | Definition::Tentative(owner) if owner as usize == unit)
-    }
-
-    /// For each section, whether it is in a COMDAT group of which the link took another unit's copy.
-    pub fn discarded(&self, unit: UnitId, layout: &Layout) -> Vec<bool> {
-        let mut is_kept = vec![None; layout.groups.len()];
-        for symbol in layout.symbols.iter().filter(|symbol| symbol.global) {
-            if let Some(group) = symbol
-                .section
-                .and_then(|section| layout.sections[section].group)
-            {
-                is_kept[group] = is_kept[group].max(Some(self.prevails(unit, &symbol.name)));
-            }
-        }
-        layout
-            .sections
-            .iter()
-            .map(|section| {
-                section
-                    .group
-                    .is_some_and(|group| is_kept[group] == Some(false))
-            })
-            .collect()
-    }
-
-    pub fn users(&self, unit: UnitId, layout: &Layout, discarded: &[bool]) -> Users {
-        let line = self.roots.line;
-        let mut users = Users::default();
-        let mut slots = vec![None; layout.symbols.len()];
-        for (symbol, slot) in layout
-            .symbols
-            .iter()
-            .zip(&mut slots)
-            .filter(|(symbol, _)| symbol.global)
-        {
-            let key = if symbol.section.is_some() {
-                key_of_definition(&symbol.name)
-            } else {
-                Key::of(&line.bind(&symbol.name))
-            };
-            *slot = self.resolution.slot(key);
-            let (Some(section), Some(slot)) = (symbol.section, *slot) else {
-                continue;
-            };
-            let state = self.resolution.states[slot as usize];
-            if matches!(state.definition, Definition::Strong(owner) | Definition::Tentative(owner) if owner as usize == unit)
-            {
-                users.definitions.push((section as u32, slot));
-                if self.roots.named.contains(&key)
-                    || (!state.hidden
-                        && self.roots.exports(
-                            &self.units[unit],
-                            &symbol.name.to_str_lossy(),
-                            state.known_to_library,
-                        ))
-                {
-                    users.roots.push(section as u32);
-                }
-            }
-        }
-        for (id, section) in (0..)
-            .zip(&layout.sections)
-            .filter(|(id, _)| !discarded[*id as usize])
-        {
-            let is_root = match &section.keep {
-                Keep::Always => true,
-                Keep::ExceptionTable => line.linker.keeps_exception_table(section.group.is_some()),
-                Keep::Unwind => line.linker.keeps_personality_routines(),
-                Keep::Enumerable(name) => line.linker.keeps_enumerable_section(
-                    self.resolution
-                        .slot(Key::of(&[b"__start_", name.as_slice()].concat()))
-                        .is_some(),
-                ),
-                Keep::IfUsed | Keep::NotLoaded => false,
-            };
-            users.roots.extend(is_root.then_some(id));
-            for used in &section.uses {
-                match (slots[used.symbol], layout.symbols[used.symbol].section) {
-                    (Some(slot), _) => users.imports.push((slot, id)),
-                    (None, Some(target)) => users.local.push((target as u32, id)),
-                    (None, None) => {}
-                }
-            }
-        }
-        for group in layout
-            .groups
-            .iter()
-            .filter(|_| line.linker.keeps_whole_groups())
-        {
-            users.local.extend(
-                group
-                    .iter()
-                    .zip(group.iter().cycle().skip(1))
-                    .map(|(a, b)| (*a as u32, *b as u32)),
-            );
-        }
-        users.roots.sort_unstable();
-        for pairs in [&mut users.local, &mut users.definitions, &mut users.imports] {
-            pairs.sort_unstable();
-            pairs.dedup();
-            pairs.shrink_to_fit();
-        }
-        users
-    }
-}
-
-fn key_of_definition(name: &[u8]) -> Key {
-    Key::of(name.split_once_str("@@").map_or(name, |(name, _)| name))
-}
+use super::resolve::Slot;
+use super::users::{ResolvedLink, Users, paired_with};
+use crate::binary::SectionId;
+use crate::link::InputProblem;
+use crate::link::unit::UnitId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Node {
@@ -231,35 +40,30 @@ pub struct Liveness<'a> {
     verdicts: HashMap<Node, bool>,
     /// How often the search has had to wait for a unit.
     misses: usize,
+    /// Units that could no longer be read.
+    pub problems: Vec<InputProblem>,
 }
 
 impl<'a> Liveness<'a> {
     pub fn new(link: ResolvedLink<'a>, known: impl Iterator<Item = (UnitId, Users)>) -> Self {
-        let objects = || {
-            link.resolution
-                .order
-                .iter()
-                .filter(|unit| link.units[**unit].dynamic.is_none())
-        };
-        let entries = || {
-            objects().flat_map(|&unit| {
-                link.units[unit]
-                    .entries
-                    .iter()
-                    .map(move |entry| (entry.slot as usize, unit as u32))
-            })
-        };
         let mut starts = vec![0; link.resolution.states.len() + 1];
-        entries().for_each(|(slot, _)| starts[slot] += 1);
+        for unit in link.objects() {
+            for entry in &link.units[unit].entries {
+                starts[entry.slot as usize] += 1;
+            }
+        }
         let mut total = 0;
         for count in &mut starts {
             total += *count;
             *count = total;
         }
         let mut mentions = vec![0; total as usize];
-        for (slot, unit) in entries() {
-            starts[slot] -= 1;
-            mentions[starts[slot] as usize] = unit;
+        for unit in link.objects() {
+            for entry in &link.units[unit].entries {
+                let start = &mut starts[entry.slot as usize];
+                *start -= 1;
+                mentions[*start as usize] = unit as u32;
+            }
         }
         Self {
             link,
@@ -268,6 +72,7 @@ impl<'a> Liveness<'a> {
             mentions,
             verdicts: HashMap::default(),
             misses: 0,
+            problems: Vec::new(),
         }
     }
 
@@ -285,10 +90,12 @@ impl<'a> Liveness<'a> {
                 self.read_ahead_of(node.unit());
             }
             let Some(users) = self.predecessors(node) else {
-                let path = std::iter::successors(Some(node), |node| {
-                    (*node != start).then(|| came_from[node])
-                });
-                self.verdicts.extend(path.map(|node| (node, true)));
+                let mut step = node;
+                while step != start {
+                    self.verdicts.insert(step, true);
+                    step = came_from[&step];
+                }
+                self.verdicts.insert(start, true);
                 return true;
             };
             for user in users {
@@ -331,27 +138,25 @@ impl<'a> Liveness<'a> {
             .chain(earlier.take(ahead).copied())
             .collect();
         let link = self.link;
-        let read = |unit: UnitId| {
-            let layout = link.units[unit]
-                .file
-                .open()
-                .and_then(|blob| Layout::read(&blob))
-                .ok()
-                .filter(|_| link.units[unit].has_relocations())?;
-            Some(link.users(unit, &layout, &link.discarded(unit, &layout)))
-        };
         let read: Vec<_> = batch
             .into_par_iter()
-            .map(|unit| (unit, read(unit)))
+            .map(|unit| (unit, read_users(link, unit)))
             .collect();
-        self.users.extend(read);
+        for (unit, users) in read {
+            let users = users.unwrap_or_else(|error| {
+                self.problems.push(link.units[unit].problem(&error));
+                None
+            });
+            self.users.insert(unit, users);
+        }
     }
 
     /// What would keep a node alive, or `None` if it is alive.
     fn predecessors(&self, node: Node) -> Option<Vec<Node>> {
-        let users = self.users[&node.unit()]
-            .as_ref()
-            .filter(|_| self.verdicts.get(&node) != Some(&true))?;
+        if self.verdicts.get(&node) == Some(&true) {
+            return None;
+        }
+        let users = self.users[&node.unit()].as_ref()?;
         match node {
             Node::Imports(unit, slot) => Some(
                 paired_with(&users.imports, slot)
@@ -376,4 +181,17 @@ impl<'a> Liveness<'a> {
             }
         }
     }
+}
+
+/// `None` for a unit that has no relocations to follow.
+fn read_users(link: ResolvedLink<'_>, unit: UnitId) -> Result<Option<Users>> {
+    if !link.units[unit].has_relocations() {
+        return Ok(None);
+    }
+    let layout = link.units[unit].file.layout()?;
+    Ok(Some(link.users(
+        unit,
+        &layout,
+        &link.discarded(unit, &layout),
+    )))
 }

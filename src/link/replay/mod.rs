@@ -1,24 +1,25 @@
 //! Replays a link far enough to know what the linker would report.
 
+mod duplicates;
 mod libraries;
 mod liveness;
+mod objects;
+mod refusals;
 mod resolve;
+mod users;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
-use bstr::ByteSlice;
-use foldhash::HashSet;
-use rayon::prelude::*;
-
-use self::liveness::{Liveness, ResolvedLink, Roots, Users};
-use self::resolve::resolve;
-use super::builtin::{enumerated_section, is_always_defined};
-use super::inputs::{self, InputProblem};
-use super::reference::{Site, sites};
-use super::unit::{Key, UnitId};
-use super::{LinkLine, Linker, Locate, Reference, Runtime};
-use crate::binary::{Format, Keep, Layout, Machine, ObjectFile, Role, Selection};
+pub use self::duplicates::Clash;
+pub use self::refusals::Refusal;
+use self::resolve::{Resolution, resolve};
+use self::users::{ResolvedLink, Roots};
+use super::builtin::is_always_defined;
+use super::inputs::{self, InputProblem, Inputs};
+use super::unit::{Key, Unit};
+use super::{LinkLine, Linker, Locate, Reference, Runtime, SearchPath, Toolchain, VersionScript};
+use crate::binary::{Format, Machine, ObjectFile, Role};
+use crate::evidence::{Assumption, Assumptions};
 
 /// Enough to tell header code from a file's own, without holding every call of a popular function.
 const MAX_REFERENCES_PER_OBJECT: usize = 4;
@@ -28,17 +29,13 @@ pub struct Unresolved {
     pub name: String,
     pub version: Option<String>,
     pub references: Vec<Reference>,
-}
-
-#[derive(Debug)]
-pub struct Duplicate {
-    pub name: String,
-    pub files: Vec<ObjectFile>,
+    /// An input defines it, out of the user's reach.
+    pub is_on_line: bool,
 }
 
 /// An object or shared library that the line offers.
 #[derive(Clone, Debug)]
-pub struct Input {
+pub struct LinkInput {
     pub file: ObjectFile,
     pub is_shared: bool,
     pub is_taken: bool,
@@ -48,67 +45,86 @@ pub struct Input {
 
 #[derive(Debug, Default)]
 pub struct Replay {
-    pub linker: Linker,
+    pub toolchain: Toolchain,
     pub undefined: Vec<Unresolved>,
-    pub duplicates: Vec<Duplicate>,
+    pub duplicates: Vec<Clash>,
+    pub refusals: Vec<Refusal>,
     pub problems: Vec<InputProblem>,
-    pub inputs: Vec<Input>,
-    pub library_dirs: Vec<PathBuf>,
-    pub framework_dirs: Vec<PathBuf>,
+    pub inputs: Vec<LinkInput>,
+    pub search: SearchPath,
     /// The sonames that the shared libraries on the line name.
     pub needed: Vec<String>,
+    /// Each with its name on the line.
+    pub version_scripts: Vec<(std::path::PathBuf, VersionScript)>,
     pub lacks_system_libraries: bool,
-    /// Why the real linker may report fewer symbols.
-    pub approximation: Option<&'static str>,
+    /// What all of it takes for granted about the line. The toolchain has its own.
+    pub assumptions: Assumptions,
+}
+
+impl Replay {
+    pub fn linker(&self) -> Linker {
+        self.toolchain.linker
+    }
+
+    /// Whether it found nothing that would stop the linker.
+    pub fn is_clean(&self) -> bool {
+        self.undefined.is_empty()
+            && self.duplicates.is_empty()
+            && self.refusals.is_empty()
+            && self.problems.is_empty()
+    }
+}
+
+/// The undefined names so far, each as `name` or `name@version`.
+#[derive(Default)]
+struct Found {
+    names: BTreeMap<String, Vec<Reference>>,
+    /// Inputs that were sound at first, and could not be read again.
+    problems: Vec<InputProblem>,
+}
+
+impl Found {
+    fn add(&mut self, name: String, reference: Reference) {
+        let references = self.names.entry(name).or_default();
+        let from_this_file = references
+            .iter()
+            .rev()
+            .take_while(|earlier| earlier.file == reference.file);
+        if from_this_file.count() < MAX_REFERENCES_PER_OBJECT {
+            references.push(reference);
+        }
+    }
 }
 
 pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
-    let (machine, format) = inputs::first_object(line, locate)
-        .unwrap_or((Machine::from_triple(std::env::consts::ARCH), Format::Elf));
-    let line = &LinkLine {
-        linker: if format == Format::MachO {
-            Linker::Apple
-        } else {
-            line.linker
-        },
-        ..line.clone()
-    };
-    let mut inputs = inputs::load(line, machine, locate);
+    let _phase = tracing::debug_span!("replay", output = %line.output.display()).entered();
+    let host = (Machine::from_triple(std::env::consts::ARCH), Format::Elf);
+    let (machine, format) = inputs::first_object(line, locate).unwrap_or(host);
+    let mut line = line.clone();
+    if format == Format::MachO {
+        line.linker = Linker::Apple;
+    }
+    if !line.linker.is_elf() {
+        line.reported_linker = None;
+    }
+    let toolchain = Toolchain::of(&line, machine, locate);
+    line.linker = toolchain.linker;
+    tracing::debug!(
+        linker = %line.linker,
+        linker_is_assumed = toolchain.linker_is_assumed,
+        driver_was_asked = toolchain.is_asked,
+        "search path: {:?}",
+        toolchain.search.libraries
+    );
 
-    let key = |name: &String| {
-        Key::of(
-            name.strip_prefix('_')
-                .filter(|_| line.linker == Linker::Apple)
-                .unwrap_or(name)
-                .as_bytes(),
-        )
-    };
-    // Start files refer to `main` where they exist, and the linker itself does on other systems.
-    let needs_main = !line.shared
-        && line.entry.is_none()
-        && (line.linker == Linker::Apple
-            || (inputs.lacks_system_libraries
-                && line.linker != Linker::Msvc
-                && !line.has_flag("-nostartfiles")));
-    let mut wanted: Vec<_> = line
-        .kept
-        .iter()
-        .chain(&inputs.kept)
-        .chain(&line.entry)
-        .map(key)
-        .collect();
-    wanted.extend((!line.shared && line.entry.is_none()).then(|| {
-        Key::of(if needs_main || line.linker == Linker::Msvc {
-            b"main"
-        } else {
-            b"_start"
-        })
-    }));
+    let mut inputs = inputs::load(&line, &toolchain, machine, locate);
+    let required = required_names(&line, &inputs);
+    let wanted = wanted_keys(&line, &inputs, &required);
     let given: Vec<_> = line
         .defined
         .iter()
         .chain(&inputs.defined)
-        .map(key)
+        .map(|name| key(&line, name))
         .collect();
     let resolution = resolve(
         &mut inputs.units,
@@ -117,296 +133,210 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
         &wanted,
         &given,
     );
+    tracing::debug!(
+        offered = inputs.units.len(),
+        taken = resolution.order.len(),
+        "resolved"
+    );
     let link = ResolvedLink {
+        line: &line,
+        inputs: &inputs,
         units: &inputs.units,
         resolution: &resolution,
-        roots: &Roots::new(line, &wanted, locate),
+        roots: &Roots::new(&line, &wanted),
     };
 
-    let duplicates = if line.allows_duplicates {
-        Vec::new()
-    } else {
-        duplicates(link)
-    };
-    let mut found = BTreeMap::<String, Vec<Reference>>::new();
-    if duplicates.is_empty() || !line.linker.stops_at_duplicates() {
-        for (name, reference) in unresolved_in_objects(line, link)
-            .into_iter()
-            .chain(libraries::unresolved(line, &inputs, &resolution, locate))
-        {
-            let references = found.entry(name).or_default();
-            if references
-                .iter()
-                .rev()
-                .take_while(|earlier| earlier.file == reference.file)
-                .count()
-                < MAX_REFERENCES_PER_OBJECT
-            {
-                references.push(reference);
-            }
-        }
-        if needs_main && !resolution.state(Key::of(b"main")).is_defined() {
-            found.entry("main".into()).or_default();
-        }
-        remove_supplied(&mut found, line, link);
+    let mut found = Found::default();
+    let mut duplicates = Vec::new();
+    if !line.allows_duplicates {
+        duplicates = duplicates::find(link, &mut found.problems);
     }
-    let approximation = match () {
-        () if resolution
-            .order
+    if duplicates.is_empty() || !line.linker.stops_at_duplicates() {
+        find_undefined(link, &toolchain, &required, locate, &mut found);
+    }
+    let mut refusals = refusals::of_options(link, &toolchain);
+    if found.names.is_empty()
+        && duplicates.is_empty()
+        && refusals.is_empty()
+        && inputs.problems.is_empty()
+    {
+        refusals = refusals::of_relocations(link, &toolchain, &mut found.problems);
+    }
+    let assumptions = assumptions(link, &toolchain);
+
+    for problem in found.problems {
+        if inputs
+            .problems
             .iter()
-            .any(|unit| !inputs.units[*unit].has_relocations()) =>
+            .all(|known| known.path != problem.path)
         {
-            Some("link-time optimisation can remove references")
+            inputs.problems.push(problem);
         }
-        () if line.linker == Linker::Apple && line.collects_garbage => {
-            Some("-dead_strip can remove references")
-        }
-        () => None,
-    };
-    let mut is_undefined = vec![false; resolution.states.len()];
-    let slots = found
-        .keys()
-        .flat_map(|name| [name.as_str(), name.split('@').next().unwrap_or(name)])
-        .filter_map(|name| resolution.slot(Key::of(name.as_bytes())));
-    slots.for_each(|slot| is_undefined[slot as usize] = true);
-    let undefined = found.into_iter().map(|(name, references)| {
-        match name.split_once('@').filter(|_| line.linker != Linker::Msvc) {
-            Some((name, version)) => Unresolved {
-                name: name.to_owned(),
-                version: Some(version.to_owned()),
-                references,
-            },
-            None => Unresolved {
-                name,
-                version: None,
-                references,
-            },
-        }
-    });
-    let needed = inputs
-        .units
-        .iter()
-        .filter_map(|unit| unit.dynamic.as_ref())
+    }
+    let libraries = inputs.units.iter().filter_map(|unit| unit.dynamic.as_ref());
+    let needed = libraries
         .flat_map(|dynamic| dynamic.needed.clone())
         .collect();
-    let offered = inputs
-        .units
-        .into_iter()
-        .zip(&resolution.depth)
-        .map(|(unit, depth)| Input {
+    let (undefined, offered) = conclude(found.names, inputs.units, &resolution, line.linker);
+    Replay {
+        toolchain,
+        undefined,
+        duplicates,
+        refusals,
+        problems: inputs.problems,
+        inputs: offered,
+        search: inputs.search,
+        needed,
+        version_scripts: inputs.version_scripts,
+        lacks_system_libraries: inputs.lacks_system_libraries,
+        assumptions,
+    }
+}
+
+/// An option on an Apple line spells a name with the format's underscore.
+fn key(line: &LinkLine, name: &str) -> Key {
+    match name.strip_prefix('_') {
+        Some(plain) if line.linker == Linker::Apple => Key::of(plain.as_bytes()),
+        _ => Key::of(name.as_bytes()),
+    }
+}
+
+/// The names that must exist although no object on this machine may refer to them.
+fn required_names(line: &LinkLine, inputs: &Inputs) -> Vec<String> {
+    let mut names = line.required.clone();
+    // Start files refer to `main` where they exist, and the linker itself does on other systems.
+    let lacks_start_files =
+        inputs.lacks_system_libraries && line.linker.is_elf() && !line.has_flag("-nostartfiles");
+    if !line.shared && line.entry.is_none() && (line.linker == Linker::Apple || lacks_start_files) {
+        names.push("main".into());
+    }
+    names
+}
+
+fn wanted_keys(line: &LinkLine, inputs: &Inputs, required: &[String]) -> Vec<Key> {
+    let names = line
+        .kept
+        .iter()
+        .chain(&inputs.kept)
+        .chain(&line.entry)
+        .chain(required);
+    let mut wanted: Vec<_> = names.map(|name| key(line, name)).collect();
+    if !line.shared && line.entry.is_none() {
+        wanted.push(Key::of(if line.linker == Linker::Msvc {
+            b"main"
+        } else {
+            b"_start"
+        }));
+    }
+    wanted
+}
+
+fn find_undefined(
+    link: ResolvedLink<'_>,
+    toolchain: &Toolchain,
+    required: &[String],
+    locate: Locate<'_>,
+    found: &mut Found,
+) {
+    let line = link.line;
+    objects::add_unresolved(link, found);
+    libraries::add_unresolved(link, toolchain, locate, found);
+    for name in required {
+        if !link.resolution.state(key(line, name)).is_defined() {
+            found.names.entry(name.clone()).or_default();
+        }
+    }
+    found.names.retain(|name, _| !is_always_defined(name));
+    objects::remove_section_bounds(link, found);
+    // A driver that was asked has named its runtimes, and they were read like any library.
+    if !toolchain.is_asked {
+        found
+            .names
+            .retain(|name, _| !Runtime::of(name).is_some_and(|runtime| runtime.is_linked_by(line)));
+    }
+    if line.uses_indirect_libraries && line.linker == Linker::Bfd && !found.names.is_empty() {
+        let indirect = libraries::indirect_libraries(link, toolchain, locate);
+        found
+            .names
+            .retain(|name, _| !indirect.defines(Key::of(name.as_bytes())));
+    }
+}
+
+fn assumptions(link: ResolvedLink<'_>, toolchain: &Toolchain) -> Assumptions {
+    let line = link.line;
+    let mut assumptions = Assumptions::default();
+    for option in line.unknown_options.iter().chain(&link.inputs.unmodelled) {
+        assumptions.add(Assumption::Flag(option.clone()));
+    }
+    if !toolchain.is_asked {
+        for option in &line.unknown_driver_options {
+            assumptions.add(Assumption::Flag(option.clone()));
+        }
+    }
+    if link
+        .objects()
+        .any(|unit| !link.units[unit].has_relocations())
+    {
+        assumptions.add(Assumption::LinkTimeOptimisation);
+    }
+    if line.linker == Linker::Apple && line.collects_garbage {
+        assumptions.add(Assumption::Flag("-dead_strip".into()));
+    }
+    if link.inputs.lacks_system_libraries {
+        assumptions.add(Assumption::SystemLibraries);
+    }
+    assumptions
+}
+
+/// Matches the undefined names with the inputs that define them out of reach.
+fn conclude(
+    names: BTreeMap<String, Vec<Reference>>,
+    units: Vec<Unit>,
+    resolution: &Resolution,
+    linker: Linker,
+) -> (Vec<Unresolved>, Vec<LinkInput>) {
+    let mut is_undefined = vec![false; resolution.states.len()];
+    for name in names.keys() {
+        for slot in slots_of(name, resolution) {
+            is_undefined[slot] = true;
+        }
+    }
+    let mut is_on_line = vec![false; resolution.states.len()];
+    let mut inputs = Vec::with_capacity(units.len());
+    for (unit, depth) in units.into_iter().zip(&resolution.depth) {
+        let mut has_undefined_name = false;
+        for entry in &unit.entries {
+            if entry.role != Role::Undefined && is_undefined[entry.slot as usize] {
+                has_undefined_name = true;
+                is_on_line[entry.slot as usize] = true;
+            }
+        }
+        inputs.push(LinkInput {
             is_shared: unit.dynamic.is_some(),
-            has_undefined_name: unit
-                .entries
-                .iter()
-                .any(|entry| entry.role != Role::Undefined && is_undefined[entry.slot as usize]),
+            has_undefined_name,
             file: unit.file,
             is_taken: depth.is_some(),
         });
-    Replay {
-        linker: line.linker,
-        undefined: undefined.collect(),
-        duplicates,
-        problems: inputs.problems,
-        inputs: offered.collect(),
-        library_dirs: inputs.library_dirs,
-        framework_dirs: inputs.toolchain.framework_dirs,
-        lacks_system_libraries: inputs.lacks_system_libraries,
-        needed,
-        approximation,
     }
-}
-
-/// Symbol tables say what is missing, but a linker reports only what a surviving relocation refers to.
-fn unresolved_in_objects(line: &LinkLine, link: ResolvedLink<'_>) -> Vec<(String, Reference)> {
-    let allows_undefined = line
-        .allows_undefined
-        .unwrap_or(line.shared && line.linker != Linker::Apple);
-    let harmless: HashSet<_> = ["_GLOBAL_OFFSET_TABLE_", "__dso_handle", "__tls_get_addr"]
-        .map(|name| Key::of(name.as_bytes()))
-        .into_iter()
-        .collect();
-    let missing_in = |unit: UnitId| -> HashSet<Key> {
-        let entries = link.units[unit].entries.iter().filter(|entry| {
-            entry.role == Role::Undefined && !(entry.weak && line.linker == Linker::Mold)
+    let mut undefined = Vec::new();
+    for (full_name, references) in names {
+        let (name, version) = match full_name.split_once('@') {
+            Some((name, version)) if linker != Linker::Msvc => (name, Some(version.to_owned())),
+            _ => (full_name.as_str(), None),
+        };
+        undefined.push(Unresolved {
+            name: name.to_owned(),
+            version,
+            references,
+            is_on_line: slots_of(&full_name, resolution).any(|slot| is_on_line[slot]),
         });
-        let is_missing = |slot: u32| {
-            let state = link.resolution.states[slot as usize];
-            state.wanted_by_object && !state.is_defined() && (state.hidden || !allows_undefined)
-        };
-        entries
-            .filter(|entry| is_missing(entry.slot) && !harmless.contains(&entry.key))
-            .map(|entry| entry.key)
-            .collect()
-    };
-    let collects_garbage = line.collects_garbage && line.linker != Linker::Apple;
-    let examine = |&unit: &UnitId| {
-        let missing = Some(missing_in(unit))
-            .filter(|missing| link.units[unit].dynamic.is_none() && !missing.is_empty())?;
-        Some((unit, examine(line, link, unit, &missing, collects_garbage)))
-    };
-    let mut examined: Vec<_> = link
-        .resolution
-        .order
-        .par_iter()
-        .filter_map(examine)
-        .collect();
-    let known: Vec<_> = examined
-        .iter_mut()
-        .filter_map(|(unit, (_, users))| Some((*unit, users.take()?)))
-        .collect();
-    let mut liveness = (!known.is_empty()).then(|| Liveness::new(link, known.into_iter()));
-    let mut found = Vec::new();
-    for (unit, (sites, _)) in examined {
-        let mut live_names = HashSet::default();
-        for site in sites {
-            // Once a symbol is known to be live in an object, no search is spent on its other uses.
-            if !live_names.contains(&site.name)
-                && liveness
-                    .as_mut()
-                    .is_none_or(|liveness| liveness.is_live(unit, site.section))
-            {
-                live_names.extend(collects_garbage.then(|| site.name.clone()));
-                found.push((
-                    line.bind(site.name.as_bytes()).to_str_lossy().into_owned(),
-                    site.reference,
-                ));
-            }
-        }
     }
-    found
+    (undefined, inputs)
 }
 
-fn examine(
-    line: &LinkLine,
-    link: ResolvedLink<'_>,
-    id: UnitId,
-    missing: &HashSet<Key>,
-    collects_garbage: bool,
-) -> (Vec<Site>, Option<Users>) {
-    let unit = &link.units[id];
-    let is_missing = |name: &[u8]| missing.contains(&Key::of(&line.bind(name)));
-    let layout = unit
-        .file
-        .open()
-        .and_then(|blob| Layout::read(&blob))
-        .ok()
-        .filter(|_| unit.has_relocations());
-    let mut sites = layout
-        .as_ref()
-        .map(|layout| sites(&unit.file, layout, is_missing))
-        .unwrap_or_default();
-    if let Some(layout) = layout.filter(|_| unit.format == Format::Elf) {
-        let discarded = link.discarded(id, &layout);
-        sites.retain(|site| !discarded[site.section]);
-        return (
-            sites,
-            collects_garbage.then(|| link.users(id, &layout, &discarded)),
-        );
-    }
-    // Elsewhere the symbol table decides, and relocations only add detail.
-    let placed: HashSet<_> = sites.iter().map(|site| site.name.clone()).collect();
-    let summary = unit.file.summary(Selection::default()).unwrap_or_default();
-    let names = summary
-        .symbols()
-        .filter(|symbol| symbol.role == Role::Undefined && is_missing(symbol.name))
-        .map(|symbol| symbol.name.to_str_lossy().into_owned());
-    sites.extend(
-        names
-            .filter(|name| !placed.contains(name))
-            .map(|name| Site {
-                name,
-                section: 0,
-                reference: Reference::somewhere_in(&unit.file),
-            }),
-    );
-    (sites, None)
-}
-
-/// Takes out what the linker defines, and what a runtime that the driver adds does.
-fn remove_supplied(
-    found: &mut BTreeMap<String, Vec<Reference>>,
-    line: &LinkLine,
-    link: ResolvedLink<'_>,
-) {
-    found.retain(|name, _| {
-        !is_always_defined(name)
-            && !Runtime::of(name).is_some_and(|runtime| runtime.is_linked_by(&line.driver_flags))
-    });
-    let has_section = |file: &ObjectFile, name: &str| {
-        let layout = file.open().and_then(|blob| Layout::read(&blob));
-        layout.is_ok_and(|layout| {
-            layout
-                .sections
-                .iter()
-                .any(|section| matches!(&section.keep, Keep::Enumerable(own) if own == name))
-        })
-    };
-    let objects: Vec<_> = link
-        .resolution
-        .order
-        .iter()
-        .map(|unit| &link.units[*unit])
-        .filter(|unit| unit.dynamic.is_none())
-        .collect();
-    found.retain(|name, references| {
-        enumerated_section(name).is_none_or(|section| {
-            !references
-                .iter()
-                .any(|reference| has_section(&reference.file, section))
-                && !objects
-                    .par_iter()
-                    .any(|unit| has_section(&unit.file, section))
-        })
-    });
-}
-
-/// Two strong definitions are an error unless they are copies of one COMDAT group.
-fn duplicates(link: ResolvedLink<'_>) -> Vec<Duplicate> {
-    let mut by_unit = BTreeMap::<UnitId, foldhash::HashMap<Key, UnitId>>::new();
-    for &(key, first, later) in &link.resolution.clashes {
-        by_unit.entry(later).or_default().insert(key, first);
-    }
-    let confirm = |(later, clashes): (UnitId, foldhash::HashMap<Key, UnitId>)| {
-        let file = &link.units[later].file;
-        let layout = file
-            .open()
-            .and_then(|blob| Layout::read(&blob))
-            .unwrap_or_default();
-        let is_folded = |section: Option<usize>| {
-            section.is_none_or(|section| layout.sections[section].group.is_some())
-        };
-        let folded: HashSet<_> = layout
-            .symbols
-            .iter()
-            .filter(|symbol| symbol.global && is_folded(symbol.section))
-            .map(|symbol| symbol.name.as_slice())
-            .collect();
-        let summary = file.summary(Selection::default()).unwrap_or_default();
-        let clashing = summary
-            .symbols()
-            .filter(|symbol| !folded.contains(symbol.name))
-            .filter_map(|symbol| {
-                Some((
-                    symbol.name.to_str_lossy().into_owned(),
-                    *clashes.get(&Key::of(symbol.name))?,
-                    later,
-                ))
-            });
-        clashing.collect::<Vec<_>>()
-    };
-    let mut files = BTreeMap::<String, Vec<ObjectFile>>::new();
-    for (name, first, later) in by_unit
-        .into_par_iter()
-        .flat_map_iter(confirm)
-        .collect::<Vec<_>>()
-    {
-        files
-            .entry(name)
-            .or_insert_with(|| vec![link.units[first].file.clone()])
-            .push(link.units[later].file.clone());
-    }
-    files
-        .into_iter()
-        .map(|(name, files)| Duplicate { name, files })
-        .collect()
+/// With its version and without.
+fn slots_of(name: &str, resolution: &Resolution) -> impl Iterator<Item = usize> {
+    let plain = name.split('@').next().unwrap_or(name);
+    let slots = [name, plain].map(|name| resolution.slot(Key::of(name.as_bytes())));
+    slots.into_iter().flatten().map(|slot| slot as usize)
 }

@@ -1,0 +1,162 @@
+//! The file that `--build_event_json_file` writes, as far as linkdoc uses it.
+
+use std::io::{BufReader, Read};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+
+/// Protocol buffers leave out whatever has its default value, so every field has one here.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct BuildEvent {
+    pub id: EventId,
+    pub progress: Option<Console>,
+    pub options_parsed: Option<ParsedOptions>,
+    pub action: Option<ActionResult>,
+    pub named_set_of_files: Option<FileSet>,
+    pub completed: Option<Completion>,
+    pub aborted: Option<Abortion>,
+    pub finished: Option<Finish>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EventId {
+    pub action_completed: Option<ActionId>,
+    pub target_completed: Option<TargetId>,
+    pub target_configured: Option<TargetId>,
+    pub pattern: Option<PatternId>,
+    pub pattern_skipped: Option<PatternId>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ActionId {
+    pub primary_output: PathBuf,
+    pub label: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct TargetId {
+    pub label: String,
+    pub aspect: Option<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct PatternId {
+    pub pattern: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Console {
+    pub stderr: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ParsedOptions {
+    pub explicit_cmd_line: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ActionResult {
+    #[serde(rename = "type")]
+    pub mnemonic: String,
+    pub success: bool,
+    pub command_line: Vec<String>,
+    pub stderr: Option<EventFile>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct FileSet {
+    pub files: Vec<EventFile>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EventFile {
+    pub name: String,
+    path_prefix: Vec<String>,
+    uri: String,
+}
+
+impl EventFile {
+    /// From the execroot.
+    pub fn action_path(&self) -> PathBuf {
+        self.path_prefix.iter().chain([&self.name]).collect()
+    }
+
+    /// `None` for a file in a remote cache.
+    pub fn local_path(&self) -> Option<PathBuf> {
+        let path = self.uri.strip_prefix("file://")?;
+        Some(
+            percent_decode_str(path)
+                .decode_utf8_lossy()
+                .into_owned()
+                .into(),
+        )
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Completion {
+    pub success: bool,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Abortion {
+    pub reason: AbortReason,
+}
+
+#[derive(Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum AbortReason {
+    /// The target is incompatible with the platform.
+    Skipped,
+    #[default]
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Finish {
+    pub exit_code: ExitStatus,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ExitStatus {
+    pub code: i32,
+}
+
+pub fn is_event_file(head: &[u8]) -> bool {
+    let compact: Vec<_> = head.iter().copied().filter(u8::is_ascii_graphic).collect();
+    compact.starts_with(b"{\"id\":")
+}
+
+/// Streams the events to `each`.
+pub fn read(input: impl Read, mut each: impl FnMut(BuildEvent)) -> Result<()> {
+    let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
+        .strip_bom(true)
+        .build(input);
+    let events = serde_json::Deserializer::from_reader(BufReader::new(text)).into_iter();
+    for (count, event) in events.enumerate() {
+        match event {
+            Ok(event) => each(event),
+            // A build that is still running, or was killed, leaves half an event, and none that finishes it.
+            Err(error) if error.is_eof() && count > 0 => break,
+            Err(error) => bail!("it is not a valid file of build events: {error}"),
+        }
+    }
+    Ok(())
+}

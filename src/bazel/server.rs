@@ -1,0 +1,114 @@
+//! The Bazel server that is up, from the files that it keeps in the output base.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use super::bazelrc::Bazelrc;
+use super::{OutputBase, modified};
+use crate::binary::read_text;
+
+/// Startup options that may differ from the server's without a restart.
+const FREE_OPTIONS: [&str; 7] = [
+    "max_idle_secs",
+    "block_for_lock",
+    "client_debug",
+    "connect_timeout_secs",
+    "local_startup_timeout_secs",
+    "preemptible",
+    "quiet",
+];
+/// With the server's install base, another release of Bazel refuses to run instead of replacing the server.
+const PINNED_OPTIONS: [&str; 3] = ["output_user_root", "output_base", "install_base"];
+const COMMAND_LINE: &str = "server/cmdline";
+
+fn is_running(base: &OutputBase) -> bool {
+    // The file goes when the server stops.
+    let Ok(text) = read_text(&base.path.join("server/server.pid.txt")) else {
+        return false;
+    };
+    match text.trim().parse::<libc::pid_t>() {
+        // SAFETY: signal 0 sends nothing. It only tests that the process exists.
+        Ok(pid @ 1..) => unsafe { libc::kill(pid, 0) == 0 },
+        _ => false,
+    }
+}
+
+/// The release that the next command will get, if a server is up and .bazelversion has not changed since.
+pub fn release(root: &Path, base: &OutputBase) -> Option<String> {
+    let is_current =
+        modified(&root.join(".bazelversion")) < modified(&base.path.join(COMMAND_LINE));
+    if !is_current || startup_options(root, base).is_err() {
+        return None;
+    }
+    read_text(&base.path.join("install/build-label.txt")).ok()
+}
+
+/// The options that reach the running server as it is.
+pub fn startup_options(root: &Path, base: &OutputBase) -> Result<Vec<String>> {
+    ensure!(
+        is_running(base),
+        "its server is not running; any Bazel command starts it"
+    );
+    let command_line = base.path.join(COMMAND_LINE);
+    let started = modified(&command_line);
+    ensure!(
+        Bazelrc::read(root)
+            .startup_files
+            .iter()
+            .all(|path| modified(path) <= started),
+        "the startup options may have changed, which would restart its server"
+    );
+    let text = read_text(&command_line)?;
+    let arguments: Vec<_> = text.split('\0').collect();
+    let mut names = PINNED_OPTIONS.map(str::to_owned).to_vec();
+    names.extend(typed_options(&arguments));
+    let mut options = vec!["--noblock_for_lock".to_owned()];
+    for name in names
+        .iter()
+        .filter(|name| !FREE_OPTIONS.contains(&name.as_str()))
+    {
+        let given: Vec<_> = arguments
+            .iter()
+            .filter(|argument| sets(argument, name))
+            .collect();
+        ensure!(
+            !given.is_empty(),
+            "its server was started with --{name}, which linkdoc cannot repeat"
+        );
+        let new: Vec<_> = given
+            .iter()
+            .map(ToString::to_string)
+            .filter(|argument| !options.contains(argument))
+            .collect();
+        options.extend(new);
+    }
+    Ok(options)
+}
+
+/// An option with no source file was typed, or added by a wrapper.
+fn typed_options(arguments: &[&str]) -> Vec<String> {
+    let Some(sources) = arguments
+        .iter()
+        .find_map(|argument| argument.strip_prefix("--option_sources="))
+    else {
+        return Vec::new();
+    };
+    let mut names = Vec::new();
+    for pair in sources.split(':').collect::<Vec<_>>().chunks(2) {
+        if let [name, ""] = pair {
+            names.push(name.replace("_U", "_"));
+        }
+    }
+    names
+}
+
+fn sets(argument: &str, name: &str) -> bool {
+    let Some(option) = argument
+        .strip_prefix("--")
+        .and_then(|option| option.split('=').next())
+    else {
+        return false;
+    };
+    option == name || option.strip_prefix("no") == Some(name)
+}

@@ -1,0 +1,320 @@
+//! Finds an edge that Bazel would accept between a user and a provider.
+
+use std::rc::Rc;
+
+use super::entry_point::entry_point;
+use super::switches::turn_path_on;
+use super::{Planner, add_dep, describe_guard, describe_path};
+use crate::bazel::Edge;
+use crate::diagnose::facts::{Question, Standing};
+use crate::diagnose::finding::Note;
+use crate::diagnose::proposal::Remedy;
+use crate::diagnose::{Change, FixKind, NoteKind, Value};
+use crate::label::Label;
+use crate::providers::Provider;
+use crate::source::Entity;
+
+#[derive(Debug)]
+pub struct Placement {
+    pub standing: Standing,
+    pub remedies: Vec<Remedy>,
+    pub notes: Vec<Note>,
+    /// The header code and its owner, if the first remedy is an edge from there.
+    pub header: Option<(Entity, Label)>,
+}
+
+impl Placement {
+    fn note(&mut self, kind: NoteKind, text: String) {
+        self.notes.push(Note { kind, text });
+    }
+
+    /// Whether the BUILD files need no edit.
+    pub fn is_in_place(&self) -> bool {
+        matches!(self.standing, Standing::Certain(_) | Standing::SameTarget)
+    }
+}
+
+/// What one placement is about.
+struct Need<'a> {
+    user: &'a Label,
+    provider: &'a Label,
+    /// Every provider of the symbol.
+    all: &'a [Provider],
+}
+
+impl Planner<'_> {
+    pub(super) fn place(
+        &self,
+        question: &Question<'_>,
+        user: &Label,
+        provider: &Provider,
+        all: &[Provider],
+    ) -> Rc<Placement> {
+        let provider = &provider.target;
+        let header = self.facts.header_code(question, user, provider);
+        let key = (
+            user.clone(),
+            provider.clone(),
+            header.as_ref().map(|(_, owner)| owner.clone()),
+        );
+        let mut known = self.placements.borrow_mut();
+        let placement = known.entry(key).or_insert_with(|| {
+            Rc::new(self.work_out(
+                question,
+                &Need {
+                    user,
+                    provider,
+                    all,
+                },
+                header,
+            ))
+        });
+        placement.clone()
+    }
+
+    fn work_out(
+        &self,
+        question: &Question<'_>,
+        need: &Need<'_>,
+        header: Option<(&Entity, Label)>,
+    ) -> Placement {
+        let Need { user, provider, .. } = *need;
+        let standing = self.facts.standing(user, provider);
+        let mut placement = Placement {
+            standing: standing.clone(),
+            remedies: Vec::new(),
+            notes: Vec::new(),
+            header: None,
+        };
+        let is_library = self
+            .facts
+            .targets
+            .kind(provider)
+            .is_none_or(|kind| kind.is_linkable());
+        match standing {
+            Standing::SameTarget => placement.remedies.push(Remedy::rebuild()),
+            _ if !is_library => placement.remedies.push(Remedy::advice(format!(
+                "{provider} is not a library; move the defining file into a cc_library, and let both depend on it"
+            ))),
+            Standing::Certain(path) => {
+                placement.note(NoteKind::Path, describe_path(&path));
+                placement.remedies.push(Remedy::rebuild());
+            }
+            Standing::ConditionalDep(path) => self.move_out_of_condition(user, &path, &mut placement),
+            Standing::NoPath | Standing::ConditionalPath | Standing::Doubtful => {
+                let header = header.filter(|(_, owner)| self.facts.can_add(owner, provider));
+                self.add_edges(question, need, header, &mut placement);
+                self.offer_switches(need, &mut placement);
+            }
+        }
+        placement
+    }
+
+    /// Bazel refuses a label that is listed twice, so the dep has to move.
+    fn move_out_of_condition(&self, user: &Label, path: &[Edge], placement: &mut Placement) {
+        let Edge {
+            to,
+            attribute,
+            guard: Some(guard),
+            ..
+        } = &path[0]
+        else {
+            return;
+        };
+        placement.note(
+            NoteKind::Condition,
+            format!(
+                "the dep is declared, but {}",
+                describe_guard(self.facts, user, guard)
+            ),
+        );
+        placement.remedies.extend(turn_path_on(self.facts, path));
+        let changes = [
+            Change::Remove(to.clone()),
+            Change::Add(Value::Label(to.clone())),
+        ];
+        let edits = changes.map(|change| self.facts.edit(user, attribute, change));
+        let text = format!(
+            "move {to} out of the condition in the {attribute} of {}",
+            edits[0].target
+        );
+        let remedy = Remedy::editing(FixKind::MoveDep, text, edits.into());
+        // With no line, it is a macro that adds the condition.
+        placement.remedies.push(if guard.line.is_some() {
+            remedy
+        } else {
+            remedy.as_suggestion()
+        });
+    }
+
+    /// An edge from `from`, with the label that it goes to.
+    fn edge_from(&self, from: &Label, need: &Need<'_>) -> Option<(Remedy, Label)> {
+        let to = entry_point(self.facts.targets, from, need.provider, need.all)?;
+        Some((add_dep(self.facts, from, &to), to))
+    }
+
+    fn add_edges(
+        &self,
+        question: &Question<'_>,
+        need: &Need<'_>,
+        header: Option<(&Entity, Label)>,
+        placement: &mut Placement,
+    ) {
+        let Need { user, provider, .. } = *need;
+        if let Some((body, owner)) = &header {
+            let (function, place) = (body.signature(), body.location());
+            placement.note(
+                NoteKind::Header,
+                format!("the reference is made by {function} at {place}, which belongs to {owner}"),
+            );
+        }
+        if provider.package.repository.is_canonical() && user.package.repository.is_main() {
+            return placement.remedies.push(Remedy::advice(format!(
+                "{provider} has no name in this workspace; add its repository to MODULE.bazel \
+                 (bazel_dep or use_repo), then add it to the deps of {user}"
+            )));
+        }
+        let mut edges = Vec::from_iter(self.edge_from(user, need));
+        let is_hidden = edges.is_empty();
+        if let Some((body, owner)) = header
+            && let Some(edge) = self.edge_from(&owner, need)
+        {
+            // An edge in a fetched repository is right but out of reach, so the user's own comes first.
+            if is_hidden || edge.0.edits[0].obstacle.is_none() {
+                edges.insert(0, edge);
+                placement.header = Some((body.clone(), owner));
+            } else {
+                edges.push(edge);
+            }
+        }
+        if edges.is_empty() {
+            edges.extend(self.edge_from_declaration(question, need));
+        }
+        self.note_visibility(need, is_hidden, edges.first(), placement);
+        placement
+            .remedies
+            .extend(edges.into_iter().map(|(remedy, _)| remedy));
+        if placement.remedies.is_empty() {
+            placement
+                .remedies
+                .push(self.widen_visibility(user, provider));
+        }
+    }
+
+    fn edge_from_declaration(
+        &self,
+        question: &Question<'_>,
+        need: &Need<'_>,
+    ) -> Option<(Remedy, Label)> {
+        let declared = self.facts.declaration(question)?;
+        let owner = self
+            .facts
+            .header_owner(&declared.file, need.user, need.provider)?;
+        if !self.facts.can_add(&owner, need.provider) {
+            return None;
+        }
+        self.edge_from(&owner, need)
+    }
+
+    fn note_visibility(
+        &self,
+        need: &Need<'_>,
+        is_hidden: bool,
+        first: Option<&(Remedy, Label)>,
+        placement: &mut Placement,
+    ) {
+        let Need { user, provider, .. } = *need;
+        let targets = self.facts.targets;
+        let goes_round = first.is_some_and(|(_, to)| to != provider);
+        if is_hidden || (goes_round && targets.is_visible(provider, &user.package) == Some(false)) {
+            placement.note(
+                NoteKind::Visibility,
+                format!("{provider} is not visible to {user}"),
+            );
+        }
+        let Some((remedy, to)) = first else { return };
+        if goes_round {
+            placement.note(NoteKind::Via, format!("{to} passes {provider} on"));
+        }
+        if targets
+            .is_visible(to, &remedy.edits[0].target.package)
+            .is_none()
+        {
+            placement.note(
+                NoteKind::Visibility,
+                format!("syntax alone does not show whether {to} is visible here"),
+            );
+        }
+    }
+
+    fn widen_visibility(&self, user: &Label, provider: &Label) -> Remedy {
+        let targets = self.facts.targets;
+        let mut entries = Vec::new();
+        // A target's own `visibility` replaces the package's default, so a new attribute has to repeat that.
+        if let Some(target) = targets.get(provider)
+            && target
+                .call()
+                .is_some_and(|call| !call.arguments.contains_key("visibility"))
+        {
+            entries.extend(
+                targets
+                    .labels(&target, "visibility")
+                    .into_iter()
+                    .map(|(entry, _)| entry),
+            );
+            entries.retain(|entry| &*entry.package.path != "visibility");
+        }
+        entries.push(user.package.target("__pkg__"));
+        let mut remedy = add_dep(self.facts, user, provider);
+        for entry in entries {
+            remedy.edits.push(self.facts.edit(
+                provider,
+                "visibility",
+                Change::Add(Value::Label(entry)),
+            ));
+        }
+        remedy.kind = FixKind::WidenVisibility;
+        remedy.text = format!(
+            "make {provider} visible to {}, and {}",
+            user.package, remedy.text
+        );
+        remedy
+    }
+
+    fn offer_switches(&self, need: &Need<'_>, placement: &mut Placement) {
+        let Need { user, provider, .. } = *need;
+        let (facts, targets) = (self.facts, self.facts.targets);
+        let mut path = targets.link_path(user, provider);
+        if path.is_none()
+            && let Some(failed) = &facts.failure.target
+            && facts.inputs_of_target(provider).is_empty()
+        {
+            path = targets.link_path(failed, provider);
+        }
+        if let Some(path) = &path
+            && let Some((edge, guard)) = path
+                .iter()
+                .find_map(|edge| Some((edge, edge.guard.as_ref()?)))
+        {
+            let condition = describe_guard(facts, &edge.from, guard);
+            let caveat = format!(
+                "the new edge goes round a path that is off: {} -> {} is {condition}",
+                edge.from, edge.to
+            );
+            for remedy in &mut placement.remedies {
+                remedy.caveat = Some(caveat.clone());
+            }
+            placement.note(NoteKind::Condition, caveat);
+            placement.remedies.extend(turn_path_on(facts, path));
+        }
+        if let Some(back) = targets.path(provider, user, |_| true)
+            && !back.is_empty()
+        {
+            let text = format!(
+                "under some conditions the edge would form a cycle, through {}",
+                describe_path(&back)
+            );
+            placement.note(NoteKind::Caution, text);
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! All that is known around one failure. A cause asks, and whatever has to be read for the answer is read here, once.
+
+mod header_code;
+mod mains;
+mod near;
+mod options;
+mod paths;
+mod question;
+mod ranking;
+mod search;
+mod shared_objects;
+mod sites;
+mod system;
+mod users;
+
+use std::sync::Arc;
+
+pub use self::near::Near;
+pub use self::paths::Standing;
+pub use self::question::Question;
+use self::shared_objects::SharedObjects;
+use self::system::ExportedNames;
+use crate::bazel::starlark::Guard;
+use crate::bazel::{Place, Targets, Workspace};
+use crate::binary::ObjectFile;
+use crate::failure::{Failure, Weight};
+use crate::label::{Label, SourcePath};
+use crate::link::LinkInput;
+use crate::providers::{Finder, Index, Presence, Provider, Sighting};
+use crate::source::{Entity, Outline};
+use crate::symbol::Symbol;
+
+pub struct Facts<'a> {
+    pub failure: &'a Failure,
+    pub targets: &'a Targets<'a>,
+    finder: Finder<'a>,
+    shared_objects: SharedObjects<'a>,
+    exported_names: ExportedNames,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(
+        failure: &'a Failure,
+        index: &'a Index<'a>,
+        targets: &'a Targets<'a>,
+        presence: &'a Presence<'a>,
+    ) -> Self {
+        let finder = Finder {
+            index,
+            targets,
+            presence,
+            configuration: failure.configuration.as_ref(),
+            failed: failure.target.as_ref(),
+        };
+        Self {
+            failure,
+            targets,
+            finder,
+            shared_objects: SharedObjects::default(),
+            exported_names: ExportedNames::default(),
+        }
+    }
+
+    fn workspace(&self) -> &'a Workspace {
+        self.targets.workspace
+    }
+
+    pub fn has_checkout(&self) -> bool {
+        self.workspace().root.is_some()
+    }
+
+    pub fn has_outputs(&self) -> bool {
+        self.workspace().outputs.is_some()
+    }
+
+    pub fn has_output_base(&self) -> bool {
+        self.workspace().output_base().is_some()
+    }
+
+    /// The failed target, for a sentence.
+    pub fn failed_name(&self) -> String {
+        self.failure
+            .target
+            .as_ref()
+            .map_or("a target".into(), Label::to_string)
+    }
+
+    pub fn place(&self, file: &ObjectFile) -> Place {
+        self.workspace().place(file)
+    }
+
+    pub fn is_in_link(&self, file: &ObjectFile) -> bool {
+        self.finder.presence.has_file(file)
+    }
+
+    pub fn inputs_of_target(&self, label: &Label) -> Vec<&'a LinkInput> {
+        self.finder.presence.inputs_of(label, self.targets)
+    }
+
+    pub fn weight(&self) -> Option<Weight> {
+        Some(Weight::of(self.failure.link.as_ref()?, self.targets))
+    }
+
+    /// Definitions in objects, local ones too, whose names are like the symbol's.
+    pub fn sightings_near(&self, symbol: &Symbol) -> &'a [Sighting] {
+        self.finder.index.near(symbol)
+    }
+
+    /// `None` if no target owns the file, or the file is stale.
+    pub fn provider_of(&self, sighting: &Sighting) -> Option<Provider> {
+        self.finder.current_provider_of(sighting)
+    }
+
+    /// The files that name the symbol.
+    pub fn outlines(&self, symbol: &Symbol) -> Vec<&'a Outline> {
+        self.finder.index.written(symbol)
+    }
+
+    pub fn entities(&self, symbol: &Symbol) -> impl Iterator<Item = &'a Entity> + use<'a> {
+        self.outlines(symbol)
+            .into_iter()
+            .flat_map(|outline| &outline.entities)
+    }
+
+    pub fn outline(&self, file: &SourcePath) -> Arc<Outline> {
+        self.finder.index.sources.outline(file)
+    }
+
+    pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
+        self.finder.index.sources.includes(file, header)
+    }
+
+    /// The definition that a file gets from one of its headers.
+    pub fn definition_in_headers(&self, file: &SourcePath, symbol: &Symbol) -> Option<Entity> {
+        for header in self.finder.index.sources.included_by(file) {
+            if !header.is_compiled()
+                && let Some(entity) = self
+                    .outline(header)
+                    .entities
+                    .iter()
+                    .find(|entity| entity.defines(symbol))
+            {
+                return Some(entity.clone());
+            }
+        }
+        None
+    }
+
+    pub fn is_private_constant(&self, entity: &Entity, symbol: &Symbol) -> bool {
+        self.finder
+            .is_private_constant(entity, symbol, &self.outlines(symbol))
+    }
+
+    /// The targets that compile a file, or that offer it for inclusion.
+    pub fn owners_of(&self, file: &SourcePath) -> Vec<Label> {
+        let owners: Vec<(Label, Option<Arc<Guard>>)> = self.finder.owners_of(file);
+        owners.into_iter().map(|(owner, _)| owner).collect()
+    }
+}

@@ -1,0 +1,86 @@
+//! How two targets stand to each other in the BUILD files.
+
+use super::{Facts, Question};
+use crate::bazel::{Edge, Kind, modified};
+use crate::label::Label;
+
+/// What the BUILD files say of the way from a user to a provider.
+#[derive(Clone, Debug)]
+pub enum Standing {
+    NoPath,
+    /// One call makes both.
+    SameTarget,
+    /// The user lists the provider, or an alias of it, under a condition.
+    ConditionalDep(Vec<Edge>),
+    /// A longer path has a condition on it.
+    ConditionalPath,
+    /// A path leads through a macro or a program, which may not pass the provider on.
+    Doubtful,
+    Certain(Vec<Edge>),
+}
+
+impl Facts<'_> {
+    pub fn standing(&self, user: &Label, provider: &Label) -> Standing {
+        let targets = self.targets;
+        if targets.call_label(provider) == targets.call_label(user) {
+            return Standing::SameTarget;
+        }
+        let path = targets.link_path(user, provider);
+        let Some([first, rest @ ..]) = path.as_deref() else {
+            return Standing::NoPath;
+        };
+        let is_direct = rest.iter().all(|edge| edge.attribute == "actual");
+        let path = [std::slice::from_ref(first), rest].concat();
+        if is_direct && first.guard.is_some() {
+            Standing::ConditionalDep(path)
+        } else if path.iter().any(|edge| edge.guard.is_some()) {
+            Standing::ConditionalPath
+        } else if is_direct || path.iter().all(|edge| self.passes_on(&edge.from, user)) {
+            Standing::Certain(path)
+        } else {
+            Standing::Doubtful
+        }
+    }
+
+    fn passes_on(&self, label: &Label, user: &Label) -> bool {
+        self.targets.get(label).is_some_and(|target| {
+            !target.is_guess && (target.kind != Kind::Binary || label == user)
+        })
+    }
+
+    /// Whether a target's code is meant to be in this link.
+    pub fn is_linked(&self, question: &Question<'_>, label: &Label) -> bool {
+        let mut starts = question.user.iter().chain(&self.failure.target);
+        !self.inputs_of_target(label).is_empty()
+            || starts.any(|from| self.targets.path(from, label, Edge::can_link).is_some())
+    }
+
+    /// The path by which `provider` already depends on `user`.
+    pub fn cycle(&self, user: &Label, provider: &Label) -> Option<Vec<Edge>> {
+        self.targets
+            .path(provider, user, |edge| edge.guard.is_none())
+            .filter(|path| !path.is_empty())
+    }
+
+    /// Whether a target other than the user may take the edge: it must not form a cycle, nor undo a `select()` of its own.
+    pub fn can_add(&self, from: &Label, provider: &Label) -> bool {
+        let targets = self.targets;
+        targets.path(provider, from, |_| true).is_none()
+            && targets.path(from, provider, Edge::can_link).is_none()
+            && !targets.breaks_testonly(from, provider)
+    }
+
+    /// Whether a target's BUILD file is seen to have changed after the failure.
+    pub fn was_edited_since(&self, label: &Label) -> bool {
+        let (Some(failed), Some(target)) = (self.failure.time, self.targets.get(label)) else {
+            return false;
+        };
+        // Every file of a fresh checkout is newer than a log that was downloaded before it.
+        let was_here = self.failure.link.is_some()
+            || self
+                .workspace()
+                .checked_out()
+                .is_some_and(|time| time <= failed);
+        was_here && modified(&target.file.path) > Some(failed)
+    }
+}

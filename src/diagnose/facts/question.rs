@@ -1,0 +1,207 @@
+//! One undefined symbol, as one target uses it.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::ranking::{Coverage, Ranking};
+use super::{Facts, Near};
+use crate::diagnose::key::Topic;
+use crate::evidence::Assumptions;
+use crate::failure::{Undefined, Use};
+use crate::label::Label;
+use crate::providers::{Candidates, Provider};
+use crate::source::{Entity, Fit};
+use crate::symbol::{Scopes, Symbol};
+
+pub struct Question<'a> {
+    pub undefined: &'a Undefined,
+    pub symbol: &'a Symbol,
+    pub user: Option<Label>,
+    pub uses: Vec<&'a Use>,
+    /// That the symbol is undefined, and that this is its user.
+    pub assumptions: Assumptions,
+    pub candidates: Rc<Candidates<'a>>,
+    pub ranking: Ranking,
+    /// The sole providers of the other undefined symbols in its scope.
+    pub neighbours: Rc<Vec<Provider>>,
+    pub(super) near: OnceCell<Vec<Near>>,
+    declaration: OnceCell<Option<Entity>>,
+    scopes: OnceCell<Scopes>,
+}
+
+impl Question<'_> {
+    pub fn best(&self) -> Option<&Provider> {
+        self.ranking.providers.first()
+    }
+
+    /// The user, for a sentence.
+    pub fn subject(&self) -> String {
+        match self.topic() {
+            Some(Topic::Object(place)) => place.to_string(),
+            Some(Topic::Target(user)) => user.to_string(),
+            _ => "the link".into(),
+        }
+    }
+
+    fn topic(&self) -> Option<Topic> {
+        match &self.user {
+            Some(user) => Some(user.into()),
+            None => Some(Topic::Object(self.uses.first()?.place.clone()?)),
+        }
+    }
+
+    /// The user, followed by whatever else a finding is about.
+    pub fn topics(&self, others: impl IntoIterator<Item = Topic>) -> Vec<Topic> {
+        self.topic().into_iter().chain(others).collect()
+    }
+
+    pub fn name_topic(&self) -> Topic {
+        Topic::Name(self.symbol.demangled.clone())
+    }
+}
+
+impl<'a> Facts<'a> {
+    pub fn questions(&self) -> Vec<Question<'a>> {
+        let mut questions = Vec::new();
+        let mut coverage = Coverage::default();
+        let mut by_scope = HashMap::<_, Vec<Provider>>::default();
+        for undefined in &self.failure.undefined {
+            let candidates = Rc::new(self.finder.candidates(&undefined.symbol));
+            if let [only] = &candidates.providers[..] {
+                by_scope
+                    .entry(undefined.symbol.name.owner())
+                    .or_default()
+                    .push(only.clone());
+            }
+            for (user, (uses, assumptions)) in self.uses_by_user(undefined) {
+                for provider in &candidates.providers {
+                    if let Some(user) = &user {
+                        *coverage
+                            .entry((user.clone(), provider.target.clone()))
+                            .or_default() += 1;
+                    }
+                }
+                questions.push(Question {
+                    undefined,
+                    symbol: &undefined.symbol,
+                    user,
+                    uses,
+                    assumptions,
+                    candidates: candidates.clone(),
+                    ranking: Ranking::default(),
+                    neighbours: Rc::default(),
+                    near: OnceCell::new(),
+                    declaration: OnceCell::new(),
+                    scopes: OnceCell::new(),
+                });
+            }
+        }
+        // The global scope makes no two names neighbours.
+        by_scope.remove(&Vec::new());
+        let by_scope: HashMap<_, _> = by_scope
+            .into_iter()
+            .map(|(scope, providers)| (scope, Rc::new(providers)))
+            .collect();
+        for question in &mut questions {
+            question.ranking = self.rank(question, &coverage);
+            if let Some(neighbours) = by_scope.get(&question.symbol.name.owner()) {
+                question.neighbours = neighbours.clone();
+            }
+        }
+        questions
+    }
+
+    fn uses_by_user(
+        &self,
+        undefined: &'a Undefined,
+    ) -> BTreeMap<Option<Label>, (Vec<&'a Use>, Assumptions)> {
+        let all = (
+            undefined.uses.iter().collect(),
+            undefined.assumptions.clone(),
+        );
+        // `main` is the binary's to supply, and so is a name that only an option asks for.
+        if undefined.symbol.spelled == "main"
+            || (undefined.uses.is_empty() && undefined.is_replayed)
+        {
+            return BTreeMap::from([(self.failure.target.clone(), all)]);
+        }
+        if undefined.uses.is_empty() {
+            return BTreeMap::from([(None, all)]);
+        }
+        let mut by_user = BTreeMap::new();
+        for used in &undefined.uses {
+            let owner = self.user_of(used);
+            let user = owner.as_ref().map(|owner| owner.label.clone());
+            let (uses, assumptions) = by_user
+                .entry(user)
+                .or_insert_with(|| (Vec::new(), undefined.assumptions.clone()));
+            uses.push(used);
+            if let Some(owner) = owner {
+                assumptions.add_all(&owner.assumptions);
+            }
+        }
+        // A reference that no target owns adds nothing to those that one does.
+        if by_user.len() > 1 {
+            by_user.remove(&None);
+        }
+        by_user
+    }
+
+    /// The target that a new edge would start from: the user, or failing that the binary.
+    pub fn dependent<'q>(&'q self, question: &'q Question<'_>) -> Option<&'q Label> {
+        question.user.as_ref().or(self.failure.target.as_ref())
+    }
+
+    pub fn scopes<'q>(&self, question: &'q Question<'_>) -> &'q Scopes {
+        question
+            .scopes
+            .get_or_init(|| self.finder.index.scopes(question.symbol))
+    }
+
+    /// The declaration that the user compiled against.
+    pub fn declaration<'q>(&self, question: &'q Question<'_>) -> Option<&'q Entity> {
+        question
+            .declaration
+            .get_or_init(|| self.find_declaration(question).cloned())
+            .as_ref()
+    }
+
+    fn find_declaration(&self, question: &Question<'_>) -> Option<&'a Entity> {
+        let symbol = question.symbol;
+        let outlines = if question.candidates.providers.is_empty() {
+            self.outlines(symbol)
+        } else {
+            self.finder.index.written_in_workspace(symbol)
+        };
+        let entities = outlines.into_iter().flat_map(|outline| &outline.entities);
+        let mut declarations: Vec<_> = entities.filter(|entity| declares(entity, symbol)).collect();
+        let inputs = match (question.uses.first(), &question.user) {
+            (Some(used), Some(user)) if !declarations.is_empty() => self.inputs_of(used, user),
+            _ => Vec::new(),
+        };
+        declarations.retain(|entity| {
+            let may_be_included = inputs.is_empty() || !entity.file.repository.is_main();
+            inputs.contains(&entity.file) || (!entity.file.is_compiled() && may_be_included)
+        });
+        declarations.into_iter().min_by_key(|entity| {
+            (
+                !inputs.contains(&entity.file),
+                entity.fit(symbol),
+                entity.file.is_compiled(),
+            )
+        })
+    }
+}
+
+fn declares(entity: &Entity, symbol: &Symbol) -> bool {
+    match entity.fit(symbol) {
+        _ if entity.is_definition => false,
+        Some(Fit::Exact { .. }) => true,
+        // A header without `extern "C"` declares a C name to a C file.
+        Some(Fit::OtherLinkage) => symbol.name.parameters.is_none(),
+        _ => false,
+    }
+}

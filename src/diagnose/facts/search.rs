@@ -1,0 +1,173 @@
+//! How far the search for a definition went.
+
+use super::{Facts, Question};
+use crate::bazel::Place;
+use crate::binary::Selection;
+use crate::evidence::{Assumption, Assumptions};
+use crate::label::{Label, Repository, SourcePath};
+use crate::source::{Entity, Shape};
+use crate::symbol::Symbol;
+
+/// A few say as much as all, and a large workspace has hundreds.
+const MAX_ASSUMED: usize = 3;
+
+/// What may define a symbol, and could not be looked into.
+#[derive(Debug)]
+pub struct Unsearched {
+    /// The likeliest first.
+    pub repositories: Vec<Repository>,
+    /// Targets with a source that is yet to be generated, the likeliest first.
+    pub generated: Vec<Label>,
+    pub assumptions: Assumptions,
+}
+
+impl Facts<'_> {
+    /// How many objects and libraries were searched.
+    pub fn files_searched(&self) -> usize {
+        let gaps = &self.workspace().gaps;
+        self.finder
+            .index
+            .files()
+            .iter()
+            .filter(|path| !gaps.is_unread(path))
+            .count()
+    }
+
+    pub fn has_external_sources(&self) -> bool {
+        self.workspace()
+            .repositories
+            .with_code()
+            .any(|repository| !repository.is_main())
+    }
+
+    /// For files at hand that were not read, or not to the end.
+    pub fn gaps(&self, question: &Question<'_>) -> Assumptions {
+        self.finder.index.gaps(question.symbol)
+    }
+
+    pub fn unsearched(&self, question: &Question<'_>) -> Unsearched {
+        let mut repositories = Vec::new();
+        if !self
+            .declaration(question)
+            .is_some_and(|declared| self.is_implemented_here(question, declared))
+        {
+            repositories = self.missed_repositories(question);
+        }
+        repositories
+            .sort_by_cached_key(|repository| !resembles(repository.name(), question.symbol));
+        let mut generated = self.finder.index.ungenerated(self.targets).to_vec();
+        let package = question.user.as_ref().map(|user| &user.package);
+        generated.sort_by_cached_key(|target| {
+            (
+                !resembles(&target.name, question.symbol),
+                Some(&target.package) != package,
+            )
+        });
+        let mut assumptions = self.gaps(question);
+        for repository in repositories.iter().take(MAX_ASSUMED) {
+            assumptions.add(Assumption::Unfetched(repository.clone()));
+        }
+        for target in generated.iter().take(MAX_ASSUMED) {
+            assumptions.add(Assumption::Ungenerated(target.clone()));
+        }
+        Unsearched {
+            repositories,
+            generated,
+            assumptions,
+        }
+    }
+
+    /// Those that the user or the declaration's owner names, and then all that the workspace declares.
+    fn missed_repositories(&self, question: &Question<'_>) -> Vec<Repository> {
+        let repositories = &self.workspace().repositories;
+        let mut nearby = Vec::from_iter(question.user.clone());
+        if let Some(declared) = self.declaration(question) {
+            nearby.extend(self.owners_of(&declared.file));
+        }
+        let named = nearby
+            .iter()
+            .flat_map(|label| self.targets.edges(label))
+            .map(|edge| edge.to.package.repository);
+        let mut missed = Vec::new();
+        for repository in named.chain(repositories.unfetched()) {
+            if repositories.is_missed(&repository) && !missed.contains(&repository) {
+                missed.push(repository);
+            }
+        }
+        missed
+    }
+
+    /// Whether the workspace itself is seen to supply what a header declares, so that no other repository is in question.
+    fn is_implemented_here(&self, question: &Question<'_>, declared: &Entity) -> bool {
+        if !declared.file.repository.is_main() {
+            return false;
+        }
+        if declared.context.is_in_class && matches!(declared.shape, Shape::Variable { .. }) {
+            return true;
+        }
+        let mut sources: Vec<_> = self
+            .outlines(question.symbol)
+            .iter()
+            .map(|outline| outline.file.clone())
+            .collect();
+        for extension in ["cc", "cpp", "cxx", "c"] {
+            sources.push(SourcePath {
+                path: declared.file.path.with_extension(extension),
+                ..declared.file.clone()
+            });
+        }
+        sources.retain(|file| {
+            file.is_compiled() && *file != declared.file && self.includes(file, &declared.file)
+        });
+        let header = self.outline(&declared.file);
+        sources.iter().any(|file| {
+            let outline = self.outline(file);
+            let mut definitions = outline
+                .entities
+                .iter()
+                .filter(|entity| entity.is_emitted() && entity.function().is_some());
+            definitions.any(|entity| {
+                header
+                    .entities
+                    .iter()
+                    .any(|other| !other.is_definition && other.name.leaf == entity.name.leaf)
+            })
+        })
+    }
+
+    /// The link's inputs that define the symbol where its user cannot reach it.
+    pub fn definers_on_line(&self, question: &Question<'_>) -> Vec<Place> {
+        let mut places = Vec::new();
+        let inputs = self
+            .failure
+            .replay()
+            .into_iter()
+            .flat_map(|replay| &replay.inputs);
+        for input in
+            inputs.filter(|input| question.undefined.is_on_line && input.has_undefined_name)
+        {
+            match input.file.summary(Selection::default()) {
+                Ok(summary) => {
+                    if summary.symbols().any(|symbol| {
+                        symbol.is_global_definition()
+                            && symbol.name == question.symbol.spelled.as_bytes()
+                    }) {
+                        places.push(self.place(&input.file));
+                    }
+                }
+                Err(error) => self.workspace().gaps.record_unread(&input.file.path, error),
+            }
+        }
+        places
+    }
+}
+
+/// Whether a target's or a repository's name shares a word with the start of a symbol's.
+fn resembles(name: &str, symbol: &Symbol) -> bool {
+    const MIN_LENGTH: usize = 3;
+    let outermost = symbol.name.words()[0].to_lowercase();
+    let mut words = name.split(|letter: char| !letter.is_ascii_alphanumeric());
+    words.any(|word| {
+        word.len() >= MIN_LENGTH && (outermost.contains(word) || word.contains(&outermost))
+    })
+}

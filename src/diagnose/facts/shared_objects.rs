@@ -1,0 +1,95 @@
+//! The link's shared libraries that were built from the workspace's targets.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::Facts;
+use crate::bazel::{Edge, Kind, OutputTree};
+use crate::binary::ObjectFile;
+use crate::label::Label;
+use crate::link::{LinkLine, VersionScript};
+use crate::providers::Provider;
+
+type Scripts = Rc<Vec<(PathBuf, VersionScript)>>;
+
+#[derive(Default)]
+pub struct SharedObjects<'a> {
+    labelled: OnceCell<Vec<(&'a ObjectFile, Label)>>,
+    /// The version scripts of each one's own link.
+    scripts: RefCell<HashMap<PathBuf, Scripts>>,
+}
+
+impl<'a> Facts<'a> {
+    /// Those that were built from a provider's code, each with its target.
+    pub fn shared_objects_around(&self, provider: &Provider) -> Vec<(&'a ObjectFile, Label)> {
+        let labelled = self.shared_objects.labelled.get_or_init(|| {
+            let inputs = self
+                .failure
+                .replay()
+                .into_iter()
+                .flat_map(|replay| &replay.inputs);
+            let shared = inputs.filter(|input| input.is_shared);
+            shared
+                .filter_map(|input| {
+                    Some((
+                        &input.file,
+                        self.targets.label_of(&self.place(&input.file))?,
+                    ))
+                })
+                .collect()
+        });
+        labelled
+            .iter()
+            .filter(|(_, label)| self.takes_in(label, &provider.target))
+            .cloned()
+            .collect()
+    }
+
+    /// A library's own shared object leaves its deps out. A binary's takes them in.
+    fn takes_in(&self, library: &Label, provider: &Label) -> bool {
+        library == provider
+            || (matches!(
+                self.targets.kind(library),
+                Some(Kind::Binary | Kind::SharedLibrary)
+            ) && self
+                .targets
+                .path(library, provider, Edge::always_links)
+                .is_some())
+    }
+
+    /// The version script that makes a name local in a shared object.
+    pub fn hiding_script(&self, library: &ObjectFile, name: &str) -> Option<PathBuf> {
+        let mut known = self.shared_objects.scripts.borrow_mut();
+        let scripts = known
+            .entry(library.path.to_path_buf())
+            .or_insert_with(|| Rc::new(self.version_scripts(&library.path)));
+        let (path, _) = scripts
+            .iter()
+            .find(|(_, script)| script.exports(name) == Some(false))?;
+        Some(path.clone())
+    }
+
+    fn version_scripts(&self, library: &Path) -> Vec<(PathBuf, VersionScript)> {
+        let workspace = self.workspace();
+        let Some(params) = OutputTree::params_of(library) else {
+            return Vec::new();
+        };
+        let line = match LinkLine::read(&params, &|path| workspace.locate(path)) {
+            Ok(line) => line,
+            Err(error) => {
+                workspace.gaps.record_unread(&params, error);
+                return Vec::new();
+            }
+        };
+        let mut scripts = Vec::new();
+        for name in line.version_scripts {
+            if let Some(text) = workspace.read_text(&workspace.locate(&name)) {
+                scripts.push((name, VersionScript::parse(&text)));
+            }
+        }
+        scripts
+    }
+}

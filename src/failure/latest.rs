@@ -1,0 +1,218 @@
+//! What the workspace's latest build left on disk: its log, or failing that, each failed action's standard error.
+
+use std::cell::Cell;
+use std::path::Path;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, ensure};
+
+use super::log::{Log, LoggedLink, Message};
+use super::reconcile::{Agreement, agreement};
+use super::{Ending, Failure, Link, Reader};
+use crate::bazel::modified;
+use crate::binary::read_file;
+use crate::evidence::Assumption;
+use crate::label::Label;
+
+/// A linker's message with no line of Bazel's, so nothing says which link it is of.
+pub(super) struct ActionError {
+    message: Message,
+    time: Option<SystemTime>,
+    /// A link has been found for it.
+    is_claimed: Cell<bool>,
+}
+
+impl Reader<'_> {
+    pub(super) fn latest_log(&self) -> Option<&Log> {
+        let workspace = self.workspace();
+        let log = self.latest_log.get_or_init(|| {
+            let path = workspace.last_build_log()?;
+            tracing::debug!("reading {}", path.display());
+            Log::open(&path)
+                .inspect_err(|error| workspace.gaps.record_unread(&path, error))
+                .ok()
+        });
+        log.as_ref()
+    }
+
+    /// The failure of this params file's link in the latest build's log.
+    pub(super) fn latest_link_of(&self, params: &Path) -> Option<&LoggedLink> {
+        let log = self.latest_log()?;
+        if modified(params) > log.time {
+            return None;
+        }
+        let real = params.canonicalize().ok()?;
+        log.links.iter().find(|link| {
+            link.params
+                .as_ref()
+                .is_some_and(|named| self.workspace().locate(named) == real)
+        })
+    }
+
+    /// Whether a logged link is the one that the latest build's own log has for this params file.
+    pub(super) fn is_latest(&self, params: &Path, logged: &LoggedLink) -> bool {
+        let Some(own) = self.latest_link_of(params) else {
+            return false;
+        };
+        let names = own.message.symbols.iter().map(|symbol| &symbol.spelled);
+        names.eq(logged.message.symbols.iter().map(|symbol| &symbol.spelled))
+    }
+
+    /// `None` where the tree has no folder for them.
+    fn action_errors(&self) -> Option<&[ActionError]> {
+        self.action_errors
+            .get_or_init(|| self.read_action_errors())
+            .as_deref()
+    }
+
+    fn read_action_errors(&self) -> Option<Vec<ActionError>> {
+        let workspace = self.workspace();
+        let mut errors = Vec::new();
+        for path in workspace.outputs.as_ref()?.action_errors(&workspace.gaps)? {
+            match read_file(&path).and_then(|text| Message::of_action(&text)) {
+                Ok(Some(message)) => {
+                    tracing::debug!("a linker wrote {}", path.display());
+                    errors.push(ActionError {
+                        message,
+                        time: modified(&path),
+                        is_claimed: Cell::new(false),
+                    });
+                }
+                Ok(None) => {}
+                Err(error) => workspace.gaps.record_unread(&path, error),
+            }
+        }
+        Some(errors)
+    }
+
+    /// Those that the log, if there is one, does not already give to a link.
+    fn unclaimed_errors(&self) -> Vec<&ActionError> {
+        if self.latest_log().is_some() {
+            return Vec::new();
+        }
+        self.action_errors()
+            .into_iter()
+            .flatten()
+            .filter(|error| !error.is_claimed.get())
+            .collect()
+    }
+
+    /// A link with the message that the latest build left for it, or with none.
+    pub(super) fn with_action_error(&self, link: Link, params: &Path) -> Failure {
+        let workspace = self.workspace();
+        let errors = self.unclaimed_errors();
+        if errors.is_empty() || workspace.locate(&link.line.output).exists() {
+            return self.without_message(link, Some(params));
+        }
+        let mut with_their_linker = None;
+        if let Some(linker) = errors[0].message.linker
+            && linker != link.replay.linker()
+            && link.replay.toolchain.linker_is_assumed
+        {
+            with_their_linker = Some(self.replay(link.line.clone(), Some(linker)));
+        }
+        let compared = with_their_linker.as_ref().unwrap_or(&link);
+        let Some(error) = self.error_for(compared, params, &errors) else {
+            return self.without_message(link, Some(params));
+        };
+        error.is_claimed.set(true);
+        let logged = LoggedLink {
+            message: error.message.clone(),
+            ..LoggedLink::default()
+        };
+        Failure {
+            time: error.time,
+            ..self.with_message(Some(with_their_linker.unwrap_or(link)), logged)
+        }
+    }
+
+    fn error_for<'e>(
+        &self,
+        link: &Link,
+        params: &Path,
+        errors: &[&'e ActionError],
+    ) -> Option<&'e ActionError> {
+        let workspace = self.workspace();
+        let mut plausible = Vec::new();
+        for error in errors {
+            // A copied tree keeps no times.
+            if workspace.has_own_outputs() && error.time < modified(params) {
+                continue;
+            }
+            match agreement(link, &error.message, workspace) {
+                Agreement::Exact => return Some(error),
+                Agreement::Plausible => plausible.push(*error),
+                _ => {}
+            }
+        }
+        // A message that would fit many links goes only to one of those that were last to fail.
+        let error = plausible.first()?;
+        let failed = workspace
+            .outputs
+            .as_ref()?
+            .params_without_output(&workspace.gaps);
+        let real = params.canonicalize().ok()?;
+        let recent = self.action_errors()?.len();
+        if failed.iter().take(recent).any(|path| *path == real) {
+            Some(error)
+        } else {
+            None
+        }
+    }
+
+    /// The latest build's failure of a target, from a message that names the target's own object.
+    pub(super) fn action_error_of(&self, target: &Label) -> Option<Failure> {
+        let error = self.unclaimed_errors().into_iter().find(|error| {
+            error
+                .message
+                .places()
+                .any(|place| self.targets.label_of(place).as_ref() == Some(target))
+        })?;
+        let logged = LoggedLink {
+            target: Some(target.to_string()),
+            message: error.message.clone(),
+            ..LoggedLink::default()
+        };
+        Some(self.logged(logged, error.time))
+    }
+
+    pub(super) fn latest(&self) -> Result<Vec<Failure>> {
+        let workspace = self.workspace();
+        let outputs = workspace.outputs.as_ref().context(
+            "there is no bazel-out here; run this in a workspace after a failed build, \
+             or give a log or a params file",
+        )?;
+        if let Some(log) = self.latest_log() {
+            return Ok(self.log(log.clone()));
+        }
+        let has_errors = self.action_errors().is_some();
+        let mut failures = Vec::new();
+        for params in outputs.params_without_output(&workspace.gaps) {
+            if has_errors && self.unclaimed_errors().is_empty() {
+                break;
+            }
+            match self.params(&params) {
+                // One that no message fits is of an earlier build.
+                Ok(failure) if has_errors && failure.ending != Ending::Failed => {}
+                Ok(failure) => failures.push(failure),
+                // Other actions have params files too.
+                Err(error) => tracing::debug!("skipped {}: {error:#}", params.display()),
+            }
+        }
+        for error in self.unclaimed_errors() {
+            let logged = LoggedLink {
+                message: error.message.clone(),
+                ..LoggedLink::default()
+            };
+            let mut failure = self.logged(logged, error.time);
+            failure.assumptions.add(Assumption::LogOnly);
+            failures.push(failure);
+        }
+        ensure!(
+            !failures.is_empty(),
+            "no failed link has left a trace, and no log shows how the latest build ended; \
+             run `bazel build ... 2>&1 | linkdoc explain -`"
+        );
+        Ok(failures)
+    }
+}

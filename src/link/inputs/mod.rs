@@ -1,0 +1,203 @@
+//! A link line's items, found on disk and read into the order in which the linker meets them.
+
+mod opener;
+mod scripts;
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+use rayon::prelude::*;
+
+use self::opener::Opener;
+use super::line::{LineItem, LinkLine, Mode};
+use super::unit::{Unit, UnitId};
+use super::{Linker, Locate, SearchPath, Toolchain, VersionScript};
+use crate::binary::{self, Format, Machine, Selection};
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Load(UnitId),
+    Shared { unit: UnitId, as_needed: bool },
+    Archive(Vec<UnitId>),
+    StartGroup,
+    EndGroup,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Trouble {
+    /// No directory has this `-l` library or framework.
+    NotFound,
+    Absent,
+    Unreadable(String),
+    OtherMachine {
+        found: Machine,
+        wanted: Machine,
+    },
+}
+
+impl Trouble {
+    pub(super) fn of(error: &anyhow::Error) -> Self {
+        match error.downcast_ref::<std::io::Error>() {
+            Some(error) if error.kind() == std::io::ErrorKind::NotFound => Self::Absent,
+            _ => Self::Unreadable(format!("{error:#}")),
+        }
+    }
+}
+
+/// Follows the input's name.
+impl fmt::Display for Trouble {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NotFound => write!(out, "is not on the link's search path"),
+            Self::Absent => write!(out, "does not exist"),
+            Self::Unreadable(why) => write!(out, "cannot be read: {why}"),
+            Self::OtherMachine { found, wanted } => {
+                write!(out, "is built for {found}, and this link is for {wanted}")
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum InputRole {
+    /// An object or a library.
+    Code,
+    LinkerScript,
+    /// A version script or a list of names, which defines nothing.
+    List,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct InputProblem {
+    /// As the line names it.
+    pub name: String,
+    /// Where it was looked for, if it is named by a path or was found.
+    pub path: Option<PathBuf>,
+    pub role: InputRole,
+    pub trouble: Trouble,
+}
+
+#[derive(Default)]
+pub struct Inputs {
+    pub units: Vec<Unit>,
+    pub steps: Vec<Step>,
+    pub problems: Vec<InputProblem>,
+    /// From linker scripts and options that name a file.
+    pub defined: Vec<String>,
+    pub kept: Vec<String>,
+    /// Each with its name on the line.
+    pub version_scripts: Vec<(PathBuf, VersionScript)>,
+    pub dynamic_lists: Vec<VersionScript>,
+    /// Scripts and other inputs whose effect is not modelled.
+    pub unmodelled: Vec<String>,
+    /// Shared objects that a static link names by path.
+    pub shared_in_static: Vec<String>,
+    /// The line's own directories, then the toolchain's.
+    pub search: SearchPath,
+    pub lacks_system_libraries: bool,
+}
+
+/// The machine and format of the first object on the line. One that cannot be read is reported when it is loaded.
+pub fn first_object(line: &LinkLine, locate: Locate<'_>) -> Option<(Machine, Format)> {
+    for item in &line.items {
+        if let LineItem::File(path, _) = item
+            && let Ok(objects) = binary::objects(&locate(path))
+            && let Some(first) = objects.first()
+            && let Ok(summary) = first.summary(Selection::default())
+        {
+            return Some((summary.machine, summary.format));
+        }
+    }
+    None
+}
+
+pub fn load(
+    line: &LinkLine,
+    toolchain: &Toolchain,
+    machine: Machine,
+    locate: Locate<'_>,
+) -> Inputs {
+    let mut opener = Opener::new(line, toolchain, machine, locate);
+    opener.inputs.search = search_path(line, toolchain, locate);
+    opener.read_lists();
+    opener.take_search_dirs_of_scripts();
+
+    let items: Vec<_> = toolchain
+        .before
+        .iter()
+        .chain(&line.items)
+        .chain(&toolchain.after)
+        .collect();
+    let paths: Vec<_> = items.par_iter().map(|item| opener.find(item)).collect();
+    opener.read_ahead = read_in_parallel(&opener, &items, &paths);
+    let own = toolchain.before.len()..toolchain.before.len() + line.items.len();
+    for (position, (item, path)) in items.into_iter().zip(paths).enumerate() {
+        // A script may have added a directory since.
+        let path = path.or_else(|| opener.find(item));
+        let is_library = matches!(item, LineItem::Library(..));
+        // The model's list is a guess at the toolchain, so a gap in it is not the user's problem.
+        if path.is_some() || !is_library || own.contains(&position) || toolchain.is_asked {
+            opener.add(item, path, 0);
+        }
+    }
+    if line.uses_default_libraries() {
+        for name in std::mem::take(&mut opener.default_libraries) {
+            let item = LineItem::Library(format!(":{name}"), Mode::default());
+            opener.add(&item, opener.find(&item), 0);
+        }
+        opener.inputs.lacks_system_libraries |= !toolchain.is_here && line.linker != Linker::Msvc;
+    }
+    opener.inputs
+}
+
+fn search_path(line: &LinkLine, toolchain: &Toolchain, locate: Locate<'_>) -> SearchPath {
+    let mut search = SearchPath::default();
+    for directory in &line.library_dirs {
+        search
+            .libraries
+            .push(in_sysroot(directory, toolchain, locate));
+    }
+    search
+        .libraries
+        .extend(toolchain.search.libraries.iter().cloned());
+    search.frameworks.extend(
+        line.framework_dirs
+            .iter()
+            .map(|directory| locate(directory)),
+    );
+    search
+        .frameworks
+        .extend(toolchain.search.frameworks.iter().cloned());
+    search
+}
+
+/// A directory that starts with `=` or `$SYSROOT` lies in the sysroot.
+fn in_sysroot(directory: &Path, toolchain: &Toolchain, locate: Locate<'_>) -> PathBuf {
+    match directory
+        .strip_prefix("=")
+        .or(directory.strip_prefix("$SYSROOT"))
+    {
+        Ok(rest) => toolchain.sysroot.join(rest),
+        Err(_) => locate(directory),
+    }
+}
+
+fn read_in_parallel(
+    opener: &Opener<'_>,
+    items: &[&LineItem],
+    paths: &[Option<PathBuf>],
+) -> HashMap<PathBuf, opener::Read> {
+    let mut distinct = Vec::new();
+    for (item, path) in items.iter().zip(paths) {
+        if !matches!(item, LineItem::Data(_) | LineItem::SymbolsOf(_)) {
+            distinct.extend(path);
+        }
+    }
+    distinct.sort_unstable_by_key(|path| path.as_os_str());
+    distinct.dedup_by_key(|path| path.as_os_str());
+    distinct
+        .into_par_iter()
+        .map(|path| (path.clone(), opener.read(path)))
+        .collect()
+}

@@ -1,0 +1,43 @@
+//! The libraries that come with a toolchain, by their `-l` names.
+
+/// The driver links these by itself, so naming them is never the cure.
+const IMPLICIT: [&str; 7] = [
+    "c",
+    "c_nonshared",
+    "gcc",
+    "gcc_s",
+    "gcc_eh",
+    "supc++",
+    "System",
+];
+/// The files behind those, with the start files: all that a link gets without asking.
+pub const IMPLICIT_FILES: [&str; 7] = [
+    "libc.so",
+    "libgcc.a",
+    "libgcc_s.so.1",
+    "libgcc_eh.a",
+    "crtbeginS.o",
+    "Scrt1.o",
+    "libSystem.tbd",
+];
+const CPP_RUNTIMES: [&str; 3] = ["stdc++", "c++", "c++abi"];
+/// The other parts that have to be named, in order of preference.
+const OPTIONAL: [&str; 8] = [
+    "m", "atomic", "pthread", "dl", "rt", "resolv", "util", "stdc++fs",
+];
+
+pub fn is_implicit_library(name: &str) -> bool {
+    IMPLICIT.contains(&name)
+}
+
+pub fn cpp_runtime_rank(name: &str) -> Option<usize> {
+    CPP_RUNTIMES.iter().position(|known| *known == name)
+}
+
+/// Other libraries may carry copies of the toolchain's symbols, so these come first.
+pub fn toolchain_rank(name: &str) -> Option<usize> {
+    CPP_RUNTIMES
+        .iter()
+        .chain(&OPTIONAL)
+        .position(|known| *known == name)
+}

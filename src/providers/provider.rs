@@ -1,0 +1,142 @@
+//! A target that could supply a symbol, or that only seems to.
+
+use std::fmt;
+
+use crate::bazel::Place;
+use crate::evidence::{Assumption, Assumptions};
+use crate::label::{Label, SourcePath};
+use crate::source::Entity;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    pub file: SourcePath,
+    pub line: Option<usize>,
+}
+
+impl SourceLine {
+    pub fn of(entity: &Entity) -> Self {
+        Self {
+            file: entity.file.clone(),
+            line: Some(entity.line),
+        }
+    }
+
+    pub fn somewhere_in(file: SourcePath) -> Self {
+        Self { file, line: None }
+    }
+}
+
+impl fmt::Display for SourceLine {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(out, "{}:{line}", self.file),
+            None => self.file.fmt(out),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Provider {
+    pub target: Label,
+    pub object: Option<Place>,
+    pub source: Option<SourceLine>,
+    /// One of the link's inputs defines it.
+    pub is_in_link: bool,
+    pub is_weak: bool,
+    pub is_hidden: bool,
+    /// Parameter types that match only if they are aliases.
+    pub doubts: usize,
+    /// The `#if` expressions around a definition that was not seen compiled.
+    pub conditions: Vec<String>,
+    /// Set by how it was found, and by nothing else.
+    pub(super) assumptions: Assumptions,
+}
+
+impl Provider {
+    /// One that a symbol table vouches for.
+    pub fn built(target: Label, object: Place) -> Self {
+        Self {
+            object: Some(object),
+            assumptions: Assumptions::default(),
+            ..Self::unbuilt(target, None)
+        }
+    }
+
+    /// One that only text vouches for.
+    pub fn unbuilt(target: Label, source: Option<SourceLine>) -> Self {
+        Self {
+            assumptions: Assumption::SourceText(Some(target.clone())).into(),
+            target,
+            object: None,
+            source,
+            is_in_link: false,
+            is_weak: false,
+            is_hidden: false,
+            doubts: 0,
+            conditions: Vec::new(),
+        }
+    }
+
+    pub fn written(target: Label, entity: &Entity) -> Self {
+        Self::unbuilt(target, Some(SourceLine::of(entity)))
+    }
+
+    pub fn assumptions(&self) -> &Assumptions {
+        &self.assumptions
+    }
+
+    pub fn is_built(&self) -> bool {
+        self.object.is_some()
+    }
+
+    pub fn file(&self) -> Option<&SourcePath> {
+        Some(&self.source.as_ref()?.file)
+    }
+
+    /// The object, or for a target that was not built, the source.
+    pub fn location(&self) -> Option<String> {
+        match &self.object {
+            Some(object) => Some(object.to_string()),
+            None => Some(self.source.as_ref()?.to_string()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Rejected {
+    pub target: Label,
+    pub reason: Rejection,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Rejection {
+    /// It is for tests only, and this user is not.
+    TestOnly {
+        user: Label,
+    },
+    TargetGone(Place),
+    /// The object's target no longer has the file, or any file of this stem.
+    SourceGone {
+        object: Place,
+        source: String,
+    },
+    DefinitionGone(Place),
+}
+
+impl fmt::Display for Rejection {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TestOnly { user } => write!(out, "it is testonly, and {user} is not"),
+            Self::TargetGone(object) => {
+                write!(out, "{object} is stale: its target no longer exists")
+            }
+            Self::SourceGone { object, source } => write!(
+                out,
+                "{object} is stale: its target no longer compiles {source}"
+            ),
+            Self::DefinitionGone(object) => {
+                write!(out, "{object} is stale: its source no longer defines this")
+            }
+        }
+    }
+}
