@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use serde_json::Value;
 
 use super::baseline::Entry;
 use super::{Baseline, Report, Settings, repository};
+use crate::bazel::events::{self, AbortReason, BuildEvent};
 use crate::bazel::{Bazel, Existence, OutputPath, Place, Targets, Workspace};
-use crate::binary::{ObjectFile, read_file};
+use crate::binary::ObjectFile;
 use crate::diagnose::Diagnosis;
 use crate::failure::log::Log;
 use crate::failure::{Failure, Stage, Undefined, Use};
@@ -74,61 +74,22 @@ impl Gate {
         }
     }
 
-    fn read_event(&mut self, event: &Value, workspace: &Workspace) {
-        let is_ours = |name: &str| {
-            name.ends_with(".report") && name.contains(&format!("{}/", repository::OUTPUT_FOLDER))
-        };
-        for file in event["namedSetOfFiles"]["files"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|file| file["name"].as_str().is_some_and(is_ours))
-        {
-            let steps = file["pathPrefix"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .chain([&file["name"]]);
-            let path: PathBuf = steps.filter_map(Value::as_str).collect();
-            let local = file["uri"]
-                .as_str()
-                .and_then(|uri| uri.strip_prefix("file://"))
-                .map(PathBuf::from)
-                .filter(|path| path.exists());
-            self.reports
-                .insert(local.unwrap_or_else(|| workspace.locate(&path)));
+    fn read_event(&mut self, event: &BuildEvent, workspace: &Workspace) {
+        let folder = format!("{}/", repository::OUTPUT_FOLDER);
+        for file in event.named_set_of_files.iter().flat_map(|set| &set.files) {
+            if file.name.ends_with(".report") && file.name.contains(&folder) {
+                let local = file.local_path().filter(|path| path.exists());
+                self.reports
+                    .insert(local.unwrap_or_else(|| workspace.locate(&file.action_path())));
+            }
         }
-        let id = &event["id"];
-        let aspect = id["targetCompleted"]["aspect"].as_str();
-        let has_failed = event.get("completed").is_some_and(|completed| {
-            completed["success"] != true
-                && aspect.is_none_or(|aspect| aspect.contains("linkdoc_check"))
-        });
-        // Bazel skips a target that is incompatible with the platform, and so does the gate.
-        let is_aborted = event["aborted"]["reason"]
-            .as_str()
-            .is_some_and(|reason| reason != "SKIPPED");
-        let subject = [
-            &id["targetCompleted"]["label"],
-            &id["targetConfigured"]["label"],
-            &id["patternSkipped"]["pattern"][0],
-            &id["pattern"]["pattern"][0],
-        ]
-        .into_iter()
-        .find_map(Value::as_str);
-        if let Some(subject) = subject.filter(|_| has_failed || is_aborted) {
-            let name = workspace
-                .label(subject, &Package::default())
-                .filter(|_| id.get("pattern").or(id.get("patternSkipped")).is_none())
-                .map_or(subject.to_owned(), |label| label.to_string());
-            self.verdict.unchecked.entry(name).or_insert_with(|| {
-                if has_failed {
-                    "it, or one of its deps, did not compile"
-                } else {
-                    "Bazel could not load or analyse it"
-                }
-                .to_owned()
-            });
+        if let Some(reason) = why_unchecked(event)
+            && let Some(name) = subject(event, workspace)
+        {
+            self.verdict
+                .unchecked
+                .entry(name)
+                .or_insert_with(|| reason.to_owned());
         }
     }
 
@@ -179,6 +140,40 @@ impl Gate {
     }
 }
 
+fn why_unchecked(event: &BuildEvent) -> Option<&'static str> {
+    let aspect = event
+        .id
+        .target_completed
+        .as_ref()
+        .and_then(|id| id.aspect.as_deref());
+    if let Some(completed) = &event.completed
+        && !completed.success
+        && aspect.is_none_or(|aspect| aspect.contains("linkdoc_check"))
+    {
+        return Some("it, or one of its deps, did not compile");
+    }
+    match event.aborted.as_ref()?.reason {
+        // Bazel skips a target that is incompatible with the platform, and so does the gate.
+        AbortReason::Skipped => None,
+        AbortReason::Other => Some("Bazel could not load or analyse it"),
+    }
+}
+
+/// The target or the pattern that an event is about.
+fn subject(event: &BuildEvent, workspace: &Workspace) -> Option<String> {
+    let id = &event.id;
+    if let Some(target) = id
+        .target_completed
+        .as_ref()
+        .or(id.target_configured.as_ref())
+    {
+        let label = workspace.label(&target.label, &Package::default());
+        return Some(label.map_or(target.label.clone(), |label| label.to_string()));
+    }
+    let patterns = id.pattern_skipped.as_ref().or(id.pattern.as_ref())?;
+    patterns.pattern.first().cloned()
+}
+
 impl Attempt for Gate {
     fn arguments(&self) -> Vec<String> {
         // Without the same repositories, Bazel would analyse everything again.
@@ -195,13 +190,13 @@ impl Attempt for Gate {
             "--override_repository={name}={}",
             repository::prepare(&self.toolchain)?.display()
         ));
-        let events = tempfile::NamedTempFile::new()?;
+        let event_file = tempfile::NamedTempFile::new()?;
         let own = [
             format!("--aspects=@@{name}//:defs.bzl%linkdoc"),
             "--output_groups=linkdoc_report,-linkdoc".to_owned(),
             "--keep_going".into(),
             "--show_result=0".into(),
-            format!("--build_event_json_file={}", events.path().display()),
+            format!("--build_event_json_file={}", event_file.path().display()),
             "--".into(),
         ];
         let run = bazel.build(
@@ -214,12 +209,9 @@ impl Attempt for Gate {
             .filter(|_| run.exit_code != Some(0));
         (self.verdict, self.reports) = Default::default();
         let workspace = workspace.refreshed();
-        for event in serde_json::Deserializer::from_slice(&read_file(events.path())?)
-            .into_iter::<Value>()
-            .map_while(Result::ok)
-        {
-            self.read_event(&event, &workspace);
-        }
+        events::read(std::fs::File::open(event_file.path())?, |event| {
+            self.read_event(&event, &workspace)
+        })?;
         if run.exit_code != Some(0) && self.verdict.unchecked.is_empty() {
             bail!(
                 "Bazel could not run the check: {}",

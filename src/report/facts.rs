@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::{buildozer, printable};
-use crate::diagnose::{Cause, Finding, Fix, NoteKind, Obstacle, Safety};
+use crate::diagnose::{Cause, Change, Finding, Fix, NoteKind, Obstacle, Safety, Value};
 use crate::evidence::Certainty;
 use crate::failure::Use;
+use crate::label::Label;
 use crate::symbol::Symbol;
 use crate::words::{count, listing};
 
@@ -149,6 +150,7 @@ pub fn facts(finding: &Finding, all: bool) -> Vec<(&'static str, String)> {
         .providers
         .iter()
         .skip(1)
+        .filter(|provider| !is_offered(finding, &provider.target))
         .map(|provider| &provider.target)
         .collect();
     facts.extend((!others.is_empty()).then(|| ("also defined by", listing(others, 3))));
@@ -180,6 +182,16 @@ pub fn facts(finding: &Finding, all: bool) -> Vec<(&'static str, String)> {
         .into_iter()
         .map(|(label, text)| (label, printable(&text)))
         .collect()
+}
+
+/// Whether the finding already shows a provider as one of its equal answers.
+fn is_offered(finding: &Finding, provider: &Label) -> bool {
+    let added = Change::Add(Value::Label(provider.clone()));
+    let is_choice = |fix: &Fix| {
+        fix.safety == Safety::Choice && fix.edits.iter().any(|edit| edit.change == added)
+    };
+    let is_in_headline = finding.cause == Cause::DuplicateSymbol && finding.providers.len() == 2;
+    is_in_headline || finding.fixes.iter().any(is_choice)
 }
 
 fn short_path(finding: &Finding) -> String {

@@ -52,7 +52,7 @@ fn an_order_free_linker_links_it() {
     xla.replace(PARAMS, "-fuse-ld=bfd", "-fuse-ld=lld");
     xla.run(&format!("linkdoc explain {PARAMS}"))
         .exits(0)
-        .says("this links");
+        .says("no undefined or duplicate symbol");
 }
 
 #[test]

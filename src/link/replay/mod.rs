@@ -65,14 +65,6 @@ impl Replay {
     pub fn linker(&self) -> Linker {
         self.toolchain.linker
     }
-
-    /// Whether it found nothing that would stop the linker.
-    pub fn is_clean(&self) -> bool {
-        self.undefined.is_empty()
-            && self.duplicates.is_empty()
-            && self.refusals.is_empty()
-            && self.problems.is_empty()
-    }
 }
 
 /// The undefined names so far, each as `name` or `name@version`.
