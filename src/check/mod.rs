@@ -14,4 +14,4 @@ pub use gate::{Gate, Verdict};
 pub use repository::write_tools;
 pub use rule::Report;
 pub use settings::Settings;
-pub use summary::Summary;
+pub use summary::NameSummary;

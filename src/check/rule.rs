@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use super::Summary;
+use super::NameSummary;
 use crate::binary::read_file;
 use crate::file_kind::FileKind;
 use crate::link::{
@@ -44,7 +44,7 @@ impl Report {
         };
         let mut object = PathBuf::new();
         own.map_or(Ok(()), |own| {
-            Summary::read(own, |letter, text| match letter {
+            NameSummary::read(own, |letter, text| match letter {
                 "O" => object = text.into(),
                 "U" => report
                     .unresolved
@@ -67,7 +67,7 @@ impl Report {
         });
         for path in summaries {
             if !report.unresolved.is_empty() {
-                Summary::read(path, |letter, name| {
+                NameSummary::read(path, |letter, name| {
                     drop((letter == "D").then(|| report.unresolved.remove(name)))
                 })?;
             }
@@ -111,7 +111,7 @@ impl Report {
             None => Some(locate(Path::new(name))),
         };
         self.unread.retain(|name| {
-            let summary = find(name).and_then(|path| Summary::of(&[], &[path]).ok());
+            let summary = find(name).and_then(|path| NameSummary::of(&[], &[path]).ok());
             summary
                 .map(|summary| {
                     self.unresolved

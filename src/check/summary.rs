@@ -16,13 +16,13 @@ use crate::link::{Toolchain, script_inputs};
 const HEADER: &str = "linkdoc summary 1";
 
 #[derive(Debug, Default)]
-pub struct Summary {
+pub struct NameSummary {
     pub defined: BTreeSet<String>,
     /// Each object's strong references.
     pub needed: BTreeMap<PathBuf, BTreeSet<String>>,
 }
 
-impl Summary {
+impl NameSummary {
     /// `libraries` are prebuilt, so only their definitions count.
     pub fn of(objects: &[PathBuf], libraries: &[PathBuf]) -> Result<Self> {
         let mut summary = Self::default();
@@ -108,7 +108,8 @@ impl Summary {
 /// Writes `toolchain.summary`, and `system/NAME.summary` for each `-lNAME` on the search path.
 pub fn summarize_system(toolchain: &Toolchain, directory: &Path) -> Result<()> {
     std::fs::create_dir_all(directory.join("system"))?;
-    Summary::of(&[], &toolchain.implicit_files())?.write(&directory.join("toolchain.summary"))?;
+    NameSummary::of(&[], &toolchain.implicit_files())?
+        .write(&directory.join("toolchain.summary"))?;
     // A library in a folder that cannot be listed gets no summary, which its user then reports.
     toolchain
         .search
@@ -116,7 +117,7 @@ pub fn summarize_system(toolchain: &Toolchain, directory: &Path) -> Result<()> {
         .par_iter()
         .try_for_each(|library| {
             // One that cannot be read is reported by the target that names it.
-            let summary = Summary::of(&[], std::slice::from_ref(&library.path))
+            let summary = NameSummary::of(&[], std::slice::from_ref(&library.path))
                 .ok()
                 .zip(library.flag.strip_prefix("-l"));
             summary.map_or(Ok(()), |(summary, name)| {

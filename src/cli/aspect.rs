@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::{Args, Parser, Subcommand};
 
-use super::Outcome;
+use super::Exit;
 use super::terminal::tell;
 use crate::binary::read_text;
-use crate::check::{Baseline, Report, Settings, Summary, write_tools};
+use crate::check::{Baseline, NameSummary, Report, Settings, write_tools};
 use crate::label::Label;
 use crate::link::Toolchain;
 use crate::report::{command, printable};
@@ -55,7 +55,7 @@ struct Options {
     baseline: Option<PathBuf>,
 }
 
-pub fn run(action: &Action) -> Result<Outcome> {
+pub fn run(action: &Action) -> Result<Exit> {
     let options = |request: &Request| -> Result<_> {
         Ok(Options::try_parse_from(
             read_text(&request.request)?.lines(),
@@ -65,7 +65,7 @@ pub fn run(action: &Action) -> Result<Outcome> {
         Action::Tools { directory } => write_tools(&Toolchain::from_environment(), directory)?,
         Action::Summarize(request) => {
             let options = options(request)?;
-            Summary::of(&options.object, &options.library)?.write(&options.output)?;
+            NameSummary::of(&options.object, &options.library)?.write(&options.output)?;
         }
         Action::Check(request) => {
             let options = options(request)?;
@@ -79,10 +79,10 @@ pub fn run(action: &Action) -> Result<Outcome> {
         }
         Action::Enforce(request) => return enforce(&options(request)?),
     }
-    Ok(Outcome::Clean)
+    Ok(Exit::Clean)
 }
 
-fn enforce(options: &Options) -> Result<Outcome> {
+fn enforce(options: &Options) -> Result<Exit> {
     let report = Report::read(options.report.as_deref().context("no report was named")?)?;
     let target = Label::parse_absolute(&report.target).context("the report names no target")?;
     let settings = options
@@ -105,7 +105,7 @@ fn enforce(options: &Options) -> Result<Outcome> {
         .collect();
     if symbols.is_empty() {
         std::fs::write(&options.output, "")?;
-        return Ok(Outcome::Clean);
+        return Ok(Exit::Clean);
     }
     let target = target.to_string();
     let unread = if report.unread.is_empty() {
@@ -126,5 +126,5 @@ fn enforce(options: &Options) -> Result<Outcome> {
         "`{}` names the missing edge.\n",
         command(["linkdoc", "check", &target])
     ));
-    Ok(Outcome::Findings)
+    Ok(Exit::Findings)
 }

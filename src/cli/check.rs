@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::options::{Common, Format};
+use super::options::{Common, ReportFormat};
 use super::terminal::{emit, print, tell, with_progress};
-use super::{Outcome, fix};
+use super::{Exit, fix};
 use crate::bazel::{Targets, Workspace};
 use crate::check::{Baseline, Gate, Settings};
 use crate::diagnose::{Diagnosis, diagnose};
@@ -21,7 +21,7 @@ Examples:
   linkdoc check //...
   linkdoc check --write-baseline //...
   linkdoc check --baseline linkdoc-baseline.toml --format github //... -- -c opt")]
-pub struct Arguments {
+pub struct CheckArguments {
     /// Bazel target patterns; write -//old/... as --exclude [default: //...]
     #[arg(value_name = "PATTERN")]
     patterns: Vec<String>,
@@ -30,7 +30,7 @@ pub struct Arguments {
     exclude: Vec<String>,
     /// The output format
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: ReportFormat,
     /// Show every finding and every symbol in full
     #[arg(long)]
     all: bool,
@@ -51,7 +51,7 @@ pub struct Arguments {
     flags: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
     let workspace = common.workspace(&[])?;
     let root = workspace
         .root
@@ -136,21 +136,21 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         .collect();
     let problems = report::check::problems(verdict);
     match arguments.format {
-        Format::Text => print(&report::check::text(
+        ReportFormat::Text => print(&report::check::text(
             &findings,
             verdict,
             &warnings,
             arguments.all,
         )),
-        Format::Json => emit(report::check::json(&findings, verdict, &warnings)),
-        Format::Sarif => emit(report::sarif::render(&findings, &problems)),
-        Format::Github => emit(report::github::render(&findings, &problems, &warnings)),
-        Format::Markdown => emit(report::markdown::render(&findings, &problems, &warnings)),
+        ReportFormat::Json => emit(report::check::json(&findings, verdict, &warnings)),
+        ReportFormat::Sarif => emit(report::sarif::render(&findings, &problems)),
+        ReportFormat::Github => emit(report::github::render(&findings, &problems, &warnings)),
+        ReportFormat::Markdown => emit(report::markdown::render(&findings, &problems, &warnings)),
     }?;
     Ok(if problems.is_empty() {
-        Outcome::of(!findings.is_empty())
+        Exit::of(!findings.is_empty())
     } else {
-        Outcome::Trouble
+        Exit::Trouble
     })
 }
 

@@ -5,8 +5,8 @@ use std::ffi::OsString;
 use anyhow::{Context, Result};
 use clap::Args;
 
-use super::Outcome;
-use super::options::{Common, Format, open, read_failures};
+use super::Exit;
+use super::options::{Common, ReportFormat, open, read_failures};
 use super::terminal::{emit, print, tell, with_progress};
 use crate::bazel::Targets;
 use crate::diagnose::{Diagnosis, diagnose};
@@ -20,14 +20,14 @@ Examples:
   bazel build //... 2>&1 | linkdoc explain -
   linkdoc explain --build //app:server -- --config=cuda
   linkdoc explain bazel-bin/python/extension.so")]
-pub struct Arguments {
+pub struct ExplainArguments {
     /// A .params file, a build log, - for standard input, a build event JSON file, a label, or a shared object
     /// [default: this workspace's latest failures]
     #[arg(value_name = "INPUT")]
     inputs: Vec<OsString>,
     /// The output format
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: ReportFormat,
     /// Show every finding and every symbol in full
     #[arg(long)]
     all: bool,
@@ -39,7 +39,7 @@ pub struct Arguments {
     flags: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
     let (inputs, workspace) = open(&arguments.inputs, common)?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
     let mut failures = with_progress("reading the link", || {
@@ -80,13 +80,13 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         );
     }
     show(&diagnosis, arguments)?;
-    let outcome = Outcome::of(diagnosis.findings().next().is_some());
+    let outcome = Exit::of(diagnosis.findings().next().is_some());
     // The process ends here, and freeing a large link's model would only delay that.
     std::mem::forget((diagnosis, failures, targets));
     Ok(outcome)
 }
 
-fn show(diagnosis: &Diagnosis, arguments: &Arguments) -> Result<()> {
+fn show(diagnosis: &Diagnosis, arguments: &ExplainArguments) -> Result<()> {
     let findings: Vec<_> = diagnosis.findings().collect();
     let warnings: Vec<_> = diagnosis
         .all_warnings()
@@ -94,10 +94,10 @@ fn show(diagnosis: &Diagnosis, arguments: &Arguments) -> Result<()> {
         .map(ToString::to_string)
         .collect();
     match arguments.format {
-        Format::Text => print(&report::text::diagnosis(diagnosis, arguments.all)),
-        Format::Json => emit(report::json::explanation(diagnosis)),
-        Format::Sarif => emit(report::sarif::render(&findings, &[])),
-        Format::Github => emit(report::github::render(&findings, &[], &warnings)),
-        Format::Markdown => emit(report::markdown::render(&findings, &[], &warnings)),
+        ReportFormat::Text => print(&report::text::diagnosis(diagnosis, arguments.all)),
+        ReportFormat::Json => emit(report::json::explanation(diagnosis)),
+        ReportFormat::Sarif => emit(report::sarif::render(&findings, &[])),
+        ReportFormat::Github => emit(report::github::render(&findings, &[], &warnings)),
+        ReportFormat::Markdown => emit(report::markdown::render(&findings, &[], &warnings)),
     }
 }

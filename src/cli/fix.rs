@@ -9,13 +9,13 @@ use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use clap::{Args, ValueEnum};
 
-use super::Outcome;
+use super::Exit;
 use super::options::{Common, open, read_failures};
 use super::terminal::{emit, print, tell, with_progress};
 use crate::bazel::{Bazel, Targets, Workspace};
 use crate::diagnose::{Finding, Fix, FixKind, diagnose};
 use crate::evidence::Certainty;
-use crate::fix::{Attempt, Build, Changes, Event, Repair, Repaired, Selection};
+use crate::fix::{Attempt, Build, Changes, Event, FixPicker, Repair, Repaired};
 use crate::report::text::BOLD;
 use crate::report::text::Outlook;
 use crate::report::{self, printable};
@@ -25,7 +25,7 @@ static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 static IS_ASKING: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
+enum FixFormat {
     Text,
     /// Commands for `buildozer -f -`; nothing is edited
     Buildozer,
@@ -37,7 +37,7 @@ Examples:
   linkdoc fix -- -c opt //xla/tools:show_literal     build, edit and build again until it links
   linkdoc fix                                        edit for the latest failures, and build nothing
   linkdoc fix --diff build.log | git apply")]
-pub struct Arguments {
+pub struct FixArguments {
     /// Any input that `explain` takes [default: this workspace's latest failures]
     #[arg(value_name = "INPUT")]
     inputs: Vec<OsString>,
@@ -46,7 +46,7 @@ pub struct Arguments {
     diff: bool,
     /// The output format
     #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    format: FixFormat,
     /// Also make edits that change policy: visibility, alwayslink, linkstatic, a dep moved out of select()
     #[arg(long = "unsafe")]
     allows_unsafe: bool,
@@ -55,12 +55,12 @@ pub struct Arguments {
     build: Vec<String>,
 }
 
-pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+pub fn run(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     if arguments.build.is_empty() {
         return at_hand(arguments, common);
     }
     ensure!(
-        arguments.format == Format::Text,
+        arguments.format == FixFormat::Text,
         "--format buildozer edits nothing, so it cannot prove a build; give it a log or a params file"
     );
     let workspace = common.workspace(&[])?;
@@ -95,10 +95,10 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
                 outlook(&findings, arguments)
             )),
     )?;
-    Ok(Outcome::of(!findings.is_empty()))
+    Ok(Exit::of(!findings.is_empty()))
 }
 
-fn outlook(findings: &[&Finding], arguments: &Arguments) -> String {
+fn outlook(findings: &[&Finding], arguments: &FixArguments) -> String {
     match Outlook::of(findings) {
         // This run has made the edits that it was allowed to.
         Outlook::SafeEdits(_) => String::new(),
@@ -112,14 +112,14 @@ fn defer_interrupts() -> Result<()> {
     Ok(ctrlc::set_handler(|| {
         // At a question nothing is being written, and the read would not return.
         if IS_ASKING.load(Ordering::Relaxed) {
-            std::process::exit(Outcome::Trouble as i32);
+            std::process::exit(Exit::Trouble as i32);
         }
         IS_INTERRUPTED.store(true, Ordering::Relaxed);
     })?)
 }
 
-fn selection(allows_unsafe: bool) -> Selection<'static> {
-    Selection {
+fn selection(allows_unsafe: bool) -> FixPicker<'static> {
+    FixPicker {
         allows_unsafe,
         choose: (std::io::stdin().is_terminal() && std::io::stderr().is_terminal()).then_some(&ask),
     }
@@ -174,7 +174,7 @@ fn ask(finding: &Finding, choices: &[&Fix]) -> Option<usize> {
 }
 
 /// Edits for a failure that is already known, without a build.
-fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     let (inputs, workspace) = open(&arguments.inputs, common)?;
     ensure!(
         workspace.root.is_some(),
@@ -210,14 +210,14 @@ fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
             None => remaining.push(finding),
         }
     }
-    if arguments.diff || arguments.format == Format::Buildozer {
+    if arguments.diff || arguments.format == FixFormat::Buildozer {
         emit(if arguments.diff {
             changes.patch(None)
         } else {
             report::buildozer::script(made.iter().flat_map(|(fix, _)| &fix.edits)).into_bytes()
         })?;
         tell(&what_remains(&remaining, &workspace));
-        return Ok(Outcome::of(
+        return Ok(Exit::of(
             !made.is_empty() || !remaining.is_empty() || has_other_failures,
         ));
     }
@@ -250,7 +250,7 @@ fn at_hand(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         what_remains(&remaining, &workspace),
         count(made.len(), "edit")
     ))?;
-    Ok(Outcome::of(!remaining.is_empty() || has_other_failures))
+    Ok(Exit::of(!remaining.is_empty() || has_other_failures))
 }
 
 /// The findings that are left, and a patch for each fetched repository that needs an edit.
@@ -258,7 +258,7 @@ fn what_remains(findings: &[&Finding], workspace: &Workspace) -> String {
     let mut elsewhere = Changes::default();
     for fix in findings
         .iter()
-        .filter_map(|finding| Selection::for_patch(finding))
+        .filter_map(|finding| FixPicker::for_patch(finding))
     {
         if let Err(error) = elsewhere.apply(fix, workspace) {
             narrate(Event::CannotMake(fix, &error));

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use super::Outcome;
+use super::Exit;
 use super::options::{Common, open, read_failures};
 use super::terminal::{emit, with_progress};
 use crate::bazel::{Edge as Dependency, Targets};
@@ -25,7 +25,7 @@ const MAX_OTHER_EDGES: usize = 3;
 const MAX_EDGES_WITHOUT_FAILURE: usize = 25;
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+enum GraphFormat {
     Dot,
     Mermaid,
     Json,
@@ -36,18 +36,18 @@ enum Format {
 Examples:
   linkdoc graph | dot -Tsvg > failure.svg
   linkdoc graph --all --format json //app:server")]
-pub struct Arguments {
+pub struct GraphArguments {
     /// Any input that `explain` takes [default: this workspace's latest failures]
     input: Option<OsString>,
     /// The output format
     #[arg(long, value_enum, default_value = "dot")]
-    format: Format,
+    format: GraphFormat,
     /// Draw every target in the link, not only those around the failure
     #[arg(long)]
     all: bool,
 }
 
-pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+pub fn run(arguments: &GraphArguments, common: &Common) -> Result<Exit> {
     let (inputs, workspace) = open(arguments.input.as_slice(), common)?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
     let (graph, has_findings) = with_progress("reading the link", || -> Result<_> {
@@ -59,11 +59,11 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         ))
     })?;
     emit(match arguments.format {
-        Format::Dot => graph.dot(),
-        Format::Mermaid => graph.mermaid(),
-        Format::Json => graph.json(),
+        GraphFormat::Dot => graph.dot(),
+        GraphFormat::Mermaid => graph.mermaid(),
+        GraphFormat::Json => graph.json(),
     })?;
-    Ok(Outcome::of(has_findings))
+    Ok(Exit::of(has_findings))
 }
 
 fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all: bool) -> Picture {

@@ -5,12 +5,12 @@ use clap::{CommandFactory, ValueEnum};
 use clap_mangen::Man;
 
 use super::terminal::{emit, print};
-use super::{Cli, Outcome};
+use super::{Cli, Exit};
 use crate::diagnose::Cause;
 
 const CAUSES_PER_LINE: usize = 4;
 
-pub fn topic(topic: Option<&str>) -> Result<Outcome> {
+pub fn topic(topic: Option<&str>) -> Result<Exit> {
     let mut cli = Cli::command();
     cli.build();
     let text = match topic {
@@ -18,7 +18,7 @@ pub fn topic(topic: Option<&str>) -> Result<Outcome> {
         Some(name) => command_or_cause(&mut cli, name)?,
     };
     print(&text)?;
-    Ok(Outcome::Clean)
+    Ok(Exit::Clean)
 }
 
 fn overview(cli: &mut clap::Command) -> String {
@@ -42,15 +42,15 @@ fn command_or_cause(cli: &mut clap::Command, name: &str) -> Result<String> {
     Ok(format!("{}\n\n{}\n", cause.name(), cause.manual()))
 }
 
-pub fn completions(shell: clap_complete::Shell) -> Result<Outcome> {
+pub fn completions(shell: clap_complete::Shell) -> Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "linkdoc", &mut script);
     emit(script)?;
-    Ok(Outcome::Clean)
+    Ok(Exit::Clean)
 }
 
 /// One page, with a section for each command.
-pub fn man_page() -> Result<Outcome> {
+pub fn man_page() -> Result<Exit> {
     let mut cli = Cli::command();
     cli.build();
     let mut page = Vec::new();
@@ -61,7 +61,7 @@ pub fn man_page() -> Result<Outcome> {
         }
     }
     emit(page)?;
-    Ok(Outcome::Clean)
+    Ok(Exit::Clean)
 }
 
 fn man_section(command: &clap::Command) -> Result<String> {

@@ -45,17 +45,17 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Say why a link failed, and what to change
-    Explain(explain::Arguments),
+    Explain(explain::ExplainArguments),
     /// List the targets that define a symbol, or that use it
-    Who(who::Arguments),
+    Who(who::WhoArguments),
     /// Repair the BUILD files, and prove it by linking
-    Fix(fix::Arguments),
+    Fix(fix::FixArguments),
     /// Find missing edges on the libraries at fault, before any link fails
-    Check(check::Arguments),
+    Check(check::CheckArguments),
     /// Draw targets and the symbols that cross between them
-    Graph(graph::Arguments),
+    Graph(graph::GraphArguments),
     /// Show what a link weighs, by target
-    Size(size::Arguments),
+    Size(size::SizeArguments),
     /// Print the help for a command, or the manual for a cause
     Help { topic: Option<String> },
     /// Print a completion script for a shell
@@ -67,13 +67,13 @@ enum Command {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Outcome {
+enum Exit {
     Clean = 0,
     Findings = 1,
     Trouble = 2,
 }
 
-impl Outcome {
+impl Exit {
     fn of(has_findings: bool) -> Self {
         if has_findings {
             Self::Findings
@@ -90,12 +90,12 @@ pub fn main() -> ExitCode {
     cli.common.set_up_tracing();
     let outcome = run(cli).unwrap_or_else(|error| {
         terminal::complain(&error);
-        Outcome::Trouble
+        Exit::Trouble
     });
     ExitCode::from(outcome as u8)
 }
 
-fn run(Cli { command, common }: Cli) -> Result<Outcome> {
+fn run(Cli { command, common }: Cli) -> Result<Exit> {
     rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_BYTES)
         .build_global()?;

@@ -32,7 +32,7 @@ pub struct Common {
 
 /// The formats that findings come in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+pub enum ReportFormat {
     Text,
     Json,
     Sarif,

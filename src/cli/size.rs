@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::Outcome;
+use super::Exit;
 use super::options::{Common, PlainFormat, open, read_failures};
 use super::terminal::{emit, print, tell, with_progress};
 use crate::bazel::Targets;
@@ -18,7 +18,7 @@ use crate::words::count;
 Examples:
   linkdoc size //app:server
   linkdoc size --top 30 bazel-out/k8-dbg/bin/app/server-2.params")]
-pub struct Arguments {
+pub struct SizeArguments {
     /// A .params file, a label, or a log that names the link
     input: OsString,
     /// The output format
@@ -29,7 +29,7 @@ pub struct Arguments {
     top: usize,
 }
 
-pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+pub fn run(arguments: &SizeArguments, common: &Common) -> Result<Exit> {
     let (inputs, workspace) = open(std::slice::from_ref(&arguments.input), common)?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
     let failures = with_progress("reading the link", || {
@@ -70,5 +70,5 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         )?,
         PlainFormat::Json => emit(report::size::json(&weights))?,
     }
-    Ok(Outcome::Clean)
+    Ok(Exit::Clean)
 }

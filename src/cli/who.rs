@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::Outcome;
+use super::Exit;
 use super::options::{Common, PlainFormat};
 use super::terminal::{emit, print, tell, with_progress};
 use crate::bazel::Targets;
@@ -19,7 +19,7 @@ Examples:
   linkdoc who _ZN15stream_executor13ExecutorCacheD1Ev
   linkdoc who 'stream_executor::ExecutorCache::Get(int)'
   linkdoc who --uses stream_executor::ExecutorCache")]
-pub struct Arguments {
+pub struct WhoArguments {
     /// A mangled name, a C name, a qualified name with or without parameters, or a class
     symbol: String,
     /// List the built targets that refer to it instead
@@ -33,7 +33,7 @@ pub struct Arguments {
     all: bool,
 }
 
-pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
+pub fn run(arguments: &WhoArguments, common: &Common) -> Result<Exit> {
     let workspace = common.workspace(&[])?;
     ensure!(
         workspace.root.is_some() || workspace.outputs.is_some(),
@@ -80,5 +80,5 @@ pub fn run(arguments: &Arguments, common: &Common) -> Result<Outcome> {
         };
         tell(&format!("{scope} {}.\n", printable(&query.short())));
     }
-    Ok(Outcome::of(matches.is_empty()))
+    Ok(Exit::of(matches.is_empty()))
 }

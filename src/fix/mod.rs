@@ -7,4 +7,4 @@ mod selection;
 
 pub use changes::{Changes, replace_file};
 pub use rounds::{Attempt, Build, Event, Repair, Repaired, Round};
-pub use selection::Selection;
+pub use selection::FixPicker;

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Changes, Selection};
+use super::{Changes, FixPicker};
 use crate::bazel::{Bazel, Targets, Workspace};
 use crate::diagnose::{Diagnosis, Finding, Fix, FixKey, diagnose};
 use crate::failure::log::{BuildResult, Log, Phase};
@@ -103,7 +103,7 @@ pub enum Event<'a> {
 
 pub struct Repair<'a> {
     pub bazel: &'a Bazel,
-    pub selection: Selection<'a>,
+    pub selection: FixPicker<'a>,
     pub is_interrupted: &'a AtomicBool,
     pub observe: &'a dyn Fn(Event<'_>),
 }

@@ -6,12 +6,12 @@ use crate::diagnose::{Finding, Fix, Obstacle, Safety};
 pub type Chooser<'a> = &'a dyn Fn(&Finding, &[&Fix]) -> Option<usize>;
 
 #[derive(Clone, Copy)]
-pub struct Selection<'a> {
+pub struct FixPicker<'a> {
     pub allows_unsafe: bool,
     pub choose: Option<Chooser<'a>>,
 }
 
-impl Selection<'_> {
+impl FixPicker<'_> {
     /// The best fix that can be made in the workspace, of those that `is_open` leaves.
     pub fn pick<'f>(
         &self,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::json::{Finding as JsonFinding, SCHEMA};
+use super::json::{JsonFinding, SCHEMA};
 use super::text::{self, BOLD};
 use super::{printable, to_json};
 use crate::check::Verdict;

@@ -14,24 +14,24 @@ pub const SCHEMA: u32 = 1;
 #[derive(Serialize)]
 struct Explanation<'a> {
     schema: u32,
-    links: Vec<Link<'a>>,
+    links: Vec<JsonLink<'a>>,
     warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Link<'a> {
+struct JsonLink<'a> {
     target: Option<String>,
     stage: &'static str,
     outcome: &'static str,
     params: Option<String>,
     linker: Option<String>,
     undefined: &'a [String],
-    findings: Vec<Finding<'a>>,
+    findings: Vec<JsonFinding<'a>>,
     warnings: Vec<String>,
 }
 
 #[derive(Serialize)]
-pub struct Finding<'a> {
+pub struct JsonFinding<'a> {
     cause: Cause,
     certainty: &'static str,
     assumptions: Vec<JsonAssumption>,
@@ -39,15 +39,15 @@ pub struct Finding<'a> {
     user: Option<String>,
     other_users: Vec<String>,
     location: Option<Location>,
-    symbols: Vec<Symbol<'a>>,
-    providers: Vec<Provider>,
-    rejected: Vec<Rejected>,
+    symbols: Vec<JsonSymbol<'a>>,
+    providers: Vec<JsonProvider>,
+    rejected: Vec<JsonRejected>,
     wanted: Option<&'a str>,
     found: Option<&'a str>,
-    notes: Vec<Note<'a>>,
+    notes: Vec<JsonNote<'a>>,
     path: Vec<String>,
     links: Vec<String>,
-    fixes: Vec<Fix<'a>>,
+    fixes: Vec<JsonFix<'a>>,
 }
 
 #[derive(Serialize)]
@@ -65,15 +65,15 @@ struct Location {
 }
 
 #[derive(Serialize)]
-struct Symbol<'a> {
+struct JsonSymbol<'a> {
     name: &'a str,
     demangled: &'a str,
     defined_in: Option<&'a str>,
-    references: Vec<Reference>,
+    references: Vec<JsonReference>,
 }
 
 #[derive(Serialize)]
-struct Reference {
+struct JsonReference {
     object: Option<String>,
     function: Option<String>,
     source: Option<String>,
@@ -81,7 +81,7 @@ struct Reference {
 }
 
 #[derive(Serialize)]
-struct Provider {
+struct JsonProvider {
     target: String,
     certainty: &'static str,
     object: Option<String>,
@@ -90,19 +90,19 @@ struct Provider {
 }
 
 #[derive(Serialize)]
-pub struct Rejected {
+pub struct JsonRejected {
     target: String,
     reason: String,
 }
 
 #[derive(Serialize)]
-struct Note<'a> {
+struct JsonNote<'a> {
     label: &'a str,
     text: &'a str,
 }
 
 #[derive(Serialize)]
-struct Fix<'a> {
+struct JsonFix<'a> {
     kind: &'static str,
     safety: &'static str,
     description: &'a str,
@@ -116,7 +116,7 @@ struct Fix<'a> {
 }
 
 pub fn explanation(diagnosis: &Diagnosis) -> String {
-    let links = diagnosis.links.iter().map(|link| Link {
+    let links = diagnosis.links.iter().map(|link| JsonLink {
         target: link.target.as_ref().map(Label::to_string),
         stage: match link.stage {
             Stage::Link => "link",
@@ -134,7 +134,7 @@ pub fn explanation(diagnosis: &Diagnosis) -> String {
             .linker
             .map(|linker| format!("{linker:?}").to_lowercase()),
         undefined: &link.undefined,
-        findings: link.findings.iter().map(Finding::from).collect(),
+        findings: link.findings.iter().map(JsonFinding::from).collect(),
         warnings: texts(&link.warnings),
     });
     to_json(&Explanation {
@@ -148,13 +148,13 @@ fn texts(values: &[impl ToString]) -> Vec<String> {
     values.iter().map(ToString::to_string).collect()
 }
 
-impl<'a> From<&'a diagnose::Finding> for Finding<'a> {
+impl<'a> From<&'a diagnose::Finding> for JsonFinding<'a> {
     fn from(finding: &'a diagnose::Finding) -> Self {
-        let symbol = |blamed: &'a diagnose::Blamed| Symbol {
+        let symbol = |blamed: &'a diagnose::Blamed| JsonSymbol {
             name: &blamed.name,
             demangled: &blamed.symbol.demangled,
             defined_in: blamed.defined_in.as_deref(),
-            references: blamed.uses.iter().map(Reference::from).collect(),
+            references: blamed.uses.iter().map(JsonReference::from).collect(),
         };
         Self {
             cause: finding.cause,
@@ -173,8 +173,8 @@ impl<'a> From<&'a diagnose::Finding> for Finding<'a> {
             other_users: texts(&finding.other_users),
             location: finding.main_site().map(Location::from),
             symbols: finding.symbols.iter().map(symbol).collect(),
-            providers: finding.providers.iter().map(Provider::from).collect(),
-            rejected: finding.rejected.iter().map(Rejected::from).collect(),
+            providers: finding.providers.iter().map(JsonProvider::from).collect(),
+            rejected: finding.rejected.iter().map(JsonRejected::from).collect(),
             wanted: finding
                 .comparison
                 .as_ref()
@@ -183,14 +183,14 @@ impl<'a> From<&'a diagnose::Finding> for Finding<'a> {
             notes: finding
                 .notes
                 .iter()
-                .map(|note| Note {
+                .map(|note| JsonNote {
                     label: note.kind.label(),
                     text: &note.text,
                 })
                 .collect(),
             path: texts(&finding.path),
             links: texts(&finding.links),
-            fixes: finding.fixes.iter().map(Fix::from).collect(),
+            fixes: finding.fixes.iter().map(JsonFix::from).collect(),
         }
     }
 }
@@ -205,7 +205,7 @@ impl From<&diagnose::Site> for Location {
     }
 }
 
-impl From<&failure::Use> for Reference {
+impl From<&failure::Use> for JsonReference {
     fn from(used: &failure::Use) -> Self {
         Self {
             object: used.place.as_ref().map(ToString::to_string),
@@ -219,7 +219,7 @@ impl From<&failure::Use> for Reference {
     }
 }
 
-impl From<&providers::Provider> for Provider {
+impl From<&providers::Provider> for JsonProvider {
     fn from(provider: &providers::Provider) -> Self {
         Self {
             target: provider.target.to_string(),
@@ -234,7 +234,7 @@ impl From<&providers::Provider> for Provider {
     }
 }
 
-impl From<&providers::Rejected> for Rejected {
+impl From<&providers::Rejected> for JsonRejected {
     fn from(rejected: &providers::Rejected) -> Self {
         Self {
             target: rejected.target.to_string(),
@@ -243,7 +243,7 @@ impl From<&providers::Rejected> for Rejected {
     }
 }
 
-impl<'a> From<&'a diagnose::Fix> for Fix<'a> {
+impl<'a> From<&'a diagnose::Fix> for JsonFix<'a> {
     fn from(fix: &'a diagnose::Fix) -> Self {
         let edit = fix.edits.first();
         let (dep, value) = match edit.map(|edit| &edit.change) {

@@ -77,6 +77,6 @@ pub fn json(query: &str, matches: &[Match], stale: &[Rejected]) -> String {
         })
     };
     to_json(
-        &json!({"schema": SCHEMA, "query": query, "matches": matches.iter().map(entry).collect::<Vec<_>>(), "rejected": stale.iter().map(json::Rejected::from).collect::<Vec<_>>()}),
+        &json!({"schema": SCHEMA, "query": query, "matches": matches.iter().map(entry).collect::<Vec<_>>(), "rejected": stale.iter().map(json::JsonRejected::from).collect::<Vec<_>>()}),
     )
 }

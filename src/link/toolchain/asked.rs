@@ -31,7 +31,7 @@ pub struct OwnDriver {
     /// Where Bazel runs it.
     directory: PathBuf,
     /// Many links differ only in their inputs.
-    answers: Mutex<HashMap<Vec<BString>, Result<Answer, Unanswered>>>,
+    answers: Mutex<HashMap<Vec<BString>, Result<DriverAnswer, Unanswered>>>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +43,7 @@ pub enum Unanswered {
 }
 
 #[derive(Clone, Debug)]
-struct Answer {
+struct DriverAnswer {
     before: Vec<BString>,
     after: Vec<BString>,
     linker: Option<Linker>,
@@ -79,13 +79,13 @@ impl OwnDriver {
         command
     }
 
-    fn answer(&self, line: &LinkLine) -> Result<Answer, Unanswered> {
+    fn answer(&self, line: &LinkLine) -> Result<DriverAnswer, Unanswered> {
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         let known = answers.entry(line.driver_arguments.clone());
         known.or_insert_with(|| self.ask(line)).clone()
     }
 
-    fn ask(&self, line: &LinkLine) -> Result<Answer, Unanswered> {
+    fn ask(&self, line: &LinkLine) -> Result<DriverAnswer, Unanswered> {
         let mut command = self.command(&self.directory);
         command.arg("-###");
         command.args(
@@ -123,7 +123,7 @@ impl OwnDriver {
             Some(self.directory.join(program))
         };
         let (linker, mold_release) = linker.map_or((None, None), |path| identify(&path));
-        Ok(Answer {
+        Ok(DriverAnswer {
             before: words[..at]
                 .iter()
                 .map(|word| word.as_str().into())
