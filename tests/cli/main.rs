@@ -1,9 +1,11 @@
 //! The command line, with no tool beyond a C++ compiler.
 
 mod bad_input;
+mod evidence;
 mod explain;
 mod fix;
 mod formats;
+mod layout;
 mod manual;
 mod queries;
 #[path = "../support/mod.rs"]
