@@ -249,7 +249,8 @@ fn rust_libraries_in_a_cpp_link() {
             "g++",
             &folder.params(&format!("-fuse-ld=lld {main} {user}")),
             "base_sum",
-            "proven",
+            // The rule's kind is read off its name, and the driver is not asked about a C name.
+            "likely",
         );
     }
 }

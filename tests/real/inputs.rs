@@ -115,3 +115,34 @@ fn objects_that_a_cache_left_out_come_with_the_flag_that_brings_them_back() {
         [EDGE]
     );
 }
+
+#[test]
+fn build_links_again_when_nothing_else_explains_the_failure() {
+    let workspace = Workspace::new(7).with(&[
+        (
+            "BUILD",
+            r#"cc_binary(name = "app", srcs = ["main.cc"], linkopts = ["-Wl,--fold-twice"])"#,
+        ),
+        ("main.cc", "int main() {}"),
+    ]);
+    // What a query of linkdoc's saved from an earlier build says nothing of this one.
+    let earlier = "ERROR: /w/BUILD:1:10: Linking app failed: (Exit 1): gcc failed: error executing command\n\
+                   ld.lld: error: undefined symbol: Earlier()\n";
+    let base = workspace.run("bazel info output_base").exits(0).stdout;
+    workspace.write(format!("{}/linkdoc-last-build.log", base.trim()), earlier);
+    workspace.run("bazel build //:app").exits(1);
+    // A later command overwrites the log, and a later build clears what the actions printed.
+    workspace.run("bazel query //:app").exits(0);
+    workspace
+        .run("find bazel-out/_tmp/actions -type f -delete")
+        .exits(0);
+    workspace
+        .run("linkdoc explain //:app")
+        .exits(1)
+        .says("error[unknown]");
+    workspace
+        .run("linkdoc explain --build //:app")
+        .exits(1)
+        .says("error[bad-linkopt]");
+    workspace.run("test -e bazel-bin/app").exits(1);
+}
