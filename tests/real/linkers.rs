@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use regex::Regex;
 
-use crate::support::{BIN, Folder};
+use crate::support::{BIN, Folder, Run, list};
 
 const LINKERS: [&str; 4] = ["bfd", "gold", "lld", "mold"];
 const SYMBOLS: usize = 14;
@@ -32,18 +32,34 @@ pub fn reported_undefined(folder: &Folder, driver: &str, params: &str) -> Vec<St
         .collect()
 }
 
+fn names_that_assume_the_linker(run: &Run) -> Vec<String> {
+    let mut names = Vec::new();
+    for finding in run.findings() {
+        if list(&finding["assumptions"])
+            .iter()
+            .any(|assumption| assumption["kind"] == "assumed-linker")
+        {
+            for symbol in list(&finding["symbols"]) {
+                names.push(symbol["name"].as_str().unwrap().to_owned());
+            }
+        }
+    }
+    names
+}
+
 fn compare(folder: &Folder, arguments: &str, linkers: &[&str]) -> Vec<String> {
     let mut first = None;
     for linker in linkers {
         let params = folder.params(&format!("-fuse-ld={linker} {arguments}"));
         let truth = reported_undefined(folder, "gcc", &params);
-        assert_eq!(
-            folder
-                .run(&format!("linkdoc explain --format json {params}"))
-                .undefined(),
-            truth,
-            "{linker}: {arguments}"
-        );
+        let run = folder.run(&format!("linkdoc explain --format json {params}"));
+        let mut reported = run.undefined();
+        if *linker == "mold" {
+            // Only mold 2 reports what a shared library lacks, and outside an output base the release is not asked for.
+            let hedged = names_that_assume_the_linker(&run);
+            reported.retain(|name| truth.contains(name) || !hedged.contains(name));
+        }
+        assert_eq!(reported, truth, "{linker}: {arguments}");
         first.get_or_insert(truth);
     }
     first.unwrap()
