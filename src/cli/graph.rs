@@ -81,10 +81,7 @@ fn build(failures: &[Failure], diagnosis: &Diagnosis, targets: &Targets<'_>, all
         .findings()
         .take(if all { usize::MAX } else { MAX_FINDINGS })
     {
-        let is_edge = matches!(
-            finding.cause,
-            Cause::MissingDep | Cause::LinkOrder | Cause::DependencyCycle | Cause::DepNotLinked
-        );
+        let is_edge = finding.cause.is_edge();
         for (user, provider) in finding
             .user
             .iter()

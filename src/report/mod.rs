@@ -13,6 +13,7 @@ pub mod text;
 pub mod who;
 
 use crate::evidence::Certainty;
+use crate::words::quoted;
 
 /// Text from a symbol, a path or a log, with whatever a terminal would act on written as an escape.
 pub fn printable(text: &str) -> String {
@@ -32,20 +33,7 @@ pub fn printable(text: &str) -> String {
 
 /// A command that can be pasted into a shell.
 pub fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let is_plain = |word: &str| {
-        !word.is_empty()
-            && word
-                .chars()
-                .all(|letter| letter.is_ascii_alphanumeric() || "-_=/:.,@+".contains(letter))
-    };
-    let quote = |word: &str| {
-        let word = printable(word);
-        if is_plain(&word) {
-            word
-        } else {
-            format!("'{}'", word.replace('\'', r"'\''"))
-        }
-    };
+    let quote = |word: &str| quoted(&printable(word));
     words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
 }
 
