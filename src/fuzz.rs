@@ -16,79 +16,75 @@ use crate::symbol::{Symbol, difference, identifiers};
 pub fn run(parser: &str, bytes: &[u8]) {
     let text = &String::from_utf8_lossy(bytes);
     match parser {
-        "names" => {
-            let (left, right) = text.split_once('\n').unwrap_or((text, "f()"));
-            let (left, right) = (Symbol::new(left), Symbol::new(right));
-            let _ = (
-                difference(&left, &right, &Default::default()),
-                left.short(),
-                left.name.key_word(),
-                identifiers(bytes),
-            );
-        }
-        "objects" => in_file(bytes, |path| {
-            let _ = binary::read(
-                path,
-                Selection {
-                    locals: true,
-                    words: None,
-                },
-                |summary| summary.symbols().count(),
-            );
-            for blob in binary::objects(path)
-                .unwrap_or_default()
-                .iter()
-                .filter_map(|file| file.open().ok())
-            {
-                let _ = (
-                    Layout::read(&blob),
-                    LineTable::read(&blob),
-                    binary::debug_bytes(&blob),
-                );
-            }
-        }),
-        "lines" => in_file(bytes, |path| {
-            // Every file that the text names is that text again.
-            let locate = |_: &Path| path.to_owned();
-            let _ = read_arguments(vec!["@params".into()], &locate)
-                .and_then(|words| LinkLine::parse(words, &locate));
-            let _ = (
-                script_inputs(path, text),
-                VersionScript::parse(text).exports("f"),
-            );
-        }),
+        "names" => names(text, bytes),
+        "objects" => in_file(bytes, objects),
+        "lines" => in_file(bytes, |path| lines(path, text)),
         "logs" => drop(Log::read(bytes)),
-        "builds" => {
-            let (target, dep) = (
-                Package::default().target("t"),
-                Package::default().target("d"),
-            );
-            let _ = (
-                BuildFile::parse("BUILD".into(), text.to_string()),
-                Label::parse(text, &target.package),
-                OutputPath::parse(&Place::parse(text).path),
-            );
-            for change in [
-                Change::Add(Value::Label(dep.clone())),
-                Change::Remove(dep),
-                Change::SetTrue,
-            ] {
-                let _ = crate::fix::edit::apply(text, &target, "deps", &change, &Label::parse);
-            }
-        }
-        "sources" => {
-            let entities = Sources::new(&Workspace::default()).parse(
-                &SourcePath {
-                    repository: Repository::default(),
-                    path: "a.cc".into(),
-                },
-                text,
-            );
-            for entity in entities.entities {
-                entity.fit(&Symbol::new(&entity.signature()));
-            }
-        }
+        "builds" => builds(text),
+        "sources" => sources(text),
         _ => unreachable!("there is no fuzz target {parser}"),
+    }
+}
+
+fn names(text: &str, bytes: &[u8]) {
+    let (left, right) = text.split_once('\n').unwrap_or((text, "f()"));
+    let (left, right) = (Symbol::new(left), Symbol::new(right));
+    let _ = difference(&left, &right, &Default::default());
+    let _ = (left.short(), left.name.key_word(), identifiers(bytes));
+}
+
+fn objects(path: &Path) {
+    let selection = Selection {
+        locals: true,
+        words: None,
+    };
+    let _ = binary::read(path, selection, |summary| summary.symbols().count());
+    let Ok(files) = binary::objects(path) else {
+        return;
+    };
+    for file in files {
+        if let Ok(blob) = file.open() {
+            let _ = (Layout::read(&blob), LineTable::read(&blob));
+            let _ = binary::debug_bytes(&blob);
+        }
+    }
+}
+
+fn lines(path: &Path, text: &str) {
+    // Every file that the text names is that text again.
+    let locate = |_: &Path| path.to_owned();
+    if let Ok(words) = read_arguments(vec!["@params".into()], &locate) {
+        let _ = LinkLine::parse(words, &locate);
+    }
+    let _ = script_inputs(path, text);
+    let _ = VersionScript::parse(text).exports("f");
+}
+
+fn builds(text: &str) {
+    let target = Package::default().target("t");
+    let dep = Package::default().target("d");
+    let _ = BuildFile::parse("BUILD".into(), text.to_owned());
+    let _ = Label::parse(text, &target.package);
+    let _ = OutputPath::parse(&Place::parse(text).path);
+    for change in [
+        Change::Add(Value::Label(dep.clone())),
+        Change::Remove(dep),
+        Change::SetTrue,
+    ] {
+        let _ = crate::fix::edit::apply(text, &target, "deps", &change, &Label::parse);
+    }
+}
+
+fn sources(text: &str) {
+    let file = SourcePath {
+        repository: Repository::default(),
+        path: "a.cc".into(),
+    };
+    for entity in Sources::new(&Workspace::default())
+        .parse(&file, text)
+        .entities
+    {
+        entity.fit(&Symbol::new(&entity.signature()));
     }
 }
 
@@ -109,15 +105,8 @@ fn no_sample_crashes_its_parser() {
     assert!(!finds.is_empty());
     for path in finds {
         println!("{}", path.display());
-        run(
-            path.file_stem()
-                .unwrap()
-                .to_str()
-                .unwrap()
-                .split('-')
-                .next()
-                .unwrap(),
-            &std::fs::read(&path).unwrap(),
-        );
+        let stem = path.file_stem().unwrap().to_str().unwrap();
+        let parser = stem.split('-').next().unwrap();
+        run(parser, &std::fs::read(&path).unwrap());
     }
 }

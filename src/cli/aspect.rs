@@ -55,20 +55,21 @@ struct Options {
     baseline: Option<PathBuf>,
 }
 
+impl Request {
+    fn options(&self) -> Result<Options> {
+        Ok(Options::try_parse_from(read_text(&self.request)?.lines())?)
+    }
+}
+
 pub fn run(action: &Action) -> Result<Exit> {
-    let options = |request: &Request| -> Result<_> {
-        Ok(Options::try_parse_from(
-            read_text(&request.request)?.lines(),
-        )?)
-    };
     match action {
         Action::Tools { directory } => write_tools(&Toolchain::from_environment(), directory)?,
         Action::Summarize(request) => {
-            let options = options(request)?;
+            let options = request.options()?;
             NameSummary::of(&options.object, &options.library)?.write(&options.output)?;
         }
         Action::Check(request) => {
-            let options = options(request)?;
+            let options = request.options()?;
             let report = Report::make(
                 options.target,
                 options.own.as_deref(),
@@ -77,7 +78,7 @@ pub fn run(action: &Action) -> Result<Exit> {
             )?;
             std::fs::write(&options.output, serde_json::to_vec(&report)?)?;
         }
-        Action::Enforce(request) => return enforce(&options(request)?),
+        Action::Enforce(request) => return enforce(&request.options()?),
     }
     Ok(Exit::Clean)
 }
@@ -85,18 +86,14 @@ pub fn run(action: &Action) -> Result<Exit> {
 fn enforce(options: &Options) -> Result<Exit> {
     let report = Report::read(options.report.as_deref().context("no report was named")?)?;
     let target = Label::parse_absolute(&report.target).context("the report names no target")?;
-    let settings = options
-        .settings
-        .as_deref()
-        .map(Settings::read)
-        .transpose()?
-        .unwrap_or_default();
-    let baseline = options
-        .baseline
-        .as_deref()
-        .map(Baseline::read)
-        .transpose()?
-        .unwrap_or_default();
+    let settings = match &options.settings {
+        Some(path) => Settings::read(path)?,
+        None => Settings::default(),
+    };
+    let baseline = match &options.baseline {
+        Some(path) => Baseline::read(path)?,
+        None => Baseline::default(),
+    };
     let symbols: Vec<_> = report
         .unresolved
         .keys()

@@ -1,6 +1,6 @@
 //! `linkdoc check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
@@ -8,7 +8,7 @@ use clap::Args;
 use super::options::{Common, ReportFormat};
 use super::terminal::{emit, print, tell, with_progress};
 use super::{Exit, fix};
-use crate::bazel::{Targets, Workspace};
+use crate::bazel::{Bazel, Targets, Workspace};
 use crate::check::{Baseline, Gate, Settings};
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::fix::Attempt;
@@ -51,61 +51,64 @@ pub struct CheckArguments {
     flags: Vec<String>,
 }
 
+impl CheckArguments {
+    fn all_patterns(&self) -> Vec<String> {
+        let mut patterns = self.patterns.clone();
+        if let Some(Some(word)) = &self.write_baseline
+            && is_pattern(word)
+        {
+            patterns.insert(0, word.clone());
+        }
+        if patterns.is_empty() {
+            patterns.push("//...".to_owned());
+        }
+        for pattern in &self.exclude {
+            patterns.push(format!("-{pattern}"));
+        }
+        patterns
+    }
+
+    fn baseline_to_write(&self, root: &Path) -> Option<PathBuf> {
+        match (self.write_baseline.as_ref()?, &self.baseline) {
+            (Some(word), _) if !is_pattern(word) => Some(word.into()),
+            (_, Some(path)) => Some(path.clone()),
+            (_, None) => Some(root.join(Baseline::FILE_NAME)),
+        }
+    }
+}
+
+/// In `--write-baseline //...` the word is a pattern and not a file.
+fn is_pattern(word: &str) -> bool {
+    word.starts_with("//") || word.starts_with('@') || word.contains(':') || word.ends_with("...")
+}
+
 pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
     let workspace = common.workspace(&[])?;
-    let root = workspace
-        .root
-        .as_ref()
-        .context("this is not a Bazel workspace; run it in one, or name one with --workspace")?;
+    let root = workspace.require_root()?;
     let bazel = common
         .bazel()?
         .context("check runs Bazel, so it cannot be used with --no-bazel")?;
-    let settings = Some(root.join(Settings::FILE_NAME))
-        .filter(|path| path.exists())
-        .map(|path| Settings::read(&path))
-        .transpose()?;
-
-    // In `--write-baseline //...` the word is a pattern and not a file.
-    let is_pattern = |word: &&String| {
-        word.starts_with("//")
-            || word.starts_with('@')
-            || word.contains(':')
-            || word.ends_with("...")
+    let settings_file = root.join(Settings::FILE_NAME);
+    let settings = if settings_file.exists() {
+        Settings::read(&settings_file)?
+    } else {
+        Settings::default()
     };
-    let after_flag = arguments.write_baseline.as_ref().and_then(Option::as_ref);
-    let mut patterns: Vec<_> = after_flag
-        .filter(is_pattern)
-        .into_iter()
-        .chain(&arguments.patterns)
-        .cloned()
-        .collect();
-    patterns.extend(patterns.is_empty().then(|| "//...".to_owned()));
-    patterns.extend(
-        arguments
-            .exclude
-            .iter()
-            .map(|pattern| format!("-{pattern}")),
-    );
-    let to_write = arguments.write_baseline.as_ref().map(|_| {
-        after_flag
-            .filter(|word| !is_pattern(word))
-            .map(PathBuf::from)
-            .or(arguments.baseline.clone())
-            .unwrap_or_else(|| root.join(Baseline::FILE_NAME))
-    });
-    // Reading it first also keeps a file that is no baseline from being overwritten.
-    let to_read = to_write
-        .as_ref()
-        .map_or(arguments.baseline.as_ref(), |path| {
-            Some(path).filter(|path| path.metadata().is_ok_and(|metadata| metadata.len() > 0))
-        });
-    let baseline = to_read.map(|path| Baseline::read(path)).transpose()?;
+    let to_write = arguments.baseline_to_write(root);
+    let baseline = match (&to_write, &arguments.baseline) {
+        // Reading it first also keeps a file that is no baseline from being overwritten.
+        (Some(path), _) if path.metadata().is_ok_and(|metadata| metadata.len() > 0) => {
+            Baseline::read(path)?
+        }
+        (None, Some(path)) => Baseline::read(path)?,
+        _ => Baseline::default(),
+    };
 
     let mut gate = Gate::new(
-        patterns,
+        arguments.all_patterns(),
         arguments.flags.clone(),
-        settings.unwrap_or_default(),
-        baseline.unwrap_or_default(),
+        settings,
+        baseline,
     );
     let diagnosis = if arguments.fix {
         let repaired = fix::repair(&workspace, &bazel, arguments.allows_unsafe, &mut gate)?;
@@ -154,7 +157,7 @@ pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
     })
 }
 
-fn once(gate: &mut Gate, bazel: &crate::bazel::Bazel, workspace: &Workspace) -> Result<Diagnosis> {
+fn once(gate: &mut Gate, bazel: &Bazel, workspace: &Workspace) -> Result<Diagnosis> {
     gate.run(bazel, workspace)?;
     let workspace = workspace.refreshed();
     let targets = Targets::new(&workspace);

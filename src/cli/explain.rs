@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::Exit;
 use super::options::{Common, ReportFormat, open, read_failures};
-use super::terminal::{emit, print, tell, with_progress};
+use super::terminal::{emit, print, warn, with_progress};
 use crate::bazel::Targets;
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::failure::Reader;
@@ -59,7 +59,8 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
 
     let candidates = diagnosis.unconfirmed_providers();
     if arguments.build
-        && let Some(failure) = failures.first().filter(|_| !candidates.is_empty())
+        && !candidates.is_empty()
+        && let Some(failure) = failures.first()
     {
         let mode = failure
             .configuration
@@ -71,7 +72,7 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
             &[mode.as_slice(), &failure.flags].concat(),
         )?;
         if run.exit_code != Some(0) {
-            tell(&report::text::warning("not every candidate compiled"));
+            warn(&["not every candidate compiled"]);
         }
         diagnosis = diagnose(
             &failures,

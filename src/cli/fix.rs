@@ -11,13 +11,12 @@ use clap::{Args, ValueEnum};
 
 use super::Exit;
 use super::options::{Common, open, read_failures};
-use super::terminal::{emit, print, tell, with_progress};
+use super::terminal::{emit, print, tell, warn, with_progress};
 use crate::bazel::{Bazel, Targets, Workspace};
-use crate::diagnose::{Finding, Fix, FixKind, diagnose};
+use crate::diagnose::{Diagnosis, Finding, Fix, FixKind, diagnose};
 use crate::evidence::Certainty;
 use crate::fix::{Attempt, Build, Changes, Event, FixPicker, Repair, Repaired};
-use crate::report::text::BOLD;
-use crate::report::text::Outlook;
+use crate::report::text::{BOLD, Outlook};
 use crate::report::{self, printable};
 use crate::words::{count, listing};
 
@@ -64,10 +63,7 @@ pub fn run(arguments: &FixArguments, common: &Common) -> Result<Exit> {
         "--format buildozer edits nothing, so it cannot prove a build; give it a log or a params file"
     );
     let workspace = common.workspace(&[])?;
-    ensure!(
-        workspace.root.is_some(),
-        "this is not a Bazel workspace; run it in one, or name one with --workspace"
-    );
+    workspace.require_root()?;
     let bazel = common.bazel()?.context("this needs Bazel")?;
     let Repaired {
         changes,
@@ -87,14 +83,12 @@ pub fn run(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     } else {
         "The build still fails."
     };
-    print(
-        &(what_remains(&findings, &workspace.refreshed())
-            + &format!(
-                "Made {}. {verdict}{}\n",
-                count(fixes, "edit"),
-                outlook(&findings, arguments)
-            )),
-    )?;
+    print(&what_remains(&findings, &workspace.refreshed()))?;
+    print(&format!(
+        "Made {}. {verdict}{}\n",
+        count(fixes, "edit"),
+        outlook(&findings, arguments)
+    ))?;
     Ok(Exit::of(!findings.is_empty()))
 }
 
@@ -119,9 +113,10 @@ fn defer_interrupts() -> Result<()> {
 }
 
 fn selection(allows_unsafe: bool) -> FixPicker<'static> {
+    let can_ask = std::io::stdin().is_terminal() && std::io::stderr().is_terminal();
     FixPicker {
         allows_unsafe,
-        choose: (std::io::stdin().is_terminal() && std::io::stderr().is_terminal()).then_some(&ask),
+        choose: if can_ask { Some(&ask) } else { None },
     }
 }
 
@@ -143,11 +138,10 @@ pub(super) fn repair(
 
 fn narrate(event: Event<'_>) {
     let text = match event {
-        Event::Made(fix) => [fix.text.clone()]
-            .into_iter()
-            .chain(fix.caveat.clone())
-            .collect::<Vec<_>>()
-            .join("; "),
+        Event::Made(fix) => match &fix.caveat {
+            Some(caveat) => format!("{}; {caveat}", fix.text),
+            None => fix.text.clone(),
+        },
         Event::TakenBack(fix, reason) => format!("took back \"{}\": {reason}", fix.text),
         Event::CannotMake(fix, error) => format!("could not {}: {error:#}", fix.text),
         Event::Compiling(candidates) => format!(
@@ -159,10 +153,10 @@ fn narrate(event: Event<'_>) {
 }
 
 fn ask(finding: &Finding, choices: &[&Fix]) -> Option<usize> {
-    let options: String = (1..)
-        .zip(choices)
-        .map(|(number, fix)| format!("  {number}. {}\n", printable(&fix.text)))
-        .collect();
+    let mut options = String::new();
+    for (index, fix) in choices.iter().enumerate() {
+        options += &format!("  {}. {}\n", index + 1, printable(&fix.text));
+    }
     tell(&format!(
         "{BOLD}{}{BOLD:#}\n{options}Which one? (Enter leaves it as it is) ",
         printable(&finding.headline)
@@ -170,52 +164,39 @@ fn ask(finding: &Finding, choices: &[&Fix]) -> Option<usize> {
     IS_ASKING.store(true, Ordering::Relaxed);
     let answer = std::io::stdin().lines().next();
     IS_ASKING.store(false, Ordering::Relaxed);
-    answer?.ok()?.trim().parse::<usize>().ok()?.checked_sub(1)
+    // Any answer but a number leaves the finding as it is.
+    let number: usize = answer?.ok()?.trim().parse().ok()?;
+    number.checked_sub(1)
 }
 
 /// Edits for a failure that is already known, without a build.
 fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     let (inputs, workspace) = open(&arguments.inputs, common)?;
-    ensure!(
-        workspace.root.is_some(),
-        "there are no BUILD files to edit here; run it in a workspace, or name one with --workspace"
-    );
+    workspace.require_root()?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
-    let diagnosis = with_progress("reading the link", || {
+    let failures = with_progress("reading the link", || {
         read_failures(inputs, &targets, bazel.as_ref(), &[])
-            .map(|failures| diagnose(&failures, &targets, bazel.as_ref()))
     })?;
+    let diagnosis = with_progress("looking for definitions", || {
+        diagnose(&failures, &targets, bazel.as_ref())
+    });
     let warnings = diagnosis.all_warnings();
-    for warning in &warnings {
-        tell(&report::text::warning(&warning.to_string()));
-    }
+    warn(&warnings);
     let has_other_failures = warnings.iter().any(|warning| warning.hides_failures());
 
-    let (mut changes, mut made, mut remaining) = (Changes::default(), Vec::new(), Vec::new());
-    for finding in diagnosis.findings().filter(|finding| {
-        finding
-            .fixes
-            .first()
-            .is_none_or(|fix| fix.kind != FixKind::Rebuild)
-    }) {
-        match selection(arguments.allows_unsafe)
-            .pick(finding, |_| true)
-            .map(|fix| (fix, changes.apply(fix, &workspace)))
-        {
-            Some((fix, Ok(has_changed))) => made.extend(has_changed.then_some((fix, finding))),
-            Some((fix, Err(error))) => {
-                narrate(Event::CannotMake(fix, &error));
-                remaining.push(finding);
-            }
-            None => remaining.push(finding),
-        }
-    }
+    let Plan {
+        mut changes,
+        made,
+        remaining,
+    } = plan(&diagnosis, selection(arguments.allows_unsafe), &workspace);
     if arguments.diff || arguments.format == FixFormat::Buildozer {
-        emit(if arguments.diff {
-            changes.patch(None)
+        if arguments.diff {
+            emit(changes.patch(None))?;
         } else {
-            report::buildozer::script(made.iter().flat_map(|(fix, _)| &fix.edits)).into_bytes()
-        })?;
+            emit(report::buildozer::script(
+                made.iter().flat_map(|(fix, _)| &fix.edits),
+            ))?;
+        }
         tell(&what_remains(&remaining, &workspace));
         return Ok(Exit::of(
             !made.is_empty() || !remaining.is_empty() || has_other_failures,
@@ -223,74 +204,102 @@ fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     }
     defer_interrupts()?;
     changes.write()?;
-    made.iter().for_each(|(fix, _)| narrate(Event::Made(fix)));
-    let verdict = match () {
-        () if !remaining.is_empty() => {
-            format!(
-                "{} left.{}",
-                count(remaining.len(), "finding"),
-                outlook(&remaining, arguments)
-            )
-        }
-        () if made
-            .iter()
-            .any(|(_, finding)| finding.certainty() == Certainty::Likely) =>
-        {
-            "Nothing was compiled to confirm this, so build again.".into()
-        }
-        () if diagnosis.findings().next().is_some() => {
-            "Build again to see whether it links now.".into()
-        }
-        () if has_other_failures => "The build failed for a reason that no edit here mends.".into(),
-        () => "Nothing was found to fix.".into(),
+    for (fix, _) in &made {
+        narrate(Event::Made(fix));
+    }
+    let verdict = if !remaining.is_empty() {
+        format!(
+            "{} left.{}",
+            count(remaining.len(), "finding"),
+            outlook(&remaining, arguments)
+        )
+    } else if made
+        .iter()
+        .any(|(_, finding)| finding.certainty() == Certainty::Likely)
+    {
+        "Nothing was compiled to confirm this, so build again.".into()
+    } else if diagnosis.findings().next().is_some() {
+        "Build again to see whether it links now.".into()
+    } else if has_other_failures {
+        "The build failed for a reason that no edit here mends.".into()
+    } else {
+        "Nothing was found to fix.".into()
     };
-    print(&format!(
-        "{}{}Made {}. {verdict}\n",
-        shown_patch(&changes.patch(None)),
-        what_remains(&remaining, &workspace),
-        count(made.len(), "edit")
-    ))?;
+    print(&shown_patch(&changes.patch(None)))?;
+    print(&what_remains(&remaining, &workspace))?;
+    print(&format!("Made {}. {verdict}\n", count(made.len(), "edit")))?;
     Ok(Exit::of(!remaining.is_empty() || has_other_failures))
+}
+
+/// Edits that are made in memory and not yet written.
+#[derive(Default)]
+struct Plan<'a> {
+    changes: Changes,
+    made: Vec<(&'a Fix, &'a Finding)>,
+    remaining: Vec<&'a Finding>,
+}
+
+fn plan<'a>(diagnosis: &'a Diagnosis, picker: FixPicker<'_>, workspace: &Workspace) -> Plan<'a> {
+    let mut plan = Plan::default();
+    for finding in diagnosis.findings() {
+        if finding
+            .fixes
+            .first()
+            .is_some_and(|fix| fix.kind == FixKind::Rebuild)
+        {
+            continue;
+        }
+        let Some(fix) = picker.pick(finding, |_| true) else {
+            plan.remaining.push(finding);
+            continue;
+        };
+        match plan.changes.apply(fix, workspace) {
+            Ok(true) => plan.made.push((fix, finding)),
+            Ok(false) => {}
+            Err(error) => {
+                narrate(Event::CannotMake(fix, &error));
+                plan.remaining.push(finding);
+            }
+        }
+    }
+    plan
 }
 
 /// The findings that are left, and a patch for each fetched repository that needs an edit.
 fn what_remains(findings: &[&Finding], workspace: &Workspace) -> String {
+    const HOW: &str = "list it in `patches` of its single_version_override (patch_strip = 1) or \
+                       http_archive (patch_args = [\"-p1\"]); a local repository takes it with `git apply`";
     let mut elsewhere = Changes::default();
-    for fix in findings
-        .iter()
-        .filter_map(|finding| FixPicker::for_patch(finding))
-    {
-        if let Err(error) = elsewhere.apply(fix, workspace) {
+    for finding in findings {
+        if let Some(fix) = FixPicker::for_patch(finding)
+            && let Err(error) = elsewhere.apply(fix, workspace)
+        {
             narrate(Event::CannotMake(fix, &error));
         }
     }
-    let patches = elsewhere.fetched_repositories().into_iter().map(|repository| {
-        let how = "list it in `patches` of its single_version_override (patch_strip = 1) or http_archive (patch_args = [\"-p1\"]); a local repository takes it with `git apply`";
-        format!("{} is outside this workspace. Save this patch, and {how}:\n{}", printable(&repository.to_string()), shown_patch(&elsewhere.patch(Some(repository))))
-    });
-    report::text::findings(findings, false) + &patches.collect::<String>()
+    let mut out = report::text::findings(findings, false);
+    for repository in elsewhere.fetched_repositories() {
+        let name = printable(&repository.to_string());
+        out += &format!("{name} is outside this workspace. Save this patch, and {HOW}:\n");
+        out += &shown_patch(&elsewhere.patch(Some(repository)));
+    }
+    out
 }
 
 pub(super) fn shown_patch(patch: &[u8]) -> String {
-    let line = |line: &[u8]| {
+    let mut out = String::new();
+    for line in patch.lines() {
         let style = match line {
             [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] => BOLD,
             [b'+', ..] => AnsiColor::Green.on_default(),
             [b'-', ..] => AnsiColor::Red.on_default(),
             _ => Style::new(),
         };
-        format!(
-            "{style}{}{style:#}\n",
-            line.to_str_lossy()
-                .split('\t')
-                .map(printable)
-                .collect::<Vec<_>>()
-                .join("\t")
-        )
-    };
-    patch
-        .lines()
-        .map(line)
-        .chain((!patch.is_empty()).then(|| "\n".to_owned()))
-        .collect()
+        let cells: Vec<_> = line.to_str_lossy().split('\t').map(printable).collect();
+        out += &format!("{style}{}{style:#}\n", cells.join("\t"));
+    }
+    if !out.is_empty() {
+        out.push('\n');
+    }
+    out
 }

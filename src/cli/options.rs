@@ -67,9 +67,10 @@ impl Common {
     }
 
     pub fn bazel(&self) -> Result<Option<Bazel>> {
-        (!self.no_bazel)
-            .then(|| Bazel::new(&self.bazel))
-            .transpose()
+        if self.no_bazel {
+            return Ok(None);
+        }
+        Ok(Some(Bazel::new(&self.bazel)?))
     }
 
     pub fn workspace(&self, inputs: &[Input]) -> Result<Workspace> {
@@ -82,14 +83,13 @@ impl Common {
 
 /// A piped build makes its outputs while its log is read, so the workspace is looked at only after that.
 pub fn open(arguments: &[OsString], common: &Common) -> Result<(Vec<Input>, Workspace)> {
-    let inputs = if arguments.is_empty() {
-        vec![Input::Latest]
-    } else {
-        arguments
-            .iter()
-            .map(|argument| Input::open(argument))
-            .collect::<Result<_>>()?
-    };
+    let mut inputs = Vec::new();
+    for argument in arguments {
+        inputs.push(Input::open(argument)?);
+    }
+    if inputs.is_empty() {
+        inputs.push(Input::Latest);
+    }
     let workspace = common.workspace(&inputs)?;
     Ok((inputs, workspace))
 }

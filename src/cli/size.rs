@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::Exit;
 use super::options::{Common, PlainFormat, open, read_failures};
-use super::terminal::{emit, print, tell, with_progress};
+use super::terminal::{emit, print, warn, with_progress};
 use crate::bazel::Targets;
 use crate::failure::Weight;
 use crate::report;
@@ -36,38 +36,37 @@ pub fn run(arguments: &SizeArguments, common: &Common) -> Result<Exit> {
         read_failures(inputs, &targets, bazel.as_ref(), &[])
     })?;
     let mut weights = Vec::new();
-    for (failure, link) in failures
-        .iter()
-        .filter_map(|failure| Some((failure, failure.link.as_ref()?)))
-    {
-        let name = failure.target.as_ref().map_or_else(
-            || link.line.output.display().to_string(),
-            ToString::to_string,
-        );
-        if !link.replay.problems.is_empty() {
-            tell(&report::text::warning(&format!(
-                "{name}: {} could not be read or counted, such as {}",
-                count(link.replay.problems.len(), "input"),
-                link.replay.problems[0].name
-            )));
+    for failure in &failures {
+        let Some(link) = &failure.link else { continue };
+        let name = match &failure.target {
+            Some(target) => target.to_string(),
+            None => link.line.output.display().to_string(),
+        };
+        if let Some(first) = link.replay.problems.first() {
+            let inputs = count(link.replay.problems.len(), "input");
+            warn(&[format!(
+                "{name}: {inputs} could not be read or counted, such as {}",
+                first.name
+            )]);
         }
         weights.push((
             name,
             with_progress("weighing", || Weight::of(link, &targets)),
         ));
     }
+    warn(&workspace.gaps.warnings());
     ensure!(
         !weights.is_empty(),
         "there is no link line here to weigh; run this where the link's params file and objects are"
     );
     match arguments.format {
-        PlainFormat::Text => print(
-            &weights
-                .iter()
-                .map(|(name, weight)| report::size::text(name, weight, arguments.top))
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )?,
+        PlainFormat::Text => {
+            let mut tables = Vec::new();
+            for (name, weight) in &weights {
+                tables.push(report::size::text(name, weight, arguments.top));
+            }
+            print(&tables.join("\n"))?;
+        }
         PlainFormat::Json => emit(report::size::json(&weights))?,
     }
     Ok(Exit::Clean)

@@ -8,7 +8,7 @@ use anstyle::AnsiColor;
 use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::report::printable;
+use crate::report::{printable, text};
 
 const SPINNER_DELAY: Duration = Duration::from_secs(1);
 const SPINNER_TICK: Duration = Duration::from_millis(100);
@@ -34,6 +34,11 @@ pub fn emit(bytes: impl AsRef<[u8]>) -> Result<()> {
 /// To standard error, where a failure to write has nowhere to be reported.
 pub fn tell(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
+}
+
+/// For a command whose own output has no place for them.
+pub fn warn(warnings: &[impl ToString]) {
+    tell(&text::warnings(warnings, false));
 }
 
 pub fn complain(error: &anyhow::Error) {

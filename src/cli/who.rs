@@ -5,7 +5,7 @@ use clap::Args;
 
 use super::Exit;
 use super::options::{Common, PlainFormat};
-use super::terminal::{emit, print, tell, with_progress};
+use super::terminal::{emit, print, tell, warn, with_progress};
 use crate::bazel::Targets;
 use crate::diagnose::settled;
 use crate::providers::{Finder, Index, Presence, lookup};
@@ -33,24 +33,26 @@ pub struct WhoArguments {
     all: bool,
 }
 
+/// A name as it may be pasted from a linker's message: in quotes, or with Mach-O's underscore.
+fn pasted_symbol(text: &str) -> Symbol {
+    let name = text.trim().trim_matches(['`', '\'', '"']);
+    if name.starts_with("__Z") {
+        Symbol::new(&name[1..])
+    } else {
+        Symbol::new(name)
+    }
+}
+
 pub fn run(arguments: &WhoArguments, common: &Common) -> Result<Exit> {
     let workspace = common.workspace(&[])?;
-    ensure!(
-        workspace.root.is_some() || workspace.outputs.is_some(),
-        "this is not a Bazel workspace; run it in one, or name one with --workspace"
-    );
+    if workspace.outputs.is_none() {
+        workspace.require_root()?;
+    }
     ensure!(
         !arguments.uses || workspace.outputs.is_some(),
         "--uses reads objects, and there is no bazel-out here"
     );
-    // As it may be pasted from a linker's message.
-    let query = arguments.symbol.trim().trim_matches(['`', '\'', '"']);
-    let query = Symbol::new(
-        query
-            .strip_prefix('_')
-            .filter(|rest| rest.starts_with("_Z"))
-            .unwrap_or(query),
-    );
+    let query = pasted_symbol(&arguments.symbol);
     ensure!(!query.spelled.is_empty(), "the symbol is empty");
 
     let (targets, sources) = (Targets::new(&workspace), Sources::new(&workspace));
@@ -72,13 +74,20 @@ pub fn run(arguments: &WhoArguments, common: &Common) -> Result<Exit> {
         PlainFormat::Text => print(&report::who::text(&matches, &stale, arguments.all))?,
         PlainFormat::Json => emit(report::who::json(&arguments.symbol, &matches, &stale))?,
     }
+    let gaps = workspace.gaps.warnings();
+    warn(&gaps);
     if matches.is_empty() {
         let scope = if arguments.uses {
             "No object in bazel-out uses"
         } else {
             "No object in bazel-out and no source file defines"
         };
-        tell(&format!("{scope} {}.\n", printable(&query.short())));
+        let hedge = if gaps.is_empty() {
+            ""
+        } else {
+            ", of those that were searched"
+        };
+        tell(&format!("{scope} {}{hedge}.\n", printable(&query.short())));
     }
     Ok(Exit::of(matches.is_empty()))
 }

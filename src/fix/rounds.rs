@@ -4,22 +4,32 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 
 use super::{Changes, FixPicker};
 use crate::bazel::{Bazel, Targets, Workspace};
-use crate::diagnose::{Diagnosis, Finding, Fix, FixKey, diagnose};
+use crate::diagnose::{Blamed, Diagnosis, Finding, Fix, FixKey, diagnose};
 use crate::failure::log::{BuildResult, Log, Phase};
-use crate::failure::{Failure, Reader};
+use crate::failure::{Failure, Reader, Undefined};
 use crate::label::Label;
 
 /// Every round removes a finding or rules out a fix, so this is reached only by a build that keeps changing.
 const MAX_BUILDS: usize = 100;
 
+#[derive(Default)]
 pub struct Round {
     pub failures: Vec<Failure>,
     /// An error from loading, analysis or compiling, which an edit may have caused.
     pub refusal: Option<String>,
+}
+
+impl Round {
+    fn duplicates(&self) -> usize {
+        self.failures
+            .iter()
+            .map(|failure| failure.duplicates.len())
+            .sum()
+    }
 }
 
 /// Something that runs Bazel and shows link failures.
@@ -54,10 +64,9 @@ impl Attempt for Build {
 
     fn run(&mut self, bazel: &Bazel, workspace: &Workspace) -> Result<()> {
         const BUILD_FAILED: i32 = 1;
-        let run = bazel.build(
-            workspace,
-            &[&["--keep_going".to_owned()], &self.arguments[..]].concat(),
-        )?;
+        let mut arguments = vec!["--keep_going".to_owned()];
+        arguments.extend_from_slice(&self.arguments);
+        let run = bazel.build(workspace, &arguments)?;
         ensure!(
             matches!(run.exit_code, Some(0 | BUILD_FAILED)),
             "Bazel did not run the build to its end"
@@ -74,15 +83,9 @@ impl Attempt for Build {
     }
 
     fn read(&mut self, targets: &Targets<'_>, bazel: &Bazel) -> Result<Round> {
-        let Some(log) = self
-            .log
-            .take()
-            .filter(|log| log.result != BuildResult::Succeeded)
-        else {
-            return Ok(Round {
-                failures: Vec::new(),
-                refusal: None,
-            });
+        let log = match self.log.take() {
+            Some(log) if log.result != BuildResult::Succeeded => log,
+            _ => return Ok(Round::default()),
         };
         // A program that now links may fail when a later action runs it. That is no fault of the edit.
         let refusal = match &log.other_error {
@@ -132,6 +135,17 @@ struct Progress {
 }
 
 impl Progress {
+    /// What is worse in this round than in the last one that was kept.
+    fn harm_in(&self, round: &Round) -> Option<String> {
+        if let (Some(error), None) = (&round.refusal, &self.refusal) {
+            return Some(format!("Bazel rejects it: {error}"));
+        }
+        if round.duplicates() > self.duplicates {
+            return Some("it brings in duplicate symbols".to_owned());
+        }
+        None
+    }
+
     fn rewrite(&mut self, workspace: &Workspace) -> Result<()> {
         self.changes.reset();
         for fix in &self.proved {
@@ -149,9 +163,9 @@ impl Repair<'_> {
             remaining = Err(anyhow::anyhow!("interrupted"));
         }
         if remaining.is_err() {
-            progress.pending.iter().for_each(|(fix, _)| {
-                (self.observe)(Event::TakenBack(fix, "no build has proved it"))
-            });
+            for (fix, _) in &progress.pending {
+                (self.observe)(Event::TakenBack(fix, "no build has proved it"));
+            }
             remaining = progress.rewrite(workspace).and(remaining);
         }
         Repaired {
@@ -177,93 +191,93 @@ impl Repair<'_> {
                 progress.rewrite(workspace)?;
                 continue;
             }
-            let mut diagnosis = diagnose(&round.failures, &targets, Some(self.bazel));
-            attempt.filter(&mut diagnosis);
-            let candidates: Vec<_> = diagnosis
-                .unconfirmed_providers()
-                .into_iter()
-                .filter(|label| progress.compiled.insert(label.clone()))
-                .collect();
-            if !candidates.is_empty() {
-                (self.observe)(Event::Compiling(&candidates));
-                let run = self
-                    .bazel
-                    .compile(workspace, &candidates, &attempt.arguments())?;
-                diagnosis = diagnose(
-                    &round.failures,
-                    &Targets::new(&workspace.refreshed()),
-                    Some(self.bazel),
-                );
-                attempt.filter(&mut diagnosis);
-                progress.untrusted.extend(
-                    diagnosis
-                        .unconfirmed_providers()
-                        .into_iter()
-                        .filter(|label| run.exit_code != Some(0) && candidates.contains(label)),
-                );
-            }
+            let diagnosis = self.confirmed_diagnosis(&round, &targets, attempt, progress)?;
             self.make_edits(&diagnosis, workspace, progress);
             if progress.pending.is_empty() {
                 return Ok(diagnosis);
             }
             progress.changes.write()?;
         }
-        None.with_context(|| format!("the build still changes after {MAX_BUILDS} rounds"))
+        bail!("the build still changes after {MAX_BUILDS} rounds")
+    }
+
+    /// Compiles the providers that are known only from source, so that no edit rests on a guess.
+    fn confirmed_diagnosis(
+        &self,
+        round: &Round,
+        targets: &Targets<'_>,
+        attempt: &mut dyn Attempt,
+        progress: &mut Progress,
+    ) -> Result<Diagnosis> {
+        let workspace = targets.workspace;
+        let mut diagnosis = diagnose(&round.failures, targets, Some(self.bazel));
+        attempt.filter(&mut diagnosis);
+        let mut candidates = diagnosis.unconfirmed_providers();
+        candidates.retain(|label| !progress.compiled.contains(label));
+        if candidates.is_empty() {
+            return Ok(diagnosis);
+        }
+        progress.compiled.extend(candidates.iter().cloned());
+
+        (self.observe)(Event::Compiling(&candidates));
+        let run = self
+            .bazel
+            .compile(workspace, &candidates, &attempt.arguments())?;
+        let workspace = workspace.refreshed();
+        let mut diagnosis = diagnose(&round.failures, &Targets::new(&workspace), Some(self.bazel));
+        attempt.filter(&mut diagnosis);
+        if run.exit_code != Some(0) {
+            for label in diagnosis.unconfirmed_providers() {
+                if candidates.contains(&label) {
+                    progress.untrusted.insert(label);
+                }
+            }
+        }
+        Ok(diagnosis)
     }
 
     /// Keeps the pending edits that helped. Returns whether all did, so that the round describes the files as they stay.
     fn judge(&self, round: &Round, progress: &mut Progress) -> bool {
         let pending = std::mem::take(&mut progress.pending);
-        let duplicates = round
-            .failures
-            .iter()
-            .map(|failure| failure.duplicates.len())
-            .sum();
-        let refusal = round
-            .refusal
-            .as_ref()
-            .filter(|_| progress.refusal.is_none())
-            .map(|error| format!("Bazel rejects it: {error}"));
-        let harm = refusal.or_else(|| {
-            (duplicates > progress.duplicates).then(|| "it brings in duplicate symbols".to_owned())
-        });
+        let harm = progress.harm_in(round);
         if harm.is_some() && pending.len() > 1 {
-            pending.iter().for_each(|(fix, _)| {
+            for (fix, _) in &pending {
                 (self.observe)(Event::TakenBack(
                     fix,
                     "one of these edits does harm, so each is tried alone",
-                ))
-            });
+                ));
+            }
             progress.is_careful = true;
             return false;
         }
         let mut all_helped = true;
         for (fix, finding) in pending {
-            match harm
-                .as_deref()
-                .or_else(|| persists(&finding, round).then_some("it does not help"))
-            {
-                Some(reason) => {
-                    (self.observe)(Event::TakenBack(&fix, reason));
-                    progress.ruled_out.insert(fix.key());
-                    all_helped = false;
+            let reason = match &harm {
+                Some(harm) => harm,
+                None if persists(&finding, round) => "it does not help",
+                None => {
+                    progress.proved.push(fix);
+                    continue;
                 }
-                None => progress.proved.push(fix),
-            }
+            };
+            (self.observe)(Event::TakenBack(&fix, reason));
+            progress.ruled_out.insert(fix.key());
+            all_helped = false;
         }
         if all_helped {
-            (progress.refusal, progress.duplicates) = (round.refusal.clone(), duplicates);
+            progress.refusal = round.refusal.clone();
+            progress.duplicates = round.duplicates();
         }
         all_helped
     }
 
     fn make_edits(&self, diagnosis: &Diagnosis, workspace: &Workspace, progress: &mut Progress) {
-        for finding in diagnosis.findings().filter(|finding| {
-            finding
-                .providers
-                .first()
-                .is_none_or(|best| !progress.untrusted.contains(&best.target))
-        }) {
+        for finding in diagnosis.findings() {
+            if let Some(best) = finding.providers.first()
+                && progress.untrusted.contains(&best.target)
+            {
+                continue;
+            }
             if progress.is_careful && !progress.pending.is_empty() {
                 return;
             }
@@ -291,24 +305,31 @@ impl Repair<'_> {
 
 /// Whether the same links still lack all of a finding's symbols, for the same objects.
 fn persists(finding: &Finding, round: &Round) -> bool {
-    let failures = || {
-        round.failures.iter().filter(|failure| {
-            failure
-                .target
-                .as_ref()
-                .is_none_or(|target| finding.links.contains(target))
+    let mut undefined = Vec::new();
+    for failure in &round.failures {
+        if failure
+            .target
+            .as_ref()
+            .is_none_or(|target| finding.links.contains(target))
+        {
+            undefined.extend(&failure.undefined);
+        }
+    }
+    finding
+        .symbols
+        .iter()
+        .all(|blamed| undefined.iter().any(|now| is_same_reference(blamed, now)))
+}
+
+fn is_same_reference(before: &Blamed, now: &Undefined) -> bool {
+    if !now.symbol.is_same(&before.symbol) {
+        return false;
+    }
+    before.uses.is_empty()
+        || now.uses.iter().any(|used| {
+            before
+                .uses
+                .iter()
+                .any(|earlier| earlier.place == used.place)
         })
-    };
-    finding.symbols.iter().all(|blamed| {
-        let mut same = failures()
-            .flat_map(|failure| &failure.undefined)
-            .filter(|undefined| undefined.symbol.is_same(&blamed.symbol));
-        same.any(|undefined| {
-            blamed.uses.is_empty()
-                || undefined
-                    .uses
-                    .iter()
-                    .any(|used| blamed.uses.iter().any(|before| before.place == used.place))
-        })
-    })
 }

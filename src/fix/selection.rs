@@ -18,28 +18,23 @@ impl FixPicker<'_> {
         finding: &'f Finding,
         is_open: impl Fn(&Fix) -> bool,
     ) -> Option<&'f Fix> {
-        let possible: Vec<_> = finding
-            .fixes
-            .iter()
-            .filter(|fix| !fix.edits.is_empty() && fix.obstacle().is_none() && is_open(fix))
-            .collect();
-        let allowed = possible.iter().find(|fix| {
-            fix.safety == Safety::Safe || (fix.safety == Safety::Policy && self.allows_unsafe)
-        });
-        allowed.copied().or_else(|| {
-            let choices: Vec<_> = possible
-                .iter()
-                .copied()
-                .filter(|fix| {
-                    fix.safety == Safety::Choice && (fix.edits.len() == 1 || self.allows_unsafe)
-                })
-                .collect();
-            choices
-                .get(self.choose.filter(|_| !choices.is_empty())?(
-                    finding, &choices,
-                )?)
-                .copied()
-        })
+        let mut choices = Vec::new();
+        for fix in &finding.fixes {
+            if fix.edits.is_empty() || fix.obstacle().is_some() || !is_open(fix) {
+                continue;
+            }
+            match fix.safety {
+                Safety::Safe => return Some(fix),
+                Safety::Policy if self.allows_unsafe => return Some(fix),
+                Safety::Choice if fix.edits.len() == 1 || self.allows_unsafe => choices.push(fix),
+                _ => {}
+            }
+        }
+        if choices.is_empty() {
+            return None;
+        }
+        let chosen = self.choose?(finding, &choices)?;
+        choices.get(chosen).copied()
     }
 
     /// The fix to print as a patch, because its file belongs to a fetched repository.

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::json::{JsonFinding, SCHEMA};
 use super::text::{self, BOLD};
-use super::{printable, to_json};
+use super::{finding_count, printable, to_json};
 use crate::check::Verdict;
 use crate::diagnose::Finding;
 use crate::words::{count, listing};
@@ -19,34 +19,30 @@ pub fn problems(verdict: &Verdict) -> Vec<String> {
 
 pub fn outdated(verdict: &Verdict) -> impl Iterator<Item = String> {
     verdict.outdated.iter().map(|entry| {
+        let needed = match &entry.provider {
+            Some(provider) => provider.clone(),
+            None => listing(&entry.symbols, 2),
+        };
         format!(
-            "this baseline entry no longer applies: {} -> {}",
-            entry.target,
-            entry
-                .provider
-                .clone()
-                .unwrap_or_else(|| listing(&entry.symbols, 2))
+            "this baseline entry no longer applies: {} -> {needed}",
+            entry.target
         )
     })
 }
 
 pub fn text(findings: &[&Finding], verdict: &Verdict, warnings: &[String], all: bool) -> String {
     let mut out = text::findings(findings, all);
-    out.extend(warnings.iter().map(|warning| text::warning(warning)));
-    out.extend(
-        problems(verdict)
-            .iter()
-            .map(|problem| format!("{BOLD}error{BOLD:#}: {}\n", printable(problem))),
-    );
-    let mut counts = vec![if findings.is_empty() {
-        "no findings".into()
-    } else {
-        count(findings.len(), "finding")
-    }];
-    counts.extend((verdict.known > 0).then(|| format!("{} in the baseline", verdict.known)));
-    counts.extend(
-        (!verdict.unchecked.is_empty()).then(|| format!("{} not checked", verdict.unchecked.len())),
-    );
+    out += &text::warnings(warnings, true);
+    for problem in problems(verdict) {
+        out += &format!("{BOLD}error{BOLD:#}: {}\n", printable(&problem));
+    }
+    let mut counts = vec![finding_count(findings)];
+    if verdict.known > 0 {
+        counts.push(format!("{} in the baseline", verdict.known));
+    }
+    if !verdict.unchecked.is_empty() {
+        counts.push(format!("{} not checked", verdict.unchecked.len()));
+    }
     out + &format!(
         "Checked {}: {}.{}\n",
         count(verdict.checked.len(), "target"),
@@ -56,17 +52,26 @@ pub fn text(findings: &[&Finding], verdict: &Verdict, warnings: &[String], all: 
 }
 
 pub fn json(findings: &[&Finding], verdict: &Verdict, warnings: &[String]) -> String {
-    let outdated = verdict
-        .outdated
-        .iter()
-        .map(|entry| json!({"target": entry.target, "provider": entry.provider, "symbols": entry.symbols}));
+    let mut outdated = Vec::new();
+    for entry in &verdict.outdated {
+        outdated.push(json!({
+            "target": entry.target,
+            "provider": entry.provider,
+            "symbols": entry.symbols,
+        }));
+    }
+    let mut unchecked = Vec::new();
+    for (target, reason) in &verdict.unchecked {
+        unchecked.push(json!({"target": target, "reason": reason}));
+    }
+    let findings: Vec<_> = findings.iter().copied().map(JsonFinding::from).collect();
     to_json(&json!({
         "schema": SCHEMA,
-        "findings": findings.iter().copied().map(JsonFinding::from).collect::<Vec<_>>(),
+        "findings": findings,
         "checked": verdict.checked.len(),
-        "unchecked": verdict.unchecked.iter().map(|(target, reason)| json!({"target": target, "reason": reason})).collect::<Vec<_>>(),
+        "unchecked": unchecked,
         "in_baseline": verdict.known,
-        "outdated_baseline_entries": outdated.collect::<Vec<_>>(),
+        "outdated_baseline_entries": outdated,
         "warnings": warnings,
     }))
 }

@@ -29,22 +29,26 @@ pub fn clipped(text: &str) -> String {
 }
 
 fn describe_use(used: &Use) -> Option<String> {
-    let file = used.source.as_ref().map(|source| {
-        used.line.map_or(source.display().to_string(), |line| {
-            format!("{}:{line}", source.display())
-        })
-    });
-    let place = file.or_else(|| Some(used.place.as_ref()?.to_string()))?;
-    let holder = used.holder.as_deref().map(|holder| match holder {
-        _ if holder.contains("_GLOBAL__sub_I")
-            || holder.contains("__static_initialization")
-            || holder.contains("__cxx_global_var_init") =>
-        {
-            "a static initialiser".into()
-        }
-        _ => clipped(&Symbol::new(holder).short()),
-    });
-    Some(holder.map_or(place.clone(), |holder| format!("{holder} in {place}")))
+    const INITIALISERS: [&str; 3] = [
+        "_GLOBAL__sub_I",
+        "__static_initialization",
+        "__cxx_global_var_init",
+    ];
+    let place = match (&used.source, used.line) {
+        (Some(source), Some(line)) => format!("{}:{line}", source.display()),
+        (Some(source), None) => source.display().to_string(),
+        (None, _) => used.place.as_ref()?.to_string(),
+    };
+    let Some(holder) = &used.holder else {
+        return Some(place);
+    };
+    if INITIALISERS.iter().any(|word| holder.contains(word)) {
+        return Some(format!("a static initialiser in {place}"));
+    }
+    Some(format!(
+        "{} in {place}",
+        clipped(&Symbol::new(holder).short())
+    ))
 }
 
 pub fn describe_fix(fix: &Fix) -> String {
@@ -67,131 +71,156 @@ pub fn describe_fix(fix: &Fix) -> String {
     }
 }
 
-/// Each with its label. `all` lists every symbol.
-pub fn facts(finding: &Finding, all: bool) -> Vec<(&'static str, String)> {
-    let mut facts = Vec::new();
-    let label = if finding.cause == Cause::DuplicateSymbol {
-        "duplicate"
-    } else {
-        "undefined"
-    };
-    if all {
-        facts.extend(
-            finding
+/// One labelled line about a finding.
+pub struct Line {
+    pub label: &'static str,
+    pub text: String,
+    /// The text of the line above, where this one is to be compared with it.
+    pub differs_from: Option<String>,
+}
+
+#[derive(Default)]
+struct Lines(Vec<Line>);
+
+impl Lines {
+    fn add(&mut self, label: &'static str, text: impl AsRef<str>) {
+        self.0.push(Line {
+            label,
+            text: printable(text.as_ref()),
+            differs_from: None,
+        });
+    }
+
+    fn symbols(&mut self, finding: &Finding, all: bool) {
+        let label = if finding.cause == Cause::DuplicateSymbol {
+            "duplicate"
+        } else {
+            "undefined"
+        };
+        // A comparison shows one symbol already.
+        let shown_below = usize::from(finding.comparison.is_some());
+        if all {
+            for blamed in &finding.symbols {
+                self.add(label, &blamed.symbol.demangled);
+            }
+        } else if finding.symbols.len() > shown_below {
+            let names = finding
                 .symbols
                 .iter()
-                .map(|blamed| (label, blamed.symbol.demangled.clone())),
-        );
-    } else if !finding.symbols.is_empty()
-        && (finding.comparison.is_none() || finding.symbols.len() > 1)
-    {
-        facts.push((
-            label,
-            listing(
-                finding
-                    .symbols
-                    .iter()
-                    .map(|blamed| clipped(&blamed.symbol.short())),
-                1,
-            ),
-        ));
+                .map(|blamed| clipped(&blamed.symbol.short()));
+            self.add(label, listing(names, 1));
+        }
+        if let Some((wanted, found)) = &finding.comparison {
+            self.add("wanted", clipped(wanted));
+            self.0.push(Line {
+                label: "found",
+                text: printable(&clipped(found)),
+                differs_from: Some(printable(&clipped(wanted))),
+            });
+        }
     }
-    facts.extend(
-        finding
-            .comparison
+
+    fn users(&mut self, finding: &Finding) {
+        let uses: Vec<_> = finding
+            .symbols
             .iter()
-            .flat_map(|(wanted, found)| [("wanted", clipped(wanted)), ("found", clipped(found))]),
-    );
-    let uses = || finding.symbols.iter().flat_map(|blamed| &blamed.uses);
-    let places = uses()
-        .map(|used| (&used.place, &used.holder))
-        .collect::<BTreeSet<_>>()
-        .len();
-    facts.extend(uses().find_map(describe_use).map(|first| {
-        (
-            "used by",
-            if places > 1 {
-                format!("{first}, and {}", count(places - 1, "other place"))
-            } else {
-                first
-            },
-        )
-    }));
-    facts.extend((!finding.other_users.is_empty()).then(|| {
-        (
-            "users",
-            listing(finding.user.iter().chain(&finding.other_users), 3),
-        )
-    }));
-    if finding
-        .notes
-        .iter()
-        .all(|note| note.kind != NoteKind::Defined)
-    {
-        facts.extend(
-            finding
-                .symbols
-                .first()
-                .and_then(|blamed| blamed.defined_in.clone())
-                .map(|place| ("defined in", place)),
-        );
+            .flat_map(|blamed| &blamed.uses)
+            .collect();
+        let places: BTreeSet<_> = uses
+            .iter()
+            .map(|used| (&used.place, &used.holder))
+            .collect();
+        if let Some(mut text) = uses.iter().copied().find_map(describe_use) {
+            if places.len() > 1 {
+                text += &format!(", and {}", count(places.len() - 1, "other place"));
+            }
+            self.add("used by", text);
+        }
+        if !finding.other_users.is_empty() {
+            self.add(
+                "users",
+                listing(finding.user.iter().chain(&finding.other_users), 3),
+            );
+        }
     }
-    let (reasons, others): (Vec<_>, Vec<_>) = finding
-        .notes
-        .iter()
-        .partition(|note| note.kind == NoteKind::Why);
-    facts.extend(
-        reasons
-            .into_iter()
-            .chain(others)
-            .map(|note| (note.kind.label(), note.text.clone())),
-    );
-    let others: Vec<_> = finding
-        .providers
-        .iter()
-        .skip(1)
-        .filter(|provider| !is_offered(finding, &provider.target))
-        .map(|provider| &provider.target)
-        .collect();
-    facts.extend((!others.is_empty()).then(|| ("also defined by", listing(others, 3))));
-    facts.extend(
-        finding
-            .rejected
+
+    fn notes(&mut self, finding: &Finding) {
+        if finding
+            .notes
             .iter()
-            .take(3)
-            .map(|rejected| ("not", format!("{}: {}", rejected.target, rejected.reason))),
-    );
-    facts.extend((!finding.path.is_empty()).then(|| ("path", short_path(finding))));
-    facts.extend((finding.links.len() > 1).then(|| ("breaks", listing(&finding.links, 3))));
-    let shown = if all { usize::MAX } else { MAX_ASSUMPTIONS };
-    for assumption in finding.assumptions.iter().take(shown) {
-        let text = match finding.settled_by(assumption) {
-            Some(command) => format!("{assumption}; `{command}` settles it"),
-            None => assumption.to_string(),
-        };
-        facts.push(("assumes", text));
+            .all(|note| note.kind != NoteKind::Defined)
+            && let Some(first) = finding.symbols.first()
+            && let Some(place) = &first.defined_in
+        {
+            self.add("defined in", place);
+        }
+        let mut notes: Vec<_> = finding.notes.iter().collect();
+        notes.sort_by_key(|note| note.kind != NoteKind::Why);
+        for note in notes {
+            self.add(note.kind.label(), &note.text);
+        }
     }
-    facts.extend(
-        finding
-            .fixes
-            .iter()
-            .enumerate()
-            .map(|(index, fix)| (if index == 0 { "fix" } else { "or" }, describe_fix(fix))),
-    );
-    facts
-        .into_iter()
-        .map(|(label, text)| (label, printable(&text)))
-        .collect()
+
+    fn other_targets(&mut self, finding: &Finding) {
+        let mut others = Vec::new();
+        for provider in finding.providers.iter().skip(1) {
+            if !is_offered(finding, &provider.target) {
+                others.push(&provider.target);
+            }
+        }
+        if !others.is_empty() {
+            self.add("also defined by", listing(others, 3));
+        }
+        for rejected in finding.rejected.iter().take(3) {
+            self.add("not", format!("{}: {}", rejected.target, rejected.reason));
+        }
+        if !finding.path.is_empty() {
+            self.add("path", short_path(finding));
+        }
+        if finding.links.len() > 1 {
+            self.add("breaks", listing(&finding.links, 3));
+        }
+    }
+
+    fn assumptions(&mut self, finding: &Finding, all: bool) {
+        let shown = if all { usize::MAX } else { MAX_ASSUMPTIONS };
+        for assumption in finding.assumptions.iter().take(shown) {
+            match finding.settled_by(assumption) {
+                Some(command) => {
+                    self.add("assumes", format!("{assumption}; `{command}` settles it"))
+                }
+                None => self.add("assumes", assumption.to_string()),
+            }
+        }
+    }
+}
+
+/// `all` lists every symbol and assumption.
+pub fn lines(finding: &Finding, all: bool) -> Vec<Line> {
+    let mut lines = Lines::default();
+    lines.symbols(finding, all);
+    lines.users(finding);
+    lines.notes(finding);
+    lines.other_targets(finding);
+    lines.assumptions(finding, all);
+    for (index, fix) in finding.fixes.iter().enumerate() {
+        lines.add(if index == 0 { "fix" } else { "or" }, describe_fix(fix));
+    }
+    lines.0
 }
 
 /// Whether the finding already shows a provider as one of its equal answers.
 fn is_offered(finding: &Finding, provider: &Label) -> bool {
     let added = Change::Add(Value::Label(provider.clone()));
-    let is_choice = |fix: &Fix| {
-        fix.safety == Safety::Choice && fix.edits.iter().any(|edit| edit.change == added)
-    };
     let is_in_headline = finding.cause == Cause::DuplicateSymbol && finding.providers.len() == 2;
-    is_in_headline || finding.fixes.iter().any(is_choice)
+    let choices = finding
+        .fixes
+        .iter()
+        .filter(|fix| fix.safety == Safety::Choice);
+    is_in_headline
+        || choices
+            .flat_map(|fix| &fix.edits)
+            .any(|edit| edit.change == added)
 }
 
 fn short_path(finding: &Finding) -> String {
@@ -205,13 +234,9 @@ fn short_path(finding: &Finding) -> String {
 
 /// The headline and the facts, as plain lines.
 pub fn plain(finding: &Finding) -> String {
-    [printable(&finding.headline) + hedge(finding)]
-        .into_iter()
-        .chain(
-            facts(finding, false)
-                .into_iter()
-                .map(|(label, text)| format!("{label}: {text}")),
-        )
-        .collect::<Vec<_>>()
-        .join("\n")
+    let mut out = printable(&finding.headline) + hedge(finding);
+    for line in lines(finding, false) {
+        out += &format!("\n{}: {}", line.label, line.text);
+    }
+    out
 }

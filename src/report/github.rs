@@ -15,30 +15,27 @@ fn property(text: &str) -> String {
         .replace(',', "%2C")
 }
 
+fn annotation(finding: &Finding) -> String {
+    let mut properties = String::new();
+    if let Some(site) = finding.main_site()
+        && site.path.is_relative()
+    {
+        let file = property(&site.path.to_string_lossy());
+        properties = format!("file={file},line={},col={},", site.line(), site.column());
+    }
+    let title = property(&format!("linkdoc: {}", finding.cause.name()));
+    format!(
+        "::error {properties}title={title}::{}\n",
+        data(&facts::plain(finding))
+    )
+}
+
 pub fn render(findings: &[&Finding], problems: &[String], warnings: &[String]) -> String {
-    let annotation = |finding: &&Finding| {
-        let site = finding.main_site().filter(|site| site.path.is_relative());
-        let place = site.map(|site| {
-            format!(
-                "file={},line={},col={},",
-                property(&site.path.to_string_lossy()),
-                site.line(),
-                site.column()
-            )
-        });
-        format!(
-            "::error {}title={}::{}\n",
-            place.unwrap_or_default(),
-            property(&format!("linkdoc: {}", finding.cause.name())),
-            data(&facts::plain(finding))
-        )
-    };
-    let others = [("error", problems), ("warning", warnings)]
-        .into_iter()
-        .flat_map(|(level, texts)| {
-            texts
-                .iter()
-                .map(move |text| format!("::{level} title=linkdoc::{}\n", data(&printable(text))))
-        });
-    findings.iter().map(annotation).chain(others).collect()
+    let mut out: String = findings.iter().copied().map(annotation).collect();
+    for (level, texts) in [("error", problems), ("warning", warnings)] {
+        for text in texts {
+            out += &format!("::{level} title=linkdoc::{}\n", data(&printable(text)));
+        }
+    }
+    out
 }

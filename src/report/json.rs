@@ -150,29 +150,23 @@ fn texts(values: &[impl ToString]) -> Vec<String> {
 
 impl<'a> From<&'a diagnose::Finding> for JsonFinding<'a> {
     fn from(finding: &'a diagnose::Finding) -> Self {
-        let symbol = |blamed: &'a diagnose::Blamed| JsonSymbol {
-            name: &blamed.name,
-            demangled: &blamed.symbol.demangled,
-            defined_in: blamed.defined_in.as_deref(),
-            references: blamed.uses.iter().map(JsonReference::from).collect(),
-        };
+        let mut assumptions = Vec::new();
+        for assumption in finding.assumptions.iter() {
+            assumptions.push(JsonAssumption {
+                kind: assumption.kind(),
+                text: assumption.to_string(),
+                command: finding.settled_by(assumption),
+            });
+        }
         Self {
             cause: finding.cause,
             certainty: certainty(finding.certainty()),
-            assumptions: finding
-                .assumptions
-                .iter()
-                .map(|assumption| JsonAssumption {
-                    kind: assumption.kind(),
-                    text: assumption.to_string(),
-                    command: finding.settled_by(assumption),
-                })
-                .collect(),
+            assumptions,
             message: &finding.headline,
             user: finding.user.as_ref().map(Label::to_string),
             other_users: texts(&finding.other_users),
             location: finding.main_site().map(Location::from),
-            symbols: finding.symbols.iter().map(symbol).collect(),
+            symbols: finding.symbols.iter().map(JsonSymbol::from).collect(),
             providers: finding.providers.iter().map(JsonProvider::from).collect(),
             rejected: finding.rejected.iter().map(JsonRejected::from).collect(),
             wanted: finding
@@ -191,6 +185,17 @@ impl<'a> From<&'a diagnose::Finding> for JsonFinding<'a> {
             path: texts(&finding.path),
             links: texts(&finding.links),
             fixes: finding.fixes.iter().map(JsonFix::from).collect(),
+        }
+    }
+}
+
+impl<'a> From<&'a diagnose::Blamed> for JsonSymbol<'a> {
+    fn from(blamed: &'a diagnose::Blamed) -> Self {
+        Self {
+            name: &blamed.name,
+            demangled: &blamed.symbol.demangled,
+            defined_in: blamed.defined_in.as_deref(),
+            references: blamed.uses.iter().map(JsonReference::from).collect(),
         }
     }
 }

@@ -1,8 +1,7 @@
 //! Markdown, for a job summary or a comment. Whatever comes from the build stands in code blocks, where nothing is markup.
 
-use super::{facts, printable};
+use super::{certainty, facts, finding_count, printable};
 use crate::diagnose::Finding;
-use crate::words::count;
 
 /// A job summary may be 1 MiB at most.
 const MAX_FINDINGS: usize = 200;
@@ -18,42 +17,27 @@ fn block(text: &str) -> String {
 }
 
 pub fn render(findings: &[&Finding], problems: &[String], warnings: &[String]) -> String {
-    let mut out = format!(
-        "## linkdoc: {}\n\n",
-        if findings.is_empty() {
-            "no findings".into()
-        } else {
-            count(findings.len(), "finding")
+    let mut out = format!("## linkdoc: {}\n\n", finding_count(findings));
+    for (heading, texts) in [("Not checked", problems), ("Warnings", warnings)] {
+        if !texts.is_empty() {
+            let lines: Vec<_> = texts.iter().map(|text| printable(text)).collect();
+            out += &format!("### {heading}\n\n{}", block(&lines.join("\n")));
         }
-    );
-    for (heading, texts) in [("Not checked", problems), ("Warnings", warnings)]
-        .into_iter()
-        .filter(|(_, texts)| !texts.is_empty())
-    {
-        out += &format!(
-            "### {heading}\n\n{}",
-            block(
-                &texts
-                    .iter()
-                    .map(|text| printable(text))
-                    .collect::<Vec<_>>()
-                    .join("\n")
-            )
-        );
     }
     for finding in findings.iter().take(MAX_FINDINGS) {
-        let place = finding.main_site().map(|site| {
-            format!(
+        let mut text = facts::plain(finding);
+        if let Some(site) = finding.main_site() {
+            text += &format!(
                 "\nat: {}:{}",
                 printable(&site.path.to_string_lossy()),
                 site.line()
-            )
-        });
+            );
+        }
         out += &format!(
             "### `{}` ({})\n\n{}",
             finding.cause.name(),
-            super::certainty(finding.certainty()),
-            block(&(facts::plain(finding) + &place.unwrap_or_default()))
+            certainty(finding.certainty()),
+            block(&text)
         );
     }
     if findings.len() > MAX_FINDINGS {

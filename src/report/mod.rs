@@ -7,34 +7,48 @@ pub mod github;
 pub mod graph;
 pub mod json;
 pub mod markdown;
+mod picture;
 pub mod sarif;
 pub mod size;
+mod snippet;
 pub mod text;
 pub mod who;
 
+use crate::diagnose::Finding;
 use crate::evidence::Certainty;
-use crate::words::quoted;
+use crate::words::{count, quoted};
 
 /// Text from a symbol, a path or a log, with whatever a terminal would act on written as an escape.
 pub fn printable(text: &str) -> String {
-    let is_active = |letter: char| {
-        letter.is_control() || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
-    text.chars()
-        .map(|letter| {
-            if is_active(letter) {
-                letter.escape_default().to_string()
-            } else {
-                letter.to_string()
-            }
-        })
-        .collect()
+    let mut out = String::with_capacity(text.len());
+    for letter in text.chars() {
+        if letter.is_control()
+            || matches!(letter, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
+            out.extend(letter.escape_default());
+        } else {
+            out.push(letter);
+        }
+    }
+    out
 }
 
 /// A command that can be pasted into a shell.
 pub fn command<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let quote = |word: &str| quoted(&printable(word));
-    words.into_iter().map(quote).collect::<Vec<_>>().join(" ")
+    let words: Vec<_> = words
+        .into_iter()
+        .map(|word| quoted(&printable(word)))
+        .collect();
+    words.join(" ")
+}
+
+/// `no findings`, `1 finding`.
+fn finding_count(findings: &[&Finding]) -> String {
+    if findings.is_empty() {
+        "no findings".to_owned()
+    } else {
+        count(findings.len(), "finding")
+    }
 }
 
 fn certainty(certainty: Certainty) -> &'static str {
@@ -46,19 +60,14 @@ fn certainty(certainty: Certainty) -> &'static str {
 
 /// serde_json escapes only the first 32 control characters.
 pub fn to_json(value: &impl serde::Serialize) -> String {
-    let text = serde_json::to_string_pretty(value).unwrap_or_default();
-    let is_active = |letter: char| matches!(letter, '\u{7f}'..='\u{9f}');
-    if !text.contains(is_active) {
-        return text + "\n";
+    let text = serde_json::to_string_pretty(value).expect("every key in our JSON is text");
+    let mut out = String::with_capacity(text.len() + 1);
+    for letter in text.chars() {
+        if matches!(letter, '\u{7f}'..='\u{9f}') {
+            out += &format!("\\u{:04x}", u32::from(letter));
+        } else {
+            out.push(letter);
+        }
     }
-    text.chars()
-        .map(|letter| {
-            if is_active(letter) {
-                format!("\\u{:04x}", u32::from(letter))
-            } else {
-                letter.to_string()
-            }
-        })
-        .chain(["\n".into()])
-        .collect()
+    out + "\n"
 }

@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
 use super::{certainty, facts, to_json};
-use crate::diagnose::{Cause, Finding};
+use crate::diagnose::{Cause, Finding, Site};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -16,49 +16,69 @@ const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
 
 /// `problems` are the reasons why the run is incomplete.
 pub fn render(findings: &[&Finding], problems: &[String]) -> String {
-    let causes: Vec<_> = findings
-        .iter()
-        .map(|finding| finding.cause)
-        .collect::<BTreeSet<_>>()
-        .into_iter()
-        .collect();
-    let rule = |cause: &Cause| {
-        let opening = cause
-            .manual()
-            .split("\n\n")
-            .next()
-            .unwrap_or_default()
-            .replace('\n', " ");
-        json!({"id": cause.name(), "shortDescription": {"text": opening}, "help": {"text": cause.manual(), "markdown": cause.manual()}})
-    };
-    let notification = |text: &String| json!({"level": "error", "message": message(text)});
+    let causes: BTreeSet<_> = findings.iter().map(|finding| finding.cause).collect();
+    let rules: Vec<_> = causes.into_iter().map(rule).collect();
+    let results: Vec<_> = findings.iter().copied().map(result).collect();
+    let mut notifications = Vec::new();
+    for problem in problems {
+        notifications.push(json!({"level": "error", "message": message(problem)}));
+    }
     let run = json!({
-        "tool": {"driver": {"name": "linkdoc", "version": env!("CARGO_PKG_VERSION"), "rules": causes.iter().map(rule).collect::<Vec<_>>()}},
-        "invocations": [{"executionSuccessful": problems.is_empty(), "toolExecutionNotifications": problems.iter().map(notification).collect::<Vec<_>>()}],
+        "tool": {
+            "driver": {"name": "linkdoc", "version": env!("CARGO_PKG_VERSION"), "rules": rules},
+        },
+        "invocations": [{
+            "executionSuccessful": problems.is_empty(),
+            "toolExecutionNotifications": notifications,
+        }],
         "columnKind": "unicodeCodePoints",
-        "results": findings.iter().map(|finding| result(finding)).collect::<Vec<_>>(),
+        "results": results,
     });
-    to_json(
-        &json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}),
-    )
+    to_json(&json!({
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [run],
+    }))
+}
+
+fn rule(cause: Cause) -> Value {
+    let manual = cause.manual();
+    let (opening, _) = manual.split_once("\n\n").unwrap_or((manual, ""));
+    json!({
+        "id": cause.name(),
+        "shortDescription": {"text": opening.replace('\n', " ")},
+        "help": {"text": manual, "markdown": manual},
+    })
 }
 
 /// In a SARIF message, square brackets make a link and braces a placeholder.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
+    let escaped = text
+        .replace('\\', "\\\\")
+        .replace('[', "\\[")
+        .replace(']', "\\]")
+        .replace('{', "{{")
+        .replace('}', "}}");
+    json!({"text": escaped})
+}
+
+fn location(site: &Site) -> Value {
+    let uri = percent_encode(site.path.as_os_str().as_encoded_bytes(), IN_PATH).to_string();
+    let artifact = if site.path.is_absolute() {
+        json!({"uri": format!("file://{uri}")})
+    } else {
+        json!({"uri": uri, "uriBaseId": "%SRCROOT%"})
+    };
+    let region = json!({"startLine": site.line(), "startColumn": site.column()});
+    json!({"physicalLocation": {"artifactLocation": artifact, "region": region}})
 }
 
 fn result(finding: &Finding) -> Value {
-    let location = finding.main_site().map(|site| {
-        let uri = percent_encode(site.path.as_os_str().as_encoded_bytes(), IN_PATH).to_string();
-        let artifact = if site.path.is_absolute() { json!({"uri": format!("file://{uri}")}) } else { json!({"uri": uri, "uriBaseId": "%SRCROOT%"}) };
-        json!({"physicalLocation": {"artifactLocation": artifact, "region": {"startLine": site.line(), "startColumn": site.column()}}})
-    });
     json!({
         "ruleId": finding.cause.name(),
         "level": "error",
         "message": message(&facts::plain(finding)),
-        "locations": Vec::from_iter(location),
+        "locations": Vec::from_iter(finding.main_site().map(location)),
         "partialFingerprints": {"linkdoc/v1": finding.key.to_string()},
         "properties": {"certainty": certainty(finding.certainty())},
     })

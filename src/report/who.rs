@@ -1,9 +1,9 @@
 //! The answer to `linkdoc who`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::facts::clipped;
-use super::json::{self, SCHEMA};
+use super::json::{JsonRejected, SCHEMA};
 use super::text::{BOLD, DIM};
 use super::{certainty, printable, to_json};
 use crate::providers::{Match, Rejected};
@@ -23,21 +23,6 @@ pub fn text(matches: &[Match], stale: &[Rejected], all: bool) -> String {
             ""
         };
         out += &format!("{BOLD}{}{BOLD:#}{hedge}\n", printable(&name));
-        let line = |found: &Match| {
-            let source = found.source.as_ref().map(ToString::to_string);
-            let place = found
-                .object
-                .as_ref()
-                .map(ToString::to_string)
-                .or(source)
-                .unwrap_or_default();
-            format!(
-                "  {}{}  {DIM}{}{DIM:#}\n",
-                printable(&clipped(&found.symbol.short())),
-                if found.is_weak { " (weak)" } else { "" },
-                printable(&place)
-            )
-        };
         let mut lines: Vec<_> = group.iter().map(line).collect();
         lines.dedup();
         let shown = if all {
@@ -45,38 +30,46 @@ pub fn text(matches: &[Match], stale: &[Rejected], all: bool) -> String {
         } else {
             lines.len().min(MAX_PER_TARGET)
         };
-        out.extend(
-            lines[..shown].iter().cloned().chain(
-                (shown < lines.len())
-                    .then(|| format!("  ... and {} more (--all)\n", lines.len() - shown)),
-            ),
-        );
+        for line in &lines[..shown] {
+            out += line;
+        }
+        if shown < lines.len() {
+            out += &format!("  ... and {} more (--all)\n", lines.len() - shown);
+        }
     }
-    out + &stale
-        .iter()
-        .map(|stale| {
-            format!(
-                "{DIM}not {}{DIM:#}\n",
-                printable(&format!("{}: {}", stale.target, stale.reason))
-            )
-        })
-        .collect::<String>()
+    for rejected in stale {
+        let text = printable(&format!("{}: {}", rejected.target, rejected.reason));
+        out += &format!("{DIM}not {text}{DIM:#}\n");
+    }
+    out
+}
+
+fn line(found: &Match) -> String {
+    let place = match (&found.object, &found.source) {
+        (Some(object), _) => object.to_string(),
+        (None, Some(source)) => source.to_string(),
+        (None, None) => String::new(),
+    };
+    let name = printable(&clipped(&found.symbol.short()));
+    let binding = if found.is_weak { " (weak)" } else { "" };
+    format!("  {name}{binding}  {DIM}{}{DIM:#}\n", printable(&place))
 }
 
 pub fn json(query: &str, matches: &[Match], stale: &[Rejected]) -> String {
-    let entry = |found: &Match| {
-        json!({
-            "target": found.target.as_ref().map(ToString::to_string),
-            "name": found.symbol.spelled,
-            "demangled": found.symbol.demangled,
-            "certainty": certainty(found.assumptions().certainty()),
-            "weak": found.is_weak,
-            "object": found.object.as_ref().map(ToString::to_string),
-            "source": found.source.as_ref().map(|source| source.file.to_string()),
-            "line": found.source.as_ref().and_then(|source| source.line),
-        })
-    };
-    to_json(
-        &json!({"schema": SCHEMA, "query": query, "matches": matches.iter().map(entry).collect::<Vec<_>>(), "rejected": stale.iter().map(json::JsonRejected::from).collect::<Vec<_>>()}),
-    )
+    let matches: Vec<_> = matches.iter().map(entry).collect();
+    let rejected: Vec<_> = stale.iter().map(JsonRejected::from).collect();
+    to_json(&json!({"schema": SCHEMA, "query": query, "matches": matches, "rejected": rejected}))
+}
+
+fn entry(found: &Match) -> Value {
+    json!({
+        "target": found.target.as_ref().map(ToString::to_string),
+        "name": found.symbol.spelled,
+        "demangled": found.symbol.demangled,
+        "certainty": certainty(found.assumptions().certainty()),
+        "weak": found.is_weak,
+        "object": found.object.as_ref().map(ToString::to_string),
+        "source": found.source.as_ref().map(|source| source.file.to_string()),
+        "line": found.source.as_ref().and_then(|source| source.line),
+    })
 }
