@@ -19,6 +19,8 @@ use crate::link::{Toolchain, references_in};
 use crate::symbol::Symbol;
 use crate::words::listing;
 
+const MAX_USES_PER_OBJECT: usize = 4;
+
 /// All that a run finds besides its findings.
 #[derive(Debug, Default)]
 pub struct Verdict {
@@ -95,36 +97,32 @@ impl Gate {
 
     fn failure(&self, target: Label, report: Report, workspace: &Workspace) -> Failure {
         let objects: BTreeSet<_> = report.unresolved.values().flatten().collect();
-        let is_wanted = |name: &[u8]| {
-            std::str::from_utf8(name).is_ok_and(|name| report.unresolved.contains_key(name))
-        };
         let mut details = BTreeMap::new();
         for &object in &objects {
             let path = workspace.locate(object);
-            match references_in(&ObjectFile::whole(&path), is_wanted) {
+            match references_in(&ObjectFile::whole(&path), |name| report.lacks(name)) {
                 Ok(references) => {
                     details.insert(object, references);
                 }
                 Err(error) if path.exists() => workspace.gaps.record_unread(&path, error),
+                // With remote execution the object need not be here.
                 Err(_) => {}
             }
         }
-        let uses = |name: &String, object: &PathBuf| match details
-            .get(object)
-            .and_then(|references| references.get(name))
-        {
-            Some(references) => references
-                .iter()
-                .take(4)
-                .map(|reference| Use::of(workspace, reference.clone()))
-                .collect(),
-            // With remote execution the object need not be here.
-            None => vec![Use::somewhere_in(Place::parse(&object.to_string_lossy()))],
-        };
-        let undefined = report.unresolved.iter().map(|(name, objects)| {
-            let uses = objects.iter().flat_map(|object| uses(name, object));
-            Undefined::new(Symbol::new(name), uses.collect())
-        });
+        let mut undefined = Vec::new();
+        for (name, objects) in &report.unresolved {
+            let mut uses = Vec::new();
+            for object in objects {
+                let Some(references) = details.get(object).and_then(|all| all.get(name)) else {
+                    uses.push(Use::somewhere_in(Place::parse(&object.to_string_lossy())));
+                    continue;
+                };
+                for reference in references.iter().take(MAX_USES_PER_OBJECT) {
+                    uses.push(Use::of(workspace, reference.clone()));
+                }
+            }
+            undefined.push(Undefined::new(Symbol::new(name), uses));
+        }
         let configuration = objects
             .first()
             .and_then(|object| OutputPath::parse(object))
@@ -134,7 +132,7 @@ impl Gate {
             target: Some(target),
             configuration,
             flags: self.flags.clone(),
-            undefined: undefined.collect(),
+            undefined,
             ..Failure::default()
         }
     }
@@ -203,10 +201,10 @@ impl Attempt for Gate {
             workspace,
             &[&self.arguments()[..], &own, &self.patterns].concat(),
         )?;
-        self.first_error = Log::read(&*run.log)?
-            .other_error
-            .map(|error| error.text)
-            .filter(|_| run.exit_code != Some(0));
+        self.first_error = None;
+        if run.exit_code != Some(0) {
+            self.first_error = Log::read(&*run.log)?.other_error.map(|error| error.text);
+        }
         (self.verdict, self.reports) = Default::default();
         let workspace = workspace.refreshed();
         events::read(std::fs::File::open(event_file.path())?, |event| {
@@ -250,39 +248,34 @@ impl Attempt for Gate {
                 continue;
             }
             self.verdict.checked.insert(target.clone());
-            failures.extend(
-                (!report.unresolved.is_empty()).then(|| self.failure(target, report, workspace)),
-            );
+            if !report.unresolved.is_empty() {
+                failures.push(self.failure(target, report, workspace));
+            }
         }
         failures.sort_by_key(|failure| failure.target.clone());
-        let is_gone = |target: &&String| {
-            Label::parse_absolute(target).is_some_and(|label| {
-                !self.verdict.checked.contains(&label)
-                    && targets.existence(&label) == Existence::Absent
-            })
+        self.verdict.gone.clear();
+        for entry in self.baseline.unapplied(&BTreeSet::new()) {
+            if let Some(label) = Label::parse_absolute(&entry.target)
+                && !self.verdict.checked.contains(&label)
+                && targets.existence(&label) == Existence::Absent
+            {
+                self.verdict.gone.insert(entry.target.clone());
+            }
+        }
+        let refusal = if self.verdict.unchecked.is_empty() {
+            None
+        } else {
+            self.first_error.clone()
         };
-        self.verdict.gone = self
-            .baseline
-            .unapplied(&BTreeSet::new())
-            .map(|entry| &entry.target)
-            .filter(is_gone)
-            .cloned()
-            .collect();
-        Ok(Round {
-            failures,
-            refusal: self
-                .first_error
-                .clone()
-                .filter(|_| !self.verdict.unchecked.is_empty()),
-        })
+        Ok(Round { failures, refusal })
     }
 
     fn filter(&mut self, diagnosis: &mut Diagnosis) {
         let (before, mut applied) = (diagnosis.findings().count(), BTreeSet::new());
         for link in &mut diagnosis.links {
-            link.findings
-                .iter_mut()
-                .for_each(|finding| self.baseline.subtract(finding, &mut applied));
+            for finding in &mut link.findings {
+                self.baseline.subtract(finding, &mut applied);
+            }
             link.findings.retain(|finding| !finding.symbols.is_empty());
         }
         self.verdict.known = before - diagnosis.findings().count();

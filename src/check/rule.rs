@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use super::NameSummary;
+use super::summary::{NameSummary, SummaryLine};
 use crate::binary::read_file;
 use crate::file_kind::FileKind;
 use crate::link::{
@@ -42,51 +42,45 @@ impl Report {
             library_dirs: line.library_dirs.clone(),
             ..Self::default()
         };
-        let mut object = PathBuf::new();
-        own.map_or(Ok(()), |own| {
-            NameSummary::read(own, |letter, text| match letter {
-                "O" => object = text.into(),
-                "U" => report
-                    .unresolved
-                    .entry(line.bind(text.as_bytes()).to_str_lossy().into_owned())
-                    .or_default()
-                    .push(object.clone()),
-                _ => {}
-            })
-        })?;
-        // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
-        let is_supplied = |name: &str| {
-            Runtime::of(name)
-                .is_some_and(|runtime| runtime != Runtime::OpenMp || runtime.is_linked_by(&line))
-        };
-        report.unresolved.retain(|name, _| {
-            !is_linker_defined(name)
-                && !is_supplied(name)
-                && !line.defined.contains(name)
-                && !name.starts_with("__wrap_")
-        });
-        for path in summaries {
-            if !report.unresolved.is_empty() {
-                NameSummary::read(path, |letter, name| {
-                    drop((letter == "D").then(|| report.unresolved.remove(name)))
-                })?;
-            }
+        if let Some(own) = own {
+            report.add_references(own, &line)?;
         }
-        let has_summary = |name: &str| {
-            is_implicit_library(name)
-                || summaries
-                    .iter()
-                    .any(|path| path.ends_with(format!("system/{name}.summary")))
-        };
-        let unread = line.items.iter().filter_map(|item| match item {
-            LineItem::Library(name, _) => (!has_summary(name)).then(|| format!("-l{name}")),
-            LineItem::File(path, _) => (path.is_absolute() || FileKind::of(path).is_linkable())
-                .then(|| path.display().to_string()),
-            LineItem::Framework(name) => Some(format!("-framework {name}")),
-            _ => None,
-        });
-        report.unread = unread.filter(|_| !report.unresolved.is_empty()).collect();
+        report
+            .unresolved
+            .retain(|name, _| !comes_with_the_link(name, &line));
+        for path in summaries {
+            if report.unresolved.is_empty() {
+                break;
+            }
+            NameSummary::read(path, |entry| {
+                if let SummaryLine::Defined(name) = entry {
+                    report.unresolved.remove(name);
+                }
+            })?;
+        }
+        if !report.unresolved.is_empty() {
+            report.unread = unread_libraries(&line, summaries);
+        }
         Ok(report)
+    }
+
+    fn add_references(&mut self, summary: &Path, line: &LinkLine) -> Result<()> {
+        let mut object = PathBuf::new();
+        NameSummary::read(summary, |entry| match entry {
+            SummaryLine::Object(path) => object = path.to_owned(),
+            SummaryLine::Needed(name) => {
+                let name = line.bind(name.as_bytes()).to_str_lossy().into_owned();
+                self.unresolved
+                    .entry(name)
+                    .or_default()
+                    .push(object.clone());
+            }
+            SummaryLine::Defined(_) => {}
+        })
+    }
+
+    pub fn lacks(&self, name: &[u8]) -> bool {
+        str::from_utf8(name).is_ok_and(|name| self.unresolved.contains_key(name))
     }
 
     pub fn read(path: &Path) -> Result<Self> {
@@ -106,18 +100,55 @@ impl Report {
             libraries: directories,
             ..SearchPath::default()
         };
-        let find = |name: &str| match name.strip_prefix("-l") {
-            Some(library) => search.library(library, toolchain.linker, false),
-            None => Some(locate(Path::new(name))),
-        };
-        self.unread.retain(|name| {
-            let summary = find(name).and_then(|path| NameSummary::of(&[], &[path]).ok());
-            summary
-                .map(|summary| {
-                    self.unresolved
-                        .retain(|name, _| !summary.defined.contains(name))
-                })
-                .is_none()
-        });
+        for name in std::mem::take(&mut self.unread) {
+            let path = match name.strip_prefix("-l") {
+                Some(library) => search.library(library, toolchain.linker, false),
+                None => Some(locate(Path::new(&name))),
+            };
+            if let Some(path) = path
+                && let Ok(summary) = NameSummary::of(&[], &[path])
+            {
+                self.unresolved
+                    .retain(|name, _| !summary.defined.contains(name));
+            } else {
+                self.unread.push(name);
+            }
+        }
     }
+}
+
+/// Whether whoever links the program supplies the name, and no dep has to.
+fn comes_with_the_link(name: &str, line: &LinkLine) -> bool {
+    if is_linker_defined(name) || line.defined.iter().any(|defined| defined == name) {
+        return true;
+    }
+    // A library that passes --wrap leaves the wrapper to the program.
+    if let Some(wrapped) = name.strip_prefix("__wrap_")
+        && line.wraps(wrapped.as_bytes())
+    {
+        return true;
+    }
+    // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
+    Runtime::of(name)
+        .is_some_and(|runtime| runtime != Runtime::OpenMp || runtime.is_linked_by(line))
+}
+
+fn unread_libraries(line: &LinkLine, summaries: &[PathBuf]) -> Vec<String> {
+    let mut unread = Vec::new();
+    for item in &line.items {
+        match item {
+            LineItem::Library(name, _) if !is_implicit_library(name) => {
+                let summary = format!("system/{name}.summary");
+                if !summaries.iter().any(|path| path.ends_with(&summary)) {
+                    unread.push(format!("-l{name}"));
+                }
+            }
+            LineItem::File(path, _) if path.is_absolute() || FileKind::of(path).is_linkable() => {
+                unread.push(path.display().to_string())
+            }
+            LineItem::Framework(name) => unread.push(format!("-framework {name}")),
+            _ => {}
+        }
+    }
+    unread
 }

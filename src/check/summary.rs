@@ -26,56 +26,26 @@ impl NameSummary {
     /// `libraries` are prebuilt, so only their definitions count.
     pub fn of(objects: &[PathBuf], libraries: &[PathBuf]) -> Result<Self> {
         let mut summary = Self::default();
-        for (path, is_own) in objects
-            .iter()
-            .map(|path| (path, true))
-            .chain(libraries.iter().map(|path| (path, false)))
-        {
-            let needed = summary
-                .add(path, true)
-                .with_context(|| format!("cannot read {}", path.display()))?;
-            summary
-                .needed
-                .extend(is_own.then(|| (path.clone(), needed)));
+        for path in objects {
+            let needed = summary.add(path)?;
+            summary.needed.insert(path.clone(), needed);
+        }
+        for path in libraries {
+            summary.add(path)?;
         }
         Ok(summary)
     }
 
-    fn add(&mut self, path: &Path, follows_script: bool) -> Result<BTreeSet<String>> {
-        let names = |table: binary::Summary| {
-            let text = |symbol: binary::TableSymbol<'_>| {
-                symbol.name.to_str_lossy().replace(['\n', '\r'], " ")
-            };
-            let defined: Vec<_> = table
-                .symbols()
-                .filter(|symbol| symbol.is_global_definition() && !symbol.needs_version)
-                .map(text)
-                .collect();
-            (
-                defined,
-                table
-                    .symbols()
-                    .filter(binary::TableSymbol::is_strong_reference)
-                    .map(text)
-                    .collect::<Vec<_>>(),
-            )
-        };
-        let tables = match binary::read(path, Selection::default(), names)? {
-            Contents::Object(table) => vec![table],
-            Contents::Archive(members) => members
-                .into_iter()
-                .map(|(_, table)| table)
-                .collect::<Result<_>>()?,
-            Contents::Text(text) if follows_script => {
-                return script_inputs(path, &text)
-                    .iter()
-                    .try_fold(BTreeSet::new(), |_, input| self.add(input, false));
-            }
-            Contents::Text(_) => bail!("it is not an object or a library"),
-        };
-        let (defined, needed): (Vec<_>, Vec<_>) = tables.into_iter().unzip();
-        self.defined.extend(defined.into_iter().flatten());
-        Ok(needed.into_iter().flatten().collect())
+    /// Takes in a file's definitions, and returns what it needs.
+    fn add(&mut self, path: &Path) -> Result<BTreeSet<String>> {
+        let tables =
+            tables(path, true).with_context(|| format!("cannot read {}", path.display()))?;
+        let mut needed = BTreeSet::new();
+        for table in tables {
+            self.defined.extend(table.defined);
+            needed.extend(table.needed);
+        }
+        Ok(needed)
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
@@ -92,16 +62,64 @@ impl NameSummary {
         std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// Calls `each` with the letter and the text of every line.
-    pub fn read(path: &Path, mut each: impl FnMut(&str, &str)) -> Result<()> {
+    pub fn read(path: &Path, mut each: impl FnMut(SummaryLine<'_>)) -> Result<()> {
         let text = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
         let body = text
             .strip_prefix(HEADER)
             .with_context(|| format!("{} is from another version of linkdoc", path.display()))?;
-        body.lines()
-            .filter_map(|line| line.split_once(' '))
-            .for_each(|(letter, text)| each(letter, text));
+        for line in body.lines() {
+            match line.split_once(' ') {
+                Some(("D", name)) => each(SummaryLine::Defined(name)),
+                Some(("O", object)) => each(SummaryLine::Object(Path::new(object))),
+                Some(("U", name)) => each(SummaryLine::Needed(name)),
+                None if line.is_empty() => {}
+                _ => bail!("{} is damaged", path.display()),
+            }
+        }
         Ok(())
+    }
+}
+
+pub enum SummaryLine<'a> {
+    Defined(&'a str),
+    Object(&'a Path),
+    /// By the object before it.
+    Needed(&'a str),
+}
+
+#[derive(Default)]
+struct NameTable {
+    defined: Vec<String>,
+    needed: Vec<String>,
+}
+
+fn name_table(table: binary::Summary) -> NameTable {
+    let mut names = NameTable::default();
+    for symbol in table.symbols() {
+        let list = if symbol.is_global_definition() && !symbol.needs_version {
+            &mut names.defined
+        } else if symbol.is_strong_reference() {
+            &mut names.needed
+        } else {
+            continue;
+        };
+        list.push(symbol.name.to_str_lossy().replace(['\n', '\r'], " "));
+    }
+    names
+}
+
+fn tables(path: &Path, follows_script: bool) -> Result<Vec<NameTable>> {
+    match binary::read(path, Selection::default(), name_table)? {
+        Contents::Object(table) => Ok(vec![table]),
+        Contents::Archive(members) => members.into_iter().map(|(_, table)| table).collect(),
+        Contents::Text(text) if follows_script => {
+            let mut all = Vec::new();
+            for input in script_inputs(path, &text) {
+                all.extend(tables(&input, false)?);
+            }
+            Ok(all)
+        }
+        Contents::Text(_) => bail!("it is not an object or a library"),
     }
 }
 
@@ -110,18 +128,15 @@ pub fn summarize_system(toolchain: &Toolchain, directory: &Path) -> Result<()> {
     std::fs::create_dir_all(directory.join("system"))?;
     NameSummary::of(&[], &toolchain.implicit_files())?
         .write(&directory.join("toolchain.summary"))?;
-    // A library in a folder that cannot be listed gets no summary, which its user then reports.
-    toolchain
-        .search
-        .all(&[], &Gaps::default())
-        .par_iter()
-        .try_for_each(|library| {
-            // One that cannot be read is reported by the target that names it.
-            let summary = NameSummary::of(&[], std::slice::from_ref(&library.path))
-                .ok()
-                .zip(library.flag.strip_prefix("-l"));
-            summary.map_or(Ok(()), |(summary, name)| {
-                summary.write(&directory.join(format!("system/{name}.summary")))
-            })
-        })
+    // A library that cannot be listed or read gets no summary, and the target that names it reports that.
+    let libraries = toolchain.search.all(&[], &Gaps::default());
+    libraries.par_iter().try_for_each(|library| {
+        let Some(name) = library.flag.strip_prefix("-l") else {
+            return Ok(());
+        };
+        let Ok(summary) = NameSummary::of(&[], std::slice::from_ref(&library.path)) else {
+            return Ok(());
+        };
+        summary.write(&directory.join(format!("system/{name}.summary")))
+    })
 }

@@ -36,7 +36,7 @@ constraint_value(name = "never", constraint_setting = ":when")
     ),
     (
         "linkdoc.toml",
-        "[[allow]]\nsymbols = [\"Py*\"]\ntargets = [\"//ok/...\"]\nreason = \"The interpreter supplies them.\"\n",
+        include_str!("../../fixtures/settings-v1.toml"),
     ),
 ];
 
@@ -60,6 +60,31 @@ fn finds_the_library_at_fault_and_nothing_else() {
             );
         }
     }
+}
+
+#[test]
+fn a_wrapper_is_left_to_the_program_only_under_wrap() {
+    let build = r#"
+cc_library(name = "wraps", srcs = ["wraps.c"], linkopts = ["-Wl,--wrap=probe"])
+cc_library(name = "calls", srcs = ["calls.c"])
+"#;
+    let workspace = Workspace::new(7).with(&[
+        ("BUILD", build),
+        (
+            "wraps.c",
+            "int probe(void);\nint f(void) { return probe(); }",
+        ),
+        (
+            "calls.c",
+            "int __wrap_other(void);\nint g(void) { return __wrap_other(); }",
+        ),
+    ]);
+    let findings = workspace
+        .run("linkdoc check --format json")
+        .exits(1)
+        .findings();
+    let users: Vec<_> = findings.iter().map(|finding| &finding["user"]).collect();
+    assert_eq!(users, ["//:calls"]);
 }
 
 #[test]

@@ -188,7 +188,7 @@ impl LinkLine {
         }
     }
 
-    fn wraps(&self, name: &[u8]) -> bool {
+    pub fn wraps(&self, name: &[u8]) -> bool {
         self.wrapped
             .iter()
             .any(|wrapped| wrapped.as_bytes() == name)
