@@ -45,6 +45,8 @@ struct Searches {
     farther: OnceCell<ByNumber<Arc<Outline>>>,
     prebuilt: OnceCell<ByNumber<Sighting>>,
     near: OnceCell<ByNumber<Sighting>>,
+    /// Apart, since a symbol that has an object is seldom asked about, and its words slow the search.
+    near_to_built: OnceCell<ByNumber<Sighting>>,
     system: OnceCell<ByNumber<SystemLibrary>>,
     ungenerated: OnceCell<Vec<Label>>,
     /// The symbols that a search left out, for being past its limit.
@@ -315,12 +317,19 @@ impl<'a> Index<'a> {
 
     /// Definitions, local ones too, with the symbol's last word or a slip of it.
     pub fn near(&self, symbol: &Symbol) -> &[Sighting] {
-        self.get(&self.found.near, symbol, || {
-            let mut near = grouped(near::sightings(
-                self.workspace,
-                &self.near_files(),
-                &self.unbuilt(),
-            ));
+        let is_built = !self.built(symbol).is_empty();
+        let cell = if is_built {
+            &self.found.near_to_built
+        } else {
+            &self.found.near
+        };
+        self.get(cell, symbol, || {
+            let mut wanted = self.unbuilt();
+            wanted.retain(|(_, other)| self.built(other).is_empty() != is_built);
+            if wanted.is_empty() {
+                return ByNumber::default();
+            }
+            let mut near = grouped(near::sightings(self.workspace, &self.near_files(), &wanted));
             for (number, sightings) in &mut near {
                 near::keep_closest(self.workspace, self.wanted[*number], sightings);
             }

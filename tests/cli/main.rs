@@ -6,8 +6,10 @@ mod explain;
 mod fix;
 mod formats;
 mod layout;
+mod logs;
 mod manual;
 mod queries;
+mod searches;
 #[path = "../support/mod.rs"]
 mod support;
 

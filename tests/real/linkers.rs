@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use fastrand::Rng;
 use regex::Regex;
 
-use crate::support::{BIN, Folder, Run, list};
+use crate::support::output_base::OutputBase;
+use crate::support::{BIN, Folder};
 
 const LINKERS: [&str; 4] = ["bfd", "gold", "lld", "mold"];
 const SYMBOLS: usize = 14;
@@ -32,34 +33,23 @@ pub fn reported_undefined(folder: &Folder, driver: &str, params: &str) -> Vec<St
         .collect()
 }
 
-fn names_that_assume_the_linker(run: &Run) -> Vec<String> {
-    let mut names = Vec::new();
-    for finding in run.findings() {
-        if list(&finding["assumptions"])
-            .iter()
-            .any(|assumption| assumption["kind"] == "assumed-linker")
-        {
-            for symbol in list(&finding["symbols"]) {
-                names.push(symbol["name"].as_str().unwrap().to_owned());
-            }
-        }
-    }
-    names
+/// A workspace whose `bazel-out` is in its own output base, where linkdoc may ask the driver
+/// which release of a linker runs.
+fn own_output_base(top: &Folder) -> OutputBase {
+    let base = OutputBase::new(&top.root, "_main");
+    base.workspace.write("MODULE.bazel", "");
+    base
 }
 
-fn compare(folder: &Folder, arguments: &str, linkers: &[&str]) -> Vec<String> {
+fn compare(base: &OutputBase, arguments: &str, linkers: &[&str]) -> Vec<String> {
+    let folder = &base.workspace;
+    base.plant();
     let mut first = None;
     for linker in linkers {
         let params = folder.params(&format!("-fuse-ld={linker} {arguments}"));
         let truth = reported_undefined(folder, "gcc", &params);
         let run = folder.run(&format!("linkdoc explain --format json {params}"));
-        let mut reported = run.undefined();
-        if *linker == "mold" {
-            // Only mold 2 reports what a shared library lacks, and outside an output base the release is not asked for.
-            let hedged = names_that_assume_the_linker(&run);
-            reported.retain(|name| truth.contains(name) || !hedged.contains(name));
-        }
-        assert_eq!(reported, truth, "{linker}: {arguments}");
+        assert_eq!(run.undefined(), truth, "{linker}: {arguments}");
         first.get_or_insert(truth);
     }
     first.unwrap()
@@ -187,9 +177,10 @@ fn random_links() {
     let seeds = std::env::var("LINKDOC_SEEDS").unwrap_or("0..60".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let attempt = |seed| {
-        let folder = Folder::new();
-        let (line, linkers) = random_line(&folder, &mut Rng::with_seed(seed));
-        compare(&folder, &line, linkers).is_empty()
+        let top = Folder::new();
+        let base = own_output_base(&top);
+        let (line, linkers) = random_line(&base.workspace, &mut Rng::with_seed(seed));
+        compare(&base, &line, linkers).is_empty()
     };
     let outcomes: Vec<_> = (first.parse().unwrap()..end.parse().unwrap())
         .map(|seed| (seed, std::panic::catch_unwind(|| attempt(seed)).ok()))
@@ -211,7 +202,9 @@ fn random_links() {
 
 #[test]
 fn kinds_of_symbol_and_options() {
-    let folder = Folder::new();
+    let top = Folder::new();
+    let base = own_output_base(&top);
+    let folder = &base.workspace;
     let object = |name: &str, source: &str| {
         folder.compile(
             "gcc -fPIC -fcommon -ffunction-sections -fdata-sections",
@@ -298,7 +291,7 @@ fn kinds_of_symbol_and_options() {
     ] {
         assert_eq!(
             compare(
-                &folder,
+                &base,
                 format!("{} {options}", object(file, source)).trim(),
                 &LINKERS
             ),

@@ -22,7 +22,7 @@ pub fn propose(facts: &Facts<'_>) -> Option<Proposal> {
         _ => "the linker".to_owned(),
     };
     let headline = format!(
-        "{linker} was killed while it linked {}, most likely for want of memory",
+        "{linker} was killed while it linked {}, for want of memory",
         facts.failed_name()
     );
     let mut proposal = Proposal::new(

@@ -108,7 +108,7 @@ fn could_cure(facts: &Facts<'_>, question: &Question<'_>, library: &SystemLibrar
     if library.is_cpp_runtime() && (facts.links_file("libc++") || facts.links_file("libstdc++")) {
         return facts.links_file(&file_name(library));
     }
-    library.is_toolchain() || !facts.is_copy_of_user(question, library)
+    library.is_toolchain() || !facts.is_copy_of_link(question, library)
 }
 
 fn file_name(library: &SystemLibrary) -> String {

@@ -111,7 +111,7 @@ fn advise_compiling(facts: &Facts<'_>, owner: Option<&Label>, proposal: &mut Pro
             .find_map(|option| facts.targets.where_set(owner, option))
     }) {
         Some(source) => {
-            proposal.advise(format!("remove {source}"));
+            proposal.advise(format!("remove the flag: {source}"));
             proposal.note(NoteKind::SetBy, source);
         }
         None => proposal.remedies.push(Remedy::flags(

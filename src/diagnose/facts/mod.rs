@@ -19,7 +19,7 @@ pub use self::near::Near;
 pub use self::paths::Standing;
 pub use self::question::Question;
 use self::shared_objects::SharedObjects;
-use self::system::ExportedNames;
+use self::system::LibraryCopies;
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Place, Targets, Workspace};
 use crate::binary::ObjectFile;
@@ -35,7 +35,7 @@ pub struct Facts<'a> {
     pub targets: &'a Targets<'a>,
     finder: Finder<'a>,
     shared_objects: SharedObjects<'a>,
-    exported_names: ExportedNames,
+    library_copies: LibraryCopies,
 }
 
 impl<'a> Facts<'a> {
@@ -57,7 +57,7 @@ impl<'a> Facts<'a> {
             targets,
             finder,
             shared_objects: SharedObjects::default(),
-            exported_names: ExportedNames::default(),
+            library_copies: LibraryCopies::default(),
         }
     }
 

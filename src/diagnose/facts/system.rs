@@ -8,12 +8,13 @@ use foldhash::{HashMap, HashSet};
 use super::{Facts, Question};
 use crate::binary::{Binding, ObjectFile, Selection};
 use crate::file_kind::FileKind;
+use crate::label::Label;
 use crate::link::{Key, SystemLibrary};
 use crate::symbol::Symbol;
 
-/// The strong definitions of the system libraries that have been looked into.
+/// For a system library and a user, whether the library repeats code that is in the link.
 #[derive(Default)]
-pub struct ExportedNames(RefCell<HashMap<PathBuf, HashSet<Key>>>);
+pub struct LibraryCopies(RefCell<HashMap<(PathBuf, Option<Label>), bool>>);
 
 impl<'a> Facts<'a> {
     /// Those that export the symbol, best first.
@@ -37,36 +38,56 @@ impl<'a> Facts<'a> {
         })
     }
 
-    /// An installed build of the user's own project has the symbol too, along with a second copy of everything else.
-    pub fn is_copy_of_user(&self, question: &Question<'_>, library: &SystemLibrary) -> bool {
+    /// An installed build of the project has the symbol too, along with a second copy of everything else.
+    pub fn is_copy_of_link(&self, question: &Question<'_>, library: &SystemLibrary) -> bool {
         const ENOUGH: usize = 3;
-        let Some(user) = &question.user else {
+        // An archive or a script has no one table.
+        let is_shared = FileKind::of(&library.path) == FileKind::SharedLibrary
+            && crate::binary::has_known_format(&library.path).is_ok_and(|is_known| is_known);
+        if !is_shared {
             return false;
-        };
-        let mut known = self.exported_names.0.borrow_mut();
-        let exported = known.entry(library.path.clone()).or_insert_with(|| {
-            // An archive or a script has no one table.
-            let is_shared = FileKind::of(&library.path) == FileKind::SharedLibrary
-                && crate::binary::has_known_format(&library.path).is_ok_and(|is_known| is_known);
-            if is_shared {
-                self.strong_names(&ObjectFile::whole(&library.path))
-            } else {
-                HashSet::default()
-            }
-        });
-        let inputs = self
-            .inputs_of_target(user)
-            .into_iter()
-            .filter(|input| input.is_taken)
-            .take(ENOUGH);
-        inputs
-            .flat_map(|input| self.strong_names(&input.file))
-            .filter(|name| exported.contains(name))
-            .count()
-            >= ENOUGH
+        }
+        let mut known = self.library_copies.0.borrow_mut();
+        *known
+            .entry((library.path.clone(), question.user.clone()))
+            .or_insert_with(|| {
+                let mut own = HashSet::default();
+                for file in self.sample_of_link(question) {
+                    own.extend(self.strong_names(file));
+                }
+                if own.len() < ENOUGH {
+                    return false;
+                }
+                let exported = self.strong_names(&ObjectFile::whole(&library.path));
+                exported.iter().filter(|name| own.contains(name)).count() >= ENOUGH
+            })
     }
 
-    fn strong_names(&self, file: &ObjectFile) -> HashSet<Key> {
+    /// A few of the user's objects, and a few from all over the line.
+    fn sample_of_link(&self, question: &Question<'_>) -> Vec<&ObjectFile> {
+        const OF_USER: usize = 3;
+        const OF_LINK: usize = 16;
+        let mut sample = Vec::new();
+        if let Some(user) = &question.user {
+            let taken = self
+                .inputs_of_target(user)
+                .into_iter()
+                .filter(|input| input.is_taken);
+            sample.extend(taken.take(OF_USER).map(|input| &input.file));
+        }
+        if let (Some(replay), Some(outputs)) = (self.failure.replay(), &self.workspace().outputs) {
+            let built: Vec<_> = replay
+                .inputs
+                .iter()
+                .filter(|input| input.is_taken && input.file.path.starts_with(&outputs.root))
+                .collect();
+            let step = built.len() / OF_LINK + 1;
+            sample.extend(built.into_iter().step_by(step).map(|input| &input.file));
+        }
+        sample
+    }
+
+    fn strong_names(&self, file: &ObjectFile) -> Vec<Key> {
         match file.summary(Selection::default()) {
             Ok(table) => {
                 let strong = table.symbols().filter(|symbol| {
@@ -76,7 +97,7 @@ impl<'a> Facts<'a> {
             }
             Err(error) => {
                 self.workspace().gaps.record_unread(&file.path, error);
-                HashSet::default()
+                Vec::new()
             }
         }
     }
