@@ -12,7 +12,7 @@ use crate::label::Label;
 use crate::link::{Key, SystemLibrary};
 use crate::symbol::Symbol;
 
-/// For a system library and a user, whether the library repeats code that is in the link.
+/// Whether a system library repeats the code of a target, or of the link at large.
 #[derive(Default)]
 pub struct LibraryCopies(RefCell<HashMap<(PathBuf, Option<Label>), bool>>);
 
@@ -40,21 +40,32 @@ impl<'a> Facts<'a> {
 
     /// An installed build of the project has the symbol too, along with a second copy of everything else.
     pub fn is_copy_of_link(&self, question: &Question<'_>, library: &SystemLibrary) -> bool {
+        self.repeats(library, None)
+            || question
+                .user
+                .as_ref()
+                .is_some_and(|user| self.repeats(library, Some(user)))
+    }
+
+    /// Whether a library has the names of a few objects of one target, or of a few from all over the line.
+    fn repeats(&self, library: &SystemLibrary, target: Option<&Label>) -> bool {
         const ENOUGH: usize = 3;
-        // An archive or a script has no one table.
-        let is_shared = FileKind::of(&library.path) == FileKind::SharedLibrary
-            && crate::binary::has_known_format(&library.path).is_ok_and(|is_known| is_known);
-        if !is_shared {
-            return false;
-        }
         let mut known = self.library_copies.0.borrow_mut();
         *known
-            .entry((library.path.clone(), question.user.clone()))
+            .entry((library.path.clone(), target.cloned()))
             .or_insert_with(|| {
-                let mut own = HashSet::default();
-                for file in self.sample_of_link(question) {
-                    own.extend(self.strong_names(file));
+                // An archive or a script has no one table.
+                let is_shared = FileKind::of(&library.path) == FileKind::SharedLibrary
+                    && crate::binary::has_known_format(&library.path)
+                        .is_ok_and(|is_known| is_known);
+                if !is_shared {
+                    return false;
                 }
+                let own: HashSet<_> = self
+                    .sample(target)
+                    .into_iter()
+                    .flat_map(|file| self.strong_names(file))
+                    .collect();
                 if own.len() < ENOUGH {
                     return false;
                 }
@@ -63,28 +74,28 @@ impl<'a> Facts<'a> {
             })
     }
 
-    /// A few of the user's objects, and a few from all over the line.
-    fn sample_of_link(&self, question: &Question<'_>) -> Vec<&ObjectFile> {
-        const OF_USER: usize = 3;
-        const OF_LINK: usize = 16;
-        let mut sample = Vec::new();
-        if let Some(user) = &question.user {
-            let taken = self
-                .inputs_of_target(user)
-                .into_iter()
-                .filter(|input| input.is_taken);
-            sample.extend(taken.take(OF_USER).map(|input| &input.file));
+    fn sample(&self, target: Option<&Label>) -> Vec<&ObjectFile> {
+        const SIZE: usize = 16;
+        let mut inputs = Vec::new();
+        if let Some(target) = target {
+            inputs = self.inputs_of_target(target);
+        } else if let (Some(replay), Some(outputs)) =
+            (self.failure.replay(), &self.workspace().outputs)
+        {
+            inputs.extend(
+                replay
+                    .inputs
+                    .iter()
+                    .filter(|input| input.file.path.starts_with(&outputs.root)),
+            );
         }
-        if let (Some(replay), Some(outputs)) = (self.failure.replay(), &self.workspace().outputs) {
-            let built: Vec<_> = replay
-                .inputs
-                .iter()
-                .filter(|input| input.is_taken && input.file.path.starts_with(&outputs.root))
-                .collect();
-            let step = built.len() / OF_LINK + 1;
-            sample.extend(built.into_iter().step_by(step).map(|input| &input.file));
-        }
-        sample
+        inputs.retain(|input| input.is_taken);
+        let step = inputs.len() / SIZE + 1;
+        inputs
+            .into_iter()
+            .step_by(step)
+            .map(|input| &input.file)
+            .collect()
     }
 
     fn strong_names(&self, file: &ObjectFile) -> Vec<Key> {
