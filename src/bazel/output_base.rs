@@ -91,7 +91,9 @@ impl OutputBase {
 /// Most commands are no builds, and Bazel 9 writes no log at all.
 fn is_build_log(path: &Path) -> bool {
     read_text(path).is_ok_and(|text| {
-        text.contains("Build did NOT complete") || text.contains("Build completed")
+        // `cquery`, `aquery` and `--nobuild` close like a build, having run nothing.
+        text.contains("Build did NOT complete")
+            || (text.contains("Build completed") && !text.contains(" 0 processes."))
     })
 }
 

@@ -14,7 +14,7 @@ use crate::bazel::{OutputPath, Place, Workspace, modified};
 use crate::binary::has_known_format;
 use crate::evidence::{Assumption, Assumptions, Warning};
 use crate::label::{Label, Package, SourcePath};
-use crate::link::{InputRole, Refusal, Replay, Trouble, Unresolved};
+use crate::link::{InputRole, Refusal, Replay, Unresolved};
 use crate::symbol::Symbol;
 
 impl Reader<'_> {
@@ -113,7 +113,7 @@ impl Reader<'_> {
             if !workspace.has_own_outputs() || Place::parse(&problem.name).is_output() {
                 input.assumptions.add(Assumption::SameMachine);
             }
-            if problem.trouble == Trouble::NotFound && !replay.toolchain.is_asked {
+            if problem.trouble.is_not_found() && !replay.toolchain.is_asked {
                 input.assumptions.add(Assumption::Driver);
             }
             input.assumptions.add_all(&replay.assumptions);

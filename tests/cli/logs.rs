@@ -123,3 +123,39 @@ fn links_past_the_limit_are_counted_and_keep_fix_from_passing() {
         .says("it has 3 more");
     assert!(folder.read("BUILD").contains("\":base\", \":user\""));
 }
+
+#[test]
+fn a_query_that_closes_like_a_build_does_not_hide_the_failure() {
+    let top = Folder::new();
+    let own = OutputBase::new(&top.root, "_main");
+    link_with_early_library(&own.workspace);
+    own.plant();
+    own.write_command_log(
+        "INFO: 0 processes.\nINFO: Build completed successfully, 0 total actions\n",
+    );
+    own.workspace
+        .run("linkdoc explain --no-bazel")
+        .exits(1)
+        .says("Gone()");
+}
+
+#[test]
+fn what_gold_misses_after_a_missing_library_is_laid_to_that_library() {
+    let folder = Folder::new();
+    folder.write("MODULE.bazel", "").write("BUILD", BUILD);
+    let main = folder.compile(
+        "cc",
+        "app",
+        "main.c",
+        "int foo(void); int main() { return foo(); }",
+    );
+    let log = format!(
+        "/usr/bin/ld.gold: error: cannot find -lfoo\n{main}:main.c:function main: error: undefined reference to 'foo'\n"
+    );
+    let findings = folder
+        .feed("linkdoc explain --format json -", log)
+        .exits(1)
+        .findings();
+    let causes: Vec<_> = findings.iter().map(|finding| &finding["cause"]).collect();
+    assert_eq!(causes, ["missing-input"]);
+}

@@ -43,6 +43,13 @@ const CRASHES: [&str; 4] = [
     "Bazel caught ",
     "Build interrupted",
 ];
+/// Other tools, which a genrule may run, say "Build completed" too.
+const CLOSINGS: [&str; 4] = [
+    "Build did NOT complete",
+    "INFO: Build completed successfully",
+    "Build completed successfully, ",
+    "Build completed, ",
+];
 /// What only the start of a build prints.
 const OPENINGS: [&str; 5] = [
     "INFO: Invocation ID",
@@ -62,10 +69,13 @@ const AFTER_OUTPUT: [&str; 4] = [
 impl LogParser {
     /// Returns whether the line is one of Bazel's.
     pub(super) fn read_bazel(&mut self, line: &str) -> bool {
+        if line.contains("INFO: ") || line.contains("ERROR: ") {
+            self.is_in_good_action = line.contains("INFO: From ");
+        }
         if let Some(link) = failed_link(line) {
             self.start_link(link);
             self.read_command(line);
-        } else if line.contains("Build did NOT complete") || line.contains("Build completed") {
+        } else if CLOSINGS.iter().any(|words| line.contains(words)) {
             self.end_link();
             self.read_closing(line);
         } else if let Some(error) = error_in(line) {
@@ -89,13 +99,15 @@ impl LogParser {
             if line.contains("Build completed") {
                 self.add_error(line.trim());
             }
+        } else if self.log.other_error.as_ref().is_some_and(ends_a_build) {
+            self.log.result = BuildResult::Failed;
         } else if self.log.result != BuildResult::Failed {
             self.log.result = BuildResult::Succeeded;
-            // Bazel got over these, and so did any action that printed a linker's error.
+            // Bazel got over this, and so did any action that printed a linker's error and succeeded.
             self.log.other_error = None;
-            self.log
-                .links
-                .retain(|link| link.has_heading() || link.message.has_complaints());
+            self.log.links.retain(|link| {
+                link.has_heading() || (link.message.has_complaints() && !link.is_in_good_action)
+            });
         }
     }
 
@@ -167,6 +179,11 @@ impl LogParser {
         }
         true
     }
+}
+
+/// So that a good closing line after it belongs to another command.
+fn ends_a_build(error: &BuildError) -> bool {
+    error.phase.is_some() || CRASHES.iter().any(|words| error.text.starts_with(words))
 }
 
 fn error_in(line: &str) -> Option<&str> {

@@ -16,7 +16,7 @@ const KEYWORDS: &str = "\
     ERROR|ndefined|eferenced|n function|efinition|uplicate symbol|cannot find|unable to find|\
     not found|cannot open|LNK|.params|signal|Killed|Build |error|Error|defined |>>>|&gt;|stderr (|\
     exceeds maximum|Elapsed|ibrary not|fatal|FATAL|FAILED|Analysis|Analyzing|Loading:|Invocation ID|\
-    main repo mapping|terminated|nterrupt|relocation|ld: |ld.bfd|ld.gold|fault|Abort|exit ";
+    main repo mapping|INFO: From|terminated|nterrupt|relocation|ld: |ld.bfd|ld.gold|fault|Abort|exit ";
 const TRAILING_LINES: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

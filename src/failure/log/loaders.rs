@@ -22,6 +22,10 @@ impl LogParser {
             }];
             return true;
         }
+        if line.contains("' not found (required by ") && !line.contains("weak version") {
+            self.current(true).message.add_unknown_line(line);
+            return true;
+        }
         let Some(found) = missing_symbol(line) else {
             return false;
         };
@@ -40,6 +44,9 @@ impl LogParser {
 }
 
 fn missing_library(line: &str) -> Option<&str> {
+    if let Some((_, name)) = line.split_once("Library not loaded: ") {
+        return name.split_whitespace().next();
+    }
     let (before, _) = line.split_once(": cannot open shared object file")?;
     if !line.contains("error while loading") && !line.contains("Error: ") {
         return None;
@@ -49,7 +56,7 @@ fn missing_library(line: &str) -> Option<&str> {
 
 fn missing_symbol(line: &str) -> Option<regex::Captures<'_>> {
     let is_linker =
-        line.contains("error: undefined") || line.contains("mold:") || line.contains("warning:");
+        line.contains("error: undefined") || line.contains("mold:") || line.contains("warning: ");
     let shape = if line.contains(": undefined symbol: ") && !is_linker {
         pattern!(
             r"(?<file>[^\s:'\x22(]+): undefined symbol: (?<name>[^\s,'\x22)]+)(?:, version (?<version>\S+))?"

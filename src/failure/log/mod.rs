@@ -38,6 +38,8 @@ pub struct LoggedLink {
     /// The whole command, tool first, from a build event.
     pub command: Vec<String>,
     pub is_load: bool,
+    /// Bazel shows it as the output of an action that succeeded.
+    pub is_in_good_action: bool,
     /// Where Bazel left output that was too long to print.
     pub overflow: Option<PathBuf>,
     pub message: Message,
@@ -191,6 +193,7 @@ struct LogParser {
     is_in_link: bool,
     /// These lines are the command that `--verbose_failures` prints.
     is_in_command: bool,
+    is_in_good_action: bool,
     above: symbols::Above,
     /// Lines of a linker's that are not known to be errors, until its driver says that it failed.
     unclaimed: Vec<String>,
@@ -246,6 +249,7 @@ impl LogParser {
         if self.open_link().is_none_or(|link| link.is_load != is_load) {
             self.start_link(LoggedLink {
                 is_load,
+                is_in_good_action: self.is_in_good_action,
                 ..LoggedLink::default()
             });
         }

@@ -22,7 +22,7 @@ const OUT_OF_MEMORY: [&str; 4] = [
     "unable to execute command: Killed",
     "memory exhausted",
     "out of memory",
-    "std::bad_alloc",
+    "throwing an instance of 'std::bad_alloc'",
 ];
 /// These only repeat, or round off, a complaint above them.
 const AFTERTHOUGHTS: [&str; 10] = [

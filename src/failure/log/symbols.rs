@@ -67,7 +67,7 @@ impl LogParser {
         let (before, after) = line
             .split_once("undefined reference to")
             .or(line.split_once("undefined references to"))?;
-        if line.contains("warning:") {
+        if before.contains("warning: ") {
             return None;
         }
         let mut used = location(
@@ -104,7 +104,7 @@ impl LogParser {
             r"undefined (?:(?:hidden |protected )?symbol|reference(?: due to \S+)?): (.+)"
         )
         .captures(line)?;
-        if line.contains("warning:") {
+        if line.contains("warning: ") {
             self.above = Above::Nothing;
             return Some(());
         }

@@ -332,6 +332,7 @@ fn only_a_log_that_ends_well_is_a_success() {
     let good = "INFO: Build completed successfully, 3 total actions\n";
     for harmless in [
         "ERROR: a download was tried again\n",
+        "INFO: From Executing genrule //:probe:\n/usr/bin/ld: cannot find -lsocket\ncollect2: error: ld returned 1 exit status\n",
         "/usr/bin/ld: warning: a.o: missing .note.GNU-stack section\n/usr/bin/ld: NOTE: it is deprecated\n",
     ] {
         let tail = "Executed 1 out of 1 test: 1 test passes.\n";
@@ -348,13 +349,33 @@ fn only_a_log_that_ends_well_is_a_success() {
         "Server terminated abruptly (error code: 14)",
         "INFO: Build completed, 1 test FAILED, 4 total actions",
         "ld.lld: error: something new",
+        "app: libo.so: version `V1' not found (required by app)",
+        "dyld[7]: Library not loaded: @rpath/libx.dylib",
         "##[error]Process completed with exit code 1.",
         "Analyzing: target //:app (3 packages loaded)",
     ] {
         let log = Log::read(format!("{good}{ending}\n").as_bytes()).unwrap();
         assert!(!log.is_success(), "{ending}");
     }
+    for failed in [
+"ERROR: /w/BUILD:3:8: Executing genrule //:g failed: (Exit 1)\nBuild completed unsuccessfully in 0:01\n".to_owned(),
+"INFO: From Executing genrule //:web:\nBuild completed in 3.2s\n".to_owned(),
+format!("ERROR: --bad :: Unrecognized option: --bad\n{good}"),
+format!("Server terminated abruptly (error code: 14)\n{good}"),
+] { assert!(!Log::read(failed.as_bytes()).unwrap().is_success(), "{failed}"); }
     let retried =
         Log::read(format!("ERROR: Build did NOT complete successfully\n{good}").as_bytes());
     assert_eq!(retried.unwrap().result, BuildResult::Failed);
+}
+
+#[test]
+fn words_inside_a_symbol_say_nothing_about_the_line() {
+    for text in [
+        "ld.lld: error: undefined symbol: warning::Emit()\n>>> referenced by a.cc\n>>> a.o:(std::bad_alloc::bad_alloc())\n",
+        "a.cc:(.text+0x5): undefined reference to `warning::Emit()'\n",
+    ] {
+        let message = super::Message::of_link(text.as_bytes()).unwrap();
+        assert_eq!(message.symbols[0].spelled, "warning::Emit()");
+        assert_eq!(message.killed, None);
+    }
 }
