@@ -73,7 +73,7 @@ pub fn summarize(blob: &Blob) -> Result<Summary> {
     );
     let triple = string(&table, TRIPLE_FIELD, &strings)?.to_str_lossy();
     let has_underscores = triple.contains("-apple-");
-    let mut summary = Summary::new(Format::Intermediate, Machine::from_triple(&triple));
+    let mut summary = Summary::new(Format::Bitcode, Machine::from_triple(&triple));
     let records = table.get(word(&table, SYMBOLS_FIELD)?..).context(DAMAGED)?;
     let count = word(&table, SYMBOL_COUNT_FIELD)?;
     let mut name_bytes = 0;

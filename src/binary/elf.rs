@@ -216,7 +216,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
     fn read_gcc_lto(&self, machine: Machine) -> Result<Summary> {
         let data = self.blob.lazy();
         let sections = self.header.sections(self.endian, &data)?;
-        let mut summary = Summary::new(Format::Intermediate, machine);
+        let mut summary = Summary::new(Format::GccIntermediate, machine);
         for section in sections.iter() {
             let name = sections.section_name(self.endian, section)?;
             if name.starts_with(b".gnu.lto_.symtab") {

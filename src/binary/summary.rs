@@ -11,8 +11,15 @@ pub enum Format {
     Elf,
     MachO,
     Coff,
-    /// LLVM bitcode or gcc's LTO form: symbols, but no code to follow references in.
-    Intermediate,
+    /// This and the next have symbols, but no code to follow references in.
+    Bitcode,
+    GccIntermediate,
+}
+
+impl Format {
+    pub fn is_intermediate(self) -> bool {
+        matches!(self, Self::Bitcode | Self::GccIntermediate)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

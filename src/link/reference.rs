@@ -7,7 +7,7 @@ use anyhow::Result;
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use crate::binary::{Format, Layout, LineTable, ObjectFile, SectionId, Selection};
+use crate::binary::{Layout, LineTable, ObjectFile, SectionId, Selection};
 
 #[derive(Clone, Debug)]
 pub struct Reference {
@@ -92,7 +92,7 @@ pub fn references_in(
 ) -> Result<HashMap<String, Vec<Reference>>> {
     let mut found = HashMap::<_, Vec<_>>::default();
     // Bitcode has no relocations to read.
-    if file.summary(Selection::default())?.format == Format::Intermediate {
+    if file.summary(Selection::default())?.format.is_intermediate() {
         return Ok(found);
     }
     for site in sites(file, &file.layout()?, wanted) {

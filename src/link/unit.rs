@@ -56,7 +56,7 @@ pub struct Unit {
 
 impl Unit {
     pub fn has_relocations(&self) -> bool {
-        self.format != Format::Intermediate
+        !self.format.is_intermediate()
     }
 
     /// For a shared library, the name by which others ask for it.

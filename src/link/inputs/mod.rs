@@ -28,6 +28,8 @@ pub enum Step {
 pub enum Trouble {
     /// No directory has this `-l` library or framework.
     NotFound,
+    /// A static link asks for it, and it is there only as this shared object.
+    OnlyShared(PathBuf),
     Absent,
     Unreadable(String),
     OtherMachine {
@@ -37,6 +39,11 @@ pub enum Trouble {
 }
 
 impl Trouble {
+    /// The search for a library gave the linker nothing.
+    pub fn is_not_found(&self) -> bool {
+        matches!(self, Self::NotFound | Self::OnlyShared(_))
+    }
+
     pub(super) fn of(error: &anyhow::Error) -> Self {
         match error.downcast_ref::<std::io::Error>() {
             Some(error) if error.kind() == std::io::ErrorKind::NotFound => Self::Absent,
@@ -50,6 +57,11 @@ impl fmt::Display for Trouble {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotFound => write!(out, "is not on the link's search path"),
+            Self::OnlyShared(path) => write!(
+                out,
+                "is linked statically, and there is only {}",
+                path.display()
+            ),
             Self::Absent => write!(out, "does not exist"),
             Self::Unreadable(why) => write!(out, "cannot be read: {why}"),
             Self::OtherMachine { found, wanted } => {

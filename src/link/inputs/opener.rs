@@ -118,10 +118,19 @@ impl<'a> Opener<'a> {
                 name,
                 path: None,
                 role: InputRole::Code,
-                trouble: Trouble::NotFound,
+                trouble: self.why_not_found(item),
             }),
             None => self.inputs.lacks_system_libraries = true,
         }
+    }
+
+    fn why_not_found(&self, item: &LineItem) -> Trouble {
+        if let LineItem::Library(name, _) = item
+            && let Some(shared) = self.inputs.search.library(name, self.line.linker, false)
+        {
+            return Trouble::OnlyShared(shared);
+        }
+        Trouble::NotFound
     }
 
     fn add_file(&mut self, name: String, path: &Path, mode: Mode, depth: usize) {

@@ -179,6 +179,7 @@ impl<'a> LineParser<'a> {
             ("allow-shlib-undefined", _) => line.allows_undefined_in_libraries = Some(is_on),
             ("r" | "relocatable" | "warn-unresolved-symbols" | "noinhibit-exec", true) => {
                 line.is_relocatable |= plain.starts_with('r');
+                line.allows_duplicates |= plain == "noinhibit-exec";
                 line.allows_undefined = Some(true);
                 line.allows_undefined_in_libraries = Some(true);
             }
@@ -230,7 +231,7 @@ impl<'a> LineParser<'a> {
                     b"dynamic_lookup" | b"suppress" | b"error" | b"warning"
                 ) =>
             {
-                line.allows_undefined = Some(value != b"error");
+                line.apple_allows_undefined = Some(value != b"error");
             }
             Valued::Keep => line.kept.push(text(value)),
             Valued::Require => line.required.push(text(value)),
@@ -277,6 +278,10 @@ fn read_definition(line: &mut LinkLine, definition: &str) {
             .all(|letter| letter.is_alphanumeric() || letter == '_');
     if is_name {
         line.required.push(target.to_owned());
+    } else if !target.starts_with(|letter: char| letter.is_ascii_digit())
+        || !target.chars().all(char::is_alphanumeric)
+    {
+        line.unknown_options.push(format!("--defsym={definition}"));
     }
 }
 

@@ -92,6 +92,8 @@ pub struct LinkLine {
     pub allows_duplicates: bool,
     /// `None` leaves it to the kind of output.
     pub allows_undefined: Option<bool>,
+    /// `-undefined dynamic_lookup` and the like, which the ELF linkers take for the name of a symbol.
+    pub apple_allows_undefined: Option<bool>,
     pub allows_undefined_in_libraries: Option<bool>,
     pub exports_all: bool,
     pub exported_patterns: Vec<String>,

@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::users::ResolvedLink;
-use crate::binary::{Format, ObjectFile, Selection};
+use crate::binary::{ObjectFile, Selection};
 use crate::link::InputProblem;
 use crate::link::unit::{Key, Unit, UnitId};
 
@@ -50,7 +50,7 @@ pub fn find(link: ResolvedLink<'_>, problems: &mut Vec<InputProblem>) -> Vec<Cla
 /// Two strong definitions are an error unless they are copies of one COMDAT group.
 fn confirm(unit: &Unit, suspects: &HashMap<Key, UnitId>) -> Result<Vec<(String, UnitId)>> {
     let mut folded = HashSet::default();
-    if unit.format != Format::Intermediate {
+    if unit.has_relocations() {
         let layout = unit.file.layout()?;
         for symbol in layout.symbols.iter().filter(|symbol| symbol.global) {
             if symbol

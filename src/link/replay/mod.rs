@@ -96,6 +96,9 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
     if format == Format::MachO {
         line.linker = Linker::Apple;
     }
+    if line.linker == Linker::Apple {
+        line.allows_undefined = line.apple_allows_undefined.or(line.allows_undefined);
+    }
     if !line.linker.is_elf() {
         line.reported_linker = None;
     }
@@ -110,6 +113,14 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
     );
 
     let mut inputs = inputs::load(&line, &toolchain, machine, locate);
+    if line.linker == Linker::Lld {
+        // lld has no plug-in for gcc, and sees no symbol in such an object.
+        for unit in &mut inputs.units {
+            if unit.format == Format::GccIntermediate {
+                unit.entries.clear();
+            }
+        }
+    }
     let required = required_names(&line, &inputs);
     let wanted = wanted_keys(&line, &inputs, &required);
     let given: Vec<_> = line
@@ -254,6 +265,29 @@ fn find_undefined(
     }
 }
 
+/// Some linkers take an archive's member for the sake of a real definition of a common symbol.
+fn may_replace_common(link: ResolvedLink<'_>) -> bool {
+    let mut common = foldhash::HashSet::default();
+    for unit in link.objects() {
+        let entries = link.units[unit].entries.iter();
+        common.extend(
+            entries
+                .filter(|entry| entry.role == Role::Common)
+                .map(|entry| entry.slot),
+        );
+    }
+    if common.is_empty() {
+        return false;
+    }
+    let left = link
+        .units
+        .iter()
+        .zip(&link.resolution.depth)
+        .filter(|(unit, depth)| depth.is_none() && unit.dynamic.is_none());
+    left.flat_map(|(unit, _)| &unit.entries)
+        .any(|entry| entry.role == Role::Defined && common.contains(&entry.slot))
+}
+
 fn assumptions(link: ResolvedLink<'_>, toolchain: &Toolchain) -> Assumptions {
     let line = link.line;
     let mut assumptions = Assumptions::default();
@@ -270,6 +304,11 @@ fn assumptions(link: ResolvedLink<'_>, toolchain: &Toolchain) -> Assumptions {
         .any(|unit| !link.units[unit].has_relocations())
     {
         assumptions.add(Assumption::LinkTimeOptimisation);
+    }
+    if may_replace_common(link) {
+        assumptions.add(Assumption::Flag(
+            "a common symbol that an archive defines too".into(),
+        ));
     }
     if line.linker == Linker::Apple && line.collects_garbage {
         assumptions.add(Assumption::Flag("-dead_strip".into()));
