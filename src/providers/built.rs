@@ -5,7 +5,7 @@ use crate::bazel::{Existence, Kind, Place, Target, modified};
 use crate::binary::Binding;
 use crate::evidence::Assumption;
 use crate::label::{Label, SourcePath};
-use crate::source::{Outline, recorded_inputs};
+use crate::source::{Linkage, Outline, recorded_inputs};
 use crate::symbol::Symbol;
 
 impl<'a> Finder<'a> {
@@ -40,6 +40,14 @@ impl<'a> Finder<'a> {
             provider
                 .assumptions
                 .add(Assumption::OtherConfiguration(provider.target.clone()));
+        }
+        if !is_in_link
+            && let Some(source) = provider.file()
+            && self.modified(source) > modified(&sighting.file.path)
+        {
+            provider
+                .assumptions
+                .add(Assumption::SourceText(Some(provider.target.clone())));
         }
         Some(Ok(provider))
     }
@@ -219,5 +227,6 @@ impl<'a> Finder<'a> {
 }
 
 fn defines(outline: &Outline, symbol: &Symbol) -> bool {
-    outline.entities.iter().any(|entity| entity.defines(symbol))
+    let mut entities = outline.entities.iter();
+    entities.any(|entity| entity.defines(symbol) && entity.linkage == Linkage::External)
 }

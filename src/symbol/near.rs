@@ -237,7 +237,7 @@ fn abi_gap(wanted: &Name, found: &Name, scopes: &Scopes) -> Option<AbiGap> {
 
 /// One name has a library's copy of a standard type where the other has the type itself.
 fn language_gap(wanted: &str, found: &str) -> Option<AbiGap> {
-    const LIBRARIES: &str = "absl|boost|nonstd|std::experimental|fundamentals";
+    const LIBRARIES: &str = "absl|nonstd|std::experimental|fundamentals";
     const TYPES: &str = "string_view|optional|variant|any|nullopt_t|in_place_t|monostate";
     static BACKPORT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(&format!("(?:{LIBRARIES})::({TYPES})")).expect("a valid pattern")
@@ -308,6 +308,11 @@ mod tests {
                 abi(AbiGap::LanguageStandard {
                     wanted_is_newer: false,
                 }),
+            ),
+            (
+                "f(boost::optional<int>)",
+                "f(std::optional<int>)",
+                Some(Difference::Parameters),
             ),
             (
                 "fmt::v9::f(fmt::v9::A)",

@@ -8,6 +8,7 @@ mod formats;
 mod layout;
 mod logs;
 mod manual;
+mod namesakes;
 mod queries;
 mod searches;
 #[path = "../support/mod.rs"]

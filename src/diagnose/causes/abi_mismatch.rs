@@ -30,7 +30,7 @@ pub fn propose_in_link(facts: &Facts<'_>, question: &Question<'_>) -> Option<Pro
 
 fn could_differ(facts: &Facts<'_>, question: &Question<'_>) -> bool {
     let symbol = question.symbol;
-    ["std::", "[abi:", "absl::", "boost::"]
+    ["std::", "[abi:", "absl::"]
         .iter()
         .any(|mark| symbol.demangled.contains(mark))
         || symbol
@@ -143,24 +143,44 @@ fn proposal(facts: &Facts<'_>, question: &Question<'_>, near: &Near) -> Option<P
     ));
     proposal.providers.extend(near.provider.clone());
     let provider = near.provider.as_ref().map(|provider| &provider.target);
+    let user_source = source(facts, question.user.as_ref(), option);
+    let provider_source = source(facts, provider, option);
+    let mut verb = "with";
+    if user_source.is_empty()
+        && provider_source.is_empty()
+        && let Some(other) = other_reading(gap, question, near)
+    {
+        proposal.cite_resemblance();
+        proposal.note(
+            NoteKind::Caution,
+            format!("{other} would give the same two names"),
+        );
+        verb = "as if with";
+    }
     proposal.note(
         NoteKind::Built,
-        format!(
-            "{} with {user_side}{}",
-            question.subject(),
-            source(facts, question.user.as_ref(), option)
-        ),
+        format!("{} {verb} {user_side}{user_source}", question.subject()),
     );
     proposal.note(
         NoteKind::Built,
-        format!(
-            "{} with {provider_side}{}",
-            near.owner(),
-            source(facts, provider, option)
-        ),
+        format!("{} {verb} {provider_side}{provider_source}", near.owner()),
     );
     proposal.advise(advice);
     Some(proposal)
+}
+
+/// A slip in the source that the names cannot tell from this gap.
+fn other_reading(gap: &AbiGap, question: &Question<'_>, near: &Near) -> Option<&'static str> {
+    let names = [&question.symbol.demangled, &near.found.demangled];
+    match gap {
+        AbiGap::StringAbi { .. } if names.iter().all(|name| !name.contains("std::__cxx11::")) => {
+            Some("a definition with another return type than its declaration")
+        }
+        AbiGap::LanguageStandard { .. } => {
+            Some("a definition that spells the type otherwise than its declaration")
+        }
+        _ => None,
+    }
 }
 
 fn source(facts: &Facts<'_>, target: Option<&Label>, option: &str) -> String {

@@ -39,6 +39,15 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             near.location
         ));
     }
+    // A C name has no scope and no parameters to compare, so only the header ties the two together.
+    let is_own_header = near
+        .provider
+        .as_ref()
+        .and_then(|provider| facts.declares(&provider.target, question));
+    let has_scope = !question.symbol.name.scope.is_empty() || !near.found.name.scope.is_empty();
+    if !is_own_header.unwrap_or(!has_scope) {
+        proposal.cite_resemblance();
+    }
     proposal.cite(&near.assumptions);
     proposal.claim(Claim::NoObjectDefines);
     proposal.providers.extend(near.provider.clone());

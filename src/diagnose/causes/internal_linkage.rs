@@ -61,6 +61,11 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         headline,
     );
     proposal.claim(Claim::NoObjectDefines);
+    // Another target's header promises the symbol, so this may be a mere namesake.
+    if facts.declares(owner, question) == Some(false) {
+        proposal.cite_resemblance();
+        proposal.claim(Claim::NoRival);
+    }
     proposal.providers.push(private.provider);
     proposal.note(NoteKind::Defined, format!("at {place}"));
     proposal.advise(advice);

@@ -65,6 +65,9 @@ fn bad_input(facts: &Facts<'_>, input: &BadInput) -> Proposal {
         Trouble::NotFound => format!(
             "install its development package, add -L for its folder, make it a cc_import, or remove {name}"
         ),
+        Trouble::OnlyShared(_) => format!(
+            "install or build its static archive, or take away the -static or -Bstatic that covers {name}"
+        ),
         // A sandbox holds only the files that the action declares.
         Trouble::Absent if input.said.is_some() && facts.is_in_checkout(name) => {
             headline = format!("{name} is in the workspace, but the link was not given it");

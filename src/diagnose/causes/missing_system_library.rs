@@ -24,7 +24,17 @@ pub fn propose_toolchain(facts: &Facts<'_>, question: &Question<'_>) -> Option<P
     {
         return None;
     }
+    if is_declared_here(facts, question) {
+        return None;
+    }
     propose(facts, question)
+}
+
+/// By one of the workspace's own headers, which may mean a function of its own by that name.
+fn is_declared_here(facts: &Facts<'_>, question: &Question<'_>) -> bool {
+    facts
+        .declaration(question)
+        .is_some_and(|declared| !declared.file.is_compiled() && declared.file.repository.is_main())
 }
 
 fn is_distant(provider: &Provider) -> bool {
@@ -93,6 +103,15 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
                 .iter()
                 .map(|library| add_linkopt(facts, dependent, &library.flag).among(libraries.len())),
         );
+    }
+    if best.is_toolchain() && is_declared_here(facts, question) {
+        proposal.cite_resemblance();
+        proposal.note(NoteKind::Caution, "a header of this workspace declares it, so it may be meant to have a definition of its own".to_owned());
+        proposal.remedies = proposal
+            .remedies
+            .iter()
+            .map(Remedy::as_suggestion)
+            .collect();
     }
     if best.is_cpp_runtime() || dependent.is_none() {
         proposal.remedies.push(Remedy::flags(

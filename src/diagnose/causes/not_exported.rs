@@ -11,7 +11,7 @@ use crate::diagnose::proposal::Proposal;
 use crate::diagnose::{Cause, NoteKind};
 use crate::failure::Stage;
 use crate::label::Label;
-use crate::link::Runtime;
+use crate::link::{Runtime, SystemLibrary};
 use crate::providers::Provider;
 
 const MAKE_VISIBLE: &str = "mark it __attribute__((visibility(\"default\")))";
@@ -131,6 +131,14 @@ fn hidden_by_prebuilt(facts: &Facts<'_>, question: &Question<'_>) -> Option<Prop
     let local = namesakes
         .iter()
         .find(|near| near.binding == Binding::Local && facts.is_in_link(&near.file))?;
+    // A library may keep a private copy of what the toolchain offers to all.
+    if facts
+        .system_libraries(question.symbol)
+        .iter()
+        .any(SystemLibrary::is_toolchain)
+    {
+        return None;
+    }
     let place = facts.place(&local.file);
     let headline = format!("{place} does not export what {} needs", question.subject());
     let mut proposal = Proposal::new(
@@ -138,6 +146,9 @@ fn hidden_by_prebuilt(facts: &Facts<'_>, question: &Question<'_>) -> Option<Prop
         question.topics([Topic::Object(place)]),
         headline,
     );
+    if question.symbol.name.parameters.is_none() && question.symbol.name.scope.is_empty() {
+        proposal.cite_resemblance();
+    }
     proposal.providers.extend(facts.provider_of(local));
     proposal.note(
         NoteKind::Why,

@@ -38,6 +38,15 @@ impl<'a> Facts<'a> {
         reached.into_iter().min().map(|(_, owner)| owner)
     }
 
+    /// Whether the header that the user compiled against is a target's own. `None` if no header is known.
+    pub fn declares(&self, target: &Label, question: &Question<'_>) -> Option<bool> {
+        let header = &self.declaration(question)?.file;
+        if header.is_compiled() {
+            return None;
+        }
+        Some(self.header_owners(header).contains(target))
+    }
+
     /// The targets whose public headers in the workspace declare a symbol.
     pub fn declaring_targets(&self, symbol: &Symbol) -> Vec<Label> {
         let mut labels = Vec::new();

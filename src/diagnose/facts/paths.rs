@@ -1,5 +1,7 @@
 //! How two targets stand to each other in the BUILD files.
 
+use std::path::PathBuf;
+
 use super::{Facts, Question};
 use crate::bazel::{Edge, Kind, modified};
 use crate::label::Label;
@@ -68,6 +70,17 @@ impl Facts<'_> {
         targets.path(provider, from, |_| true).is_none()
             && targets.path(from, provider, Edge::can_link).is_none()
             && !targets.breaks_testonly(from, provider)
+    }
+
+    /// A target's BUILD file, if that could not be read in full.
+    pub fn unread_build_file(&self, label: &Label) -> Option<PathBuf> {
+        let workspace = self.workspace();
+        let path = workspace.build_file(&label.package)?;
+        if workspace.gaps.is_unread(&path) {
+            Some(workspace.gaps.shown(&path))
+        } else {
+            None
+        }
     }
 
     /// Whether a target's BUILD file is seen to have changed after the failure.

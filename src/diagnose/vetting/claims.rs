@@ -25,7 +25,11 @@ pub fn check(
     match claim {
         Claim::NoPath { from, to } => match facts.standing(from, to) {
             Standing::Certain(_) | Standing::SameTarget => Err(Objection::PathExists),
-            _ => Ok(Assumptions::default()),
+            _ => Ok(facts
+                .unread_build_file(from)
+                .into_iter()
+                .map(Assumption::UnreadFile)
+                .collect()),
         },
         Claim::EditedSince(labels) if labels.iter().any(|label| facts.was_edited_since(label)) => {
             Ok(Assumptions::default())

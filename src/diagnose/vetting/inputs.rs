@@ -6,7 +6,7 @@ use crate::diagnose::proposal::Proposal;
 use crate::diagnose::{Blamed, Cause, Finding, NoteKind};
 use crate::evidence::{Assumption, Warning};
 use crate::failure::BadInput;
-use crate::link::{InputRole, Linker, Trouble};
+use crate::link::{InputRole, Linker};
 use crate::words::listing;
 
 fn unread_inputs<'a>(facts: &Facts<'a>) -> impl Iterator<Item = &'a BadInput> {
@@ -31,7 +31,9 @@ pub fn hangs_on_unread_input(
     finding: &Finding,
 ) -> bool {
     if question.undefined.is_logged {
-        return false;
+        // gold goes on without a library that it cannot find, and then misses all that it defines.
+        return matches!(finding.cause, Cause::NeverDefined | Cause::Unknown)
+            && unread_inputs(facts).any(|input| !input.is_denied);
     }
     if unread_inputs(facts).next().is_some() {
         let mut owners =
@@ -73,7 +75,7 @@ pub fn accept_inputs(
         && !unaccounted.is_empty()
     {
         // A linker stops at a library that it cannot find, and reports no symbol.
-        let stops = unread_inputs(facts).all(|input| input.problem.trouble == Trouble::NotFound)
+        let stops = unread_inputs(facts).all(|input| input.problem.trouble.is_not_found())
             && facts.failure.linker != Some(Linker::Gold);
         if stops {
             first.note(

@@ -1,0 +1,131 @@
+//! Two things with one name are not thereby the same.
+
+use std::time::{Duration, SystemTime};
+
+use crate::support::output_base::set_modified;
+use crate::support::{BIN, Folder};
+
+const BUILD: &str = r#"
+cc_library(name = "api", hdrs = ["api.h"])
+cc_library(name = "lib", srcs = glob(["lib.*"]))
+cc_binary(name = "app", srcs = glob(["main.*"]), deps = [":api", ":lib"])
+"#;
+
+/// Compiles both files, and writes the params file of their link.
+fn program(header: &str, main: (&str, &str), library: (&str, &str)) -> (Folder, String) {
+    let folder = Folder::new();
+    folder
+        .write("MODULE.bazel", "")
+        .write("BUILD", BUILD)
+        .write("api.h", header);
+    let main = folder.compile(
+        "cc -w -fno-builtin",
+        "app",
+        main.0,
+        &format!("#include \"api.h\"\n{}", main.1),
+    );
+    let library = folder.compile("cc -w", "lib", library.0, library.1);
+    let params = folder.params(&format!("{main} {library}"));
+    (folder, params)
+}
+
+/// The cause, the certainty and the first fix's safety.
+fn verdict((folder, params): &(Folder, String)) -> String {
+    let run = folder.run(&format!(
+        "linkdoc explain --no-bazel --format json {params}"
+    ));
+    let finding = &run.exits(1).findings()[0];
+    let parts = [
+        &finding["cause"],
+        &finding["certainty"],
+        &finding["fixes"][0]["safety"],
+    ];
+    parts.map(|part| part.as_str().unwrap()).join(" ")
+}
+
+#[test]
+fn the_workspaces_own_function_does_not_get_the_maths_library() {
+    let main = ("main.c", "int main() { return gamma(41); }");
+    let defined = program(
+        "int gamma(int);",
+        main,
+        ("lib.cc", "int gamma(int) { return 0; }"),
+    );
+    assert_eq!(verdict(&defined), "c-linkage likely manual");
+    let forgotten = program("int gamma(int);", main, ("lib.cc", ""));
+    assert_eq!(verdict(&forgotten), "missing-system-library likely manual");
+}
+
+#[test]
+fn a_namesake_of_what_another_targets_header_declares_proves_nothing() {
+    let private = program(
+        "int setup(void);",
+        ("main.c", "int main() { return setup(); }"),
+        (
+            "lib.c",
+            "static int setup(char *s) { return 0; } int go() { return setup(0); }",
+        ),
+    );
+    assert_eq!(verdict(&private), "internal-linkage likely manual");
+    let in_c = program(
+        "namespace db { int flush(); }",
+        ("main.cc", "int main() { return db::flush(); }"),
+        ("lib.c", "int flush(void *p, int n) { return n; }"),
+    );
+    assert_eq!(verdict(&in_c), "c-linkage likely manual");
+}
+
+#[test]
+fn a_lone_abi_tag_may_be_another_return_type() {
+    let both = program(
+        "struct [[gnu::abi_tag(\"cxx11\")]] Text {}; Text Version();",
+        ("main.cc", "int main() { Version(); }"),
+        ("lib.cc", "const char* Version() { return 0; }"),
+    );
+    assert_eq!(verdict(&both), "abi-mismatch likely manual");
+}
+
+#[test]
+fn a_private_copy_in_a_prebuilt_library_does_not_hide_the_toolchains() {
+    let (folder, params) = program(
+        "",
+        (
+            "main.c",
+            "double cbrt(double); int main() { return cbrt(8); }",
+        ),
+        ("lib.c", ""),
+    );
+    folder.write(
+        "sdk.txt",
+        "static int cbrt(int n) { return n; } int sdk() { return cbrt(1); }",
+    );
+    folder
+        .run("cc -w -fno-builtin -xc -shared -fPIC sdk.txt -o libsdk.so")
+        .exits(0);
+    folder.replace(&params, "lib.o\n", "lib.o\nlibsdk.so\n");
+    assert!(verdict(&(folder, params)).starts_with("missing-system-library"));
+}
+
+#[test]
+fn an_object_older_than_its_source_proves_nothing() {
+    let both = program(
+        "int F();",
+        ("main.cc", "int main() { return F(); }"),
+        ("lib.cc", "int F() { return 0; }"),
+    );
+    let (folder, params) = &both;
+    folder.replace(params, &format!("{BIN}/_objs/lib/lib.o\n"), "");
+    folder.write(
+        "BUILD",
+        BUILD
+            .replace(", \":lib\"", "")
+            .replace("glob([\"lib.*\"])", "[\"lib.cc\"]"),
+    );
+    assert_eq!(verdict(&both), "missing-dep proven safe");
+    let later = SystemTime::now() + Duration::from_secs(60);
+    set_modified(&folder.root.join("lib.cc"), later);
+    assert_eq!(verdict(&both), "missing-dep likely safe");
+    folder.write("lib.cc", "static int F() { return 0; }");
+    set_modified(&folder.root.join("lib.cc"), later);
+    assert!(!verdict(&both).starts_with("missing-dep"));
+}
