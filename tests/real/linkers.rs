@@ -38,6 +38,10 @@ pub fn reported_undefined(folder: &Folder, driver: &str, params: &str) -> Vec<St
 fn own_output_base(top: &Folder) -> OutputBase {
     let base = OutputBase::new(&top.root, "_main");
     base.workspace.write("MODULE.bazel", "");
+    base.base.write(
+        "external/local_config_cc/BUILD",
+        "cc_toolchain_config(name = 'local', tool_paths = {'gcc': '/usr/bin/gcc'})",
+    );
     base
 }
 
