@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use crate::bazel::starlark::BuildFile;
-use crate::bazel::{OutputPath, Place, Workspace};
+use crate::bazel::edit::{self, Change, Value};
+use crate::bazel::{Alone, OutputPath, Place, Workspace};
 use crate::binary::{self, Layout, LineTable, Selection};
-use crate::diagnose::{Change, Value};
+use crate::evidence::Gaps;
 use crate::failure::log::Log;
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{LinkLine, VersionScript, read_arguments, script_inputs};
@@ -63,7 +63,7 @@ fn lines(path: &Path, text: &str) {
 fn builds(text: &str) {
     let target = Package::default().target("t");
     let dep = Package::default().target("d");
-    let _ = BuildFile::parse("BUILD".into(), text.to_owned());
+    let gaps = Gaps::default();
     let _ = Label::parse(text, &target.package);
     let _ = OutputPath::parse(&Place::parse(text).path);
     for change in [
@@ -71,7 +71,7 @@ fn builds(text: &str) {
         Change::Remove(dep),
         Change::SetTrue,
     ] {
-        let _ = crate::fix::edit::apply(text, &target, "deps", &change, &Label::parse);
+        let _ = edit::apply(&Alone::new(&gaps), text, &target, "deps", &change);
     }
 }
 

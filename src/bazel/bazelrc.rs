@@ -1,148 +1,277 @@
-//! The build options in `.bazelrc`, by config.
+//! The rc files, and the options that they give a command.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use super::options::{Options, Setting, settings};
 use crate::binary::read_text;
+use crate::evidence::Gaps;
 
 const MAX_CONFIG_NESTING: usize = 16;
-/// Options whose value may be the next word.
-const OPTIONS_WITH_VALUES: [&str; 6] = [
-    "define",
-    "config",
-    "compilation_mode",
-    "cpu",
-    "compiler",
-    "platforms",
-];
+const SYSTEM_FILE: &str = "/etc/bazel.bazelrc";
+const BY_PLATFORM: &str = "enable_platform_specific_config";
 
-/// An option's name and value. `--define a=b` is `define=a` and `b`.
-pub type Setting = (String, String);
+/// The commands whose lines a build reads. A later one's options win, wherever its lines stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verb {
+    Common,
+    Build,
+    Test,
+}
+
+#[derive(Debug)]
+struct RcLine {
+    verb: Verb,
+    /// Empty for a line with none.
+    config: String,
+    settings: Vec<Setting>,
+    text: String,
+    /// Its file and number.
+    place: String,
+}
 
 #[derive(Debug, Default)]
 pub struct Bazelrc {
-    /// Lines with no config are under the empty name.
-    configs: BTreeMap<String, Vec<Setting>>,
-    /// The build lines with no config, each after its file and number.
-    pub lines: Vec<(String, String)>,
-    /// The files that hold `startup` lines.
+    lines: Vec<RcLine>,
+    /// All that were read, imports too.
+    pub files: Vec<PathBuf>,
+    /// Those that Bazel reads only when `--bazelrc` names them.
+    pub named_files: Vec<PathBuf>,
+    /// Those that hold `startup` lines.
     pub startup_files: Vec<PathBuf>,
 }
 
 impl Bazelrc {
-    pub fn read(root: &Path) -> Self {
+    /// The system's file, the workspace's, the user's, and then any of `others` that those do not import.
+    pub fn read(root: &Path, others: &[PathBuf], gaps: &Gaps) -> Self {
         let mut rc = Self::default();
-        rc.read_file(root, root.join(".bazelrc"), &mut Vec::new());
+        let home = std::env::home_dir().map(|home| home.join(".bazelrc"));
+        for path in [SYSTEM_FILE.into(), root.join(".bazelrc")]
+            .into_iter()
+            .chain(home)
+        {
+            rc.read_file(root, &path, gaps);
+        }
+        for path in others {
+            if rc.read_file(root, path, gaps) {
+                rc.named_files.push(path.clone());
+            }
+        }
+        rc.lines.sort_by_key(|line| line.verb);
         rc
     }
 
-    fn read_file(&mut self, root: &Path, path: PathBuf, seen: &mut Vec<PathBuf>) {
-        if seen.contains(&path) {
-            return;
-        }
-        let Ok(text) = read_text(&path) else {
-            return;
+    /// Returns whether the file is there, and new.
+    fn read_file(&mut self, root: &Path, path: &Path, gaps: &Gaps) -> bool {
+        let Ok(real) = path.canonicalize() else {
+            return false;
         };
-        seen.push(path.clone());
-        let shown = path.strip_prefix(root).unwrap_or(&path).display();
-        for (number, line) in (1..).zip(text.lines()) {
-            if line.starts_with("build ") || line.starts_with("common ") {
-                let place = format!("{shown}:{number}");
-                self.lines.push((place, line.trim().to_owned()));
-            }
+        if self.files.contains(&real) || !real.is_file() {
+            return false;
         }
-        let joined = text.replace("\r\n", "\n").replace("\\\n", " ");
-        for words in joined.lines().filter_map(shlex::split) {
+        self.files.push(real.clone());
+        let text = match read_text(path) {
+            Ok(text) => text,
+            Err(error) => {
+                gaps.record_unread(path, error);
+                return true;
+            }
+        };
+        let shown = path.strip_prefix(root).unwrap_or(path).display();
+        for (number, text) in logical_lines(&text) {
+            let Some(words) = shlex::split(&text) else {
+                continue;
+            };
             let Some((command, options)) = words.split_first() else {
                 continue;
             };
-            match command.split_once(':').unwrap_or((command, "")) {
-                ("import" | "try-import", _) => {
+            let (command, config) = command.split_once(':').unwrap_or((command, ""));
+            let verb = match command {
+                "always" | "common" => Verb::Common,
+                "build" => Verb::Build,
+                "test" => Verb::Test,
+                "import" | "try-import" => {
                     for name in options {
-                        let imported = root.join(name.trim_start_matches("%workspace%/"));
-                        self.read_file(root, imported, seen);
+                        self.read_file(root, &in_workspace(root, name), gaps);
                     }
+                    continue;
                 }
-                ("startup", _) => self.startup_files.push(path.clone()),
-                ("build" | "common" | "always", config) => self
-                    .configs
-                    .entry(config.to_owned())
-                    .or_default()
-                    .extend(settings(options)),
-                _ => {}
-            }
+                "startup" => {
+                    self.startup_files.push(real.clone());
+                    continue;
+                }
+                _ => continue,
+            };
+            self.lines.push(RcLine {
+                verb,
+                config: config.to_owned(),
+                settings: settings(options),
+                text,
+                place: format!("{shown}:{number}"),
+            });
         }
+        true
     }
 
-    pub fn config_names(&self) -> impl Iterator<Item = &str> {
-        self.configs
-            .keys()
-            .map(String::as_str)
-            .filter(|name| !name.is_empty())
+    /// The last line that every build reads and that holds `word`, for a sentence.
+    pub fn line_with(&self, word: &str) -> Option<String> {
+        let mut lines = self
+            .lines
+            .iter()
+            .filter(|line| line.config.is_empty() && line.verb <= Verb::Build);
+        let line = lines.rfind(|line| line.text.contains(word))?;
+        Some(format!("`{}` at {}", line.text, line.place))
     }
 
-    /// What a build gets from the unconditional lines followed by `more`. The last value of an
-    /// option wins.
-    pub fn effective(&self, more: &[Setting]) -> BTreeMap<String, String> {
-        let mut values = BTreeMap::new();
-        for settings in [self.configs.get("").map_or(&[][..], Vec::as_slice), more] {
-            self.apply(settings, &mut values, &mut Vec::new());
+    pub fn config_names(&self, verb: Verb) -> Vec<&str> {
+        let lines = self
+            .lines
+            .iter()
+            .filter(|line| line.verb <= verb && !line.config.is_empty());
+        let mut names: Vec<_> = lines.map(|line| line.config.as_str()).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// Those of a plain build on this machine.
+    pub fn defaults(&self) -> Options {
+        self.options(Verb::Build, std::env::consts::OS, &[])
+    }
+
+    /// `host` is the system that Bazel ran on, as it names the config for it.
+    pub fn options(&self, verb: Verb, host: &str, typed: &[Setting]) -> Options {
+        let mut all = Vec::new();
+        for setting in self.of_config("", verb).chain(typed) {
+            self.expand(setting, verb, &mut all, &mut Vec::new());
         }
-        values
+        if let Some(last) = all.iter().rposition(|setting| setting.name == BY_PLATFORM)
+            && all[last].has_value("true")
+        {
+            let later = all.split_off(last + 1);
+            self.expand(
+                &Setting::new("config", host),
+                verb,
+                &mut all,
+                &mut Vec::new(),
+            );
+            all.extend(later);
+        }
+        let mut options = Options::default();
+        for setting in all {
+            options.push(setting);
+        }
+        options
     }
 
-    fn apply<'a>(
-        &'a self,
-        settings: &'a [Setting],
-        values: &mut BTreeMap<String, String>,
-        open: &mut Vec<&'a str>,
+    /// What `--config=name` stands for.
+    pub fn config(&self, name: &str, verb: Verb) -> Vec<Setting> {
+        let mut all = Vec::new();
+        self.expand(
+            &Setting::new("config", name),
+            verb,
+            &mut all,
+            &mut Vec::new(),
+        );
+        all
+    }
+
+    fn of_config<'a>(&'a self, name: &'a str, verb: Verb) -> impl Iterator<Item = &'a Setting> {
+        let lines = self
+            .lines
+            .iter()
+            .filter(move |line| line.verb <= verb && line.config == name);
+        lines.flat_map(|line| &line.settings)
+    }
+
+    fn expand(
+        &self,
+        setting: &Setting,
+        verb: Verb,
+        all: &mut Vec<Setting>,
+        open: &mut Vec<String>,
     ) {
-        for (name, value) in settings {
-            if name == "config"
-                && let Some(inner) = self.configs.get(value)
-                && !open.contains(&value.as_str())
-                && open.len() < MAX_CONFIG_NESTING
-            {
-                open.push(value);
-                self.apply(inner, values, open);
-                open.pop();
-            } else {
-                values.insert(name.clone(), value.clone());
-            }
+        // Configs that each name the next one twice would never end.
+        const MAX_SETTINGS: usize = 10_000;
+        all.push(setting.clone());
+        let name = &setting.value;
+        if setting.name != "config"
+            || name.is_empty()
+            || open.contains(name)
+            || open.len() >= MAX_CONFIG_NESTING
+            || all.len() > MAX_SETTINGS
+        {
+            return;
         }
+        open.push(name.clone());
+        for inner in self.of_config(name, verb) {
+            self.expand(inner, verb, all, open);
+        }
+        open.pop();
     }
 }
 
-pub fn settings(options: &[String]) -> Vec<Setting> {
-    let mut found = Vec::new();
-    let mut rest = options.iter();
-    while let Some(word) = rest.next() {
-        let option = match word.strip_prefix("--") {
-            Some(option) => option,
-            None if word == "-c" => "compilation_mode",
-            None => continue,
-        };
-        let takes_next = OPTIONS_WITH_VALUES.contains(&option);
-        let (name, value) = match option.split_once('=') {
-            Some(pair) => pair,
-            None if takes_next => (option, rest.next().map_or("", String::as_str)),
-            None => option
-                .strip_prefix("no")
-                .map_or((option, "true"), |name| (name, "false")),
-        };
-        found.push(setting(name, value));
-    }
-    found
+/// A path as an rc file writes it.
+pub fn in_workspace(root: &Path, path: &str) -> PathBuf {
+    root.join(path.trim_start_matches("%workspace%/"))
 }
 
-pub fn setting(name: &str, value: &str) -> Setting {
-    if name == "define"
-        && let Some((key, value)) = value.split_once('=')
-    {
-        (format!("define={key}"), value.to_owned())
-    } else if matches!(value, "True" | "False") {
-        (name.to_owned(), value.to_lowercase())
-    } else {
-        (name.to_owned(), value.to_owned())
+/// Each with its number. A backslash at the end joins a line to the next.
+fn logical_lines(text: &str) -> Vec<(usize, String)> {
+    let mut lines: Vec<(usize, String)> = Vec::new();
+    let mut goes_on = false;
+    for (number, line) in (1..).zip(text.lines()) {
+        let own = line.strip_suffix('\\').unwrap_or(line);
+        match lines.last_mut() {
+            Some((_, earlier)) if goes_on => earlier.push_str(own),
+            _ => lines.push((number, own.trim_start().to_owned())),
+        }
+        goes_on = line.ends_with('\\');
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn value_of_a(text: &str, verb: Verb, typed: &[&str]) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(".bazelrc"), text).unwrap();
+        std::fs::write(folder.path().join("more.rc"), "build --define a=imported\n").unwrap();
+        let rc = Bazelrc::read(folder.path(), &[], &Gaps::default());
+        let typed: Vec<_> = typed.iter().map(ToString::to_string).collect();
+        rc.options(verb, "linux", &settings(&typed))
+            .last("define=a")
+            .unwrap()
+            .to_owned()
+    }
+
+    #[test]
+    fn applies_lines_in_the_order_that_bazel_does() {
+        let both = "test --define=a=test\nbuild --define=a=build\ncommon --define=a=common\n";
+        assert_eq!(value_of_a(both, Verb::Build, &[]), "build");
+        assert_eq!(value_of_a(both, Verb::Test, &[]), "test");
+        assert_eq!(
+            value_of_a(both, Verb::Test, &["--define", "a=typed"]),
+            "typed"
+        );
+        let import = "build --define=a=own\r\ntry-import %workspace%/none.rc\r\nimport %workspace%/more.rc\r\n";
+        assert_eq!(value_of_a(import, Verb::Build, &[]), "imported");
+        let configs = "build:x --config=y \\\n  --config=x\nbuild:y --define=a=y # it's y\nbuild --define=a=plain\n";
+        assert_eq!(value_of_a(configs, Verb::Build, &["--config=x"]), "y");
+    }
+
+    #[test]
+    fn expands_the_platforms_config_where_it_is_turned_on() {
+        let start = "build:linux --define=a=linux\nbuild:macos --define=a=macos\nbuild --define=a=early\nbuild --enable_platform_specific_config\n";
+        assert_eq!(value_of_a(start, Verb::Build, &[]), "linux");
+        assert_eq!(
+            value_of_a(&format!("{start}build --define=a=late"), Verb::Build, &[]),
+            "late"
+        );
+        assert_eq!(
+            value_of_a(start, Verb::Build, &["--noenable_platform_specific_config"]),
+            "early"
+        );
     }
 }

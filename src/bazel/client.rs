@@ -8,14 +8,21 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::{BString, ByteSlice};
 use serde::Deserialize;
 
-use super::bazelrc::Bazelrc;
-use super::server::startup_options;
+use super::options::settings;
 use super::{Workspace, server};
 use crate::label::Label;
 
 /// With `--keep_going`, the exit code of an answer that lacks some parts.
 const PARTIAL_ANSWER: i32 = 3;
 const LOCK_IS_HELD: i32 = 9;
+/// An rc file's `build` lines apply to a question too, and it must not overwrite or send a build's events.
+const QUIET_OPTIONS: [&str; 5] = [
+    "--nofetch",
+    "--bes_backend=",
+    "--build_event_binary_file=",
+    "--build_event_json_file=",
+    "--build_event_text_file=",
+];
 
 #[derive(Clone, Debug)]
 pub struct Bazel {
@@ -126,10 +133,10 @@ impl Bazel {
             .next()
             .unwrap_or("");
         let is_old = major.parse::<u32>().is_ok_and(|major| major < 8);
-        let options = Bazelrc::read(root).effective(&[]);
-        let opts_in = options
-            .get("incompatible_use_plus_in_repo_names")
-            .is_some_and(|value| value == "true");
+        let opts_in = workspace
+            .options
+            .is_on("incompatible_use_plus_in_repo_names")
+            == Some(true);
         Ok(if is_old && !opts_in { '~' } else { '+' })
     }
 
@@ -163,7 +170,8 @@ impl Bazel {
         run
     }
 
-    pub(super) fn ask(&self, workspace: &Workspace, arguments: &[&str]) -> Result<String> {
+    /// Asks with the flags of the server's latest command, since others would cost it its caches.
+    fn ask(&self, workspace: &Workspace, arguments: &[&str], flags: &[String]) -> Result<String> {
         let _phase = tracing::debug_span!("asking Bazel", ?arguments).entered();
         let root = workspace.require_root()?;
         let base = workspace
@@ -173,11 +181,18 @@ impl Bazel {
             workspace.original().is_none(),
             "the output base belongs to another workspace"
         );
+        let repeated = server::repetition(root, base, &self.command[1..], &workspace.gaps)?;
+        let had = settings(&repeated.flags);
+        ensure!(
+            settings(flags).iter().all(|setting| had.contains(setting)),
+            "its latest command had other flags"
+        );
         let mut command = self.start(root);
         command
-            .args(startup_options(root, base)?)
+            .args(repeated.startup_options)
             .args(arguments)
-            .arg("--nofetch");
+            .args(repeated.flags)
+            .args(QUIET_OPTIONS);
         keep_last_build_log(workspace);
         let output = command.output().with_context(|| self.cannot_run())?;
         let complaints = output.stderr.to_str_lossy();
@@ -208,15 +223,14 @@ impl Bazel {
         flags: &[String],
     ) -> Result<Vec<Vec<BString>>> {
         let expression = format!("mnemonic('CppLink|ObjcLink', '{target}')");
-        let mut arguments = vec![
+        let arguments = [
             "aquery",
             &expression,
             "--output=jsonproto",
             "--noinclude_artifacts",
             "--noallow_analysis_cache_discard",
         ];
-        arguments.extend(flags.iter().map(String::as_str));
-        let graph: ActionGraph = serde_json::from_str(&self.ask(workspace, &arguments)?)?;
+        let graph: ActionGraph = serde_json::from_str(&self.ask(workspace, &arguments, flags)?)?;
         let mut lines = Vec::new();
         for action in graph.actions {
             lines.push(action.arguments.into_iter().map(BString::from).collect());

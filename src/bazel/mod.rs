@@ -1,8 +1,11 @@
-//! The output tree, BUILD syntax, the Bazel client, build events and the target graph.
+//! The output tree, Starlark, the Bazel client, build events and the target graph.
 
 mod bazelrc;
 mod client;
+pub mod edit;
 pub mod events;
+mod invocation;
+mod options;
 mod output_base;
 mod outputs;
 mod place;
@@ -13,9 +16,14 @@ mod targets;
 mod walk;
 mod workspace;
 
+pub use bazelrc::Verb;
 pub use client::Bazel;
+pub use invocation::Invocation;
 pub use output_base::{DetectedToolchain, OutputBase};
 pub use outputs::{OutputTree, modified, newest};
 pub use place::{Configuration, OutputPath, PARAMS_PATTERN, Place, split_at_objects};
-pub use targets::{Edge, Existence, Kind, Switch, Target, Targets};
+#[cfg(any(test, fuzzing))]
+pub use repositories::Alone;
+pub use starlark::Kind;
+pub use targets::{Edge, Existence, Requirement, Setup, Target, Targets};
 pub use workspace::Workspace;

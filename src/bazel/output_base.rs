@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
-use super::starlark::BuildFile;
+use super::starlark::Declaration;
 use super::{OutputTree, modified};
 use crate::binary::read_text;
 
@@ -107,25 +107,21 @@ pub struct DetectedToolchain {
 
 impl DetectedToolchain {
     /// From the BUILD file of `local_config_cc`.
-    pub(super) fn of(file: &BuildFile) -> Option<Self> {
-        for call in &file.calls {
-            let Some(tools) = call.arguments.get("tool_paths") else {
-                continue;
-            };
-            let driver = tools
-                .values
-                .texts()
-                .find_map(|entry| entry.strip_prefix("gcc="))?;
-            let flags = call
-                .arguments
-                .get("link_flags")
-                .into_iter()
-                .flat_map(|flags| flags.values.texts());
-            return Some(Self {
-                driver: driver.into(),
-                link_flags: flags.map(str::to_owned).collect(),
-            });
-        }
-        None
+    pub(super) fn of(calls: &[Declaration]) -> Option<Self> {
+        let call = calls
+            .iter()
+            .find(|call| call.attributes.contains_key("tool_paths"))?;
+        let driver = call.attributes["tool_paths"]
+            .texts()
+            .find_map(|entry| entry.strip_prefix("gcc="))?;
+        let flags = call
+            .attributes
+            .get("link_flags")
+            .into_iter()
+            .flat_map(|flags| flags.texts());
+        Some(Self {
+            driver: driver.into(),
+            link_flags: flags.map(str::to_owned).collect(),
+        })
     }
 }

@@ -115,13 +115,27 @@ impl Configuration {
         &self.0
     }
 
-    /// The flag for the compilation mode that Bazel wrote into the name.
-    pub fn mode_flag(&self) -> Option<String> {
-        let mode = self
-            .0
+    /// The compilation mode that Bazel wrote into the name.
+    pub fn mode(&self) -> Option<&str> {
+        self.0
             .split('-')
-            .find(|word| ["opt", "dbg", "fastbuild"].contains(word))?;
-        Some(format!("--compilation_mode={mode}"))
+            .find(|word| ["opt", "dbg", "fastbuild"].contains(word))
+    }
+
+    pub fn mode_flag(&self) -> Option<String> {
+        Some(format!("--compilation_mode={}", self.mode()?))
+    }
+
+    /// The value of `--cpu`, which comes before the mode.
+    pub fn cpu(&self) -> Option<&str> {
+        Some(self.0.split_once(&format!("-{}", self.mode()?))?.0)
+    }
+
+    /// Whether it is a tool's, or a transition's, so that its options are not the command's own.
+    pub fn is_transitioned(&self) -> bool {
+        self.0
+            .split('-')
+            .any(|word| matches!(word, "exec" | "host" | "ST"))
     }
 }
 

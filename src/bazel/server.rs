@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
 use super::bazelrc::Bazelrc;
+use super::invocation::{Invocation, SERVER_LOG};
+use super::repositories::MARKERS;
 use super::{OutputBase, modified};
 use crate::binary::read_text;
+use crate::evidence::Gaps;
 
 /// Startup options that may differ from the server's without a restart.
 const FREE_OPTIONS: [&str; 7] = [
@@ -20,6 +23,8 @@ const FREE_OPTIONS: [&str; 7] = [
 ];
 /// With the server's install base, another release of Bazel refuses to run instead of replacing the server.
 const PINNED_OPTIONS: [&str; 3] = ["output_user_root", "output_base", "install_base"];
+/// With another value of one, Bazel sets up its C++ toolchain again.
+const TOOLCHAIN_VARIABLES: [&str; 2] = ["CC", "BAZEL_LINKOPTS"];
 const COMMAND_LINE: &str = "server/cmdline";
 
 fn is_running(base: &OutputBase) -> bool {
@@ -38,29 +43,109 @@ fn is_running(base: &OutputBase) -> bool {
 pub fn release(root: &Path, base: &OutputBase) -> Option<String> {
     let is_current =
         modified(&root.join(".bazelversion")) < modified(&base.path.join(COMMAND_LINE));
-    if !is_current || startup_options(root, base).is_err() {
+    if !is_current || !is_running(base) {
         return None;
     }
     read_text(&base.path.join("install/build-label.txt")).ok()
 }
 
-/// The options that reach the running server as it is.
-pub fn startup_options(root: &Path, base: &OutputBase) -> Result<Vec<String>> {
+/// What a question has to repeat, so that the server and its analysis cache stay as they are.
+pub struct Repetition {
+    pub startup_options: Vec<String>,
+    pub flags: Vec<String>,
+}
+
+/// Fails unless the latest command is on record, and all that it read is as it was. `typed` are the startup options in `--bazel`.
+pub fn repetition(
+    root: &Path,
+    base: &OutputBase,
+    typed: &[String],
+    gaps: &Gaps,
+) -> Result<Repetition> {
     ensure!(
         is_running(base),
         "its server is not running; any Bazel command starts it"
     );
+    let last = Invocation::last_analysis(base).context("its server has built nothing yet")?;
+    let rc = Bazelrc::read(root, &last.rc_files, gaps);
+    let were_read: Vec<_> = last
+        .rc_files
+        .iter()
+        .flat_map(|path| path.canonicalize())
+        .collect();
+    let asked = modified(&base.path.join(SERVER_LOG));
+    for path in &rc.files {
+        ensure!(
+            were_read.contains(path),
+            "its latest command did not read {}",
+            path.display()
+        );
+    }
+    for path in rc
+        .files
+        .iter()
+        .cloned()
+        .chain(MARKERS.map(|name| root.join(name)))
+        .chain([root.join(".bazelversion")])
+    {
+        ensure!(
+            modified(&path) <= asked,
+            "{} has changed since its latest command",
+            path.display()
+        );
+    }
+    for name in TOOLCHAIN_VARIABLES {
+        ensure!(
+            last.variable(name) == std::env::var(name).ok().as_deref(),
+            "its latest command had another {name}"
+        );
+    }
+    let mut startup_options = startup_options(base, &rc, typed)?;
+    startup_options.extend(
+        rc.named_files
+            .iter()
+            .map(|path| format!("--bazelrc={}", path.display())),
+    );
+    for path in typed
+        .iter()
+        .filter_map(|option| option.strip_prefix("--bazelrc="))
+    {
+        let is_known = root
+            .join(path)
+            .canonicalize()
+            .is_ok_and(|path| were_read.contains(&path));
+        ensure!(is_known, "its latest command did not read {path}");
+    }
+    Ok(Repetition {
+        startup_options,
+        flags: last.flags,
+    })
+}
+
+/// The options that reach the running server as it is.
+fn startup_options(base: &OutputBase, rc: &Bazelrc, typed: &[String]) -> Result<Vec<String>> {
     let command_line = base.path.join(COMMAND_LINE);
     let started = modified(&command_line);
     ensure!(
-        Bazelrc::read(root)
-            .startup_files
+        rc.startup_files
             .iter()
             .all(|path| modified(path) <= started),
         "the startup options may have changed, which would restart its server"
     );
     let text = read_text(&command_line)?;
     let arguments: Vec<_> = text.split('\0').collect();
+    for option in typed {
+        let name = option
+            .trim_start_matches("--")
+            .split('=')
+            .next()
+            .unwrap_or(option);
+        let is_free = name == "bazelrc" || FREE_OPTIONS.contains(&name);
+        ensure!(
+            is_free || arguments.contains(&option.as_str()),
+            "its server was not started with {option}"
+        );
+    }
     let mut names = PINNED_OPTIONS.map(str::to_owned).to_vec();
     names.extend(typed_options(&arguments));
     let mut options = vec!["--noblock_for_lock".to_owned()];

@@ -7,9 +7,11 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
+use super::bazelrc::Bazelrc;
+use super::options::Options;
 use super::place::OUT;
-use super::repositories::Repositories;
-use super::starlark::BuildFile;
+use super::repositories::{Alone, MARKERS, Repositories, has_marker, run_file};
+use super::starlark::{BuildFile, Modules, Surroundings, Values};
 use super::walk::{Listing, is_system_folder, walk};
 use super::{
     Configuration, DetectedToolchain, OutputBase, OutputPath, OutputTree, Place, modified,
@@ -18,8 +20,6 @@ use crate::binary::{ObjectFile, read_text};
 use crate::evidence::{Gap, Gaps};
 use crate::label::{Label, Package, Repository, SourcePath};
 
-const MARKERS: [&str; 4] = ["MODULE.bazel", "REPO.bazel", "WORKSPACE", "WORKSPACE.bazel"];
-
 #[derive(Debug, Default)]
 pub struct Workspace {
     pub root: Option<PathBuf>,
@@ -27,19 +27,17 @@ pub struct Workspace {
     pub repositories: Repositories,
     /// Whatever reads from this workspace records here what it could not.
     pub gaps: Gaps,
+    pub bazelrc: Bazelrc,
+    /// What the rc files give every build.
+    pub options: Options,
+    modules: Modules,
     detected: OnceLock<Option<DetectedToolchain>>,
-}
-
-fn is_root(directory: &Path) -> bool {
-    MARKERS
-        .iter()
-        .any(|marker| directory.join(marker).is_file())
 }
 
 fn enclosing_root(directory: &Path) -> Option<PathBuf> {
     directory
         .ancestors()
-        .find(|directory| is_root(directory))?
+        .find(|directory| has_marker(directory))?
         .canonicalize()
         .ok()
 }
@@ -105,12 +103,19 @@ impl Workspace {
         prefixes.extend(base.map(|base| (base.path.clone(), PathBuf::new())));
         prefixes.extend(root.clone().map(|root| (root, PathBuf::new())));
         let gaps = Gaps::new(prefixes);
-        let repositories = Repositories::read(root.as_deref(), base, &gaps);
+        let bazelrc = root
+            .as_ref()
+            .map_or_else(Bazelrc::default, |root| Bazelrc::read(root, &[], &gaps));
+        let (options, modules) = (bazelrc.defaults(), Modules::default());
+        let repositories = Repositories::read(root.as_deref(), base, &options, &modules, &gaps);
         Self {
             root,
             outputs,
             repositories,
             gaps,
+            bazelrc,
+            options,
+            modules,
             detected: OnceLock::new(),
         }
     }
@@ -293,6 +298,15 @@ impl Workspace {
         })
     }
 
+    /// A generated file, by the path that its label gives it.
+    pub fn generated_at(&self, path: &Path) -> Option<SourcePath> {
+        let output = OutputPath::parse(&Place::parse(path.to_str()?).path)?;
+        Some(SourcePath {
+            repository: self.repositories.of_directory(&output.repository),
+            path: output.path.into(),
+        })
+    }
+
     pub fn disk_path(&self, source: &SourcePath) -> Option<PathBuf> {
         Some(
             self.repositories
@@ -320,27 +334,56 @@ impl Workspace {
                 .is_none_or(|base| !real.starts_with(&base.path))
     }
 
+    /// `None` where Bazel sees no package.
     pub fn build_file(&self, package: &Package) -> Option<PathBuf> {
         let directory = self
             .repositories
             .root(&package.repository)?
             .join(&*package.path);
-        BuildFile::NAMES
+        if package.path.is_empty()
+            && let Some(file) = self.repositories.top_build_file(&package.repository)
+        {
+            return self.disk_path(&file.as_source());
+        }
+        let path = BuildFile::NAMES
             .iter()
             .map(|name| directory.join(name))
-            .find(|path| path.is_file())
+            .find(|path| path.is_file())?;
+        if self.is_ignored(&package.repository, Path::new(&*package.path))
+            || self.is_deleted(package)
+        {
+            return None;
+        }
+        Some(path)
+    }
+
+    /// The folder at or above a package that has a workspace file, though it is not its repository's root.
+    pub fn nested_root(&self, package: &Package) -> Option<PathBuf> {
+        let root = self.repositories.root(&package.repository)?;
+        let mut folders = Path::new(&*package.path)
+            .ancestors()
+            .filter(|folder| !folder.as_os_str().is_empty());
+        folders
+            .find(|folder| has_marker(&root.join(folder)))
+            .map(Path::to_owned)
+    }
+
+    fn is_deleted(&self, package: &Package) -> bool {
+        let mut deleted = self
+            .options
+            .values("deleted_packages")
+            .flat_map(|list| list.split(','));
+        package.repository.is_main()
+            && deleted
+                .any(|path| !path.is_empty() && path.trim_start_matches("//") == &*package.path)
     }
 
     /// Reads a label as a file in `base` writes it, with the repository under the workspace's own name for it.
     pub fn label(&self, text: &str, base: &Package) -> Option<Label> {
-        let mut label = Label::parse(text, base)?;
-        label.package.repository =
-            self.repositories
-                .resolve(&label.package.repository, &base.repository, &self.gaps);
-        Some(label)
+        self.repositories.label(text, base, &self.gaps)
     }
 
-    /// A repository's files with accepted names, without ignored folders, nested repositories and system folders.
+    /// A repository's files with accepted names, without ignored folders, mounted repositories and system folders.
     pub fn files(
         &self,
         repository: &Repository,
@@ -352,16 +395,16 @@ impl Workspace {
         if !repository.is_main() && !self.may_walk(root) {
             return Vec::new();
         }
-        let ignored = self.ignored_folders(root);
+        let mut skipped = vec![root.join(".git"), root.join(OUT)];
+        skipped.extend(self.output_base().map(|base| base.path.clone()));
         let paths = walk(
             root,
             &self.gaps,
             &|directory: &Path, listing: &mut Listing| {
-                let has_marker = listing
-                    .files
-                    .iter()
-                    .any(|name| MARKERS.iter().any(|marker| name == *marker));
-                if directory != root && has_marker {
+                if directory != root
+                    && self.repositories.is_mounted(directory)
+                    && has_marker(directory)
+                {
                     *listing = Listing::default();
                     return;
                 }
@@ -378,9 +421,11 @@ impl Workspace {
                     }
                 }
                 listing.files.retain(|name| accepts(name));
-                listing
-                    .directories
-                    .retain(|name| !ignored.contains(&directory.join(name)));
+                let inside = directory.strip_prefix(root).unwrap_or(directory);
+                listing.directories.retain(|name| {
+                    !skipped.contains(&directory.join(name))
+                        && !self.is_ignored(repository, &inside.join(name))
+                });
             },
         );
         let inside = paths.iter().flat_map(|path| path.strip_prefix(root));
@@ -411,19 +456,6 @@ impl Workspace {
         false
     }
 
-    fn ignored_folders(&self, root: &Path) -> Vec<PathBuf> {
-        let mut ignored = vec![root.join(".git"), root.join(OUT)];
-        ignored.extend(self.output_base().map(|base| base.path.clone()));
-        let list = root.join(".bazelignore");
-        if list.exists()
-            && let Some(text) = self.read_text(&list)
-        {
-            let names = text.lines().map(str::trim).filter(|line| !line.is_empty());
-            ignored.extend(names.map(|name| root.join(name)));
-        }
-        ignored
-    }
-
     pub fn detected_toolchain(&self) -> Option<&DetectedToolchain> {
         self.detected
             .get_or_init(|| self.read_detected_toolchain())
@@ -439,8 +471,41 @@ impl Workspace {
         }
         // A workspace that moved to Bzlmod has one of each kind.
         let path = super::newest(files)?;
-        let file =
-            BuildFile::read(&path).inspect_err(|error| self.gaps.record_unread(&path, error));
-        DetectedToolchain::of(&file.ok()?)
+        DetectedToolchain::of(&run_file(&Alone::new(&self.gaps), path.parent()?, "BUILD"))
+    }
+}
+
+impl Surroundings for Workspace {
+    fn label(&self, text: &str, base: &Package) -> Option<Label> {
+        Self::label(self, text, base)
+    }
+
+    fn root(&self, repository: &Repository) -> Option<PathBuf> {
+        self.repositories.root(repository).map(Path::to_owned)
+    }
+
+    fn module_name(&self, repository: &Repository) -> String {
+        self.repositories.module_name(repository).to_owned()
+    }
+
+    fn is_ignored(&self, repository: &Repository, folder: &Path) -> bool {
+        self.repositories
+            .policy(repository, &self.gaps)
+            .is_some_and(|policy| policy.ignores(folder))
+    }
+
+    fn repository_default(&self, repository: &Repository, name: &str) -> Option<&Values> {
+        self.repositories
+            .policy(repository, &self.gaps)?
+            .defaults
+            .get(name)
+    }
+
+    fn modules(&self) -> &Modules {
+        &self.modules
+    }
+
+    fn gaps(&self) -> &Gaps {
+        &self.gaps
     }
 }

@@ -32,7 +32,7 @@ pub struct Request {
 
 #[derive(Parser)]
 #[command(no_binary_name = true)]
-struct Options {
+struct AspectOptions {
     #[arg(long)]
     output: PathBuf,
     #[arg(long)]
@@ -56,8 +56,10 @@ struct Options {
 }
 
 impl Request {
-    fn options(&self) -> Result<Options> {
-        Ok(Options::try_parse_from(read_text(&self.request)?.lines())?)
+    fn options(&self) -> Result<AspectOptions> {
+        Ok(AspectOptions::try_parse_from(
+            read_text(&self.request)?.lines(),
+        )?)
     }
 }
 
@@ -83,7 +85,7 @@ pub fn run(action: &Action) -> Result<Exit> {
     Ok(Exit::Clean)
 }
 
-fn enforce(options: &Options) -> Result<Exit> {
+fn enforce(options: &AspectOptions) -> Result<Exit> {
     let report = Report::read(options.report.as_deref().context("no report was named")?)?;
     let target = Label::parse_absolute(&report.target).context("the report names no target")?;
     let settings = match &options.settings {

@@ -163,6 +163,6 @@ fn once(gate: &mut Gate, bazel: &Bazel, workspace: &Workspace) -> Result<Diagnos
     let targets = Targets::new(&workspace);
     let round = gate.read(&targets, bazel)?;
     Ok(with_progress("looking for definitions", || {
-        diagnose(&round.failures, &targets, Some(bazel))
+        diagnose(&round.failures, &targets)
     }))
 }

@@ -53,9 +53,7 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
             });
         }
     }
-    let mut diagnosis = with_progress("looking for definitions", || {
-        diagnose(&failures, &targets, bazel.as_ref())
-    });
+    let mut diagnosis = with_progress("looking for definitions", || diagnose(&failures, &targets));
 
     let candidates = diagnosis.unconfirmed_providers();
     if arguments.build
@@ -74,11 +72,7 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
         if run.exit_code != Some(0) {
             warn(&["not every candidate compiled"]);
         }
-        diagnosis = diagnose(
-            &failures,
-            &Targets::new(&workspace.refreshed()),
-            bazel.as_ref(),
-        );
+        diagnosis = diagnose(&failures, &Targets::new(&workspace.refreshed()));
     }
     show(&diagnosis, arguments)?;
     let outcome = Exit::of(diagnosis.findings().next().is_some());

@@ -177,9 +177,7 @@ fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     let failures = with_progress("reading the link", || {
         read_failures(inputs, &targets, bazel.as_ref(), &[])
     })?;
-    let diagnosis = with_progress("looking for definitions", || {
-        diagnose(&failures, &targets, bazel.as_ref())
-    });
+    let diagnosis = with_progress("looking for definitions", || diagnose(&failures, &targets));
     let warnings = diagnosis.all_warnings();
     warn(&warnings);
     let has_other_failures = warnings.iter().any(|warning| warning.hides_failures());
@@ -188,7 +186,12 @@ fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
         mut changes,
         made,
         remaining,
-    } = plan(&diagnosis, selection(arguments.allows_unsafe), &workspace);
+    } = plan(
+        &diagnosis,
+        selection(arguments.allows_unsafe),
+        arguments.format,
+        &workspace,
+    );
     if arguments.diff || arguments.format == FixFormat::Buildozer {
         if arguments.diff {
             emit(changes.patch(None))?;
@@ -239,7 +242,12 @@ struct Plan<'a> {
     remaining: Vec<&'a Finding>,
 }
 
-fn plan<'a>(diagnosis: &'a Diagnosis, picker: FixPicker<'_>, workspace: &Workspace) -> Plan<'a> {
+fn plan<'a>(
+    diagnosis: &'a Diagnosis,
+    picker: FixPicker<'_>,
+    format: FixFormat,
+    workspace: &Workspace,
+) -> Plan<'a> {
     let mut plan = Plan::default();
     for finding in diagnosis.findings() {
         if finding
@@ -249,7 +257,9 @@ fn plan<'a>(diagnosis: &'a Diagnosis, picker: FixPicker<'_>, workspace: &Workspa
         {
             continue;
         }
-        let Some(fix) = picker.pick(finding, |_| true) else {
+        let Some(fix) = picker.pick(finding, |fix| {
+            format != FixFormat::Buildozer || fix.has_command()
+        }) else {
             plan.remaining.push(finding);
             continue;
         };

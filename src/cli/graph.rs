@@ -41,9 +41,7 @@ pub fn run(arguments: &GraphArguments, common: &Common) -> Result<Exit> {
     let failures = with_progress("reading the link", || {
         read_failures(inputs, &targets, bazel.as_ref(), &[])
     })?;
-    let diagnosis = with_progress("looking for definitions", || {
-        diagnose(&failures, &targets, bazel.as_ref())
-    });
+    let diagnosis = with_progress("looking for definitions", || diagnose(&failures, &targets));
     let graph = with_progress("following references", || {
         Picture::of(&failures, &diagnosis, &targets, arguments.all)
     });

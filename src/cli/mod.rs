@@ -1,5 +1,8 @@
 //! One file a command.
 
+// The fuzzer's sanitizer needs the system's.
+#[cfg(not(fuzzing))]
+mod allocator;
 mod aspect;
 mod check;
 mod explain;
@@ -8,6 +11,7 @@ mod graph;
 mod help;
 mod options;
 mod size;
+mod targets;
 mod terminal;
 mod who;
 
@@ -64,6 +68,8 @@ enum Command {
     Man,
     #[command(hide = true, subcommand)]
     Aspect(aspect::Action),
+    #[command(hide = true)]
+    Targets,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,6 +111,7 @@ fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Fix(arguments) => fix::run(&arguments, &common),
         Command::Check(arguments) => check::run(&arguments, &common),
         Command::Aspect(action) => aspect::run(&action),
+        Command::Targets => targets::run(&common),
         Command::Graph(arguments) => graph::run(&arguments, &common),
         Command::Size(arguments) => size::run(&arguments, &common),
         Command::Help { topic } => help::topic(topic.as_deref()),

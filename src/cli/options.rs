@@ -19,7 +19,7 @@ pub struct Common {
     /// How to run Bazel, with any startup options
     #[arg(long, global = true, value_name = "COMMAND", default_value = "bazel")]
     bazel: String,
-    /// Never run Bazel; read BUILD files as syntax only
+    /// Never run Bazel
     #[arg(long, global = true)]
     no_bazel: bool,
     /// When to use colour

@@ -7,7 +7,6 @@ use super::Exit;
 use super::options::{Common, PlainFormat};
 use super::terminal::{emit, print, tell, warn, with_progress};
 use crate::bazel::Targets;
-use crate::diagnose::settled;
 use crate::providers::{Finder, Index, Presence, lookup};
 use crate::report::{self, printable};
 use crate::source::Sources;
@@ -64,12 +63,7 @@ pub fn run(arguments: &WhoArguments, common: &Common) -> Result<Exit> {
         configuration: None,
         failed: None,
     };
-    let bazel = common.bazel()?;
-    let ((matches, stale), _) = with_progress("searching", || {
-        settled(&targets, bazel.as_ref(), || {
-            lookup(finder, &query, arguments.uses)
-        })
-    });
+    let (matches, stale) = with_progress("searching", || lookup(finder, &query, arguments.uses));
     match arguments.format {
         PlainFormat::Text => print(&report::who::text(&matches, &stale, arguments.all))?,
         PlainFormat::Json => emit(report::who::json(&arguments.symbol, &matches, &stale))?,

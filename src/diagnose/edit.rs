@@ -2,33 +2,11 @@
 
 use std::ops::Range;
 use std::path::PathBuf;
-use std::rc::Rc;
+use std::sync::Arc;
 
+use crate::bazel::edit::Change;
 use crate::bazel::starlark::BuildFile;
-use crate::label::{Label, Package};
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Value {
-    Label(Label),
-    Text(String),
-}
-
-impl Value {
-    pub fn written_in(&self, package: &Package) -> String {
-        match self {
-            Self::Label(label) => label.written_in(package),
-            Self::Text(text) => text.clone(),
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Change {
-    Add(Value),
-    /// From wherever it stands in the attribute, a `select()` included.
-    Remove(Label),
-    SetTrue,
-}
+use crate::label::Label;
 
 /// Why `linkdoc fix` cannot make an edit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,22 +15,30 @@ pub enum Obstacle {
     Fetched,
     Loop,
     Macro(String),
+    /// The values are in a list that a `.bzl` file holds under this name. The site is that list.
+    List(String),
+    /// No way of writing it has just that effect.
+    Expression,
 }
 
 #[derive(Clone, Debug)]
 pub struct Edit {
     /// The call that a person edits, which may be a macro's.
     pub target: Label,
+    /// The target that is to change.
+    pub subject: Label,
     pub attribute: &'static str,
     pub change: Change,
     pub site: Option<Site>,
     pub obstacle: Option<Obstacle>,
+    /// A buildozer command can say the same.
+    pub has_command: bool,
 }
 
 /// A stretch of a BUILD file.
 #[derive(Clone, Debug)]
 pub struct Site {
-    pub file: Rc<BuildFile>,
+    pub file: Arc<BuildFile>,
     /// From the workspace's root, where it lies inside.
     pub path: PathBuf,
     pub span: Range<usize>,

@@ -182,6 +182,11 @@ impl Fix {
         FixKey::new(self.kind, &self.edits, &self.flags)
     }
 
+    /// Whether buildozer can make it.
+    pub fn has_command(&self) -> bool {
+        !self.edits.is_empty() && self.edits.iter().all(|edit| edit.has_command)
+    }
+
     /// Why `linkdoc fix` cannot make it.
     pub fn obstacle(&self) -> Option<&Obstacle> {
         self.edits.iter().find_map(|edit| edit.obstacle.as_ref())

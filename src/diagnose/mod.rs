@@ -13,24 +13,22 @@ mod vetting;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+pub use crate::bazel::edit::{Change, Value};
 pub use cause::Cause;
-pub use edit::{Change, Edit, Obstacle, Site, Value};
+pub use edit::{Edit, Obstacle, Site};
 pub use finding::{Blamed, Finding, Fix, FixKind, NoteKind, Safety};
 pub use key::FixKey;
 
 use self::causes::Planner;
 use self::facts::{Facts, Question};
 use self::merge::Merged;
-use crate::bazel::{Bazel, Targets};
+use crate::bazel::Targets;
 use crate::evidence::{Gap, Warning};
 use crate::failure::{Ending, Failure, Stage};
 use crate::label::Label;
 use crate::link::Linker;
 use crate::providers::{Index, Presence};
 use crate::source::Sources;
-
-/// Each answer from Bazel can lead into packages with more macros.
-const MAX_QUERIES: usize = 4;
 
 /// What can be said of a link as a whole.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -101,29 +99,7 @@ impl Diagnosis {
     }
 }
 
-/// Repeats `work` until no answer in it hangs on something that Bazel could tell.
-pub fn settled<T>(
-    targets: &Targets<'_>,
-    bazel: Option<&Bazel>,
-    mut work: impl FnMut() -> T,
-) -> (T, Option<Warning>) {
-    let mut result = work();
-    let (Some(bazel), Some(_)) = (bazel, targets.workspace.output_base()) else {
-        return (result, None);
-    };
-    for _ in 0..MAX_QUERIES {
-        if !targets.has_doubts() {
-            break;
-        }
-        if let Err(error) = targets.settle(bazel) {
-            return (result, Some(Warning::BazelNotAsked(format!("{error:#}"))));
-        }
-        result = work();
-    }
-    (result, None)
-}
-
-pub fn diagnose(failures: &[Failure], targets: &Targets<'_>, bazel: Option<&Bazel>) -> Diagnosis {
+pub fn diagnose(failures: &[Failure], targets: &Targets<'_>) -> Diagnosis {
     let _phase = tracing::debug_span!("diagnosis").entered();
     let workspace = targets.workspace;
     let sources = Sources::new(workspace);
@@ -132,19 +108,16 @@ pub fn diagnose(failures: &[Failure], targets: &Targets<'_>, bazel: Option<&Baze
         .flat_map(|failure| &failure.undefined)
         .map(|undefined| &undefined.symbol);
     let index = Index::new(workspace, &sources, failures, symbols);
-    let (mut links, not_asked) = settled(targets, bazel, || {
-        failures
-            .iter()
-            .map(|failure| report(failure, &index, targets))
-            .collect::<Vec<_>>()
-    });
+    let mut links: Vec<_> = failures
+        .iter()
+        .map(|failure| report(failure, &index, targets))
+        .collect();
     merge::share_findings(&mut links);
 
     let mut warnings = Vec::new();
     if failures.iter().any(|failure| failure.link.is_some()) {
         warnings.extend(workspace.original().map(Warning::ForeignOutputs));
     }
-    warnings.extend(not_asked);
     // A link's own input has been named already.
     let inputs = failures
         .iter()

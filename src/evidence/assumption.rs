@@ -34,7 +34,7 @@ pub enum Assumption {
     SourceText(Option<Label>),
     /// The object is in another configuration than the link.
     OtherConfiguration(Label),
-    /// A macro makes the target, so its kind and attributes are read off the call.
+    /// The target's rule, or a value that its macro uses, could not be read.
     RuleKind(Label),
     /// A scope was taken for a class, a namespace or a release by its spelling.
     NamingConvention(String),
@@ -205,7 +205,7 @@ impl fmt::Display for Assumption {
             Self::RuleKind(target) => {
                 write!(
                     out,
-                    "the macro behind {target} makes what its call suggests"
+                    "the rule or macro behind {target} makes what its call suggests"
                 )
             }
             Self::NamingConvention(word) => write!(out, "{word} is what its spelling suggests"),

@@ -13,7 +13,6 @@ pub enum Warning {
     /// `bazel-out` belongs to this other workspace.
     ForeignOutputs(PathBuf),
     /// With the reason.
-    BazelNotAsked(String),
     OmittedLinks {
         read: usize,
         omitted: usize,
@@ -75,12 +74,6 @@ impl fmt::Display for Warning {
                  build here first, or they may not match these sources",
                 original.display()
             ),
-            Self::BazelNotAsked(reason) => {
-                write!(
-                    out,
-                    "macros were read as syntax only, since Bazel could not be asked: {reason}"
-                )
-            }
             Self::OmittedLinks { read, omitted } => {
                 write!(
                     out,

@@ -30,9 +30,7 @@ impl Reader<'_> {
         };
         failure.ending = Ending::Failed;
         failure.target = self.logged_target(&logged).or(failure.target);
-        if let (Some(target), Some((_, line))) = (&failure.target, &logged.declared_at) {
-            self.targets.learn_line(target, *line);
-        }
+        failure.declared_line = logged.declared_at.as_ref().map(|(_, line)| *line);
         if failure.configuration.is_none() {
             failure.configuration = logged.message.places().find_map(Place::configuration);
         }

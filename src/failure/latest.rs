@@ -97,6 +97,12 @@ impl Reader<'_> {
             .collect()
     }
 
+    /// Whether a failure has its message from one of them.
+    pub(super) fn was_claimed(&self, failure: &Failure) -> bool {
+        let mut errors = self.action_errors.get().into_iter().flatten().flatten();
+        errors.any(|error| error.is_claimed.get() && error.time == failure.time)
+    }
+
     /// A link with the message that the latest build left for it, or with none.
     pub(super) fn with_action_error(&self, link: Link, params: &Path) -> Failure {
         let workspace = self.workspace();

@@ -44,11 +44,7 @@ impl Reader<'_> {
         configuration: Option<&Configuration>,
     ) -> Result<LinkLine> {
         let bazel = self.bazel.context("--no-bazel is set")?;
-        let mut flags = self.flags.clone();
-        if flags.is_empty() {
-            flags.extend(configuration.and_then(Configuration::mode_flag));
-        }
-        for command in bazel.link_lines(self.workspace(), target, &flags)? {
+        for command in bazel.link_lines(self.workspace(), target, &self.flags)? {
             // Before Bazel 8, making an archive is a `CppLink` too.
             let Ok(mut line) = self.command_line(command) else {
                 continue;

@@ -23,7 +23,7 @@ pub use reader::Reader;
 pub use weight::{Share, Weight};
 
 use self::log::BuildError;
-use crate::bazel::Configuration;
+use crate::bazel::{Configuration, Invocation};
 use crate::evidence::{Assumptions, Warning};
 use crate::label::Label;
 use crate::link::{LinkLine, Linker, Replay};
@@ -66,10 +66,14 @@ pub struct Link {
 pub struct Failure {
     pub stage: Stage,
     pub target: Option<Label>,
+    /// The line of its BUILD file at which Bazel placed the target.
+    pub declared_line: Option<usize>,
     pub params: Option<PathBuf>,
     pub configuration: Option<Configuration>,
     /// The build's own flags, where they are known.
     pub flags: Vec<String>,
+    /// The command that failed, if it is the latest in this workspace's own output base.
+    pub invocation: Option<Invocation>,
     /// `None` with only a log.
     pub link: Option<Link>,
     /// From its own message, or else as the replay took it.

@@ -12,7 +12,7 @@ use super::latest::ActionError;
 use super::log::{Log, LoggedLink, Message};
 use super::reconcile::{Agreement, agreement};
 use super::{Ending, Failure, Input, Link, Stage};
-use crate::bazel::{Bazel, OutputTree, Targets, Workspace, modified, newest};
+use crate::bazel::{Bazel, Invocation, OutputTree, Targets, Workspace, modified, newest};
 use crate::binary::read_file;
 use crate::evidence::{Assumption, Warning};
 use crate::label::{Label, Package, Repository};
@@ -122,6 +122,19 @@ impl<'a> Reader<'a> {
         let real = path.canonicalize().unwrap_or(path.to_owned());
         failure.params = Some(self.workspace().action_path(&real));
         failure.time = failure.time.max(modified(path));
+        // Where there is no log, only the latest build's errors are on disk.
+        let is_latest = self.latest_link_of(path).is_some() || self.was_claimed(failure);
+        if is_latest && self.workspace().has_own_outputs() {
+            failure.invocation = self
+                .workspace()
+                .output_base()
+                .and_then(Invocation::last_build);
+        }
+        if let Some(invocation) = &failure.invocation
+            && failure.flags.is_empty()
+        {
+            failure.flags.clone_from(&invocation.flags);
+        }
     }
 
     fn with_overflow(&self, mut logged: LoggedLink) -> LoggedLink {

@@ -9,8 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use similar::TextDiff;
 
-use super::edit;
-use crate::bazel::Workspace;
+use crate::bazel::{Workspace, edit};
 use crate::binary::read_file;
 use crate::diagnose::{Edit, Fix};
 use crate::label::Repository;
@@ -164,13 +163,13 @@ fn apply_to_bytes(bytes: &[u8], edit: &Edit, workspace: &Workspace) -> Result<Ve
 }
 
 fn apply_to_text(text: &str, edit: &Edit, workspace: &Workspace) -> Result<String> {
-    edit::apply(
+    Ok(edit::apply(
+        workspace,
         text,
-        &edit.target,
+        &edit.subject,
         edit.attribute,
         &edit.change,
-        &|label, package| workspace.label(label, package),
-    )
+    )?)
 }
 
 /// Writes beside the file and renames, so that an interruption or a full disk leaves the old

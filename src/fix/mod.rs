@@ -1,7 +1,6 @@
 //! Fixes made into edits of BUILD text, and the loop that proves them by building.
 
 mod changes;
-pub mod edit;
 mod rounds;
 mod selection;
 

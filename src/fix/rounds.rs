@@ -210,7 +210,7 @@ impl Repair<'_> {
         progress: &mut Progress,
     ) -> Result<Diagnosis> {
         let workspace = targets.workspace;
-        let mut diagnosis = diagnose(&round.failures, targets, Some(self.bazel));
+        let mut diagnosis = diagnose(&round.failures, targets);
         attempt.filter(&mut diagnosis);
         let mut candidates = diagnosis.unconfirmed_providers();
         candidates.retain(|label| !progress.compiled.contains(label));
@@ -224,7 +224,7 @@ impl Repair<'_> {
             .bazel
             .compile(workspace, &candidates, &attempt.arguments())?;
         let workspace = workspace.refreshed();
-        let mut diagnosis = diagnose(&round.failures, &Targets::new(&workspace), Some(self.bazel));
+        let mut diagnosis = diagnose(&round.failures, &Targets::new(&workspace));
         attempt.filter(&mut diagnosis);
         if run.exit_code != Some(0) {
             for label in diagnosis.unconfirmed_providers() {

@@ -118,11 +118,12 @@ impl<'a> Finder<'a> {
     /// The source file of an object: by its name, unless that is ambiguous and its `.d` file tells.
     pub fn source_of(&self, place: &Place, label: &Label) -> Option<SourcePath> {
         let stem = place.stem()?;
-        let by_name = self
-            .targets
-            .get(label)
-            .and_then(|target| self.targets.source_with_stem(&target, stem));
-        if by_name.is_some() && !place.is_in_numbered_folder() {
+        let target = self.targets.get(label);
+        let named = target.map_or_else(Vec::new, |target| {
+            self.targets.sources_with_stem(&target, stem)
+        });
+        let by_name = named.first().cloned();
+        if named.len() == 1 && !place.is_in_numbered_folder() {
             return by_name;
         }
         let recorded = self
@@ -154,13 +155,14 @@ impl<'a> Finder<'a> {
         if self.targets.existence(label) == Existence::Absent {
             return Some(Rejection::TargetGone(place.clone()));
         }
-        let target = self.targets.declared(label)?;
-        if target.is_guess || !matches!(target.kind, Kind::Library | Kind::Binary | Kind::Test) {
+        let target = self.targets.get(label)?;
+        if !target.is_certain() || !matches!(target.kind, Kind::Library | Kind::Binary | Kind::Test)
+        {
             return None;
         }
         let source = match source {
             Some(source) if self.has_lost(&target, source) => source.to_string(),
-            None if place.is_loose_object() && self.lists_only_files(&target) => {
+            None if place.is_loose_object() && lists_only_files(&target) => {
                 format!("a source named {}", place.stem()?)
             }
             _ => return None,
@@ -171,29 +173,12 @@ impl<'a> Finder<'a> {
         })
     }
 
-    fn lists_only_files(&self, target: &Target) -> bool {
-        let srcs = self.targets.attribute(target, "srcs");
-        !srcs.is_open
-            && srcs.items.iter().all(|item| {
-                item.glob.is_none() && std::path::Path::new(&item.text).extension().is_some()
-            })
-    }
-
     fn has_lost(&self, target: &Target, source: &SourcePath) -> bool {
         let Some(file) = self.targets.file_label(source) else {
             return false;
         };
-        match self.targets.holding(target, &["srcs"], &file) {
-            Some(item) => {
-                item.glob.is_some()
-                    && self
-                        .targets
-                        .workspace
-                        .disk_path(source)
-                        .is_some_and(|path| !path.exists())
-            }
-            None => !self.targets.attribute(target, "srcs").is_open,
-        }
+        !target.attribute("srcs").is_open
+            && self.targets.holding(target, &["srcs"], &file).is_none()
     }
 
     /// Whether the source was edited after the object was made, and the definition is out of it.
@@ -224,6 +209,14 @@ impl<'a> Finder<'a> {
     pub(super) fn modified(&self, source: &SourcePath) -> Option<std::time::SystemTime> {
         modified(&self.targets.workspace.disk_path(source)?)
     }
+}
+
+fn lists_only_files(target: &Target) -> bool {
+    let srcs = target.attribute("srcs");
+    !srcs.is_open
+        && srcs
+            .texts()
+            .all(|text| std::path::Path::new(text).extension().is_some())
 }
 
 fn defines(outline: &Outline, symbol: &Symbol) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Index, Presence, Provider, Rejected, SourceLine};
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Configuration, Kind, Targets};
+use crate::bazel::{Configuration, Targets};
 use crate::label::{Label, SourcePath};
 use crate::source::Entity;
 use crate::symbol::Symbol;
@@ -29,6 +29,8 @@ impl Written<'_> {
 #[derive(Debug, Default)]
 pub struct Candidates<'a> {
     pub providers: Vec<Provider>,
+    /// Further files of a provider that define it, as one for each platform does.
+    pub twins: Vec<(Label, SourceLine)>,
     pub stale: Vec<Rejected>,
     /// Definitions in files that no target compiles, or that a condition keeps out of a target in the link.
     pub uncompiled: Vec<Written<'a>>,
@@ -70,8 +72,7 @@ impl<'a> Finder<'a> {
 
     fn add_generated(&self, symbol: &Symbol, found: &mut Candidates<'a>) {
         for file in self.index.sources.protos_generating(&symbol.name) {
-            for (proto, _) in self.targets.owners(file, &["srcs"]) {
-                let target = self.linkable(&proto.label);
+            for target in self.targets.compilers_of_proto(file) {
                 if self.presence.inputs_of(&target, self.targets).is_empty() {
                     found.providers.push(Provider::unbuilt(
                         target,
@@ -84,25 +85,21 @@ impl<'a> Finder<'a> {
 
     /// Generated protobuf code carries the `proto_library`'s name, and is linked through a `cc_proto_library`.
     pub(super) fn linkable(&self, label: &Label) -> Label {
-        if self.targets.kind(label) != Some(Kind::Proto) {
-            return label.clone();
-        }
-        let mut packages = vec![label.package.clone()];
-        packages.extend(self.targets.packages_naming(label));
-        for target in packages
-            .iter()
-            .flat_map(|package| self.targets.in_package(package))
-        {
-            if target.kind == Kind::CcProto
+        let wrapper = self
+            .targets
+            .get(label)
+            .and_then(|target| self.targets.cc_library_of(&target));
+        wrapper.unwrap_or_else(|| label.clone())
+    }
+
+    /// An object has the name that an unread macro gave its target, where the BUILD file shows only the call.
+    pub(super) fn is_same_target(&self, built: &Label, written: &Label) -> bool {
+        built == written
+            || (built.package == written.package
+                && self.targets.get(built).is_none()
                 && self
                     .targets
-                    .labels(&target, "deps")
-                    .iter()
-                    .any(|(dep, _)| dep == label)
-            {
-                return target.label.clone();
-            }
-        }
-        label.clone()
+                    .get(written)
+                    .is_some_and(|call| call.is_unread()))
     }
 }

@@ -410,6 +410,7 @@ pub fn looser_words(name: &Name) -> Vec<&str> {
     const MIN_LENGTH: usize = 4;
     if let Some(class) = Scopes::of(name).class_of(name)
         && !name.is_class_data()
+        && !name.leaf.word.starts_with("FLAGS_")
     {
         return vec![class];
     }

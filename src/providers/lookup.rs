@@ -177,7 +177,7 @@ fn is_built(finder: Finder<'_>, matches: &[Match], owner: Option<&Label>) -> boo
         .iter()
         .filter(|found| found.object.is_some())
         .flat_map(|found| &found.target);
-    built.any(|target| target == owner || finder.targets.call_label(target) == *owner)
+    built.any(|target| finder.is_same_target(target, owner))
 }
 
 /// The unbuilt definitions of exactly this symbol.
@@ -194,6 +194,9 @@ fn add_candidates(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) 
             query.clone(),
             provider.source,
         ));
+    }
+    for (target, source) in candidates.twins {
+        found.push(Match::written(Some(target), query.clone(), Some(source)));
     }
     for written in candidates.uncompiled {
         found.push(Match::written(

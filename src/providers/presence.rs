@@ -93,16 +93,9 @@ impl<'a> Presence<'a> {
             .copied()
             .collect();
         inputs.extend(&self.others);
-        inputs.retain(
-            |input| match targets.label_of(&workspace.place(&input.file)) {
-                Some(owner) => {
-                    owner == *label
-                        || (targets.call_label(&owner) == *label
-                            && targets.declared(&owner).is_none())
-                }
-                None => false,
-            },
-        );
+        inputs.retain(|input| {
+            targets.label_of(&workspace.place(&input.file)).as_ref() == Some(label)
+        });
         inputs
     }
 }

@@ -1,6 +1,7 @@
 //! A target that could supply a symbol, or that only seems to.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use crate::bazel::Place;
 use crate::evidence::{Assumption, Assumptions};
@@ -81,6 +82,14 @@ impl Provider {
         Self::unbuilt(target, Some(SourceLine::of(entity)))
     }
 
+    /// The same definition, as a target that only passes this one on offers it.
+    pub fn through(&self, facade: &Label) -> Self {
+        Self {
+            target: facade.clone(),
+            ..self.clone()
+        }
+    }
+
     pub fn assumptions(&self) -> &Assumptions {
         &self.assumptions
     }
@@ -114,6 +123,8 @@ pub enum Rejection {
     TestOnly {
         user: Label,
     },
+    /// It lies in a folder with a workspace file of its own, and a target outside has the definition too.
+    NestedCopy(PathBuf),
     TargetGone(Place),
     /// The object's target no longer has the file, or any file of this stem.
     SourceGone {
@@ -127,6 +138,11 @@ impl fmt::Display for Rejection {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TestOnly { user } => write!(out, "it is testonly, and {user} is not"),
+            Self::NestedCopy(folder) => write!(
+                out,
+                "it is taken for a copy, since {} is a workspace of its own",
+                folder.display()
+            ),
             Self::TargetGone(object) => {
                 write!(out, "{object} is stale: its target no longer exists")
             }

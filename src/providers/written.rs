@@ -76,8 +76,8 @@ impl<'a> Finder<'a> {
         key: Option<&Entity>,
     ) -> Option<usize> {
         let name = &symbol.name;
-        if entity.instantiates(name) {
-            return Some(1);
+        if let Some(doubts) = entity.instantiation_doubts(name) {
+            return Some(1 + doubts);
         }
         if !entity.is_emitted() {
             return None;
@@ -129,7 +129,15 @@ impl<'a> Finder<'a> {
         let word = entity.name.leaf.word.as_str();
         match &entity.shape {
             Shape::MacroCall { arguments } => {
-                let owner = name.owner();
+                let mut owner = name.owner();
+                if name.leaf.word.starts_with("FLAGS_") {
+                    // A flag's definition has a default and a help text, which its declaration lacks.
+                    if arguments.len() < 3 {
+                        return false;
+                    }
+                    // gflags puts it in a namespace for its type, such as `fLB`.
+                    owner.pop_if(|last| last.starts_with("fL"));
+                }
                 arguments
                     .iter()
                     .any(|argument| stems.contains(&argument.as_str()))
@@ -182,6 +190,17 @@ impl<'a> Finder<'a> {
             };
             owners = self.targets.owners(file, attributes);
         }
+        if owners.is_empty()
+            && file.is_compiled()
+            && let Some(label) = self.targets.file_label(file)
+        {
+            return self
+                .targets
+                .compilers_of_outputs(&label)
+                .into_iter()
+                .map(|owner| (owner, None))
+                .collect();
+        }
         owners
             .into_iter()
             .map(|(target, item)| (target.label.clone(), item.guard))
@@ -227,6 +246,8 @@ impl<'a> Finder<'a> {
                     {
                         known.source = Some(SourceLine::of(entity));
                         known.doubts = doubts;
+                    } else if known.doubts == doubts && known.file() != Some(&entity.file) {
+                        found.twins.push((owner, SourceLine::of(entity)));
                     }
                     continue;
                 }
@@ -256,13 +277,6 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// An object has a generated name where the BUILD file shows only the macro's call.
-    fn is_same_target(&self, built: &Label, written: &Label) -> bool {
-        built == written
-            || (self.targets.declared(built).is_none()
-                && self.targets.call_label(built) == *written)
-    }
-
     fn is_a_dep(&self, label: &Label) -> bool {
         let Some(failed) = self.failed else {
             return false;
@@ -277,7 +291,7 @@ impl<'a> Finder<'a> {
             && self
                 .targets
                 .get(&edge.to)
-                .is_some_and(|target| !target.is_guess)
+                .is_some_and(|target| !target.is_guess())
     }
 
     /// Whether a current object of the file exists. The caller knows that no object of its target has the symbol.

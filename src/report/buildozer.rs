@@ -1,7 +1,7 @@
 //! Edits as buildozer commands.
 
 use super::{command, printable};
-use crate::diagnose::{Change, Edit, Fix, Obstacle, Value};
+use crate::diagnose::{Change, Edit, Fix, Value};
 use crate::label::{Package, Repository};
 
 fn instruction(edit: &Edit) -> String {
@@ -9,6 +9,10 @@ fn instruction(edit: &Edit) -> String {
     let package = &edit.target.package;
     match &edit.change {
         Change::Add(added) => format!("add {attribute} {}", argument(added, package)),
+        Change::AddUnder(label, _) => format!(
+            "add {attribute} {}",
+            argument(&Value::Label(label.clone()), package)
+        ),
         Change::Remove(label) => {
             let removed = Value::Label(label.clone());
             format!("remove {attribute} {}", argument(&removed, package))
@@ -40,7 +44,7 @@ fn target(edit: &Edit) -> String {
 /// For a shell. Without a checkout the call is unknown, and the target's own name is the best
 /// guess.
 pub fn shell_command(fix: &Fix) -> Option<String> {
-    if fix.edits.is_empty() || !matches!(fix.obstacle(), None | Some(Obstacle::NoCall)) {
+    if !fix.has_command() {
         return None;
     }
     let commands: Vec<_> = fix

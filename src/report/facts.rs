@@ -64,6 +64,18 @@ pub fn describe_fix(fix: &Fix) -> String {
                 fix.edits[0].attribute
             )
         }
+        Some(Obstacle::List(holder)) => match &fix.edits[0].site {
+            Some(site) => format!(
+                "{text}, by hand: the list is {holder} at {}:{}",
+                site.path.display(),
+                site.line()
+            ),
+            None => text,
+        },
+        Some(Obstacle::Expression) => format!(
+            "{text}, by hand: no simple edit of its {} does just that",
+            fix.edits[0].attribute
+        ),
         Some(Obstacle::Fetched) => {
             format!("{text}; it is in a fetched repository, and `linkdoc fix` prints the patch")
         }
@@ -211,7 +223,6 @@ pub fn lines(finding: &Finding, all: bool) -> Vec<Line> {
 
 /// Whether the finding already shows a provider as one of its equal answers.
 fn is_offered(finding: &Finding, provider: &Label) -> bool {
-    let added = Change::Add(Value::Label(provider.clone()));
     let is_in_headline = finding.cause == Cause::DuplicateSymbol && finding.providers.len() == 2;
     let choices = finding
         .fixes
@@ -220,7 +231,7 @@ fn is_offered(finding: &Finding, provider: &Label) -> bool {
     is_in_headline
         || choices
             .flat_map(|fix| &fix.edits)
-            .any(|edit| edit.change == added)
+            .any(|edit| matches!(&edit.change, Change::Add(Value::Label(added)) | Change::AddUnder(added, _) if added == provider))
 }
 
 fn short_path(finding: &Finding) -> String {

@@ -26,6 +26,8 @@ pub enum ArrowKind {
     /// Symbols cross with no path in the BUILD files, and the link happens to resolve them.
     Undeclared,
     Missing,
+    /// The target is in the failed link, by a path that could not be read.
+    Linked,
 }
 
 pub struct Arrow {
@@ -107,6 +109,7 @@ impl Picture {
             let [from, to] = arrow.ends(&nodes);
             let style = match arrow.kind {
                 ArrowKind::Declared => "color=gray40, fontcolor=gray30",
+                ArrowKind::Linked => "color=gray40, style=dotted",
                 ArrowKind::Undeclared => "color=darkorange, fontcolor=darkorange3, style=dashed",
                 ArrowKind::Missing => "color=red, fontcolor=red, style=dashed, penwidth=2",
             };
@@ -130,6 +133,7 @@ impl Picture {
             let [from, to] = arrow.ends(&nodes);
             let (line, style) = match arrow.kind {
                 ArrowKind::Declared => ("-->", None),
+                ArrowKind::Linked => ("-.->", None),
                 ArrowKind::Undeclared => ("-.->", Some("stroke:darkorange")),
                 ArrowKind::Missing => ("-.->", Some("stroke:red,stroke-width:2px,color:red")),
             };

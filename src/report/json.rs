@@ -252,9 +252,11 @@ impl<'a> From<&'a diagnose::Fix> for JsonFix<'a> {
     fn from(fix: &'a diagnose::Fix) -> Self {
         let edit = fix.edits.first();
         let (dep, value) = match edit.map(|edit| &edit.change) {
-            Some(Change::Add(Value::Label(label)) | Change::Remove(label)) => {
-                (Some(label.to_string()), None)
-            }
+            Some(
+                Change::Add(Value::Label(label))
+                | Change::AddUnder(label, _)
+                | Change::Remove(label),
+            ) => (Some(label.to_string()), None),
             Some(Change::Add(Value::Text(text))) => (None, Some(text.clone())),
             Some(Change::SetTrue) => (None, Some("True".to_owned())),
             None => (None, None),

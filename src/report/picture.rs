@@ -35,6 +35,7 @@ impl Picture {
         let most = if all { usize::MAX } else { MAX_FINDINGS };
         for finding in diagnosis.findings().take(most) {
             picture.add_finding(finding, targets);
+            picture.join_failed_targets(finding, targets);
             users.extend(&finding.user);
         }
 
@@ -84,15 +85,48 @@ impl Picture {
                 }
             }
         }
+    }
+
+    /// To the users, or for a finding that has none, to the providers in the link.
+    fn join_failed_targets(&mut self, finding: &Finding, targets: &Targets<'_>) {
         for step in finding.path.windows(2) {
             self.add_declared(&step[0], &step[1]);
+        }
+        let mut ends: Vec<_> = finding.user.iter().chain(&finding.other_users).collect();
+        if ends.is_empty() {
+            ends.extend(
+                finding
+                    .providers
+                    .iter()
+                    .filter(|provider| provider.is_in_link)
+                    .map(|provider| &provider.target),
+            );
+        }
+        for failed in &finding.links {
+            for end in &ends {
+                if finding.path.first() == Some(failed) && finding.path.last() == Some(end) {
+                    continue;
+                }
+                match targets.link_path(failed, end) {
+                    Some(path) => path
+                        .iter()
+                        .for_each(|edge| self.add_declared(&edge.from, &edge.to)),
+                    None if self.edge(failed, end).is_none() => self.edges.push(Arrow {
+                        from: failed.clone(),
+                        to: (*end).clone(),
+                        kind: ArrowKind::Linked,
+                        symbols: Vec::new(),
+                    }),
+                    None => {}
+                }
+            }
         }
     }
 
     fn add_crossing(&mut self, crossing: Crossing, targets: &Targets<'_>) {
         let is_declared = targets
             .get(&crossing.user)
-            .is_none_or(|target| target.is_guess)
+            .is_none_or(|target| target.is_guess())
             || targets
                 .path(&crossing.user, &crossing.provider, Edge::can_link)
                 .is_some();

@@ -5,7 +5,7 @@ use similar::{DiffTag, TextDiff};
 
 use super::facts::{clipped, hedge, lines};
 use super::printable;
-use crate::diagnose::{Change, Edit, Finding, Safety, Site};
+use crate::diagnose::{Change, Edit, Finding, Obstacle, Safety, Site};
 
 pub fn render(finding: &Finding, all: bool) -> String {
     let headline = printable(&clipped(&finding.headline)) + hedge(finding);
@@ -68,12 +68,21 @@ fn shown_edit(finding: &Finding) -> Option<&Edit> {
 
 fn instruction(edit: &Edit, site: &Site) -> String {
     let (attribute, package) = (edit.attribute, &edit.target.package);
-    let before = site.file.text[..site.span.start].trim_end_matches([' ', '=']);
+    let before = site.file.text[..site.span.start].trim_end_matches([' ', '=', '\t', '\r', '\n']);
     match &edit.change {
-        Change::Add(value) if before.ends_with(attribute) => {
+        Change::Add(value)
+            if before.ends_with(attribute) || matches!(edit.obstacle, Some(Obstacle::List(_))) =>
+        {
             format!("add \"{}\"", value.written_in(package))
         }
         Change::Add(value) => format!("add {attribute} = [\"{}\"]", value.written_in(package)),
+        Change::AddUnder(label, proviso) => match &proviso.wrapper {
+            Some(wrapper) => format!("add \"{}\" inside {wrapper}()", label.written_in(package)),
+            None => format!(
+                "add \"{}\" under the source's condition",
+                label.written_in(package)
+            ),
+        },
         Change::Remove(label) => format!("remove \"{}\"", label.written_in(package)),
         Change::SetTrue => format!("set {attribute} = True"),
     }

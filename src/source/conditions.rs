@@ -7,14 +7,14 @@ use crate::label::SourcePath;
 const MAX_FRAGMENTS: usize = 64;
 
 #[derive(Debug)]
-struct Condition {
+struct OpenCondition {
     /// Empty for an include guard.
     text: String,
     outer: Option<usize>,
 }
 
 #[derive(Debug, Default)]
-pub struct Conditions(Vec<Condition>);
+pub struct Conditions(Vec<OpenCondition>);
 
 impl Conditions {
     /// As `#if` expressions, outermost first.
@@ -126,7 +126,7 @@ impl<'a> Resolved<'a> {
             test.clone()
         });
         parts.retain(|part| !part.is_empty());
-        self.conditions.0.push(Condition {
+        self.conditions.0.push(OpenCondition {
             text: parts.join(" && "),
             outer: open.outer,
         });

@@ -192,16 +192,21 @@ impl Entity {
         matches!(self.fit(symbol), Some(Fit::Exact { .. }))
     }
 
-    /// Whether this explicit instantiation makes the symbol, or the class that it belongs to.
-    pub fn instantiates(&self, name: &Name) -> bool {
-        matches!(self.shape, Shape::Instantiation)
-            && name
-                .parts()
-                .enumerate()
-                .any(|(index, part)| self.instantiates_up_to(name, index, part))
+    /// How many of an explicit instantiation's arguments match only if they are aliases.
+    /// `None` if it makes neither the symbol nor the class that that belongs to.
+    pub fn instantiation_doubts(&self, name: &Name) -> Option<usize> {
+        if !matches!(self.shape, Shape::Instantiation) {
+            return None;
+        }
+        name.parts()
+            .enumerate()
+            .find_map(|(index, part)| self.doubts_up_to(name, index, part))
     }
 
-    fn instantiates_up_to(&self, name: &Name, index: usize, part: &Part) -> bool {
+    fn doubts_up_to(&self, name: &Name, index: usize, part: &Part) -> Option<usize> {
+        if part.word != self.name.leaf.word || !self.is_in(&name.words()[..index]) {
+            return None;
+        }
         let arguments = self.name.parts().flat_map(|own| &own.arguments).flatten();
         let wanted = name
             .parts()
@@ -214,12 +219,15 @@ impl Entity {
             .iter()
             .flatten()
             .zip(name.parameters.iter().flatten());
-        part.word == self.name.leaf.word
-            && self.is_in(&name.words()[..index])
-            && arguments
-                .zip(wanted)
-                .chain(parameters)
-                .all(|(written, wanted)| may_be_same_type(written, wanted))
+        let mut doubts = 0;
+        for (written, wanted) in arguments.zip(wanted).chain(parameters) {
+            match argument_likeness(written, wanted) {
+                Likeness::Same => {}
+                Likeness::Possible => doubts += 1,
+                Likeness::Different => return None,
+            }
+        }
+        Some(doubts)
     }
 
     /// `geo::Scale(long, const char*)`, from the source's own words.
@@ -282,6 +290,25 @@ impl Function {
                 .filter(|likeness| **likeness != Likeness::Same)
                 .count(),
         }
+    }
+}
+
+/// A template's argument may be a value.
+fn argument_likeness(written: &str, wanted: &str) -> Likeness {
+    match (number(written), number(wanted)) {
+        (Some(written), Some(wanted)) if written == wanted => Likeness::Same,
+        (Some(_), Some(_)) => Likeness::Different,
+        (None, None) => Parameter::parse(written).likeness(&Parameter::parse(wanted)),
+        _ => Likeness::Possible,
+    }
+}
+
+/// A demangler writes `(short)2` or `2ul`.
+fn number(text: &str) -> Option<i128> {
+    match text.rsplit(')').next()?.trim() {
+        "true" => Some(1),
+        "false" => Some(0),
+        digits => digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok(),
     }
 }
 

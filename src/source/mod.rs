@@ -94,7 +94,7 @@ impl<'a> Sources<'a> {
     pub fn files(&self, reach: Reach) -> Vec<&SourcePath> {
         let mut files = Vec::new();
         for repository in self.trees.keys() {
-            if repository.is_main() == (reach == Reach::Workspace)
+            if self.workspace.repositories.is_in_checkout(repository) == (reach == Reach::Workspace)
                 && let Some(tree) = self.tree(repository)
             {
                 files.extend(&tree.files);

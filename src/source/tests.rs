@@ -172,7 +172,7 @@ fn an_instantiation_covers_its_own_arguments() {
     let covers = |name| {
         found
             .iter()
-            .any(|entity| entity.instantiates(&Name::parse(name)))
+            .any(|entity| entity.instantiation_doubts(&Name::parse(name)).is_some())
     };
     assert_eq!(
         ["a::M<double>::F()", "a::M<float>::F()", "a::M<int>::F()"].map(covers),

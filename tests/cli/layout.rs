@@ -10,6 +10,9 @@ use crate::support::project;
 /// The text of every Rust file at or below a path.
 fn sources(path: &Path) -> Vec<(PathBuf, String)> {
     if !path.is_dir() {
+        if path.extension().is_some_and(|extension| extension != "rs") {
+            return Vec::new();
+        }
         let file = path.with_extension("rs");
         let text = std::fs::read_to_string(&file).unwrap();
         return vec![(file, text)];

@@ -1,15 +1,19 @@
 //! The command line, with no tool beyond a C++ compiler.
 
 mod bad_input;
+mod checkout;
+mod conditions;
 mod evidence;
 mod explain;
 mod fix;
 mod formats;
 mod layout;
 mod logs;
+mod macros;
 mod manual;
 mod namesakes;
 mod queries;
+mod repositories;
 mod searches;
 #[path = "../support/mod.rs"]
 mod support;

@@ -98,3 +98,35 @@ fn size_counts_what_the_linker_takes() {
             .all(|row| row["target"] != "//xla/stream_executor:executor_cache")
     );
 }
+
+#[test]
+fn who_tells_instantiations_flags_and_platform_twins_apart() {
+    let folder = crate::support::Folder::new();
+    folder.write_all(&[
+        ("MODULE.bazel", ""),
+        ("BUILD", "cc_library(name = 'lib', srcs = glob(['*.cc']))"),
+        ("any.cc", "template class Grid<kDynamic, kDynamic>;"),
+        ("two_any.cc", "template class Grid<2, kDynamic>;"),
+        ("two_three.cc", "template class Grid<2, 3>;"),
+        ("declares.cc", "DECLARE_bool(verbose);"),
+        ("defines.cc", "DEFINE_bool(verbose, false, \"\");"),
+        ("log_linux.cc", "#ifdef __linux__\nvoid Log(int) {}\n#endif"),
+        ("log_windows.cc", "#ifdef _WIN32\nvoid Log(int) {}\n#endif"),
+    ]);
+    for (symbol, files) in [
+        ("_ZN4GridILi2ELi3EE4InitEv", "two_three.cc"),
+        ("_ZN4GridILi2ELin1EE4InitEv", "two_any.cc"),
+        ("_ZN4GridILin1ELin1EE4InitEv", "any.cc"),
+        ("_ZN3fLB13FLAGS_verboseE", "defines.cc"),
+        ("_Z3Logi", "log_linux.cc log_windows.cc"),
+    ] {
+        let json = folder
+            .run(&format!("linkdoc who --format json {symbol}"))
+            .exits(0)
+            .json();
+        let sources = crate::support::list(&json["matches"])
+            .iter()
+            .map(|found| found["source"].as_str().unwrap());
+        assert_eq!(Vec::from_iter(sources).join(" "), files, "{symbol}");
+    }
+}

@@ -41,11 +41,11 @@ fn prove(fixture: &Fixture) {
     compare_recording(fixture, &recording);
 
     let run = workspace.feed(&format!("{EXPLAIN} -"), &log);
-    judge(fixture, run, Evidence::Bazel);
+    judge(fixture, run, Evidence::Outputs);
     if let Some(params) = recording.one("params") {
         let run = workspace.run(&format!("{EXPLAIN} {params}"));
         assert_eq!(run.undefined(), recording.all("undefined"));
-        judge(fixture, run, Evidence::Bazel);
+        judge(fixture, run, Evidence::Outputs);
     }
     if let Some(autofix) = fixture.one("autofix") {
         try_fix(fixture, &workspace, autofix);

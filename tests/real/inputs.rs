@@ -66,32 +66,81 @@ fn asking_bazel_leaves_its_server_its_cache_and_the_failure_alone() {
                 workspace.root.display()
             ))
             .exits(0);
-        let server = workspace.run("bazel info server_pid").exits(0).stdout;
-        let build = || {
-            workspace
-                .run("bazel build -c opt //xla/tools:show_literal")
-                .exits(1)
-        };
-        build();
+        workspace.write(
+            "ci.bazelrc",
+            "startup --host_jvm_args=-Xmx900m\nbuild --build_event_json_file=events.json\n",
+        );
+        let bazel = "bazel --bazelrc=ci.bazelrc";
+        let server = workspace
+            .run(&format!("{bazel} info server_pid"))
+            .exits(0)
+            .stdout;
+        let build = format!(
+            "{bazel} build -c opt --noincompatible_disallow_empty_glob --copt -DX //xla/tools:show_literal"
+        );
+        workspace.run(&build).exits(1);
+        let events = workspace.read("events.json");
+        // As if the toolchain wrote no params file.
+        workspace
+            .run("sh -c 'rm bazel-bin/xla/tools/show_literal-*.params'")
+            .exits(0);
+        let explain = "linkdoc explain --debug //xla/tools:show_literal";
         let first = workspace
-            .run("linkdoc explain")
+            .run(explain)
             .exits(1)
+            .says("asking Bazel")
+            .says("error[link-order]")
             .says("--config=monolithic")
             .stdout;
-        assert_eq!(workspace.run("linkdoc explain").stdout, first);
+        assert_eq!(workspace.run(explain).stdout, first);
+        assert_eq!(workspace.read("events.json"), events);
+        let other = format!("--bazel '{}'", other_release(release).display());
+        for (options, reason) in [
+            (other.as_str(), "is not the Bazel that runs the server"),
+            (
+                "--bazel 'bazel --host_jvm_args=-Xmx1g'",
+                "was not started with",
+            ),
+            ("-- --copt=-DY", "had other flags"),
+        ] {
+            workspace
+                .run(&format!("{explain} {options}"))
+                .exits(1)
+                .says(reason);
+        }
+        workspace.replace("ci.bazelrc", "build", "\nbuild");
         workspace
-            .run(&format!(
-                "linkdoc explain --bazel '{}'",
-                other_release(release).display()
-            ))
+            .run(explain)
             .exits(1)
-            .says("is not the Bazel that runs the server");
+            .says("ci.bazelrc has changed");
+        workspace.run(&build).says("0 targets configured)");
+        assert_eq!(
+            workspace.run(&format!("{bazel} info server_pid")).stdout,
+            server
+        );
+        workspace.run(&format!("{bazel} shutdown")).exits(0);
+    }
+}
+
+#[test]
+fn the_latest_builds_own_flags_are_not_advised_again() {
+    let build = r#"
+config_setting(name = "both", define_values = {"a": "1", "b": "1"})
+cc_library(name = "base", srcs = ["base.cc"])
+cc_binary(name = "app", srcs = ["main.cc", "user.cc"], deps = select({":both": [":base"], "//conditions:default": []}))
+"#;
+    for release in RELEASES {
+        let workspace = Workspace::new(release)
+            .with(&MISSING_EDGE)
+            .with(&[("BUILD", build)]);
+        workspace.run("bazel build --define a=1 //:app").exits(1);
         workspace
-            .run("linkdoc fix --diff")
+            .run("linkdoc explain")
             .exits(1)
-            .says("+        \"//xla/stream_executor:executor_cache\",");
-        build().says("0 targets configured)");
-        assert_eq!(workspace.run("bazel info server_pid").stdout, server);
+            .says("fix: --define=b=1 turns on");
+        workspace
+            .run("bazel build --define a=1 --define=b=1 //:app")
+            .exits(0);
     }
 }
 

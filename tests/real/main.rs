@@ -4,6 +4,7 @@ mod bazel;
 mod broken_links;
 mod check;
 mod edits;
+mod evaluation;
 mod formats;
 mod inputs;
 mod linkers;

@@ -1,7 +1,7 @@
 //! A small workspace and what linkdoc must say about it. docs/development.md gives the format.
 
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use libtest_mimic::Trial;
 
@@ -11,7 +11,7 @@ use super::sections::Sections;
 const GROUPS: [&str; 3] = ["causes", "scenarios", "near-misses"];
 
 /// A misspelt key would assert nothing, so any other is refused.
-const KEYS: [&str; 20] = [
+const KEYS: [&str; 19] = [
     "about",
     "autofix",
     "bazel",
@@ -22,7 +22,6 @@ const KEYS: [&str; 20] = [
     "linker",
     "log-only",
     "mentions",
-    "mentions-with-bazel",
     "omits",
     "omits-provider",
     "only",
@@ -80,9 +79,8 @@ pub fn all() -> Vec<(&'static str, String)> {
 pub fn trials(test: fn(&Fixture)) -> Vec<Trial> {
     let mut trials = Vec::new();
     for (group, name) in all() {
-        let path = project(&format!("fixtures/{group}/{name}.txt"));
         trials.push(Trial::test(format!("{group}::{name}"), move || {
-            test(&Fixture::read(name, &path));
+            test(&Fixture::read(group, name));
             Ok(())
         }));
     }
@@ -90,7 +88,8 @@ pub fn trials(test: fn(&Fixture)) -> Vec<Trial> {
 }
 
 impl Fixture {
-    fn read(name: String, path: &Path) -> Self {
+    pub fn read(group: &str, name: String) -> Self {
+        let path = project(&format!("fixtures/{group}/{name}.txt"));
         let sections = Sections::parse(&std::fs::read_to_string(path).unwrap());
         for (key, _) in &sections.header {
             assert!(KEYS.contains(&key.as_str()), "unknown key `{key}`");

@@ -10,8 +10,6 @@ use super::{Run, list};
 /// What linkdoc had to go on, besides the sources.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Evidence {
-    /// The outputs, and a server that it may query.
-    Bazel,
     Outputs,
     LogOnly,
 }
@@ -40,11 +38,7 @@ pub fn judge(fixture: &Fixture, run: Run, evidence: Evidence) {
     }
     judge_providers(fixture, &findings, json);
     judge_edge(fixture, &run);
-    let mut mentions = fixture.all("mentions");
-    if evidence == Evidence::Bazel {
-        mentions.extend(fixture.all("mentions-with-bazel"));
-    }
-    for text in mentions {
+    for text in fixture.all("mentions") {
         assert!(json.contains(text), "no `{text}` in {json}");
     }
     for text in fixture.all("omits") {

@@ -1,140 +1,52 @@
-//! BUILD files as syntax. What syntax cannot tell stays marked as unknown.
+//! Runs BUILD, `.bzl` and repository files as Bazel's loading phase would, and records the rules that they call.
+//!
+//! No rule's implementation runs. What cannot be loaded is an opaque value, and whatever that touches says so.
 
-mod evaluate;
+mod calls;
+mod convert;
+mod glob;
+mod globals;
+mod known;
+mod label_value;
+mod limits;
+mod modules;
+mod opaque;
+mod package_functions;
+mod record;
+mod rules;
+mod run;
+mod statements;
 mod values;
 
-use std::collections::BTreeMap;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use tree_sitter::{Node, Parser, Tree};
+pub use calls::{BuildFile, Call, list_literals};
+pub use glob::matches as glob_matches;
+pub use known::{Kind, RuleClass};
+pub use limits::{current_file, in_parallel};
+pub use modules::Modules;
+pub use record::{Attributes, Basis, Declaration, Evaluation, Purpose};
+pub use run::evaluate;
+pub use values::{Branch, Condition, Guard, Item, Values};
 
-pub use values::{Branch, Guard, Item, Values};
+use crate::evidence::Gaps;
+use crate::label::{Label, Package, Repository};
 
-use crate::binary::read_file;
-
-#[derive(Clone, Debug)]
-pub struct Argument {
-    pub values: Values,
-    pub span: Range<usize>,
-}
-
-/// A call of a rule or macro.
-#[derive(Clone, Debug)]
-pub struct Call {
-    pub function: String,
-    /// The label of the file that `function` was loaded from.
-    pub loaded_from: Option<String>,
-    pub arguments: BTreeMap<String, Argument>,
-    pub positional: Values,
-    /// `**kwargs` may give it any other argument.
-    pub has_splat: bool,
-    /// The same text makes other targets too.
-    pub in_loop: bool,
-    pub span: Range<usize>,
-    pub lines: std::ops::RangeInclusive<usize>,
-}
-
-impl Call {
-    pub fn text(&self, argument: &str) -> Option<&str> {
-        self.arguments.get(argument)?.values.single()
+/// What evaluation has to know of the workspace.
+pub trait Surroundings: Sync {
+    /// Reads a label as a file in `base` writes it.
+    fn label(&self, text: &str, base: &Package) -> Option<Label>;
+    /// `None` for a repository that is not on disk.
+    fn root(&self, repository: &Repository) -> Option<PathBuf>;
+    /// The name that a repository goes by in public, where the workspace gives it another.
+    fn module_name(&self, repository: &Repository) -> String;
+    fn is_ignored(&self, repository: &Repository, folder: &Path) -> bool;
+    /// An argument of `repo()` in REPO.bazel.
+    fn repository_default(&self, _repository: &Repository, _name: &str) -> Option<&Values> {
+        None
     }
-}
-
-#[derive(Debug, Default)]
-pub struct BuildFile {
-    pub path: PathBuf,
-    pub text: String,
-    pub calls: Vec<Call>,
-    /// Part of it could not be read, so it may hold more calls.
-    pub is_partial: bool,
-}
-
-impl BuildFile {
-    pub const NAMES: [&str; 2] = ["BUILD.bazel", "BUILD"];
-
-    pub fn read(path: &Path) -> Result<Self> {
-        // Not `read_text`: edits go by offset, so a byte order mark has to stay.
-        Self::parse(
-            path.to_owned(),
-            String::from_utf8_lossy(&read_file(path)?).into_owned(),
-        )
-    }
-
-    pub fn parse(path: PathBuf, text: String) -> Result<Self> {
-        let tree = parse(&text)?;
-        let (calls, is_partial) = evaluate::calls(tree.root_node(), &text);
-        Ok(Self {
-            path,
-            text,
-            calls,
-            is_partial,
-        })
-    }
-}
-
-pub fn parse(text: &str) -> Result<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&tree_sitter_starlark::LANGUAGE.into())?;
-    parser
-        .parse(text, None)
-        .context("the Starlark parser gave up")
-}
-
-/// A node's named children, without comments.
-pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
-    node.named_children(&mut node.walk())
-        .filter(|child| !child.is_extra())
-        .collect()
-}
-
-/// What a string literal holds.
-pub fn string_content(node: Node<'_>, text: &str) -> Option<String> {
-    let parts = (node.kind() == "string").then(|| children(node))?;
-    let content = text.get(parts.first()?.end_byte()..parts.last()?.start_byte())?;
-    Some(
-        content
-            .replace("\\\"", "\"")
-            .replace("\\'", "'")
-            .replace("\\\\", "\\"),
-    )
-}
-
-/// Whether a `.bzl` file's macro takes an attribute and makes use of it. `None` if the file does not define it.
-pub fn macro_passes_on(text: &str, function: &str, attribute: &str) -> Option<bool> {
-    let tree = parse(text).ok()?;
-    let source = |node: Node<'_>| &text[node.byte_range()];
-    let definition = children(tree.root_node()).into_iter().find(|node| {
-        node.kind() == "function_definition"
-            && node.child_by_field_name("name").map(source) == Some(function)
-    })?;
-    let parameters: Vec<_> = children(definition.child_by_field_name("parameters")?)
-        .into_iter()
-        .map(source)
-        .collect();
-    let named = parameters
-        .iter()
-        .map(|parameter| parameter.split(['=', ':', ' ']).next().unwrap_or(parameter))
-        .find(|name| *name == attribute);
-    let Some(carrier) = named.or_else(|| {
-        parameters
-            .iter()
-            .find_map(|parameter| parameter.strip_prefix("**"))
-    }) else {
-        return Some(false);
-    };
-    let mut pending = vec![definition.child_by_field_name("body")?];
-    while let Some(node) = pending.pop() {
-        if node.kind() == "identifier" && source(node) == carrier {
-            return Some(true);
-        }
-        // The name in `deps = [...]` is no use of the parameter.
-        pending.extend(
-            children(node)
-                .into_iter()
-                .skip(usize::from(node.kind() == "keyword_argument")),
-        );
-    }
-    Some(false)
+    fn modules(&self) -> &Modules;
+    fn gaps(&self) -> &Gaps;
+    /// Is told of each call as it is made, since a WORKSPACE file loads from what it has just declared.
+    fn learn(&self, _declaration: &Declaration) {}
 }

@@ -2,63 +2,108 @@
 
 use std::sync::Arc;
 
-use globset::{GlobBuilder, GlobSet};
+use foldhash::HashSet;
 
-/// The arm of a `select()` that an item is in.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// One arm of a `select()`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Branch {
-    pub condition: String,
-    /// The `select()`'s other conditions.
-    pub others: Vec<String>,
+    /// The conditions of all its arms.
+    pub conditions: Arc<[String]>,
+    pub position: usize,
 }
 
 impl Branch {
     pub const DEFAULT: &str = "//conditions:default";
+
+    pub fn condition(&self) -> &str {
+        &self.conditions[self.position]
+    }
+
+    pub fn is_default(&self) -> bool {
+        self.condition().ends_with(Self::DEFAULT)
+    }
+
+    /// The conditions of the other arms, without the default.
+    pub fn others(&self) -> impl Iterator<Item = &str> {
+        let all = self.conditions.iter().map(String::as_str);
+        all.filter(|other| *other != self.condition() && !other.ends_with(Self::DEFAULT))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Condition {
+    Branch(Branch),
+    /// A function that could not be read, such as `if_cuda`, may or may not pass this argument on.
+    Function {
+        name: Arc<str>,
+        argument: usize,
+    },
+}
+
+/// The call in a BUILD file that a condition came from.
+#[derive(Clone, Debug)]
+pub struct WrittenCall {
+    pub function: String,
+    pub keywords: Vec<String>,
+    pub line: usize,
 }
 
 /// Why an item may be absent from a build.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Guard {
-    /// A function such as `if_static` that the item is passed to.
-    pub wrapper: Option<String>,
-    pub branch: Option<Branch>,
-    /// `None` where a macro adds the item.
-    pub line: Option<usize>,
+    pub condition: Condition,
+    /// `None` where a macro adds the condition.
+    pub written: Option<Arc<WrittenCall>>,
+    /// A further guard around this one.
+    pub outer: Option<Arc<Guard>>,
 }
 
-#[derive(Debug)]
-pub struct Glob {
-    include: GlobSet,
-    exclude: GlobSet,
-}
-
-impl Glob {
-    pub fn new(include: &Values, exclude: &Values) -> Self {
-        let set = |patterns: &Values| {
-            GlobSet::new(patterns.texts().filter_map(|pattern| {
-                GlobBuilder::new(pattern)
-                    .literal_separator(true)
-                    .build()
-                    .ok()
-            }))
-            .unwrap_or_default()
-        };
-        Self {
-            include: set(include),
-            exclude: set(exclude),
+impl Guard {
+    pub fn branch(&self) -> Option<&Branch> {
+        match &self.condition {
+            Condition::Branch(branch) => Some(branch),
+            Condition::Function { .. } => None,
         }
     }
 
-    pub fn matches(&self, path: &str) -> bool {
-        self.include.is_match(path) && !self.exclude.is_match(path)
+    /// A function such as `if_static` that the item is passed to.
+    pub fn wrapper(&self) -> Option<&str> {
+        match (&self.written, &self.condition) {
+            (Some(call), _) if matches!(&*call.function, "select" | "selects.with_or") => None,
+            (Some(call), _) => Some(&call.function),
+            (None, Condition::Function { name, .. }) => Some(name),
+            (None, Condition::Branch(_)) => None,
+        }
+    }
+
+    pub fn line(&self) -> Option<usize> {
+        Some(self.written.as_ref()?.line)
+    }
+
+    /// Itself and those around it. All have to hold.
+    pub fn layers(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |guard| guard.outer.as_deref())
+    }
+
+    fn inside(&self, outermost: &Arc<Self>) -> Arc<Self> {
+        // More layers than this tell a reader nothing, and a loop could add millions.
+        const MAX_LAYERS: usize = 8;
+        let layers: Vec<_> = self.layers().take(MAX_LAYERS).collect();
+        let mut guard = outermost.clone();
+        for layer in layers.into_iter().rev() {
+            guard = Arc::new(Self {
+                outer: Some(guard),
+                ..layer.clone()
+            });
+        }
+        guard
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Item {
-    /// Empty for a glob. A boolean is `1` or `0`, and a dictionary's entry is `key=value`.
-    pub text: String,
-    pub glob: Option<Arc<Glob>>,
+    /// A boolean is `1` or `0`, and a dictionary's entry is `key=value`.
+    pub text: Arc<str>,
     pub guard: Option<Arc<Guard>>,
 }
 
@@ -66,99 +111,98 @@ pub struct Item {
 #[derive(Clone, Debug, Default)]
 pub struct Values {
     pub items: Vec<Item>,
-    /// Part of it comes from a function or a loaded name, so there may be more, or less.
+    /// Part of it is opaque, so there may be more.
     pub is_open: bool,
+    pub is_scalar: bool,
 }
 
 impl Values {
     pub fn unknown() -> Self {
         Self {
-            items: Vec::new(),
             is_open: true,
+            ..Self::default()
         }
     }
 
-    pub fn of(texts: impl IntoIterator<Item = String>) -> Self {
-        Self {
-            items: texts
-                .into_iter()
-                .map(|text| Item {
-                    text,
-                    ..Item::default()
-                })
-                .collect(),
-            is_open: false,
-        }
+    pub fn scalar(text: &str) -> Self {
+        let mut values = Self {
+            is_scalar: true,
+            ..Self::default()
+        };
+        values.push(text);
+        values
+    }
+
+    pub fn push(&mut self, text: &str) {
+        self.items.push(Item {
+            text: text.into(),
+            guard: None,
+        });
     }
 
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        self.items
-            .iter()
-            .filter(|item| item.glob.is_none())
-            .map(|item| item.text.as_str())
+        self.items.iter().map(|item| &*item.text)
+    }
+
+    /// No part of it is opaque or under a condition.
+    pub fn is_plain(&self) -> bool {
+        !self.is_open && self.items.iter().all(|item| item.guard.is_none())
     }
 
     pub fn single(&self) -> Option<&str> {
         match &self.items[..] {
-            [
-                Item {
-                    text,
-                    glob: None,
-                    guard: None,
-                },
-            ] if !self.is_open => Some(text),
+            [only] if self.is_plain() => Some(&only.text),
             _ => None,
         }
     }
 
-    pub fn extend(&mut self, other: Self) {
-        self.items.extend(other.items);
+    pub fn extend(&mut self, other: &Self) {
+        self.items.extend_from_slice(&other.items);
         self.is_open |= other.is_open;
     }
 
-    /// Puts the items that have no guard yet under this one.
-    pub fn guarded(mut self, guard: Guard) -> Self {
-        let guard = Arc::new(guard);
+    pub fn guarded(mut self, condition: Condition, written: Option<Arc<WrittenCall>>) -> Self {
+        let guard = Arc::new(Guard {
+            condition,
+            written,
+            outer: None,
+        });
         for item in &mut self.items {
-            item.guard.get_or_insert_with(|| guard.clone());
+            item.guard = Some(match &item.guard {
+                Some(inner) => inner.inside(&guard),
+                None => guard.clone(),
+            });
         }
         self
     }
 
     /// Joins a `select()`'s arms. What is in all of them is not conditional.
-    pub fn select(arms: Vec<(String, Self)>, line: Option<usize>) -> Self {
-        let conditions: Vec<_> = arms
-            .iter()
-            .map(|(condition, _)| condition.clone())
-            .collect();
-        let in_all = |item: &Item| {
-            item.glob.is_none()
-                && item.guard.is_none()
-                && arms
-                    .iter()
-                    .all(|(_, arm)| arm.texts().any(|text| text == item.text))
-        };
-        let common: Vec<_> = arms
-            .iter()
-            .take(1)
-            .flat_map(|(_, arm)| &arm.items)
-            .filter(|item| in_all(item))
-            .map(|item| item.text.clone())
-            .collect();
-        let mut values = Self::of(common.clone());
-        for (condition, mut arm) in arms {
+    pub fn select(arms: Vec<(String, Self)>, written: Option<&Arc<WrittenCall>>) -> Self {
+        let (conditions, arms): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
+        let conditions: Arc<[String]> = conditions.into();
+        let mut values = Self::default();
+        if let Some((first, others)) = arms.split_first() {
+            values.items = first.items.clone();
+            values.items.retain(|item| item.guard.is_none());
+            for arm in others {
+                let plain = arm.plain_texts();
+                values.items.retain(|item| plain.contains(&item.text));
+            }
+        }
+        let common = values.plain_texts();
+        for (position, mut arm) in arms.into_iter().enumerate() {
             arm.items.retain(|item| !common.contains(&item.text));
-            let others = conditions
-                .iter()
-                .filter(|other| **other != condition)
-                .cloned()
-                .collect();
-            values.extend(arm.guarded(Guard {
-                wrapper: None,
-                branch: Some(Branch { condition, others }),
-                line,
-            }));
+            let branch = Branch {
+                conditions: conditions.clone(),
+                position,
+            };
+            values.extend(&arm.guarded(Condition::Branch(branch), written.cloned()));
         }
         values
+    }
+
+    fn plain_texts(&self) -> HashSet<Arc<str>> {
+        let plain = self.items.iter().filter(|item| item.guard.is_none());
+        plain.map(|item| item.text.clone()).collect()
     }
 }

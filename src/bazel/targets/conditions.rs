@@ -1,167 +1,312 @@
-//! What would make a build take another branch of a `select()`.
+//! What a `select()`'s branch asks of a build.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::{Kind, Target, Targets};
-use crate::bazel::bazelrc::{Setting, setting, settings};
-use crate::bazel::starlark::Branch;
-use crate::label::Label;
+use super::{Target, Targets};
+use crate::bazel::options::{Setting, as_boolean};
+use crate::bazel::starlark::{Branch, Condition, Guard, Kind};
+use crate::label::{Label, Package};
 
-const MAX_ALIAS_STEPS: usize = 8;
-const OPTION_ATTRIBUTES: [&str; 6] = [
-    "copts",
-    "cxxopts",
-    "local_defines",
-    "defines",
-    "linkopts",
-    "features",
-];
+/// Aliases and groups can name each other without end.
+const MAX_LOOKUPS: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Switch {
-    pub condition: Label,
-    /// Whether the condition has to become true, as opposed to false.
-    pub turn_on: bool,
-    /// Flags that do so. Empty for a platform constraint, or a condition that is not a plain
-    /// `config_setting`.
-    pub flags: Vec<String>,
-    /// The `.bazelrc` config that does so with the fewest other changes.
-    pub config: Option<String>,
-    /// Whether the known flags already select the branch.
-    pub seems_taken: bool,
+pub enum Requirement {
+    /// An option has this value. `default` is the one that it has when not given, if that is known.
+    Option {
+        wanted: Setting,
+        default: Option<String>,
+    },
+    System(String),
+    Processor(String),
+    /// The platform has one of the project's own constraint values.
+    Constraint {
+        value: Label,
+        is_default: bool,
+    },
+    /// A condition that could not be read.
+    Unread(Label),
+    /// A function that could not be read passes an argument on.
+    Passed {
+        function: Arc<str>,
+        argument: usize,
+    },
+    Not(Box<Self>),
+    All(Vec<Self>),
+    Any(Vec<Self>),
+}
+
+impl Requirement {
+    fn parts(&self) -> &[Self] {
+        match self {
+            Self::All(parts) => parts,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// Of two conditions that hold, Bazel takes the one that asks for all that the other does, and more.
+    fn specialises(&self, other: &Self) -> bool {
+        self.parts().len() > other.parts().len()
+            && other.parts().iter().all(|part| self.parts().contains(part))
+    }
 }
 
 impl Targets<'_> {
-    /// `owner` holds the `select()`, and `flags` are those of the failed build, as far as they are
-    /// known.
-    pub fn switch(&self, owner: &Label, branch: &Branch, flags: &[String]) -> Option<Switch> {
-        let owner = self.get(owner)?;
-        let given = settings(flags);
-        let current = self.bazelrc().effective(&given);
-        let turn_on = !branch.condition.ends_with(Branch::DEFAULT);
-        let names = if turn_on {
-            std::slice::from_ref(&branch.condition)
-        } else {
-            &branch.others
-        };
-        let conditions = names
-            .iter()
-            .filter_map(|name| self.label_in(&owner, name))
-            .map(|condition| (self.requirements(&condition), condition));
-        // Of the conditions that stand in front of a default, the one that is on is to blame.
-        let (needs, condition) =
-            conditions.min_by_key(|(needs, _)| (!holds(needs, &current), needs.is_empty()))?;
+    /// `package` is where the guard stands.
+    pub fn requirement(&self, package: &Package, guard: &Guard) -> Requirement {
+        ConditionReader {
+            targets: self,
+            lookups: 0,
+        }
+        .guard(package, guard)
+    }
 
-        let seems_taken = !needs.is_empty() && holds(&needs, &current) == turn_on;
-        let mut configs = Vec::new();
-        if !seems_taken && !needs.is_empty() {
-            for name in self.bazelrc().config_names() {
-                let with_config = [given.clone(), vec![setting("config", name)]].concat();
-                let values = self.bazelrc().effective(&with_config);
-                if holds(&needs, &values) == turn_on {
-                    configs.push((name, values));
+    /// For a `config_setting`, or whatever else can be a `select()`'s key.
+    pub fn condition(&self, label: &Label) -> Requirement {
+        ConditionReader {
+            targets: self,
+            lookups: 0,
+        }
+        .condition(label)
+    }
+
+    /// For a guard without those around it.
+    pub fn layer_requirement(&self, package: &Package, guard: &Guard) -> Requirement {
+        ConditionReader {
+            targets: self,
+            lookups: 0,
+        }
+        .layer(package, guard)
+    }
+}
+
+struct ConditionReader<'a> {
+    targets: &'a Targets<'a>,
+    lookups: usize,
+}
+
+impl ConditionReader<'_> {
+    fn guard(&mut self, package: &Package, guard: &Guard) -> Requirement {
+        Requirement::All(
+            guard
+                .layers()
+                .map(|layer| self.layer(package, layer))
+                .collect(),
+        )
+    }
+
+    fn layer(&mut self, package: &Package, guard: &Guard) -> Requirement {
+        match &guard.condition {
+            Condition::Branch(branch) => self.branch(package, branch),
+            Condition::Function { name, argument } => Requirement::Passed {
+                function: name.clone(),
+                argument: *argument,
+            },
+        }
+    }
+
+    fn branch(&mut self, package: &Package, branch: &Branch) -> Requirement {
+        let mut rivals: Vec<_> = branch
+            .others()
+            .map(|text| self.written(package, text))
+            .collect();
+        if branch.is_default() {
+            return Requirement::Not(Box::new(Requirement::Any(rivals)));
+        }
+        let own = self.written(package, branch.condition());
+        rivals.retain(|rival| rival.specialises(&own));
+        if rivals.is_empty() {
+            return own;
+        }
+        Requirement::All(vec![
+            own,
+            Requirement::Not(Box::new(Requirement::Any(rivals))),
+        ])
+    }
+
+    fn written(&mut self, package: &Package, text: &str) -> Requirement {
+        match self.targets.workspace.label(text, package) {
+            Some(label) => self.condition(&label),
+            None => Requirement::Unread(package.target(text)),
+        }
+    }
+
+    fn condition(&mut self, label: &Label) -> Requirement {
+        self.lookups += 1;
+        if let Some(requirement) = self.of_platform(label) {
+            return requirement;
+        }
+        let mut read = None;
+        if self.lookups <= MAX_LOOKUPS
+            && let Some(target) = self.targets.get(label)
+        {
+            read = match target.kind {
+                Kind::ConfigSetting => self.config_setting(&target),
+                Kind::ConfigGroup => self.group(&target),
+                Kind::Alias => self.alias(&target),
+                _ => self.constraint(&target),
+            };
+        }
+        read.unwrap_or_else(|| Requirement::Unread(label.clone()))
+    }
+
+    /// Bazel's own names for systems and processors mean the same whether or not they are on disk.
+    fn of_platform(&self, label: &Label) -> Option<Requirement> {
+        let module = self
+            .targets
+            .workspace
+            .repositories
+            .module_name(&label.package.repository);
+        match (module, &*label.package.path) {
+            ("platforms", "os") => Some(Requirement::System(system_name(&label.name).to_owned())),
+            ("platforms", "cpu") => Some(Requirement::Processor(
+                processor_name(&label.name).to_owned(),
+            )),
+            ("bazel_tools", "src/conditions") => {
+                let (system, processor) = label.name.split_once('_').unwrap_or((&label.name, ""));
+                if !matches!(
+                    system,
+                    "darwin" | "freebsd" | "linux" | "openbsd" | "windows"
+                ) {
+                    return None;
                 }
+                let mut parts = vec![Requirement::System(system_name(system).to_owned())];
+                if !matches!(processor, "" | "msvc") {
+                    parts.push(Requirement::Processor(processor_name(processor).to_owned()));
+                }
+                Some(Requirement::All(parts))
             }
+            _ => None,
         }
-        let config = configs
-            .into_iter()
-            .min_by_key(|(name, values)| (count_changes(&current, values), *name));
-        let mut flags = Vec::new();
-        if turn_on {
-            for (name, value) in &needs {
-                flags.push(format!("--{name}={value}"));
-            }
-        } else if let Some((name, value)) = needs.first() {
-            let from_config = config.as_ref().and_then(|(_, values)| values.get(name));
-            let other = from_config.map_or(opposite(value), String::as_str);
-            flags.push(format!("--{name}={other}"));
+    }
+
+    fn config_setting(&mut self, target: &Target) -> Option<Requirement> {
+        let attributes = [
+            "values",
+            "define_values",
+            "flag_values",
+            "constraint_values",
+        ]
+        .map(|name| target.attribute(name));
+        if attributes.iter().any(|values| !values.is_plain()) {
+            return None;
         }
-        Some(Switch {
-            condition,
-            turn_on,
-            flags,
-            config: config.map(|(name, _)| name.to_owned()),
-            seems_taken,
+        let [values, defines, flags, constraints] = attributes;
+        let mut parts = Vec::new();
+        for (name, value) in values.texts().filter_map(|entry| entry.split_once('=')) {
+            parts.push(native_option(Setting::new(name, value)));
+        }
+        for entry in defines.texts() {
+            parts.push(native_option(Setting::new("define", entry)));
+        }
+        for (flag, value) in flags.texts().filter_map(|entry| entry.split_once('=')) {
+            parts.push(self.starlark_flag(&self.targets.label_in(target, flag)?, value));
+        }
+        for text in constraints.texts() {
+            parts.push(self.written(&target.label.package, text));
+        }
+        Some(Requirement::All(parts))
+    }
+
+    fn starlark_flag(&self, flag: &Label, value: &str) -> Requirement {
+        let target = self.targets.get(flag);
+        let default = target
+            .as_ref()
+            .and_then(|target| target.attribute("build_setting_default").single());
+        // The toolchain gives the compiler's name, and only a transition can change a `*_setting`.
+        let is_fixed = &*flag.name == "compiler"
+            || target.as_ref().is_some_and(|target| {
+                default.is_none() || target.declaration.rule.name.ends_with("_setting")
+            });
+        if is_fixed {
+            return Requirement::Unread(flag.clone());
+        }
+        Requirement::Option {
+            wanted: Setting::new(&flag.to_string(), value),
+            default: default.map(str::to_owned),
+        }
+    }
+
+    fn group(&mut self, target: &Target) -> Option<Requirement> {
+        let (all, any) = (target.attribute("match_all"), target.attribute("match_any"));
+        if !all.is_plain() || !any.is_plain() {
+            return None;
+        }
+        let members = all
+            .texts()
+            .chain(any.texts())
+            .map(|text| self.written(&target.label.package, text))
+            .collect();
+        Some(if any.items.is_empty() {
+            Requirement::All(members)
+        } else {
+            Requirement::Any(members)
         })
     }
 
-    /// Where a target gets a compiler or linker option that holds `word`: its own attribute, or a
-    /// `.bazelrc` line.
-    pub fn where_set(&self, label: &Label, word: &str) -> Option<String> {
-        if let Some(target) = self.get(label) {
-            for attribute in OPTION_ATTRIBUTES {
-                let mut texts = self.attribute(&target, attribute).texts();
-                if let Some(text) = texts.find(|text| text.contains(word)) {
-                    return Some(format!("{text} in the {attribute} of {label}"));
-                }
-            }
+    /// skylib builds its groups of aliases that choose by a `select()`.
+    fn alias(&mut self, target: &Target) -> Option<Requirement> {
+        let (package, actual) = (&target.label.package, target.attribute("actual"));
+        if let Some(text) = actual.single() {
+            return Some(self.written(package, text));
         }
-        self.bazelrc_line(word)
+        if actual.is_open {
+            return None;
+        }
+        let mut ways = Vec::new();
+        for item in &actual.items {
+            let guard = self.guard(package, item.guard.as_ref()?);
+            ways.push(Requirement::All(vec![
+                guard,
+                self.written(package, &item.text),
+            ]));
+        }
+        Some(Requirement::Any(ways))
     }
 
-    pub fn bazelrc_line(&self, word: &str) -> Option<String> {
-        self.bazelrc()
-            .lines
-            .iter()
-            .rfind(|(_, line)| line.contains(word))
-            .map(|(place, line)| format!("`{line}` at {place}"))
-    }
-
-    fn single_actual(&self, target: &Target) -> Option<Rc<Target>> {
-        let actual = self.attribute(target, "actual").single()?;
-        self.get(&self.label_in(target, actual)?)
-    }
-
-    fn requirements(&self, condition: &Label) -> Vec<Setting> {
-        let chain = std::iter::successors(self.get(condition), |alias| self.single_actual(alias));
-        let Some(target) = chain
-            .take(MAX_ALIAS_STEPS)
-            .find(|target| target.kind == Kind::ConfigSetting)
-        else {
-            return Vec::new();
-        };
-        let mut needs = Vec::new();
-        for entry in self.attribute(&target, "define_values").texts() {
-            needs.push(setting("define", entry));
+    fn constraint(&self, target: &Target) -> Option<Requirement> {
+        let setting = self
+            .targets
+            .label_in(target, target.attribute("constraint_setting").single()?)?;
+        let mut is_default = false;
+        if let Some(setting) = self.targets.get(&setting) {
+            is_default = self
+                .targets
+                .labels(&setting, "default_constraint_value")
+                .iter()
+                .any(|(value, _)| *value == target.label);
         }
-        for entry in self.attribute(&target, "values").texts() {
-            if let Some((name, value)) = entry.split_once('=') {
-                needs.push(setting(name, value));
-            }
-        }
-        for entry in self.attribute(&target, "flag_values").texts() {
-            if let Some((written, value)) = entry.split_once('=')
-                && let Some(flag) = self.label_in(&target, written)
-            {
-                needs.push(setting(&flag.to_string(), value));
-            }
-        }
-        needs
+        Some(Requirement::Constraint {
+            value: target.label.clone(),
+            is_default,
+        })
     }
 }
 
-fn holds(needs: &[Setting], values: &BTreeMap<String, String>) -> bool {
-    !needs.is_empty()
-        && needs
-            .iter()
-            .all(|(name, value)| values.get(name) == Some(value))
+/// A condition rarely names the value that an option has anyway, unless that is one of a few.
+fn native_option(wanted: Setting) -> Requirement {
+    let may_be_default = as_boolean(&wanted.value).is_some()
+        || matches!(wanted.value.as_str(), "" | "auto" | "default" | "sometimes");
+    let default = match wanted.name.as_str() {
+        "compilation_mode" => Some("fastbuild".to_owned()),
+        "cpu" => None,
+        _ if may_be_default && !wanted.is_define() => None,
+        _ => Some(String::new()),
+    };
+    Requirement::Option { wanted, default }
 }
 
-fn count_changes(old: &BTreeMap<String, String>, new: &BTreeMap<String, String>) -> usize {
-    new.iter()
-        .filter(|(name, value)| old.get(*name) != Some(value))
-        .count()
+pub fn system_name(name: &str) -> &str {
+    match name {
+        "darwin" | "osx" => "macos",
+        _ => name,
+    }
 }
 
-fn opposite(value: &str) -> &'static str {
-    match value {
-        "true" => "false",
-        "false" => "true",
-        "1" => "0",
-        "0" => "1",
-        "opt" | "dbg" => "fastbuild",
-        "fastbuild" => "opt",
-        _ => "",
+pub fn processor_name(name: &str) -> &str {
+    match name {
+        "arm64" => "aarch64",
+        "k8" | "x64" => "x86_64",
+        _ => name,
     }
 }

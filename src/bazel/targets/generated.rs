@@ -1,22 +1,138 @@
-//! Libraries whose code no search can see, because a rule has yet to write it.
+//! Generated sources, and the C++ targets that compile them.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use rayon::prelude::*;
-
-use super::package::PackageTargets;
-use super::{Kind, Target, Targets, read_build_file};
+use super::{Target, Targets};
+use crate::bazel::starlark::Kind;
 use crate::bazel::{Configuration, OutputTree};
-use crate::label::{Label, Package, Repository};
+use crate::file_kind::FileKind;
+use crate::label::{Label, Package, Repository, SourcePath};
+
+/// The attributes by which a rule is given what it generates code from.
+const INPUTS: [&str; 4] = ["srcs", "src", "template", "protos"];
 
 impl Targets<'_> {
+    /// The targets that compile what protoc makes of a file. Failing that, the rules that list it.
+    pub fn compilers_of_proto(&self, file: &SourcePath) -> Vec<Label> {
+        let Some(label) = self.file_label(file) else {
+            return Vec::new();
+        };
+        let listers = self.owners(file, &["srcs"]);
+        let mut found: Vec<_> = listers
+            .iter()
+            .flat_map(|(proto, _)| self.cc_library_of(proto))
+            .collect();
+        if found.is_empty() {
+            let code = format!("{}.pb.cc", label.name.trim_end_matches(".proto"));
+            found = self.compilers_of(&label.package.target(&code));
+        }
+        if found.is_empty() {
+            found = self.compilers_of_outputs(&label);
+        }
+        if found.is_empty() {
+            found = listers
+                .iter()
+                .map(|(proto, _)| proto.label.clone())
+                .collect();
+        }
+        found
+    }
+
+    /// Objects of generated protobuf code carry the `proto_library`'s name, and are linked through another rule.
+    pub fn cc_library_of(&self, proto: &Target) -> Option<Label> {
+        if proto.kind != Kind::Proto {
+            return None;
+        }
+        let mut packages = vec![proto.label.package.clone()];
+        packages.extend(self.packages_naming(&proto.label));
+        let mut wrappers = self.in_packages(&packages);
+        wrappers.retain(|target| {
+            matches!(target.kind, Kind::CcProto | Kind::Library)
+                && self
+                    .labels(target, "deps")
+                    .iter()
+                    .any(|(dep, _)| *dep == proto.label)
+        });
+        Some(
+            wrappers
+                .iter()
+                .min_by_key(|target| target.kind != Kind::CcProto)?
+                .label
+                .clone(),
+        )
+    }
+
+    /// Whether a target is known only as a call that is handed `.proto` files, so that which of its targets is the C++ one is not.
+    pub fn is_unread_proto(&self, target: &Target) -> bool {
+        target.kind == Kind::Unknown
+            && target
+                .attribute("srcs")
+                .texts()
+                .any(|text| FileKind::of(text) == FileKind::Proto)
+    }
+
+    /// The libraries of a file's package that compile what a rule makes of it, as a `genrule` makes a copy.
+    pub fn compilers_of_outputs(&self, input: &Label) -> Vec<Label> {
+        let all = self.in_package(&input.package);
+        let mut inputs = vec![input.clone()];
+        // A generator is often given the `proto_library`.
+        for proto in all.iter().filter(|target| target.kind == Kind::Proto) {
+            if self.holding(proto, &["srcs"], input).is_some() {
+                inputs.push(proto.label.clone());
+            }
+        }
+        let stem = first_stem(&input.name);
+        let mut found = Vec::new();
+        for rule in all.iter().filter(|rule| is_generator(rule)) {
+            if !inputs
+                .iter()
+                .any(|input| self.holding(rule, &INPUTS, input).is_some())
+            {
+                continue;
+            }
+            let outputs = rule.outputs();
+            let mut made: Vec<_> = outputs
+                .texts()
+                .filter(|name| first_stem(name) == stem && FileKind::of(name) == FileKind::Compiled)
+                .collect();
+            // A plugin writes a service's stubs, and not the messages.
+            if outputs.items.is_empty() && rule.attribute("plugin").items.is_empty() {
+                made.push(&rule.label.name);
+            }
+            found.extend(
+                made.iter()
+                    .flat_map(|name| self.compilers_of(&input.package.target(name))),
+            );
+        }
+        found.sort();
+        found.dedup();
+        found
+    }
+
+    fn compilers_of(&self, generated: &Label) -> Vec<Label> {
+        let listers = self.listing(
+            std::slice::from_ref(&generated.package),
+            generated,
+            &["srcs"],
+        );
+        listers
+            .iter()
+            .filter(|(target, _)| target.kind.may_compile() && !target.is_guess())
+            .map(|(target, _)| target.label.clone())
+            .collect()
+    }
+
     /// The workspace's targets that compile a generated source, and have no object of it in any of `configurations`.
     pub fn awaiting_generation(&self, configurations: &[Configuration]) -> Vec<Label> {
-        let packages = self.packages_mentioning(&Repository::default(), "srcs");
-        self.read_in_parallel(&packages);
+        let mut packages: Vec<Package> = ["srcs", "load("]
+            .iter()
+            .flat_map(|word| self.packages_mentioning(&Repository::default(), word))
+            .collect();
+        packages.sort();
+        packages.dedup();
         let mut found = Vec::new();
-        for target in packages.iter().flat_map(|package| self.in_package(package)) {
-            if target.kind == Kind::Library
+        for target in self.in_packages(&packages) {
+            if matches!(target.kind, Kind::Library | Kind::Unknown)
                 && self
                     .generated_stems(&target)
                     .iter()
@@ -28,38 +144,10 @@ impl Targets<'_> {
         found
     }
 
-    fn read_in_parallel(&self, packages: &[Package]) {
-        let workspace = self.workspace;
-        let unread: Vec<_> = packages
-            .iter()
-            .filter(|package| !self.packages.borrow().contains_key(package))
-            .collect();
-        let files: Vec<_> = unread
-            .into_par_iter()
-            .filter_map(|package| {
-                Some((
-                    package,
-                    read_build_file(workspace, workspace.build_file(package)?),
-                ))
-            })
-            .collect();
-        for (package, file) in files {
-            let targets = Rc::new(PackageTargets::from_syntax(package, file));
-            self.packages
-                .borrow_mut()
-                .insert(package.clone(), Some(targets));
-        }
-    }
-
     /// The stem of each generated file that a target compiles, or `None` where the rule does not show it.
     fn generated_stems(&self, target: &Target) -> Vec<Option<String>> {
         let mut stems = Vec::new();
-        for text in target
-            .attributes
-            .get("srcs")
-            .into_iter()
-            .flat_map(|srcs| srcs.texts())
-        {
+        for text in target.attribute("srcs").texts() {
             let Some(label) = self.label_in(target, text) else {
                 continue;
             };
@@ -73,15 +161,8 @@ impl Targets<'_> {
                     stems.push(stem_of(&label.name));
                 }
             } else if file.path.extension().is_none()
-                && let Some(rule) = self.declared(&label)
-                && !matches!(
-                    rule.kind,
-                    Kind::Filegroup
-                        | Kind::Alias
-                        | Kind::Binary
-                        | Kind::Import
-                        | Kind::SharedLibrary
-                )
+                && let Some(rule) = self.get(&label)
+                && is_generator(&rule)
             {
                 stems.extend(outputs_of(&rule));
             }
@@ -110,10 +191,21 @@ impl Targets<'_> {
     }
 }
 
+fn is_generator(rule: &Arc<Target>) -> bool {
+    matches!(rule.kind, Kind::Other | Kind::Custom | Kind::Unknown)
+}
+
+/// `dish` of `menu/dish.pb.cc`.
+fn first_stem(name: &str) -> &str {
+    let file = name.rsplit('/').next().unwrap_or(name);
+    file.split('.').next().unwrap_or(file)
+}
+
 fn outputs_of(rule: &Target) -> Vec<Option<String>> {
-    let Some(outputs) = rule.attributes.get("outs").or(rule.attributes.get("out")) else {
+    let outputs = rule.outputs();
+    if outputs.items.is_empty() {
         return vec![None];
-    };
+    }
     let compiled = outputs
         .texts()
         .filter(|name| rule.label.package.target(name).as_source().is_compiled());

@@ -1,22 +1,22 @@
 //! Edges between targets, and paths along them.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
-use petgraph::visit::EdgeRef;
 
-use super::{Kind, Target, Targets};
-use crate::bazel::starlark::Guard;
+use super::{Target, Targets};
+use crate::bazel::starlark::{Guard, Kind};
+use crate::file_kind::FileKind;
 use crate::label::{Label, Package};
 
 /// Attributes that order and feed a link.
-const LINKING: [&str; 6] = [
+const LINKING: [&str; 8] = [
     "deps",
     "implementation_deps",
     "actual",
     "cdeps",
+    "embed",
+    "link_deps",
     "dynamic_deps",
     "malloc",
 ];
@@ -43,72 +43,34 @@ impl Edge {
     }
 }
 
-/// The part of the target graph that has been explored. A node's flag says whether its edges are
-/// in.
-#[derive(Default)]
-pub(super) struct Graph {
-    nodes: HashMap<Label, NodeIndex>,
-    graph: DiGraph<(Label, bool), Edge>,
-}
-
-impl Graph {
-    fn node(&mut self, label: &Label) -> NodeIndex {
-        if let Some(node) = self.nodes.get(label) {
-            return *node;
-        }
-        let node = self.graph.add_node((label.clone(), false));
-        self.nodes.insert(label.clone(), node);
-        node
-    }
-
-    /// The edges by which a search reached `node`, from its start.
-    fn path_to(&self, mut node: NodeIndex, reached_by: &[Option<EdgeIndex>]) -> Vec<Edge> {
-        let mut path = Vec::new();
-        while let Some(&Some(index)) = reached_by.get(node.index()) {
-            let edge = &self.graph.raw_edges()[index.index()];
-            path.push(edge.weight.clone());
-            node = edge.source();
-        }
-        path.reverse();
-        path
-    }
-}
-
-fn has_sources(target: &Target) -> bool {
-    let Some(srcs) = target.attributes.get("srcs") else {
-        return false;
-    };
-    let package = &target.label.package;
-    srcs.items
-        .iter()
-        .any(|item| item.glob.is_some() || package.target(&item.text).as_source().is_compiled())
-}
-
 impl Targets<'_> {
     pub fn edges(&self, from: &Label) -> Vec<Edge> {
-        let Some(target) = self.get(from) else {
-            return Vec::new();
-        };
-        let mut edges = Vec::new();
-        for attribute in LINKING.into_iter().chain(OTHERS) {
-            // An unknown list of files is no reason to ask Bazel about edges.
-            if !target.attributes.contains_key(attribute) && attribute != "deps"
-                || (OTHERS.contains(&attribute) && target.attributes[attribute].items.is_empty())
-            {
-                continue;
+        self.get(from)
+            .map_or_else(Vec::new, |target| self.edges_of(&target).to_vec())
+    }
+
+    fn edges_of<'t>(&self, target: &'t Target) -> &'t [Edge] {
+        target.edges.get_or_init(|| {
+            let mut edges = Vec::new();
+            for attribute in LINKING.into_iter().chain(OTHERS) {
+                let is_linking = LINKING.contains(&attribute);
+                for item in &target.attribute(attribute).items {
+                    // Looking up a source file would only load its package.
+                    if (is_linking || !FileKind::of(&*item.text).is_code())
+                        && let Some(to) = self.label_in(target, &item.text)
+                        && (is_linking || self.get(&to).is_some())
+                    {
+                        edges.push(Edge {
+                            from: target.label.clone(),
+                            to,
+                            attribute,
+                            guard: item.guard.clone(),
+                        });
+                    }
+                }
             }
-            let labels = self
-                .labels(&target, attribute)
-                .into_iter()
-                .filter(|(to, _)| LINKING.contains(&attribute) || self.declared(to).is_some());
-            edges.extend(labels.map(|(to, item)| Edge {
-                from: from.clone(),
-                to,
-                attribute,
-                guard: item.guard.clone(),
-            }));
-        }
-        edges
+            edges
+        })
     }
 
     /// A shortest path over the edges that `follows` accepts. It is empty if both ends are the
@@ -119,40 +81,35 @@ impl Targets<'_> {
         to: &Label,
         follows: impl Fn(&Edge) -> bool,
     ) -> Option<Vec<Edge>> {
-        // Until Bazel expands a macro, a name that it generates is reached through the call's own
-        // name.
-        let call = self.get(to).map(|target| target.label.clone());
-        let mut known = self.graph.borrow_mut();
-        let mut goals = vec![known.node(to)];
-        if let Some(call) = &call {
-            goals.push(known.node(call));
-        }
-        let start = known.node(from);
-        let mut reached_by: Vec<Option<EdgeIndex>> = Vec::new();
-        let mut queue = VecDeque::from([start]);
-        while let Some(node) = queue.pop_front() {
-            if goals.contains(&node) {
-                return Some(known.path_to(node, &reached_by));
+        // For each label, the target that led to it and the position of that edge.
+        let mut reached_by = HashMap::<Label, (Arc<Target>, usize)>::default();
+        let mut level = vec![from.clone()];
+        while from != to && !reached_by.contains_key(to) {
+            if level.is_empty() {
+                return None;
             }
-            if !std::mem::replace(&mut known.graph[node].1, true) {
-                // petgraph lists a node's newest edge first.
-                for edge in self.edges(&known.graph[node].0).into_iter().rev() {
-                    let to = known.node(&edge.to);
-                    known.graph.add_edge(node, to, edge);
-                }
-            }
-            reached_by.resize(known.graph.node_count(), None);
-            for edge in known.graph.edges(node) {
-                if edge.target() != start
-                    && reached_by[edge.target().index()].is_none()
-                    && follows(edge.weight())
-                {
-                    reached_by[edge.target().index()] = Some(edge.id());
-                    queue.push_back(edge.target());
+            self.loader
+                .preload(level.iter().map(|label| &label.package));
+            for target in std::mem::take(&mut level)
+                .iter()
+                .filter_map(|label| self.get(label))
+            {
+                for (position, edge) in self.edges_of(&target).iter().enumerate() {
+                    if edge.to != *from && !reached_by.contains_key(&edge.to) && follows(edge) {
+                        reached_by.insert(edge.to.clone(), (target.clone(), position));
+                        level.push(edge.to.clone());
+                    }
                 }
             }
         }
-        None
+        let mut path = Vec::new();
+        let mut end = to;
+        while let Some((target, position)) = reached_by.get(end) {
+            path.push(self.edges_of(target)[*position].clone());
+            end = &target.label;
+        }
+        path.reverse();
+        Some(path)
     }
 
     /// A path that puts `to` into a link of `from`, without conditions if there is one.
@@ -172,43 +129,46 @@ impl Targets<'_> {
             && path.len() < MAX_STEPS
         {
             next += 1;
-            let call = self.call_label(&inner);
             let mut packages = vec![inner.package.clone()];
             if far {
-                packages.extend(self.packages_naming(&call));
+                packages.extend(self.packages_naming(&inner));
                 // A facade over per-platform packages sits just above them, and often builds their
                 // labels in a function.
-                if let Some((parent, _)) = inner.package.path.rsplit_once('/') {
+                if !inner.package.path.is_empty() {
+                    let parent = inner
+                        .package
+                        .path
+                        .rsplit_once('/')
+                        .map_or("", |(parent, _)| parent);
                     packages.push(Package::new(&inner.package.repository, parent));
                 }
             }
-            for target in packages.iter().flat_map(|package| self.in_package(package)) {
-                let only_forwards = target.kind == Kind::Alias
-                    || (target.kind == Kind::Library && !has_sources(&target));
-                if !only_forwards || found.iter().any(|(known, _)| *known == target.label) {
+            for target in self.in_packages(&packages) {
+                if !only_forwards(&target) || found.iter().any(|(known, _)| *known == target.label)
+                {
                     continue;
                 }
-                if let Some(edge) = self.forwarding_edge(&target, [&inner, &call]) {
-                    found.push((target.label.clone(), [vec![edge], path.clone()].concat()));
+                let mut edges = self.edges_of(&target).iter();
+                if let Some(edge) = edges
+                    .find(|edge| edge.to == inner && matches!(edge.attribute, "actual" | "deps"))
+                {
+                    found.push((
+                        target.label.clone(),
+                        [vec![edge.clone()], path.clone()].concat(),
+                    ));
                 }
             }
         }
         found.split_off(1)
     }
+}
 
-    fn forwarding_edge(&self, from: &Target, ends: [&Label; 2]) -> Option<Edge> {
-        for attribute in ["actual", "deps"] {
-            for (to, item) in self.labels(from, attribute) {
-                if ends.contains(&&to) {
-                    return Some(Edge {
-                        from: from.label.clone(),
-                        to,
-                        attribute,
-                        guard: item.guard.clone(),
-                    });
-                }
-            }
-        }
-        None
-    }
+fn only_forwards(target: &Target) -> bool {
+    let srcs = target.attribute("srcs");
+    let has_sources = srcs.is_open
+        || srcs
+            .texts()
+            .any(|text| !matches!(FileKind::of(text), FileKind::Header | FileKind::Fragment));
+    target.kind == Kind::Alias
+        || (matches!(target.kind, Kind::Library | Kind::Unknown) && !has_sources)
 }

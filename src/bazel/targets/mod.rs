@@ -1,167 +1,89 @@
-//! The workspace's targets, read on demand.
+//! The workspace's targets, as a graph that reading does not change.
 //!
-//! Answers come from syntax first. Each one that hangs on a macro or a function records a doubt about its
-//! package, and `settle` puts all the doubts to Bazel in one query.
+//! `loader` evaluates packages and `decoder` reads output paths. Each remembers its answers, and none
+//! depends on what was asked before.
 
 mod conditions;
+mod decoder;
 mod generated;
 mod graph;
+mod lists;
+mod loader;
 mod ownership;
 mod package;
-mod query;
+mod setup;
 mod target;
 mod visibility;
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
-use std::rc::Rc;
-
-use anyhow::Result;
-use foldhash::HashMap;
-use rayon::prelude::*;
-
-pub use conditions::Switch;
-pub use graph::Edge;
-pub use target::{Kind, Target};
+use std::sync::Arc;
 
 use self::package::PackageTargets;
-use super::bazelrc::Bazelrc;
-use super::starlark::{BuildFile, Item, Values};
-use super::{Bazel, Workspace};
+pub use conditions::Requirement;
+pub use graph::Edge;
+pub use setup::Setup;
+pub use target::Target;
+
+use self::decoder::OutputDecoder;
+use self::loader::PackageLoader;
+use super::starlark::{Item, Kind};
+use super::{Place, Workspace};
 use crate::label::{Label, Package, Repository};
+
+const OPTION_ATTRIBUTES: [&str; 6] = [
+    "copts",
+    "cxxopts",
+    "local_defines",
+    "defines",
+    "linkopts",
+    "features",
+];
+/// From this release, rules_rust wants C and C++ deps in `link_deps`.
+const RUST_WITH_LINK_DEPS: [u32; 2] = [0, 73];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Existence {
     Declared,
-    /// A macro may make it, or its repository is not at hand.
+    /// A macro that could not be read may make it, or its repository is not at hand.
     Unknown,
     Absent,
 }
 
-type BuildTexts = Rc<Vec<(Package, String)>>;
-
 pub struct Targets<'a> {
     pub workspace: &'a Workspace,
-    packages: RefCell<HashMap<Package, Option<Rc<PackageTargets>>>>,
-    /// Macro calls that a log or an object has tied to a generated name.
-    generated: RefCell<HashMap<Label, Rc<Target>>>,
-    doubts: RefCell<BTreeSet<Package>>,
-    asked: RefCell<BTreeSet<Package>>,
-    graph: RefCell<graph::Graph>,
-    output_labels: RefCell<HashMap<std::path::PathBuf, Option<Label>>>,
-    build_texts: RefCell<HashMap<Repository, BuildTexts>>,
-    bazelrc: OnceCell<Bazelrc>,
-}
-
-/// One that cannot be read may hold any target.
-fn read_build_file(workspace: &Workspace, path: std::path::PathBuf) -> BuildFile {
-    tracing::debug!("reading {}", path.display());
-    match BuildFile::read(&path) {
-        Ok(file) => {
-            if file.is_partial {
-                let why = "part of it has a syntax error, or is past the limits";
-                workspace.gaps.record_unread(&path, why);
-            }
-            file
-        }
-        Err(error) => {
-            workspace.gaps.record_unread(&path, error);
-            BuildFile {
-                path,
-                is_partial: true,
-                ..BuildFile::default()
-            }
-        }
-    }
+    loader: PackageLoader<'a>,
+    decoder: OutputDecoder,
 }
 
 impl<'a> Targets<'a> {
     pub fn new(workspace: &'a Workspace) -> Self {
         Self {
             workspace,
-            packages: RefCell::default(),
-            generated: RefCell::default(),
-            doubts: RefCell::default(),
-            asked: RefCell::default(),
-            graph: RefCell::default(),
-            output_labels: RefCell::default(),
-            build_texts: RefCell::default(),
-            bazelrc: OnceCell::new(),
+            loader: PackageLoader::new(workspace),
+            decoder: OutputDecoder::default(),
         }
     }
 
-    fn package(&self, package: &Package) -> Option<Rc<PackageTargets>> {
-        if let Some(known) = self.packages.borrow().get(package) {
-            return known.clone();
-        }
-        let targets = self.workspace.build_file(package).map(|path| {
-            let file = read_build_file(self.workspace, path);
-            Rc::new(PackageTargets::from_syntax(package, file))
-        });
-        self.packages
-            .borrow_mut()
-            .insert(package.clone(), targets.clone());
-        targets
+    pub fn package(&self, package: &Package) -> Option<Arc<PackageTargets>> {
+        self.loader.get(package)
     }
 
-    fn doubt(&self, package: &Package) {
-        if !self.asked.borrow().contains(package) {
-            self.doubts.borrow_mut().insert(package.clone());
-        }
-    }
-
-    pub fn has_doubts(&self) -> bool {
-        !self.doubts.borrow().is_empty()
-    }
-
-    /// Asks Bazel about the packages in doubt. Earlier answers may then be out of date.
-    pub fn settle(&self, bazel: &Bazel) -> Result<()> {
-        let packages = Vec::from_iter(self.doubts.take());
-        self.asked.borrow_mut().extend(packages.iter().cloned());
-        for (package, answers) in query::ask(bazel, self.workspace, &packages)? {
-            let merged = self
-                .package(&package)
-                .map(|syntax| Rc::new(query::merge(self.workspace, &syntax, answers)));
-            self.packages.borrow_mut().insert(package, merged);
-        }
-        self.graph.take();
-        self.output_labels.take();
-        Ok(())
-    }
-
-    /// The target of exactly this name.
-    pub fn declared(&self, label: &Label) -> Option<Rc<Target>> {
+    pub fn get(&self, label: &Label) -> Option<Arc<Target>> {
         self.package(&label.package)?
             .targets
             .get(&*label.name)
             .cloned()
     }
 
-    /// The target, or for a name that syntax does not show, the macro call that most likely makes it.
-    pub fn get(&self, label: &Label) -> Option<Rc<Target>> {
-        let package = self.package(&label.package)?;
-        if let Some(target) = package.targets.get(&*label.name) {
-            return Some(target.clone());
-        }
-        if package.is_complete {
-            return None;
-        }
-        self.doubt(&label.package);
-        self.generated
-            .borrow()
-            .get(label)
-            .or(package.macros_for(&label.name).first().copied())
-            .cloned()
+    /// The target that an object, archive or shared library belongs to.
+    pub fn label_of(&self, place: &Place) -> Option<Label> {
+        self.decoder.label_of(self, place)
     }
 
     pub fn existence(&self, label: &Label) -> Existence {
         match self.package(&label.package) {
             Some(package) if package.targets.contains_key(&*label.name) => Existence::Declared,
             Some(package) if package.is_complete => Existence::Absent,
-            Some(_) => {
-                self.doubt(&label.package);
-                Existence::Unknown
-            }
             None if self
                 .workspace
                 .repositories
@@ -170,21 +92,8 @@ impl<'a> Targets<'a> {
             {
                 Existence::Absent
             }
-            None => Existence::Unknown,
+            _ => Existence::Unknown,
         }
-    }
-
-    /// Records that Bazel placed a target at this line of its BUILD file.
-    pub fn learn_line(&self, label: &Label, line: usize) {
-        let Some(package) = self.package(&label.package) else {
-            return;
-        };
-        let at_line = package.targets.values().find(|target| {
-            target.is_guess && target.call().is_some_and(|call| call.lines.contains(&line))
-        });
-        self.generated
-            .borrow_mut()
-            .extend(at_line.map(|target| (label.clone(), target.clone())));
     }
 
     /// The name of the call that a person edits to change a target.
@@ -197,80 +106,93 @@ impl<'a> Targets<'a> {
         Some(self.get(label)?.kind)
     }
 
-    pub fn attribute<'t>(&self, target: &'t Target, name: &str) -> &'t Values {
-        static EMPTY: Values = Values {
-            items: Vec::new(),
-            is_open: false,
-        };
-        let values = target.attributes.get(name).unwrap_or(&EMPTY);
-        if target.is_guess || values.is_open {
-            self.doubt(&target.label.package);
-        }
-        values
-    }
-
-    pub fn is_set(&self, target: &Target, name: &str) -> bool {
-        self.attribute(target, name).single() == Some("1")
-    }
-
     /// An attribute's labels, each with its item.
     pub fn labels<'t>(&self, target: &'t Target, name: &str) -> Vec<(Label, &'t Item)> {
-        let items = self
-            .attribute(target, name)
-            .items
-            .iter()
-            .filter(|item| item.glob.is_none());
+        let items = target.attribute(name).items.iter();
         items
             .filter_map(|item| Some((self.label_in(target, &item.text)?, item)))
             .collect()
     }
 
-    /// Bazel prints labels as the main repository would write them, wherever they were written.
-    fn label_in(&self, target: &Target, text: &str) -> Option<Label> {
-        let is_printed = self
-            .package(&target.label.package)
-            .is_some_and(|package| package.is_evaluated);
-        self.workspace.label(
-            text,
-            &if is_printed {
-                Package::default()
-            } else {
-                target.label.package.clone()
-            },
-        )
+    pub fn label_in(&self, target: &Target, text: &str) -> Option<Label> {
+        self.workspace.label(text, &target.label.package)
     }
 
-    pub fn in_package(&self, package: &Package) -> Vec<Rc<Target>> {
+    /// The attribute that takes a target's C and C++ deps. `None` for a rule that has none.
+    pub fn deps_attribute(&self, target: &Target) -> Option<&'static str> {
+        let rule = &target.declaration.rule;
+        if rule.is_rust
+            && (!target.attribute("link_deps").items.is_empty() || self.rust_has_link_deps())
+        {
+            return Some("link_deps");
+        }
+        rule.deps_attribute
+    }
+
+    fn rust_has_link_deps(&self) -> bool {
+        let (repository, version) = self.workspace.repositories.module("rules_rust");
+        if let Some(root) = self.workspace.repositories.root(&repository)
+            && let rules = root.join("rust/private/rust.bzl")
+            && rules.exists()
+        {
+            return self
+                .workspace
+                .read_text(&rules)
+                .is_some_and(|text| text.contains("\"link_deps\""));
+        }
+        let numbers = version
+            .iter()
+            .flat_map(|version| version.split('.'))
+            .map_while(|part| part.parse::<u32>().ok());
+        numbers.ge(RUST_WITH_LINK_DEPS)
+    }
+
+    /// Where a target gets a compiler or linker option that holds `word`: its own attribute, or a
+    /// `.bazelrc` line.
+    pub fn where_set(&self, label: &Label, word: &str) -> Option<String> {
+        if let Some(target) = self.get(label) {
+            for attribute in OPTION_ATTRIBUTES {
+                if let Some(text) = target
+                    .attribute(attribute)
+                    .texts()
+                    .find(|text| text.contains(word))
+                {
+                    return Some(format!("{text} in the {attribute} of {label}"));
+                }
+            }
+        }
+        self.workspace.bazelrc.line_with(word)
+    }
+
+    pub fn in_package(&self, package: &Package) -> Vec<Arc<Target>> {
         self.package(package)
-            .map(|package| package.targets.values().cloned().collect())
-            .unwrap_or_default()
+            .iter()
+            .flat_map(|package| package.targets.values())
+            .cloned()
+            .collect()
     }
 
-    fn build_texts(&self, repository: &Repository) -> BuildTexts {
-        let workspace = self.workspace;
-        let read = || {
-            let files = workspace.files(repository, &|name| {
-                BuildFile::NAMES.iter().any(|known| name == *known)
-            });
-            let text = |file: &crate::label::SourcePath| {
-                Some((
-                    Package::new(repository, file.path.parent()?.to_str()?),
-                    workspace.read_text(&workspace.disk_path(file)?)?,
-                ))
-            };
-            Rc::new(files.par_iter().filter_map(text).collect())
-        };
-        self.build_texts
-            .borrow_mut()
-            .entry(repository.clone())
-            .or_insert_with(read)
-            .clone()
+    pub fn in_packages(&self, packages: &[Package]) -> Vec<Arc<Target>> {
+        self.loader.preload(packages);
+        packages
+            .iter()
+            .flat_map(|package| self.in_package(package))
+            .collect()
+    }
+
+    pub fn all_packages(&self, repository: &Repository) -> Vec<Package> {
+        self.loader
+            .texts(repository)
+            .iter()
+            .map(|(package, _)| package.clone())
+            .collect()
     }
 
     /// The packages of a repository whose BUILD text has `word`.
     pub fn packages_mentioning(&self, repository: &Repository, word: &str) -> Vec<Package> {
         let finder = memchr::memmem::Finder::new(word);
-        self.build_texts(repository)
+        self.loader
+            .texts(repository)
             .iter()
             .filter(|(_, text)| finder.find(text.as_bytes()).is_some())
             .map(|(package, _)| package.clone())
@@ -286,27 +208,13 @@ impl<'a> Targets<'a> {
                 label.written_in(&Package::new(&label.package.repository, "\0"))
             ),
         ]);
-        let repositories =
-            BTreeSet::from([label.package.repository.clone(), Repository::default()]);
-        let naming = repositories.iter().flat_map(|repository| {
-            spellings
-                .iter()
-                .flat_map(|spelling| self.packages_mentioning(repository, spelling))
-        });
-        naming
-            .filter(|package| *package != label.package)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .collect()
-    }
-
-    fn bazelrc(&self) -> &Bazelrc {
-        self.bazelrc.get_or_init(|| {
-            self.workspace
-                .root
-                .as_deref()
-                .map(Bazelrc::read)
-                .unwrap_or_default()
-        })
+        let mut naming = BTreeSet::new();
+        for repository in BTreeSet::from([&label.package.repository, &Repository::default()]) {
+            for spelling in &spellings {
+                naming.extend(self.packages_mentioning(repository, spelling));
+            }
+        }
+        naming.remove(&label.package);
+        naming.into_iter().collect()
     }
 }

@@ -1,75 +1,131 @@
 //! The targets of one package.
 
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
-use super::target::{Kind, Target, is_macro};
-use crate::bazel::starlark::{BuildFile, Values};
-use crate::label::Package;
+use super::Target;
+use crate::bazel::Workspace;
+use crate::bazel::starlark::{
+    Attributes, BuildFile, Call, Declaration, Evaluation, Kind, Purpose, Surroundings, Values,
+    evaluate,
+};
+use crate::label::{Label, Package};
 
 #[derive(Debug)]
 pub struct PackageTargets {
-    pub file: Rc<BuildFile>,
-    pub targets: BTreeMap<String, Rc<Target>>,
-    /// Every target is listed: the file has no macro, or Bazel has expanded them.
+    pub targets: BTreeMap<String, Arc<Target>>,
+    pub calls: Vec<Call>,
+    pub exported_files: Values,
+    /// The `.bzl` files that its BUILD file loads.
+    pub loads: Vec<Label>,
+    /// Nothing that could not be read or run may have declared more.
     pub is_complete: bool,
-    pub is_evaluated: bool,
+    pub errors: Vec<String>,
 }
 
 impl PackageTargets {
-    pub fn from_syntax(package: &Package, file: BuildFile) -> Self {
-        let file = Rc::new(file);
-        let defaults = file.calls.iter().find(|call| call.function == "package");
-        let mut targets = BTreeMap::new();
-        let mut is_complete = !file.is_partial;
-        for (index, call) in file.calls.iter().enumerate() {
-            let name = call.text("name");
-            is_complete &=
-                !is_macro(call) && (name.is_some() || !call.arguments.contains_key("name"));
-            let Some(name) = name else { continue };
-            let mut attributes: BTreeMap<_, _> = call
-                .arguments
-                .iter()
-                .map(|(name, argument)| (name.clone(), argument.values.clone()))
-                .collect();
-            for attribute in ["visibility", "testonly"] {
-                let default = defaults
-                    .and_then(|package| package.arguments.get(&format!("default_{attribute}")));
-                attributes.entry(attribute.to_owned()).or_insert_with(|| {
-                    default.map_or_else(Values::default, |argument| argument.values.clone())
-                });
+    /// `None` where Bazel sees no package. One that cannot be read may hold any target.
+    pub fn load(workspace: &Workspace, package: &Package) -> Option<Self> {
+        let path = workspace.build_file(package)?;
+        tracing::debug!("evaluating {}", path.display());
+        let (file, mut evaluation) = match BuildFile::read(&path) {
+            Ok(file) => {
+                let evaluation = evaluate(
+                    workspace,
+                    &package.target("BUILD"),
+                    &file.text,
+                    Purpose::Package,
+                );
+                (file, evaluation)
             }
-            let target = Target {
-                label: package.target(name),
-                kind: Kind::of(&call.function),
-                attributes,
-                file: file.clone(),
-                call: Some(index),
-                is_guess: is_macro(call) || call.has_splat,
+            Err(error) => (
+                BuildFile {
+                    path,
+                    text: String::new(),
+                },
+                Evaluation {
+                    gap: Some(format!("{error:#}")),
+                    may_hold_more: true,
+                    ..Evaluation::default()
+                },
+            ),
+        };
+        if let Some(reason) = evaluation.gap.take() {
+            workspace.gaps.record_unread(&file.path, &reason);
+            evaluation.errors.push(reason);
+        }
+        let defaults = defaults(workspace, package, &evaluation);
+        let file = Arc::new(file);
+        let mut targets = BTreeMap::new();
+        for declaration in evaluation.declarations {
+            let Some(name) = declaration.text("name").map(str::to_owned) else {
+                continue;
             };
-            targets.insert(name.to_owned(), Rc::new(target));
+            let target = Target {
+                label: package.target(&name),
+                kind: declaration.rule.kind,
+                has_own_visibility: declaration.attributes.contains_key("visibility"),
+                file: file.clone(),
+                call: declaration
+                    .call
+                    .map(|position| evaluation.calls[position].clone()),
+                declaration: with_defaults(declaration, &defaults),
+                edges: OnceLock::new(),
+            };
+            targets.insert(name, Arc::new(target));
         }
-        Self {
-            file,
+        Some(Self {
             targets,
-            is_complete,
-            is_evaluated: false,
+            calls: evaluation.calls,
+            exported_files: evaluation.exported_files,
+            loads: evaluation.loads,
+            is_complete: !evaluation.may_hold_more,
+            errors: evaluation.errors,
+        })
+    }
+}
+
+/// By the name of the attribute that each is for.
+fn defaults(workspace: &Workspace, package: &Package, evaluation: &Evaluation) -> Attributes {
+    let mut defaults = Attributes::new();
+    for attribute in ["visibility", "testonly"] {
+        let name = format!("default_{attribute}");
+        let own = evaluation
+            .defaults
+            .as_ref()
+            .and_then(|defaults| defaults.get(&name));
+        if let Some(values) = own.or(workspace.repository_default(&package.repository, &name)) {
+            defaults.insert(attribute.to_owned(), values.clone());
         }
     }
-
-    /// The macro calls that may have made a name, the likeliest first: macros add a suffix or a prefix to theirs.
-    pub fn macros_for(&self, name: &str) -> Vec<&Rc<Target>> {
-        let mut calls: Vec<_> = self
-            .targets
-            .iter()
-            .filter(|(own, target)| target.is_guess && name.contains(own.as_str()))
-            .collect();
-        calls.sort_by_key(|(own, _)| {
-            (
-                !name.starts_with(own.as_str()),
-                std::cmp::Reverse(own.len()),
-            )
-        });
-        calls.into_iter().map(|(_, target)| target).collect()
+    if evaluation.defaults.is_none() && evaluation.may_set_defaults {
+        defaults.entry("visibility".to_owned()).or_default().is_open = true;
     }
+    defaults
+}
+
+fn with_defaults(mut declaration: Declaration, defaults: &Attributes) -> Declaration {
+    if declaration.rule.is_test {
+        declaration
+            .attributes
+            .entry("testonly".to_owned())
+            .or_insert(Values::scalar("1"));
+    }
+    // A package's default does not apply to a `config_setting`.
+    if declaration.rule.kind == Kind::ConfigSetting {
+        declaration
+            .attributes
+            .entry("visibility".to_owned())
+            .or_insert(Values::scalar("//visibility:public"));
+    }
+    for (name, values) in defaults {
+        // The package's default does not reach into a symbolic macro.
+        if name != "visibility" || declaration.symbolic_macro.is_none() {
+            declaration
+                .attributes
+                .entry(name.clone())
+                .or_insert_with(|| values.clone());
+        }
+    }
+    declaration
 }

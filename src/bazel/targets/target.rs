@@ -1,127 +1,81 @@
-//! One target, from a BUILD file's syntax or from Bazel's own evaluation.
+//! One target, as evaluating its package made it.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::sync::{Arc, OnceLock};
 
-use crate::bazel::starlark::{BuildFile, Call, Values};
+use super::Edge;
+use crate::bazel::starlark::{Basis, BuildFile, Call, Declaration, Kind, Values};
 use crate::label::Label;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    /// Anything that a C++ target can depend on for code.
-    Library,
-    Binary,
-    Test,
-    SharedLibrary,
-    Import,
-    Alias,
-    Filegroup,
-    Proto,
-    CcProto,
-    PackageGroup,
-    ConfigSetting,
-    Other,
-}
+static UNSET: Values = Values {
+    items: Vec::new(),
+    is_open: false,
+    is_scalar: false,
+};
 
-const NATIVE_RULES: [(&str, Kind); 17] = [
-    ("cc_library", Kind::Library),
-    ("objc_library", Kind::Library),
-    ("cc_binary", Kind::Binary),
-    ("cc_test", Kind::Test),
-    ("cc_shared_library", Kind::SharedLibrary),
-    ("cc_import", Kind::Import),
-    ("cc_static_library", Kind::Other),
-    ("alias", Kind::Alias),
-    ("filegroup", Kind::Filegroup),
-    ("proto_library", Kind::Proto),
-    ("cc_proto_library", Kind::CcProto),
-    ("package_group", Kind::PackageGroup),
-    ("config_setting", Kind::ConfigSetting),
-    ("genrule", Kind::Other),
-    ("test_suite", Kind::Other),
-    ("platform", Kind::Other),
-    ("toolchain", Kind::Other),
-];
-/// Where the rules that were once built in are loaded from.
-const RULE_SETS: [&str; 4] = [
-    "rules_cc//",
-    "rules_proto//",
-    "protobuf//bazel",
-    "bazel_tools//",
-];
-
-impl Kind {
-    /// By convention, for a rule or macro that is not one of Bazel's own.
-    pub fn of(rule: &str) -> Self {
-        let is_foreign = ["py_", "java_", "go_", "sh_", "bzl_", "td_", "pkg_"]
-            .iter()
-            .any(|prefix| rule.starts_with(prefix))
-            || rule.ends_with("_flag")
-            || rule.contains("config_setting");
-        match NATIVE_RULES.iter().find(|(name, _)| *name == rule) {
-            Some((_, kind)) => *kind,
-            None if is_foreign => Self::Other,
-            None if rule.split('_').any(|word| word == "test") && !rule.contains("library") => {
-                Self::Test
-            }
-            None if rule.contains("binary")
-                || rule.contains("extension")
-                || rule.contains("shared_object") =>
-            {
-                Self::Binary
-            }
-            None => Self::Library,
-        }
-    }
-
-    /// Whether listing it in `deps` brings its code into a link.
-    pub fn is_linkable(self) -> bool {
-        matches!(
-            self,
-            Self::Library | Self::Import | Self::Alias | Self::CcProto
-        )
-    }
-}
-
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Target {
     pub label: Label,
     pub kind: Kind,
-    pub(super) attributes: BTreeMap<String, Values>,
-    pub file: Rc<BuildFile>,
-    /// An index into the file's calls.
-    pub(super) call: Option<usize>,
-    /// It is known only as the arguments of a macro, which may change them.
-    pub is_guess: bool,
+    /// With the package's defaults for `visibility` and `testonly` filled in.
+    pub declaration: Declaration,
+    pub has_own_visibility: bool,
+    pub file: Arc<BuildFile>,
+    /// The call that a person edits to change it.
+    pub call: Option<Call>,
+    pub(super) edges: OnceLock<Vec<Edge>>,
 }
 
 impl Target {
-    /// The call that a person edits to change this target.
-    pub fn call(&self) -> Option<&Call> {
-        self.file.calls.get(self.call?)
+    pub fn attribute(&self, name: &str) -> &Values {
+        self.declaration.attributes.get(name).unwrap_or(&UNSET)
     }
 
-    /// The label that buildozer knows that call by.
+    pub fn is_set(&self, name: &str) -> bool {
+        self.attribute(name).single() == Some("1")
+    }
+
+    /// Its attributes are the arguments of something that could not be read.
+    pub fn is_unread(&self) -> bool {
+        self.declaration.basis == Basis::Arguments
+    }
+
+    /// What it does with its sources and its deps is not known.
+    pub fn is_guess(&self) -> bool {
+        self.is_unread() || matches!(self.kind, Kind::Custom | Kind::Unknown)
+    }
+
+    /// Nothing about it hangs on a value that could not be loaded.
+    pub fn is_certain(&self) -> bool {
+        !self.is_guess() && self.declaration.basis == Basis::Evaluated
+    }
+
+    /// The label that buildozer knows its call by.
     pub fn call_label(&self) -> Label {
-        self.call().and_then(|call| call.text("name")).map_or_else(
-            || self.label.clone(),
-            |name| self.label.package.target(name),
-        )
+        match self.call.as_ref().and_then(|call| call.name.as_ref()) {
+            Some(name) => self.label.package.target(name),
+            None => self.label.clone(),
+        }
     }
 
     pub fn is_from_macro(&self) -> bool {
-        self.call().is_some_and(is_macro)
+        !self.declaration.stack.is_empty()
     }
-}
 
-pub fn is_macro(call: &Call) -> bool {
-    let is_known = NATIVE_RULES.iter().any(|(name, _)| *name == call.function);
-    match &call.loaded_from {
-        Some(file) => !is_known || !RULE_SETS.iter().any(|rules| file.contains(rules)),
-        None => {
-            !is_known
-                && !["package", "licenses", "exports_files"].contains(&call.function.as_str())
-                && Kind::of(&call.function) != Kind::Other
+    /// The files that it generates, as far as its attributes name them.
+    pub fn outputs(&self) -> Values {
+        let own = self
+            .declaration
+            .rule
+            .output_attributes
+            .iter()
+            .map(String::as_str);
+        let mut outputs = Values::default();
+        for name in own
+            .filter(|name| !matches!(*name, "out" | "outs"))
+            .chain(["out", "outs"])
+        {
+            outputs.extend(self.attribute(name));
         }
+        outputs
     }
 }

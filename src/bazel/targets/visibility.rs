@@ -1,8 +1,9 @@
 //! Whether Bazel would accept an edge.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::{Kind, Target, Targets};
+use super::{Target, Targets};
+use crate::bazel::starlark::Kind;
 use crate::label::{Label, Package};
 
 const MAX_NESTING: usize = 32;
@@ -20,14 +21,31 @@ fn any(answers: impl Iterator<Item = Option<bool>>) -> Option<bool> {
     so_far
 }
 
+/// An unread macro may make a test.
+fn is_for_production(target: &Target) -> bool {
+    let testonly = target.attribute("testonly");
+    testonly.is_plain() && (!target.is_unread() || !testonly.items.is_empty())
+}
+
 impl Targets<'_> {
-    /// `None` where syntax cannot tell.
+    /// `None` where it hangs on something that could not be read.
     pub fn is_visible(&self, label: &Label, from: &Package) -> Option<bool> {
-        if label.package == *from {
+        if self.workspace.options.is_on("check_visibility") == Some(false) {
             return Some(true);
         }
-        let target = self.get(label)?;
-        let is_settled = !target.is_guess && !self.attribute(&target, "visibility").is_open;
+        let target = self.get(label);
+        // What a symbolic macro makes belongs to the package that defines the macro.
+        let home = target
+            .as_ref()
+            .and_then(|target| target.declaration.symbolic_macro.as_ref())
+            .unwrap_or(label);
+        if home.package == *from {
+            return Some(true);
+        }
+        let target = target?;
+        // An unread macro passes a visibility on, and may have a default of its own.
+        let is_settled = target.attribute("visibility").is_plain()
+            && (target.has_own_visibility || !target.is_unread());
         let entries = self
             .labels(&target, "visibility")
             .into_iter()
@@ -51,7 +69,7 @@ impl Targets<'_> {
         let group = self
             .get(entry)
             .filter(|group| group.kind == Kind::PackageGroup)?;
-        let packages = self.attribute(&group, "packages");
+        let packages = group.attribute("packages");
         let mut is_listed = false;
         let mut is_excluded = false;
         for text in packages.texts() {
@@ -98,7 +116,7 @@ impl Targets<'_> {
         }
     }
 
-    fn aliased(&self, target: &Target) -> Option<Rc<Target>> {
+    fn aliased(&self, target: &Target) -> Option<Arc<Target>> {
         let actual = self.labels(target, "actual");
         match actual.first() {
             Some((label, _)) if target.kind == Kind::Alias => self.get(label),
@@ -109,11 +127,13 @@ impl Targets<'_> {
     pub fn is_testonly(&self, label: &Label) -> bool {
         std::iter::successors(self.get(label), |target| self.aliased(target))
             .take(MAX_NESTING)
-            .any(|target| target.kind == Kind::Test || self.is_set(&target, "testonly"))
+            .any(|target| target.is_set("testonly"))
     }
 
     /// Whether an edge would run from a target that is known not to be for tests to one that is.
     pub fn breaks_testonly(&self, from: &Label, to: &Label) -> bool {
-        self.is_testonly(to) && self.get(from).is_some() && !self.is_testonly(from)
+        self.is_testonly(to)
+            && self.get(from).is_some_and(|user| is_for_production(&user))
+            && !self.is_testonly(from)
     }
 }

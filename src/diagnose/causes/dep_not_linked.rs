@@ -35,9 +35,9 @@ fn propose_for(
         .iter()
         .find_map(|edge| Some((edge, dead_end(facts, edge)?)))?;
     // A program that merely shares the library is not what was meant to supply it.
-    let is_shared = targets.get(&edge.to).is_some_and(|target| {
-        target.kind == Kind::SharedLibrary || targets.is_set(&target, "linkshared")
-    });
+    let is_shared = targets
+        .get(&edge.to)
+        .is_some_and(|target| target.kind == Kind::SharedLibrary || target.is_set("linkshared"));
     if edge.to != provider.target && !is_shared {
         return None;
     }
@@ -69,7 +69,7 @@ fn propose_for(
 /// Why an edge links nothing, and what would.
 fn dead_end(facts: &Facts<'_>, edge: &Edge) -> Option<(&'static str, Remedy)> {
     let target = facts.targets.get(&edge.to)?;
-    let is_shared = target.kind == Kind::Binary && facts.targets.is_set(&target, "linkshared");
+    let is_shared = target.kind == Kind::Binary && target.is_set("linkshared");
     match target.kind {
         Kind::Binary
             if is_shared && edge.attribute != "srcs" && edge.attribute != "shared_library" =>
@@ -83,7 +83,7 @@ fn dead_end(facts: &Facts<'_>, edge: &Edge) -> Option<(&'static str, Remedy)> {
             "a cc_shared_library is linked only from dynamic_deps",
             move_to(facts, edge, "dynamic_deps"),
         )),
-        Kind::Binary | Kind::Test if !is_shared && !target.is_guess => {
+        Kind::Binary | Kind::Test if !is_shared && !target.is_guess() => {
             let advice = format!(
                 "move the defining file out of {} into a cc_library, and depend on that",
                 edge.to

@@ -18,7 +18,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let Some((label, target)) = question
         .user
         .as_ref()
-        .and_then(|label| Some((label, facts.targets.get(label)?)))
+        .and_then(|label| Some((label, facts.rule(label)?)))
     else {
         let why = "either a condition emptied its srcs, or it lacks its test framework's main; the BUILD file would tell which";
         proposal.note(NoteKind::Why, why.to_owned());
@@ -28,26 +28,18 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         );
         return Some(proposal);
     };
-    let mut items: Vec<_> = facts
-        .targets
-        .attribute(&target, "srcs")
-        .items
-        .iter()
-        .collect();
-    items.retain(|item| {
-        item.glob.is_some() || label.package.target(&item.text).as_source().is_compiled()
-    });
-    if let Some(guard) = items.first().and_then(|item| item.guard.as_deref())
-        && items.iter().all(|item| item.guard.is_some())
+    let mut items = facts.targets.labels(&target, "srcs");
+    items.retain(|(file, _)| file.as_source().is_compiled());
+    if let Some(guard) = items.first().and_then(|(_, item)| item.guard.as_deref())
+        && items
+            .iter()
+            .all(|(_, item)| !facts.is_on(label, item.guard.as_ref()))
         && facts.inputs_of_target(label).is_empty()
     {
         blame_empty_sources(facts, label, &target, guard, &mut proposal);
         return Some(proposal);
     }
-    let named = items.iter().filter(|item| item.glob.is_none());
-    let sources: Vec<_> = named
-        .map(|item| label.package.target(&item.text).as_source())
-        .collect();
+    let sources: Vec<_> = items.iter().map(|(file, _)| file.as_source()).collect();
     if !blame_hidden_main(facts, &sources, &mut proposal) {
         proposal.providers = facts.mains(question, &target, &sources);
         if !blame_conditional_dep(facts, label, &mut proposal) {
@@ -81,7 +73,7 @@ fn blame_empty_sources(
     proposal
         .remedies
         .extend(turn_on(facts, &[(label, guard)], "gives it its sources"));
-    if let (None, Some(wrapper)) = (&guard.branch, &guard.wrapper) {
+    if let (None, Some(wrapper)) = (guard.branch(), guard.wrapper()) {
         proposal.advise(format!(
             "build in a set-up where {wrapper}() passes its list on"
         ));

@@ -98,10 +98,7 @@ fn ask_for(facts: &Facts<'_>, question: &Question<'_>, flag: &str, proposal: &mu
 
 fn has_copt(facts: &Facts<'_>, label: &Label, flag: &str) -> bool {
     let targets = facts.targets;
-    targets.get(label).is_some_and(|target| {
-        targets
-            .attribute(&target, "copts")
-            .texts()
-            .any(|copt| copt == flag)
-    })
+    targets
+        .get(label)
+        .is_some_and(|target| target.attribute("copts").texts().any(|copt| copt == flag))
 }

@@ -26,6 +26,12 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         .candidates
         .uncompiled
         .iter()
+        .filter(|written| {
+            written
+                .owner
+                .as_ref()
+                .is_none_or(|owner| !facts.is_on(owner, written.guard.as_ref()))
+        })
         .min_by_key(|written| {
             let is_twin = header.is_some_and(|header| {
                 header.path.with_extension("") == written.compiled.path.with_extension("")
@@ -95,7 +101,7 @@ fn unowned(
     let owners = likely_owners(facts, question, file, header);
     if let Some(label) = facts.targets.file_label(file) {
         if !facts.targets.lists_all_sources(&label.package) {
-            let caution = "a macro or a loaded list in its package may compile it, which syntax does not show";
+            let caution = "a macro or a list in its package could not be read, and may compile it";
             proposal.note(NoteKind::Caution, caution.to_owned());
         }
         for owner in &owners {
@@ -154,7 +160,8 @@ fn likely_owners(
     let mut scored = Vec::new();
     for target in facts.targets.in_package(&package) {
         let score = suitability(facts, question, &target, &headers);
-        if matches!(target.kind, Kind::Library | Kind::Binary | Kind::Test)
+        if target.kind.may_compile()
+            && target.kind != Kind::Import
             && (score.has_header || score.is_linked)
         {
             scored.push((score, target.label.clone()));

@@ -19,7 +19,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let (provider, library) =
         built.find_map(|provider| Some((provider, library_around(facts, provider)?)))?;
     let target = facts.targets.get(&provider.target)?;
-    if facts.targets.is_set(&target, "alwayslink") {
+    if target.is_set("alwayslink") {
         return None;
     }
     let headline = format!(

@@ -26,7 +26,11 @@ impl<'a> Facts<'a> {
         provider: &Label,
     ) -> Option<Label> {
         let owners = self.header_owners(header);
-        if owners.contains(user) || owners.contains(&self.targets.call_label(user)) {
+        if owners.contains(user)
+            || self
+                .rule(user)
+                .is_some_and(|rule| owners.contains(&rule.label))
+        {
             return None;
         }
         let mut reached = Vec::new();

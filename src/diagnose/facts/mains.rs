@@ -80,11 +80,8 @@ impl Facts<'_> {
                 .packages_mentioning(&Repository::default(), "main"),
         );
         let mut labels = Vec::new();
-        for library in packages
-            .iter()
-            .flat_map(|package| self.targets.in_package(package))
-        {
-            if library.kind == Kind::Library
+        for library in self.targets.in_packages(&Vec::from_iter(packages)) {
+            if matches!(library.kind, Kind::Library | Kind::Unknown)
                 && library.label.name.contains("main")
                 && self.defines_main(&library)
             {

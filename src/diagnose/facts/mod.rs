@@ -1,5 +1,6 @@
 //! All that is known around one failure. A cause asks, and whatever has to be read for the answer is read here, once.
 
+mod conditions;
 mod header_code;
 mod mains;
 mod near;
@@ -13,6 +14,7 @@ mod sites;
 mod system;
 mod users;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 pub use self::near::Near;
@@ -21,7 +23,7 @@ pub use self::question::Question;
 use self::shared_objects::SharedObjects;
 use self::system::LibraryCopies;
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Place, Targets, Workspace};
+use crate::bazel::{Place, Setup, Targets, Workspace};
 use crate::binary::ObjectFile;
 use crate::failure::{Failure, Weight};
 use crate::label::{Label, SourcePath};
@@ -34,6 +36,7 @@ pub struct Facts<'a> {
     pub failure: &'a Failure,
     pub targets: &'a Targets<'a>,
     finder: Finder<'a>,
+    setup: OnceCell<Setup<'a>>,
     shared_objects: SharedObjects<'a>,
     library_copies: LibraryCopies,
 }
@@ -56,6 +59,7 @@ impl<'a> Facts<'a> {
             failure,
             targets,
             finder,
+            setup: OnceCell::new(),
             shared_objects: SharedObjects::default(),
             library_copies: LibraryCopies::default(),
         }

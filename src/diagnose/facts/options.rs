@@ -37,7 +37,7 @@ impl Facts<'_> {
         let description = typed.map(|flag| format!("{flag} on the command line"));
         WordOrigin {
             target: None,
-            description: description.or_else(|| self.targets.bazelrc_line(word)),
+            description: description.or_else(|| self.workspace().bazelrc.line_with(word)),
         }
     }
 
@@ -73,22 +73,19 @@ impl Facts<'_> {
         let Some(target) = self.targets.get(label) else {
             return false;
         };
-        self.targets
-            .attribute(&target, "linkopts")
-            .texts()
-            .any(|option| {
-                let option = option.replace("-l ", "-l");
-                // A file is often named by its label, in `$(location ...)`.
-                let is_located =
-                    option.contains("$(") && option.contains(&format!("{})", file_name(word)));
-                is_located
-                    || option == word
-                    || option.split([' ', ',']).any(|own| {
-                        own == word
-                            || own.split('=').any(|part| part == word)
-                            || own.strip_prefix("-T") == Some(word)
-                    })
-            })
+        target.attribute("linkopts").texts().any(|option| {
+            let option = option.replace("-l ", "-l");
+            // A file is often named by its label, in `$(location ...)`.
+            let is_located =
+                option.contains("$(") && option.contains(&format!("{})", file_name(word)));
+            is_located
+                || option == word
+                || option.split([' ', ',']).any(|own| {
+                    own == word
+                        || own.split('=').any(|part| part == word)
+                        || own.strip_prefix("-T") == Some(word)
+                })
+        })
     }
 
     /// Whether a path on the line leads to a file of the checkout.

@@ -10,32 +10,31 @@ use crate::label::Label;
 #[derive(Clone, Debug)]
 pub enum Standing {
     NoPath,
-    /// One call makes both.
+    /// The user is the provider.
     SameTarget,
     /// The user lists the provider, or an alias of it, under a condition.
     ConditionalDep(Vec<Edge>),
     /// A longer path has a condition on it.
     ConditionalPath,
-    /// A path leads through a macro or a program, which may not pass the provider on.
+    /// A path leads through an unread rule or a program, which may not pass the provider on.
     Doubtful,
     Certain(Vec<Edge>),
 }
 
 impl Facts<'_> {
     pub fn standing(&self, user: &Label, provider: &Label) -> Standing {
-        let targets = self.targets;
-        if targets.call_label(provider) == targets.call_label(user) {
+        if provider == user || self.rule(user).is_some_and(|rule| rule.label == *provider) {
             return Standing::SameTarget;
         }
-        let path = targets.link_path(user, provider);
+        let path = self.link_path(user, provider);
         let Some([first, rest @ ..]) = path.as_deref() else {
             return Standing::NoPath;
         };
         let is_direct = rest.iter().all(|edge| edge.attribute == "actual");
         let path = [std::slice::from_ref(first), rest].concat();
-        if is_direct && first.guard.is_some() {
+        if is_direct && !self.is_edge_on(first) {
             Standing::ConditionalDep(path)
-        } else if path.iter().any(|edge| edge.guard.is_some()) {
+        } else if !path.iter().all(|edge| self.is_edge_on(edge)) {
             Standing::ConditionalPath
         } else if is_direct || path.iter().all(|edge| self.passes_on(&edge.from, user)) {
             Standing::Certain(path)
@@ -46,7 +45,7 @@ impl Facts<'_> {
 
     fn passes_on(&self, label: &Label, user: &Label) -> bool {
         self.targets.get(label).is_some_and(|target| {
-            !target.is_guess && (target.kind != Kind::Binary || label == user)
+            !target.is_guess() && (target.kind != Kind::Binary || label == user)
         })
     }
 
@@ -85,7 +84,7 @@ impl Facts<'_> {
 
     /// Whether a target's BUILD file is seen to have changed after the failure.
     pub fn was_edited_since(&self, label: &Label) -> bool {
-        let (Some(failed), Some(target)) = (self.failure.time, self.targets.get(label)) else {
+        let (Some(failed), Some(target)) = (self.failure.time, self.rule(label)) else {
             return false;
         };
         // Every file of a fresh checkout is newer than a log that was downloaded before it.

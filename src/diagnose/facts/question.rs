@@ -27,6 +27,7 @@ pub struct Question<'a> {
     pub ranking: Ranking,
     /// The sole providers of the other undefined symbols in its scope.
     pub neighbours: Rc<Vec<Provider>>,
+    pub(super) coverage: Rc<Coverage<'a>>,
     pub(super) near: OnceCell<Vec<Near>>,
     declaration: OnceCell<Option<Entity>>,
     scopes: OnceCell<Scopes>,
@@ -79,9 +80,11 @@ impl<'a> Facts<'a> {
             for (user, (uses, assumptions)) in self.uses_by_user(undefined) {
                 for provider in &candidates.providers {
                     if let Some(user) = &user {
-                        *coverage
+                        let covered = coverage
                             .entry((user.clone(), provider.target.clone()))
-                            .or_default() += 1;
+                            .or_default();
+                        covered.symbols += 1;
+                        covered.uses.extend(&uses);
                     }
                 }
                 questions.push(Question {
@@ -93,6 +96,7 @@ impl<'a> Facts<'a> {
                     candidates: candidates.clone(),
                     ranking: Ranking::default(),
                     neighbours: Rc::default(),
+                    coverage: Rc::default(),
                     near: OnceCell::new(),
                     declaration: OnceCell::new(),
                     scopes: OnceCell::new(),
@@ -105,7 +109,9 @@ impl<'a> Facts<'a> {
             .into_iter()
             .map(|(scope, providers)| (scope, Rc::new(providers)))
             .collect();
+        let coverage = Rc::new(coverage);
         for question in &mut questions {
+            question.coverage = coverage.clone();
             question.ranking = self.rank(question, &coverage);
             if let Some(neighbours) = by_scope.get(&question.symbol.name.owner()) {
                 question.neighbours = neighbours.clone();

@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::{Facts, Question};
-use crate::bazel::{Configuration, Edge, Existence, Place};
+use crate::bazel::{Configuration, Edge, Place};
+use crate::failure::Use;
 use crate::label::{Label, SourcePath};
 use crate::link::Linker;
 use crate::providers::{Provider, Rejected, Rejection};
@@ -15,8 +16,14 @@ const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
 const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
 const LINUX: [&str; 2] = ["linux", "android"];
 
-/// For a user and a provider, how many of the user's undefined symbols that one defines.
-pub type Coverage = HashMap<(Label, Label), usize>;
+/// For a user and a provider, what of the user's needs that one meets.
+pub type Coverage<'a> = HashMap<(Label, Label), Covered<'a>>;
+
+#[derive(Default)]
+pub struct Covered<'a> {
+    pub symbols: usize,
+    pub uses: Vec<&'a Use>,
+}
 
 #[derive(Debug, Default)]
 pub struct Ranking {
@@ -44,7 +51,7 @@ struct Faults {
 }
 
 impl Facts<'_> {
-    pub(super) fn rank(&self, question: &Question<'_>, coverage: &Coverage) -> Ranking {
+    pub(super) fn rank(&self, question: &Question<'_>, coverage: &Coverage<'_>) -> Ranking {
         let user = self.dependent(question);
         let mut ranking = Ranking::default();
         for provider in &question.candidates.providers {
@@ -58,6 +65,9 @@ impl Facts<'_> {
                 }
                 _ => ranking.providers.push(provider.clone()),
             }
+        }
+        if ranking.providers.len() > 1 {
+            self.set_copies_aside(&mut ranking, user);
         }
         if ranking.providers.len() < 2 {
             return Ranking {
@@ -99,12 +109,32 @@ impl Facts<'_> {
         ranking
     }
 
+    /// To Bazel a vendored project's packages are the workspace's own, but they are seldom meant as that.
+    fn set_copies_aside(&self, ranking: &mut Ranking, user: Option<&Label>) {
+        let home = user.and_then(|user| self.workspace().nested_root(&user.package));
+        let (mut own, mut copies) = (Vec::new(), Vec::new());
+        for provider in &ranking.providers {
+            match self.workspace().nested_root(&provider.target.package) {
+                Some(folder) if !provider.is_built() && Some(&folder) != home.as_ref() => copies
+                    .push(Rejected {
+                        target: provider.target.clone(),
+                        reason: Rejection::NestedCopy(folder),
+                    }),
+                _ => own.push(provider.clone()),
+            }
+        }
+        if !own.is_empty() {
+            ranking.providers = own;
+            ranking.rejected.extend(copies);
+        }
+    }
+
     fn faults(
         &self,
         provider: &Provider,
         user: Option<&Label>,
         header: Option<&SourcePath>,
-        coverage: &Coverage,
+        coverage: &Coverage<'_>,
     ) -> Faults {
         let (targets, label) = (self.targets, &provider.target);
         let lacks_the_header = header.zip(provider.file()).is_some_and(|(header, source)| {
@@ -118,12 +148,11 @@ impl Facts<'_> {
             forms_cycle: user.is_some_and(|user| self.cycle(user, label).is_some()),
             is_test_double: targets.is_testonly(label) || has_word(&label.to_string(), &DOUBLES),
             is_weak: provider.is_weak,
-            may_not_exist: targets.existence(label) != Existence::Declared
-                && targets.get(label).is_none(),
+            may_not_exist: targets.get(label).is_none(),
             is_unrelated: user
                 .is_none_or(|user| targets.path(user, label, Edge::can_link).is_none()),
             lacks_the_header,
-            coverage: Reverse(covered.copied().unwrap_or(0)),
+            coverage: Reverse(covered.map_or(0, |covered| covered.symbols)),
             doubts: provider.doubts,
         }
     }
@@ -133,15 +162,12 @@ impl Facts<'_> {
         let mut texts = vec![provider.target.to_string()];
         texts.extend(provider.file().map(SourcePath::to_string));
         if let Some(target) = self.targets.get(&provider.target) {
-            let constraints = &self
-                .targets
-                .attribute(&target, "target_compatible_with")
-                .items;
+            let constraints = &target.attribute("target_compatible_with").items;
             texts.extend(
                 constraints
                     .iter()
                     .filter(|item| item.guard.is_none())
-                    .map(|item| item.text.clone()),
+                    .map(|item| item.text.to_string()),
             );
         }
         texts.extend(

@@ -22,7 +22,10 @@ impl Facts<'_> {
         }
         // gold names only the source when there is debug information.
         let source = used.source.as_ref()?;
-        let file = self.workspace().source_at(source)?;
+        let file = self
+            .workspace()
+            .source_at(source)
+            .or_else(|| self.workspace().generated_at(source))?;
         let owners = self
             .targets
             .owners(&file, &["srcs", "hdrs", "textual_hdrs"]);
@@ -79,7 +82,7 @@ impl Facts<'_> {
                 .packages_mentioning(&Repository::default(), &format!("\"{name}\""));
             owners.extend(packages.iter().map(|package| package.target(name)));
         }
-        owners.retain(|label| self.targets.declared(label).is_some());
+        owners.retain(|label| self.targets.get(label).is_some());
         self.linked_among(owners)
     }
 
@@ -99,7 +102,12 @@ impl Facts<'_> {
     }
 
     pub fn source_of_object(&self, place: &Place, owner: &Label) -> Option<SourcePath> {
-        self.finder.source_of(place, owner)
+        self.finder.source_of(
+            place,
+            &self
+                .rule(owner)
+                .map_or(owner.clone(), |rule| rule.label.clone()),
+        )
     }
 
     /// The compiled file that a reference is in.

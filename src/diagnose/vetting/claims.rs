@@ -114,7 +114,7 @@ fn guessed_rules<'a>(
         facts
             .targets
             .get(label)
-            .is_some_and(|target| target.is_guess)
+            .is_some_and(|target| !target.is_certain())
     });
     guessed
         .map(|label| Assumption::RuleKind(label.clone()))

@@ -48,7 +48,7 @@ fn is_in_effect(facts: &Facts<'_>, flag: &str) -> bool {
 
 fn is_written(facts: &Facts<'_>, edit: &Edit) -> bool {
     let targets = facts.targets;
-    let Some(target) = targets.get(&edit.target) else {
+    let Some(target) = targets.get(&edit.subject) else {
         return false;
     };
     // What a macro drops has to be added inside it, whatever its call says.
@@ -60,13 +60,13 @@ fn is_written(facts: &Facts<'_>, edit: &Edit) -> bool {
             .labels(&target, edit.attribute)
             .iter()
             .any(|(own, item)| own == label && item.guard.is_none()),
-        Change::Add(Value::Text(text)) => targets
-            .attribute(&target, edit.attribute)
+        Change::Add(Value::Text(text)) => target
+            .attribute(edit.attribute)
             .items
             .iter()
-            .any(|item| item.text == *text && item.guard.is_none()),
-        Change::SetTrue => targets.is_set(&target, edit.attribute),
-        Change::Remove(_) => false,
+            .any(|item| *item.text == **text && item.guard.is_none()),
+        Change::SetTrue => target.is_set(edit.attribute),
+        Change::AddUnder(..) | Change::Remove(_) => false,
     }
 }
 
@@ -101,9 +101,7 @@ fn gives_main_to_nothing(facts: &Facts<'_>, finding: &Finding) -> bool {
         .as_ref()
         .and_then(|user| facts.targets.get(user))
     {
-        Some(target) => {
-            target.kind != Kind::Test || facts.targets.attribute(&target, "srcs").items.is_empty()
-        }
+        Some(target) => target.kind != Kind::Test || target.attribute("srcs").items.is_empty(),
         None => true,
     }
 }

@@ -35,6 +35,11 @@ const DROPPED_KEYWORDS: [&str; 11] = [
 ];
 
 pub fn looks_like_macro(word: &str) -> bool {
+    // gflags ends its macros' names with a type, as in `DEFINE_bool`.
+    let word = match word.rsplit_once('_') {
+        Some((start, _)) if start.ends_with("DEFINE") || start.ends_with("DECLARE") => start,
+        _ => word,
+    };
     word.len() > 2
         && word.contains(|c: char| c.is_ascii_uppercase())
         && !word.contains(|c: char| c.is_ascii_lowercase())

@@ -13,6 +13,7 @@ use foldhash::HashMap;
 use self::placement::Placement;
 pub use self::switches::{describe_guard, turn_on};
 use crate::bazel::Edge;
+use crate::bazel::edit::Proviso;
 use crate::diagnose::facts::{Facts, Question, Standing};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
@@ -100,6 +101,18 @@ impl<'a> Planner<'a> {
         }
         proposal.notes.clone_from(&first.notes);
         proposal.remedies.clone_from(&first.remedies);
+        // Source alone does not show which twin a build compiles, and their facade supplies it whichever does.
+        if let Some(facade) = &first.facade
+            && !providers[0].is_built()
+        {
+            let provider = providers[0].through(facade);
+            proposal.headline = headline(
+                &question.subject(),
+                std::slice::from_ref(&provider),
+                &first.standing,
+            );
+            proposal.providers.insert(0, provider);
+        }
         // One edge from a header's owner cures all who include it.
         if let Some((body, owner)) = &first.header {
             proposal.headline =
@@ -134,10 +147,27 @@ fn headline(user: &str, rivals: &[Provider], standing: &Standing) -> String {
 }
 
 pub fn add_dep(facts: &Facts<'_>, from: &Label, to: &Label) -> Remedy {
-    let edit = facts.edit(from, "deps", Change::Add(Value::Label(to.clone())));
+    add_dep_under(facts, from, to, None)
+}
+
+/// It is advice, with no edit, where the rule takes no C or C++ deps.
+fn add_dep_under(facts: &Facts<'_>, from: &Label, to: &Label, proviso: Option<Proviso>) -> Remedy {
+    let Some(attribute) = facts.deps_attribute(from) else {
+        return Remedy::advice(format!(
+            "{from} takes no C or C++ deps; add {to} to the deps of the C++ targets that use its code"
+        ));
+    };
+    let (change, when) = match proviso {
+        Some(proviso) => (
+            Change::AddUnder(to.clone(), proviso),
+            ", under the same condition as the source that needs it",
+        ),
+        None => (Change::Add(Value::Label(to.clone())), ""),
+    };
+    let edit = facts.edit(from, attribute, change);
     Remedy::editing(
         FixKind::AddDep,
-        format!("add {to} to the deps of {}", edit.target),
+        format!("add {to} to the {attribute} of {}{when}", edit.target),
         vec![edit],
     )
 }

@@ -2,10 +2,11 @@
 
 use std::rc::Rc;
 
-use super::entry_point::entry_point;
-use super::switches::turn_path_on;
-use super::{Planner, add_dep, describe_guard, describe_path};
-use crate::bazel::Edge;
+use super::entry_point::{entry_point, is_facade};
+use super::switches::{turn_path_on, weakest_edge};
+use super::{Planner, add_dep_under, describe_guard, describe_path};
+use crate::bazel::edit::Proviso;
+use crate::bazel::{Edge, Kind};
 use crate::diagnose::facts::{Question, Standing};
 use crate::diagnose::finding::Note;
 use crate::diagnose::proposal::Remedy;
@@ -21,6 +22,8 @@ pub struct Placement {
     pub notes: Vec<Note>,
     /// The header code and its owner, if the first remedy is an edge from there.
     pub header: Option<(Entity, Label)>,
+    /// What the first remedy depends on, if that is the only intended way to one of several providers.
+    pub facade: Option<Label>,
 }
 
 impl Placement {
@@ -40,6 +43,8 @@ struct Need<'a> {
     provider: &'a Label,
     /// Every provider of the symbol.
     all: &'a [Provider],
+    /// The condition that the user's code is under.
+    proviso: Option<Proviso>,
 }
 
 impl Planner<'_> {
@@ -65,6 +70,7 @@ impl Planner<'_> {
                     user,
                     provider,
                     all,
+                    proviso: self.facts.proviso(question, user, provider),
                 },
                 header,
             ))
@@ -85,22 +91,20 @@ impl Planner<'_> {
             remedies: Vec::new(),
             notes: Vec::new(),
             header: None,
+            facade: None,
         };
-        let is_library = self
-            .facts
-            .targets
-            .kind(provider)
-            .is_none_or(|kind| kind.is_linkable());
         match standing {
             Standing::SameTarget => placement.remedies.push(Remedy::rebuild()),
-            _ if !is_library => placement.remedies.push(Remedy::advice(format!(
-                "{provider} is not a library; move the defining file into a cc_library, and let both depend on it"
-            ))),
+            _ if let Some(advice) = self.why_no_edge(user, provider) => {
+                placement.remedies.push(Remedy::advice(advice))
+            }
             Standing::Certain(path) => {
                 placement.note(NoteKind::Path, describe_path(&path));
                 placement.remedies.push(Remedy::rebuild());
             }
-            Standing::ConditionalDep(path) => self.move_out_of_condition(user, &path, &mut placement),
+            Standing::ConditionalDep(path) => {
+                self.move_out_of_condition(user, &path, &mut placement)
+            }
             Standing::NoPath | Standing::ConditionalPath | Standing::Doubtful => {
                 let header = header.filter(|(_, owner)| self.facts.can_add(owner, provider));
                 self.add_edges(question, need, header, &mut placement);
@@ -108,6 +112,27 @@ impl Planner<'_> {
             }
         }
         placement
+    }
+
+    /// What to do instead, where a provider is nothing to depend on.
+    fn why_no_edge(&self, user: &Label, provider: &Label) -> Option<String> {
+        let target = self.facts.targets.get(provider)?;
+        if self.facts.targets.is_unread_proto(&target) {
+            let function = &target.declaration.rule.name;
+            Some(format!(
+                "{function} could not be read; add the C++ library that it makes for {provider} to the deps of {user}"
+            ))
+        } else if target.kind == Kind::Proto {
+            Some(format!(
+                "add a cc_proto_library for {provider}, and add that to the deps of {user}"
+            ))
+        } else if target.kind.is_linkable() {
+            None
+        } else {
+            Some(format!(
+                "{provider} is not a library; move the defining file into a cc_library, and let both depend on it"
+            ))
+        }
     }
 
     /// Bazel refuses a label that is listed twice, so the dep has to move.
@@ -140,7 +165,7 @@ impl Planner<'_> {
         );
         let remedy = Remedy::editing(FixKind::MoveDep, text, edits.into());
         // With no line, it is a macro that adds the condition.
-        placement.remedies.push(if guard.line.is_some() {
+        placement.remedies.push(if guard.line().is_some() {
             remedy
         } else {
             remedy.as_suggestion()
@@ -150,7 +175,12 @@ impl Planner<'_> {
     /// An edge from `from`, with the label that it goes to.
     fn edge_from(&self, from: &Label, need: &Need<'_>) -> Option<(Remedy, Label)> {
         let to = entry_point(self.facts.targets, from, need.provider, need.all)?;
-        Some((add_dep(self.facts, from, &to), to))
+        let proviso = if from == need.user {
+            need.proviso.clone()
+        } else {
+            None
+        };
+        Some((add_dep_under(self.facts, from, &to, proviso), to))
     }
 
     fn add_edges(
@@ -180,7 +210,13 @@ impl Planner<'_> {
             && let Some(edge) = self.edge_from(&owner, need)
         {
             // An edge in a fetched repository is right but out of reach, so the user's own comes first.
-            if is_hidden || edge.0.edits[0].obstacle.is_none() {
+            if is_hidden
+                || edge
+                    .0
+                    .edits
+                    .first()
+                    .is_some_and(|edit| edit.obstacle.is_none())
+            {
                 edges.insert(0, edge);
                 placement.header = Some((body.clone(), owner));
             } else {
@@ -190,15 +226,29 @@ impl Planner<'_> {
         if edges.is_empty() {
             edges.extend(self.edge_from_declaration(question, need));
         }
+        if let Some((_, to)) = edges.first()
+            && to != provider
+            && is_facade(self.facts.targets, to, need.all)
+            && self.is_kept_behind_facade(need)
+        {
+            placement.facade = Some(to.clone());
+        }
         self.note_visibility(need, is_hidden, edges.first(), placement);
         placement
             .remedies
             .extend(edges.into_iter().map(|(remedy, _)| remedy));
         if placement.remedies.is_empty() {
-            placement
-                .remedies
-                .push(self.widen_visibility(user, provider));
+            placement.remedies.push(self.widen_visibility(need));
         }
+    }
+
+    /// A platform's own target is hidden, or is tagged `manual` so that nothing builds it but its facade.
+    fn is_kept_behind_facade(&self, need: &Need<'_>) -> bool {
+        let targets = self.facts.targets;
+        targets.is_visible(need.provider, &need.user.package) == Some(false)
+            || targets
+                .get(need.provider)
+                .is_some_and(|target| target.attribute("tags").texts().any(|tag| tag == "manual"))
     }
 
     fn edge_from_declaration(
@@ -236,25 +286,23 @@ impl Planner<'_> {
         if goes_round {
             placement.note(NoteKind::Via, format!("{to} passes {provider} on"));
         }
-        if targets
-            .is_visible(to, &remedy.edits[0].target.package)
-            .is_none()
+        if let Some(edit) = remedy.edits.first()
+            && targets.is_visible(to, &edit.target.package).is_none()
         {
             placement.note(
                 NoteKind::Visibility,
-                format!("syntax alone does not show whether {to} is visible here"),
+                format!("what could be read does not show whether {to} is visible here"),
             );
         }
     }
 
-    fn widen_visibility(&self, user: &Label, provider: &Label) -> Remedy {
+    fn widen_visibility(&self, need: &Need<'_>) -> Remedy {
+        let Need { user, provider, .. } = *need;
         let targets = self.facts.targets;
         let mut entries = Vec::new();
         // A target's own `visibility` replaces the package's default, so a new attribute has to repeat that.
         if let Some(target) = targets.get(provider)
-            && target
-                .call()
-                .is_some_and(|call| !call.arguments.contains_key("visibility"))
+            && !target.has_own_visibility
         {
             entries.extend(
                 targets
@@ -265,7 +313,10 @@ impl Planner<'_> {
             entries.retain(|entry| &*entry.package.path != "visibility");
         }
         entries.push(user.package.target("__pkg__"));
-        let mut remedy = add_dep(self.facts, user, provider);
+        let mut remedy = add_dep_under(self.facts, user, provider, need.proviso.clone());
+        if remedy.edits.is_empty() {
+            return remedy;
+        }
         for entry in entries {
             remedy.edits.push(self.facts.edit(
                 provider,
@@ -284,17 +335,16 @@ impl Planner<'_> {
     fn offer_switches(&self, need: &Need<'_>, placement: &mut Placement) {
         let Need { user, provider, .. } = *need;
         let (facts, targets) = (self.facts, self.facts.targets);
-        let mut path = targets.link_path(user, provider);
+        let mut path = facts.link_path(user, provider);
         if path.is_none()
             && let Some(failed) = &facts.failure.target
             && facts.inputs_of_target(provider).is_empty()
         {
-            path = targets.link_path(failed, provider);
+            path = facts.link_path(failed, provider);
         }
         if let Some(path) = &path
-            && let Some((edge, guard)) = path
-                .iter()
-                .find_map(|edge| Some((edge, edge.guard.as_ref()?)))
+            && let Some((edge, guard)) = weakest_edge(facts, path)
+            && !facts.is_edge_on(edge)
         {
             let condition = describe_guard(facts, &edge.from, guard);
             let caveat = format!(

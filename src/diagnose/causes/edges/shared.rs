@@ -42,7 +42,7 @@ impl Planner<'_> {
             remedy.text = format!("one edge serves all {} users: {}", users.len(), remedy.text);
             for (position, _) in users {
                 let mut edits = findings[position].fixes.iter().flat_map(|fix| &fix.edits);
-                if edits.all(|edit| edit.target != remedy.edits[0].target) {
+                if edits.all(|edit| edit.subject != owner) {
                     offers.push((position, remedy.clone()));
                 }
             }
@@ -54,7 +54,8 @@ impl Planner<'_> {
         let targets = self.facts.targets;
         users.iter().all(|(_, user)| {
             *user != owner && targets.path(user, owner, Edge::always_links).is_some()
-        }) && self.facts.can_add(owner, provider)
+        }) && self.facts.deps_attribute(owner).is_some()
+            && self.facts.can_add(owner, provider)
             && targets.is_visible(provider, &owner.package) != Some(false)
     }
 }

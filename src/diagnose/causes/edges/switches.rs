@@ -1,68 +1,90 @@
 //! Conditions that keep an edge or a file out of a build, and the flags that turn them.
 
-use std::collections::BTreeSet;
-
-use crate::bazel::starlark::Guard;
-use crate::bazel::{Edge, Switch};
+use crate::bazel::starlark::{Branch, Guard};
+use crate::bazel::{Edge, Requirement};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::proposal::Remedy;
 use crate::label::Label;
 
-fn switch(facts: &Facts<'_>, owner: &Label, guard: &Guard) -> Option<Switch> {
-    facts
-        .targets
-        .switch(owner, guard.branch.as_ref()?, &facts.failure.flags)
-}
-
 /// `inside if_static() at se/BUILD:8, only when //xla:shared is off`.
 pub fn describe_guard(facts: &Facts<'_>, owner: &Label, guard: &Guard) -> String {
-    let mut text = format!("inside {}()", guard.wrapper.as_deref().unwrap_or("select"));
+    let blamed = guard.layers().max_by_key(|layer| {
+        blame(
+            facts,
+            &facts.targets.layer_requirement(&owner.package, layer),
+        )
+    });
+    let guard = blamed.unwrap_or(guard);
+    let mut text = format!("inside {}()", guard.wrapper().unwrap_or("select"));
     if let Some(site) = facts.site(owner, "name") {
         text += &format!(
             " at {}:{}",
             site.path.display(),
-            guard.line.unwrap_or_else(|| site.line())
+            guard.line().unwrap_or_else(|| site.line())
         );
     }
-    if let Some(switch) = switch(facts, owner, guard) {
+    if let Some(branch) = guard.branch()
+        && let Some(condition) = deciding_condition(facts, owner, branch)
+    {
         text += &format!(
-            ", only when {} is {}",
-            switch.condition,
-            if switch.turn_on { "on" } else { "off" }
+            ", only when {condition} is {}",
+            if branch.is_default() { "off" } else { "on" }
         );
     }
     text
 }
 
-/// The config and the bare flags that turn all of these guards.
+/// How likely it is that a requirement was not met.
+fn blame(facts: &Facts<'_>, requirement: &Requirement) -> u8 {
+    match facts.setup().holds(requirement) {
+        Some(false) => 3,
+        None => 2,
+        Some(true) => u8::from(!facts.setup().surely_holds(requirement)),
+    }
+}
+
+/// Of the conditions that stand in front of a default, the one that is on is to blame.
+fn deciding_condition(facts: &Facts<'_>, owner: &Label, branch: &Branch) -> Option<Label> {
+    if !branch.is_default() {
+        return facts.label_in(owner, branch.condition());
+    }
+    let others = branch
+        .others()
+        .filter_map(|text| facts.label_in(owner, text));
+    others.min_by_key(|condition| blame(facts, &facts.targets.condition(condition)))
+}
+
+/// The config, or else the bare flags, that would surely turn all of these guards.
 pub fn turn_on(facts: &Facts<'_>, guards: &[(&Label, &Guard)], effect: &str) -> Option<Remedy> {
-    let mut switches: Vec<_> = guards
+    let all = guards
         .iter()
-        .filter_map(|(owner, guard)| switch(facts, owner, guard))
+        .map(|(owner, guard)| facts.requirement(owner, guard));
+    let switch = facts.setup().switch(&Requirement::All(all.collect()))?;
+    let bare: Vec<_> = switch
+        .settings
+        .iter()
+        .map(|setting| setting.as_flag())
         .collect();
-    if switches.iter().any(|switch| !switch.seems_taken) {
-        switches.retain(|switch| !switch.seems_taken);
-    }
-    let (mut bare, mut flags) = (BTreeSet::new(), BTreeSet::new());
-    for switch in switches {
-        bare.extend(switch.flags.clone());
-        match switch.config {
-            Some(config) => flags.extend([format!("--config={config}")]),
-            None => flags.extend(switch.flags),
-        }
-    }
-    if flags.is_empty() {
-        return None;
-    }
-    let mut effect = effect.to_owned();
-    if flags != bare {
-        effect += &format!(", by setting {}", Vec::from_iter(bare).join(" "));
-    }
-    Some(Remedy::flags(Vec::from_iter(flags), &effect))
+    Some(match switch.config {
+        Some(config) => Remedy::flags(
+            vec![format!("--config={config}")],
+            &format!("{effect}, by setting {}", bare.join(" ")),
+        ),
+        None => Remedy::flags(bare, effect),
+    })
+}
+
+/// The first edge of a path that is likeliest to be off, with its guard.
+pub fn weakest_edge<'p>(facts: &Facts<'_>, path: &'p [Edge]) -> Option<(&'p Edge, &'p Guard)> {
+    let guarded = path
+        .iter()
+        .rev()
+        .filter_map(|edge| Some((edge, edge.guard.as_deref()?)));
+    guarded.max_by_key(|(edge, guard)| blame(facts, &facts.requirement(&edge.from, guard)))
 }
 
 pub fn turn_path_on(facts: &Facts<'_>, path: &[Edge]) -> Option<Remedy> {
-    let first = path.iter().find(|edge| edge.guard.is_some())?;
+    let (weakest, _) = weakest_edge(facts, path)?;
     let guards: Vec<_> = path
         .iter()
         .filter_map(|edge| Some((&edge.from, edge.guard.as_deref()?)))
@@ -70,6 +92,6 @@ pub fn turn_path_on(facts: &Facts<'_>, path: &[Edge]) -> Option<Remedy> {
     turn_on(
         facts,
         &guards,
-        &format!("turns on {} -> {}", first.from, first.to),
+        &format!("turns on {} -> {}", weakest.from, weakest.to),
     )
 }

@@ -2,14 +2,16 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::bazel::Alone;
+use crate::evidence::Gaps;
 
-fn edit(text: &str, attribute: &str, change: &Change) -> Result<String> {
+fn edit(text: &str, attribute: &str, change: &Change) -> Result<String, EditError> {
     apply(
+        &Alone::new(&Gaps::default()),
         text,
         &Label::parse_absolute("//p:t").unwrap(),
         attribute,
         change,
-        &Label::parse,
     )
 }
 
@@ -214,25 +216,27 @@ fn comments(text: &str) -> Vec<&str> {
 
 /// Every item of every attribute, with whether it is under a condition.
 fn items(text: &str) -> Vec<(String, String, String, bool)> {
-    let file = BuildFile::parse(Default::default(), text.to_owned()).unwrap();
-    assert!(!file.is_partial, "{text}");
-    let arguments = file.calls.iter().flat_map(|call| {
-        call.arguments
-            .iter()
-            .map(move |(name, argument)| (call.text("name").unwrap(), name, argument))
-    });
-    arguments
-        .flat_map(|(call, name, argument)| {
-            argument.values.items.iter().map(move |item| {
-                (
-                    call.to_owned(),
+    let file = evaluate(
+        &Alone::new(&Gaps::default()),
+        &label("//p:BUILD"),
+        text,
+        Purpose::Package,
+    );
+    assert!(file.gap.is_none() && file.errors.is_empty(), "{text}");
+    let mut items = Vec::new();
+    for target in &file.declarations {
+        for (name, values) in &target.attributes {
+            for item in &values.items {
+                items.push((
+                    target.text("name").unwrap().to_owned(),
                     name.clone(),
-                    item.text.clone(),
+                    item.text.to_string(),
                     item.guard.is_some(),
-                )
-            })
-        })
-        .collect()
+                ));
+            }
+        }
+    }
+    items
 }
 
 proptest! {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use crate::bazel::starlark::children;
+use super::tree::children;
 
 const INDENT: &str = "    ";
 
@@ -103,6 +103,21 @@ impl<'a> Sequence<'a> {
         let is_crlf = self.text[self.line_end(open)..].starts_with('\r')
             || (is_last_line && self.text.contains("\r\n"));
         if is_crlf { "\r\n" } else { "\n" }
+    }
+
+    /// What goes before each item of a new sequence inside one of these items, and before its closing bracket.
+    pub fn inner_line_breaks(&self) -> (String, String) {
+        match self
+            .items
+            .last()
+            .and_then(|item| self.own_indentation(*item))
+        {
+            Some(outer) => (
+                format!("{}{outer}{INDENT}", self.newline()),
+                format!("{}{outer}", self.newline()),
+            ),
+            None => (String::new(), String::new()),
+        }
     }
 
     /// The offset just inside the opening bracket.

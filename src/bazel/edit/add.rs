@@ -1,33 +1,112 @@
 //! Where a new argument or list item goes, and how it is written.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use tree_sitter::Node;
 
+use super::attribute::AttributeEditor;
 use super::sequence::{Sequence, Splice, Unfold};
-use super::{AttributeEditor, order};
-use crate::bazel::starlark::{children, string_content};
-use crate::diagnose::Value;
+use super::tree::{children, lists_in, string_content};
+use super::{Proviso, Value, order};
+use crate::bazel::starlark::{Branch, Condition};
+use crate::label::Label;
 
 /// The comment that tells buildifier to leave a list's order alone.
 const KEEP_ORDER: &str = "do not sort";
 
 impl<'a> AttributeEditor<'a> {
     pub(super) fn add(&self, new: &Value) -> Result<Vec<Splice>> {
-        let written = new.written_in(self.package);
+        let written = new.written_in(&self.intent.target.package);
         let Some(value) = self.value() else {
             return self.add_argument(&format!("[{}]", quote(&written)));
         };
-        let items = &self.call.arguments[self.attribute].values.items;
-        if let Some(item) = items.iter().find(|item| self.means(&item.text, new)) {
-            if item.guard.is_none() {
-                return Ok(Vec::new());
-            }
-            // Bazel refuses a label that comes twice, but not an option.
-            if self.attribute != "linkopts" {
-                bail!("{} is already there under a condition", item.text);
+        Ok(self.add_item(value, &written))
+    }
+
+    /// Each way to write it that may have the effect: in a list that is there, as a new term, or plainly for a macro that adds the condition.
+    pub(super) fn add_under(&self, label: &Label, proviso: &Proviso) -> Result<Vec<Vec<Splice>>> {
+        let written = label.written_in(&self.intent.target.package);
+        let list = format!("[{}]", quote(&written));
+        let mut ways = Vec::new();
+        if let Some(value) = self.value() {
+            ways.extend(
+                lists_in(value)
+                    .into_iter()
+                    .map(|inner| self.add_to_list(value, inner, &written)),
+            );
+        }
+        let mut terms = vec![list.clone()];
+        if let Some(wrapper) = &proviso.wrapper {
+            let named = proviso
+                .keywords
+                .iter()
+                .flat_map(|name| [format!("{name} = {list}"), format!("[], {name} = {list}")]);
+            let arguments =
+                named.chain([list.clone(), format!("{list}, []"), format!("[], {list}")]);
+            terms.extend(arguments.map(|arguments| format!("{wrapper}({arguments})")));
+        }
+        terms.extend(self.select(&list, proviso));
+        for term in terms {
+            ways.push(self.add_term(&term)?);
+        }
+        Ok(ways)
+    }
+
+    /// `None` unless one `select()` can say it.
+    fn select(&self, list: &str, proviso: &Proviso) -> Option<String> {
+        let mut branches = Vec::new();
+        for way in &proviso.ways {
+            let [Condition::Branch(branch)] = &way[..] else {
+                return None;
+            };
+            branches.push(branch);
+        }
+        let mut arms = Vec::new();
+        for branch in branches.iter().filter(|branch| !branch.is_default()) {
+            arms.push((branch.condition(), list));
+        }
+        let default = branches.iter().find(|branch| branch.is_default());
+        for other in default.iter().flat_map(|branch| branch.others()) {
+            if arms.iter().all(|(condition, _)| *condition != other) {
+                arms.push((other, "[]"));
             }
         }
-        Ok(self.add_item(value, &written))
+        arms.push((Branch::DEFAULT, if default.is_some() { list } else { "[]" }));
+        let (start, end) = self.arguments.inner_line_breaks();
+        let mut text = "select({".to_owned();
+        for (position, (condition, value)) in arms.into_iter().enumerate() {
+            let short = if condition.starts_with("@@") {
+                self.intent
+                    .label(condition)?
+                    .written_in(&self.intent.target.package)
+            } else {
+                condition.to_owned()
+            };
+            let gap = if start.is_empty() && position > 0 {
+                " "
+            } else {
+                &start
+            };
+            text += &format!("{gap}{}: {value},", quote(&short));
+        }
+        if start.is_empty() {
+            text.pop();
+        }
+        Some(format!("{text}{end}}})"))
+    }
+
+    fn add_term(&self, term: &str) -> Result<Vec<Splice>> {
+        let Some(value) = self.value() else {
+            return self.add_argument(term);
+        };
+        Ok(match value.kind() {
+            "list" if self.text_of(value) == "[]" => vec![Splice::replace(value, term)],
+            "none" => vec![Splice::replace(value, term)],
+            "conditional_expression" | "boolean_operator" => vec![
+                Splice::at(value.start_byte(), "(".into()),
+                Splice::at(value.end_byte(), format!(") + {term}")),
+            ],
+            _ => vec![Splice::at(value.end_byte(), format!(" + {term}"))],
+        })
     }
 
     pub(super) fn add_argument(&self, value: &str) -> Result<Vec<Splice>> {

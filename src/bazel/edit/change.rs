@@ -1,0 +1,67 @@
+//! What an edit does to one attribute.
+
+use crate::bazel::starlark::{Condition, Guard};
+use crate::label::{Label, Package};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    Label(Label),
+    Text(String),
+}
+
+impl Value {
+    pub fn written_in(&self, package: &Package) -> String {
+        match self {
+            Self::Label(label) => label.written_in(package),
+            Self::Text(text) => text.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    Add(Value),
+    AddUnder(Label, Proviso),
+    /// From wherever it stands in the attribute, a `select()` included.
+    Remove(Label),
+    SetTrue,
+}
+
+/// When a value is to be in an attribute.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Proviso {
+    /// It is there if all the conditions of any one of these hold.
+    pub(super) ways: Vec<Vec<Condition>>,
+    /// A function that the BUILD file uses to say so, such as `if_cuda`.
+    pub wrapper: Option<String>,
+    /// The named arguments that it gives that function.
+    pub(super) keywords: Vec<String>,
+}
+
+impl Proviso {
+    /// Holds whenever one of these does.
+    pub fn of(guards: &[&Guard]) -> Self {
+        let mut ways = Vec::new();
+        for guard in guards {
+            let way = conditions(guard);
+            if !ways.contains(&way) {
+                ways.push(way);
+            }
+        }
+        let written = guards
+            .iter()
+            .find_map(|guard| guard.written.as_ref().filter(|_| guard.wrapper().is_some()));
+        Self {
+            ways,
+            wrapper: written.map(|call| call.function.clone()),
+            keywords: written.map_or_else(Vec::new, |call| call.keywords.clone()),
+        }
+    }
+}
+
+pub(super) fn conditions(guard: &Guard) -> Vec<Condition> {
+    guard
+        .layers()
+        .map(|layer| layer.condition.clone())
+        .collect()
+}

@@ -1,0 +1,156 @@
+//! The commands that a server was given, from its own log in the output base.
+
+use std::path::PathBuf;
+
+use bstr::ByteSlice;
+
+use super::OutputBase;
+use super::bazelrc::Verb;
+use super::options::takes_next_word;
+use crate::binary::read_file;
+
+pub const SERVER_LOG: &str = "java.log";
+const MARK: &str = ".executeCommand] [";
+/// The client's own words end with this one.
+const LAST_OF_CLIENT: &str = ", --client_cwd=";
+/// How the options start that choose what one command reports or runs. Repeating them would overwrite a user's files.
+const NOT_REPEATED: &str = "\
+    --aspects --bes_ --build_event --build_request_id --color --curses --execution_log --explain \
+    --experimental_convenience_symlinks --experimental_execution_log --invocation_id --keep_going \
+    --memory_profile --noallow_analysis --nofetch --noinclude_artifacts --output= --output_groups \
+    --profile --script_path --show_result --target_pattern_file";
+
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    pub command: String,
+    /// In the order in which they were read, imports too.
+    pub rc_files: Vec<PathBuf>,
+    /// As they were typed, without the targets and those that must not be repeated.
+    pub flags: Vec<String>,
+    environment: Vec<String>,
+}
+
+impl Invocation {
+    /// The latest command that `is_wanted` accepts. `None` if the log is not there or shows none.
+    fn last(base: &OutputBase, is_wanted: impl Fn(&str) -> bool) -> Option<Self> {
+        let path = base.path.join(SERVER_LOG);
+        let log = read_file(&path)
+            .inspect_err(|error| tracing::debug!("cannot read {}: {error}", path.display()))
+            .ok()?;
+        let starts = log.rfind_iter(MARK).map(|start| &log[start + MARK.len()..]);
+        let mut commands =
+            starts.filter_map(|rest| Self::parse(&rest[..rest.find("]\n")?].to_str_lossy()));
+        commands.find(|invocation| is_wanted(&invocation.command))
+    }
+
+    pub fn last_build(base: &OutputBase) -> Option<Self> {
+        Self::last(base, |command| {
+            matches!(command, "build" | "test" | "run" | "coverage")
+        })
+    }
+
+    /// The one whose options the analysis cache holds.
+    pub fn last_analysis(base: &OutputBase) -> Option<Self> {
+        Self::last(base, |command| {
+            matches!(
+                command,
+                "build" | "test" | "run" | "coverage" | "aquery" | "cquery"
+            )
+        })
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let (own, rest) = text.split_once(LAST_OF_CLIENT)?;
+        let own: Vec<_> = own.split(", ").collect();
+        let rc_files = own
+            .iter()
+            .filter_map(|word| word.strip_prefix("--rc_source="));
+        let environment = own
+            .iter()
+            .filter_map(|word| word.strip_prefix("--client_env="));
+        Some(Self {
+            command: own[0].to_owned(),
+            rc_files: rc_files
+                .filter(|name| *name != "client")
+                .map(PathBuf::from)
+                .collect(),
+            flags: flags(rest.split(", ").skip(1)),
+            environment: environment.map(str::to_owned).collect(),
+        })
+    }
+
+    pub fn verb(&self) -> Verb {
+        if matches!(self.command.as_str(), "test" | "coverage" | "cquery") {
+            Verb::Test
+        } else {
+            Verb::Build
+        }
+    }
+
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.environment
+            .iter()
+            .find_map(|entry| entry.strip_prefix(name)?.strip_prefix('='))
+    }
+}
+
+/// Each as one word.
+fn flags<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut flags = Vec::new();
+    let mut words = words.take_while(|word| *word != "--").peekable();
+    while let Some(word) = words.next() {
+        if !word.starts_with('-') {
+            continue;
+        }
+        let may_have_value =
+            word.starts_with("--") && !word.starts_with("--no") && !word.contains('=');
+        let value = words.next_if(|next| {
+            takes_next_word(word) || (may_have_value && !is_option_or_target(next))
+        });
+        let name = match word {
+            "-c" => "--compilation_mode",
+            "-j" => "--jobs",
+            "-k" => "--keep_going",
+            _ => word,
+        };
+        let flag = value.map_or(name.to_owned(), |value| format!("{name}={value}"));
+        if !NOT_REPEATED
+            .split_whitespace()
+            .any(|start| flag.starts_with(start))
+        {
+            flags.push(flag);
+        }
+    }
+    flags
+}
+
+fn is_option_or_target(word: &str) -> bool {
+    word.starts_with(['-', '@'])
+        || word.contains("//")
+        || word.contains(':')
+        || word.ends_with("...")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_flags_from_targets_and_from_the_clients_words() {
+        let text = "run, --rc_source=client, --rc_source=/w/.bazelrc, --default_override=1:build=--define=x=1, \
+                    --client_env=CC=clang, --client_cwd=/w, -c, opt, --define, y=2, --verbose_failures, //:a, -k, \
+                    --strip, never, --build_event_json_file, out.json, --, --port=1";
+        let invocation = Invocation::parse(text).unwrap();
+        assert_eq!(
+            invocation.flags,
+            [
+                "--compilation_mode=opt",
+                "--define=y=2",
+                "--verbose_failures",
+                "--strip=never"
+            ]
+        );
+        assert_eq!(invocation.rc_files, [PathBuf::from("/w/.bazelrc")]);
+        assert_eq!(invocation.variable("CC"), Some("clang"));
+    }
+}

@@ -1,0 +1,125 @@
+//! What one repository's MODULE.bazel and WORKSPACE say of other repositories.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::has_marker;
+use crate::bazel::starlark::Declaration;
+use crate::label::Label;
+
+/// A repository that is a folder on this machine.
+#[derive(Clone, Debug)]
+pub struct Mount {
+    pub folder: PathBuf,
+    /// What stands in for the BUILD file at its top.
+    pub build_file: Option<Label>,
+}
+
+#[derive(Debug, Default)]
+pub struct Names {
+    pub own: Vec<String>,
+    /// Module name to apparent name.
+    pub modules: BTreeMap<String, String>,
+    /// By module name.
+    pub versions: BTreeMap<String, String>,
+    /// The name that an extension or a repository rule gives, to the apparent name.
+    pub others: BTreeMap<String, String>,
+    /// By the name that the rule or the module gives.
+    pub mounts: BTreeMap<String, Mount>,
+    /// For a repository, what its `repo_mapping` renames.
+    pub mappings: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+impl Names {
+    pub fn learn(&mut self, call: &Declaration, root: &Path) {
+        match (&*call.rule.name, call.text("name")) {
+            ("module" | "workspace", Some(name)) => {
+                self.own
+                    .extend([name.into(), call.text("repo_name").unwrap_or(name).into()]);
+            }
+            ("bazel_dep", Some(name)) => {
+                let apparent = call.text("repo_name").filter(|name| !name.is_empty());
+                self.modules
+                    .insert(name.into(), apparent.unwrap_or(name).into());
+                self.versions.extend(
+                    call.text("version")
+                        .map(|version| (name.into(), version.into())),
+                );
+            }
+            ("local_path_override", _) => {
+                if let Some(module) = call.text("module_name") {
+                    self.learn_mount(module, call, root);
+                }
+            }
+            ("use_repo", _) => {
+                for name in call.positional.texts() {
+                    self.others.insert(name.into(), name.into());
+                }
+                for apparent in call.attributes.keys() {
+                    if let Some(name) = call.text(apparent) {
+                        self.others.insert(name.into(), apparent.clone());
+                    }
+                }
+            }
+            ("bind", _) | (_, None) => {}
+            // An extension's tag makes no name visible.
+            (rule, Some(name)) if rule.starts_with("use_extension.") => {
+                self.learn_mount(name, call, root)
+            }
+            (_, Some(name)) => {
+                self.others.insert(name.into(), name.into());
+                self.learn_mount(name, call, root);
+                self.learn_mapping(name, call);
+            }
+        }
+    }
+
+    pub fn learn_mount(&mut self, name: &str, call: &Declaration, root: &Path) {
+        if let Some(folder) = mounted_folder(call, root) {
+            let build_file = call
+                .text("build_file")
+                .and_then(|text| Label::parse(text, &Default::default()));
+            self.mounts
+                .entry(name.into())
+                .or_insert(Mount { folder, build_file });
+        }
+    }
+
+    fn learn_mapping(&mut self, name: &str, call: &Declaration) {
+        let Some(entries) = call.attributes.get("repo_mapping") else {
+            return;
+        };
+        for (from, to) in entries.texts().filter_map(|entry| entry.split_once('=')) {
+            let renames = self.mappings.entry(name.into()).or_default();
+            renames.insert(
+                from.trim_start_matches('@').into(),
+                to.trim_start_matches('@').into(),
+            );
+        }
+    }
+
+    /// What labels call the module or the repository that was given this name.
+    pub fn apparent(&self, given: &str) -> Option<&str> {
+        Some(self.modules.get(given).or(self.others.get(given))?)
+    }
+}
+
+/// No repository rule runs, so one that downloads nothing and is handed a repository's folder is taken to mount it.
+fn mounted_folder(call: &Declaration, root: &Path) -> Option<PathBuf> {
+    if ["url", "urls", "remote"]
+        .iter()
+        .any(|name| call.attributes.contains_key(*name))
+    {
+        return None;
+    }
+    if let Some(path) = call.text("path") {
+        return Some(root.join(path));
+    }
+    let names = call.attributes.keys().filter(|name| *name != "name");
+    let mut paths = names
+        .filter_map(|name| call.text(name))
+        .filter(|path| !matches!(*path, "" | ".") && !path.starts_with('/'));
+    paths
+        .find(|path| has_marker(&root.join(path)))
+        .map(|path| root.join(path))
+}

@@ -1,0 +1,197 @@
+//! Bazel's `glob()`, which stops at other packages and knows only `*` and `**`.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::{BuildFile, Surroundings};
+use crate::bazel::walk::{Listing, is_system_folder};
+use crate::label::Package;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Wanted {
+    Files,
+    FilesAndFolders,
+    Packages,
+}
+
+#[derive(Default)]
+struct Folder {
+    files: Vec<String>,
+    folders: Vec<String>,
+}
+
+/// The folders that one package's globs have listed.
+#[derive(Default)]
+pub struct Folders(RefCell<HashMap<PathBuf, Rc<Folder>>>);
+
+pub struct Search<'a> {
+    pub surroundings: &'a dyn Surroundings,
+    pub folders: &'a Folders,
+    pub package: &'a Package,
+    pub include: &'a [&'a str],
+    pub exclude: &'a [&'a str],
+    pub wanted: Wanted,
+}
+
+impl Search<'_> {
+    /// In order. `None` if the package's files are not at hand, or are a whole system's.
+    pub fn run(&self) -> Option<Vec<String>> {
+        let top = self
+            .surroundings
+            .root(&self.package.repository)?
+            .join(&*self.package.path);
+        let mut found = Vec::new();
+        self.walk(&top, "", &mut found)?;
+        found.retain(|path| !self.exclude.iter().any(|pattern| matches(pattern, path)));
+        found.sort();
+        Some(found)
+    }
+
+    fn walk(&self, top: &Path, prefix: &str, found: &mut Vec<String>) -> Option<()> {
+        let folder = self.list(&top.join(prefix))?;
+        if self.wanted != Wanted::Packages {
+            for name in &folder.files {
+                self.offer(format!("{prefix}{name}"), found);
+            }
+        }
+        for name in &folder.folders {
+            let path = format!("{prefix}{name}");
+            if !self
+                .include
+                .iter()
+                .any(|pattern| leads_into(pattern, &path))
+            {
+                continue;
+            }
+            if self.surroundings.is_ignored(
+                &self.package.repository,
+                &Path::new(&*self.package.path).join(&path),
+            ) {
+                continue;
+            }
+            let inner = self.list(&top.join(&path))?;
+            if inner
+                .files
+                .iter()
+                .any(|name| BuildFile::NAMES.contains(&name.as_str()))
+            {
+                if self.wanted == Wanted::Packages {
+                    self.offer(path, found);
+                }
+                continue;
+            }
+            self.walk(top, &format!("{path}/"), found)?;
+            if self.wanted == Wanted::FilesAndFolders {
+                self.offer(path, found);
+            }
+        }
+        Some(())
+    }
+
+    fn offer(&self, path: String, found: &mut Vec<String>) {
+        if self.include.iter().any(|pattern| matches(pattern, &path)) {
+            found.push(path);
+        }
+    }
+
+    fn list(&self, path: &Path) -> Option<Rc<Folder>> {
+        if let Some(known) = self.folders.0.borrow().get(path) {
+            return Some(known.clone());
+        }
+        let real = path.canonicalize().ok()?;
+        if is_system_folder(&real) && !self.is_in_workspace(&real) {
+            return None;
+        }
+        let mut listing = Listing::of(path, self.surroundings.gaps());
+        for name in std::mem::take(&mut listing.links) {
+            // A link that leads nowhere matches nothing.
+            let Ok(target) = path.join(&name).canonicalize() else {
+                continue;
+            };
+            if !target.is_dir() {
+                listing.files.push(name);
+            } else if !name.as_encoded_bytes().starts_with(b"bazel-") && !is_loop(path, &target) {
+                listing.directories.push(name);
+            }
+        }
+        let folder = Rc::new(Folder {
+            files: texts(listing.files),
+            folders: texts(listing.directories),
+        });
+        self.folders
+            .0
+            .borrow_mut()
+            .insert(path.to_owned(), folder.clone());
+        Some(folder)
+    }
+
+    fn is_in_workspace(&self, real: &Path) -> bool {
+        self.surroundings
+            .root(&Default::default())
+            .is_some_and(|root| real.starts_with(root))
+    }
+}
+
+/// Whether a link in `folder` leads to somewhere that the way to `folder` has been.
+fn is_loop(folder: &Path, target: &Path) -> bool {
+    folder.ancestors().any(|above| {
+        above
+            .canonicalize()
+            .is_ok_and(|real| real.starts_with(target))
+    })
+}
+
+fn texts(names: Vec<std::ffi::OsString>) -> Vec<String> {
+    names
+        .iter()
+        .map(|name| name.to_string_lossy().into_owned())
+        .collect()
+}
+
+fn first_step(path: &str) -> (&str, &str) {
+    path.split_once('/').unwrap_or((path, ""))
+}
+
+pub fn matches(pattern: &str, path: &str) -> bool {
+    let ((wanted, rest), (step, below)) = (first_step(pattern), first_step(path));
+    if wanted == "**" {
+        return matches(rest, path) || (!path.is_empty() && matches(pattern, below));
+    }
+    if pattern.is_empty() || path.is_empty() {
+        return pattern == path;
+    }
+    step_matches(wanted, step) && matches(rest, below)
+}
+
+/// Whether a pattern matches a folder, or may match something below it.
+fn leads_into(pattern: &str, folder: &str) -> bool {
+    let ((wanted, rest), (step, below)) = (first_step(pattern), first_step(folder));
+    folder.is_empty() || wanted == "**" || (step_matches(wanted, step) && leads_into(rest, below))
+}
+
+fn step_matches(pattern: &str, name: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else {
+        return pattern == name;
+    };
+    // `*` takes a hidden file, and `*.txt` does not.
+    if start.is_empty() && !rest.is_empty() && name.starts_with('.') {
+        return false;
+    }
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let Some(mut name) = name
+        .strip_prefix(start)
+        .and_then(|name| name.strip_suffix(end))
+    else {
+        return false;
+    };
+    for piece in middle.split('*') {
+        let Some((_, after)) = name.split_once(piece) else {
+            return false;
+        };
+        name = after;
+    }
+    true
+}

@@ -1,0 +1,188 @@
+//! Kinds of rule, and what Bazel's own rules and the well-known rule sets mean.
+
+use std::sync::Arc;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Anything that a C++ target can depend on for code.
+    Library,
+    Binary,
+    Test,
+    SharedLibrary,
+    Import,
+    Alias,
+    Filegroup,
+    Proto,
+    CcProto,
+    /// It compiles C for another language, and C++ cannot depend on it.
+    ForeignLibrary,
+    PackageGroup,
+    ConfigSetting,
+    ConfigGroup,
+    /// Known to have no part in a C++ link, unless as a generator of files.
+    Other,
+    /// A rule of the project's own that compiles no C++. It may still pass libraries on.
+    Custom,
+    Unknown,
+}
+
+impl Kind {
+    /// Whether listing it in `deps` may bring code into a link.
+    pub fn is_linkable(self) -> bool {
+        matches!(
+            self,
+            Self::Library
+                | Self::Import
+                | Self::Alias
+                | Self::CcProto
+                | Self::Custom
+                | Self::Unknown
+        )
+    }
+
+    /// Whether a C or C++ file among its sources is, or may be, its own code.
+    pub fn may_compile(self) -> bool {
+        matches!(
+            self,
+            Self::Library
+                | Self::Binary
+                | Self::Test
+                | Self::Import
+                | Self::ForeignLibrary
+                | Self::Unknown
+        )
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct RuleClass {
+    pub name: Arc<str>,
+    pub kind: Kind,
+    /// The attribute that takes C and C++ deps, if it has one.
+    pub deps_attribute: Option<&'static str>,
+    /// Besides `out` and `outs`.
+    pub output_attributes: Vec<String>,
+    pub is_test: bool,
+    pub is_rust: bool,
+    /// Its definition could not be read. It may be a macro, which changes its arguments and makes other targets.
+    pub is_unread: bool,
+}
+
+impl RuleClass {
+    pub fn new(name: &str, kind: Kind, deps_attribute: Option<&'static str>) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            deps_attribute,
+            output_attributes: Vec::new(),
+            is_test: false,
+            is_rust: false,
+            is_unread: false,
+        }
+    }
+
+    pub fn unread(name: &str) -> Self {
+        Self {
+            is_unread: true,
+            ..Self::new(name, Kind::Unknown, DEPS)
+        }
+    }
+
+    /// `module` is the repository that it is loaded from, by any of its usual names.
+    pub fn well_known(module: &str, name: &str) -> Option<Self> {
+        let row = RULES.iter().find(|row| {
+            row.has(name)
+                && row
+                    .sets
+                    .iter()
+                    .any(|set| !set.is_empty() && module.ends_with(set))
+        })?;
+        Some(row.class(name))
+    }
+
+    pub fn native() -> impl Iterator<Item = Self> {
+        let rows = RULES.iter().filter(|row| row.sets.contains(&NATIVE));
+        rows.flat_map(|row| row.rules.split_whitespace().map(|name| row.class(name)))
+    }
+}
+
+struct RuleRow {
+    /// How the name of a repository with these rules ends.
+    sets: &'static [&'static str],
+    rules: &'static str,
+    kind: Kind,
+    deps_attribute: Option<&'static str>,
+}
+
+impl RuleRow {
+    fn has(&self, name: &str) -> bool {
+        self.rules.split_whitespace().any(|own| own == name)
+    }
+
+    fn class(&self, name: &str) -> RuleClass {
+        let is_test = name.ends_with("_test") || name == "test_suite";
+        RuleClass {
+            is_test,
+            is_rust: self.sets == RUST,
+            ..RuleClass::new(name, self.kind, self.deps_attribute)
+        }
+    }
+}
+
+const fn row(
+    sets: &'static [&'static str],
+    rules: &'static str,
+    kind: Kind,
+    deps_attribute: Option<&'static str>,
+) -> RuleRow {
+    RuleRow {
+        sets,
+        rules,
+        kind,
+        deps_attribute,
+    }
+}
+
+const NATIVE: &str = "";
+const DEPS: Option<&str> = Some("deps");
+const CDEPS: Option<&str> = Some("cdeps");
+const CC: &[&str] = &[NATIVE, "rules_cc"];
+const PROTO: &[&str] = &[NATIVE, "rules_cc", "rules_proto", "protobuf"];
+const RUST: &[&str] = &["rules_rust"];
+const GO: &[&str] = &["rules_go"];
+
+#[rustfmt::skip]
+const RULES: &[RuleRow] = &[
+    row(CC, "cc_library objc_library", Kind::Library, DEPS),
+    row(CC, "cc_binary", Kind::Binary, DEPS),
+    row(CC, "cc_test", Kind::Test, DEPS),
+    row(CC, "cc_shared_library", Kind::SharedLibrary, DEPS),
+    row(CC, "cc_import objc_import", Kind::Import, DEPS),
+    row(CC, "cc_static_library cc_toolchain cc_toolchain_alias cc_toolchain_suite", Kind::Other, None),
+    row(PROTO, "proto_library", Kind::Proto, None),
+    row(PROTO, "cc_proto_library", Kind::CcProto, None),
+    row(PROTO, "java_lite_proto_library java_proto_library proto_lang_toolchain", Kind::Other, None),
+    row(&["protobuf"], "proto_gen", Kind::Other, None),
+    row(&[NATIVE], "alias", Kind::Alias, None),
+    row(&[NATIVE], "filegroup", Kind::Filegroup, None),
+    row(&[NATIVE], "package_group", Kind::PackageGroup, None),
+    row(&[NATIVE], "config_setting", Kind::ConfigSetting, None),
+    row(&[NATIVE], "constraint_setting constraint_value genquery genrule label_flag label_setting", Kind::Other, None),
+    row(&[NATIVE], "platform starlark_doc_extract test_suite toolchain toolchain_type", Kind::Other, None),
+    row(&[NATIVE], "bind local_repository new_local_repository", Kind::Other, None),
+    row(&[NATIVE, "rules_python"], "py_binary py_library py_runtime py_test", Kind::Other, None),
+    row(&[NATIVE, "rules_shell"], "sh_binary sh_library sh_test", Kind::Other, None),
+    row(&[NATIVE, "rules_java"], "java_binary java_import java_library java_plugin java_test", Kind::Other, None),
+    row(&[NATIVE, "rules_android"], "aar_import android_binary android_library", Kind::Other, None),
+    row(&["skylib"], "bool_flag int_flag string_flag bool_setting int_setting string_setting", Kind::Other, None),
+    row(&["skylib"], "bzl_library copy_file expand_template run_binary write_file", Kind::Other, None),
+    row(&["rules_license"], "license", Kind::Other, None),
+    row(&["rules_cuda"], "cuda_library", Kind::Library, DEPS),
+    row(&["rules_foreign_cc"], "boost_build cmake configure_make make meson ninja", Kind::Library, DEPS),
+    row(RUST, "rust_library rust_shared_library rust_static_library", Kind::Library, DEPS),
+    row(RUST, "rust_binary", Kind::Binary, DEPS),
+    row(RUST, "rust_test", Kind::Test, DEPS),
+    row(GO, "go_library", Kind::ForeignLibrary, CDEPS),
+    row(GO, "go_binary", Kind::Binary, CDEPS),
+    row(GO, "go_test", Kind::Test, CDEPS),
+];

@@ -1,0 +1,215 @@
+//! The functions that ask about, or add to, the package that is being loaded. Macros reach them through `native`.
+
+use starlark::environment::GlobalsBuilder;
+use starlark::eval::{Arguments, Evaluator};
+use starlark::starlark_module;
+use starlark::values::Value;
+use starlark::values::dict::AllocDict;
+use starlark::values::none::NoneType;
+
+use super::convert::{from_values, to_values};
+use super::glob::{Search, Wanted};
+use super::label_value::resolve;
+use super::opaque::Opaque;
+use super::record::{Recorder, attributes};
+use super::{Declaration, Purpose, Values};
+
+/// Macros read these from `existing_rule` without asking whether they were set.
+const LISTS: [&str; 8] = [
+    "data",
+    "deps",
+    "features",
+    "hdrs",
+    "srcs",
+    "tags",
+    "target_compatible_with",
+    "visibility",
+];
+
+#[starlark_module]
+pub fn add(builder: &mut GlobalsBuilder) {
+    fn glob<'v>(
+        include: Option<Value<'v>>,
+        exclude: Option<Value<'v>>,
+        exclude_directories: Option<Value<'v>>,
+        allow_empty: Option<Value<'v>>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Value<'v>> {
+        let _ = allow_empty;
+        let wanted = if exclude_directories.is_none_or(Value::to_bool) {
+            Wanted::Files
+        } else {
+            Wanted::FilesAndFolders
+        };
+        search(include, exclude, wanted, eval)
+    }
+
+    fn subpackages<'v>(
+        include: Option<Value<'v>>,
+        exclude: Option<Value<'v>>,
+        allow_empty: Option<Value<'v>>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Value<'v>> {
+        let _ = allow_empty;
+        search(include, exclude, Wanted::Packages, eval)
+    }
+
+    fn package<'v>(
+        args: &Arguments<'v, '_>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> starlark::Result<NoneType> {
+        Recorder::of(eval)?.evaluation.borrow_mut().defaults = Some(attributes(args)?);
+        Ok(NoneType)
+    }
+
+    fn exports_files<'v>(
+        srcs: Value<'v>,
+        visibility: Option<Value<'v>>,
+        licenses: Option<Value<'v>>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<NoneType> {
+        let _ = (visibility, licenses);
+        Recorder::of(eval)?
+            .evaluation
+            .borrow_mut()
+            .exported_files
+            .extend(&to_values(srcs)?);
+        Ok(NoneType)
+    }
+
+    fn licenses<'v>(args: &Arguments<'v, '_>) -> anyhow::Result<NoneType> {
+        let _ = args;
+        Ok(NoneType)
+    }
+
+    fn package_name(eval: &mut Evaluator) -> anyhow::Result<String> {
+        Ok(Recorder::of(eval)?.file.package.path.to_string())
+    }
+
+    fn repository_name(eval: &mut Evaluator) -> anyhow::Result<String> {
+        Ok(format!(
+            "@{}",
+            Recorder::of(eval)?.file.package.repository.name()
+        ))
+    }
+
+    fn repo_name(eval: &mut Evaluator) -> anyhow::Result<String> {
+        Ok(Recorder::of(eval)?
+            .file
+            .package
+            .repository
+            .name()
+            .to_owned())
+    }
+
+    fn package_relative_label<'v>(
+        input: Value<'v>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Value<'v>> {
+        resolve(input, &Recorder::of(eval)?.file.package, eval)
+    }
+
+    fn package_default_visibility<'v>(
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Vec<String>> {
+        let recorder = Recorder::of(eval)?;
+        let mut entries = vec![":__pkg__".to_owned()];
+        if let Some(defaults) = &recorder.evaluation.borrow().defaults
+            && let Some(visibility) = defaults.get("default_visibility")
+        {
+            entries.extend(visibility.texts().map(str::to_owned));
+        } else if let Some(visibility) = recorder
+            .surroundings
+            .repository_default(&recorder.file.package.repository, "default_visibility")
+        {
+            entries.extend(visibility.texts().map(str::to_owned));
+        }
+        Ok(entries)
+    }
+
+    fn existing_rule<'v>(
+        name: Value<'v>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> anyhow::Result<Value<'v>> {
+        let recorder = Recorder::of(eval)?;
+        let Some(&position) = recorder.names.borrow().get(&name.to_str()) else {
+            return Ok(Value::new_none());
+        };
+        describe(&recorder.evaluation.borrow().declarations[position], eval)
+    }
+
+    fn existing_rules<'v>(eval: &mut Evaluator<'v, '_, '_>) -> anyhow::Result<Value<'v>> {
+        let recorder = Recorder::of(eval)?;
+        let mut positions: Vec<_> = recorder.names.borrow().values().copied().collect();
+        positions.sort_unstable();
+        let evaluation = recorder.evaluation.borrow();
+        let mut rules = Vec::new();
+        for declaration in positions
+            .into_iter()
+            .map(|position| &evaluation.declarations[position])
+        {
+            if let Some(name) = declaration.text("name")
+                && declaration.rule.kind != super::Kind::PackageGroup
+            {
+                // A WORKSPACE asks hundreds of times, and only for the names.
+                let rule = if recorder.purpose == Purpose::Package {
+                    describe(declaration, eval)?
+                } else {
+                    eval.heap().alloc(Opaque::unknown())
+                };
+                rules.push((name, rule));
+            }
+        }
+        Ok(eval.heap().alloc(AllocDict(rules)))
+    }
+}
+
+fn search<'v>(
+    include: Option<Value<'v>>,
+    exclude: Option<Value<'v>>,
+    wanted: Wanted,
+    evaluator: &Evaluator<'v, '_, '_>,
+) -> anyhow::Result<Value<'v>> {
+    let recorder = Recorder::of(evaluator)?;
+    let include = to_values(include.unwrap_or_default())?;
+    let exclude = to_values(exclude.unwrap_or_default())?;
+    let search = Search {
+        surroundings: recorder.surroundings,
+        folders: &recorder.folders,
+        package: &recorder.file.package,
+        include: &Vec::from_iter(include.texts()),
+        exclude: &Vec::from_iter(exclude.texts()),
+        wanted,
+    };
+    let heap = evaluator.heap();
+    let Some(paths) = search.run() else {
+        return Ok(heap.alloc(Opaque::unknown()));
+    };
+    if include.is_plain() && exclude.is_plain() {
+        return Ok(heap.alloc(paths));
+    }
+    let mut held = Values::default();
+    for path in paths {
+        held.push(&path);
+    }
+    Ok(heap.alloc(Opaque::holding(held)))
+}
+
+fn describe<'v>(
+    declaration: &Declaration,
+    evaluator: &Evaluator<'v, '_, '_>,
+) -> anyhow::Result<Value<'v>> {
+    let heap = evaluator.heap();
+    let mut entries = vec![("kind", heap.alloc(&*declaration.rule.name))];
+    for name in LISTS {
+        entries.push((name, from_values(&Values::default(), heap)?));
+    }
+    for (name, values) in &declaration.attributes {
+        entries.push((name, from_values(values, heap)?));
+    }
+    let is_testonly = declaration
+        .text("testonly")
+        .map_or(declaration.rule.is_test, |flag| flag == "1");
+    entries.push(("testonly", Value::new_bool(is_testonly)));
+    Ok(heap.alloc(AllocDict(entries)))
+}

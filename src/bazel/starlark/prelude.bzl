@@ -1,0 +1,95 @@
+"""Those of Bazel's globals that hold other values, and stand-ins for skylib where it is not on disk.
+
+globals.rs supplies the few functions that Bazel does not have.
+"""
+
+def _schema(empty, is_output = False):
+    def make(default = empty, **_kwargs):
+        return struct(default = default, is_output = is_output)
+
+    return make
+
+attr = struct(
+    bool = _schema(False),
+    int = _schema(0),
+    int_list = _schema([]),
+    label = _schema(None),
+    label_keyed_string_dict = _schema({}),
+    label_list = _schema([]),
+    label_list_dict = _schema({}),
+    license = _schema(None),
+    output = _schema(None, is_output = True),
+    output_list = _schema([], is_output = True),
+    string = _schema(""),
+    string_dict = _schema({}),
+    string_keyed_label_dict = _schema({}),
+    string_list = _schema([]),
+    string_list_dict = _schema({}),
+)
+
+def depset(direct = None, order = None, transitive = None):
+    members = [member for inner in transitive or [] for member in inner.to_list()]
+    members += list(direct or [])
+    return struct(order = order, to_list = lambda: list({member: None for member in members}))
+
+def provider(*_args, init = None, **_kwargs):
+    def make(*args, **kwargs):
+        return struct(**(init(*args, **kwargs) if init else kwargs))
+
+    return (make, struct) if init else make
+
+def module_extension(implementation, **_kwargs):
+    return implementation
+
+def _own_package(file):
+    return [file.same_package_label("__pkg__")]
+
+def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
+    file = loading_file()
+    defaults = {}
+    if inherit_attrs:
+        for name in required_parameters(implementation) + ["features", "tags", "testonly"]:
+            defaults[name] = None
+    for name, schema in attrs.items():
+        if schema == None:
+            defaults.pop(name, None)
+        else:
+            defaults[name] = schema.default
+
+    def call(name, visibility = None, **kwargs):
+        caller = running_macro()
+        if caller:
+            visibility = (visibility or []) + _own_package(caller)
+        elif visibility == None:
+            visibility = native.package_default_visibility()
+        else:
+            visibility = visibility + _own_package(loading_file())
+        arguments = dict(defaults)
+        arguments.update({key: value for key, value in kwargs.items() if value != None})
+        arguments.update(name = name, visibility = visibility)
+        enter_macro(file)
+        implementation(**arguments)
+        leave_macro()
+
+    return call
+
+def _with_or_dict(input_dict):
+    arms = {}
+    for conditions, arm in input_dict.items():
+        for condition in conditions if type(conditions) == "tuple" else [conditions]:
+            arms[condition] = arm
+    return arms
+
+selects = struct(
+    config_setting_group = config_setting_group,
+    with_or = lambda input_dict, no_match_error = "": select(_with_or_dict(input_dict)),
+    with_or_dict = _with_or_dict,
+)
+
+def _add_dicts(*dictionaries, **kwargs):
+    merged = {}
+    for dictionary in dictionaries + (kwargs,):
+        merged.update(dictionary)
+    return merged
+
+dicts = struct(add = _add_dicts)

@@ -1,0 +1,215 @@
+//! Which `select()` branches the failed build took, by its flags, its platform and what it compiled.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Facts, Question};
+use crate::bazel::edit::Proviso;
+use crate::bazel::starlark::{Guard, Item};
+use crate::bazel::{Edge, Kind, Requirement, Setup, Target, Verb};
+use crate::failure::Use;
+use crate::label::Label;
+use crate::link::Linker;
+
+/// A few files show as much of a build as all.
+const MAX_WITNESSES: usize = 16;
+
+impl<'a> Facts<'a> {
+    pub fn setup(&self) -> &Setup<'a> {
+        self.setup.get_or_init(|| self.read_setup())
+    }
+
+    fn read_setup(&self) -> Setup<'a> {
+        let failure = self.failure;
+        let is_test = failure
+            .target
+            .as_ref()
+            .and_then(|failed| self.targets.kind(failed))
+            == Some(Kind::Test);
+        let system = match failure.linker {
+            Some(Linker::Msvc) => Some("windows"),
+            Some(Linker::Apple) => Some("macos"),
+            _ => None,
+        };
+        let verb = if is_test { Verb::Test } else { Verb::Build };
+        let mut setup = Setup::new(
+            self.targets,
+            &failure.flags,
+            failure.invocation.as_ref(),
+            verb,
+            failure.configuration.as_ref(),
+            system,
+        );
+        let mut users = BTreeSet::new();
+        for used in distinct(
+            failure
+                .undefined
+                .iter()
+                .flat_map(|undefined| &undefined.uses),
+        )
+        .take(MAX_WITNESSES)
+        {
+            let Some(user) = self.user_of(used).and_then(|owner| self.rule(&owner.label)) else {
+                continue;
+            };
+            let items = self.items_behind(used, &user);
+            let ways: Option<Vec<_>> = items
+                .iter()
+                .map(|item| Some(self.requirement(&user.label, item.guard.as_ref()?)))
+                .collect();
+            if let Some(ways) = ways
+                && !ways.is_empty()
+            {
+                setup.observe(&Requirement::Any(ways), true);
+            }
+            users.insert(user.label.clone());
+        }
+        for requirement in users.iter().flat_map(|user| self.needed_to_reach(user)) {
+            setup.observe(&requirement, true);
+        }
+        setup
+    }
+
+    /// The conditions without which a user that is in the link would not be.
+    fn needed_to_reach(&self, user: &Label) -> Vec<Requirement> {
+        let targets = self.targets;
+        let Some(failed) = &self.failure.target else {
+            return Vec::new();
+        };
+        let mut needed = Vec::new();
+        for edge in targets.link_path(failed, user).into_iter().flatten() {
+            let Some(guard) = &edge.guard else { continue };
+            let is_other = |other: &Edge| {
+                other.can_link()
+                    && (other.from != edge.from
+                        || other.to != edge.to
+                        || other
+                            .guard
+                            .as_ref()
+                            .is_none_or(|own| own.condition != guard.condition))
+            };
+            if targets.path(failed, user, is_other).is_none() {
+                needed.push(self.requirement(&edge.from, guard));
+            }
+        }
+        needed
+    }
+
+    /// The items of `srcs` that may be the file that a reference is in.
+    fn items_behind(&self, used: &Use, user: &Target) -> Vec<Item> {
+        let targets = self.targets;
+        let mut files = Vec::new();
+        if let Some(stem) = used.place.as_ref().and_then(|place| place.stem()) {
+            files = targets.sources_with_stem(user, stem);
+        }
+        if files.is_empty() {
+            files.extend(
+                self.source_of(used, &user.label)
+                    .filter(|file| file.is_compiled()),
+            );
+        }
+        files.dedup();
+        let labels = files.iter().filter_map(|file| targets.file_label(file));
+        labels
+            .flat_map(|file| targets.holdings(user, &["srcs"], &file))
+            .collect()
+    }
+
+    /// Reads a label as a target's BUILD file writes it.
+    pub fn label_in(&self, owner: &Label, text: &str) -> Option<Label> {
+        self.workspace().label(text, &owner.package)
+    }
+
+    pub fn requirement(&self, owner: &Label, guard: &Guard) -> Requirement {
+        self.targets.requirement(&owner.package, guard)
+    }
+
+    /// Whether the build is known to have had what a guard holds.
+    pub fn is_on(&self, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
+        guard.is_none_or(|guard| self.setup().surely_holds(&self.requirement(owner, guard)))
+    }
+
+    pub fn is_edge_on(&self, edge: &Edge) -> bool {
+        self.is_on(&edge.from, edge.guard.as_ref())
+    }
+
+    /// A path that puts `to` into a link of `from`: one that was on, else one that flags can turn on, else any.
+    pub fn link_path(&self, from: &Label, to: &Label) -> Option<Vec<Edge>> {
+        let targets = self.targets;
+        let any = targets.link_path(from, to)?;
+        if any.iter().all(Edge::always_links) {
+            return Some(any);
+        }
+        targets
+            .path(from, to, |edge| edge.can_link() && self.is_edge_on(edge))
+            .or_else(|| {
+                targets.path(from, to, |edge| {
+                    edge.can_link() && self.is_within_reach(edge)
+                })
+            })
+            .or(Some(any))
+    }
+
+    fn is_within_reach(&self, edge: &Edge) -> bool {
+        edge.guard.as_ref().is_none_or(|guard| {
+            self.setup()
+                .is_within_reach(&self.requirement(&edge.from, guard))
+        })
+    }
+
+    /// The condition that all of a user's code that needs a provider is under.
+    pub fn proviso(
+        &self,
+        question: &Question<'_>,
+        user: &Label,
+        provider: &Label,
+    ) -> Option<Proviso> {
+        let target = self.rule(user)?;
+        let uses = question
+            .coverage
+            .get(&(user.clone(), provider.clone()))
+            .map_or(&question.uses, |covered| &covered.uses);
+        let mut found = None;
+        for used in distinct(uses.iter().copied()) {
+            let proviso = self.proviso_of(used, &target)?;
+            if found.get_or_insert(proviso.clone()) != &proviso {
+                return None;
+            }
+        }
+        found
+    }
+
+    fn proviso_of(&self, used: &Use, user: &Target) -> Option<Proviso> {
+        let mut items = self.items_behind(used, user);
+        // Each platform may have its own file of one name.
+        let possible: BTreeSet<_> = items
+            .iter()
+            .filter(|item| !self.is_off(user, item))
+            .map(|item| item.text.clone())
+            .collect();
+        items.retain(|item| possible.contains(&item.text));
+        let guards: Option<Vec<_>> = items.iter().map(|item| item.guard.as_deref()).collect();
+        if possible.len() == 1 {
+            Some(Proviso::of(&guards?))
+        } else {
+            None
+        }
+    }
+
+    fn is_off(&self, owner: &Target, item: &Item) -> bool {
+        item.guard.as_ref().is_some_and(|guard| {
+            self.setup().holds(&self.requirement(&owner.label, guard)) == Some(false)
+        })
+    }
+}
+
+/// One for each object.
+fn distinct<'u>(uses: impl Iterator<Item = &'u Use>) -> impl Iterator<Item = &'u Use> {
+    let mut seen = foldhash::HashSet::default();
+    uses.filter(move |used| {
+        seen.insert((
+            used.place.as_ref(),
+            used.source.as_ref().filter(|_| used.place.is_none()),
+        ))
+    })
+}

@@ -1,0 +1,196 @@
+//! Which branch of a `select()` was taken, and which flags would take another.
+
+use crate::checkout::{APP, Checkout, LIB, LIBRARY};
+
+const SETTINGS: &str = r#"
+load("@bazel_skylib//lib:selects.bzl", "selects")
+load("@bazel_skylib//rules:common_settings.bzl", "bool_flag")
+load("@kit//:defs.bzl", "if_unread")
+load(":defs.bzl", "if_hot")
+bool_flag(name = "fast", build_setting_default = True)
+config_setting(name = "hot", define_values = {"hot": "1"})
+config_setting(name = "whole", values = {"define": "whole=1"})
+config_setting(name = "is_fast", flag_values = {":fast": "true"})
+config_setting(name = "opt", values = {"compilation_mode": "opt"})
+config_setting(name = "arm", values = {"cpu": "aarch64"})
+config_setting(name = "hot_mac", constraint_values = ["@platforms//os:macos"], define_values = {"hot": "1"})
+config_setting(name = "hot_linux", constraint_values = ["@platforms//os:linux"], define_values = {"hot": "1"})
+selects.config_setting_group(name = "both", match_all = [":hot", ":whole"])
+selects.config_setting_group(name = "either", match_any = [":arm", ":whole"])
+"#;
+const DEFINITIONS: &str = "def if_hot(x, otherwise = []):\n    return select({'//:hot': x, '//conditions:default': otherwise})\n";
+
+fn checkout(targets: &str, rc: &str) -> Checkout {
+    Checkout::new(&[
+        ("defs.bzl", DEFINITIONS),
+        ("BUILD", &format!("{SETTINGS}{LIBRARY}{targets}\n")),
+        (".bazelrc", rc),
+    ])
+}
+
+fn with_deps(deps: &str, rc: &str) -> Checkout {
+    checkout(
+        &format!("cc_binary(name = 'app', srcs = ['main.cc'], deps = {deps})"),
+        rc,
+    )
+}
+
+fn under(condition: &str) -> String {
+    format!("select({{'{condition}': [':lib'], '//conditions:default': []}})")
+}
+
+fn unless(condition: &str) -> String {
+    format!("select({{'{condition}': [], '//conditions:default': [':lib']}})")
+}
+
+#[test]
+fn only_a_flag_that_flips_the_branch_is_advised() {
+    for (deps, flags) in [
+        (under(":hot"), "--define=hot=1"),
+        (under(":hot_linux"), "--define=hot=1"),
+        (under(":both"), "--define=hot=1 --define=whole=1"),
+        (under(":either"), "--define=whole=1"),
+        (unless(":is_fast"), "--//:fast=false"),
+        (unless(":opt"), "--compilation_mode=fastbuild"),
+        (under(":hot_mac"), ""),
+        (under(":arm"), ""),
+        (under("@kit//:unread"), ""),
+        ("if_hot(if_unread([':lib']))".to_owned(), ""),
+    ] {
+        assert_eq!(
+            with_deps(&deps, "").advised_flags("").join(" "),
+            flags,
+            "{deps}"
+        );
+    }
+}
+
+#[test]
+fn a_flag_that_the_build_had_is_not_advised_again() {
+    assert_eq!(
+        with_deps(&under(":both"), "").advised_flags("--define hot=1"),
+        ["--define=whole=1"]
+    );
+    assert_eq!(
+        with_deps(&under(":both"), "build:x --define=whole=1").advised_flags("--config=x"),
+        ["--define=hot=1"]
+    );
+}
+
+#[test]
+fn the_smallest_config_for_the_same_platform_is_advised() {
+    let rc = "common --enable_platform_specific_config\nbuild:linux --define=hot=1\nbuild:macos --define=hot=0\n\
+              build:arm --cpu=aarch64 --define=hot=0\nbuild:big --config=cold --copt=-O3 --copt=-g\nbuild:cold --define=hot=0 --copt=-Os\n";
+    assert_eq!(
+        with_deps(&unless(":hot"), rc).advised_flags(""),
+        ["--config=cold"]
+    );
+}
+
+#[test]
+fn the_home_file_comes_after_the_workspaces() {
+    let mut checkout = with_deps(&under(":both"), "build --define=hot=0");
+    checkout
+        .folder
+        .write("home/.bazelrc", "build --define=hot=1");
+    checkout.folder.environment = vec![(
+        "HOME",
+        checkout.folder.root.join("home").display().to_string(),
+    )];
+    assert_eq!(checkout.advised_flags(""), ["--define=whole=1"]);
+}
+
+#[test]
+fn a_branch_that_holds_the_users_own_source_was_taken() {
+    let targets = format!(
+        "cc_library(name = 'parts', deps = {})\ncc_binary(name = 'app', srcs = if_hot(['main.cc']), deps = if_hot([':parts']))",
+        under(":whole")
+    );
+    let checkout = checkout(&targets, "");
+    assert_eq!(checkout.advised_flags(""), ["--define=whole=1"]);
+    checkout.explain("").says("only when //:whole is on");
+}
+
+#[test]
+fn a_new_edge_goes_under_the_condition_of_the_code_that_needs_it() {
+    for (attributes, deps) in [
+        (
+            r#"srcs = if_hot(["main.cc"]), deps = [":a"] + if_hot([":b"])"#,
+            r#"deps = [":a"] + if_hot([":b", ":lib"])"#,
+        ),
+        (
+            r#"srcs = if_hot(["main.cc"]), deps = [":a"]"#,
+            r#"deps = [":a"] + if_hot([":lib"])"#,
+        ),
+        (
+            r#"srcs = if_hot([], otherwise = ["main.cc"])"#,
+            r#"deps = if_hot([], otherwise = [":lib"])"#,
+        ),
+        (
+            r#"srcs = if_unread(["main.cc"])"#,
+            r#"deps = if_unread([":lib"])"#,
+        ),
+        (
+            r#"srcs = select({":opt": ["main.cc"], ":arm": []})"#,
+            r#"deps = select({":opt": [":lib"], "//conditions:default": []})"#,
+        ),
+        (
+            r#"srcs = select({":arm": ["stub.cc"], "//conditions:default": ["main.cc"]})"#,
+            r#"deps = select({":arm": [], "//conditions:default": [":lib"]})"#,
+        ),
+        (
+            r#"srcs = if_hot(["main.cc"], ["main.cc"])"#,
+            r#"deps = [":lib"]"#,
+        ),
+    ] {
+        let checkout = checkout(&format!("cc_binary(name = \"app\", {attributes})"), "");
+        assert_eq!(
+            checkout.fixes("")[0]["command"].is_null(),
+            deps.contains('('),
+            "{attributes}"
+        );
+        let build = checkout.fixed(0);
+        assert!(build.ends_with(&format!("{deps})\n")), "{build}");
+    }
+}
+
+#[test]
+fn a_dep_in_the_branch_that_was_taken_is_not_called_conditional() {
+    let checkout = with_deps(&under("@platforms//os:linux"), "");
+    let finding = &checkout.explain("").findings()[0];
+    assert!(
+        !finding["message"].as_str().unwrap().contains("condition"),
+        "{finding}"
+    );
+    assert_eq!(checkout.folder.read("BUILD"), checkout.fixed(1));
+}
+
+#[test]
+fn a_facade_stands_for_the_twins_that_are_kept_behind_it() {
+    let facade = "cc_library(name = 'os', visibility = ['//visibility:public'], deps = \
+                  select({'@platforms//os:windows': ['//os/windows:lib'], '//conditions:default': ['//os/posix:lib']}))";
+    for (attributes, provider) in [
+        ("visibility = ['//os:__pkg__']", "//os:os"),
+        (
+            "visibility = ['//visibility:public'], tags = ['manual']",
+            "//os:os",
+        ),
+        ("visibility = ['//visibility:public']", "//os/posix:lib"),
+    ] {
+        let twin = format!("cc_library(name = 'lib', srcs = ['lib.cc'], {attributes})");
+        let checkout = Checkout::new(&[
+            ("lib.cc", ""),
+            ("BUILD", APP),
+            ("os/BUILD", facade),
+            ("os/posix/BUILD", &twin),
+            ("os/posix/lib.cc", LIB),
+            ("os/windows/BUILD", &twin),
+            ("os/windows/lib.cc", LIB),
+        ]);
+        assert_eq!(
+            checkout.explain("").findings()[0]["providers"][0]["target"],
+            provider
+        );
+        assert_eq!(checkout.first_fix(), "add-dep safe //:app //os:os");
+    }
+}

@@ -1,0 +1,146 @@
+//! Which folders are packages, and of which repository.
+
+use crate::checkout::{APP, Checkout, LIB, LIBRARY, PUBLIC_LIBRARY};
+use crate::support::list;
+
+/// The providers, with a library in `deps/kit`.
+fn providers(files: &[(&str, &str)]) -> Vec<String> {
+    let own = [
+        ("lib.cc", ""),
+        ("BUILD", APP),
+        ("deps/kit/BUILD", PUBLIC_LIBRARY),
+        ("deps/kit/lib.cc", LIB),
+        ("deps/kit/WORKSPACE", ""),
+    ];
+    let finding = &Checkout::new(&[&own, files].concat())
+        .explain("")
+        .findings()[0];
+    list(&finding["providers"])
+        .iter()
+        .map(|provider| provider["target"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn a_nested_workspace_file_is_no_boundary() {
+    assert_eq!(providers(&[]), ["//deps/kit:lib"]);
+}
+
+#[test]
+fn an_ignored_folder_provides_nothing() {
+    for file in [
+        ("REPO.bazel", "ignore_directories(['**/kit'])"),
+        (".bazelignore", "# old\ndeps/\n"),
+        (".bazelrc", "build --deleted_packages=a,deps/kit"),
+    ] {
+        assert_eq!(providers(&[file]), [""; 0], "{file:?}");
+    }
+}
+
+#[test]
+fn a_mounted_folder_goes_by_its_repositorys_name() {
+    let rule = (
+        "mount.bzl",
+        "mount = repository_rule(None)\ndef deps():\n    mount(name = 'k' + 'it', folder = 'deps/kit')\n\
+                              def _impl(context):\n    deps()\nextension = module_extension(_impl)\n",
+    );
+    for file in [
+        ("WORKSPACE", "load(':mount.bzl', 'deps')\ndeps()"),
+        (
+            "WORKSPACE",
+            "local_repository(name = 'kit', path = 'deps/kit')",
+        ),
+        (
+            "MODULE.bazel",
+            "use_repo(use_extension('//:mount.bzl', 'extension'), 'kit')",
+        ),
+        (
+            "MODULE.bazel",
+            "bazel_dep(name = 'tools', repo_name = 'kit')\nlocal_path_override(module_name = 'tools', path = 'deps/kit')",
+        ),
+    ] {
+        assert_eq!(providers(&[rule, file]), ["@kit//:lib"], "{file:?}");
+    }
+    let overridden = [
+        ("MODULE.bazel", "bazel_dep(name = 'kit')"),
+        (
+            ".bazelrc",
+            "common --override_module=kit=%workspace%/deps/kit",
+        ),
+    ];
+    assert_eq!(providers(&overridden), ["@kit//:lib"]);
+}
+
+#[test]
+fn another_repositorys_names_are_mapped_to_the_workspaces() {
+    let by_rule = (
+        "WORKSPACE",
+        "local_repository(name = 'kit', path = 'kit', repo_mapping = {'@their': '@our'})\nlocal_repository(name = 'our', path = 'tools')",
+    );
+    let by_module = (
+        "MODULE.bazel",
+        "bazel_dep(name = 'kit')\nlocal_path_override(module_name = 'kit', path = 'kit')\n\
+                                      bazel_dep(name = 'tools', repo_name = 'our')\nlocal_path_override(module_name = 'tools', path = 'tools')",
+    );
+    for file in [by_rule, by_module] {
+        let checkout = Checkout::new(&[
+            file,
+            ("lib.cc", ""),
+            ("BUILD", APP),
+            ("kit/lib.cc", LIB),
+            (
+                "kit/MODULE.bazel",
+                if file == by_module {
+                    "bazel_dep(name = 'tools', repo_name = 'their')"
+                } else {
+                    ""
+                },
+            ),
+            (
+                "kit/BUILD",
+                "load('@their//:defs.bzl', 'library')\nlibrary(name = 'lib')",
+            ),
+            (
+                "tools/defs.bzl",
+                "def library(name):\n    native.cc_library(name = name + '_cc', srcs = ['lib.cc'], visibility = ['//visibility:public'])",
+            ),
+        ]);
+        assert_eq!(
+            checkout.first_fix(),
+            "add-dep safe //:app @kit//:lib_cc",
+            "{file:?}"
+        );
+    }
+}
+
+#[test]
+fn the_repositorys_defaults_and_flags_decide_visibility() {
+    for (file, fix) in [
+        (("REPO.bazel", ""), "widen-visibility unsafe"),
+        (
+            (
+                "REPO.bazel",
+                "repo(default_visibility = ['//visibility:public'])",
+            ),
+            "add-dep safe",
+        ),
+        ((".bazelrc", "build --nocheck_visibility"), "add-dep safe"),
+        (
+            (".bazelrc", "build:other --nocheck_visibility"),
+            "widen-visibility unsafe",
+        ),
+    ] {
+        let checkout = Checkout::new(&[
+            file,
+            ("lib.cc", ""),
+            ("BUILD", APP),
+            ("lib/BUILD", LIBRARY),
+            ("lib/lib.cc", LIB),
+        ]);
+        assert_eq!(
+            checkout.first_fix(),
+            format!("{fix} //:app //lib:lib"),
+            "{file:?}"
+        );
+    }
+}
