@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use crate::bazel::edit::{self, Change, Value};
+use crate::bazel::edit::{Change, Draft, Value};
+use crate::bazel::starlark::{Purpose, evaluate};
 use crate::bazel::{Alone, OutputPath, Place, Workspace};
 use crate::binary::{self, Layout, LineTable, Selection};
 use crate::evidence::Gaps;
@@ -64,6 +65,14 @@ fn builds(text: &str) {
     let target = Package::default().target("t");
     let dep = Package::default().target("d");
     let gaps = Gaps::default();
+    let surroundings = Alone::new(&gaps);
+    let before = evaluate(
+        &surroundings,
+        &target.package.target("BUILD"),
+        text,
+        Purpose::Package,
+    );
+    let mut draft = Draft::new(&surroundings, &target.package, text, &before.calls);
     let _ = Label::parse(text, &target.package);
     let _ = OutputPath::parse(&Place::parse(text).path);
     for change in [
@@ -71,8 +80,11 @@ fn builds(text: &str) {
         Change::Remove(dep),
         Change::SetTrue,
     ] {
-        let _ = edit::apply(&Alone::new(&gaps), text, &target, "deps", &change);
+        if let Some(position) = before.declarations.first().and_then(|first| first.call) {
+            let _ = draft.apply(position, &target, "deps", &change);
+        }
     }
+    draft.is_sound(&before);
 }
 
 fn sources(text: &str) {

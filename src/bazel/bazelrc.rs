@@ -7,6 +7,7 @@ use crate::binary::read_text;
 use crate::evidence::Gaps;
 
 const MAX_CONFIG_NESTING: usize = 16;
+const MAX_FILES: usize = 1000;
 const SYSTEM_FILE: &str = "/etc/bazel.bazelrc";
 const BY_PLATFORM: &str = "enable_platform_specific_config";
 
@@ -36,6 +37,8 @@ pub struct Bazelrc {
     pub files: Vec<PathBuf>,
     /// Those that Bazel reads only when `--bazelrc` names them.
     pub named_files: Vec<PathBuf>,
+    /// Those that are being read, which an import must not start again.
+    open: Vec<PathBuf>,
     /// Those that hold `startup` lines.
     pub startup_files: Vec<PathBuf>,
 }
@@ -52,7 +55,11 @@ impl Bazelrc {
             rc.read_file(root, &path, gaps);
         }
         for path in others {
-            if rc.read_file(root, path, gaps) {
+            if path
+                .canonicalize()
+                .is_ok_and(|real| !rc.files.contains(&real))
+                && rc.read_file(root, path, gaps)
+            {
                 rc.named_files.push(path.clone());
             }
         }
@@ -60,12 +67,12 @@ impl Bazelrc {
         rc
     }
 
-    /// Returns whether the file is there, and new.
+    /// Returns whether the file is there.
     fn read_file(&mut self, root: &Path, path: &Path, gaps: &Gaps) -> bool {
         let Ok(real) = path.canonicalize() else {
             return false;
         };
-        if self.files.contains(&real) || !real.is_file() {
+        if self.open.contains(&real) || self.files.len() > MAX_FILES || !real.is_file() {
             return false;
         }
         self.files.push(real.clone());
@@ -76,9 +83,10 @@ impl Bazelrc {
                 return true;
             }
         };
+        self.open.push(real.clone());
         let shown = path.strip_prefix(root).unwrap_or(path).display();
         for (number, text) in logical_lines(&text) {
-            let Some(words) = shlex::split(&text) else {
+            let Some(words) = shlex::split(without_comment(&text)) else {
                 continue;
             };
             let Some((command, options)) = words.split_first() else {
@@ -109,6 +117,7 @@ impl Bazelrc {
                 place: format!("{shown}:{number}"),
             });
         }
+        self.open.pop();
         true
     }
 
@@ -120,6 +129,25 @@ impl Bazelrc {
             .filter(|line| line.config.is_empty() && line.verb <= Verb::Build);
         let line = lines.rfind(|line| line.text.contains(word))?;
         Some(format!("`{}` at {}", line.text, line.place))
+    }
+
+    /// Every value that any line gives an option.
+    pub fn values_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let settings = self.lines.iter().flat_map(|line| &line.settings);
+        settings
+            .filter(move |setting| setting.name == name)
+            .map(|setting| setting.value.as_str())
+    }
+
+    /// The options that `bazel test` has beyond those of `bazel build`.
+    pub fn test_flags(&self) -> Vec<String> {
+        let lines = self
+            .lines
+            .iter()
+            .filter(|line| line.verb == Verb::Test && line.config.is_empty());
+        lines
+            .flat_map(|line| line.settings.iter().map(Setting::as_flag))
+            .collect()
     }
 
     pub fn config_names(&self, verb: Verb) -> Vec<&str> {
@@ -145,7 +173,7 @@ impl Bazelrc {
             self.expand(setting, verb, &mut all, &mut Vec::new());
         }
         if let Some(last) = all.iter().rposition(|setting| setting.name == BY_PLATFORM)
-            && all[last].has_value("true")
+            && all[last].has_value("true", None)
         {
             let later = all.split_off(last + 1);
             self.expand(
@@ -207,6 +235,14 @@ impl Bazelrc {
             self.expand(inner, verb, all, open);
         }
         open.pop();
+    }
+}
+
+/// To Bazel a comment may start in the middle of a word.
+fn without_comment(line: &str) -> &str {
+    match line.split_once('#') {
+        Some((start, _)) if !start.contains(['"', '\'', '\\']) => start,
+        _ => line,
     }
 }
 

@@ -1,15 +1,16 @@
 //! Runs Bazel. A question goes only to a server that is already up, and never disturbs it.
 
 use std::io::{BufRead, BufReader, IsTerminal, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::{BString, ByteSlice};
 use serde::Deserialize;
 
+use super::events::{self, BuildEvent};
 use super::options::settings;
-use super::{Workspace, server};
+use super::{Verb, Workspace, server, signals};
 use crate::label::Label;
 
 /// With `--keep_going`, the exit code of an answer that lacks some parts.
@@ -28,6 +29,13 @@ const QUIET_OPTIONS: [&str; 5] = [
 pub struct Bazel {
     /// The program, then any startup options.
     command: Vec<String>,
+}
+
+/// What of Bazel's output the user sees.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Echo {
+    All,
+    Nothing,
 }
 
 pub struct BuildRun {
@@ -67,6 +75,11 @@ impl Bazel {
         Ok(Self { command })
     }
 
+    pub fn with_startup_options(mut self, options: &[String]) -> Self {
+        self.command.extend_from_slice(options);
+        self
+    }
+
     fn start(&self, directory: &Path) -> Command {
         let mut command = Command::new(&self.command[0]);
         command
@@ -80,17 +93,57 @@ impl Bazel {
         format!("cannot run `{}`; name Bazel with --bazel", self.command[0])
     }
 
-    /// Runs `bazel build`, and copies its output to standard error.
-    pub fn build(&self, workspace: &Workspace, arguments: &[String]) -> Result<BuildRun> {
-        let _phase = tracing::debug_span!("bazel build", ?arguments).entered();
-        let root = workspace.require_root()?;
-        // A relative label means what it would to Bazel itself.
-        let mut command = match std::env::current_dir() {
-            Ok(here) if here.starts_with(root) => self.start(&here),
-            _ => self.start(root),
+    /// Runs `bazel build` or `bazel test`, and then hands over each of its events.
+    pub fn build_with_events(
+        &self,
+        workspace: &Workspace,
+        verb: Verb,
+        arguments: &[String],
+        echo: Echo,
+        mut each: impl FnMut(&BuildEvent),
+    ) -> Result<BuildRun> {
+        const OPTION: &str = "--build_event_json_file";
+        let scratch = tempfile::NamedTempFile::new()?;
+        let mut arguments = arguments.to_vec();
+        // The user's own file serves as well, and is still written.
+        let path = match settings(&arguments)
+            .into_iter()
+            .rfind(|setting| setting.name == OPTION[2..])
+        {
+            Some(given) => self.directory(workspace)?.join(given.value),
+            None => {
+                arguments.insert(0, format!("{OPTION}={}", scratch.path().display()));
+                scratch.path().to_owned()
+            }
         };
-        command.arg("build");
-        if std::io::stderr().is_terminal() {
+        let run = self.build(workspace, verb, &arguments, echo)?;
+        // Bazel writes none if it cannot start, which its exit code tells.
+        if path.exists() {
+            events::read(std::fs::File::open(path)?, |event| each(&event))?;
+        }
+        Ok(run)
+    }
+
+    /// Where a relative label means what it would to Bazel itself.
+    fn directory(&self, workspace: &Workspace) -> Result<PathBuf> {
+        let root = workspace.require_root()?;
+        Ok(match std::env::current_dir() {
+            Ok(here) if here.starts_with(root) => here,
+            _ => root.to_owned(),
+        })
+    }
+
+    fn build(
+        &self,
+        workspace: &Workspace,
+        verb: Verb,
+        arguments: &[String],
+        echo: Echo,
+    ) -> Result<BuildRun> {
+        let _phase = tracing::debug_span!("bazel build", ?arguments).entered();
+        let mut command = self.start(&self.directory(workspace)?);
+        command.arg(if verb == Verb::Test { "test" } else { "build" });
+        if echo == Echo::All && std::io::stderr().is_terminal() {
             command.args(["--curses=yes", "--color=yes"]);
         }
         command
@@ -98,16 +151,18 @@ impl Bazel {
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
         let mut child = command.spawn().with_context(|| self.cannot_run())?;
+        let _forwarding = signals::Forwarding::to(&child)?;
         let mut output = BufReader::new(child.stderr.take().context("Bazel has no output")?);
         let mut log = Vec::new();
         while let count @ 1.. = output.read_until(b'\n', &mut log)? {
             // Progress is a courtesy. The build goes on if nobody reads it.
-            let _ = std::io::stderr().write_all(&log[log.len() - count..]);
+            if echo == Echo::All {
+                let _ = std::io::stderr().write_all(&log[log.len() - count..]);
+            }
         }
-        Ok(BuildRun {
-            exit_code: child.wait()?.code(),
-            log,
-        })
+        let exit_code = child.wait()?.code();
+        ensure!(!signals::was_caught(), "interrupted");
+        Ok(BuildRun { exit_code, log })
     }
 
     /// The character between the parts of a canonical repository name: `~` up to Bazel 7, and `+` from 8.
@@ -146,6 +201,7 @@ impl Bazel {
         workspace: &Workspace,
         targets: &[Label],
         flags: &[String],
+        echo: Echo,
     ) -> Result<BuildRun> {
         keep_last_build_log(workspace);
         let has_log = workspace.last_build_log().is_some();
@@ -163,7 +219,7 @@ impl Bazel {
         ];
         arguments.extend_from_slice(flags);
         arguments.extend(targets.iter().map(Label::to_string));
-        let run = self.build(workspace, &arguments);
+        let run = self.build(workspace, Verb::Build, &arguments, echo);
         if has_log && let Some(base) = workspace.output_base() {
             base.restore_last_build_log()?;
         }

@@ -18,6 +18,7 @@ pub struct BuildEvent {
     pub named_set_of_files: Option<FileSet>,
     pub completed: Option<Completion>,
     pub aborted: Option<Abortion>,
+    pub test_summary: Option<TestSummary>,
     pub finished: Option<Finish>,
 }
 
@@ -27,6 +28,7 @@ pub struct EventId {
     pub action_completed: Option<ActionId>,
     pub target_completed: Option<TargetId>,
     pub target_configured: Option<TargetId>,
+    pub test_summary: Option<TargetId>,
     pub pattern: Option<PatternId>,
     pub pattern_skipped: Option<PatternId>,
 }
@@ -71,6 +73,21 @@ pub struct ActionResult {
     pub success: bool,
     pub command_line: Vec<String>,
     pub stderr: Option<EventFile>,
+}
+
+impl ActionResult {
+    pub fn is_link(&self) -> bool {
+        matches!(
+            self.mnemonic.as_str(),
+            "CppLink" | "ObjcLink" | "GoLink" | "Rustc"
+        )
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TestSummary {
+    pub overall_status: String,
 }
 
 #[derive(Debug, Default, Deserialize)]

@@ -4,7 +4,7 @@ use crate::label::Label;
 
 /// Options whose value people often give as the next word.
 const WITH_VALUES: &str = "\
-    action_env compilation_mode compiler config conlyopt copt cpu crosstool_top cxxopt define \
+    action_env build_event_json_file compilation_mode compiler config conlyopt copt cpu crosstool_top cxxopt define \
     deleted_packages dynamic_mode features flag_alias host_platform jobs linkopt override_module \
     override_repository platforms repo_env";
 /// Options that add up, where any other takes its last value.
@@ -48,12 +48,22 @@ impl Setting {
         REPEATED.contains(&self.name.as_str())
     }
 
-    /// A define is text. Any other option has several spellings of true and of false.
-    pub fn has_value(&self, other: &str) -> bool {
-        self.value == other
-            || (!self.is_define()
-                && as_boolean(other).is_some()
-                && as_boolean(other) == as_boolean(&self.value))
+    /// `default` shows a Starlark flag's type. Bazel's own options ignore case, and have several spellings of true and of false.
+    pub fn has_value(&self, other: &str, default: Option<&str>) -> bool {
+        if let Some(label) = Label::parse_absolute(other) {
+            return Label::parse_absolute(&self.value) == Some(label);
+        }
+        if self.is_text(default) {
+            return self.value == other;
+        }
+        self.value.eq_ignore_ascii_case(other)
+            || (as_boolean(other).is_some() && as_boolean(other) == as_boolean(&self.value))
+    }
+
+    pub fn is_text(&self, default: Option<&str>) -> bool {
+        self.is_define()
+            || (self.name.contains("//")
+                && default.is_some_and(|default| !matches!(default, "0" | "1")))
     }
 
     pub fn as_flag(&self) -> String {

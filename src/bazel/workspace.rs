@@ -18,6 +18,7 @@ use super::{
 };
 use crate::binary::{ObjectFile, read_text};
 use crate::evidence::{Gap, Gaps};
+use crate::file_kind::FileKind;
 use crate::label::{Label, Package, Repository, SourcePath};
 
 #[derive(Debug, Default)]
@@ -237,6 +238,14 @@ impl Workspace {
     ) -> Option<PathBuf> {
         let package = self.output_directory(configuration, &label.package)?;
         Some(OutputTree::objects_in(&package, &label.name))
+    }
+
+    pub fn objects_below(&self, folder: &Path) -> Vec<PathBuf> {
+        walk(folder, &self.gaps, &|_, listing: &mut Listing| {
+            listing
+                .files
+                .retain(|name| FileKind::of(name) == FileKind::Object)
+        })
     }
 
     pub fn place(&self, file: &ObjectFile) -> Place {
@@ -499,6 +508,12 @@ impl Surroundings for Workspace {
             .policy(repository, &self.gaps)?
             .defaults
             .get(name)
+    }
+
+    fn has_name_for(&self, repository: &Repository) -> bool {
+        repository.is_main()
+            || repository.name() == "bazel_tools"
+            || self.repositories.declared().contains(repository)
     }
 
     fn modules(&self) -> &Modules {

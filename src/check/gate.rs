@@ -7,8 +7,10 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::baseline::Entry;
 use super::{Baseline, Report, Settings, repository};
-use crate::bazel::events::{self, AbortReason, BuildEvent};
-use crate::bazel::{Bazel, Existence, OutputPath, Place, Targets, Workspace};
+use crate::bazel::events::{AbortReason, BuildEvent};
+use crate::bazel::{
+    Bazel, Echo, Existence, Outcomes, OutputPath, Place, TargetEnd, Targets, Verb, Workspace,
+};
 use crate::binary::ObjectFile;
 use crate::diagnose::Diagnosis;
 use crate::failure::log::Log;
@@ -54,6 +56,11 @@ pub struct Gate {
     toolchain: Toolchain,
     /// The flag that brings the aspect in.
     injection: Option<String>,
+    /// The targets that the patterns match.
+    matched: BTreeSet<Label>,
+    /// The programs among them that depend on something that was edited, and how they last fared.
+    watched: BTreeSet<Label>,
+    programs: Outcomes,
 }
 
 impl Gate {
@@ -72,6 +79,9 @@ impl Gate {
             reports: BTreeSet::new(),
             first_error: None,
             injection: None,
+            matched: BTreeSet::new(),
+            watched: BTreeSet::new(),
+            programs: Outcomes::default(),
             toolchain: Toolchain::from_environment(),
         }
     }
@@ -85,6 +95,12 @@ impl Gate {
                     .insert(local.unwrap_or_else(|| workspace.locate(&file.action_path())));
             }
         }
+        if let Some(target) = &event.id.target_completed
+            && event.completed.is_some()
+        {
+            self.matched
+                .extend(workspace.label(&target.label, &Package::default()));
+        }
         if let Some(reason) = why_unchecked(event)
             && let Some(name) = subject(event, workspace)
         {
@@ -93,6 +109,33 @@ impl Gate {
                 .entry(name)
                 .or_insert_with(|| reason.to_owned());
         }
+    }
+
+    fn build_programs(
+        &self,
+        programs: &BTreeSet<Label>,
+        bazel: &Bazel,
+        workspace: &Workspace,
+    ) -> Result<Outcomes> {
+        let mut outcomes = Outcomes::default();
+        if !programs.is_empty() {
+            let mut arguments = [self.arguments(workspace), vec!["--keep_going".into()]].concat();
+            arguments.extend(programs.iter().map(Label::to_string));
+            bazel.build_with_events(
+                workspace,
+                Verb::Build,
+                &arguments,
+                Echo::Nothing,
+                |event| outcomes.read(event, workspace),
+            )?;
+        }
+        for program in programs {
+            outcomes
+                .ends
+                .entry(program.clone())
+                .or_insert(TargetEnd::Refused);
+        }
+        Ok(outcomes)
     }
 
     fn failure(&self, target: Label, report: Report, workspace: &Workspace) -> Failure {
@@ -173,12 +216,12 @@ fn subject(event: &BuildEvent, workspace: &Workspace) -> Option<String> {
 }
 
 impl Attempt for Gate {
-    fn arguments(&self) -> Vec<String> {
+    fn arguments(&self, _: &Workspace) -> Vec<String> {
         // Without the same repositories, Bazel would analyse everything again.
         self.injection.iter().chain(&self.flags).cloned().collect()
     }
 
-    fn run(&mut self, bazel: &Bazel, workspace: &Workspace) -> Result<()> {
+    fn run(&mut self, bazel: &Bazel, workspace: &Workspace, echo: Echo) -> Result<()> {
         ensure!(
             self.toolchain.is_here,
             "this machine has no C library to check against; install the compiler's development files"
@@ -188,28 +231,25 @@ impl Attempt for Gate {
             "--override_repository={name}={}",
             repository::prepare(&self.toolchain)?.display()
         ));
-        let event_file = tempfile::NamedTempFile::new()?;
+        self.programs = self.build_programs(&self.watched, bazel, workspace)?;
         let own = [
             format!("--aspects=@@{name}//:defs.bzl%linkdoc"),
             "--output_groups=linkdoc_report,-linkdoc".to_owned(),
             "--keep_going".into(),
             "--show_result=0".into(),
-            format!("--build_event_json_file={}", event_file.path().display()),
             "--".into(),
         ];
-        let run = bazel.build(
-            workspace,
-            &[&self.arguments()[..], &own, &self.patterns].concat(),
-        )?;
+        let arguments = [&self.arguments(workspace)[..], &own, &self.patterns].concat();
+        (self.verdict, self.reports) = Default::default();
+        // The build may make the first outputs, so the workspace is looked at once it has run.
+        let refreshed = std::cell::LazyCell::new(|| workspace.refreshed());
+        let run = bazel.build_with_events(workspace, Verb::Build, &arguments, echo, |event| {
+            self.read_event(event, &refreshed)
+        })?;
         self.first_error = None;
         if run.exit_code != Some(0) {
             self.first_error = Log::read(&*run.log)?.other_error.map(|error| error.text);
         }
-        (self.verdict, self.reports) = Default::default();
-        let workspace = workspace.refreshed();
-        events::read(std::fs::File::open(event_file.path())?, |event| {
-            self.read_event(&event, &workspace)
-        })?;
         if run.exit_code != Some(0) && self.verdict.unchecked.is_empty() {
             bail!(
                 "Bazel could not run the check: {}",
@@ -262,12 +302,32 @@ impl Attempt for Gate {
                 self.verdict.gone.insert(entry.target.clone());
             }
         }
-        let refusal = if self.verdict.unchecked.is_empty() {
-            None
-        } else {
-            self.first_error.clone()
-        };
-        Ok(Round { failures, refusal })
+        let mut outcomes = std::mem::take(&mut self.programs);
+        outcomes.linked.extend(self.verdict.checked.iter().cloned());
+        for label in &self.verdict.checked {
+            outcomes.record(label.clone(), TargetEnd::Built);
+        }
+        Ok(Round {
+            failures,
+            outcomes,
+            first_error: self.first_error.clone(),
+        })
+    }
+
+    fn watch(
+        &mut self,
+        edited: &[Label],
+        targets: &Targets<'_>,
+        bazel: &Bazel,
+    ) -> Result<Outcomes> {
+        let mut programs: BTreeSet<_> = edited
+            .iter()
+            .flat_map(|label| targets.programs_with(label))
+            .collect();
+        programs.retain(|program| {
+            self.matched.contains(program) && self.watched.insert(program.clone())
+        });
+        self.build_programs(&programs, bazel, targets.workspace)
     }
 
     fn filter(&mut self, diagnosis: &mut Diagnosis) {

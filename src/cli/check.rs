@@ -8,7 +8,7 @@ use clap::Args;
 use super::options::{Common, ReportFormat};
 use super::terminal::{emit, print, tell, with_progress};
 use super::{Exit, fix};
-use crate::bazel::{Bazel, Targets, Workspace};
+use crate::bazel::{Bazel, Echo, Targets, Workspace};
 use crate::check::{Baseline, Gate, Settings};
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::fix::Attempt;
@@ -158,7 +158,7 @@ pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
 }
 
 fn once(gate: &mut Gate, bazel: &Bazel, workspace: &Workspace) -> Result<Diagnosis> {
-    gate.run(bazel, workspace)?;
+    gate.run(bazel, workspace, Echo::All)?;
     let workspace = workspace.refreshed();
     let targets = Targets::new(&workspace);
     let round = gate.read(&targets, bazel)?;

@@ -8,7 +8,7 @@ use clap::Args;
 use super::Exit;
 use super::options::{Common, ReportFormat, open, read_failures};
 use super::terminal::{emit, print, warn, with_progress};
-use crate::bazel::Targets;
+use crate::bazel::{Echo, Targets};
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::failure::Reader;
 use crate::report;
@@ -68,6 +68,7 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
             &workspace,
             &candidates,
             &[mode.as_slice(), &failure.flags].concat(),
+            Echo::All,
         )?;
         if run.exit_code != Some(0) {
             warn(&["not every candidate compiled"]);

@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io::IsTerminal;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, ensure};
@@ -12,16 +11,14 @@ use clap::{Args, ValueEnum};
 use super::Exit;
 use super::options::{Common, open, read_failures};
 use super::terminal::{emit, print, tell, warn, with_progress};
-use crate::bazel::{Bazel, Targets, Workspace};
+use crate::bazel::{Bazel, Targets, Workspace, signals};
 use crate::diagnose::{Diagnosis, Finding, Fix, FixKind, diagnose};
 use crate::evidence::Certainty;
+use crate::failure::{Failure, Input};
 use crate::fix::{Attempt, Build, Changes, Event, FixPicker, Repair, Repaired};
 use crate::report::text::{BOLD, Outlook};
 use crate::report::{self, printable};
 use crate::words::{count, listing};
-
-static IS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
-static IS_ASKING: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum FixFormat {
@@ -34,6 +31,7 @@ enum FixFormat {
 #[command(after_help = "\
 Examples:
   linkdoc fix -- -c opt //xla/tools:show_literal     build, edit and build again until it links
+  linkdoc fix -- test //xla/...                      the same for `bazel test`
   linkdoc fix                                        edit for the latest failures, and build nothing
   linkdoc fix --diff build.log | git apply")]
 pub struct FixArguments {
@@ -49,7 +47,7 @@ pub struct FixArguments {
     /// Also make edits that change policy: visibility, alwayslink, linkstatic, a dep moved out of select()
     #[arg(long = "unsafe")]
     allows_unsafe: bool,
-    /// Arguments for `bazel build`
+    /// Arguments for `bazel build`, or a command such as `test //x`
     #[arg(last = true, value_name = "BUILD_ARGS", conflicts_with_all = ["inputs", "diff", "no_bazel"])]
     build: Vec<String>,
 }
@@ -62,26 +60,30 @@ pub fn run(arguments: &FixArguments, common: &Common) -> Result<Exit> {
         arguments.format == FixFormat::Text,
         "--format buildozer edits nothing, so it cannot prove a build; give it a log or a params file"
     );
+    with_builds(Build::new(&arguments.build), arguments, common)
+}
+
+fn with_builds(mut build: Build, arguments: &FixArguments, common: &Common) -> Result<Exit> {
     let workspace = common.workspace(&[])?;
     workspace.require_root()?;
-    let bazel = common.bazel()?.context("this needs Bazel")?;
+    let bazel = common
+        .bazel()?
+        .context("this needs Bazel")?
+        .with_startup_options(&build.startup_options);
     let Repaired {
         changes,
         fixes,
         remaining,
-    } = repair(
-        &workspace,
-        &bazel,
-        arguments.allows_unsafe,
-        &mut Build::new(&arguments.build),
-    )?;
+    } = repair(&workspace, &bazel, arguments.allows_unsafe, &mut build)?;
     print(&shown_patch(&changes.patch(None)))?;
     let remaining = remaining?;
     let findings: Vec<_> = remaining.findings().collect();
-    let verdict = if findings.is_empty() {
-        "The build passes."
-    } else {
+    let verdict = if !findings.is_empty() {
         "The build still fails."
+    } else if build.has_failed_tests {
+        "The build passes, and a test fails."
+    } else {
+        "The build passes."
     };
     print(&what_remains(&findings, &workspace.refreshed()))?;
     print(&format!(
@@ -89,7 +91,7 @@ pub fn run(arguments: &FixArguments, common: &Common) -> Result<Exit> {
         count(fixes, "edit"),
         outlook(&findings, arguments)
     ))?;
-    Ok(Exit::of(!findings.is_empty()))
+    Ok(Exit::of(!findings.is_empty() || build.has_failed_tests))
 }
 
 fn outlook(findings: &[&Finding], arguments: &FixArguments) -> String {
@@ -99,17 +101,6 @@ fn outlook(findings: &[&Finding], arguments: &FixArguments) -> String {
         Outlook::UnsafeEdits(_) if arguments.allows_unsafe => String::new(),
         outlook => outlook.sentence("linkdoc fix"),
     }
-}
-
-/// From here on Ctrl-C only asks to stop, so that no write is cut off and unproved edits can be taken back.
-fn defer_interrupts() -> Result<()> {
-    Ok(ctrlc::set_handler(|| {
-        // At a question nothing is being written, and the read would not return.
-        if IS_ASKING.load(Ordering::Relaxed) {
-            std::process::exit(Exit::Trouble as i32);
-        }
-        IS_INTERRUPTED.store(true, Ordering::Relaxed);
-    })?)
 }
 
 fn selection(allows_unsafe: bool) -> FixPicker<'static> {
@@ -126,11 +117,11 @@ pub(super) fn repair(
     allows_unsafe: bool,
     attempt: &mut dyn Attempt,
 ) -> Result<Repaired> {
-    defer_interrupts()?;
+    // So that no write is cut off, and unproved edits can be taken back.
+    signals::defer(true)?;
     Ok(Repair {
         bazel,
         selection: selection(allows_unsafe),
-        is_interrupted: &IS_INTERRUPTED,
         observe: &narrate,
     }
     .run(workspace, attempt))
@@ -144,6 +135,7 @@ fn narrate(event: Event<'_>) {
         },
         Event::TakenBack(fix, reason) => format!("took back \"{}\": {reason}", fix.text),
         Event::CannotMake(fix, error) => format!("could not {}: {error:#}", fix.text),
+        Event::BuildingAgain => "building again".to_owned(),
         Event::Compiling(candidates) => format!(
             "compiling {} to see what it defines",
             listing(candidates, 3)
@@ -156,14 +148,18 @@ fn ask(finding: &Finding, choices: &[&Fix]) -> Option<usize> {
     let mut options = String::new();
     for (index, fix) in choices.iter().enumerate() {
         options += &format!("  {}. {}\n", index + 1, printable(&fix.text));
+        if let Some(reservation) = &fix.reservation {
+            options += &format!("     but {}\n", printable(&reservation.to_string()));
+        }
     }
     tell(&format!(
         "{BOLD}{}{BOLD:#}\n{options}Which one? (Enter leaves it as it is) ",
         printable(&finding.headline)
     ));
-    IS_ASKING.store(true, Ordering::Relaxed);
+    // At a question nothing is being written, and the read would not return.
+    let was_deferred = signals::defer(false).ok()?;
     let answer = std::io::stdin().lines().next();
-    IS_ASKING.store(false, Ordering::Relaxed);
+    signals::defer(was_deferred).ok()?;
     // Any answer but a number leaves the finding as it is.
     let number: usize = answer?.ok()?.trim().parse().ok()?;
     number.checked_sub(1)
@@ -174,14 +170,34 @@ fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     let (inputs, workspace) = open(&arguments.inputs, common)?;
     workspace.require_root()?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
+    let labels = labels_in(&inputs);
     let failures = with_progress("reading the link", || {
         read_failures(inputs, &targets, bazel.as_ref(), &[])
-    })?;
+    });
+    let edits = !arguments.diff && arguments.format == FixFormat::Text;
+    if let Some(labels) = labels
+        && let Some(flags) = flags_if_outdated(&failures, &targets)
+    {
+        if edits && bazel.is_some() {
+            return with_builds(Build::new(&[flags, labels].concat()), arguments, common);
+        }
+        ensure!(
+            failures.iter().flatten().any(Failure::has_complaints) || failures.is_err(),
+            "its last link is older than its files; build it again, or run `linkdoc fix -- {}`",
+            labels.join(" ")
+        );
+    }
+    let failures = failures?;
     let diagnosis = with_progress("looking for definitions", || diagnose(&failures, &targets));
     let warnings = diagnosis.all_warnings();
     warn(&warnings);
     let has_other_failures = warnings.iter().any(|warning| warning.hides_failures());
 
+    let changes = if edits {
+        Changes::default()
+    } else {
+        Changes::preview()
+    };
     let Plan {
         mut changes,
         made,
@@ -189,24 +205,22 @@ fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     } = plan(
         &diagnosis,
         selection(arguments.allows_unsafe),
-        arguments.format,
+        changes,
         &workspace,
     );
-    if arguments.diff || arguments.format == FixFormat::Buildozer {
+    if !edits {
         if arguments.diff {
             emit(changes.patch(None))?;
         } else {
-            emit(report::buildozer::script(
-                made.iter().flat_map(|(fix, _)| &fix.edits),
-            ))?;
+            emit_commands(&made, &workspace)?;
         }
         tell(&what_remains(&remaining, &workspace));
         return Ok(Exit::of(
             !made.is_empty() || !remaining.is_empty() || has_other_failures,
         ));
     }
-    defer_interrupts()?;
-    changes.write()?;
+    signals::defer(true)?;
+    changes.write(&workspace)?;
     for (fix, _) in &made {
         narrate(Event::Made(fix));
     }
@@ -234,8 +248,60 @@ fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     Ok(Exit::of(!remaining.is_empty() || has_other_failures))
 }
 
+/// `None` unless every input is a label.
+fn labels_in(inputs: &[Input]) -> Option<Vec<String>> {
+    inputs
+        .iter()
+        .map(|input| match input {
+            Input::Label(text) => Some(text.clone()),
+            _ => None,
+        })
+        .collect()
+}
+
+/// The flags to build with, if there is no evidence or a file has changed since it was made.
+fn flags_if_outdated(
+    failures: &Result<Vec<Failure>>,
+    targets: &Targets<'_>,
+) -> Option<Vec<String>> {
+    let Ok(failures) = failures else {
+        return Some(Vec::new());
+    };
+    let outdated = failures.iter().find(|failure| {
+        failure
+            .target
+            .as_ref()
+            .is_some_and(|label| targets.last_change(label) > failure.time)
+    })?;
+    let mode = outdated
+        .configuration
+        .as_ref()
+        .and_then(|configuration| configuration.mode_flag());
+    Some([mode.as_slice(), &outdated.flags].concat())
+}
+
+/// The edits that have no command go to standard error, as a patch.
+fn emit_commands(made: &[(&Fix, &Finding)], workspace: &Workspace) -> Result<()> {
+    let (with, without): (Vec<_>, Vec<_>) = made
+        .iter()
+        .map(|(fix, _)| *fix)
+        .partition(|fix| fix.has_command());
+    if !without.is_empty() {
+        let mut changes = Changes::preview();
+        for result in changes.apply(&without, workspace) {
+            result?;
+        }
+        tell(&format!(
+            "buildozer cannot make this part:\n{}",
+            shown_patch(&changes.patch(None))
+        ));
+    }
+    emit(report::buildozer::script(
+        with.iter().flat_map(|fix| &fix.edits),
+    ))
+}
+
 /// Edits that are made in memory and not yet written.
-#[derive(Default)]
 struct Plan<'a> {
     changes: Changes,
     made: Vec<(&'a Fix, &'a Finding)>,
@@ -245,10 +311,15 @@ struct Plan<'a> {
 fn plan<'a>(
     diagnosis: &'a Diagnosis,
     picker: FixPicker<'_>,
-    format: FixFormat,
+    changes: Changes,
     workspace: &Workspace,
 ) -> Plan<'a> {
-    let mut plan = Plan::default();
+    let mut plan = Plan {
+        changes,
+        made: Vec::new(),
+        remaining: Vec::new(),
+    };
+    let mut picked = Vec::new();
     for finding in diagnosis.findings() {
         if finding
             .fixes
@@ -257,14 +328,19 @@ fn plan<'a>(
         {
             continue;
         }
-        let Some(fix) = picker.pick(finding, |fix| {
-            format != FixFormat::Buildozer || fix.has_command()
-        }) else {
-            plan.remaining.push(finding);
-            continue;
-        };
-        match plan.changes.apply(fix, workspace) {
+        match picker.pick(finding, |_| true) {
+            Some(fix) => picked.push((fix, finding)),
+            None => plan.remaining.push(finding),
+        }
+    }
+    let fixes: Vec<_> = picked.iter().map(|(fix, _)| *fix).collect();
+    for ((fix, finding), result) in picked
+        .into_iter()
+        .zip(plan.changes.apply(&fixes, workspace))
+    {
+        match result {
             Ok(true) => plan.made.push((fix, finding)),
+            // An earlier fix has made the same edit.
             Ok(false) => {}
             Err(error) => {
                 narrate(Event::CannotMake(fix, &error));
@@ -279,11 +355,13 @@ fn plan<'a>(
 fn what_remains(findings: &[&Finding], workspace: &Workspace) -> String {
     const HOW: &str = "list it in `patches` of its single_version_override (patch_strip = 1) or \
                        http_archive (patch_args = [\"-p1\"]); a local repository takes it with `git apply`";
-    let mut elsewhere = Changes::default();
-    for finding in findings {
-        if let Some(fix) = FixPicker::for_patch(finding)
-            && let Err(error) = elsewhere.apply(fix, workspace)
-        {
+    let mut elsewhere = Changes::preview();
+    let fixes: Vec<_> = findings
+        .iter()
+        .filter_map(|finding| FixPicker::for_patch(finding))
+        .collect();
+    for (fix, result) in fixes.iter().zip(elsewhere.apply(&fixes, workspace)) {
+        if let Err(error) = result {
             narrate(Event::CannotMake(fix, &error));
         }
     }

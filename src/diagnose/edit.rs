@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::bazel::edit::Change;
+use crate::bazel::edit::{Change, Effect, Value};
 use crate::bazel::starlark::BuildFile;
 use crate::label::Label;
 
@@ -14,7 +14,10 @@ pub enum Obstacle {
     NoCall,
     Fetched,
     Loop,
+    /// It does not pass the value on.
     Macro(String),
+    /// It passes the value on, and changes more than that.
+    SideEffects(String),
     /// The values are in a list that a `.bzl` file holds under this name. The site is that list.
     List(String),
     /// No way of writing it has just that effect.
@@ -33,6 +36,28 @@ pub struct Edit {
     pub obstacle: Option<Obstacle>,
     /// A buildozer command can say the same.
     pub has_command: bool,
+    /// From trying it on the text.
+    pub effect: Effect,
+    /// For an edit that has no command, the file's text after it and after the fix's earlier edits.
+    pub new_text: Option<Arc<str>>,
+}
+
+impl Edit {
+    /// The call's argument that takes it.
+    pub fn argument(&self) -> &str {
+        self.effect.argument.as_deref().unwrap_or(self.attribute)
+    }
+
+    pub fn new_dep(&self) -> Option<&Label> {
+        match &self.change {
+            Change::Add(Value::Label(label)) | Change::AddUnder(label, _)
+                if self.attribute != "visibility" =>
+            {
+                Some(label)
+            }
+            _ => None,
+        }
+    }
 }
 
 /// A stretch of a BUILD file.

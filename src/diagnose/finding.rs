@@ -1,11 +1,15 @@
 //! A finding and its fixes, as plain data. Only vetting makes them.
 
+use std::collections::BTreeSet;
+
 use super::key::{FindingKey, FixKey};
+use super::proposal::Offer;
+use super::reservation::Reservation;
 use super::{Cause, Edit, Obstacle, Site};
 use crate::evidence::{Assumption, Assumptions, Certainty};
 use crate::failure::Use;
 use crate::label::Label;
-use crate::providers::{Provider, Rejected};
+use crate::providers::{Provider, Rejected, Rival};
 use crate::symbol::Symbol;
 
 #[derive(Clone, Debug)]
@@ -106,6 +110,8 @@ pub struct Finding {
     pub symbols: Vec<Blamed>,
     pub providers: Vec<Provider>,
     pub rejected: Vec<Rejected>,
+    /// Every target that defines a symbol of which it has several, whether or not that could be the provider.
+    pub(super) definers: BTreeSet<Rival>,
     /// The wanted name and the one that was found.
     pub comparison: Option<(String, String)>,
     pub notes: Vec<Note>,
@@ -145,7 +151,7 @@ pub enum Safety {
     Safe,
     /// It changes a policy, such as visibility, so it needs `--unsafe`.
     Policy,
-    /// One of several equal answers.
+    /// One of several equal answers, or one with a reservation.
     Choice,
     /// For a person to carry out.
     Manual,
@@ -169,6 +175,11 @@ pub enum FixKind {
 pub struct Fix {
     pub kind: FixKind,
     pub safety: Safety,
+    /// Why it is a choice, unless that is only for having equals.
+    pub reservation: Option<Reservation>,
+    pub(super) offer: Offer,
+    /// Another target defines something that it brings in.
+    pub(super) has_rivals: bool,
     pub text: String,
     pub edits: Vec<Edit>,
     /// What to know before making it.
@@ -180,6 +191,18 @@ pub struct Fix {
 impl Fix {
     pub fn key(&self) -> FixKey {
         FixKey::new(self.kind, &self.edits, &self.flags)
+    }
+
+    /// Whether `linkdoc fix` would make it with no question, given `--unsafe`.
+    pub fn is_automatic(&self) -> bool {
+        matches!(self.safety, Safety::Safe | Safety::Policy) && self.obstacle().is_none()
+    }
+
+    pub(super) fn reserve(&mut self, reservation: Reservation) {
+        if self.safety != Safety::Manual {
+            self.safety = Safety::Choice;
+            self.reservation.get_or_insert(reservation);
+        }
     }
 
     /// Whether buildozer can make it.

@@ -63,6 +63,15 @@ impl Merged {
 
 fn absorb(known: &mut Finding, other: Finding) {
     known.assumptions.add_all(&other.assumptions);
+    known.definers.extend(other.definers);
+    // Another link's symbols may cross a seam that this one's do not.
+    for fix in other.fixes {
+        if let Some(reservation) = &fix.reservation
+            && let Some(own) = known.fixes.iter_mut().find(|own| own.key() == fix.key())
+        {
+            own.reserve(reservation.clone());
+        }
+    }
     for user in other.user.into_iter().chain(other.other_users) {
         if known.user.as_ref() != Some(&user) && !known.other_users.contains(&user) {
             known.other_users.push(user);

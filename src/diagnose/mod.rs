@@ -8,6 +8,7 @@ mod finding;
 mod key;
 mod merge;
 mod proposal;
+mod reservation;
 mod vetting;
 
 use std::collections::BTreeSet;
@@ -22,6 +23,7 @@ pub use key::FixKey;
 use self::causes::Planner;
 use self::facts::{Facts, Question};
 use self::merge::Merged;
+use self::reservation::Reservation;
 use crate::bazel::Targets;
 use crate::evidence::{Gap, Warning};
 use crate::failure::{Ending, Failure, Stage};
@@ -113,6 +115,7 @@ pub fn diagnose(failures: &[Failure], targets: &Targets<'_>) -> Diagnosis {
         .map(|failure| report(failure, &index, targets))
         .collect();
     merge::share_findings(&mut links);
+    vetting::judge_together(targets, &mut links);
 
     let mut warnings = Vec::new();
     if failures.iter().any(|failure| failure.link.is_some()) {
@@ -143,6 +146,7 @@ fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'
     let mut findings = find(&facts, &mut warnings);
     for finding in &mut findings {
         finding.links.extend(failure.target.clone());
+        grant_all(&facts, finding);
         facts.locate(finding);
     }
     findings.sort_by_key(|finding| {
@@ -177,6 +181,28 @@ fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'
         findings,
         warnings,
     }
+}
+
+/// Grants each fix its safety, and where the first would cross a seam, puts the ways round that before it.
+fn grant_all(facts: &Facts<'_>, finding: &mut Finding) {
+    let _phase = tracing::debug_span!("safety").entered();
+    let mut fixes = std::mem::take(&mut finding.fixes);
+    for fix in &mut fixes {
+        vetting::grant(facts, finding, fix);
+    }
+    if let Some(first) = fixes.first()
+        && matches!(first.reservation, Some(Reservation::Seam(_)))
+    {
+        for remedy in causes::around_seam(facts, finding, &first.edits[0]) {
+            vetting::add_remedy(facts, finding, remedy);
+        }
+        let mut ways_round = std::mem::take(&mut finding.fixes);
+        for fix in &mut ways_round {
+            vetting::grant(facts, finding, fix);
+        }
+        fixes.splice(..0, ways_round);
+    }
+    finding.fixes = fixes;
 }
 
 fn find<'a>(facts: &'a Facts<'a>, warnings: &mut Vec<Warning>) -> Vec<Finding> {

@@ -1,18 +1,19 @@
 //! Edited BUILD files: in memory, as a patch, and on disk.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Write;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use similar::TextDiff;
 
-use crate::bazel::{Workspace, edit};
+use super::batch::{Placed, Sheet, make_all};
+use super::writing::{Staged, take_turn};
+use crate::bazel::Workspace;
 use crate::binary::read_file;
 use crate::diagnose::{Edit, Fix};
 use crate::label::Repository;
+use crate::words::listing;
 
 #[derive(Clone, Debug)]
 struct EditedFile {
@@ -28,6 +29,8 @@ struct EditedFile {
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     files: BTreeMap<PathBuf, EditedFile>,
+    /// They are only to be shown, so a read-only file will do.
+    is_preview: bool,
 }
 
 impl EditedFile {
@@ -48,24 +51,62 @@ impl EditedFile {
 }
 
 impl Changes {
-    /// Makes all of a fix's edits in memory, or none. Returns whether any text changed.
-    pub fn apply(&mut self, fix: &Fix, workspace: &Workspace) -> Result<bool> {
-        let mut edited = BTreeMap::new();
-        for edit in &fix.edits {
-            let (path, file) = self.open(edit, workspace)?;
-            let old = edited.remove(&path).unwrap_or_else(|| file.wanted.clone());
-            let new = apply_to_bytes(&old, edit, workspace)
-                .with_context(|| format!("cannot edit {}", file.name.display()))?;
-            edited.insert(path, new);
+    pub fn preview() -> Self {
+        Self {
+            is_preview: true,
+            ..Self::default()
         }
-        let mut has_changed = false;
-        for (path, text) in edited {
-            if let Some(file) = self.files.get_mut(&path) {
-                has_changed |= file.wanted != text;
-                file.wanted = text;
+    }
+
+    /// Makes each fix in memory, whole or not at all. Returns for each whether any text changed.
+    pub fn apply(&mut self, fixes: &[&Fix], workspace: &Workspace) -> Vec<Result<bool>> {
+        let _phase = tracing::debug_span!("edits", fixes = fixes.len()).entered();
+        let (mut sheets, mut placed, mut refusals) = (BTreeMap::new(), Vec::new(), Vec::new());
+        for fix in fixes {
+            match self.place(fix, workspace, &mut sheets) {
+                Ok(edits) => {
+                    placed.push(edits);
+                    refusals.push(Ok(()));
+                }
+                Err(error) => {
+                    placed.push(Vec::new());
+                    refusals.push(Err(error));
+                }
             }
         }
-        Ok(has_changed)
+        let batch = make_all(workspace, &sheets, &placed);
+        for (path, content) in batch.contents {
+            if let Some(file) = self.files.get_mut(&path) {
+                file.wanted = content;
+            }
+        }
+        refusals
+            .into_iter()
+            .zip(batch.results)
+            .map(|(refusal, result)| refusal.and(result))
+            .collect()
+    }
+
+    fn place<'f>(
+        &mut self,
+        fix: &'f Fix,
+        workspace: &Workspace,
+        sheets: &mut BTreeMap<PathBuf, Sheet>,
+    ) -> Result<Placed<'f>> {
+        let mut placed = Vec::new();
+        for edit in &fix.edits {
+            let (path, file) = self.open(edit, workspace)?;
+            sheets.entry(path.clone()).or_insert_with(|| {
+                Sheet::new(
+                    workspace,
+                    file.name.clone(),
+                    &edit.subject.package,
+                    &file.wanted,
+                )
+            });
+            placed.push((path, edit));
+        }
+        Ok(placed)
     }
 
     fn open(&mut self, edit: &Edit, workspace: &Workspace) -> Result<(PathBuf, &EditedFile)> {
@@ -78,6 +119,11 @@ impl Changes {
             ensure!(
                 bytes.to_str_lossy() == site.file.text,
                 "{} has changed since it was read",
+                site.path.display()
+            );
+            ensure!(
+                self.is_preview || !path.metadata()?.permissions().readonly(),
+                "{} is read-only",
                 site.path.display()
             );
             let (name, fetched) = if workspace.owns(&path) {
@@ -108,23 +154,39 @@ impl Changes {
         }
     }
 
-    /// Brings the workspace's own files up to date. If one has changed under us, none is written.
-    pub fn write(&mut self) -> Result<()> {
-        for (path, file) in &self.files {
-            if file.needs_writing() {
-                ensure!(
-                    read_file(path).is_ok_and(|bytes| bytes == file.on_disk),
-                    "{} has changed since it was read, so it is left alone",
-                    file.name.display()
-                );
-            }
+    /// Brings the workspace's own files up to date. If one has changed under us, or cannot be written, none is.
+    pub fn write(&mut self, workspace: &Workspace) -> Result<()> {
+        let _turn = take_turn(workspace.require_root()?)?;
+        let mut staged = Vec::new();
+        for (path, file) in self
+            .files
+            .iter_mut()
+            .filter(|(_, file)| file.needs_writing())
+        {
+            let name = file.name.display();
+            ensure!(
+                read_file(path).is_ok_and(|bytes| bytes == file.on_disk),
+                "{name} has changed since it was read, so no file is written"
+            );
+            let new = Staged::new(path, &file.wanted)
+                .with_context(|| format!("cannot write {name}, so no file is written"))?;
+            staged.push((new, file));
         }
-        for (path, file) in &mut self.files {
-            if file.needs_writing() {
-                replace_file(path, &file.wanted)
-                    .with_context(|| format!("cannot write {}", file.name.display()))?;
-                file.on_disk = file.wanted.clone();
-            }
+        let mut written = Vec::new();
+        for (new, file) in staged {
+            new.commit().with_context(|| match written.len() {
+                0 => format!(
+                    "cannot write {}, so no file is written",
+                    file.name.display()
+                ),
+                count => format!(
+                    "cannot write {}, after writing {}",
+                    file.name.display(),
+                    listing(&written, count)
+                ),
+            })?;
+            file.on_disk = file.wanted.clone();
+            written.push(file.name.display().to_string());
         }
         Ok(())
     }
@@ -146,47 +208,4 @@ impl Changes {
         }
         patch
     }
-}
-
-/// Bazel reads BUILD files as Latin-1, so any bytes are valid. Read the same way, they all survive
-/// an edit.
-fn apply_to_bytes(bytes: &[u8], edit: &Edit, workspace: &Workspace) -> Result<Vec<u8>> {
-    if let Ok(text) = std::str::from_utf8(bytes) {
-        return Ok(apply_to_text(text, edit, workspace)?.into_bytes());
-    }
-    let edited = apply_to_text(&encoding_rs::mem::decode_latin1(bytes), edit, workspace)?;
-    ensure!(
-        encoding_rs::mem::is_str_latin1(&edited),
-        "the new text does not fit the file's encoding"
-    );
-    Ok(encoding_rs::mem::encode_latin1_lossy(&edited).into_owned())
-}
-
-fn apply_to_text(text: &str, edit: &Edit, workspace: &Workspace) -> Result<String> {
-    Ok(edit::apply(
-        workspace,
-        text,
-        &edit.subject,
-        edit.attribute,
-        &edit.change,
-    )?)
-}
-
-/// Writes beside the file and renames, so that an interruption or a full disk leaves the old
-/// content whole.
-pub fn replace_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let mut new = tempfile::Builder::new()
-        .prefix(".linkdoc")
-        .permissions(std::fs::Permissions::from_mode(0o666))
-        .tempfile_in(path.with_file_name(""))?;
-    new.write_all(bytes)?;
-    if let Ok(old) = path.metadata() {
-        // Only root can give a file away, and only root would otherwise take it from its owner.
-        let _ = std::os::unix::fs::fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.as_file().sync_all()?;
-    new.persist(path)?;
-    Ok(())
 }

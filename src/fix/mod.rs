@@ -1,9 +1,16 @@
 //! Fixes made into edits of BUILD text, and the loop that proves them by building.
 
+mod batch;
+mod build;
 mod changes;
 mod rounds;
 mod selection;
+mod verdict;
+mod writing;
 
-pub use changes::{Changes, replace_file};
-pub use rounds::{Attempt, Build, Event, Repair, Repaired, Round};
+pub use build::Build;
+pub use changes::Changes;
+pub use rounds::{Attempt, Event, Repair, Repaired};
 pub use selection::FixPicker;
+pub use verdict::Round;
+pub use writing::replace_file;

@@ -1,99 +1,34 @@
 //! Build, explain, edit and build again. An edit stays only if the next build shows that it helped.
 
 use std::collections::{BTreeSet, HashSet};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::SystemTime;
 
 use anyhow::{Result, bail, ensure};
 
-use super::{Changes, FixPicker};
-use crate::bazel::{Bazel, Targets, Workspace};
-use crate::diagnose::{Blamed, Diagnosis, Finding, Fix, FixKey, diagnose};
-use crate::failure::log::{BuildResult, Log, Phase};
-use crate::failure::{Failure, Reader, Undefined};
+use super::verdict::Standard;
+use super::{Changes, FixPicker, Round};
+use crate::bazel::{Bazel, Echo, Outcomes, Targets, Workspace, signals};
+use crate::diagnose::{Diagnosis, Finding, Fix, FixKey, diagnose};
 use crate::label::Label;
 
 /// Every round removes a finding or rules out a fix, so this is reached only by a build that keeps changing.
 const MAX_BUILDS: usize = 100;
 
-#[derive(Default)]
-pub struct Round {
-    pub failures: Vec<Failure>,
-    /// An error from loading, analysis or compiling, which an edit may have caused.
-    pub refusal: Option<String>,
-}
-
-impl Round {
-    fn duplicates(&self) -> usize {
-        self.failures
-            .iter()
-            .map(|failure| failure.duplicates.len())
-            .sum()
-    }
-}
-
 /// Something that runs Bazel and shows link failures.
 pub trait Attempt {
     /// The arguments of the build, which a compile of candidates must share to land in the same configuration.
-    fn arguments(&self) -> Vec<String>;
-    fn run(&mut self, bazel: &Bazel, workspace: &Workspace) -> Result<()>;
+    fn arguments(&self, workspace: &Workspace) -> Vec<String>;
+    fn run(&mut self, bazel: &Bazel, workspace: &Workspace, echo: Echo) -> Result<()>;
     fn read(&mut self, targets: &Targets<'_>, bazel: &Bazel) -> Result<Round>;
     /// Takes out findings that are not to be fixed.
     fn filter(&mut self, _diagnosis: &mut Diagnosis) {}
-}
-
-/// A plain `bazel build`.
-pub struct Build {
-    arguments: Vec<String>,
-    log: Option<Log>,
-}
-
-impl Build {
-    pub fn new(arguments: &[String]) -> Self {
-        Self {
-            arguments: arguments.to_vec(),
-            log: None,
-        }
-    }
-}
-
-impl Attempt for Build {
-    fn arguments(&self) -> Vec<String> {
-        self.arguments.clone()
-    }
-
-    fn run(&mut self, bazel: &Bazel, workspace: &Workspace) -> Result<()> {
-        const BUILD_FAILED: i32 = 1;
-        let mut arguments = vec!["--keep_going".to_owned()];
-        arguments.extend_from_slice(&self.arguments);
-        let run = bazel.build(workspace, &arguments)?;
-        ensure!(
-            matches!(run.exit_code, Some(0 | BUILD_FAILED)),
-            "Bazel did not run the build to its end"
-        );
-        let mut log = Log::read(&*run.log)?;
-        log.time = Some(SystemTime::now());
-        log.result = if run.exit_code == Some(0) {
-            BuildResult::Succeeded
-        } else {
-            BuildResult::Failed
-        };
-        self.log = Some(log);
-        Ok(())
-    }
-
-    fn read(&mut self, targets: &Targets<'_>, bazel: &Bazel) -> Result<Round> {
-        let log = match self.log.take() {
-            Some(log) if log.result != BuildResult::Succeeded => log,
-            _ => return Ok(Round::default()),
-        };
-        // A program that now links may fail when a later action runs it. That is no fault of the edit.
-        let refusal = match &log.other_error {
-            Some(error) if error.phase != Some(Phase::Execution) => Some(error.text.clone()),
-            _ => None,
-        };
-        let failures = Reader::new(targets, Some(bazel), &self.arguments).log(log);
-        Ok(Round { failures, refusal })
+    /// Comes before these targets are edited. Returns how the programs fare that later runs will build as well.
+    fn watch(
+        &mut self,
+        _edited: &[Label],
+        _targets: &Targets<'_>,
+        _bazel: &Bazel,
+    ) -> Result<Outcomes> {
+        Ok(Outcomes::default())
     }
 }
 
@@ -102,12 +37,12 @@ pub enum Event<'a> {
     TakenBack(&'a Fix, &'a str),
     CannotMake(&'a Fix, &'a anyhow::Error),
     Compiling(&'a [Label]),
+    BuildingAgain,
 }
 
 pub struct Repair<'a> {
     pub bazel: &'a Bazel,
     pub selection: FixPicker<'a>,
-    pub is_interrupted: &'a AtomicBool,
     pub observe: &'a dyn Fn(Event<'_>),
 }
 
@@ -128,30 +63,18 @@ struct Progress {
     compiled: BTreeSet<Label>,
     /// Candidates that did not compile.
     untrusted: BTreeSet<Label>,
-    /// Bazel refused a batch, so edits go one at a time to find which.
-    is_careful: bool,
-    refusal: Option<String>,
-    duplicates: usize,
+    /// After a batch has done harm, edits go in smaller ones to find which.
+    batch_limit: Option<usize>,
+    standard: Standard,
 }
 
 impl Progress {
-    /// What is worse in this round than in the last one that was kept.
-    fn harm_in(&self, round: &Round) -> Option<String> {
-        if let (Some(error), None) = (&round.refusal, &self.refusal) {
-            return Some(format!("Bazel rejects it: {error}"));
-        }
-        if round.duplicates() > self.duplicates {
-            return Some("it brings in duplicate symbols".to_owned());
-        }
-        None
-    }
-
     fn rewrite(&mut self, workspace: &Workspace) -> Result<()> {
         self.changes.reset();
-        for fix in &self.proved {
-            self.changes.apply(fix, workspace)?;
+        for result in self.changes.apply(&Vec::from_iter(&self.proved), workspace) {
+            result?;
         }
-        self.changes.write()
+        self.changes.write(workspace)
     }
 }
 
@@ -159,7 +82,7 @@ impl Repair<'_> {
     pub fn run(&self, workspace: &Workspace, attempt: &mut dyn Attempt) -> Repaired {
         let mut progress = Progress::default();
         let mut remaining = self.rounds(workspace, attempt, &mut progress);
-        if self.is_interrupted.load(Ordering::Relaxed) {
+        if signals::was_caught() {
             remaining = Err(anyhow::anyhow!("interrupted"));
         }
         if remaining.is_err() {
@@ -181,9 +104,20 @@ impl Repair<'_> {
         attempt: &mut dyn Attempt,
         progress: &mut Progress,
     ) -> Result<Diagnosis> {
-        for _ in 0..MAX_BUILDS {
-            ensure!(!self.is_interrupted.load(Ordering::Relaxed), "interrupted");
-            attempt.run(self.bazel, workspace)?;
+        for number in 0..MAX_BUILDS {
+            ensure!(!signals::was_caught(), "interrupted");
+            if number > 0 {
+                (self.observe)(Event::BuildingAgain);
+            }
+            attempt.run(
+                self.bazel,
+                workspace,
+                if number == 0 {
+                    Echo::All
+                } else {
+                    Echo::Nothing
+                },
+            )?;
             let workspace = &workspace.refreshed();
             let targets = Targets::new(workspace);
             let round = attempt.read(&targets, self.bazel)?;
@@ -196,7 +130,17 @@ impl Repair<'_> {
             if progress.pending.is_empty() {
                 return Ok(diagnosis);
             }
-            progress.changes.write()?;
+            let edits = progress.pending.iter().flat_map(|(fix, _)| &fix.edits);
+            let edited: Vec<_> = edits
+                .flat_map(|edit| edit.effect.siblings.iter().chain([&edit.subject]))
+                .cloned()
+                .collect();
+            progress
+                .standard
+                .outcomes
+                .ends
+                .extend(attempt.watch(&edited, &targets, self.bazel)?.ends);
+            progress.changes.write(workspace)?;
         }
         bail!("the build still changes after {MAX_BUILDS} rounds")
     }
@@ -220,9 +164,12 @@ impl Repair<'_> {
         progress.compiled.extend(candidates.iter().cloned());
 
         (self.observe)(Event::Compiling(&candidates));
-        let run = self
-            .bazel
-            .compile(workspace, &candidates, &attempt.arguments())?;
+        let run = self.bazel.compile(
+            workspace,
+            &candidates,
+            &attempt.arguments(workspace),
+            Echo::Nothing,
+        )?;
         let workspace = workspace.refreshed();
         let mut diagnosis = diagnose(&round.failures, &Targets::new(&workspace));
         attempt.filter(&mut diagnosis);
@@ -239,22 +186,28 @@ impl Repair<'_> {
     /// Keeps the pending edits that helped. Returns whether all did, so that the round describes the files as they stay.
     fn judge(&self, round: &Round, progress: &mut Progress) -> bool {
         let pending = std::mem::take(&mut progress.pending);
-        let harm = progress.harm_in(round);
+        let harm = round.harm(
+            &progress.standard,
+            pending.iter().map(|(_, finding)| finding),
+        );
         if harm.is_some() && pending.len() > 1 {
             for (fix, _) in &pending {
                 (self.observe)(Event::TakenBack(
                     fix,
-                    "one of these edits does harm, so each is tried alone",
+                    "one of these edits does harm, so they are tried in smaller groups",
                 ));
             }
-            progress.is_careful = true;
+            progress.batch_limit = Some(pending.len() / 2);
             return false;
+        }
+        if !pending.is_empty() {
+            progress.batch_limit = progress.batch_limit.map(|limit| limit * 2);
         }
         let mut all_helped = true;
         for (fix, finding) in pending {
             let reason = match &harm {
                 Some(harm) => harm,
-                None if persists(&finding, round) => "it does not help",
+                None if round.still_has(&finding) => "it does not help",
                 None => {
                     progress.proved.push(fix);
                     continue;
@@ -265,27 +218,35 @@ impl Repair<'_> {
             all_helped = false;
         }
         if all_helped {
-            progress.refusal = round.refusal.clone();
-            progress.duplicates = round.duplicates();
+            progress.standard = round.as_standard();
         }
         all_helped
     }
 
     fn make_edits(&self, diagnosis: &Diagnosis, workspace: &Workspace, progress: &mut Progress) {
-        for finding in diagnosis.findings() {
-            if let Some(best) = finding.providers.first()
-                && progress.untrusted.contains(&best.target)
-            {
-                continue;
+        let mut open: Vec<_> = diagnosis.findings().collect();
+        open.retain(|finding| {
+            finding
+                .providers
+                .first()
+                .is_none_or(|best| !progress.untrusted.contains(&best.target))
+        });
+        while !open.is_empty() && progress.pending.is_empty() {
+            let mut picked = Vec::new();
+            while picked.len() < progress.batch_limit.unwrap_or(usize::MAX) && !open.is_empty() {
+                let finding = open.remove(0);
+                picked.extend(
+                    self.selection
+                        .pick(finding, |fix| !progress.ruled_out.contains(&fix.key()))
+                        .map(|fix| (fix, finding)),
+                );
             }
-            if progress.is_careful && !progress.pending.is_empty() {
-                return;
-            }
-            while let Some(fix) = self
-                .selection
-                .pick(finding, |fix| !progress.ruled_out.contains(&fix.key()))
+            let fixes: Vec<_> = picked.iter().map(|(fix, _)| *fix).collect();
+            for ((fix, finding), result) in picked
+                .into_iter()
+                .zip(progress.changes.apply(&fixes, workspace))
             {
-                match progress.changes.apply(fix, workspace) {
+                match result {
                     Ok(true) => {
                         (self.observe)(Event::Made(fix));
                         progress.pending.push((fix.clone(), finding.clone()));
@@ -294,42 +255,10 @@ impl Repair<'_> {
                     Err(error) => {
                         (self.observe)(Event::CannotMake(fix, &error));
                         progress.ruled_out.insert(fix.key());
-                        continue;
+                        open.push(finding);
                     }
                 }
-                break;
             }
         }
     }
-}
-
-/// Whether the same links still lack all of a finding's symbols, for the same objects.
-fn persists(finding: &Finding, round: &Round) -> bool {
-    let mut undefined = Vec::new();
-    for failure in &round.failures {
-        if failure
-            .target
-            .as_ref()
-            .is_none_or(|target| finding.links.contains(target))
-        {
-            undefined.extend(&failure.undefined);
-        }
-    }
-    finding
-        .symbols
-        .iter()
-        .all(|blamed| undefined.iter().any(|now| is_same_reference(blamed, now)))
-}
-
-fn is_same_reference(before: &Blamed, now: &Undefined) -> bool {
-    if !now.symbol.is_same(&before.symbol) {
-        return false;
-    }
-    before.uses.is_empty()
-        || now.uses.iter().any(|used| {
-            before
-                .uses
-                .iter()
-                .any(|earlier| earlier.place == used.place)
-        })
 }

@@ -146,6 +146,11 @@ impl<'a> Finder<'a> {
         recorded_inputs(workspace, &object)
     }
 
+    pub(super) fn is_current(&self, place: &Place, label: &Label) -> bool {
+        self.staleness(place, label, self.source_of(place, label).as_ref())
+            .is_none()
+    }
+
     fn staleness(
         &self,
         place: &Place,

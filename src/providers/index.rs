@@ -10,6 +10,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::near;
+use super::rivals::DefinitionCache;
 use super::scan::{Matcher, Sighting};
 use crate::bazel::{Targets, Workspace};
 use crate::evidence::{Assumption, Assumptions, Gap, Limit};
@@ -35,6 +36,8 @@ pub struct Index<'a> {
     wanted: Vec<&'a Symbol>,
     numbers: HashMap<&'a str, usize>,
     found: Searches,
+    pub(super) definitions: DefinitionCache,
+    failed: HashSet<&'a Label>,
 }
 
 #[derive(Default)]
@@ -87,7 +90,18 @@ impl<'a> Index<'a> {
             wanted,
             numbers,
             found: Searches::default(),
+            definitions: DefinitionCache::default(),
+            failed: failures
+                .iter()
+                .filter(|failure| failure.stage == Stage::Link && failure.has_complaints())
+                .flat_map(|failure| &failure.target)
+                .collect(),
         }
+    }
+
+    /// Whether a target's link is among the failures.
+    pub fn has_failed(&self, label: &Label) -> bool {
+        self.failed.contains(label)
     }
 
     fn get<'s, T>(

@@ -8,6 +8,7 @@ mod lookup;
 mod near;
 mod presence;
 mod provider;
+mod rivals;
 mod scan;
 mod written;
 
@@ -17,5 +18,6 @@ pub use index::Index;
 pub use lookup::{Match, lookup};
 pub use presence::Presence;
 pub use provider::{Provider, Rejected, Rejection, SourceLine};
+pub use rivals::Rival;
 pub use scan::Sighting;
 pub use written::key_function;

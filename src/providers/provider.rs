@@ -2,8 +2,10 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::bazel::Place;
+use crate::bazel::starlark::Guard;
 use crate::evidence::{Assumption, Assumptions};
 use crate::label::{Label, SourcePath};
 use crate::source::Entity;
@@ -49,6 +51,10 @@ pub struct Provider {
     pub doubts: usize,
     /// The `#if` expressions around a definition that was not seen compiled.
     pub conditions: Vec<String>,
+    /// The condition in `srcs` that a definition which was not seen compiled is under.
+    pub guard: Option<Arc<Guard>>,
+    /// Another of its files has the definition too.
+    pub has_twins: bool,
     /// Set by how it was found, and by nothing else.
     pub(super) assumptions: Assumptions,
 }
@@ -75,6 +81,8 @@ impl Provider {
             is_hidden: false,
             doubts: 0,
             conditions: Vec::new(),
+            guard: None,
+            has_twins: false,
         }
     }
 

@@ -248,6 +248,10 @@ impl<'a> Finder<'a> {
                         known.doubts = doubts;
                     } else if known.doubts == doubts && known.file() != Some(&entity.file) {
                         found.twins.push((owner, SourceLine::of(entity)));
+                        // Each of a target's platforms may have its own file.
+                        known.guard = None;
+                        known.conditions.clear();
+                        known.has_twins = true;
                     }
                     continue;
                 }
@@ -270,6 +274,7 @@ impl<'a> Finder<'a> {
                     found.providers.push(Provider {
                         doubts,
                         conditions,
+                        guard: written.guard,
                         ..Provider::written(owner, entity)
                     });
                 }

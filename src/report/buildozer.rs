@@ -5,7 +5,7 @@ use crate::diagnose::{Change, Edit, Fix, Value};
 use crate::label::{Package, Repository};
 
 fn instruction(edit: &Edit) -> String {
-    let attribute = edit.attribute;
+    let attribute = edit.argument();
     let package = &edit.target.package;
     match &edit.change {
         Change::Add(added) => format!("add {attribute} {}", argument(added, package)),
@@ -22,10 +22,11 @@ fn instruction(edit: &Edit) -> String {
 }
 
 fn argument(value: &Value, package: &Package) -> String {
-    match value {
+    let text = match value {
         Value::Label(label) if package.repository.is_main() => label.to_string(),
-        _ => value.written_in(package).replace(' ', "\\ "),
-    }
+        _ => value.written_in(package),
+    };
+    text.replace(' ', "\\ ")
 }
 
 /// buildozer knows a vendored repository only as a folder.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{buildozer, printable};
+use super::{buildozer, patch, printable};
 use crate::diagnose::{Cause, Change, Finding, Fix, NoteKind, Obstacle, Safety, Value};
 use crate::evidence::Certainty;
 use crate::failure::Use;
@@ -56,15 +56,17 @@ pub fn describe_fix(fix: &Fix) -> String {
         Some(command) if fix.safety != Safety::Manual => command,
         _ => fix.text.clone(),
     };
+    let stuck = fix.edits.iter().find(|edit| edit.obstacle.is_some());
+    let attribute = stuck.map_or("", |edit| edit.attribute);
     match fix.obstacle() {
         Some(Obstacle::Loop) => format!("{text}, by hand: a loop makes this target"),
         Some(Obstacle::Macro(name)) => {
-            format!(
-                "{text}, inside the macro {name}, which does not pass {} on",
-                fix.edits[0].attribute
-            )
+            format!("{text}, inside the macro {name}, which does not pass {attribute} on")
         }
-        Some(Obstacle::List(holder)) => match &fix.edits[0].site {
+        Some(Obstacle::SideEffects(name)) => {
+            format!("{text}, by hand: the macro {name} would change more than that")
+        }
+        Some(Obstacle::List(holder)) => match stuck.and_then(|edit| edit.site.as_ref()) {
             Some(site) => format!(
                 "{text}, by hand: the list is {holder} at {}:{}",
                 site.path.display(),
@@ -72,10 +74,9 @@ pub fn describe_fix(fix: &Fix) -> String {
             ),
             None => text,
         },
-        Some(Obstacle::Expression) => format!(
-            "{text}, by hand: no simple edit of its {} does just that",
-            fix.edits[0].attribute
-        ),
+        Some(Obstacle::Expression) => {
+            format!("{text}, by hand: no simple edit of its {attribute} does just that")
+        }
         Some(Obstacle::Fetched) => {
             format!("{text}; it is in a fetched repository, and `linkdoc fix` prints the patch")
         }
@@ -217,6 +218,14 @@ pub fn lines(finding: &Finding, all: bool) -> Vec<Line> {
     lines.assumptions(finding, all);
     for (index, fix) in finding.fixes.iter().enumerate() {
         lines.add(if index == 0 { "fix" } else { "or" }, describe_fix(fix));
+        if index == 0 && fix.safety != Safety::Manual {
+            for line in patch::changed_lines(fix) {
+                lines.add("diff", line);
+            }
+        }
+        if let Some(reservation) = &fix.reservation {
+            lines.add("but", reservation.to_string());
+        }
     }
     lines.0
 }

@@ -108,10 +108,12 @@ struct JsonFix<'a> {
     description: &'a str,
     target: Option<String>,
     dep: Option<String>,
-    attribute: Option<&'static str>,
+    attribute: Option<&'a str>,
     value: Option<String>,
     flags: &'a [String],
     command: Option<String>,
+    diff: Option<String>,
+    reason: Option<String>,
     location: Option<Location>,
 }
 
@@ -283,10 +285,12 @@ impl<'a> From<&'a diagnose::Fix> for JsonFix<'a> {
             description: &fix.text,
             target: edit.map(|edit| edit.target.to_string()),
             dep,
-            attribute: edit.map(|edit| edit.attribute),
+            attribute: edit.map(|edit| edit.argument()),
             value,
             flags: &fix.flags,
             command: buildozer::shell_command(fix),
+            diff: super::patch::unified(fix),
+            reason: fix.reservation.as_ref().map(ToString::to_string),
             location: edit.and_then(|edit| edit.site.as_ref()).map(Location::from),
         }
     }

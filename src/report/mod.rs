@@ -7,6 +7,7 @@ pub mod github;
 pub mod graph;
 pub mod json;
 pub mod markdown;
+mod patch;
 mod picture;
 pub mod sarif;
 pub mod size;

@@ -55,7 +55,7 @@ fn shown(source: &str) -> String {
 /// Of a move within one attribute, the addition says more than the removal.
 fn shown_edit(finding: &Finding) -> Option<&Edit> {
     let fix = finding.fixes.first()?;
-    if fix.safety == Safety::Choice {
+    if fix.safety == Safety::Choice && fix.reservation.is_none() {
         return None;
     }
     let (first, last) = (fix.edits.first()?, fix.edits.last()?);
@@ -67,7 +67,7 @@ fn shown_edit(finding: &Finding) -> Option<&Edit> {
 }
 
 fn instruction(edit: &Edit, site: &Site) -> String {
-    let (attribute, package) = (edit.attribute, &edit.target.package);
+    let (attribute, package) = (edit.argument(), &edit.target.package);
     let before = site.file.text[..site.span.start].trim_end_matches([' ', '=', '\t', '\r', '\n']);
     match &edit.change {
         Change::Add(value)

@@ -1,5 +1,6 @@
 //! Declarations and definitions in sources that were never compiled: a text filter, then a parser on the few hits.
 
+mod bodies;
 mod conditions;
 mod entity;
 mod filter;
@@ -25,6 +26,7 @@ pub use entity::{Entity, Fit, Linkage, Shape};
 pub use includes::recorded_inputs;
 pub use scopes::scopes_of;
 
+use self::bodies::Bodies;
 use self::includes::Tree;
 use self::macros::Directives;
 use self::other_languages::Proto;
@@ -64,6 +66,7 @@ pub struct Sources<'a> {
     trees: BTreeMap<Repository, OnceLock<Tree>>,
     outlines: Mutex<HashMap<SourcePath, Arc<Outline>>>,
     protos: OnceLock<Vec<Proto>>,
+    bodies: OnceLock<Bodies>,
 }
 
 fn is_searched(name: &OsStr) -> bool {
@@ -81,6 +84,7 @@ impl<'a> Sources<'a> {
                 .collect(),
             outlines: Mutex::default(),
             protos: OnceLock::new(),
+            bodies: OnceLock::new(),
         }
     }
 
@@ -101,6 +105,15 @@ impl<'a> Sources<'a> {
             }
         }
         files
+    }
+
+    /// Of the checkout's compiled files.
+    pub fn bodies(&self) -> &Bodies {
+        self.bodies.get_or_init(|| {
+            let mut files = self.files(Reach::Workspace);
+            files.retain(|file| file.is_compiled());
+            Bodies::read(self.workspace, &files)
+        })
     }
 
     /// For each list of words, the outlines of the files that hold them all.

@@ -194,3 +194,65 @@ fn a_facade_stands_for_the_twins_that_are_kept_behind_it() {
         assert_eq!(checkout.first_fix(), "add-dep safe //:app //os:os");
     }
 }
+
+#[test]
+fn an_advised_flag_leaves_one_arm_that_matches() {
+    let deps = "select({':hot': [':lib'], ':whole': []})";
+    assert_eq!(
+        with_deps(deps, "").advised_flags("--define=whole=1"),
+        ["--define=hot=1", "--define=whole=0"]
+    );
+}
+
+#[test]
+fn a_new_edge_stays_out_of_a_select_with_other_arms() {
+    let targets = r#"cc_binary(name = "app", srcs = select({":hot": ["main.cc"], ":opt": []}), deps = select({":hot": [], ":both": []}))"#;
+    assert!(
+        checkout(targets, "")
+            .fixed(0)
+            .contains(r#"":both": []}) + select({":hot": [":lib"], "#)
+    );
+}
+
+#[test]
+fn a_string_flag_is_text_and_a_label_flag_is_an_edge() {
+    let text = format!(
+        "load('@bazel_skylib//rules:common_settings.bzl', 'string_flag')\nstring_flag(name = 'gpu', build_setting_default = 'no')\n\
+        config_setting(name = 'yes', flag_values = {{':gpu': 'yes'}})\ncc_binary(name = 'app', srcs = ['main.cc'], deps = {})",
+        under(":yes")
+    );
+    assert_eq!(
+        checkout(&text, "build:gpu --//:gpu=true").advised_flags(""),
+        ["--//:gpu=yes"]
+    );
+    let label = "label_flag(name = 'impl', build_setting_default = ':lib')\ncc_binary(name = 'app', srcs = ['main.cc'], deps = [':impl'])";
+    assert_eq!(
+        checkout(label, "build --//:impl=//:none").advised_flags(""),
+        ["--//:impl=//:lib"]
+    );
+}
+
+#[test]
+fn a_test_is_not_taken_to_have_run_under_bazel_test() {
+    let checkout = checkout(
+        &format!(
+            "cc_test(name = 'app', srcs = ['main.cc'], deps = {})",
+            under(":hot")
+        ),
+        "test --define=hot=1\ntest:x --define=hot=1",
+    );
+    assert_eq!(checkout.advised_flags("--keep_going"), ["--define=hot=1"]);
+}
+
+#[test]
+fn a_provider_whose_source_is_off_comes_with_its_flag() {
+    let checkout = Checkout::new(&[
+        ("defs.bzl", DEFINITIONS),
+        (
+            "BUILD",
+            &format!("{SETTINGS}cc_library(name = 'lib', srcs = if_hot(['lib.cc']))\n{APP}"),
+        ),
+    ]);
+    assert_eq!(checkout.first_fix(), "add-dep choice //:app //:lib");
+    assert_eq!(checkout.advised_flags(""), ["--define=hot=1"]);
+}

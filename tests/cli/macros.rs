@@ -133,7 +133,7 @@ fn a_literal_visibility_counts_behind_an_unread_rule() {
     ]);
     assert_eq!(
         checkout.first_fix(),
-        "widen-visibility unsafe //:app //oven:lib"
+        "widen-visibility choice //:app //oven:lib"
     );
 }
 
@@ -252,4 +252,29 @@ fn the_graph_joins_the_failed_target_to_the_user_by_a_path_that_cannot_be_read()
         Vec::from_iter(edges),
         ["//:user missing //:lib", "//:app linked //:user"]
     );
+}
+
+#[test]
+fn the_prelude_loads_for_every_package() {
+    let definition =
+        "def cc_library(name, **kwargs):\n    native.cc_library(name = name + '_cc', **kwargs)\n";
+    let checkout = Checkout::new(&[
+        ("defs.bzl", definition),
+        (
+            "tools/build_rules/prelude_bazel",
+            "load('//:defs.bzl', 'cc_library')",
+        ),
+        ("BUILD", &format!("{LIBRARY}{APP}")),
+    ]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib_cc");
+}
+
+#[test]
+fn a_build_file_with_bare_carriage_returns_is_named() {
+    let checkout = Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}").replace('\n', "\r"))]);
+    checkout
+        .folder
+        .run("linkdoc explain build.log")
+        .exits(1)
+        .says("carriage return");
 }

@@ -3,6 +3,7 @@
 mod bad_input;
 mod checkout;
 mod conditions;
+mod edits;
 mod evidence;
 mod explain;
 mod fix;
@@ -14,6 +15,7 @@ mod manual;
 mod namesakes;
 mod queries;
 mod repositories;
+mod safety;
 mod searches;
 #[path = "../support/mod.rs"]
 mod support;

@@ -144,3 +144,27 @@ fn the_repositorys_defaults_and_flags_decide_visibility() {
         );
     }
 }
+
+#[test]
+fn only_the_workspace_file_that_bazel_runs_names_a_folder() {
+    let mount = (
+        "WORKSPACE",
+        "local_repository(name = 'kit', path = 'deps/kit')",
+    );
+    assert_eq!(
+        providers(&[mount, ("WORKSPACE.bzlmod", "")]),
+        ["//deps/kit:lib"]
+    );
+    assert_eq!(
+        providers(&[
+            mount,
+            (".bazelrc", "common --noenable_workspace# with modules")
+        ]),
+        ["//deps/kit:lib"]
+    );
+    let itself = (
+        "WORKSPACE",
+        "new_local_repository(name = 'again', path = '.', build_file_content = '')",
+    );
+    assert_eq!(providers(&[itself]), ["//deps/kit:lib"]);
+}

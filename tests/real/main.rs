@@ -9,5 +9,7 @@ mod formats;
 mod inputs;
 mod linkers;
 mod names;
+mod repairs;
+mod seams;
 #[path = "../support/mod.rs"]
 mod support;

@@ -5,7 +5,7 @@ use tree_sitter::Node;
 
 use super::attribute::AttributeEditor;
 use super::sequence::{Sequence, Splice, Unfold};
-use super::tree::{children, lists_in, string_content};
+use super::tree::{children, is_sum, lists_in, string_content};
 use super::{Proviso, Value, order};
 use crate::bazel::starlark::{Branch, Condition};
 use crate::label::Label;
@@ -20,6 +20,19 @@ impl<'a> AttributeEditor<'a> {
             return self.add_argument(&format!("[{}]", quote(&written)));
         };
         Ok(self.add_item(value, &written))
+    }
+
+    /// One way for each list that is passed by position.
+    pub(super) fn add_to_unnamed(&self, new: &Value) -> Vec<Vec<Splice>> {
+        let written = new.written_in(&self.intent.target.package);
+        let lists = self
+            .arguments
+            .items
+            .iter()
+            .filter(|argument| argument.kind() == "list");
+        lists
+            .map(|list| self.add_to_list(*list, *list, &written))
+            .collect()
     }
 
     /// Each way to write it that may have the effect: in a list that is there, as a new term, or plainly for a macro that adds the condition.
@@ -74,10 +87,18 @@ impl<'a> AttributeEditor<'a> {
         let (start, end) = self.arguments.inner_line_breaks();
         let mut text = "select({".to_owned();
         for (position, (condition, value)) in arms.into_iter().enumerate() {
+            let (label, package) = (self.intent.label(condition)?, &self.intent.target.package);
+            // A macro of another module may know a repository that this one has no name for.
+            if label.package.repository != package.repository
+                && !self
+                    .intent
+                    .surroundings
+                    .has_name_for(&label.package.repository)
+            {
+                return None;
+            }
             let short = if condition.starts_with("@@") {
-                self.intent
-                    .label(condition)?
-                    .written_in(&self.intent.target.package)
+                label.written_in(package)
             } else {
                 condition.to_owned()
             };
@@ -141,11 +162,11 @@ impl<'a> AttributeEditor<'a> {
     fn add_item(&self, value: Node<'a>, new: &str) -> Vec<Splice> {
         let sum = without_parentheses(value);
         let operands = operands(sum);
-        if let Some(list) = operands.iter().find(|operand| operand.kind() == "list") {
+        if let Some(list) = operands.iter().find(|operand| is_list(**operand)) {
             return self.add_to_list(value, *list, new);
         }
         let list = format!("[{}]", quote(new));
-        if value.kind() == "none" {
+        if matches!(value.kind(), "none" | "tuple") {
             return vec![Splice::replace(value, &list)];
         }
         // A plain list goes after variables and globs, and before conditions.
@@ -227,9 +248,9 @@ fn quote(text: &str) -> String {
     format!("\"{escaped}\"")
 }
 
-fn is_sum(node: Node<'_>) -> bool {
-    let operator = node.child_by_field_name("operator");
-    operator.is_some_and(|operator| operator.kind() == "+")
+/// An empty tuple that gained one item would be no tuple.
+fn is_list(node: Node<'_>) -> bool {
+    node.kind() == "list" || (node.kind() == "tuple" && !children(node).is_empty())
 }
 
 /// Only parentheses around a sum or a list are looked into.

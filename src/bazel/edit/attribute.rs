@@ -3,9 +3,10 @@
 use anyhow::{Context, Result, ensure};
 use tree_sitter::{Node, Tree};
 
+use super::Change;
 use super::effect::Intent;
 use super::sequence::{Sequence, Splice};
-use super::tree::{children, lists_in, string_content};
+use super::tree::{children, is_sum, lists_in, string_content};
 use crate::bazel::starlark::Call;
 
 /// The call may not have the argument yet.
@@ -23,6 +24,7 @@ impl<'a> AttributeEditor<'a> {
         text: &'a str,
         tree: &'a Tree,
         call: &'a Call,
+        attribute: &'a str,
     ) -> Result<Self> {
         let bracket = tree
             .root_node()
@@ -35,7 +37,7 @@ impl<'a> AttributeEditor<'a> {
             text,
             call,
             arguments: Sequence::new(list, text),
-            attribute: intent.attribute,
+            attribute,
         })
     }
 
@@ -55,6 +57,21 @@ impl<'a> AttributeEditor<'a> {
 
     pub(super) fn value(&self) -> Option<Node<'a>> {
         self.argument()?.child_by_field_name("value")
+    }
+
+    /// buildozer appends ` + [...]` to whatever is no list, and it sorts and merges options.
+    pub fn suits_buildozer(&self) -> bool {
+        let value = self.value();
+        match self.intent.change {
+            Change::AddUnder(..) => false,
+            Change::Remove(_) | Change::SetTrue => true,
+            Change::Add(_) if self.intent.attribute == "linkopts" => {
+                value.is_none_or(|value| self.text_of(value) == "[]")
+            }
+            Change::Add(_) => value.is_none_or(|value| {
+                matches!(value.kind(), "list" | "identifier" | "call") || is_sum(value)
+            }),
+        }
     }
 
     pub fn set_true(&self) -> Result<Vec<Splice>> {

@@ -1,10 +1,13 @@
 //! Compares a package before and after an edit.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::change::conditions;
-use super::{Change, Proviso, Value};
-use crate::bazel::starlark::{Branch, Condition, Declaration, Evaluation, Item, Surroundings};
+use super::{Change, Effect, Proviso, Value};
+use crate::bazel::starlark::{
+    Branch, Condition, Declaration, Evaluation, Item, Kind, Surroundings,
+};
 use crate::label::Label;
 
 /// What an edit is meant to do.
@@ -43,9 +46,22 @@ impl Intent<'_> {
 
     pub fn is_met_by(&self, declaration: &Declaration) -> bool {
         let mentions = self.mentions(declaration);
+        let is_list = declaration
+            .attributes
+            .get(self.attribute)
+            .is_some_and(|values| !values.is_scalar);
         match self.change {
             Change::Remove(_) => mentions.is_empty(),
             Change::AddUnder(_, proviso) => self.are_under(&mentions, proviso),
+            Change::Add(_) if !is_list => false,
+            // Bazel refuses it beside any other entry.
+            Change::Add(_)
+                if items(declaration, self.attribute)
+                    .iter()
+                    .any(|item| is_private(&item.text)) =>
+            {
+                false
+            }
             Change::Add(_) | Change::SetTrue => mentions.iter().any(|item| item.guard.is_none()),
         }
     }
@@ -76,11 +92,22 @@ impl Intent<'_> {
         left.len() == right.len()
             && left.iter().zip(right).all(|pair| match pair {
                 (Condition::Branch(left), Condition::Branch(right)) => {
+                    // A further arm could win over this one, or clash with it.
+                    let (own, wanted) = (self.deciding(left), self.deciding(right));
                     left.is_default() == right.is_default()
-                        && self.deciding(left) == self.deciding(right)
+                        && own == wanted
+                        && self.all(left).is_subset(&self.all(right))
                 }
                 (left, right) => left == right,
             })
+    }
+
+    fn all(&self, branch: &Branch) -> BTreeSet<Option<Label>> {
+        branch
+            .others()
+            .map(|text| self.label(text))
+            .chain(self.deciding(branch))
+            .collect()
     }
 
     /// The conditions that decide whether a branch is taken.
@@ -92,49 +119,134 @@ impl Intent<'_> {
         }
     }
 
-    /// Whether the target has the change, the other targets of its `call` at most the same, and no other target any.
-    pub fn is_all_that_differs(
+    /// `None` unless the targets of `call` have at most this change, and no other target has any.
+    pub fn effect(
         &self,
         before: &Evaluation,
         after: &Evaluation,
         call: Option<usize>,
-    ) -> bool {
-        if after.gap.is_some()
-            || after.errors.len() != before.errors.len()
-            || after.declarations.len() != before.declarations.len()
-        {
-            return false;
+    ) -> Option<Effect> {
+        let mut effect = Effect {
+            has_changed: true,
+            ..Effect::default()
+        };
+        for difference in differences(before, after)? {
+            if difference.old.call != call
+                || !difference.is_explained_by(std::slice::from_ref(self))
+            {
+                return None;
+            }
+            let changed = self.target.package.target(difference.old.text("name")?);
+            let (own, derived): (Vec<&str>, Vec<_>) = difference
+                .gained
+                .iter()
+                .partition(|text| self.is_about(text));
+            if changed != *self.target && (derived.is_empty() || !own.is_empty()) {
+                effect.siblings.push(changed);
+            }
+            effect
+                .derived
+                .extend(derived.into_iter().filter_map(|text| self.label(text)));
         }
-        before
-            .declarations
-            .iter()
-            .zip(&after.declarations)
-            .all(|(old, new)| {
-                let names: BTreeSet<_> =
-                    old.attributes.keys().chain(new.attributes.keys()).collect();
-                old.rule.name == new.rule.name
-                    && (old.text("name") != Some(&self.target.name) || self.is_met_by(new))
-                    && names.into_iter().all(|name| {
-                        self.allows(name, items(old, name), items(new, name), old.call == call)
-                    })
-            })
+        effect.siblings.dedup();
+        Some(effect)
     }
 
-    fn allows(&self, attribute: &str, old: &[Item], new: &[Item], may_change: bool) -> bool {
-        let (lost, gained) = (difference(old, new), difference(new, old));
+    /// As `//a:b.installed_headers` is from `//a:b`.
+    fn is_derived(&self, written: &str) -> bool {
+        let (Change::Add(Value::Label(dep)) | Change::AddUnder(dep, _)) = self.change else {
+            return false;
+        };
+        self.label(written).is_some_and(|label| {
+            label.package == dep.package && label != *dep && label.name.contains(&*dep.name)
+        })
+    }
+
+    fn may_add(&self, attribute: &str, text: &str) -> bool {
         match self.change {
-            _ if lost.is_empty() && gained.is_empty() => true,
-            _ if !may_change => false,
-            Change::Remove(_) => gained.is_empty() && lost.iter().all(|text| self.is_about(text)),
-            Change::SetTrue => attribute == self.attribute && gained == ["1"],
+            Change::Remove(_) => false,
+            Change::SetTrue => attribute == self.attribute && text == "1",
+            Change::Add(_) | Change::AddUnder(..) => self.is_about(text),
+        }
+    }
+
+    fn may_remove(&self, attribute: &str, text: &str) -> bool {
+        match self.change {
+            Change::Remove(_) => self.is_about(text),
+            Change::SetTrue => attribute == self.attribute,
             Change::Add(_) | Change::AddUnder(..) => {
-                gained.iter().all(|text| self.is_about(text))
-                    && lost
-                        .iter()
-                        .all(|text| text.ends_with("//visibility:private"))
+                self.attribute == "visibility" && is_private(text)
             }
         }
     }
+}
+
+fn is_private(text: &str) -> bool {
+    text.ends_with("//visibility:private")
+}
+
+/// How one attribute of one target differs.
+pub struct AttributeChange<'e> {
+    pub old: &'e Declaration,
+    attribute: &'e str,
+    lost: Vec<&'e str>,
+    gained: Vec<&'e str>,
+    kept: Vec<&'e str>,
+}
+
+impl AttributeChange<'_> {
+    pub fn is_explained_by(&self, intents: &[Intent<'_>]) -> bool {
+        let may_repeat = self.attribute == "linkopts";
+        self.lost.iter().all(|text| {
+            intents
+                .iter()
+                .any(|intent| intent.may_remove(self.attribute, text))
+        }) && self.gained.iter().all(|text| {
+            let mut adding = intents
+                .iter()
+                .filter(|intent| intent.may_add(self.attribute, text));
+            let links_nothing = matches!(
+                self.old.rule.kind,
+                Kind::Custom | Kind::Filegroup | Kind::Other
+            );
+            (links_nothing && intents.iter().any(|intent| intent.is_derived(text)))
+                || adding
+                    .any(|intent| may_repeat || !self.kept.iter().any(|old| intent.is_about(old)))
+        })
+    }
+}
+
+/// `None` if more differs than attributes.
+pub fn differences<'e>(
+    before: &'e Evaluation,
+    after: &'e Evaluation,
+) -> Option<Vec<AttributeChange<'e>>> {
+    if after.gap.is_some()
+        || after.errors.len() != before.errors.len()
+        || after.declarations.len() != before.declarations.len()
+    {
+        return None;
+    }
+    let mut found = Vec::new();
+    for (old, new) in before.declarations.iter().zip(&after.declarations) {
+        if old.rule.name != new.rule.name || old.basis != new.basis {
+            return None;
+        }
+        for attribute in BTreeSet::from_iter(old.attributes.keys().chain(new.attributes.keys())) {
+            let (gained, _) = split_by(items(new, attribute), items(old, attribute));
+            let (lost, kept) = split_by(items(old, attribute), items(new, attribute));
+            if !gained.is_empty() || !lost.is_empty() {
+                found.push(AttributeChange {
+                    old,
+                    attribute,
+                    lost,
+                    gained,
+                    kept,
+                });
+            }
+        }
+    }
+    Some(found)
 }
 
 fn items<'d>(declaration: &'d Declaration, attribute: &str) -> &'d [Item] {
@@ -144,15 +256,25 @@ fn items<'d>(declaration: &'d Declaration, attribute: &str) -> &'d [Item] {
         .map_or(&[], |values| &values.items)
 }
 
-/// The texts of the items that `left` has and `right` lacks, under the same conditions.
-fn difference<'i>(left: &'i [Item], right: &[Item]) -> Vec<&'i str> {
-    let others: foldhash::HashSet<_> = right.iter().map(key).collect();
-    left.iter()
-        .filter(|item| !others.contains(&key(item)))
-        .map(|item| &*item.text)
-        .collect()
+/// The texts of `own` that `others` lacks under the same conditions, and those that it has. Each of `others` counts once.
+fn split_by<'i>(own: &'i [Item], others: &[Item]) -> (Vec<&'i str>, Vec<&'i str>) {
+    let mut left = foldhash::HashMap::<_, usize>::default();
+    for item in others {
+        *left.entry(key(item)).or_default() += 1;
+    }
+    let (mut lacked, mut shared) = (Vec::new(), Vec::new());
+    for item in own {
+        match left.get_mut(&key(item)) {
+            Some(count @ 1..) => {
+                *count -= 1;
+                shared.push(&*item.text);
+            }
+            _ => lacked.push(&*item.text),
+        }
+    }
+    (lacked, shared)
 }
 
-fn key(item: &Item) -> (&str, Option<Vec<Condition>>) {
-    (&item.text, item.guard.as_deref().map(conditions))
+fn key(item: &Item) -> (Arc<str>, Option<Vec<Condition>>) {
+    (item.text.clone(), item.guard.as_deref().map(conditions))
 }

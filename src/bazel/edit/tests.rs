@@ -3,16 +3,27 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::bazel::Alone;
+use crate::bazel::starlark::{Purpose, evaluate};
 use crate::evidence::Gaps;
+use crate::label::Label;
 
-fn edit(text: &str, attribute: &str, change: &Change) -> Result<String, EditError> {
-    apply(
-        &Alone::new(&Gaps::default()),
-        text,
-        &Label::parse_absolute("//p:t").unwrap(),
+fn edit(text: &str, attribute: &'static str, change: &Change) -> Result<String, EditError> {
+    let (gaps, target) = (Gaps::default(), label("//p:t"));
+    let surroundings = Alone::new(&gaps);
+    let before = evaluate(&surroundings, &label("//p:BUILD"), text, Purpose::Package);
+    let own = before
+        .declarations
+        .iter()
+        .find(|declaration| declaration.text("name") == Some("t"));
+    let mut draft = Draft::new(&surroundings, &target.package, text, &before.calls);
+    draft.apply(
+        own.and_then(|own| own.call).ok_or(EditError::NoEffect)?,
+        &target,
         attribute,
         change,
-    )
+    )?;
+    assert!(draft.is_sound(&before), "{}", draft.text());
+    Ok(draft.text())
 }
 
 fn label(text: &str) -> Label {
@@ -61,6 +72,18 @@ fn adds_a_dep_as_the_owner_would() {
         (
             "r(name = \"t\", deps = if_x([\":x\"]))",
             "r(name = \"t\", deps = [\"//m\"] + if_x([\":x\"]))",
+        ),
+        (
+            "r(name = 't', deps = (':a',))",
+            "r(name = 't', deps = (':a', '//m',))",
+        ),
+        (
+            "r(name = \"t\", deps = ())",
+            "r(name = \"t\", deps = [\"//m\"])",
+        ),
+        (
+            "q(name = 'a'); r(name = 't', deps = ['@z']); q(name = 'b')",
+            "q(name = 'a'); r(name = 't', deps = ['//m', '@z']); q(name = 'b')",
         ),
         (
             "r(name = \"t\", deps = A if C else B)",

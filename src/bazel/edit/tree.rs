@@ -45,3 +45,8 @@ pub fn lists_in(expression: Node<'_>) -> Vec<Node<'_>> {
     }
     lists
 }
+
+pub fn is_sum(node: Node<'_>) -> bool {
+    let operator = node.child_by_field_name("operator");
+    operator.is_some_and(|operator| operator.kind() == "+")
+}

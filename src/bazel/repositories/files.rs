@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Repositories;
 use super::names::Names;
+use crate::bazel::options::Options;
 use crate::bazel::starlark::{BuildFile, Declaration, Modules, Purpose, Surroundings, evaluate};
 use crate::evidence::Gaps;
 use crate::label::{Label, Package, Repository};
@@ -168,6 +169,7 @@ pub fn run_workspace(
     repositories: Repositories,
     module_calls: &[Declaration],
     root: &Path,
+    options: &Options,
     modules: &Modules,
     gaps: &Gaps,
 ) -> Repositories {
@@ -178,7 +180,12 @@ pub fn run_workspace(
         modules,
         gaps,
     };
-    for file in WORKSPACE_FILES {
+    // Bazel runs only the first that is there, and the first is for builds with modules.
+    let mut files =
+        WORKSPACE_FILES[usize::from(options.is_on("enable_bzlmod") == Some(false))..].iter();
+    if options.is_on("enable_workspace") != Some(false)
+        && let Some(file) = files.find(|file| root.join(file).is_file())
+    {
         run_file(&growing, root, file);
     }
     growing.is_in_extension = true;

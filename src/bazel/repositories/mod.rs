@@ -92,7 +92,12 @@ impl Repositories {
                 });
             }
         }
-        let module_calls = files::module_calls(root, gaps);
+        let has_modules = options.is_on("enable_bzlmod") != Some(false);
+        let module_calls = if has_modules {
+            files::module_calls(root, gaps)
+        } else {
+            Vec::new()
+        };
         for call in &module_calls {
             all.main.learn(call, root);
         }
@@ -100,7 +105,7 @@ impl Repositories {
         for name in Vec::from_iter(all.main.mounts.keys().cloned()) {
             all.mount(&name);
         }
-        let mut all = files::run_workspace(all, &module_calls, root, modules, gaps);
+        let mut all = files::run_workspace(all, &module_calls, root, options, modules, gaps);
         // Bazel links `external/<workspace's name>` to the workspace, which was not known by that name until now.
         all.checkouts.retain(|repository, _| {
             !all.main
@@ -143,7 +148,14 @@ impl Repositories {
             return;
         };
         let repository = Repository::apparent(apparent);
-        self.mounted.extend(mount.folder.canonicalize());
+        let Ok(folder) = mount.folder.canonicalize() else {
+            return;
+        };
+        // A repository that holds only a generated BUILD file may name the workspace itself as its folder.
+        if self.root(&Repository::default()) == Some(&folder) {
+            return;
+        }
+        self.mounted.push(folder);
         if !self.checkouts.contains_key(&repository) {
             self.add(repository, &mount.folder, mount.build_file);
         }
@@ -230,11 +242,19 @@ impl Repositories {
             .filter(|repository| !is_tool(repository))
     }
 
+    pub fn declared(&self) -> Vec<Repository> {
+        self.main
+            .modules
+            .values()
+            .chain(self.main.others.values())
+            .map(|name| Repository::apparent(name))
+            .collect()
+    }
+
     /// Those that the workspace declares, and that are missed.
     pub fn unfetched(&self) -> Vec<Repository> {
-        let names = self.main.modules.values().chain(self.main.others.values());
-        names
-            .map(|name| Repository::apparent(name))
+        self.declared()
+            .into_iter()
             .filter(|repository| self.is_missed(repository))
             .collect()
     }

@@ -29,6 +29,12 @@ pub struct Call {
     pub in_loop: bool,
     /// Nothing uses its result, so it is there to declare something.
     pub is_statement: bool,
+    /// Its statement has nothing else.
+    pub is_whole_statement: bool,
+    /// Running it made a target.
+    pub declares: bool,
+    /// Those of the macro that it calls.
+    pub parameters: Vec<String>,
     pub span: Range<usize>,
     pub line: usize,
 }
@@ -83,6 +89,9 @@ pub fn calls_in(statement: &Statement, tree: &AstModule) -> Vec<Call> {
                         has_splat: false,
                         in_loop: context.in_loop,
                         is_statement: context.is_statement,
+                        is_whole_statement: statement.range(expression.span) == statement.extent(),
+                        declares: false,
+                        parameters: Vec::new(),
                         span: statement.range(expression.span),
                         line: statement.origin.line
                             + tree.codemap().find_line(expression.span.begin()),

@@ -37,17 +37,20 @@ pub struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// In order. `None` if the package's files are not at hand, or are a whole system's.
-    pub fn run(&self) -> Option<Vec<String>> {
+    /// What it takes, in order, and what it excludes. `None` if the package's files are not at hand, or are a whole system's.
+    pub fn run(&self) -> Option<(Vec<String>, Vec<String>)> {
         let top = self
             .surroundings
             .root(&self.package.repository)?
             .join(&*self.package.path);
         let mut found = Vec::new();
         self.walk(&top, "", &mut found)?;
-        found.retain(|path| !self.exclude.iter().any(|pattern| matches(pattern, path)));
         found.sort();
-        Some(found)
+        Some(
+            found
+                .into_iter()
+                .partition(|path| !self.exclude.iter().any(|pattern| matches(pattern, path))),
+        )
     }
 
     fn walk(&self, top: &Path, prefix: &str, found: &mut Vec<String>) -> Option<()> {

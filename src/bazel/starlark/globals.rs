@@ -11,9 +11,11 @@ use starlark::starlark_module;
 use starlark::syntax::{AstModule, Dialect};
 use starlark::values::Value;
 use starlark::values::dict::DictRef;
+use starlark::values::list::UnpackList;
 use starlark::values::none::NoneType;
 
 use super::convert::{text_of, to_values};
+use super::depset::Depset;
 use super::label_value::{LabelValue, resolve};
 use super::opaque::{Opaque, Select};
 use super::record::Recorder;
@@ -23,7 +25,7 @@ use super::{Kind, RuleClass, Values, package_functions};
 use crate::label::Label;
 
 /// Those of prelude.bzl that Bazel itself has. The others stand in for skylib's.
-const FROM_PRELUDE: [&str; 5] = ["attr", "depset", "macro", "module_extension", "provider"];
+const FROM_PRELUDE: [&str; 4] = ["attr", "macro", "module_extension", "provider"];
 const UNKNOWN_NATIVES: [&str; 5] = [
     "bazel_version",
     "module_name",
@@ -153,6 +155,15 @@ fn general(builder: &mut GlobalsBuilder) {
         left.bit_or(right, eval.heap())
     }
 
+    fn depset<'v>(
+        direct: Option<Value<'v>>,
+        order: Option<&str>,
+        transitive: Option<Value<'v>>,
+        eval: &mut Evaluator<'v, '_, '_>,
+    ) -> starlark::Result<Depset<'v>> {
+        Depset::new(direct, order, transitive, eval.heap())
+    }
+
     fn repository_rule<'v>(args: &Arguments<'v, '_>) -> anyhow::Result<RuleValue> {
         let _ = args;
         Ok(RuleValue::new(RuleClass::new("", Kind::Other, None)))
@@ -197,13 +208,32 @@ fn for_prelude(builder: &mut GlobalsBuilder) {
 
     /// Those of a function's parameters that have no default.
     fn required_parameters<'v>(function: Value<'v>) -> anyhow::Result<Vec<String>> {
-        let Some(parameters) = function.parameters_spec() else {
-            return Ok(Vec::new());
-        };
-        let text = parameters.parameters_str();
-        let required = text
-            .split(", ")
-            .filter(|name| !name.is_empty() && !name.contains(['*', '=', '/']));
-        Ok(required.map(str::to_owned).collect())
+        let all = parameters(function).into_iter();
+        Ok(all
+            .filter(|(_, has_default)| !has_default)
+            .map(|(name, _)| name)
+            .collect())
     }
+
+    fn takes(names: UnpackList<String>, eval: &mut Evaluator) -> anyhow::Result<NoneType> {
+        Recorder::of(eval)?.note_parameters(names.items, eval);
+        Ok(NoneType)
+    }
+}
+
+/// Those that can be given by name, each with whether it has a default.
+pub fn parameters(function: Value<'_>) -> Vec<(String, bool)> {
+    let Some(parameters) = function.parameters_spec() else {
+        return Vec::new();
+    };
+    let mut found = Vec::new();
+    for parameter in parameters
+        .parameters_str()
+        .split(", ")
+        .filter(|text| !text.is_empty() && !text.contains(['*', '/']))
+    {
+        let (name, default) = parameter.split_once('=').unwrap_or((parameter, ""));
+        found.push((name.trim().to_owned(), !default.is_empty()));
+    }
+    found
 }

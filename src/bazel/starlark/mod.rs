@@ -4,6 +4,7 @@
 
 mod calls;
 mod convert;
+mod depset;
 mod glob;
 mod globals;
 mod known;
@@ -44,6 +45,10 @@ pub trait Surroundings: Sync {
     /// An argument of `repo()` in REPO.bazel.
     fn repository_default(&self, _repository: &Repository, _name: &str) -> Option<&Values> {
         None
+    }
+    /// Whether a BUILD file of the workspace can write a label of this repository.
+    fn has_name_for(&self, _repository: &Repository) -> bool {
+        true
     }
     fn modules(&self) -> &Modules;
     fn gaps(&self) -> &Gaps;

@@ -102,7 +102,7 @@ pub fn prepare(surroundings: &dyn Surroundings, load: &Load, loading: &mut Vec<L
     });
 }
 
-fn read(surroundings: &dyn Surroundings, file: &Label, path: &Path) -> Option<Program> {
+pub fn read(surroundings: &dyn Surroundings, file: &Label, path: &Path) -> Option<Program> {
     // A repository rule or a configure script may be yet to write it.
     if !path.exists() {
         return None;

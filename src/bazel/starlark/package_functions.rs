@@ -15,7 +15,13 @@ use super::record::{Recorder, attributes};
 use super::{Declaration, Purpose, Values};
 
 /// Macros read these from `existing_rule` without asking whether they were set.
-const LISTS: [&str; 8] = [
+const FLAGS: [&str; 3] = ["alwayslink", "linkshared", "linkstatic"];
+const LISTS: [&str; 13] = [
+    "copts",
+    "defines",
+    "includes",
+    "linkopts",
+    "textual_hdrs",
     "data",
     "deps",
     "features",
@@ -182,9 +188,14 @@ fn search<'v>(
         wanted,
     };
     let heap = evaluator.heap();
-    let Some(paths) = search.run() else {
+    let Some((paths, excluded)) = search.run() else {
         return Ok(heap.alloc(Opaque::unknown()));
     };
+    recorder
+        .evaluation
+        .borrow_mut()
+        .excluded_files
+        .extend(excluded);
     if include.is_plain() && exclude.is_plain() {
         return Ok(heap.alloc(paths));
     }
@@ -206,6 +217,9 @@ fn describe<'v>(
     }
     for (name, values) in &declaration.attributes {
         entries.push((name, from_values(values, heap)?));
+    }
+    for name in FLAGS {
+        entries.push((name, Value::new_bool(declaration.text(name) == Some("1"))));
     }
     let is_testonly = declaration
         .text("testonly")

@@ -4,8 +4,8 @@ globals.rs supplies the few functions that Bazel does not have.
 """
 
 def _schema(empty, is_output = False):
-    def make(default = empty, **_kwargs):
-        return struct(default = default, is_output = is_output)
+    def make(default = empty, configurable = True, **_kwargs):
+        return struct(default = default, is_output = is_output, is_configurable = configurable)
 
     return make
 
@@ -26,11 +26,6 @@ attr = struct(
     string_list = _schema([]),
     string_list_dict = _schema({}),
 )
-
-def depset(direct = None, order = None, transitive = None):
-    members = [member for inner in transitive or [] for member in inner.to_list()]
-    members += list(direct or [])
-    return struct(order = order, to_list = lambda: list({member: None for member in members}))
 
 def provider(*_args, init = None, **_kwargs):
     def make(*args, **kwargs):
@@ -57,6 +52,12 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
             defaults[name] = schema.default
 
     def call(name, visibility = None, **kwargs):
+        takes(attrs.keys())
+        for key in kwargs:
+            if key not in attrs and not inherit_attrs:
+                fail("the macro has no attribute " + key)
+            if type(kwargs[key]) == "select" and attrs.get(key) and not attrs[key].is_configurable:
+                fail(key + " is not configurable")
         caller = running_macro()
         if caller:
             visibility = (visibility or []) + _own_package(caller)

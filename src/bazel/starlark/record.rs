@@ -67,6 +67,8 @@ pub struct Evaluation {
     /// The arguments of `package()`.
     pub defaults: Option<Attributes>,
     pub exported_files: Values,
+    /// The files that a `glob()` matched and then excluded.
+    pub excluded_files: Vec<String>,
     /// The `.bzl` files that it loads itself.
     pub loads: Vec<Label>,
     /// Something that could not be read or run may have declared more.
@@ -154,6 +156,9 @@ impl<'a> Recorder<'a> {
     pub fn add(&self, declaration: Declaration) {
         self.surroundings.learn(&declaration);
         let mut evaluation = self.evaluation.borrow_mut();
+        if let Some(position) = declaration.call {
+            evaluation.calls[position].declares = true;
+        }
         let name = declaration.text("name");
         evaluation.may_hold_more |= name.is_none() || declaration.basis != Basis::Evaluated;
         if let Some(name) = name {
@@ -185,6 +190,15 @@ impl<'a> Recorder<'a> {
         evaluation.may_set_defaults |= stands_alone && evaluation.declarations.is_empty();
         evaluation.may_hold_more |=
             stands_alone || keywords.any(|keyword| matches!(keyword, "srcs" | "hdrs" | "deps"));
+    }
+
+    /// Notes the attributes of a symbolic macro that the BUILD file itself calls.
+    pub fn note_parameters(&self, names: Vec<String>, evaluator: &Evaluator<'_, '_, '_>) {
+        if let (Some(call), stack) = self.call_stack(evaluator)
+            && stack.is_empty()
+        {
+            self.evaluation.borrow_mut().calls[call].parameters = names;
+        }
     }
 
     /// The expression in the BUILD file that is being worked out, unless that is a whole macro's call.

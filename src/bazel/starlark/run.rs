@@ -12,14 +12,14 @@ use starlark_syntax::syntax::ast::StmtP;
 use starlark_syntax::syntax::top_level_stmts::top_level_stmts;
 
 use super::calls::calls_in;
-use super::globals::{GLOBALS, OPERATORS};
+use super::globals::{GLOBALS, OPERATORS, parameters};
 use super::limits::{self, Meter, on_deep_stack};
 use super::modules::{self, Library};
 use super::opaque::Opaque;
 use super::record::Recorder;
 use super::statements::{FilePoint, Statement, assigned_names, free_names, length, split};
 use super::{Attributes, Basis, Declaration, Evaluation, Purpose, RuleClass, Surroundings, Values};
-use crate::label::Label;
+use crate::label::{Label, Package};
 
 /// How many of a statement's functions may fail before it is given up.
 const MAX_RETRIES: usize = 4;
@@ -99,7 +99,10 @@ pub fn evaluate(
     on_deep_stack(|| {
         let _meter = Meter::start(file.as_source().to_string());
         let recorder = Recorder::new(surroundings, file, purpose);
-        let program = Program::parse(surroundings, file, text);
+        let mut program = Program::parse(surroundings, file, text);
+        if purpose == Purpose::Package {
+            program.steps.splice(..0, prelude_loads(surroundings, file));
+        }
         Module::with_temp_heap(|module| run(&recorder, &module, program));
         let names = recorder.names.into_inner();
         let mut evaluation = recorder.evaluation.into_inner();
@@ -118,6 +121,25 @@ pub fn evaluate(
         }
         evaluation
     })
+}
+
+/// What a repository's `prelude_bazel` loads for each of its BUILD files.
+fn prelude_loads(surroundings: &dyn Surroundings, file: &Label) -> Vec<TopLevel> {
+    let prelude =
+        Package::new(&file.package.repository, "tools/build_rules").target("prelude_bazel");
+    let Some(path) = surroundings
+        .root(&file.package.repository)
+        .map(|root| root.join(prelude.as_source().path))
+    else {
+        return Vec::new();
+    };
+    let program = modules::read(surroundings, &prelude, &path);
+    program
+        .iter()
+        .flat_map(Program::loads)
+        .cloned()
+        .map(TopLevel::Load)
+        .collect()
 }
 
 /// Runs a `.bzl` file whose loads have been prepared.
@@ -249,7 +271,18 @@ impl<'v> Runner<'v, '_, '_> {
             let mut evaluation = self.recorder.evaluation.borrow_mut();
             let firsts = (evaluation.calls.len(), evaluation.declarations.len());
             if !is_library {
-                evaluation.calls.extend(calls_in(statement, &tree));
+                for mut call in calls_in(statement, &tree) {
+                    call.parameters =
+                        self.module
+                            .get(&call.function)
+                            .map_or_else(Vec::new, |function| {
+                                parameters(function)
+                                    .into_iter()
+                                    .map(|(name, _)| name)
+                                    .collect()
+                            });
+                    evaluation.calls.push(call);
+                }
             }
             firsts
         };

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::{Captures, Regex};
 use starlark::codemap::{CodeMap, FileSpan, Span};
 use starlark::syntax::{AstModule, Dialect};
 use starlark_syntax::lexer::{Lexer, Token};
@@ -78,6 +80,10 @@ impl Statement {
         }
     }
 
+    pub fn extent(&self) -> Range<usize> {
+        self.origin.offset..self.origin.offset + self.text.len()
+    }
+
     /// A span of its tree, as a range of the whole file.
     pub fn range(&self, span: Span) -> Range<usize> {
         let offset = self.origin.offset;
@@ -90,7 +96,13 @@ pub fn split(file: &Label, text: &str) -> (Vec<Statement>, Option<String>) {
     let body = text.strip_prefix('\u{feff}').unwrap_or(text);
     let skipped = text.len() - body.len();
     // Bazel takes a tab between tokens, and the lexer does not.
-    let body = body.replace('\t', " ");
+    let body = without_default_keywords(body.replace('\t', " "));
+    if body.trim_end().contains('\r') && !body.contains('\n') {
+        return (
+            Vec::new(),
+            Some("its lines end in a carriage return alone".to_owned()),
+        );
+    }
     let lines = CodeMap::new(String::new(), body.clone());
     let (ranges, error) = ranges(&body, &lines);
     let mut statements = Vec::new();
@@ -107,6 +119,21 @@ pub fn split(file: &Label, text: &str) -> (Vec<Statement>, Option<String>) {
         });
     }
     (statements, error)
+}
+
+/// Bazel takes `d.get(key, default = x)`, and the evaluator wants `x` by position. Every offset stays.
+fn without_default_keywords(text: String) -> String {
+    static CALL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(\.(?:get|pop|setdefault)\([^,()]*,\s*)(default *=)([^=])")
+            .expect("a valid pattern")
+    });
+    if !text.contains("default") {
+        return text;
+    }
+    CALL.replace_all(&text, |found: &Captures<'_>| {
+        format!("{}{}{}", &found[1], " ".repeat(found[2].len()), &found[3])
+    })
+    .into_owned()
 }
 
 fn ranges(text: &str, lines: &CodeMap) -> (Vec<Range<usize>>, Option<String>) {
@@ -135,6 +162,14 @@ fn ranges(text: &str, lines: &CodeMap) -> (Vec<Range<usize>>, Option<String>) {
             Token::Indent => indents += 1,
             Token::Dedent => indents -= 1,
             Token::Newline => is_at_start = true,
+            // Only a function can go on after one.
+            Token::Semicolon
+                if ranges
+                    .last()
+                    .is_some_and(|last| !text[last.start..].starts_with("def ")) =>
+            {
+                is_at_start = true
+            }
             _ if is_at_start && indents == 0 => {
                 ranges.push(start..end);
                 (nesting, is_at_start) = (Nesting::default(), false);

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use crate::label::Label;
+
 /// One arm of a `select()`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Branch {
@@ -33,6 +35,12 @@ impl Branch {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     Branch(Branch),
+    /// A `label_flag` has this value.
+    Flag {
+        flag: Label,
+        value: Label,
+        is_default: bool,
+    },
     /// A function that could not be read, such as `if_cuda`, may or may not pass this argument on.
     Function {
         name: Arc<str>,
@@ -62,7 +70,7 @@ impl Guard {
     pub fn branch(&self) -> Option<&Branch> {
         match &self.condition {
             Condition::Branch(branch) => Some(branch),
-            Condition::Function { .. } => None,
+            _ => None,
         }
     }
 
@@ -72,7 +80,7 @@ impl Guard {
             (Some(call), _) if matches!(&*call.function, "select" | "selects.with_or") => None,
             (Some(call), _) => Some(&call.function),
             (None, Condition::Function { name, .. }) => Some(name),
-            (None, Condition::Branch(_)) => None,
+            (None, _) => None,
         }
     }
 

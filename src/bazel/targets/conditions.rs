@@ -70,6 +70,29 @@ impl Targets<'_> {
         .condition(label)
     }
 
+    /// The conditions of a guard's other arms that must not hold with its own, since Bazel could then choose neither.
+    pub fn clashing(&self, package: &Package, guard: &Guard) -> Vec<Requirement> {
+        let mut reader = ConditionReader {
+            targets: self,
+            lookups: 0,
+        };
+        let mut clashing = Vec::new();
+        for branch in guard
+            .layers()
+            .filter_map(Guard::branch)
+            .filter(|branch| !branch.is_default())
+        {
+            let own = reader.written(package, branch.condition());
+            clashing.extend(
+                branch
+                    .others()
+                    .map(|text| reader.written(package, text))
+                    .filter(|other| !own.specialises(other)),
+            );
+        }
+        clashing
+    }
+
     /// For a guard without those around it.
     pub fn layer_requirement(&self, package: &Package, guard: &Guard) -> Requirement {
         ConditionReader {
@@ -98,6 +121,18 @@ impl ConditionReader<'_> {
     fn layer(&mut self, package: &Package, guard: &Guard) -> Requirement {
         match &guard.condition {
             Condition::Branch(branch) => self.branch(package, branch),
+            Condition::Flag {
+                flag,
+                value,
+                is_default,
+            } => Requirement::Option {
+                wanted: Setting::new(&flag.to_string(), &value.to_string()),
+                default: Some(if *is_default {
+                    value.to_string()
+                } else {
+                    String::new()
+                }),
+            },
             Condition::Function { name, argument } => Requirement::Passed {
                 function: name.clone(),
                 argument: *argument,

@@ -93,8 +93,12 @@ impl Targets<'_> {
             let outputs = rule.outputs();
             let mut made: Vec<_> = outputs
                 .texts()
-                .filter(|name| first_stem(name) == stem && FileKind::of(name) == FileKind::Compiled)
+                .filter(|name| FileKind::of(name) == FileKind::Compiled)
                 .collect();
+            // With one source in and one out, the names do not matter.
+            if made.len() > 1 || self.sources(rule) != [input.as_source()] {
+                made.retain(|name| first_stem(name) == stem);
+            }
             // A plugin writes a service's stubs, and not the messages.
             if outputs.items.is_empty() && rule.attribute("plugin").items.is_empty() {
                 made.push(&rule.label.name);

@@ -1,11 +1,12 @@
 //! Edges between targets, and paths along them.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use super::{Target, Targets};
-use crate::bazel::starlark::{Guard, Kind};
+use crate::bazel::starlark::{Condition, Guard, Kind};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package};
 
@@ -69,8 +70,47 @@ impl Targets<'_> {
                     }
                 }
             }
+            if &*target.declaration.rule.name == "label_flag" {
+                edges.extend(self.flag_edges(target));
+            }
             edges
         })
+    }
+
+    /// A `label_flag` is an alias of its default, or of whatever an rc file sets it to.
+    fn flag_edges(&self, flag: &Target) -> Vec<Edge> {
+        let mut values: Vec<_> = self
+            .labels(flag, "build_setting_default")
+            .into_iter()
+            .map(|(value, _)| value)
+            .collect();
+        for text in self.workspace.bazelrc.values_of(&flag.label.to_string()) {
+            if let Some(value) = self.workspace.label(text, &Package::default())
+                && !values.contains(&value)
+            {
+                values.push(value);
+            }
+        }
+        let mut edges = Vec::new();
+        for (position, value) in values.into_iter().enumerate() {
+            let condition = Condition::Flag {
+                flag: flag.label.clone(),
+                value: value.clone(),
+                is_default: position == 0,
+            };
+            let guard = Guard {
+                condition,
+                written: None,
+                outer: None,
+            };
+            edges.push(Edge {
+                from: flag.label.clone(),
+                to: value,
+                attribute: "actual",
+                guard: Some(Arc::new(guard)),
+            });
+        }
+        edges
     }
 
     /// A shortest path over the edges that `follows` accepts. It is empty if both ends are the
@@ -110,6 +150,84 @@ impl Targets<'_> {
         }
         path.reverse();
         Some(path)
+    }
+
+    /// A target, and all that the edges that `follows` accepts lead to from it.
+    pub fn closure(&self, from: &Label, follows: impl Fn(&Edge) -> bool) -> BTreeSet<Label> {
+        let mut reached = BTreeSet::from([from.clone()]);
+        let mut level = vec![from.clone()];
+        while !level.is_empty() {
+            self.loader
+                .preload(level.iter().map(|label| &label.package));
+            for target in std::mem::take(&mut level)
+                .iter()
+                .filter_map(|label| self.get(label))
+            {
+                for edge in self.edges_of(&target) {
+                    if !reached.contains(&edge.to) && follows(edge) {
+                        reached.insert(edge.to.clone());
+                        level.push(edge.to.clone());
+                    }
+                }
+            }
+        }
+        reached
+    }
+
+    /// A target, and all in the checkout that may link it. The first call evaluates every package.
+    pub fn dependents(&self, label: &Label) -> BTreeSet<Label> {
+        let users = self.users.get_or_init(|| self.read_users());
+        let mut reached = BTreeSet::from([label.clone()]);
+        let mut pending = vec![label];
+        while let Some(next) = pending.pop() {
+            pending.extend(
+                users
+                    .get(next)
+                    .into_iter()
+                    .flatten()
+                    .filter(|user| reached.insert((*user).clone())),
+            );
+        }
+        reached
+    }
+
+    /// Those of the dependents that are linked into a file of their own, or may be.
+    pub fn programs_with(&self, label: &Label) -> BTreeSet<Label> {
+        let mut all = self.dependents(label);
+        all.retain(|dependent| {
+            self.kind(dependent).is_some_and(|kind| {
+                matches!(
+                    kind,
+                    Kind::Binary | Kind::Test | Kind::SharedLibrary | Kind::Unknown
+                )
+            })
+        });
+        all
+    }
+
+    fn read_users(&self) -> HashMap<Label, Vec<Label>> {
+        let _phase = tracing::debug_span!("all packages").entered();
+        let repositories = &self.workspace.repositories;
+        let own = repositories
+            .with_code()
+            .filter(|repository| repositories.is_in_checkout(repository));
+        let packages: Vec<_> = own
+            .flat_map(|repository| self.all_packages(repository))
+            .collect();
+        let mut users = HashMap::<_, Vec<_>>::default();
+        for target in self
+            .in_packages(&packages)
+            .iter()
+            .filter(|target| target.kind != Kind::Other)
+        {
+            for edge in self.edges_of(target).iter().filter(|edge| edge.can_link()) {
+                users
+                    .entry(edge.to.clone())
+                    .or_default()
+                    .push(edge.from.clone());
+            }
+        }
+        users
     }
 
     /// A path that puts `to` into a link of `from`, without conditions if there is one.

@@ -16,9 +16,10 @@ mod target;
 mod visibility;
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
-use self::package::PackageTargets;
+pub use self::package::PackageTargets;
 pub use conditions::Requirement;
 pub use graph::Edge;
 pub use setup::Setup;
@@ -27,7 +28,7 @@ pub use target::Target;
 use self::decoder::OutputDecoder;
 use self::loader::PackageLoader;
 use super::starlark::{Item, Kind};
-use super::{Place, Workspace};
+use super::{Place, Workspace, modified};
 use crate::label::{Label, Package, Repository};
 
 const OPTION_ATTRIBUTES: [&str; 6] = [
@@ -53,6 +54,8 @@ pub struct Targets<'a> {
     pub workspace: &'a Workspace,
     loader: PackageLoader<'a>,
     decoder: OutputDecoder,
+    /// For each target, those that list it.
+    users: OnceLock<foldhash::HashMap<Label, Vec<Label>>>,
 }
 
 impl<'a> Targets<'a> {
@@ -61,6 +64,7 @@ impl<'a> Targets<'a> {
             workspace,
             loader: PackageLoader::new(workspace),
             decoder: OutputDecoder::default(),
+            users: OnceLock::new(),
         }
     }
 
@@ -162,6 +166,39 @@ impl<'a> Targets<'a> {
             }
         }
         self.workspace.bazelrc.line_with(word)
+    }
+
+    /// When a BUILD file, a `.bzl` file or a source of the checkout that goes into a target was last written.
+    pub fn last_change(&self, label: &Label) -> Option<SystemTime> {
+        let mut files = BTreeSet::new();
+        for member in self.closure(label, Edge::can_link) {
+            if self
+                .workspace
+                .repositories
+                .is_in_checkout(&member.package.repository)
+                && let Some(target) = self.get(&member)
+            {
+                let macros = target
+                    .declaration
+                    .stack
+                    .iter()
+                    .map(|frame| frame.file.as_source());
+                let loaded = self
+                    .package(&member.package)
+                    .into_iter()
+                    .flat_map(|package| package.loads.clone());
+                let sources = macros
+                    .chain(loaded.map(|file| file.as_source()))
+                    .chain(self.sources(&target));
+                files.extend(sources.filter_map(|file| self.workspace.disk_path(&file)));
+                files.insert(target.file.path.clone());
+            }
+        }
+        files
+            .iter()
+            .filter(|path| self.workspace.owns(path))
+            .filter_map(|path| modified(path))
+            .max()
     }
 
     pub fn in_package(&self, package: &Package) -> Vec<Arc<Target>> {

@@ -168,20 +168,38 @@ impl Targets<'_> {
         })
     }
 
-    /// The sources that a target lists by name and that would give an object with this stem.
+    /// The files that a target compiles, itself or through a filegroup, under any condition.
+    pub fn sources(&self, target: &Target) -> Vec<SourcePath> {
+        self.sources_named(target, "", MAX_FILEGROUP_NESTING)
+    }
+
+    /// Those that would give an object with this stem.
     pub fn sources_with_stem(&self, target: &Target, stem: &str) -> Vec<SourcePath> {
-        let named = target
-            .attribute("srcs")
-            .texts()
-            .filter(|text| text.contains(stem));
-        let sources = named
-            .filter_map(|text| self.label_in(target, text))
-            .map(|label| label.as_source());
+        let mut sources = self.sources_named(target, stem, MAX_FILEGROUP_NESTING);
+        sources.retain(|source| source.path.file_stem().is_some_and(|own| own == stem));
         sources
-            .filter(|source| {
-                source.is_compiled() && source.path.file_stem().is_some_and(|own| own == stem)
-            })
-            .collect()
+    }
+
+    fn sources_named(&self, target: &Target, word: &str, depth: usize) -> Vec<SourcePath> {
+        let mut sources = Vec::new();
+        for text in target.attribute("srcs").texts() {
+            match FileKind::of(text) {
+                FileKind::Compiled if text.contains(word) => {
+                    sources.extend(self.label_in(target, text).map(|label| label.as_source()))
+                }
+                FileKind::Other if depth > 0 => {
+                    if let Some(group) = self
+                        .label_in(target, text)
+                        .and_then(|label| self.get(&label))
+                        && is_group(&group)
+                    {
+                        sources.extend(self.sources_named(&group, word, depth - 1));
+                    }
+                }
+                _ => {}
+            }
+        }
+        sources
     }
 }
 

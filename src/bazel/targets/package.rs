@@ -14,8 +14,11 @@ use crate::label::{Label, Package};
 #[derive(Debug)]
 pub struct PackageTargets {
     pub targets: BTreeMap<String, Arc<Target>>,
+    pub file: Arc<BuildFile>,
     pub calls: Vec<Call>,
     pub exported_files: Values,
+    /// The files that a `glob()` matched and then excluded.
+    pub excluded_files: Vec<String>,
     /// The `.bzl` files that its BUILD file loads.
     pub loads: Vec<Label>,
     /// Nothing that could not be read or run may have declared more.
@@ -76,8 +79,10 @@ impl PackageTargets {
         }
         Some(Self {
             targets,
+            file,
             calls: evaluation.calls,
             exported_files: evaluation.exported_files,
+            excluded_files: evaluation.excluded_files,
             loads: evaluation.loads,
             is_complete: !evaluation.may_hold_more,
             errors: evaluation.errors,

@@ -28,6 +28,7 @@ pub struct Setup<'a> {
     targets: &'a Targets<'a>,
     /// Where the build read other rc files than the workspace's.
     own_rc: Option<Bazelrc>,
+    /// The command whose configs may be advised.
     verb: Verb,
     options: Options,
     /// All of the build's flags are known.
@@ -43,7 +44,7 @@ pub struct Setup<'a> {
 }
 
 impl<'a> Setup<'a> {
-    /// `system` is what the linker suggests, for a configuration whose name does not tell.
+    /// `verb` is a guess, for a build that is not on record. `system` is what the linker suggests, for a configuration whose name does not tell.
     pub fn new(
         targets: &'a Targets<'a>,
         flags: &[String],
@@ -69,9 +70,10 @@ impl<'a> Setup<'a> {
         let mut setup = Self {
             targets,
             own_rc,
-            verb,
+            verb: invocation.map_or(Verb::Build, Invocation::verb),
             options,
-            is_complete: (invocation.is_some() || !flags.is_empty()) && !is_transitioned,
+            is_complete: (invocation.is_some() || (!flags.is_empty() && verb == Verb::Build))
+                && !is_transitioned,
             shown: BTreeSet::new(),
             seen: Vec::new(),
             system: system.map(str::to_owned),
@@ -229,7 +231,10 @@ impl<'a> Setup<'a> {
         if wanted.is_repeated() {
             return Some(given.any(|own| own.value == wanted.value));
         }
-        Some(wanted.has_value(given.next().map(|own| own.value.as_str()).or(default)?))
+        Some(wanted.has_value(
+            given.next().map(|own| own.value.as_str()).or(default)?,
+            default,
+        ))
     }
 
     /// A flag of the main repository may be given under that repository's name.
@@ -350,6 +355,9 @@ fn other_value(setting: &Setting, default: Option<&str>) -> Option<Setting> {
     let is_number = setting.value.len() == 1;
     let value = match as_boolean(&setting.value) {
         _ if setting.is_repeated() => return None,
+        _ if setting.is_text(default) && !setting.is_define() => {
+            default.filter(|default| *default != setting.value)?
+        }
         Some(true) => {
             if is_number {
                 "0"

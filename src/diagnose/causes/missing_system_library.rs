@@ -98,6 +98,11 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     }
     let dependent = facts.dependent(question);
     if let Some(dependent) = dependent {
+        if let Some(module) = facts.module_for(flag) {
+            proposal.advise(format!(
+                "add the library of {module} to the deps of {dependent}"
+            ));
+        }
         proposal.remedies.extend(
             libraries
                 .iter()

@@ -28,7 +28,7 @@ mod signature_mismatch;
 mod template_not_instantiated;
 pub mod unknown;
 
-pub use self::edges::Planner;
+pub use self::edges::{Planner, around_seam};
 pub use self::missing_input::propose as about_inputs;
 use super::facts::{Facts, Question};
 use super::proposal::Proposal;

@@ -184,7 +184,7 @@ impl<'a> Facts<'a> {
         // Each platform may have its own file of one name.
         let possible: BTreeSet<_> = items
             .iter()
-            .filter(|item| !self.is_off(user, item))
+            .filter(|item| !self.is_off(&user.label, item.guard.as_ref()))
             .map(|item| item.text.clone())
             .collect();
         items.retain(|item| possible.contains(&item.text));
@@ -196,10 +196,14 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn is_off(&self, owner: &Target, item: &Item) -> bool {
-        item.guard.as_ref().is_some_and(|guard| {
-            self.setup().holds(&self.requirement(&owner.label, guard)) == Some(false)
-        })
+    /// By the flags that are known and the defaults of the rest.
+    pub fn is_off(&self, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
+        guard
+            .is_some_and(|guard| self.setup().holds(&self.requirement(owner, guard)) == Some(false))
+    }
+
+    pub fn is_edge_off(&self, edge: &Edge) -> bool {
+        self.is_off(&edge.from, edge.guard.as_ref())
     }
 }
 

@@ -25,20 +25,8 @@ impl Facts<'_> {
         sources: &[SourcePath],
     ) -> Vec<Provider> {
         let targets = self.targets;
-        let deps: Vec<_> = targets
-            .edges(&target.label)
-            .into_iter()
-            .map(|edge| edge.to)
-            .collect();
-        let text: String = sources
-            .iter()
-            .filter_map(|file| self.finder.index.sources.text(file))
-            .collect();
-        let mut frameworks = FRAMEWORKS.to_vec();
-        frameworks.retain(|(word, _)| {
-            text.contains(&format!("{word}/")) || deps.iter().any(|dep| dep.name.contains(word))
-        });
-
+        let deps = self.deps_of(&target.label);
+        let frameworks = self.frameworks(sources, &deps);
         let mut mains = question.candidates.providers.clone();
         mains.retain(|provider| targets.kind(&provider.target) == Some(Kind::Library));
         let mut unbuilt = self.libraries_with_main(&deps);
@@ -73,6 +61,57 @@ impl Facts<'_> {
         mains
     }
 
+    fn deps_of(&self, label: &Label) -> Vec<Label> {
+        self.targets
+            .edges(label)
+            .into_iter()
+            .map(|edge| edge.to)
+            .collect()
+    }
+
+    /// Those that a test includes, or failing that, those that it depends on.
+    fn frameworks(
+        &self,
+        sources: &[SourcePath],
+        deps: &[Label],
+    ) -> Vec<(&'static str, &'static str)> {
+        let text: String = sources
+            .iter()
+            .filter_map(|file| self.finder.index.sources.text(file))
+            .collect();
+        let mut frameworks = FRAMEWORKS.to_vec();
+        frameworks.retain(|(word, _)| text.contains(&format!("{word}/")));
+        if frameworks.is_empty() {
+            frameworks.extend(
+                FRAMEWORKS
+                    .iter()
+                    .filter(|(word, _)| deps.iter().any(|dep| dep.name.contains(word))),
+            );
+        }
+        frameworks
+    }
+
+    /// Whether a library is the `main` of the one framework that a test uses: it lies beside one of the
+    /// test's deps, and has that framework's name for it or depends on that dep and is named after it.
+    pub fn is_own_main(&self, test: &Label, main: &Label) -> bool {
+        let Some(target) = self.targets.get(test) else {
+            return false;
+        };
+        let deps = self.deps_of(test);
+        let frameworks = self.frameworks(&self.targets.sources(&target), &deps);
+        let mut beside = deps.iter().filter(|dep| dep.package == main.package);
+        if frameworks.is_empty() {
+            return beside
+                .any(|dep| main.name.starts_with(&*dep.name) && self.deps_of(main).contains(dep));
+        }
+        frameworks.iter().all(|(_, name)| *name == &*main.name)
+            && beside.any(|dep| {
+                frameworks
+                    .iter()
+                    .any(|(word, _)| dep.to_string().contains(word))
+            })
+    }
+
     fn libraries_with_main(&self, deps: &[Label]) -> Vec<Label> {
         let mut packages: BTreeSet<_> = deps.iter().map(|dep| dep.package.clone()).collect();
         packages.extend(
@@ -92,16 +131,15 @@ impl Facts<'_> {
     }
 
     fn defines_main(&self, library: &Target) -> bool {
-        let files = self
-            .targets
-            .labels(library, "srcs")
-            .into_iter()
-            .map(|(file, _)| file.as_source());
-        files.filter(SourcePath::is_compiled).any(|file| {
-            self.outline(&file)
-                .entities
-                .iter()
-                .any(|entity| entity.is_definition && entity.is_named(&["main"]))
+        self.targets.sources(library).iter().any(|file| {
+            // Under `#ifdef`, two heads may share one body, which no parser reads.
+            let text = self.finder.index.sources.text(file);
+            text.is_some_and(|text| text.contains("int main("))
+                || self
+                    .outline(file)
+                    .entities
+                    .iter()
+                    .any(|entity| entity.is_definition && entity.is_named(&["main"]))
         })
     }
 

@@ -1,6 +1,7 @@
 //! All that is known around one failure. A cause asks, and whatever has to be read for the answer is read here, once.
 
 mod conditions;
+mod fitness;
 mod header_code;
 mod mains;
 mod near;
@@ -8,6 +9,7 @@ mod options;
 mod paths;
 mod question;
 mod ranking;
+mod seams;
 mod search;
 mod shared_objects;
 mod sites;
@@ -17,9 +19,11 @@ mod users;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+pub use self::fitness::names_double;
 pub use self::near::Near;
 pub use self::paths::Standing;
 pub use self::question::Question;
+pub use self::seams::Newcomers;
 use self::shared_objects::SharedObjects;
 use self::system::LibraryCopies;
 use crate::bazel::starlark::Guard;
@@ -29,7 +33,7 @@ use crate::failure::{Failure, Weight};
 use crate::label::{Label, SourcePath};
 use crate::link::LinkInput;
 use crate::providers::{Finder, Index, Presence, Provider, Sighting};
-use crate::source::{Entity, Outline};
+use crate::source::{Entity, Outline, Reach};
 use crate::symbol::Symbol;
 
 pub struct Facts<'a> {
@@ -71,6 +75,13 @@ impl<'a> Facts<'a> {
 
     pub fn has_checkout(&self) -> bool {
         self.workspace().root.is_some()
+    }
+
+    pub fn has_repository(&self, label: &Label) -> bool {
+        self.workspace()
+            .repositories
+            .root(&label.package.repository)
+            .is_some()
     }
 
     pub fn has_outputs(&self) -> bool {
@@ -132,6 +143,25 @@ impl<'a> Facts<'a> {
 
     pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
         self.finder.index.sources.includes(file, header)
+    }
+
+    /// Whether another file includes this one, as a unity build does.
+    pub fn is_included(&self, file: &SourcePath) -> bool {
+        let Some(name) = file.path.file_name() else {
+            return false;
+        };
+        let naming = self
+            .finder
+            .index
+            .sources
+            .search(
+                Reach::Workspace,
+                &[vec![name.to_string_lossy().into_owned()]],
+            )
+            .concat();
+        naming
+            .iter()
+            .any(|other| other.file != *file && self.includes(&other.file, file))
     }
 
     /// The definition that a file gets from one of its headers.

@@ -5,16 +5,10 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::{Facts, Question};
-use crate::bazel::{Configuration, Edge, Place};
+use crate::bazel::{Edge, Place};
 use crate::failure::Use;
 use crate::label::{Label, SourcePath};
-use crate::link::Linker;
 use crate::providers::{Provider, Rejected, Rejection};
-
-const DOUBLES: [&str; 6] = ["fake", "mock", "stub", "dummy", "testing", "testutil"];
-const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
-const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
-const LINUX: [&str; 2] = ["linux", "android"];
 
 /// For a user and a provider, what of the user's needs that one meets.
 pub type Coverage<'a> = HashMap<(Label, Label), Covered<'a>>;
@@ -39,10 +33,12 @@ struct Faults {
     is_outside_link: bool,
     is_not_linkable: bool,
     is_for_other_platform: bool,
+    is_source_off: bool,
     forms_cycle: bool,
     is_test_double: bool,
     is_weak: bool,
-    may_not_exist: bool,
+    is_hidden: bool,
+    is_unknown: bool,
     /// No `select()` leads from the user to it.
     is_unrelated: bool,
     lacks_the_header: bool,
@@ -144,11 +140,16 @@ impl Facts<'_> {
         Faults {
             is_outside_link: !provider.is_in_link,
             is_not_linkable: targets.kind(label).is_some_and(|kind| !kind.is_linkable()),
-            is_for_other_platform: self.is_for_other_platform(provider),
+            is_for_other_platform: self.is_for_other_platform(provider)
+                || targets
+                    .get(label)
+                    .is_some_and(|target| self.may_be_incompatible(&target)),
+            is_source_off: self.is_off(label, provider.guard.as_ref()),
             forms_cycle: user.is_some_and(|user| self.cycle(user, label).is_some()),
-            is_test_double: targets.is_testonly(label) || has_word(&label.to_string(), &DOUBLES),
+            is_test_double: self.is_test_double(provider),
             is_weak: provider.is_weak,
-            may_not_exist: targets.get(label).is_none(),
+            is_hidden: user.is_some_and(|user| self.is_out_of_sight(user, label)),
+            is_unknown: targets.get(label).is_none_or(|target| target.is_guess()),
             is_unrelated: user
                 .is_none_or(|user| targets.path(user, label, Edge::can_link).is_none()),
             lacks_the_header,
@@ -157,51 +158,13 @@ impl Facts<'_> {
         }
     }
 
-    /// By the words in its label, its file's path, its constraints and the `#if`s around the definition.
-    fn is_for_other_platform(&self, provider: &Provider) -> bool {
-        let mut texts = vec![provider.target.to_string()];
-        texts.extend(provider.file().map(SourcePath::to_string));
-        if let Some(target) = self.targets.get(&provider.target) {
-            let constraints = &target.attribute("target_compatible_with").items;
-            texts.extend(
-                constraints
-                    .iter()
-                    .filter(|item| item.guard.is_none())
-                    .map(|item| item.text.to_string()),
-            );
-        }
-        texts.extend(
-            provider
-                .conditions
+    /// Whether nothing that passes it on is visible either.
+    fn is_out_of_sight(&self, user: &Label, provider: &Label) -> bool {
+        let targets = self.targets;
+        targets.is_visible(provider, &user.package) == Some(false)
+            && targets
+                .forwarders(provider, true)
                 .iter()
-                .filter(|test| !test.contains('!'))
-                .cloned(),
-        );
-        let text = texts.join(" ");
-        !has_word(&text, self.platform_words())
-            && [&WINDOWS[..], &APPLE, &LINUX]
-                .iter()
-                .any(|words| has_word(&text, words))
+                .all(|(label, _)| targets.is_visible(label, &user.package) == Some(false))
     }
-
-    fn platform_words(&self) -> &'static [&'static str] {
-        let linker = self.failure.linker;
-        let configuration = self
-            .failure
-            .configuration
-            .as_ref()
-            .map_or("", Configuration::name);
-        if linker == Some(Linker::Msvc) || has_word(configuration, &WINDOWS) {
-            &WINDOWS
-        } else if linker == Some(Linker::Apple) || has_word(configuration, &APPLE) {
-            &APPLE
-        } else {
-            &LINUX
-        }
-    }
-}
-
-fn has_word(text: &str, words: &[&str]) -> bool {
-    let mut own = text.split(|letter: char| !letter.is_ascii_alphanumeric());
-    own.any(|word| words.iter().any(|known| word.eq_ignore_ascii_case(known)))
 }

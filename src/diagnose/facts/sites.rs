@@ -1,10 +1,11 @@
 //! Where a target is written, and whether it can be edited there.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::Facts;
-use crate::bazel::Target;
-use crate::bazel::edit::{self, EditError};
+use crate::bazel::edit::{Draft, EditError, Effect};
+use crate::bazel::{PackageTargets, Target};
 use crate::diagnose::{Change, Edit, Finding, Obstacle, Site};
 use crate::label::Label;
 
@@ -66,75 +67,122 @@ impl Facts<'_> {
     }
 
     pub fn edit(&self, label: &Label, attribute: &'static str, change: Change) -> Edit {
-        let mut edit = Edit {
-            target: label.clone(),
-            subject: label.clone(),
+        let target = self.rule(label);
+        let obstacle = match target
+            .as_ref()
+            .and_then(|target| Some((target, target.call.as_ref()?)))
+        {
+            None => Some(Obstacle::NoCall),
+            Some((_, call)) if call.in_loop => Some(Obstacle::Loop),
+            Some((target, _)) if !self.workspace().owns(&target.file.path) => {
+                Some(Obstacle::Fetched)
+            }
+            Some(_) => None,
+        };
+        Edit {
+            target: target
+                .as_ref()
+                .map_or(label.clone(), |target| target.call_label()),
+            subject: target.map_or(label.clone(), |target| target.label.clone()),
             attribute,
-            has_command: !matches!(change, Change::AddUnder(..)),
+            // Without a checkout, the target's own name is the best guess at the call's.
+            has_command: obstacle == Some(Obstacle::NoCall)
+                && !matches!(change, Change::AddUnder(..)),
             change,
             site: self.site(label, attribute),
-            obstacle: Some(Obstacle::NoCall),
+            obstacle,
+            effect: Effect::default(),
+            new_text: None,
+        }
+    }
+
+    /// Tries a fix's edits on the text, each after those before it, and records what comes of them.
+    pub fn rehearse(&self, edits: &mut [Edit]) {
+        let packages: BTreeSet<_> = edits
+            .iter()
+            .map(|edit| edit.subject.package.clone())
+            .collect();
+        for package in &packages {
+            let Some(loaded) = self.targets.package(package) else {
+                continue;
+            };
+            let mut draft = Draft::new(self.workspace(), package, &loaded.file.text, &loaded.calls);
+            let mut own: Vec<_> = edits
+                .iter_mut()
+                .filter(|edit| edit.subject.package == *package)
+                .collect();
+            for edit in &mut own {
+                if matches!(edit.obstacle, None | Some(Obstacle::Fetched))
+                    && let Some(target) = self.targets.get(&edit.subject)
+                {
+                    self.try_edit(&mut draft, &target, &loaded, edit);
+                }
+            }
+            if own.iter().all(|edit| edit.obstacle.is_none())
+                && own.iter().any(|edit| !edit.has_command)
+                && let Some(last) = own.last_mut()
+            {
+                last.new_text = Some(draft.text().into());
+            }
+        }
+    }
+
+    fn try_edit(
+        &self,
+        draft: &mut Draft<'_>,
+        target: &Target,
+        package: &PackageTargets,
+        edit: &mut Edit,
+    ) {
+        let (Some(position), Some(call)) = (target.declaration.call, &target.call) else {
+            return;
         };
-        let Some(target) = self.rule(label) else {
-            return edit;
-        };
-        (edit.target, edit.subject) = (target.call_label(), target.label.clone());
-        edit.obstacle = self.obstacle(&target, &edit);
+        match draft.apply(position, &target.label, edit.attribute, &edit.change) {
+            Ok(effect) => {
+                // buildozer edits the first call that has the name.
+                let is_named = call.name.is_some()
+                    && package
+                        .calls
+                        .iter()
+                        .filter(|other| other.name == call.name)
+                        .count()
+                        == 1;
+                edit.has_command = edit.obstacle.is_none() && effect.is_plain && is_named;
+                edit.effect = effect;
+                edit.site = self.site(&target.label, edit.argument());
+            }
+            Err(error) => {
+                tracing::debug!(
+                    "cannot edit the {} of {}: {error}",
+                    edit.attribute,
+                    target.label
+                );
+                edit.obstacle = Some(match error {
+                    EditError::NoEffect
+                        if target.is_from_macro()
+                            && !matches!(edit.change, Change::AddUnder(..)) =>
+                    {
+                        Obstacle::Macro(call.function.clone())
+                    }
+                    EditError::SideEffects if target.is_from_macro() => {
+                        Obstacle::SideEffects(call.function.clone())
+                    }
+                    _ => Obstacle::Expression,
+                });
+            }
+        }
         // A source belongs with the others. Any other value may be for this target alone.
         let is_stuck = matches!(edit.obstacle, Some(Obstacle::Macro(_)));
-        if (is_stuck || attribute == "srcs")
+        if (is_stuck || edit.attribute == "srcs")
             && matches!(edit.change, Change::Add(_))
-            && let Some(list) = self.targets.list_behind(&target, attribute)
+            && let Some(list) = self.targets.list_behind(target, edit.attribute)
         {
-            edit.obstacle = Some(Obstacle::List(list.holder));
+            (edit.obstacle, edit.has_command) = (Some(Obstacle::List(list.holder)), false);
             edit.site = Some(Site {
                 path: self.workspace().shown(&list.file.path),
                 file: list.file,
                 span: list.span,
             });
-        }
-        edit.has_command &=
-            edit.obstacle.is_none() && target.call.as_ref().is_some_and(|call| call.name.is_some());
-        edit
-    }
-
-    fn obstacle(&self, target: &Target, edit: &Edit) -> Option<Obstacle> {
-        let (Some(call), Some(package)) =
-            (&target.call, self.targets.package(&target.label.package))
-        else {
-            return Some(Obstacle::NoCall);
-        };
-        if call.in_loop {
-            return Some(Obstacle::Loop);
-        }
-        if target.is_from_macro() || call.has_splat || matches!(edit.change, Change::AddUnder(..)) {
-            let rehearsal = edit::rehearse(
-                self.workspace(),
-                &target.file.text,
-                &package.calls,
-                call,
-                &target.label,
-                edit.attribute,
-                &edit.change,
-            );
-            match rehearsal.inspect_err(|refusal| {
-                tracing::debug!(
-                    "cannot edit the {} of {}: {refusal}",
-                    edit.attribute,
-                    target.label
-                )
-            }) {
-                Ok(()) => {}
-                Err(EditError::NoEffect) if target.is_from_macro() => {
-                    return Some(Obstacle::Macro(call.function.clone()));
-                }
-                Err(_) => return Some(Obstacle::Expression),
-            }
-        }
-        if self.workspace().owns(&target.file.path) {
-            None
-        } else {
-            Some(Obstacle::Fetched)
         }
     }
 

@@ -3,17 +3,21 @@
 mod claims;
 mod inputs;
 mod remedies;
+mod safety;
+
+use std::collections::BTreeSet;
 
 pub use self::claims::Objection;
 pub use self::inputs::{accept_inputs, hangs_on_unread_input};
 pub use self::remedies::add_remedy;
+pub use self::safety::{grant, judge_together};
 use super::facts::{Facts, Question};
 use super::key::FindingKey;
 use super::proposal::Proposal;
 use super::{Blamed, Cause, Finding};
 use crate::evidence::Assumption;
 use crate::failure::{Ending, Stage};
-use crate::providers::Provider;
+use crate::providers::{Provider, Rival};
 
 /// For a proposal about one symbol.
 pub fn vet(
@@ -63,6 +67,25 @@ fn accept_about_symbol(
             .chain(&question.ranking.rejected)
             .cloned(),
     );
+    let candidates = &question.candidates;
+    let owners = candidates
+        .uncompiled
+        .iter()
+        .flat_map(|written| &written.owner);
+    let definers: Vec<_> = candidates
+        .providers
+        .iter()
+        .map(|provider| &provider.target)
+        .chain(owners)
+        .collect();
+    if definers.len() > 1 || finding.providers.is_empty() {
+        finding
+            .definers
+            .extend(definers.into_iter().map(|target| Rival {
+                target: target.clone(),
+                name: question.symbol.short(),
+            }));
+    }
     finding
 }
 
@@ -96,6 +119,7 @@ pub fn accept(facts: &Facts<'_>, proposal: Proposal) -> Finding {
         symbols: proposal.symbols,
         providers: proposal.providers,
         rejected: Vec::new(),
+        definers: BTreeSet::new(),
         comparison: proposal.comparison,
         notes: proposal.notes,
         path: Vec::new(),

@@ -2,6 +2,7 @@
 
 mod entry_point;
 mod placement;
+mod seam;
 mod shared;
 mod switches;
 
@@ -11,6 +12,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use self::placement::Placement;
+pub use self::seam::around_seam;
 pub use self::switches::{describe_guard, turn_on};
 use crate::bazel::Edge;
 use crate::bazel::edit::Proviso;
@@ -101,6 +103,22 @@ impl<'a> Planner<'a> {
         }
         proposal.notes.clone_from(&first.notes);
         proposal.remedies.clone_from(&first.remedies);
+        if let Some(guard) = &providers[0].guard
+            && self.facts.may_leave_source_out(&providers[0])
+        {
+            proposal.note(
+                NoteKind::Condition,
+                format!(
+                    "{best} compiles the definition {}",
+                    describe_guard(self.facts, best, guard)
+                ),
+            );
+            proposal.remedies.extend(turn_on(
+                self.facts,
+                &[(best, guard)],
+                "compiles the definition; the edge is needed as well",
+            ));
+        }
         // Source alone does not show which twin a build compiles, and their facade supplies it whichever does.
         if let Some(facade) = &first.facade
             && !providers[0].is_built()

@@ -282,17 +282,10 @@ impl Planner<'_> {
                 format!("{provider} is not visible to {user}"),
             );
         }
-        let Some((remedy, to)) = first else { return };
-        if goes_round {
-            placement.note(NoteKind::Via, format!("{to} passes {provider} on"));
-        }
-        if let Some(edit) = remedy.edits.first()
-            && targets.is_visible(to, &edit.target.package).is_none()
+        if let Some((_, to)) = first
+            && goes_round
         {
-            placement.note(
-                NoteKind::Visibility,
-                format!("what could be read does not show whether {to} is visible here"),
-            );
+            placement.note(NoteKind::Via, format!("{to} passes {provider} on"));
         }
     }
 
@@ -324,6 +317,23 @@ impl Planner<'_> {
                 Change::Add(Value::Label(entry)),
             ));
         }
+        // Bazel refuses it beside another entry, and buildozer has to be told.
+        for target in targets
+            .get(provider)
+            .iter()
+            .filter(|target| target.has_own_visibility)
+        {
+            let mut entries = targets
+                .labels(target, "visibility")
+                .into_iter()
+                .map(|(entry, _)| entry);
+            if let Some(private) = entries.find(|entry| &*entry.package.path == "visibility") {
+                remedy.edits.push(
+                    self.facts
+                        .edit(provider, "visibility", Change::Remove(private)),
+                );
+            }
+        }
         remedy.kind = FixKind::WidenVisibility;
         remedy.text = format!(
             "make {provider} visible to {}, and {}",
@@ -334,7 +344,7 @@ impl Planner<'_> {
 
     fn offer_switches(&self, need: &Need<'_>, placement: &mut Placement) {
         let Need { user, provider, .. } = *need;
-        let (facts, targets) = (self.facts, self.facts.targets);
+        let facts = self.facts;
         let mut path = facts.link_path(user, provider);
         if path.is_none()
             && let Some(failed) = &facts.failure.target
@@ -356,15 +366,6 @@ impl Planner<'_> {
             }
             placement.note(NoteKind::Condition, caveat);
             placement.remedies.extend(turn_path_on(facts, path));
-        }
-        if let Some(back) = targets.path(provider, user, |_| true)
-            && !back.is_empty()
-        {
-            let text = format!(
-                "under some conditions the edge would form a cycle, through {}",
-                describe_path(&back)
-            );
-            placement.note(NoteKind::Caution, text);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Conditions that keep an edge or a file out of a build, and the flags that turn them.
 
-use crate::bazel::starlark::{Branch, Guard};
+use crate::bazel::starlark::{Branch, Condition, Guard};
 use crate::bazel::{Edge, Requirement};
 use crate::diagnose::facts::Facts;
 use crate::diagnose::proposal::Remedy;
@@ -15,6 +15,9 @@ pub fn describe_guard(facts: &Facts<'_>, owner: &Label, guard: &Guard) -> String
         )
     });
     let guard = blamed.unwrap_or(guard);
+    if let Condition::Flag { flag, .. } = &guard.condition {
+        return format!("there only while the flag {flag} points at it");
+    }
     let mut text = format!("inside {}()", guard.wrapper().unwrap_or("select"));
     if let Some(site) = facts.site(owner, "name") {
         text += &format!(
@@ -56,10 +59,17 @@ fn deciding_condition(facts: &Facts<'_>, owner: &Label, branch: &Branch) -> Opti
 
 /// The config, or else the bare flags, that would surely turn all of these guards.
 pub fn turn_on(facts: &Facts<'_>, guards: &[(&Label, &Guard)], effect: &str) -> Option<Remedy> {
-    let all = guards
-        .iter()
-        .map(|(owner, guard)| facts.requirement(owner, guard));
-    let switch = facts.setup().switch(&Requirement::All(all.collect()))?;
+    let mut all = Vec::new();
+    for (owner, guard) in guards {
+        all.push(facts.requirement(owner, guard));
+        let clashing = facts.targets.clashing(&owner.package, guard).into_iter();
+        all.extend(
+            clashing
+                .filter(|other| facts.setup().holds(other) == Some(true))
+                .map(|other| Requirement::Not(Box::new(other))),
+        );
+    }
+    let switch = facts.setup().switch(&Requirement::All(all))?;
     let bare: Vec<_> = switch
         .settings
         .iter()

@@ -1,0 +1,156 @@
+//! Whether a target or a file is one that a person would mean.
+
+use super::Facts;
+use crate::bazel::{Configuration, Target};
+use crate::label::{Label, Repository, SourcePath};
+use crate::link::Linker;
+use crate::providers::Provider;
+
+const DOUBLES: [&str; 12] = [
+    "dummy",
+    "fake",
+    "fakes",
+    "mock",
+    "mocks",
+    "stub",
+    "stubs",
+    "test",
+    "testing",
+    "tests",
+    "testutil",
+    "testutils",
+];
+const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
+const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
+const LINUX: [&str; 1] = ["linux"];
+const OTHER_SYSTEMS: [&str; 7] = [
+    "android",
+    "emscripten",
+    "freebsd",
+    "fuchsia",
+    "openbsd",
+    "qnx",
+    "wasm",
+];
+/// Libraries whose modules are not named after them.
+const MODULE_NAMES: [(&str, &str); 7] = [
+    ("z", "zlib"),
+    ("ssl", "boringssl"),
+    ("ssl", "openssl"),
+    ("crypto", "boringssl"),
+    ("crypto", "openssl"),
+    ("lzma", "xz"),
+    ("bz2", "bzip2"),
+];
+
+impl Facts<'_> {
+    /// By the words in its label and its file's path, and the `#if`s around the definition.
+    pub fn is_for_other_platform(&self, provider: &Provider) -> bool {
+        let mut texts = vec![provider.target.to_string()];
+        if !provider.has_twins {
+            texts.extend(provider.file().map(SourcePath::to_string));
+        }
+        texts.extend(
+            provider
+                .conditions
+                .iter()
+                .filter(|test| !test.contains('!'))
+                .cloned(),
+        );
+        self.names_other_platform(&texts.join(" "))
+    }
+
+    pub fn names_other_platform(&self, text: &str) -> bool {
+        let configuration = self
+            .failure
+            .configuration
+            .as_ref()
+            .map_or("", Configuration::name);
+        let linker = self.failure.linker;
+        let own: &[&str] = if linker == Some(Linker::Msvc) || has_word(configuration, &WINDOWS) {
+            &WINDOWS
+        } else if linker == Some(Linker::Apple) || has_word(configuration, &APPLE) {
+            &APPLE
+        } else {
+            &LINUX
+        };
+        let mut others = [&WINDOWS[..], &APPLE, &LINUX, &OTHER_SYSTEMS]
+            .into_iter()
+            .flatten();
+        !has_word(text, own)
+            && others.any(|word| has_word(text, &[word]) && !has_word(configuration, &[word]))
+    }
+
+    /// Whether Bazel may skip a target in this build.
+    pub fn may_be_incompatible(&self, target: &Target) -> bool {
+        let constraints = self.targets.labels(target, "target_compatible_with");
+        target.attribute("target_compatible_with").is_open
+            || constraints.iter().any(|(constraint, item)| {
+                !self.is_off(&target.label, item.guard.as_ref())
+                    && self.setup().holds(&self.targets.condition(constraint)) != Some(true)
+            })
+    }
+
+    /// Whether its source is under a condition that the build is not known to meet.
+    pub fn may_leave_source_out(&self, provider: &Provider) -> bool {
+        provider.guard.as_ref().is_some_and(|guard| {
+            self.setup()
+                .holds(&self.requirement(&provider.target, guard))
+                != Some(true)
+        })
+    }
+
+    pub fn is_test_double(&self, provider: &Provider) -> bool {
+        let file = provider.file().and_then(|file| file.path.file_name());
+        self.is_for_tests(&provider.target)
+            || file.is_some_and(|name| names_double(&name.to_string_lossy()))
+    }
+
+    pub fn is_for_tests(&self, label: &Label) -> bool {
+        self.targets.is_testonly(label) || names_double(&label.to_string())
+    }
+
+    /// The repository that the workspace declares for the library of an option such as `-lz`.
+    pub fn module_for(&self, flag: &str) -> Option<Repository> {
+        let library = flag.strip_prefix("-l")?;
+        let unnumbered = library.trim_end_matches(|letter: char| letter.is_ascii_digit());
+        let mut names = vec![
+            library.to_owned(),
+            unnumbered.to_owned(),
+            format!("lib{library}"),
+            format!("lib{unnumbered}"),
+        ];
+        names.retain(|name| name.len() > 2 && name != "libm" && name != "libc");
+        names.extend(
+            MODULE_NAMES
+                .iter()
+                .filter(|(own, _)| *own == library)
+                .map(|(_, module)| (*module).to_owned()),
+        );
+        let names: Vec<_> = names.iter().map(String::as_str).collect();
+        let repositories = &self.workspace().repositories;
+        repositories
+            .declared()
+            .into_iter()
+            .find(|repository| has_word(repositories.module_name(repository), &names))
+    }
+
+    /// Whether a glob of its package leaves a file out by name.
+    pub fn is_excluded(&self, file: &Label) -> bool {
+        self.targets.package(&file.package).is_some_and(|package| {
+            package
+                .excluded_files
+                .iter()
+                .any(|name| **name == *file.name)
+        })
+    }
+}
+
+pub fn names_double(text: &str) -> bool {
+    has_word(text, &DOUBLES)
+}
+
+fn has_word(text: &str, words: &[&str]) -> bool {
+    let mut own = text.split(|letter: char| !letter.is_ascii_alphanumeric());
+    own.any(|word| words.iter().any(|known| word.eq_ignore_ascii_case(known)))
+}

@@ -1,0 +1,115 @@
+//! Why an edit is a choice: what could not be established about it.
+
+use std::fmt;
+
+use crate::label::{Label, Repository, SourcePath};
+
+/// A program that takes a symbol from another target than the one that an edit would bring in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Seam {
+    pub program: Label,
+    pub rival: Label,
+    pub name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reservation {
+    Seam(Seam),
+    /// Its tags say that others are to supply its symbols.
+    DeclaredSeam(Label),
+    Initialiser {
+        library: Label,
+        program: Label,
+    },
+    Define {
+        name: String,
+        file: SourcePath,
+    },
+    /// Another edit of the same run changes which programs this one reaches.
+    Chained(Label),
+    UnknownRule(Label),
+    MayBeHidden {
+        target: Label,
+        from: Label,
+    },
+    TestOnly {
+        target: Label,
+        from: Label,
+    },
+    Cycle {
+        target: Label,
+        from: Label,
+    },
+    Incompatible(Label),
+    OtherPlatform(String),
+    SourceIsOff(Label),
+    TestDouble(String),
+    Excluded(SourcePath),
+    MayBeCompiled(SourcePath),
+    DeclaredModule(Repository),
+    StrayMain(Label),
+    /// The facts that it rests on disagree.
+    Conflict,
+}
+
+impl fmt::Display for Reservation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Seam(Seam {
+                program,
+                rival,
+                name,
+            }) => write!(
+                out,
+                "this is a link seam: {program} gets {name} from {rival}, and the edit could change that"
+            ),
+            Self::DeclaredSeam(target) => write!(
+                out,
+                "this is a link seam: {target} is tagged linkdoc-allow-undefined"
+            ),
+            Self::Initialiser { library, program } => write!(
+                out,
+                "{program} would gain {library}, which is alwayslink and may run code at start-up"
+            ),
+            Self::Define { name, file } => write!(out, "it would define {name} for {file}"),
+            Self::Chained(user) => write!(
+                out,
+                "another edit brings {user} into more programs; make that one first"
+            ),
+            Self::UnknownRule(target) => write!(out, "the rule behind {target} is not known"),
+            Self::MayBeHidden { target, from } => {
+                write!(out, "{target} is not known to be visible to {from}")
+            }
+            Self::TestOnly { target, from } => {
+                write!(out, "{target} is testonly, and {from} is not")
+            }
+            Self::Cycle { target, from } => {
+                write!(out, "{target} may depend on {from}, which would be a cycle")
+            }
+            Self::Incompatible(target) => write!(
+                out,
+                "{target} may be incompatible with this platform, and Bazel would then skip its dependents"
+            ),
+            Self::OtherPlatform(name) => write!(out, "{name} seems to be for another platform"),
+            Self::SourceIsOff(target) => write!(
+                out,
+                "{target} compiles the definition only under a condition that is not known to be on"
+            ),
+            Self::TestDouble(name) => write!(out, "{name} seems to be a test double"),
+            Self::Excluded(file) => write!(out, "a glob excludes {file} on purpose"),
+            Self::MayBeCompiled(file) => write!(
+                out,
+                "{file} may be compiled already, in a way that linkdoc does not see"
+            ),
+            Self::DeclaredModule(module) => write!(
+                out,
+                "the workspace declares {module}, and this would link the host's library instead"
+            ),
+            Self::StrayMain(target) => write!(
+                out,
+                "{target} is not known to be the main of the test's own framework"
+            ),
+            Self::Conflict => write!(out, "the log and the files on disk disagree"),
+        }
+    }
+}

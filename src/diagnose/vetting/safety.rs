@@ -1,0 +1,286 @@
+//! Grants each fix its safety. An edit is safe only if nothing can be held against it.
+
+use std::collections::BTreeMap;
+
+use crate::bazel::{Edge, Kind, Targets};
+use crate::diagnose::facts::{Facts, Newcomers, names_double};
+use crate::diagnose::proposal::Offer;
+use crate::diagnose::reservation::Reservation;
+use crate::diagnose::{Cause, Change, Edit, Finding, Fix, FixKind, LinkReport, Safety, Value};
+use crate::evidence::Assumption;
+use crate::label::Label;
+use crate::providers::{Provider, Rival};
+
+const SEAM_TAG: &str = "linkdoc-allow-undefined";
+
+/// For a finding that has all its symbols.
+pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
+    if fix.edits.is_empty() {
+        return;
+    }
+    facts.rehearse(&mut fix.edits);
+    if fix.offer == Offer::Suggestion || gives_main_to_nothing(facts, finding) {
+        return;
+    }
+    let mut review = Review {
+        facts,
+        finding,
+        kind: fix.kind,
+        has_rivals: false,
+    };
+    fix.reservation = fix.edits.iter().find_map(|edit| review.of_edit(edit));
+    fix.has_rivals = review.has_rivals;
+    if finding.assumptions.iter().any(Assumption::is_conflict) {
+        fix.reservation.get_or_insert(Reservation::Conflict);
+    }
+    fix.safety = if fix.reservation.is_some() || fix.offer == Offer::OneOfSeveral {
+        Safety::Choice
+    } else if matches!(
+        fix.kind,
+        FixKind::MoveDep | FixKind::WidenVisibility | FixKind::SetAttribute
+    ) {
+        Safety::Policy
+    } else {
+        Safety::Safe
+    };
+}
+
+/// A framework's `main` suits only a test, and in one with no sources it would pass without running anything.
+fn gives_main_to_nothing(facts: &Facts<'_>, finding: &Finding) -> bool {
+    let user = finding
+        .user
+        .as_ref()
+        .and_then(|user| facts.targets.get(user));
+    finding.cause == Cause::MissingMain
+        && user.is_none_or(|target| {
+            target.kind != Kind::Test || target.attribute("srcs").items.is_empty()
+        })
+}
+
+struct Review<'a, 'f> {
+    facts: &'a Facts<'f>,
+    finding: &'a Finding,
+    kind: FixKind,
+    /// Some other target defines what the edit brings in, whether or not in one program with it.
+    has_rivals: bool,
+}
+
+impl Review<'_, '_> {
+    fn of_edit(&mut self, edit: &Edit) -> Option<Reservation> {
+        let facts = self.facts;
+        if facts
+            .targets
+            .get(&edit.subject)
+            .is_none_or(|target| target.is_guess())
+        {
+            return Some(Reservation::UnknownRule(edit.subject.clone()));
+        }
+        if let Some(missing) = edit.effect.derived.iter().find(|label| {
+            facts.targets.is_visible(label, &edit.subject.package) != Some(true)
+                || facts.targets.get(label).is_none()
+        }) {
+            return Some(Reservation::MayBeHidden {
+                target: missing.clone(),
+                from: edit.subject.clone(),
+            });
+        }
+        let mut subjects = [&edit.subject].into_iter().chain(&edit.effect.siblings);
+        match (&edit.change, edit.attribute) {
+            (Change::Add(Value::Text(flag)), "linkopts") => {
+                facts.module_for(flag).map(Reservation::DeclaredModule)
+            }
+            (Change::Add(Value::Text(name)), "srcs") => {
+                subjects.find_map(|owner| self.of_source(owner, &owner.package.target(name)))
+            }
+            _ => {
+                let dep = edit.new_dep()?;
+                self.of_meaning(&edit.subject, dep)
+                    .or_else(|| subjects.find_map(|user| self.of_edge(user, dep)))
+            }
+        }
+    }
+
+    /// The definition that an edge is for.
+    fn provider_behind(&self, dep: &Label) -> Option<&Provider> {
+        let mut providers = self.finding.providers.iter();
+        providers.find(|provider| {
+            self.facts
+                .targets
+                .path(dep, &provider.target, Edge::can_link)
+                .is_some()
+        })
+    }
+
+    /// Whether it is what a person would mean.
+    fn of_meaning(&self, user: &Label, dep: &Label) -> Option<Reservation> {
+        let facts = self.facts;
+        if self.finding.cause == Cause::MissingMain {
+            return if facts.is_own_main(user, dep) {
+                None
+            } else {
+                Some(Reservation::StrayMain(dep.clone()))
+            };
+        }
+        let provider = self.provider_behind(dep)?;
+        let name = provider.target.to_string();
+        if facts.is_test_double(provider) && !facts.is_for_tests(user) {
+            Some(Reservation::TestDouble(name))
+        } else if facts.is_for_other_platform(provider)
+            && !facts.names_other_platform(&user.to_string())
+        {
+            Some(Reservation::OtherPlatform(name))
+        } else if facts.may_leave_source_out(provider) {
+            Some(Reservation::SourceIsOff(provider.target.clone()))
+        } else {
+            None
+        }
+    }
+
+    fn of_edge(&mut self, user: &Label, dep: &Label) -> Option<Reservation> {
+        if let Some(refusal) = self.of_bazel(user, dep) {
+            return Some(refusal);
+        }
+        let facts = self.facts;
+        let newcomers = facts.newcomers(user, dep);
+        let mut new = newcomers
+            .new
+            .iter()
+            .filter_map(|label| facts.targets.get(label));
+        if let Some(target) = new.find(|target| facts.may_be_incompatible(target)) {
+            return Some(Reservation::Incompatible(target.label.clone()));
+        }
+        self.of_programs(user, &newcomers)
+    }
+
+    /// Whether Bazel will accept it.
+    fn of_bazel(&self, user: &Label, dep: &Label) -> Option<Reservation> {
+        let targets = self.facts.targets;
+        let (target, from) = (dep.clone(), user.clone());
+        // A framework's main target is known without its repository.
+        let is_well_known =
+            self.finding.cause == Cause::MissingMain && !self.facts.has_repository(dep);
+        if is_well_known {
+            None
+        } else if targets.get(dep).is_none_or(|target| target.is_guess()) {
+            Some(Reservation::UnknownRule(target))
+        } else if self.kind != FixKind::WidenVisibility
+            && targets.is_visible(dep, &user.package) != Some(true)
+        {
+            Some(Reservation::MayBeHidden { target, from })
+        } else if targets.is_testonly(dep) && !targets.is_testonly(user) {
+            Some(Reservation::TestOnly { target, from })
+        } else if targets.path(dep, user, |_| true).is_some() {
+            Some(Reservation::Cycle { target, from })
+        } else {
+            None
+        }
+    }
+
+    /// Whether every program that builds today stays as it is.
+    fn of_programs(&mut self, user: &Label, newcomers: &Newcomers) -> Option<Reservation> {
+        let facts = self.facts;
+        if facts
+            .targets
+            .get(user)
+            .is_some_and(|target| target.attribute("tags").texts().any(|tag| tag == SEAM_TAG))
+        {
+            return Some(Reservation::DeclaredSeam(user.clone()));
+        }
+        let definers = self.finding.definers.iter();
+        let mut rivals: Vec<_> = definers
+            .filter(|rival| !newcomers.all.contains(&rival.target))
+            .cloned()
+            .collect();
+        rivals.extend(facts.rivals_of(newcomers));
+        if let Some(seam) = self
+            .of_rivals(user, rivals)
+            .or_else(|| self.of_rivals(user, facts.built_rivals_of(user, newcomers)))
+        {
+            return Some(seam);
+        }
+        if let Some((library, program)) = facts.new_initialiser(user, newcomers) {
+            return Some(Reservation::Initialiser { library, program });
+        }
+        facts
+            .new_define(user, newcomers)
+            .map(|(name, file)| Reservation::Define { name, file })
+    }
+
+    fn of_rivals(&mut self, user: &Label, mut rivals: Vec<Rival>) -> Option<Reservation> {
+        rivals.dedup_by(|later, earlier| later.target == earlier.target);
+        self.has_rivals |= !rivals.is_empty();
+        self.facts.seam(user, &rivals).map(Reservation::Seam)
+    }
+
+    fn of_source(&mut self, owner: &Label, label: &Label) -> Option<Reservation> {
+        let (facts, file) = (self.facts, label.as_source());
+        if facts.is_excluded(label) {
+            return Some(Reservation::Excluded(file));
+        }
+        if names_double(&label.name) && !facts.is_for_tests(owner) {
+            return Some(Reservation::TestDouble(file.to_string()));
+        }
+        if facts.names_other_platform(&label.name)
+            && !facts.names_other_platform(&owner.to_string())
+        {
+            return Some(Reservation::OtherPlatform(file.to_string()));
+        }
+        if !facts.targets.lists_all_sources(&label.package) || facts.is_included(&file) {
+            return Some(Reservation::MayBeCompiled(file));
+        }
+        let mut rivals = Vec::from_iter(self.finding.definers.iter().cloned());
+        rivals.extend(facts.rivals_of_file(&file));
+        self.of_rivals(owner, rivals)
+    }
+}
+
+/// Each edge has been judged against the graph as it is. Together they may form a cycle, or reach more programs.
+pub fn judge_together(targets: &Targets<'_>, links: &mut [LinkReport]) {
+    let findings = links.iter_mut().flat_map(|link| &mut link.findings);
+    let mut fixes: Vec<_> = findings
+        .filter_map(|finding| finding.fixes.iter_mut().find(|fix| fix.is_automatic()))
+        .collect();
+    let mut users_by_dep = BTreeMap::<Label, Vec<Label>>::new();
+    for edit in fixes.iter().flat_map(|fix| &fix.edits) {
+        if let Some(dep) = edit.new_dep() {
+            users_by_dep
+                .entry(dep.clone())
+                .or_default()
+                .push(edit.subject.clone());
+        }
+    }
+    if fixes.len() < 2 {
+        return;
+    }
+    let reach: BTreeMap<_, _> = users_by_dep
+        .keys()
+        .map(|dep| (dep, targets.closure(dep, |_| true)))
+        .collect();
+    for fix in &mut fixes {
+        let Some((user, dep)) = fix
+            .edits
+            .iter()
+            .find_map(|edit| Some((edit.subject.clone(), edit.new_dep()?.clone())))
+        else {
+            continue;
+        };
+        let mut reached = vec![&dep];
+        let mut next = 0;
+        while let Some(inner) = reached.get(next).copied() {
+            next += 1;
+            for (other, users) in &users_by_dep {
+                if !reached.contains(&other) && users.iter().any(|own| reach[inner].contains(own)) {
+                    reached.push(other);
+                }
+            }
+        }
+        if reached.iter().any(|inner| reach[inner].contains(&user)) {
+            fix.reserve(Reservation::Cycle {
+                target: dep.clone(),
+                from: user,
+            });
+        } else if fix.has_rivals && reach.values().any(|brought| brought.contains(&user)) {
+            fix.reserve(Reservation::Chained(user));
+        }
+    }
+}

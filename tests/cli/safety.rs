@@ -1,0 +1,259 @@
+//! What keeps an edit from being safe, and that nothing else does.
+
+use crate::checkout::{APP, Checkout, LIB, LIBRARY};
+
+/// The reason against the first edit, which `linkdoc fix` must then not make.
+fn reason(checkout: &Checkout) -> String {
+    let before = checkout.folder.read("BUILD");
+    let fixes = checkout.fixes("");
+    assert!(
+        fixes.iter().all(|fix| fix["safety"] != "safe"),
+        "{fixes:#?}"
+    );
+    assert_eq!(checkout.fixed(1), before);
+    let reason = fixes.iter().find_map(|fix| fix["reason"].as_str());
+    reason.unwrap_or_else(|| panic!("{fixes:#?}")).to_owned()
+}
+
+fn with_library(library: &str, file: &str) -> Checkout {
+    Checkout::new(&[
+        ("lib.cc", ""),
+        (file, LIB),
+        (
+            "BUILD",
+            &format!("load('@kit//:x.bzl', 'unread', 'FRIENDS')\n{library}\n{APP}"),
+        ),
+    ])
+}
+
+#[test]
+fn a_lone_provider_is_vetted_too() {
+    for (library, file, expected) in [
+        (
+            "cc_library(name = 'fake_auth', srcs = ['a.cc'])",
+            "a.cc",
+            "test double",
+        ),
+        (
+            "cc_library(name = 'auth', srcs = ['auth_mock.cc'])",
+            "auth_mock.cc",
+            "test double",
+        ),
+        (
+            "cc_library(name = 'clock', srcs = ['clock_win.cc'])",
+            "clock_win.cc",
+            "another platform",
+        ),
+        (
+            "cc_library(name = 'a', srcs = ['a.cc'], target_compatible_with = ['@platforms//cpu:arm64'])",
+            "a.cc",
+            "incompatible",
+        ),
+        (
+            "cc_library(name = 'a', srcs = ['a.cc'], deps = [':b'])\ncc_library(name = 'b', target_compatible_with = ['@kit//:gpu'])",
+            "a.cc",
+            "//:b may be incompatible",
+        ),
+        (
+            "cc_library(name = 'a', srcs = select({'@platforms//cpu:arm64': ['a.cc'], '//conditions:default': []}))",
+            "a.cc",
+            "only under a condition",
+        ),
+        (
+            "cc_library(name = 'a', srcs = ['a.cc'], data = select({'@kit//:on': [':app'], ':off': []}))",
+            "a.cc",
+            "cycle",
+        ),
+        (
+            "unread(name = 'a', srcs = ['a.cc'])",
+            "a.cc",
+            "rule behind //:a is not known",
+        ),
+    ] {
+        let reason = reason(&with_library(library, file));
+        assert!(reason.contains(expected), "{library}: {reason}");
+    }
+    let hidden = "load('@kit//:x.bzl', 'FRIENDS')\ncc_library(name = 'a', srcs = ['a.cc'], visibility = FRIENDS)";
+    assert!(
+        reason(&Checkout::new(&[
+            ("lib.cc", ""),
+            ("BUILD", APP),
+            ("a/a.cc", LIB),
+            ("a/BUILD", hidden)
+        ]))
+        .contains("visible")
+    );
+    let for_linux = "cc_library(name = 'a', srcs = ['a_linux.cc'], target_compatible_with = ['@platforms//os:linux'])";
+    assert_eq!(
+        with_library(for_linux, "a_linux.cc").first_fix(),
+        "add-dep safe //:app //:a"
+    );
+}
+
+#[test]
+fn a_visible_provider_ranks_before_a_hidden_one() {
+    let build = "cc_library(name = 'a', srcs = ['a.cc'])\ncc_library(name = 'b', srcs = ['b.cc'], visibility = ['//visibility:public'])";
+    let checkout = Checkout::new(&[
+        ("lib.cc", ""),
+        ("BUILD", APP),
+        ("x/BUILD", build),
+        ("x/a.cc", LIB),
+        ("x/b.cc", LIB),
+    ]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //x:b");
+}
+
+#[test]
+fn a_source_that_is_left_out_on_purpose_stays_out() {
+    for (srcs, file, expected) in [
+        (
+            "glob(['*.cc'], exclude = ['old*'])",
+            "old.cc",
+            "a glob excludes",
+        ),
+        ("['main.cc']", "lib_win.cc", "another platform"),
+        ("['main.cc']", "lib_fake.cc", "test double"),
+    ] {
+        let build = format!("cc_binary(name = 'app', srcs = {srcs})\n");
+        assert!(
+            reason(&Checkout::new(&[
+                ("lib.cc", ""),
+                (file, LIB),
+                ("BUILD", &build)
+            ]))
+            .contains(expected),
+            "{file}"
+        );
+    }
+}
+
+/// `//:user` needs `Lib()`, and `//:other` builds today.
+fn with_other_program(more: &str, files: &[(&str, &str)]) -> Checkout {
+    let build = format!(
+        "cc_library(name = 'user', srcs = ['user.cc'])\ncc_binary(name = 'app', srcs = ['main.cc'], deps = [':user'])\n{more}\n"
+    );
+    Checkout::new(
+        &[
+            &[
+                ("BUILD", build.as_str()),
+                ("user.cc", "int Lib();\nint User() { return Lib(); }"),
+            ],
+            files,
+        ]
+        .concat(),
+    )
+    .failing("user/user.o", "Lib()")
+}
+
+#[test]
+fn no_safe_edge_crosses_a_seam() {
+    let weak = "__attribute__((weak)) int Lib() { return 1; }";
+    for (other, source) in [
+        (
+            "cc_library(name = 'rival', srcs = ['b.cc'], testonly = True)\ncc_test(name = 'other', deps = [':user', ':rival'])",
+            LIB,
+        ),
+        (
+            "cc_library(name = 'rival', srcs = ['b.cc'])\ncc_library(name = 'mid', deps = [':rival'])\ncc_binary(name = 'other', deps = [':user', ':mid'])",
+            weak,
+        ),
+        (
+            "cc_binary(name = 'other', srcs = ['b.cc'], deps = [':user'])",
+            LIB,
+        ),
+    ] {
+        let checkout = with_other_program(&format!("{LIBRARY}{other}"), &[("b.cc", source)]);
+        assert!(
+            reason(&checkout).contains("link seam: //:other gets Lib()"),
+            "{other}"
+        );
+        checkout.explain("").says("linkdoc-allow-undefined");
+        assert_eq!(checkout.fixes("")[0]["target"], "//:app");
+    }
+}
+
+#[test]
+fn a_seam_in_what_the_provider_brings_counts() {
+    let more = "cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':db'])\ncc_library(name = 'db', srcs = ['db.cc'])\n\
+                cc_library(name = 'rival', srcs = ['b.cc'])\ncc_binary(name = 'other', deps = [':rival', 'USER'])";
+    let files = [
+        ("db.cc", "namespace db { int Query(int id) { return 0; } }"),
+        ("b.cc", "int db::Query(int) { return 1; }"),
+    ];
+    assert!(
+        reason(&with_other_program(&more.replace("USER", ":user"), &files))
+            .contains("gets db::Query(int) from //:rival")
+    );
+    assert_eq!(
+        with_other_program(&more.replace("USER", ":db"), &files).first_fix(),
+        "add-dep safe //:user //:lib"
+    );
+}
+
+#[test]
+fn another_program_gains_no_initialiser_and_no_define() {
+    let other = "cc_binary(name = 'other', srcs = ['b.cc'], deps = [':user'])";
+    let always = format!("cc_library(name = 'lib', srcs = ['lib.cc'], alwayslink = True)\n{other}");
+    assert_eq!(
+        with_other_program(&always, &[]).first_fix(),
+        "add-dep safe //:user //:lib"
+    );
+    let registers = format!("{LIB}static int is_registered = Lib();");
+    assert!(reason(&with_other_program(&always, &[("lib.cc", &registers)])).contains("start-up"));
+    let defines =
+        format!("cc_library(name = 'lib', srcs = ['lib.cc'], defines = ['HAS_LIB=1'])\n{other}");
+    assert!(
+        reason(&with_other_program(
+            &defines,
+            &[("b.cc", "#ifdef HAS_LIB\nint x;\n#endif")]
+        ))
+        .contains("HAS_LIB")
+    );
+}
+
+#[test]
+fn two_edges_that_form_a_cycle_together_are_choices() {
+    let checkout = with_other_program(LIBRARY, &[]);
+    let log = checkout.folder.read("build.log");
+    let back = log
+        .lines()
+        .last()
+        .unwrap()
+        .replace("user/user.o", "lib/lib.o")
+        .replace("Lib()", "User()");
+    checkout.folder.write("build.log", format!("{log}{back}\n"));
+    assert!(reason(&checkout).contains("cycle"));
+}
+
+#[test]
+fn a_test_gets_only_its_own_frameworks_main() {
+    for (name, deps, safety) in [
+        ("runner_main", "[':runner']", "safe"),
+        ("bench_main", "[':runner']", "choice"),
+        ("runner_main", "[]", "choice"),
+    ] {
+        let build = format!(
+            "cc_library(name = 'runner')\ncc_library(name = '{name}', srcs = ['lib.cc'], deps = {deps})\ncc_test(name = 'app', srcs = ['main.cc'], deps = [':runner'])"
+        );
+        let checkout = Checkout::new(&[
+            ("BUILD", &build),
+            ("main.cc", ""),
+            ("lib.cc", "int main() { return 0; }"),
+        ])
+        .failing("app/main.o", "main");
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:app //:{name}")
+        );
+    }
+}
+
+#[test]
+fn the_hosts_library_does_not_stand_in_for_a_declared_module() {
+    let checkout = Checkout::new(&[("BUILD", APP)]).failing("app/main.o", "crypt");
+    assert_eq!(checkout.first_fix(), "add-linkopt safe //:app");
+    checkout
+        .folder
+        .write("MODULE.bazel", "bazel_dep(name = 'libcrypt')");
+    assert!(reason(&checkout).contains("@libcrypt"));
+}

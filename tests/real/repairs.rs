@@ -1,0 +1,117 @@
+//! `linkdoc fix` with builds: what stays, and what is taken back.
+
+use crate::bazel::{MISSING_EDGE, RELEASES, Workspace};
+
+fn with_targets(release: usize, more: &str) -> Workspace {
+    Workspace::new(release)
+        .with(&MISSING_EDGE)
+        .with(&[("BUILD", format!("{}{more}\n", MISSING_EDGE[0].1))])
+}
+
+#[test]
+fn a_command_is_taken_as_people_type_it_and_bazel_is_shown_once() {
+    let test = r#"config_setting(name = "on", define_values = {"on": "1"})
+cc_test(name = "check", srcs = ["main.cc"], deps = select({":on": [":user"]}), linkstatic = True)"#;
+    for (release, command) in [
+        (6, "test //:check"),
+        (7, "bazel run //:app -- --port=1"),
+        (8, "bazel --max_idle_secs=300 build //:app"),
+    ] {
+        let workspace = with_targets(release, test).with(&[(".bazelrc", "test --define=on=1")]);
+        let run = workspace
+            .run(&format!("linkdoc fix -- {command}"))
+            .exits(0)
+            .says("Made 1 edit. The build passes.");
+        assert_eq!(
+            run.stderr.matches("Elapsed time").count(),
+            1,
+            "{}",
+            run.stderr
+        );
+    }
+    let workspace = with_targets(8, test).with(&[("base.cc", "int Base() { return 1; }")]);
+    workspace
+        .run("linkdoc fix -- test --define=on=1 //:check")
+        .exits(1)
+        .says("Made 1 edit. The build passes, and a test fails.");
+}
+
+#[test]
+fn an_edit_whose_link_does_not_run_is_taken_back_beside_an_unrelated_error() {
+    for release in RELEASES {
+        let more = "cc_library(name = 'draft', srcs = ['bad.cc'])\ncc_library(name = 'broken', srcs = ['bad.cc'])";
+        let workspace = with_targets(release, more).with(&[("bad.cc", "this is not C++")]);
+        workspace.replace(
+            "BUILD",
+            "[\"base.cc\"]",
+            "[\"base.cc\"], deps = [\":broken\"]",
+        );
+        let before = workspace.read("BUILD");
+        workspace
+            .run("linkdoc fix -- //:app //:draft")
+            .exits(1)
+            .says("took back");
+        assert_eq!(workspace.read("BUILD"), before);
+
+        workspace.replace("BUILD", ", deps = [\":broken\"]", "");
+        workspace
+            .run("linkdoc fix -- //:app //:draft")
+            .exits(1)
+            .says("Made 1 edit. The build still fails.");
+    }
+}
+
+#[test]
+fn the_link_of_a_tool_counts_though_it_is_no_target_of_the_command() {
+    let workspace = with_targets(
+        8,
+        "genrule(name = 'run', tools = [':app'], outs = ['out'], cmd = '$(location :app) > $@')",
+    );
+    workspace
+        .run("linkdoc fix -- //:run")
+        .exits(0)
+        .says("Made 1 edit.");
+}
+
+#[test]
+fn check_builds_the_programs_that_depend_on_its_edits() {
+    // Nothing but a build shows that this option breaks a link.
+    let workspace = with_targets(
+        8,
+        "cc_binary(name = 'other', srcs = ['empty.cc'], deps = [':user'])",
+    )
+    .with(&[("empty.cc", "int main() {}")]);
+    workspace.replace(
+        "BUILD",
+        "[\"base.cc\"]",
+        "[\"base.cc\"], linkopts = [\"-Wl,--fold-twice\"]",
+    );
+    let before = workspace.read("BUILD");
+    workspace
+        .run("linkdoc check --fix //:user //:other")
+        .exits(1)
+        .says("//:other now fails to build");
+    assert_eq!(workspace.read("BUILD"), before);
+}
+
+#[test]
+fn a_label_is_built_when_its_last_link_is_older_than_its_build_file() {
+    let workspace = Workspace::new(7).with(&MISSING_EDGE);
+    workspace
+        .run("linkdoc fix //:app")
+        .exits(0)
+        .says("Made 1 edit. The build passes.");
+    workspace
+        .run("linkdoc fix //:app")
+        .exits(0)
+        .says("Nothing was found to fix.");
+    workspace.write("BUILD", MISSING_EDGE[0].1);
+    workspace
+        .run("linkdoc fix --no-bazel //:app")
+        .exits(2)
+        .says("older than its files");
+    workspace
+        .run("linkdoc fix //:app")
+        .exits(0)
+        .says("Made 1 edit. The build passes.");
+}
