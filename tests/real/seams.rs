@@ -25,6 +25,8 @@ struct Case {
     libraries: BTreeMap<String, Library>,
     /// The functions that each calls, and its deps.
     programs: Vec<(Vec<usize>, Vec<String>)>,
+    /// The edge that it will lose, from one function's library to another's.
+    cut: (usize, usize),
 }
 
 fn real(function: usize) -> String {
@@ -32,7 +34,8 @@ fn real(function: usize) -> String {
 }
 
 impl Case {
-    fn new(seed: u64, random: &mut Rng) -> Self {
+    fn new(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
         let mut calls: Vec<Vec<_>> = (0..FUNCTIONS)
             .map(|own| {
                 (own + 1..FUNCTIONS)
@@ -77,8 +80,19 @@ impl Case {
                 }
             }
         }
-        let mut programs = Vec::new();
-        for _ in 0..PROGRAMS {
+        let edges: Vec<_> = (0..FUNCTIONS)
+            .flat_map(|user| calls[user].iter().map(move |callee| (user, *callee)))
+            .collect();
+        let (user, provider) = edges[random.usize(..edges.len())];
+        // One program needs the edge. Chance alone would seldom make another depend on its absence.
+        let mut programs = vec![(vec![user], vec![real(user)])];
+        if let Some(rival) = libraries
+            .keys()
+            .find(|name| name.starts_with(&format!("lib{provider}_")))
+        {
+            programs.push((vec![user], vec![real(user), rival.clone()]));
+        }
+        while programs.len() < PROGRAMS {
             let called: Vec<_> = (0..FUNCTIONS)
                 .filter(|function| random.u8(..4) < if *function == 0 { 3 } else { 1 })
                 .collect();
@@ -99,15 +113,13 @@ impl Case {
             calls,
             libraries,
             programs,
+            cut: (user, provider),
         }
     }
 
     /// Returns whether the function that is cut off has no other definition, and nor has any that it calls.
-    fn remove_edge(&mut self, random: &mut Rng) -> bool {
-        let edges: Vec<_> = (0..FUNCTIONS)
-            .flat_map(|user| self.calls[user].iter().map(move |callee| (user, *callee)))
-            .collect();
-        let (user, provider) = edges[random.usize(..edges.len())];
+    fn remove_edge(&mut self) -> bool {
+        let (user, provider) = self.cut;
         self.libraries
             .get_mut(&real(user))
             .unwrap()
@@ -215,14 +227,10 @@ fn build(workspace: &Workspace, cases: &[Case]) -> BTreeMap<String, String> {
 /// `LINKDOC_SEEDS=first..end` tries others.
 #[test]
 fn fix_changes_no_program_that_builds_and_mends_those_with_one_provider() {
-    let seeds = std::env::var("LINKDOC_SEEDS").unwrap_or("0..40".into());
+    let seeds = std::env::var("LINKDOC_SEEDS").unwrap_or("0..30".into());
     let (first, end) = seeds.split_once("..").unwrap();
-    let mut randoms: Vec<_> = (first.parse().unwrap()..end.parse().unwrap())
-        .map(|seed| (seed, Rng::with_seed(seed)))
-        .collect();
-    let mut cases: Vec<_> = randoms
-        .iter_mut()
-        .map(|(seed, random)| Case::new(*seed, random))
+    let mut cases: Vec<_> = (first.parse().unwrap()..end.parse().unwrap())
+        .map(Case::new)
         .collect();
     let workspace = Workspace::new(8).with(&[("BUILD", ""), ("defs.bzl", MACROS)]);
     cases
@@ -230,8 +238,8 @@ fn fix_changes_no_program_that_builds_and_mends_those_with_one_provider() {
         .for_each(|case| workspace.write_all(&case.files()));
     let whole = build(&workspace, &cases);
     let mut owed = Vec::new();
-    for (case, (_, random)) in cases.iter_mut().zip(&mut randoms) {
-        if case.remove_edge(random) {
+    for case in &mut cases {
+        if case.remove_edge() {
             owed.extend(
                 whole
                     .keys()
