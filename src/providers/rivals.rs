@@ -31,25 +31,39 @@ type Definitions = Rc<Vec<(Key, Binding)>>;
 pub struct DefinitionCache(RefCell<HashMap<PathBuf, Definitions>>);
 
 impl Finder<'_> {
-    /// The targets that compile this file, or another with one of its functions.
+    /// The targets that compile one of these files, or another with one of their functions.
     pub fn rivals_in_source(
         &self,
-        file: &SourcePath,
+        files: &[SourcePath],
         is_wanted: impl Fn(&Label) -> bool,
     ) -> Vec<Rival> {
         let sources = self.index.sources;
-        let mut rivals = Vec::new();
-        for other in sources.bodies().namesakes(file).into_iter().chain([file]) {
-            let mut owners = self.owners_of(other);
-            owners.retain(|(owner, _)| is_wanted(owner));
-            if !owners.is_empty()
-                && let Some(name) = shared_function(&sources.outline(file), &sources.outline(other))
-            {
-                rivals.extend(owners.into_iter().map(|(target, _)| Rival {
-                    target,
-                    name: name.clone(),
-                }));
+        let (mut owners, mut pairs) = (HashMap::default(), Vec::new());
+        for file in files {
+            for other in sources.bodies().namesakes(file).into_iter().chain([file]) {
+                let wanted: &Vec<_> = owners.entry(other).or_insert_with(|| {
+                    self.owners_of(other)
+                        .into_iter()
+                        .map(|(owner, _)| owner)
+                        .filter(&is_wanted)
+                        .collect()
+                });
+                if !wanted.is_empty() {
+                    pairs.push((file, other));
+                }
             }
+        }
+        let names: Vec<_> = pairs
+            .par_iter()
+            .map(|(file, other)| shared_function(&sources.outline(file), &sources.outline(other)))
+            .collect();
+        let mut rivals = Vec::new();
+        for ((_, other), name) in pairs.iter().zip(names) {
+            let Some(name) = name else { continue };
+            rivals.extend(owners[other].iter().map(|target| Rival {
+                target: target.clone(),
+                name: name.clone(),
+            }));
         }
         rivals
     }

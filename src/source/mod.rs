@@ -107,6 +107,20 @@ impl<'a> Sources<'a> {
         files
     }
 
+    /// For each word, the checkout's files that hold it. None is parsed.
+    pub fn files_naming(&self, words: &[&str]) -> Vec<Vec<&SourcePath>> {
+        if words.is_empty() {
+            return Vec::new();
+        }
+        let mut files = self.files(Reach::Workspace);
+        files.retain(|file| file.kind().is_code());
+        let queries: Vec<_> = words.iter().map(|word| vec![(*word).to_owned()]).collect();
+        let hits = filter::files_with(self.workspace, &files, &queries);
+        hits.iter()
+            .map(|hits| hits.iter().map(|index| files[*index]).collect())
+            .collect()
+    }
+
     /// Of the checkout's compiled files.
     pub fn bodies(&self) -> &Bodies {
         self.bodies.get_or_init(|| {

@@ -154,8 +154,15 @@ impl Targets<'_> {
 
     /// A target, and all that the edges that `follows` accepts lead to from it.
     pub fn closure(&self, from: &Label, follows: impl Fn(&Edge) -> bool) -> BTreeSet<Label> {
-        let mut reached = BTreeSet::from([from.clone()]);
-        let mut level = vec![from.clone()];
+        self.closure_of_all(BTreeSet::from([from.clone()]), follows)
+    }
+
+    pub fn closure_of_all(
+        &self,
+        mut reached: BTreeSet<Label>,
+        follows: impl Fn(&Edge) -> bool,
+    ) -> BTreeSet<Label> {
+        let mut level = Vec::from_iter(reached.iter().cloned());
         while !level.is_empty() {
             self.loader
                 .preload(level.iter().map(|label| &label.package));

@@ -33,7 +33,7 @@ use crate::failure::{Failure, Weight};
 use crate::label::{Label, SourcePath};
 use crate::link::LinkInput;
 use crate::providers::{Finder, Index, Presence, Provider, Sighting};
-use crate::source::{Entity, Outline, Reach};
+use crate::source::{Entity, Outline};
 use crate::symbol::Symbol;
 
 pub struct Facts<'a> {
@@ -154,14 +154,11 @@ impl<'a> Facts<'a> {
             .finder
             .index
             .sources
-            .search(
-                Reach::Workspace,
-                &[vec![name.to_string_lossy().into_owned()]],
-            )
+            .files_naming(&[&name.to_string_lossy()])
             .concat();
         naming
             .iter()
-            .any(|other| other.file != *file && self.includes(&other.file, file))
+            .any(|other| *other != file && self.includes(other, file))
     }
 
     /// The definition that a file gets from one of its headers.

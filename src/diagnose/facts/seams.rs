@@ -1,13 +1,16 @@
 //! What a new edge, or a new source, would do to the programs that build today.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Facts;
 use crate::bazel::{Edge, Target};
 use crate::diagnose::reservation::Seam;
 use crate::label::{Label, SourcePath};
 use crate::providers::Rival;
-use crate::source::{Reach, Shape};
+use crate::source::Shape;
+
+/// With more newcomers than this, reading the whole graph costs less than parsing their namesakes.
+const FEW_NEWCOMERS: usize = 16;
 
 /// The targets that an edge brings with it.
 pub struct Newcomers {
@@ -15,6 +18,7 @@ pub struct Newcomers {
     pub all: BTreeSet<Label>,
     /// Those that this build may take, and that the user did not have.
     pub new: Vec<Label>,
+    had: BTreeSet<Label>,
 }
 
 impl Facts<'_> {
@@ -25,29 +29,40 @@ impl Facts<'_> {
         Newcomers {
             all: targets.closure(dep, Edge::can_link),
             new: taken.difference(&had).cloned().collect(),
+            had,
         }
     }
 
     /// The other targets that define something that the newcomers do, as far as their sources show.
-    pub fn rivals_of(&self, newcomers: &Newcomers) -> Vec<Rival> {
-        let mut rivals = Vec::new();
-        for target in newcomers
+    pub fn rivals_of(&self, user: &Label, newcomers: &Newcomers) -> Vec<Rival> {
+        let mates = if newcomers.new.len() > FEW_NEWCOMERS {
+            Some(self.mates(user))
+        } else {
+            None
+        };
+        let is_wanted = |owner: &Label| {
+            !newcomers.all.contains(owner)
+                && mates.as_ref().is_none_or(|mates| mates.contains(owner))
+        };
+        let new = newcomers
             .new
             .iter()
-            .filter_map(|label| self.targets.get(label))
-        {
-            for file in self.targets.sources(&target) {
-                rivals.extend(
-                    self.finder
-                        .rivals_in_source(&file, |owner| !newcomers.all.contains(owner)),
-                );
-            }
-        }
-        rivals
+            .filter_map(|label| self.targets.get(label));
+        self.finder.rivals_in_source(
+            &Vec::from_iter(new.flat_map(|target| self.targets.sources(&target))),
+            is_wanted,
+        )
+    }
+
+    /// The targets that share a program with the user.
+    fn mates(&self, user: &Label) -> BTreeSet<Label> {
+        self.targets
+            .closure_of_all(self.sound_programs_with(user), Edge::can_link)
     }
 
     pub fn rivals_of_file(&self, file: &SourcePath) -> Vec<Rival> {
-        self.finder.rivals_in_source(file, |_| true)
+        self.finder
+            .rivals_in_source(std::slice::from_ref(file), |_| true)
     }
 
     /// The same by their objects, among the targets that share a program with the user.
@@ -60,12 +75,7 @@ impl Facts<'_> {
         if built.is_empty() {
             return Vec::new();
         }
-        let mut others = BTreeSet::new();
-        for program in self.sound_programs_with(user) {
-            if !others.contains(&program) {
-                others.extend(self.targets.closure(&program, Edge::can_link));
-            }
-        }
+        let mut others = self.mates(user);
         others.retain(|other| !newcomers.all.contains(other));
         self.finder.rivals_in_objects(&built, &others)
     }
@@ -133,37 +143,62 @@ impl Facts<'_> {
     }
 
     /// A macro in the newcomers' `defines`, and a file that tests it and is compiled without it today.
+    /// The user's own code is meant to be compiled with what its provider defines.
     pub fn new_define(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, SourcePath)> {
-        for library in newcomers
-            .new
+        let mut definers = self.definers_of_macros(&newcomers.new);
+        for known in self.definers_of_macros(&newcomers.had).keys() {
+            definers.remove(known);
+        }
+        let names: Vec<_> = definers.keys().map(String::as_str).collect();
+        for (name, files) in names
             .iter()
-            .filter_map(|label| self.targets.get(label))
+            .zip(self.finder.index.sources.files_naming(&names))
         {
-            for define in library.attribute("defines").texts() {
-                let name = define.split('=').next().unwrap_or(define);
-                let outlines = self
-                    .finder
-                    .index
-                    .sources
-                    .search(Reach::Workspace, &[vec![name.to_owned()]])
-                    .concat();
-                let mut files = outlines.iter().map(|outline| &outline.file);
-                if let Some(file) = files.find(|file| {
+            let mut owners: Vec<_> = files
+                .iter()
+                .flat_map(|file| {
                     self.owners_of(file)
-                        .iter()
-                        .any(|owner| self.would_gain(owner, user, &library.label))
-                }) {
-                    return Some((name.to_owned(), file.clone()));
-                }
+                        .into_iter()
+                        .map(move |owner| (owner, *file))
+                })
+                .collect();
+            owners.retain(|(owner, _)| owner != user && !newcomers.all.contains(owner));
+            if owners.is_empty() {
+                continue;
+            }
+            let (reached, had_it) = (
+                self.targets.dependents(user),
+                self.targets.dependents(&definers[*name]),
+            );
+            if let Some((_, file)) = owners
+                .iter()
+                .find(|(owner, _)| reached.contains(owner) && !had_it.contains(owner))
+            {
+                return Some(((*name).to_owned(), (*file).clone()));
             }
         }
         None
     }
 
-    /// The user's own code is meant to be compiled with what its provider defines.
-    fn would_gain(&self, target: &Label, user: &Label, library: &Label) -> bool {
-        target != user
-            && self.targets.link_path(target, user).is_some()
-            && self.targets.link_path(target, library).is_none()
+    /// For each name in the `defines` of some targets, one of those that has it.
+    fn definers_of_macros<'l>(
+        &self,
+        labels: impl IntoIterator<Item = &'l Label>,
+    ) -> BTreeMap<String, Label> {
+        let mut definers = BTreeMap::new();
+        for target in labels
+            .into_iter()
+            .filter_map(|label| self.targets.get(label))
+        {
+            for item in &target.attribute("defines").items {
+                if !self.is_off(&target.label, item.guard.as_ref()) {
+                    definers.insert(
+                        item.text.split('=').next().unwrap_or(&item.text).to_owned(),
+                        target.label.clone(),
+                    );
+                }
+            }
+        }
+        definers
     }
 }

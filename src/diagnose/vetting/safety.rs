@@ -191,7 +191,7 @@ impl Review<'_, '_> {
             .filter(|rival| !newcomers.all.contains(&rival.target))
             .cloned()
             .collect();
-        rivals.extend(facts.rivals_of(newcomers));
+        rivals.extend(facts.rivals_of(user, newcomers));
         if let Some(seam) = self
             .of_rivals(user, rivals)
             .or_else(|| self.of_rivals(user, facts.built_rivals_of(user, newcomers)))
