@@ -108,11 +108,16 @@ impl Bazel {
         // The user's own file serves as well, and is still written.
         let path = match settings(&arguments)
             .into_iter()
-            .rfind(|setting| setting.name == OPTION[2..])
+            .rfind(|setting| setting.name == OPTION[2..] && !setting.value.is_empty())
         {
             Some(given) => self.directory(workspace)?.join(given.value),
             None => {
-                arguments.insert(0, format!("{OPTION}={}", scratch.path().display()));
+                // After any `--config`, which may name a file too.
+                let end = arguments
+                    .iter()
+                    .position(|word| word == "--")
+                    .unwrap_or(arguments.len());
+                arguments.insert(end, format!("{OPTION}={}", scratch.path().display()));
                 scratch.path().to_owned()
             }
         };

@@ -78,12 +78,10 @@ fn with_builds(mut build: Build, arguments: &FixArguments, common: &Common) -> R
     print(&shown_patch(&changes.patch(None)))?;
     let remaining = remaining?;
     let findings: Vec<_> = remaining.findings().collect();
-    let verdict = if !findings.is_empty() {
-        "The build still fails."
-    } else if build.has_failed_tests {
-        "The build passes, and a test fails."
-    } else {
-        "The build passes."
+    let verdict = match build.test_trouble {
+        _ if !findings.is_empty() => "The build still fails.".to_owned(),
+        Some(trouble) => format!("The build passes, and {trouble}."),
+        None => "The build passes.".to_owned(),
     };
     print(&what_remains(&findings, &workspace.refreshed()))?;
     print(&format!(
@@ -91,7 +89,9 @@ fn with_builds(mut build: Build, arguments: &FixArguments, common: &Common) -> R
         count(fixes, "edit"),
         outlook(&findings, arguments)
     ))?;
-    Ok(Exit::of(!findings.is_empty() || build.has_failed_tests))
+    Ok(Exit::of(
+        !findings.is_empty() || build.test_trouble.is_some(),
+    ))
 }
 
 fn outlook(findings: &[&Finding], arguments: &FixArguments) -> String {
@@ -176,7 +176,7 @@ fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     });
     let edits = !arguments.diff && arguments.format == FixFormat::Text;
     if let Some(labels) = labels
-        && let Some(flags) = flags_if_outdated(&failures, &targets)
+        && let Some(flags) = flags_if_outdated(&failures, &targets, edits && bazel.is_some())
     {
         if edits && bazel.is_some() {
             return with_builds(Build::new(&[flags, labels].concat()), arguments, common);
@@ -263,15 +263,18 @@ fn labels_in(inputs: &[Input]) -> Option<Vec<String>> {
 fn flags_if_outdated(
     failures: &Result<Vec<Failure>>,
     targets: &Targets<'_>,
+    can_build: bool,
 ) -> Option<Vec<String>> {
     let Ok(failures) = failures else {
         return Some(Vec::new());
     };
     let outdated = failures.iter().find(|failure| {
-        failure
-            .target
-            .as_ref()
-            .is_some_and(|label| targets.last_change(label) > failure.time)
+        // No file's time shows that a source has gone, so only a build shows that a good link is still good.
+        (can_build && !failure.has_complaints())
+            || failure
+                .target
+                .as_ref()
+                .is_some_and(|label| targets.last_change(label) > failure.time)
     })?;
     let mode = outdated
         .configuration

@@ -23,7 +23,16 @@ pub enum Reservation {
     },
     Define {
         name: String,
-        file: SourcePath,
+        program: Label,
+    },
+    LinkOption {
+        option: String,
+        program: Label,
+    },
+    /// A system library has the symbol too.
+    HostDefines {
+        name: String,
+        program: Label,
     },
     /// Another edit of the same run changes which programs this one reaches.
     Chained(Label),
@@ -69,9 +78,19 @@ impl fmt::Display for Reservation {
             ),
             Self::Initialiser { library, program } => write!(
                 out,
-                "{program} would gain {library}, which is alwayslink and may run code at start-up"
+                "{program} would gain code of {library} that may run at start-up"
             ),
-            Self::Define { name, file } => write!(out, "it would define {name} for {file}"),
+            Self::Define { name, program } => write!(
+                out,
+                "code of {program} would be compiled with {name}, which other code tests"
+            ),
+            Self::LinkOption { option, program } => {
+                write!(out, "{program} would be linked with {option}")
+            }
+            Self::HostDefines { name, program } => write!(
+                out,
+                "this may be a link seam: {program} may get {name} from a system library"
+            ),
             Self::Chained(user) => write!(
                 out,
                 "another edit brings {user} into more programs; make that one first"

@@ -20,8 +20,8 @@ pub struct Build {
     arguments: Vec<String>,
     log: Option<Log>,
     outcomes: Outcomes,
-    /// In the latest run, all was built and a test failed.
-    pub has_failed_tests: bool,
+    /// In the latest run all was built, and still the tests did not pass. It completes a sentence.
+    pub test_trouble: Option<&'static str>,
 }
 
 impl Build {
@@ -43,10 +43,17 @@ impl Build {
         let (verb, arguments) = match &words[start..] {
             [command, rest @ ..] if !rest.is_empty() && command == "test" => (Verb::Test, rest),
             [command, rest @ ..] if !rest.is_empty() && command == "build" => (Verb::Build, rest),
-            [command, rest @ ..] if !rest.is_empty() && command == "run" => (
-                Verb::Build,
-                rest.split(|word| word == "--").next().unwrap_or(rest),
-            ),
+            [command, rest @ ..] if !rest.is_empty() && command == "run" => {
+                // What follows the target is the program's.
+                let target = rest
+                    .iter()
+                    .position(|word| word.starts_with(['/', ':', '@']));
+                let end = rest
+                    .iter()
+                    .position(|word| word == "--")
+                    .or(target.map(|target| target + 1));
+                (Verb::Build, &rest[..end.unwrap_or(rest.len())])
+            }
             all => (Verb::Build, all),
         };
         Self {
@@ -55,7 +62,7 @@ impl Build {
             arguments: arguments.to_vec(),
             log: None,
             outcomes: Outcomes::default(),
-            has_failed_tests: false,
+            test_trouble: None,
         }
     }
 }
@@ -93,7 +100,11 @@ impl Attempt for Build {
             ),
             "Bazel did not run the build to its end{complaint}"
         );
-        self.has_failed_tests = run.exit_code == Some(TESTS_FAILED);
+        self.test_trouble = match run.exit_code {
+            Some(TESTS_FAILED) => Some("a test fails"),
+            Some(NO_TESTS) => Some("it has no test"),
+            _ => None,
+        };
         log.time = Some(SystemTime::now());
         log.result = if run.exit_code == Some(BUILD_FAILED) {
             BuildResult::Failed

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::verdict::Standard;
 use super::{Changes, FixPicker, Round};
@@ -86,10 +86,13 @@ impl Repair<'_> {
             remaining = Err(anyhow::anyhow!("interrupted"));
         }
         if remaining.is_err() {
-            for (fix, _) in &progress.pending {
+            let rewritten = progress.rewrite(workspace);
+            for (fix, _) in progress.pending.iter().filter(|_| rewritten.is_ok()) {
                 (self.observe)(Event::TakenBack(fix, "no build has proved it"));
             }
-            remaining = progress.rewrite(workspace).and(remaining);
+            remaining = rewritten
+                .context("the edits that no build has proved could not be taken back")
+                .and(remaining);
         }
         Repaired {
             changes: progress.changes,

@@ -14,7 +14,7 @@ use crate::bazel::Workspace;
 use crate::binary::{Binding, ObjectFile, Selection, Summary};
 use crate::label::{Label, SourcePath};
 use crate::link::Key;
-use crate::source::{Entity, Outline};
+use crate::source::{Entity, Fit, Outline};
 use crate::symbol::Symbol;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,10 +31,11 @@ type Definitions = Rc<Vec<(Key, Binding)>>;
 pub struct DefinitionCache(RefCell<HashMap<PathBuf, Definitions>>);
 
 impl Finder<'_> {
-    /// The targets that compile one of these files, or another with one of their functions.
+    /// The targets that compile another file with one of these files' functions, and those outside `own` that compile one of these.
     pub fn rivals_in_source(
         &self,
         files: &[SourcePath],
+        own: &BTreeSet<Label>,
         is_wanted: impl Fn(&Label) -> bool,
     ) -> Vec<Rival> {
         let sources = self.index.sources;
@@ -48,7 +49,10 @@ impl Finder<'_> {
                         .filter(&is_wanted)
                         .collect()
                 });
-                if !wanted.is_empty() {
+                if wanted
+                    .iter()
+                    .any(|owner| file != other || !own.contains(owner))
+                {
                     pairs.push((file, other));
                 }
             }
@@ -58,12 +62,17 @@ impl Finder<'_> {
             .map(|(file, other)| shared_function(&sources.outline(file), &sources.outline(other)))
             .collect();
         let mut rivals = Vec::new();
-        for ((_, other), name) in pairs.iter().zip(names) {
+        for ((file, other), name) in pairs.iter().zip(names) {
             let Some(name) = name else { continue };
-            rivals.extend(owners[other].iter().map(|target| Rival {
-                target: target.clone(),
-                name: name.clone(),
-            }));
+            rivals.extend(
+                owners[other]
+                    .iter()
+                    .filter(|owner| file != other || !own.contains(owner))
+                    .map(|target| Rival {
+                        target: target.clone(),
+                        name: name.clone(),
+                    }),
+            );
         }
         rivals
     }
@@ -179,7 +188,7 @@ fn shared_function(own: &Outline, other: &Outline) -> Option<String> {
             entity.signature()
         };
         let symbol = Symbol::new(&name);
-        if namesakes.any(|rival| rival.fits_exactly(&symbol)) {
+        if namesakes.any(|rival| rival.fit(&symbol) == Some(Fit::Exact { doubts: 0 })) {
             return Some(name);
         }
     }

@@ -1,8 +1,12 @@
 //! Which files seem to define a function of some name. One quick pass over all sources, with no parser.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
 use foldhash::HashMap;
 use rayon::prelude::*;
+use regex::bytes::{NoExpand, Regex};
 
 use super::skeleton::looks_like_macro;
 use super::tokens::is_word_byte;
@@ -11,9 +15,18 @@ use crate::binary::read_file;
 use crate::label::SourcePath;
 use crate::symbol::ScopeKind;
 
-const NO_FUNCTIONS: [&str; 7] = ["catch", "constexpr", "for", "if", "main", "switch", "while"];
-const AFTER_PARAMETERS: [&str; 3] = ["noexcept", "const", "&"];
-const MAX_PARAMETER_BYTES: usize = 4000;
+const NO_FUNCTIONS: [&str; 9] = [
+    "catch",
+    "constexpr",
+    "for",
+    "if",
+    "main",
+    "return",
+    "sizeof",
+    "switch",
+    "while",
+];
+const MAX_HEAD_BYTES: usize = 4000;
 
 /// The last word of a function's name, and the class before it if one is written.
 type BodyName = (String, Option<String>);
@@ -66,40 +79,62 @@ fn names_in(workspace: &Workspace, file: &SourcePath) -> Vec<BodyName> {
             return Vec::new();
         }
     };
-    let mut names: Vec<_> = memchr::memchr_iter(b'{', &text)
-        .filter_map(|brace| name_before(&text[..brace]))
-        .collect();
+    let text = without_comments(&text);
+    let (mut names, mut start) = (Vec::new(), 0);
+    for end in memchr::memchr3_iter(b'{', b'}', b';', &text) {
+        if text[end] == b'{' && end - start < MAX_HEAD_BYTES {
+            names.extend(name_in(&text[start..end]));
+        }
+        start = end + 1;
+    }
     names.sort_unstable();
     names.dedup();
     names
 }
 
-/// Of the function whose body would start after `text`.
-fn name_before(text: &[u8]) -> Option<BodyName> {
-    let mut text = text.trim_ascii_end();
-    for word in AFTER_PARAMETERS {
-        text = text
-            .strip_suffix(word.as_bytes())
-            .unwrap_or(text)
-            .trim_ascii_end();
-    }
-    let inside = text.strip_suffix(b")")?;
-    let mut depth = 1;
-    let length = inside
-        .iter()
-        .rev()
-        .take(MAX_PARAMETER_BYTES)
-        .position(|byte| {
-            depth += i32::from(*byte == b')') - i32::from(*byte == b'(');
-            depth == 0
-        })?;
-    let (rest, word) = last_word(inside[..inside.len() - length - 1].trim_ascii_end());
-    if word.is_empty() || NO_FUNCTIONS.contains(&word) || looks_like_macro(word) {
+/// Directives go too. A string that looks like a comment costs at most the next function.
+fn without_comments(text: &[u8]) -> Cow<'_, [u8]> {
+    static NO_CODE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^#[^\n]*").expect("a valid pattern")
+    });
+    NO_CODE.replace_all(text, NoExpand(b" "))
+}
+
+/// Of the function that the text before a `{` would define.
+fn name_in(head: &[u8]) -> Option<BodyName> {
+    if memchr::memchr_iter(b'(', head).count() != memchr::memchr_iter(b')', head).count() {
         return None;
     }
-    let scope = rest.strip_suffix(b"::").map(|rest| last_word(rest).1);
-    let class = scope.filter(|scope| ScopeKind::by_spelling(scope) == ScopeKind::Class);
-    Some((word.to_owned(), class.map(str::to_owned)))
+    for open in memchr::memchr_iter(b'(', head) {
+        let before = head[..open].trim_ascii();
+        // Nearly every file has some operator, so its parameters' last type tells them apart.
+        if before.contains_str("operator") {
+            return Some(("operator".to_owned(), last_type(&head[open..])));
+        }
+        let (rest, word) = last_word(before);
+        // A name has a type or a class before it, and a macro such as `TEST` has neither.
+        if word.is_empty() || word.starts_with("__") || (rest.is_empty() && looks_like_macro(word))
+        {
+            continue;
+        }
+        if NO_FUNCTIONS.contains(&word) {
+            return None;
+        }
+        let scope = rest.strip_suffix(b"::").map(|rest| last_word(rest).1);
+        let class = scope.filter(|scope| ScopeKind::by_spelling(scope) == ScopeKind::Class);
+        return Some((word.to_owned(), class.map(str::to_owned)));
+    }
+    None
+}
+
+fn last_type(parameters: &[u8]) -> Option<String> {
+    let words = parameters
+        .split(|byte| !is_word_byte(*byte))
+        .map(|word| word.to_str().unwrap_or(""));
+    words
+        .rev()
+        .find(|word| word.starts_with(char::is_uppercase))
+        .map(str::to_owned)
 }
 
 fn last_word(text: &[u8]) -> (&[u8], &str) {

@@ -35,6 +35,21 @@ fn a_lone_provider_is_vetted_too() {
             "test double",
         ),
         (
+            "cc_library(name = 'FakeAuth', srcs = ['a.cc'])",
+            "a.cc",
+            "test double",
+        ),
+        (
+            "cc_library(name = 'a', srcs = ['a.cc', 'gen.h'])\ngenrule(name = 'gen', outs = ['gen.h'], tools = select({'@kit//:on': [':app'], ':off': []}))",
+            "a.cc",
+            "cycle",
+        ),
+        (
+            "cc_library(name = 'a', srcs = ['a.cc'], data = [':b'])\ncc_binary(name = 'b', target_compatible_with = ['@kit//:gpu'])",
+            "a.cc",
+            "//:b may be incompatible",
+        ),
+        (
             "cc_library(name = 'auth', srcs = ['auth_mock.cc'])",
             "auth_mock.cc",
             "test double",
@@ -256,4 +271,83 @@ fn the_hosts_library_does_not_stand_in_for_a_declared_module() {
         .folder
         .write("MODULE.bazel", "bazel_dep(name = 'libcrypt')");
     assert!(reason(&checkout).contains("@libcrypt"));
+}
+
+#[test]
+fn a_rival_is_found_however_its_head_is_written_and_an_overload_is_none() {
+    let more = "cc_library(name = 'lib', srcs = ['lib.cc', 'db.cc'])\ncc_library(name = 'rival', srcs = ['b.cc'])\ncc_binary(name = 'other', deps = [':rival', ':user'])";
+    for definition in [
+        "int Open(int id) // why\n{ return 0; }",
+        "auto Open() -> int { return 0; }",
+        "Db::Db(int id) : id_(id) {}",
+        "bool operator==(Db a, Db b) { return true; }",
+        "int CRC32(int) { return 0; }",
+    ] {
+        assert!(
+            reason(&with_other_program(
+                more,
+                &[("db.cc", definition), ("b.cc", definition)]
+            ))
+            .contains("seam"),
+            "{definition}"
+        );
+    }
+    let overloads = [
+        ("db.cc", "void Show(const A&) {}"),
+        ("b.cc", "void Show(const B&) {}"),
+    ];
+    assert_eq!(
+        with_other_program(more, &overloads).first_fix(),
+        "add-dep safe //:user //:lib"
+    );
+}
+
+#[test]
+fn a_default_that_the_provider_itself_depends_on_is_a_rival() {
+    let more = "cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':rival'])\ncc_library(name = 'rival', srcs = ['b.cc'], testonly = False)\ncc_binary(name = 'other', deps = [':rival', ':user'])";
+    let files = [
+        (
+            "lib.cc",
+            "int Lib() { return 0; }\nint Hook() { return 1; }",
+        ),
+        ("b.cc", "__attribute__((weak)) int Hook() { return 0; }"),
+    ];
+    assert!(reason(&with_other_program(more, &files)).contains("gets Hook() from //:rival"));
+}
+
+#[test]
+fn another_program_gains_no_link_option() {
+    let more = "cc_library(name = 'lib', srcs = ['lib.cc'], linkopts = ['OPTION'])\ncc_binary(name = 'other', deps = [':user'])";
+    assert!(
+        reason(&with_other_program(
+            &more.replace("OPTION", "-Wl,--wrap=puts"),
+            &[]
+        ))
+        .contains("--wrap")
+    );
+    assert_eq!(
+        with_other_program(&more.replace("OPTION", "-pthread"), &[]).first_fix(),
+        "add-dep safe //:user //:lib"
+    );
+}
+
+#[test]
+fn a_test_that_fails_keeps_its_fake_and_gets_no_main_of_the_code_under_test() {
+    let build = "cc_library(name = 'lib', srcs = ['lib.cc', 'db.cc'])\ncc_library(name = 'fake', srcs = ['b.cc'])\ncc_test(name = 'app', srcs = ['main.cc'], deps = [':fake'])";
+    assert!(
+        reason(&Checkout::new(&[
+            ("BUILD", build),
+            ("db.cc", "int Query() {}"),
+            ("b.cc", "int Query() {}")
+        ]))
+        .contains("seam")
+    );
+    let build = "cc_library(name = 'ap')\ncc_library(name = 'ap_main', srcs = ['lib.cc'], deps = [':ap'])\ncc_test(name = 'app', srcs = ['main.cc'], deps = [':ap'])";
+    let checkout = Checkout::new(&[
+        ("BUILD", build),
+        ("main.cc", ""),
+        ("lib.cc", "int main() {}"),
+    ])
+    .failing("app/main.o", "main");
+    assert!(reason(&checkout).contains("own framework"));
 }

@@ -104,7 +104,7 @@ fn a_label_is_built_when_its_last_link_is_older_than_its_build_file() {
     workspace
         .run("linkdoc fix //:app")
         .exits(0)
-        .says("Nothing was found to fix.");
+        .says("Made 0 edits. The build passes.");
     workspace.write("BUILD", MISSING_EDGE[0].1);
     workspace
         .run("linkdoc fix --no-bazel //:app")

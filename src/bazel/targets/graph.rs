@@ -22,7 +22,15 @@ const LINKING: [&str; 8] = [
     "malloc",
 ];
 /// Attributes that mostly hold files, but can name targets.
-const OTHERS: [&str; 5] = ["srcs", "hdrs", "textual_hdrs", "data", "shared_library"];
+const OTHERS: [&str; 7] = [
+    "tool",
+    "tools",
+    "srcs",
+    "hdrs",
+    "textual_hdrs",
+    "data",
+    "shared_library",
+];
 
 #[derive(Clone, Debug)]
 pub struct Edge {
@@ -70,11 +78,36 @@ impl Targets<'_> {
                     }
                 }
             }
+            edges.extend(self.generator_edges(target));
             if &*target.declaration.rule.name == "label_flag" {
                 edges.extend(self.flag_edges(target));
             }
             edges
         })
+    }
+
+    /// To the rules of its own package that make the files that a target lists.
+    fn generator_edges(&self, target: &Target) -> Vec<Edge> {
+        let Some(package) = self
+            .package(&target.label.package)
+            .filter(|package| !package.generators.is_empty())
+        else {
+            return Vec::new();
+        };
+        let items = OTHERS.iter().flat_map(|name| &target.attribute(name).items);
+        let made = items.filter_map(|item| {
+            Some((
+                package.generators.get(item.text.trim_start_matches(':'))?,
+                item,
+            ))
+        });
+        made.map(|(rule, item)| Edge {
+            from: target.label.clone(),
+            to: rule.clone(),
+            attribute: "outs",
+            guard: item.guard.clone(),
+        })
+        .collect()
     }
 
     /// A `label_flag` is an alias of its default, or of whatever an rc file sets it to.

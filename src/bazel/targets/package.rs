@@ -14,6 +14,8 @@ use crate::label::{Label, Package};
 #[derive(Debug)]
 pub struct PackageTargets {
     pub targets: BTreeMap<String, Arc<Target>>,
+    /// For each generated file, the rule that makes it.
+    pub generators: BTreeMap<String, Label>,
     pub file: Arc<BuildFile>,
     pub calls: Vec<Call>,
     pub exported_files: Values,
@@ -59,7 +61,7 @@ impl PackageTargets {
         }
         let defaults = defaults(workspace, package, &evaluation);
         let file = Arc::new(file);
-        let mut targets = BTreeMap::new();
+        let (mut targets, mut generators) = (BTreeMap::new(), BTreeMap::new());
         for declaration in evaluation.declarations {
             let Some(name) = declaration.text("name").map(str::to_owned) else {
                 continue;
@@ -75,10 +77,17 @@ impl PackageTargets {
                 declaration: with_defaults(declaration, &defaults),
                 edges: OnceLock::new(),
             };
+            generators.extend(
+                target
+                    .outputs()
+                    .texts()
+                    .map(|output| (output.to_owned(), target.label.clone())),
+            );
             targets.insert(name, Arc::new(target));
         }
         Some(Self {
             targets,
+            generators,
             file,
             calls: evaluation.calls,
             exported_files: evaluation.exported_files,

@@ -23,7 +23,13 @@ const DOUBLES: [&str; 12] = [
 const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
 const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
 const LINUX: [&str; 1] = ["linux"];
-const OTHER_SYSTEMS: [&str; 7] = [
+const OTHER_SYSTEMS: [&str; 13] = [
+    "aarch64",
+    "aix",
+    "arm64",
+    "netbsd",
+    "riscv",
+    "solaris",
     "android",
     "emscripten",
     "freebsd",
@@ -91,6 +97,21 @@ impl Facts<'_> {
             })
     }
 
+    /// Whether a flag, and not the platform, is what keeps it compatible.
+    pub fn is_incompatible_under_other_flags(&self, target: &Target) -> bool {
+        let mut guards = target
+            .attribute("target_compatible_with")
+            .items
+            .iter()
+            .flat_map(|item| &item.guard);
+        guards.any(|guard| {
+            self.is_off(&target.label, Some(guard))
+                && self
+                    .setup()
+                    .is_within_reach(&self.requirement(&target.label, guard))
+        })
+    }
+
     /// Whether its source is under a condition that the build is not known to meet.
     pub fn may_leave_source_out(&self, provider: &Provider) -> bool {
         provider.guard.as_ref().is_some_and(|guard| {
@@ -150,7 +171,21 @@ pub fn names_double(text: &str) -> bool {
     has_word(text, &DOUBLES)
 }
 
+/// Words are parted by signs, or by capitals as in `FakeClock`, and may follow `lib`.
 fn has_word(text: &str, words: &[&str]) -> bool {
-    let mut own = text.split(|letter: char| !letter.is_ascii_alphanumeric());
-    own.any(|word| words.iter().any(|known| word.eq_ignore_ascii_case(known)))
+    let (mut parted, mut is_after_small) = (String::new(), false);
+    for letter in text.chars() {
+        if is_after_small && letter.is_ascii_uppercase() {
+            parted.push(' ');
+        }
+        is_after_small = letter.is_ascii_lowercase();
+        parted.push(letter.to_ascii_lowercase());
+    }
+    let mut own = parted.split(|letter: char| !letter.is_ascii_alphanumeric());
+    own.any(|word| {
+        words.contains(&word)
+            || word
+                .strip_prefix("lib")
+                .is_some_and(|rest| words.contains(&rest))
+    })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Facts, Question};
-use crate::bazel::{Kind, Target};
+use crate::bazel::{Edge, Kind, Target};
 use crate::label::{Label, Repository, SourcePath};
 use crate::providers::Provider;
 
@@ -101,8 +101,14 @@ impl Facts<'_> {
         let frameworks = self.frameworks(&self.targets.sources(&target), &deps);
         let mut beside = deps.iter().filter(|dep| dep.package == main.package);
         if frameworks.is_empty() {
-            return beside
-                .any(|dep| main.name.starts_with(&*dep.name) && self.deps_of(main).contains(dep));
+            // The code under test may have a `main` of its own, and a wrapper may hide the framework.
+            let all = Vec::from_iter(self.targets.closure(test, Edge::can_link));
+            return self.frameworks(&[], &all).is_empty()
+                && beside.any(|dep| {
+                    main.name.starts_with(&*dep.name)
+                        && self.deps_of(main).contains(dep)
+                        && self.serves_only_tests(dep, test)
+                });
         }
         frameworks.iter().all(|(_, name)| *name == &*main.name)
             && beside.any(|dep| {
@@ -110,6 +116,15 @@ impl Facts<'_> {
                     .iter()
                     .any(|(word, _)| dep.to_string().contains(word))
             })
+    }
+
+    fn serves_only_tests(&self, library: &Label, test: &Label) -> bool {
+        !test.name.contains(&*library.name)
+            && self
+                .targets
+                .programs_with(library)
+                .iter()
+                .all(|program| self.targets.is_testonly(program))
     }
 
     fn libraries_with_main(&self, deps: &[Label]) -> Vec<Label> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Facts;
-use crate::bazel::{Edge, Target};
+use crate::bazel::{Edge, Kind};
 use crate::diagnose::reservation::Seam;
 use crate::label::{Label, SourcePath};
 use crate::providers::Rival;
@@ -12,10 +12,14 @@ use crate::source::Shape;
 /// With more newcomers than this, reading the whole graph costs less than parsing their namesakes.
 const FEW_NEWCOMERS: usize = 16;
 
+/// Of the programs that have both the user and a rival, this many are searched. A further one is taken to be at a seam.
+const MAX_PROGRAMS_TRIED: usize = 200;
+
 /// The targets that an edge brings with it.
 pub struct Newcomers {
     /// In any configuration.
     pub all: BTreeSet<Label>,
+    dep: Label,
     /// Those that this build may take, and that the user did not have.
     pub new: Vec<Label>,
     had: BTreeSet<Label>,
@@ -28,6 +32,7 @@ impl Facts<'_> {
         let taken = targets.closure(dep, |edge| edge.can_link() && !self.is_edge_off(edge));
         Newcomers {
             all: targets.closure(dep, Edge::can_link),
+            dep: dep.clone(),
             new: taken.difference(&had).cloned().collect(),
             had,
         }
@@ -40,16 +45,14 @@ impl Facts<'_> {
         } else {
             None
         };
-        let is_wanted = |owner: &Label| {
-            !newcomers.all.contains(owner)
-                && mates.as_ref().is_none_or(|mates| mates.contains(owner))
-        };
+        let is_wanted = |owner: &Label| mates.as_ref().is_none_or(|mates| mates.contains(owner));
         let new = newcomers
             .new
             .iter()
             .filter_map(|label| self.targets.get(label));
         self.finder.rivals_in_source(
             &Vec::from_iter(new.flat_map(|target| self.targets.sources(&target))),
+            &newcomers.all,
             is_wanted,
         )
     }
@@ -62,7 +65,7 @@ impl Facts<'_> {
 
     pub fn rivals_of_file(&self, file: &SourcePath) -> Vec<Rival> {
         self.finder
-            .rivals_in_source(std::slice::from_ref(file), |_| true)
+            .rivals_in_source(std::slice::from_ref(file), &BTreeSet::new(), |_| true)
     }
 
     /// The same by their objects, among the targets that share a program with the user.
@@ -76,29 +79,52 @@ impl Facts<'_> {
             return Vec::new();
         }
         let mut others = self.mates(user);
-        others.retain(|other| !newcomers.all.contains(other));
+        others.retain(|other| !newcomers.new.contains(other));
         self.finder.rivals_in_objects(&built, &others)
     }
 
-    /// The programs that link a target, without those that are seen to fail.
+    /// The programs that link a target, without those that are seen to fail. A test's fakes matter even then.
     fn sound_programs_with(&self, label: &Label) -> BTreeSet<Label> {
         let mut programs = self.targets.programs_with(label);
-        programs.retain(|program| !self.finder.index.has_failed(program));
+        programs.retain(|program| {
+            !self.finder.index.has_failed(program) || self.targets.kind(program) == Some(Kind::Test)
+        });
         programs
     }
 
-    pub fn seam(&self, user: &Label, rivals: &[Rival]) -> Option<Seam> {
+    /// One that links the user, builds as far as is known, and does not link `library` yet.
+    pub fn program_without(&self, user: &Label, library: Option<&Label>) -> Option<Label> {
+        let had_it = library.map(|library| self.targets.dependents(library));
+        let mut programs = self.targets.programs_with(user).into_iter();
+        programs.find(|program| {
+            !self.finder.index.has_failed(program)
+                && had_it
+                    .as_ref()
+                    .is_none_or(|had_it| !had_it.contains(program))
+        })
+    }
+
+    pub fn seam(
+        &self,
+        user: &Label,
+        rivals: &[Rival],
+        newcomers: Option<&Newcomers>,
+    ) -> Option<Seam> {
         if rivals.is_empty() {
             return None;
         }
         let programs = self.sound_programs_with(user);
         for rival in rivals.iter().filter(|_| !programs.is_empty()) {
-            if let Some(program) = self
-                .targets
-                .dependents(&rival.target)
-                .intersection(&programs)
-                .next()
-            {
+            // One that the new dep may bring itself counts only where a program has it by another way.
+            let inside = newcomers.filter(|newcomers| newcomers.all.contains(&rival.target));
+            let dependents = self.targets.dependents(&rival.target);
+            let mut sharing = dependents.intersection(&programs).enumerate();
+            if let Some((_, program)) = sharing.find(|(tried, program)| {
+                *tried >= MAX_PROGRAMS_TRIED
+                    || inside.is_none_or(|newcomers| {
+                        self.reaches_without(program, &rival.target, &newcomers.dep)
+                    })
+            }) {
                 return Some(Seam {
                     program: program.clone(),
                     rival: rival.target.clone(),
@@ -109,6 +135,14 @@ impl Facts<'_> {
         None
     }
 
+    fn reaches_without(&self, from: &Label, to: &Label, avoided: &Label) -> bool {
+        self.targets
+            .path(from, to, |edge| {
+                edge.can_link() && edge.to != *avoided && !self.is_edge_off(edge)
+            })
+            .is_some()
+    }
+
     /// A library that may run code by being linked, and a program that would newly link it.
     pub fn new_initialiser(&self, user: &Label, newcomers: &Newcomers) -> Option<(Label, Label)> {
         for library in newcomers
@@ -116,35 +150,57 @@ impl Facts<'_> {
             .iter()
             .filter_map(|label| self.targets.get(label))
         {
-            if library.is_set("alwayslink") && self.may_run_at_start(&library) {
-                let had_it = self.targets.dependents(&library.label);
-                if let Some(program) = self.sound_programs_with(user).difference(&had_it).next() {
-                    return Some((library.label.clone(), program.clone()));
-                }
+            if library.is_set("alwayslink")
+                && (library.kind == Kind::Import
+                    || self
+                        .targets
+                        .sources(&library)
+                        .iter()
+                        .any(|file| self.may_run_at_start(file)))
+                && let Some(program) = self.program_without(user, Some(&library.label))
+            {
+                return Some((library.label.clone(), program));
             }
         }
         None
     }
 
-    fn may_run_at_start(&self, library: &Target) -> bool {
-        self.targets.sources(library).iter().any(|file| {
-            let outline = self.outline(file);
-            outline.has_macro_calls()
-                || outline.entities.iter().any(|entity| {
-                    entity.is_definition && matches!(entity.shape, Shape::Variable { .. })
-                })
-                || self
-                    .finder
-                    .index
-                    .sources
-                    .text(file)
-                    .is_none_or(|text| text.contains("constructor"))
-        })
+    /// A link option that is more than one of the C library's parts, and a program that would newly get it.
+    pub fn new_link_option(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, Label)> {
+        const HARMLESS: [&str; 6] = ["-latomic", "-ldl", "-lm", "-lpthread", "-lrt", "-pthread"];
+        for library in newcomers
+            .new
+            .iter()
+            .filter_map(|label| self.targets.get(label))
+        {
+            let mut options = library.attribute("linkopts").items.iter();
+            if let Some(option) = options.find(|item| {
+                !HARMLESS.contains(&&*item.text)
+                    && !self.is_off(&library.label, item.guard.as_ref())
+            }) && let Some(program) = self.program_without(user, Some(&library.label))
+            {
+                return Some((option.text.to_string(), program));
+            }
+        }
+        None
     }
 
-    /// A macro in the newcomers' `defines`, and a file that tests it and is compiled without it today.
-    /// The user's own code is meant to be compiled with what its provider defines.
-    pub fn new_define(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, SourcePath)> {
+    pub fn may_run_at_start(&self, file: &SourcePath) -> bool {
+        let outline = self.outline(file);
+        outline.has_macro_calls()
+            || outline.entities.iter().any(|entity| {
+                entity.is_definition && matches!(entity.shape, Shape::Variable { .. })
+            })
+            || self
+                .finder
+                .index
+                .sources
+                .text(file)
+                .is_none_or(|text| text.contains("(constructor") || text.contains("::constructor"))
+    }
+
+    /// A macro in the newcomers' `defines` that other code tests, and a program that would newly get it.
+    pub fn new_define(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, Label)> {
         let mut definers = self.definers_of_macros(&newcomers.new);
         for known in self.definers_of_macros(&newcomers.had).keys() {
             definers.remove(known);
@@ -154,27 +210,15 @@ impl Facts<'_> {
             .iter()
             .zip(self.finder.index.sources.files_naming(&names))
         {
-            let mut owners: Vec<_> = files
-                .iter()
-                .flat_map(|file| {
+            // `assert` tests it without naming it.
+            let is_tested = *name == "NDEBUG"
+                || files.iter().any(|file| {
                     self.owners_of(file)
-                        .into_iter()
-                        .map(move |owner| (owner, *file))
-                })
-                .collect();
-            owners.retain(|(owner, _)| owner != user && !newcomers.all.contains(owner));
-            if owners.is_empty() {
-                continue;
-            }
-            let (reached, had_it) = (
-                self.targets.dependents(user),
-                self.targets.dependents(&definers[*name]),
-            );
-            if let Some((_, file)) = owners
-                .iter()
-                .find(|(owner, _)| reached.contains(owner) && !had_it.contains(owner))
-            {
-                return Some(((*name).to_owned(), (*file).clone()));
+                        .iter()
+                        .any(|owner| !newcomers.all.contains(owner))
+                });
+            if is_tested && let Some(program) = self.program_without(user, Some(&definers[*name])) {
+                return Some(((*name).to_owned(), program));
             }
         }
         None

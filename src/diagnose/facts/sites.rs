@@ -140,7 +140,8 @@ impl Facts<'_> {
         match draft.apply(position, &target.label, edit.attribute, &edit.change) {
             Ok(effect) => {
                 // buildozer edits the first call that has the name.
-                let is_named = call.name.is_some()
+                let is_named = call.is_whole_statement
+                    && call.name.is_some()
                     && package
                         .calls
                         .iter()

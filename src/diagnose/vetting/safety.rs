@@ -1,6 +1,6 @@
 //! Grants each fix its safety. An edit is safe only if nothing can be held against it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::bazel::{Edge, Kind, Targets};
 use crate::diagnose::facts::{Facts, Newcomers, names_double};
@@ -57,6 +57,13 @@ fn gives_main_to_nothing(facts: &Facts<'_>, finding: &Finding) -> bool {
         })
 }
 
+fn has_seam_tag(facts: &Facts<'_>, label: &Label) -> bool {
+    facts
+        .targets
+        .get(label)
+        .is_some_and(|target| target.attribute("tags").texts().any(|tag| tag == SEAM_TAG))
+}
+
 struct Review<'a, 'f> {
     facts: &'a Facts<'f>,
     finding: &'a Finding,
@@ -85,6 +92,11 @@ impl Review<'_, '_> {
             });
         }
         let mut subjects = [&edit.subject].into_iter().chain(&edit.effect.siblings);
+        let adds_code = edit.new_dep().is_some() || matches!(edit.attribute, "srcs" | "linkopts");
+        if adds_code && let Some(tagged) = subjects.clone().find(|label| has_seam_tag(facts, label))
+        {
+            return Some(Reservation::DeclaredSeam(tagged.clone()));
+        }
         match (&edit.change, edit.attribute) {
             (Change::Add(Value::Text(flag)), "linkopts") => {
                 facts.module_for(flag).map(Reservation::DeclaredModule)
@@ -94,8 +106,11 @@ impl Review<'_, '_> {
             }
             _ => {
                 let dep = edit.new_dep()?;
-                self.of_meaning(&edit.subject, dep)
-                    .or_else(|| subjects.find_map(|user| self.of_edge(user, dep)))
+                self.of_meaning(&edit.subject, dep).or_else(|| {
+                    subjects.find_map(|user| {
+                        self.of_edge(user, dep, matches!(edit.change, Change::AddUnder(..)))
+                    })
+                })
             }
         }
     }
@@ -136,20 +151,25 @@ impl Review<'_, '_> {
         }
     }
 
-    fn of_edge(&mut self, user: &Label, dep: &Label) -> Option<Reservation> {
+    fn of_edge(&mut self, user: &Label, dep: &Label, is_conditional: bool) -> Option<Reservation> {
         if let Some(refusal) = self.of_bazel(user, dep) {
             return Some(refusal);
         }
         let facts = self.facts;
-        let newcomers = facts.newcomers(user, dep);
-        let mut new = newcomers
-            .new
-            .iter()
-            .filter_map(|label| facts.targets.get(label));
-        if let Some(target) = new.find(|target| facts.may_be_incompatible(target)) {
-            return Some(Reservation::Incompatible(target.label.clone()));
+        // Bazel skips a target for any dependency, linked or not.
+        let needed = facts.targets.closure(dep, |edge| !facts.is_edge_off(edge));
+        for target in needed.iter().filter_map(|label| facts.targets.get(label)) {
+            if (facts.may_be_incompatible(&target)
+                || (!is_conditional && facts.is_incompatible_under_other_flags(&target)))
+                && facts
+                    .targets
+                    .path(user, &target.label, |edge| edge.guard.is_none())
+                    .is_none()
+            {
+                return Some(Reservation::Incompatible(target.label.clone()));
+            }
         }
-        self.of_programs(user, &newcomers)
+        self.of_programs(user, dep, &facts.newcomers(user, dep))
     }
 
     /// Whether Bazel will accept it.
@@ -177,39 +197,72 @@ impl Review<'_, '_> {
     }
 
     /// Whether every program that builds today stays as it is.
-    fn of_programs(&mut self, user: &Label, newcomers: &Newcomers) -> Option<Reservation> {
+    fn of_programs(
+        &mut self,
+        user: &Label,
+        dep: &Label,
+        newcomers: &Newcomers,
+    ) -> Option<Reservation> {
         let facts = self.facts;
-        if facts
-            .targets
-            .get(user)
-            .is_some_and(|target| target.attribute("tags").texts().any(|tag| tag == SEAM_TAG))
-        {
-            return Some(Reservation::DeclaredSeam(user.clone()));
-        }
-        let definers = self.finding.definers.iter();
-        let mut rivals: Vec<_> = definers
-            .filter(|rival| !newcomers.all.contains(&rival.target))
+        let meant = self
+            .provider_behind(dep)
+            .map(|provider| provider.target.clone());
+        let mut rivals: Vec<_> = self
+            .finding
+            .definers
+            .iter()
+            .filter(|rival| Some(&rival.target) != meant.as_ref())
             .cloned()
             .collect();
         rivals.extend(facts.rivals_of(user, newcomers));
-        if let Some(seam) = self
-            .of_rivals(user, rivals)
-            .or_else(|| self.of_rivals(user, facts.built_rivals_of(user, newcomers)))
-        {
+        if let Some(seam) = self.of_rivals(user, rivals, Some(newcomers)).or_else(|| {
+            self.of_rivals(
+                user,
+                facts.built_rivals_of(user, newcomers),
+                Some(newcomers),
+            )
+        }) {
             return Some(seam);
         }
         if let Some((library, program)) = facts.new_initialiser(user, newcomers) {
             return Some(Reservation::Initialiser { library, program });
         }
-        facts
-            .new_define(user, newcomers)
-            .map(|(name, file)| Reservation::Define { name, file })
+        if let Some((option, program)) = facts.new_link_option(user, newcomers) {
+            return Some(Reservation::LinkOption { option, program });
+        }
+        if let Some((name, program)) = facts.new_define(user, newcomers) {
+            return Some(Reservation::Define { name, program });
+        }
+        self.of_system(user, dep)
     }
 
-    fn of_rivals(&mut self, user: &Label, mut rivals: Vec<Rival>) -> Option<Reservation> {
+    /// Only a C name is likely to be a system library's too, and asking costs a search of them all.
+    fn of_system(&self, user: &Label, dep: &Label) -> Option<Reservation> {
+        let symbols = self.finding.symbols.iter().map(|blamed| &blamed.symbol);
+        let mut plain = symbols
+            .filter(|symbol| symbol.demangled == symbol.spelled && symbol.name.parameters.is_none())
+            .peekable();
+        plain.peek()?;
+        let program = self.facts.program_without(user, Some(dep))?;
+        let symbol = plain.find(|symbol| !self.facts.system_libraries(symbol).is_empty())?;
+        Some(Reservation::HostDefines {
+            name: symbol.short(),
+            program,
+        })
+    }
+
+    fn of_rivals(
+        &mut self,
+        user: &Label,
+        mut rivals: Vec<Rival>,
+        newcomers: Option<&Newcomers>,
+    ) -> Option<Reservation> {
+        rivals.sort();
         rivals.dedup_by(|later, earlier| later.target == earlier.target);
         self.has_rivals |= !rivals.is_empty();
-        self.facts.seam(user, &rivals).map(Reservation::Seam)
+        self.facts
+            .seam(user, &rivals, newcomers)
+            .map(Reservation::Seam)
     }
 
     fn of_source(&mut self, owner: &Label, label: &Label) -> Option<Reservation> {
@@ -228,9 +281,17 @@ impl Review<'_, '_> {
         if !facts.targets.lists_all_sources(&label.package) || facts.is_included(&file) {
             return Some(Reservation::MayBeCompiled(file));
         }
+        if facts.may_run_at_start(&file)
+            && let Some(program) = facts.program_without(owner, None)
+        {
+            return Some(Reservation::Initialiser {
+                library: owner.clone(),
+                program,
+            });
+        }
         let mut rivals = Vec::from_iter(self.finding.definers.iter().cloned());
         rivals.extend(facts.rivals_of_file(&file));
-        self.of_rivals(owner, rivals)
+        self.of_rivals(owner, rivals, None)
     }
 }
 
@@ -240,13 +301,13 @@ pub fn judge_together(targets: &Targets<'_>, links: &mut [LinkReport]) {
     let mut fixes: Vec<_> = findings
         .filter_map(|finding| finding.fixes.iter_mut().find(|fix| fix.is_automatic()))
         .collect();
-    let mut users_by_dep = BTreeMap::<Label, Vec<Label>>::new();
+    let mut users_by_dep = BTreeMap::<Label, BTreeSet<Label>>::new();
     for edit in fixes.iter().flat_map(|fix| &fix.edits) {
         if let Some(dep) = edit.new_dep() {
             users_by_dep
                 .entry(dep.clone())
                 .or_default()
-                .push(edit.subject.clone());
+                .insert(edit.subject.clone());
         }
     }
     if fixes.len() < 2 {
@@ -269,7 +330,7 @@ pub fn judge_together(targets: &Targets<'_>, links: &mut [LinkReport]) {
         while let Some(inner) = reached.get(next).copied() {
             next += 1;
             for (other, users) in &users_by_dep {
-                if !reached.contains(&other) && users.iter().any(|own| reach[inner].contains(own)) {
+                if !reached.contains(&other) && !users.is_disjoint(&reach[inner]) {
                     reached.push(other);
                 }
             }
