@@ -351,3 +351,33 @@ fn a_test_that_fails_keeps_its_fake_and_gets_no_main_of_the_code_under_test() {
     .failing("app/main.o", "main");
     assert!(reason(&checkout).contains("own framework"));
 }
+
+#[test]
+fn a_name_that_a_system_library_has_too_may_be_a_seam() {
+    let more = "cc_library(name = 'lib', srcs = ['own.c'])\ncc_binary(name = 'other', deps = [':user'], linkopts = ['-lcrypt'])";
+    let checkout = with_other_program(more, &[("own.c", "int crypt(void) { return 0; }")])
+        .failing("user/user.o", "crypt");
+    assert!(reason(&checkout).contains("//:other may get crypt from a system library"));
+}
+
+#[test]
+fn a_provider_that_only_a_flag_keeps_compatible_is_a_choice() {
+    let library = "config_setting(name = 'gpu', define_values = {'gpu': '1'})\ncc_library(name = 'a', srcs = ['a.cc'], \
+                   target_compatible_with = select({':gpu': [], '//conditions:default': ['@platforms//:incompatible']}))";
+    let fix = &with_library(library, "a.cc").fixes("--define=gpu=1")[0];
+    assert!(
+        fix["reason"].as_str().unwrap().contains("incompatible"),
+        "{fix}"
+    );
+}
+
+#[test]
+fn another_program_gains_no_initialiser_from_a_new_source() {
+    let other = "cc_binary(name = 'other', deps = [':user'])";
+    assert_eq!(
+        with_other_program(other, &[]).first_fix(),
+        "add-source safe //:user"
+    );
+    let registers = format!("{LIB}static int is_registered = Lib();");
+    assert!(reason(&with_other_program(other, &[("lib.cc", &registers)])).contains("start-up"));
+}

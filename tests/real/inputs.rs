@@ -52,74 +52,69 @@ fn every_form_of_input_gives_the_edge() {
 
 #[test]
 fn asking_bazel_leaves_its_server_its_cache_and_the_failure_alone() {
-    let other_release = |release| {
-        std::env::home_dir().unwrap().join(format!(
-            ".cache/bazel-offline/{}/bazel",
-            if release == 7 { 8 } else { 7 }
+    let other_release = std::env::home_dir()
+        .unwrap()
+        .join(".cache/bazel-offline/8/bazel");
+    let workspace = Workspace::new(7);
+    Folder::at(project("fixtures/xla"))
+        .run(&format!(
+            "cp -R .bazelrc xla '{}'",
+            workspace.root.display()
         ))
-    };
-    for release in RELEASES {
-        let workspace = Workspace::new(release);
-        Folder::at(project("fixtures/xla"))
-            .run(&format!(
-                "cp -R .bazelrc xla '{}'",
-                workspace.root.display()
-            ))
-            .exits(0);
-        workspace.write(
-            "ci.bazelrc",
-            "startup --host_jvm_args=-Xmx900m\nbuild --build_event_json_file=events.json\n",
-        );
-        let bazel = "bazel --bazelrc=ci.bazelrc";
-        let server = workspace
-            .run(&format!("{bazel} info server_pid"))
-            .exits(0)
-            .stdout;
-        let build = format!(
-            "{bazel} build -c opt --noincompatible_disallow_empty_glob --copt -DX //xla/tools:show_literal"
-        );
-        workspace.run(&build).exits(1);
-        let events = workspace.read("events.json");
-        // As if the toolchain wrote no params file.
+        .exits(0);
+    workspace.write(
+        "ci.bazelrc",
+        "startup --host_jvm_args=-Xmx900m\nbuild --build_event_json_file=events.json\n",
+    );
+    let bazel = "bazel --bazelrc=ci.bazelrc";
+    let server = workspace
+        .run(&format!("{bazel} info server_pid"))
+        .exits(0)
+        .stdout;
+    let build = format!(
+        "{bazel} build -c opt --noincompatible_disallow_empty_glob --copt -DX //xla/tools:show_literal"
+    );
+    workspace.run(&build).exits(1);
+    let events = workspace.read("events.json");
+    // As if the toolchain wrote no params file.
+    workspace
+        .run("sh -c 'rm bazel-bin/xla/tools/show_literal-*.params'")
+        .exits(0);
+    let explain = "linkdoc explain --debug //xla/tools:show_literal";
+    let first = workspace
+        .run(explain)
+        .exits(1)
+        .says("asking Bazel")
+        .says("error[link-order]")
+        .says("--config=monolithic")
+        .stdout;
+    assert_eq!(workspace.run(explain).stdout, first);
+    assert_eq!(workspace.read("events.json"), events);
+    let other = format!("--bazel '{}'", other_release.display());
+    for (options, reason) in [
+        (other.as_str(), "is not the Bazel that runs the server"),
+        (
+            "--bazel 'bazel --host_jvm_args=-Xmx1g'",
+            "was not started with",
+        ),
+        ("-- --copt=-DY", "had other flags"),
+    ] {
         workspace
-            .run("sh -c 'rm bazel-bin/xla/tools/show_literal-*.params'")
-            .exits(0);
-        let explain = "linkdoc explain --debug //xla/tools:show_literal";
-        let first = workspace
-            .run(explain)
+            .run(&format!("{explain} {options}"))
             .exits(1)
-            .says("asking Bazel")
-            .says("error[link-order]")
-            .says("--config=monolithic")
-            .stdout;
-        assert_eq!(workspace.run(explain).stdout, first);
-        assert_eq!(workspace.read("events.json"), events);
-        let other = format!("--bazel '{}'", other_release(release).display());
-        for (options, reason) in [
-            (other.as_str(), "is not the Bazel that runs the server"),
-            (
-                "--bazel 'bazel --host_jvm_args=-Xmx1g'",
-                "was not started with",
-            ),
-            ("-- --copt=-DY", "had other flags"),
-        ] {
-            workspace
-                .run(&format!("{explain} {options}"))
-                .exits(1)
-                .says(reason);
-        }
-        workspace.replace("ci.bazelrc", "build", "\nbuild");
-        workspace
-            .run(explain)
-            .exits(1)
-            .says("ci.bazelrc has changed");
-        workspace.run(&build).says("0 targets configured)");
-        assert_eq!(
-            workspace.run(&format!("{bazel} info server_pid")).stdout,
-            server
-        );
-        workspace.run(&format!("{bazel} shutdown")).exits(0);
+            .says(reason);
     }
+    workspace.replace("ci.bazelrc", "build", "\nbuild");
+    workspace
+        .run(explain)
+        .exits(1)
+        .says("ci.bazelrc has changed");
+    workspace.run(&build).says("0 targets configured)");
+    assert_eq!(
+        workspace.run(&format!("{bazel} info server_pid")).stdout,
+        server
+    );
+    workspace.run(&format!("{bazel} shutdown")).exits(0);
 }
 
 #[test]

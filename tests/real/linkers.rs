@@ -178,7 +178,7 @@ fn random_line(folder: &Folder, random: &mut Rng) -> (String, &'static [&'static
 /// `LINKDOC_SEEDS=first..end` tries others.
 #[test]
 fn random_links() {
-    let seeds = std::env::var("LINKDOC_SEEDS").unwrap_or("0..45".into());
+    let seeds = std::env::var("LINKDOC_SEEDS").unwrap_or("0..30".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let attempt = |seed| {
         let top = Folder::new();

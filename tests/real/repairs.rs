@@ -75,17 +75,16 @@ fn the_link_of_a_tool_counts_though_it_is_no_target_of_the_command() {
 
 #[test]
 fn check_builds_the_programs_that_depend_on_its_edits() {
-    // Nothing but a build shows that this option breaks a link.
+    // Nothing but a build shows that this hook breaks a link.
     let workspace = with_targets(
         8,
         "cc_binary(name = 'other', srcs = ['empty.cc'], deps = [':user'])",
     )
-    .with(&[("empty.cc", "int main() {}")]);
-    workspace.replace(
-        "BUILD",
-        "[\"base.cc\"]",
-        "[\"base.cc\"], linkopts = [\"-Wl,--fold-twice\"]",
-    );
+    .with(&[
+        ("empty.cc", "int main() {}"),
+        ("base.cc", "int Hook();\nint Base() { return Hook(); }"),
+    ]);
+    workspace.replace("BUILD", "[\"base.cc\"]", "[\"base.cc\"], alwayslink = True");
     let before = workspace.read("BUILD");
     workspace
         .run("linkdoc check --fix //:user //:other")

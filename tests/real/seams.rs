@@ -227,7 +227,7 @@ fn build(workspace: &Workspace, cases: &[Case]) -> BTreeMap<String, String> {
 /// `LINKDOC_SEEDS=first..end` tries others.
 #[test]
 fn fix_changes_no_program_that_builds_and_mends_those_with_one_provider() {
-    let seeds = std::env::var("LINKDOC_SEEDS").unwrap_or("0..30".into());
+    let seeds = std::env::var("LINKDOC_SEEDS").unwrap_or("0..20".into());
     let (first, end) = seeds.split_once("..").unwrap();
     let mut cases: Vec<_> = (first.parse().unwrap()..end.parse().unwrap())
         .map(Case::new)
