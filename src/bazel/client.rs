@@ -38,6 +38,39 @@ pub enum Echo {
     Nothing,
 }
 
+/// The commands that build.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuildCommand {
+    Build,
+    Test,
+    Coverage,
+    Run,
+}
+
+impl BuildCommand {
+    pub fn named(word: &str) -> Option<Self> {
+        let all = [Self::Build, Self::Test, Self::Coverage, Self::Run];
+        all.into_iter().find(|command| command.name() == word)
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Build => "build",
+            Self::Test => "test",
+            Self::Coverage => "coverage",
+            Self::Run => "run",
+        }
+    }
+
+    /// The last of the rc sections that it reads and linkdoc knows.
+    pub fn verb(self) -> Verb {
+        match self {
+            Self::Build | Self::Run => Verb::Build,
+            Self::Test | Self::Coverage => Verb::Test,
+        }
+    }
+}
+
 pub struct BuildRun {
     /// `None` after a signal.
     pub exit_code: Option<i32>,
@@ -93,11 +126,11 @@ impl Bazel {
         format!("cannot run `{}`; name Bazel with --bazel", self.command[0])
     }
 
-    /// Runs `bazel build` or `bazel test`, and then hands over each of its events.
+    /// Runs the command, and then hands over each of its events.
     pub fn build_with_events(
         &self,
         workspace: &Workspace,
-        verb: Verb,
+        what: BuildCommand,
         arguments: &[String],
         echo: Echo,
         mut each: impl FnMut(&BuildEvent),
@@ -106,11 +139,13 @@ impl Bazel {
         let scratch = tempfile::NamedTempFile::new()?;
         let mut arguments = arguments.to_vec();
         // The user's own file serves as well, and is still written.
-        let path = match settings(&arguments)
-            .into_iter()
-            .rfind(|setting| setting.name == OPTION[2..] && !setting.value.is_empty())
-        {
-            Some(given) => self.directory(workspace)?.join(given.value),
+        let options =
+            workspace
+                .bazelrc
+                .options(what.verb(), std::env::consts::OS, &settings(&arguments));
+        let given = options.last(&OPTION[2..]).filter(|path| !path.is_empty());
+        let path = match given {
+            Some(given) => self.directory(workspace)?.join(given),
             None => {
                 // After any `--config`, which may name a file too.
                 let end = arguments
@@ -121,7 +156,7 @@ impl Bazel {
                 scratch.path().to_owned()
             }
         };
-        let run = self.build(workspace, verb, &arguments, echo)?;
+        let run = self.build(workspace, what, &arguments, echo)?;
         // Bazel writes none if it cannot start, which its exit code tells.
         if path.exists() {
             events::read(std::fs::File::open(path)?, |event| each(&event))?;
@@ -141,13 +176,13 @@ impl Bazel {
     fn build(
         &self,
         workspace: &Workspace,
-        verb: Verb,
+        what: BuildCommand,
         arguments: &[String],
         echo: Echo,
     ) -> Result<BuildRun> {
         let _phase = tracing::debug_span!("bazel build", ?arguments).entered();
         let mut command = self.start(&self.directory(workspace)?);
-        command.arg(if verb == Verb::Test { "test" } else { "build" });
+        command.arg(what.name());
         if echo == Echo::All && std::io::stderr().is_terminal() {
             command.args(["--curses=yes", "--color=yes"]);
         }
@@ -224,7 +259,7 @@ impl Bazel {
         ];
         arguments.extend_from_slice(flags);
         arguments.extend(targets.iter().map(Label::to_string));
-        let run = self.build(workspace, Verb::Build, &arguments, echo);
+        let run = self.build(workspace, BuildCommand::Build, &arguments, echo);
         if has_log && let Some(base) = workspace.output_base() {
             base.restore_last_build_log()?;
         }

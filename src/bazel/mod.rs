@@ -19,8 +19,9 @@ mod walk;
 mod workspace;
 
 pub use bazelrc::Verb;
-pub use client::{Bazel, Echo};
+pub use client::{Bazel, BuildCommand, Echo};
 pub use invocation::Invocation;
+pub use options::takes_next_word;
 pub use outcomes::{Outcomes, TargetEnd};
 pub use output_base::{DetectedToolchain, OutputBase};
 pub use outputs::{OutputTree, modified, newest};
@@ -28,5 +29,5 @@ pub use place::{Configuration, OutputPath, PARAMS_PATTERN, Place, split_at_objec
 #[cfg(any(test, fuzzing))]
 pub use repositories::Alone;
 pub use starlark::Kind;
-pub use targets::{Edge, Existence, PackageTargets, Requirement, Setup, Target, Targets};
+pub use targets::{Edge, Existence, PackageTargets, PathTree, Requirement, Setup, Target, Targets};
 pub use workspace::Workspace;

@@ -66,6 +66,7 @@ pub struct Layout {
     pub groups: Vec<Vec<SectionId>>,
     /// The name of the source file, as the compiler recorded it.
     pub source: Option<String>,
+    pub has_initialiser: bool,
     /// Functions and variables, by section and offset.
     entities: Vec<usize>,
 }
@@ -104,6 +105,7 @@ impl Layout {
                 unwind.push((id, section.data()?));
             }
             let name = section.name_bytes()?;
+            layout.has_initialiser |= is_initialiser_list(name);
             if is_identifier(name) {
                 layout.sections[id].identifier = Some(name.into());
             }
@@ -259,6 +261,17 @@ fn keep(name: &[u8], flags: SectionFlags) -> Keep {
 fn is_or_extends(name: &[u8], base: &[u8]) -> bool {
     name.strip_prefix(base)
         .is_some_and(|rest| rest.is_empty() || rest.starts_with(b"."))
+}
+
+fn is_initialiser_list(section: &[u8]) -> bool {
+    const STARTS: [&str; 5] = [
+        ".init_array",
+        ".preinit_array",
+        ".ctors",
+        "__mod_init_func",
+        ".CRT$XC",
+    ];
+    STARTS.iter().any(|start| section.starts_with_str(start))
 }
 
 fn is_identifier(name: &[u8]) -> bool {

@@ -9,7 +9,8 @@ use super::baseline::Entry;
 use super::{Baseline, Report, Settings, repository};
 use crate::bazel::events::{AbortReason, BuildEvent};
 use crate::bazel::{
-    Bazel, Echo, Existence, Outcomes, OutputPath, Place, TargetEnd, Targets, Verb, Workspace,
+    Bazel, BuildCommand, Echo, Existence, Outcomes, OutputPath, Place, TargetEnd, Targets,
+    Workspace,
 };
 use crate::binary::ObjectFile;
 use crate::diagnose::Diagnosis;
@@ -123,7 +124,7 @@ impl Gate {
             arguments.extend(programs.iter().map(Label::to_string));
             bazel.build_with_events(
                 workspace,
-                Verb::Build,
+                BuildCommand::Build,
                 &arguments,
                 Echo::Nothing,
                 |event| outcomes.read(event, workspace),
@@ -243,9 +244,10 @@ impl Attempt for Gate {
         (self.verdict, self.reports) = Default::default();
         // The build may make the first outputs, so the workspace is looked at once it has run.
         let refreshed = std::cell::LazyCell::new(|| workspace.refreshed());
-        let run = bazel.build_with_events(workspace, Verb::Build, &arguments, echo, |event| {
-            self.read_event(event, &refreshed)
-        })?;
+        let run =
+            bazel.build_with_events(workspace, BuildCommand::Build, &arguments, echo, |event| {
+                self.read_event(event, &refreshed)
+            })?;
         self.first_error = None;
         if run.exit_code != Some(0) {
             self.first_error = Log::read(&*run.log)?.other_error.map(|error| error.text);

@@ -12,6 +12,7 @@ use crate::bazel::{Bazel, Echo, Targets, Workspace};
 use crate::check::{Baseline, Gate, Settings};
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::fix::Attempt;
+use crate::report::text::Outlook;
 use crate::report::{self, printable};
 use crate::words::count;
 
@@ -138,11 +139,16 @@ pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
         .chain(report::check::outdated(verdict))
         .collect();
     let problems = report::check::problems(verdict);
+    let mut outlook = Outlook::of(&findings);
+    if arguments.fix {
+        outlook = outlook.after_edits(arguments.allows_unsafe);
+    }
     match arguments.format {
         ReportFormat::Text => print(&report::check::text(
             &findings,
             verdict,
             &warnings,
+            outlook,
             arguments.all,
         )),
         ReportFormat::Json => emit(report::check::json(&findings, verdict, &warnings)),

@@ -95,12 +95,9 @@ fn with_builds(mut build: Build, arguments: &FixArguments, common: &Common) -> R
 }
 
 fn outlook(findings: &[&Finding], arguments: &FixArguments) -> String {
-    match Outlook::of(findings) {
-        // This run has made the edits that it was allowed to.
-        Outlook::SafeEdits(_) => String::new(),
-        Outlook::UnsafeEdits(_) if arguments.allows_unsafe => String::new(),
-        outlook => outlook.sentence("linkdoc fix"),
-    }
+    Outlook::of(findings)
+        .after_edits(arguments.allows_unsafe)
+        .sentence("linkdoc fix")
 }
 
 fn selection(allows_unsafe: bool) -> FixPicker<'static> {

@@ -178,8 +178,8 @@ pub struct Fix {
     /// Why it is a choice, unless that is only for having equals.
     pub reservation: Option<Reservation>,
     pub(super) offer: Offer,
-    /// Another target defines something that it brings in.
-    pub(super) has_rivals: bool,
+    /// The other targets that define something that it brings in.
+    pub(super) rivals: BTreeSet<Label>,
     pub text: String,
     pub edits: Vec<Edit>,
     /// What to know before making it.

@@ -1,6 +1,7 @@
 //! Why an edit is a choice: what could not be established about it.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use crate::label::{Label, Repository, SourcePath};
 
@@ -21,6 +22,25 @@ pub enum Reservation {
         library: Label,
         program: Label,
     },
+    /// Code that the program would take whole refers to something that does not come with it.
+    Hook {
+        name: String,
+        program: Label,
+    },
+    WeakReference {
+        name: String,
+        program: Label,
+    },
+    ShadowedHeader {
+        name: PathBuf,
+        program: Label,
+    },
+    SecondCopy {
+        library: Label,
+        program: Label,
+    },
+    /// Another edit of the same run brings in a second definition.
+    RivalEdit(Label),
     Define {
         name: String,
         program: Label,
@@ -79,6 +99,27 @@ impl fmt::Display for Reservation {
             Self::Initialiser { library, program } => write!(
                 out,
                 "{program} would gain code of {library} that may run at start-up"
+            ),
+            Self::Hook { name, program } => write!(
+                out,
+                "{program} would gain code that needs {name}, and may have nothing that defines it"
+            ),
+            Self::WeakReference { name, program } => write!(
+                out,
+                "{program} would gain {name}, to which other code has a weak reference"
+            ),
+            Self::ShadowedHeader { name, program } => write!(
+                out,
+                "in {program}, an #include of {} could then mean another file",
+                name.display()
+            ),
+            Self::SecondCopy { library, program } => write!(
+                out,
+                "{program} would have a second copy of {library}, in a shared library"
+            ),
+            Self::RivalEdit(rival) => write!(
+                out,
+                "another edit brings in {rival}, which defines some of the same symbols"
             ),
             Self::Define { name, program } => write!(
                 out,

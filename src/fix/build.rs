@@ -5,7 +5,9 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 
 use super::{Attempt, Round};
-use crate::bazel::{Bazel, Echo, Outcomes, Targets, Verb, Workspace};
+use crate::bazel::{
+    Bazel, BuildCommand, Echo, Outcomes, Targets, Verb, Workspace, takes_next_word,
+};
 use crate::failure::Reader;
 use crate::failure::log::{BuildResult, Log};
 
@@ -16,7 +18,7 @@ const NO_TESTS: i32 = 4;
 pub struct Build {
     /// Any that were typed before the command.
     pub startup_options: Vec<String>,
-    verb: Verb,
+    command: BuildCommand,
     arguments: Vec<String>,
     log: Option<Log>,
     outcomes: Outcomes,
@@ -27,39 +29,30 @@ pub struct Build {
 impl Build {
     /// People paste what they ran: arguments alone, `test //x`, or `bazel run //x -- --port=1`.
     pub fn new(words: &[String]) -> Self {
-        let has_program = words
-            .first()
-            .is_some_and(|word| matches!(word.as_str(), "bazel" | "bazelisk"))
-            && words.len() > 1;
+        let has_program = words.len() > 1 && matches!(words[0].as_str(), "bazel" | "bazelisk");
         let words = &words[usize::from(has_program)..];
-        let start = if has_program {
-            words
-                .iter()
-                .take_while(|word| word.starts_with("--"))
-                .count()
-        } else {
-            0
+        let start = words
+            .iter()
+            .position(|word| BuildCommand::named(word).is_some())
+            .filter(|start| (has_program || *start == 0) && start + 1 < words.len());
+        let (startup_options, command, rest) = match start {
+            Some(start) => (
+                &words[..start],
+                BuildCommand::named(&words[start]),
+                &words[start + 1..],
+            ),
+            None => (&words[..0], None, words),
         };
-        let (verb, arguments) = match &words[start..] {
-            [command, rest @ ..] if !rest.is_empty() && command == "test" => (Verb::Test, rest),
-            [command, rest @ ..] if !rest.is_empty() && command == "build" => (Verb::Build, rest),
-            [command, rest @ ..] if !rest.is_empty() && command == "run" => {
-                // What follows the target is the program's.
-                let target = rest
-                    .iter()
-                    .position(|word| word.starts_with(['/', ':', '@']));
-                let end = rest
-                    .iter()
-                    .position(|word| word == "--")
-                    .or(target.map(|target| target + 1));
-                (Verb::Build, &rest[..end.unwrap_or(rest.len())])
-            }
-            all => (Verb::Build, all),
+        let command = command.unwrap_or(BuildCommand::Build);
+        let end = if command == BuildCommand::Run {
+            end_of_target(rest)
+        } else {
+            rest.len()
         };
         Self {
-            startup_options: words[..start].to_vec(),
-            verb,
-            arguments: arguments.to_vec(),
+            startup_options: startup_options.to_vec(),
+            command,
+            arguments: rest[..end].to_vec(),
             log: None,
             outcomes: Outcomes::default(),
             test_trouble: None,
@@ -67,14 +60,29 @@ impl Build {
     }
 }
 
+/// What follows the target of `bazel run` is the program's, if a `--` or no option starts it.
+fn end_of_target(words: &[String]) -> usize {
+    let mut has_target = false;
+    for (position, word) in words.iter().enumerate() {
+        let is_value = position > 0 && takes_next_word(&words[position - 1]);
+        if word == "--" || (has_target && !word.starts_with('-') && !is_value) {
+            return position;
+        }
+        has_target |= word.starts_with(['/', ':', '@']) && !is_value;
+    }
+    words.len()
+}
+
 impl Attempt for Build {
     fn arguments(&self, workspace: &Workspace) -> Vec<String> {
-        let from_rc = if self.verb == Verb::Test {
-            workspace.bazelrc.test_flags()
-        } else {
-            Vec::new()
-        };
-        [from_rc, self.arguments.clone()].concat()
+        let mut implied = Vec::new();
+        if self.command.verb() == Verb::Test {
+            implied = workspace.bazelrc.test_flags();
+        }
+        if self.command == BuildCommand::Coverage {
+            implied.push("--collect_code_coverage".into());
+        }
+        [implied, self.arguments.clone()].concat()
     }
 
     fn run(&mut self, bazel: &Bazel, workspace: &Workspace, echo: Echo) -> Result<()> {
@@ -83,9 +91,14 @@ impl Attempt for Build {
         if echo == Echo::Nothing {
             arguments.push("--build_event_publish_all_actions".into());
         }
+        // With a script to write, Bazel builds the program and does not start it.
+        let script = tempfile::NamedTempFile::new()?;
+        if self.command == BuildCommand::Run {
+            arguments.push(format!("--script_path={}", script.path().display()));
+        }
         arguments.extend_from_slice(&self.arguments);
         self.outcomes = Outcomes::default();
-        let run = bazel.build_with_events(workspace, self.verb, &arguments, echo, |event| {
+        let run = bazel.build_with_events(workspace, self.command, &arguments, echo, |event| {
             self.outcomes.read(event, workspace)
         })?;
         let mut log = Log::read(&*run.log)?;
@@ -128,5 +141,42 @@ impl Attempt for Build {
                 Reader::new(targets, Some(bazel), &self.arguments(targets.workspace)).log(log);
         }
         Ok(round)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_a_command_as_people_paste_it() {
+        use BuildCommand::{Coverage, Run, Test};
+        for (typed, startup, command, arguments) in [
+            ("-c opt //x", "", BuildCommand::Build, "-c opt //x"),
+            ("test", "", BuildCommand::Build, "test"),
+            ("coverage //x", "", Coverage, "//x"),
+            (
+                "bazel --output_base /o test //x",
+                "--output_base /o",
+                Test,
+                "//x",
+            ),
+            (
+                "run --platforms //p //x -c opt -- --port=1",
+                "",
+                Run,
+                "--platforms //p //x -c opt",
+            ),
+            ("bazel run //x input.txt", "", Run, "//x"),
+            ("run app -- //x", "", Run, "app"),
+        ] {
+            let build = Build::new(&Vec::from_iter(typed.split(' ').map(str::to_owned)));
+            let read = (
+                build.startup_options.join(" "),
+                build.command,
+                build.arguments.join(" "),
+            );
+            assert_eq!(read, (startup.into(), command, arguments.into()), "{typed}");
+        }
     }
 }

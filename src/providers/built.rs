@@ -1,5 +1,7 @@
 //! Providers that an object vouches for, unless the object is stale.
 
+use std::collections::BTreeSet;
+
 use super::{Candidates, Finder, Provider, Rejected, Rejection, Sighting, SourceLine};
 use crate::bazel::{Existence, Kind, Place, Target, modified};
 use crate::binary::Binding;
@@ -112,7 +114,10 @@ impl<'a> Finder<'a> {
                 .iter()
                 .all(|provider| provider.target != stale.target)
         });
-        found.stale.dedup_by_key(|stale| stale.target.clone());
+        let mut named = BTreeSet::new();
+        found
+            .stale
+            .retain(|stale| named.insert(stale.target.clone()));
     }
 
     /// The source file of an object: by its name, unless that is ambiguous and its `.d` file tells.

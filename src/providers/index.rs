@@ -17,7 +17,7 @@ use crate::evidence::{Assumption, Assumptions, Gap, Limit};
 use crate::failure::{Failure, Stage};
 use crate::file_kind::FileKind;
 use crate::label::Label;
-use crate::link::{Runtime, SystemLibrary, Toolchain};
+use crate::link::{Runtime, SearchPath, SystemLibrary, Toolchain};
 use crate::source::{Outline, Reach, Sources, scopes_of, words_to_find};
 use crate::symbol::{Name, Scopes, Symbol};
 
@@ -402,12 +402,19 @@ impl<'a> Index<'a> {
     }
 
     fn system_libraries(&self) -> Vec<SystemLibrary> {
+        let replay = self.failures.iter().find_map(Failure::replay);
+        let needed = replay.map_or(&[][..], |replay| &replay.needed);
+        self.search_path().all(needed, &self.workspace.gaps)
+    }
+
+    /// Without the folders in `bazel-out`.
+    pub(super) fn search_path(&self) -> SearchPath {
         let workspace = self.workspace;
         let Some(replay) = self.failures.iter().find_map(Failure::replay) else {
             let driver = workspace
                 .detected_toolchain()
                 .map(|toolchain| toolchain.driver.clone());
-            return Toolchain::host(driver).search.all(&[], &workspace.gaps);
+            return Toolchain::host(driver).search;
         };
         let mut search = replay.search.clone();
         if let Some(outputs) = &workspace.outputs {
@@ -415,7 +422,7 @@ impl<'a> Index<'a> {
                 .libraries
                 .retain(|directory| !directory.starts_with(&outputs.root));
         }
-        search.all(&replay.needed, &workspace.gaps)
+        search
     }
 }
 

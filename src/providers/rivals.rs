@@ -1,21 +1,22 @@
 //! Other targets that define what one target does, whatever the names.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::Finder;
-use crate::bazel::Workspace;
-use crate::binary::{Binding, ObjectFile, Selection, Summary};
+use crate::bazel::{Workspace, modified};
+use crate::binary::{self, Binding, Contents, ObjectFile, Selection, Summary};
+use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::link::Key;
 use crate::source::{Entity, Fit, Outline};
-use crate::symbol::Symbol;
+use crate::symbol::{Symbol, identifiers};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rival {
@@ -26,9 +27,12 @@ pub struct Rival {
 
 type Definitions = Rc<Vec<(Key, Binding)>>;
 
-/// What the objects in each folder define.
 #[derive(Default)]
-pub struct DefinitionCache(RefCell<HashMap<PathBuf, Definitions>>);
+pub struct DefinitionCache {
+    /// For a target, and the folder of its objects.
+    built: RefCell<HashMap<(Label, Option<PathBuf>), Definitions>>,
+    in_c_library: OnceCell<HashSet<Key>>,
+}
 
 impl Finder<'_> {
     /// The targets that compile another file with one of these files' functions, and those outside `own` that compile one of these.
@@ -64,10 +68,14 @@ impl Finder<'_> {
         let mut rivals = Vec::new();
         for ((file, other), name) in pairs.iter().zip(names) {
             let Some(name) = name else { continue };
+            // Two files of one target are those of different configurations.
+            let is_own = |owner: &Label| {
+                own.contains(owner) && (file == other || owners[file].contains(owner))
+            };
             rivals.extend(
                 owners[other]
                     .iter()
-                    .filter(|owner| file != other || !own.contains(owner))
+                    .filter(|owner| !is_own(owner))
                     .map(|target| Rival {
                         target: target.clone(),
                         name: name.clone(),
@@ -78,7 +86,126 @@ impl Finder<'_> {
     }
 
     pub fn has_objects(&self, label: &Label) -> bool {
-        self.objects_folder(label).is_some()
+        self.objects_folder(label).is_some() || !self.prebuilt_files(label).is_empty()
+    }
+
+    /// The objects and libraries that a target lists, and that are on disk.
+    pub fn prebuilt_files(&self, label: &Label) -> Vec<PathBuf> {
+        const ATTRIBUTES: [&str; 5] = [
+            "srcs",
+            "static_library",
+            "pic_static_library",
+            "shared_library",
+            "interface_library",
+        ];
+        let Some(target) = self.targets.get(label) else {
+            return Vec::new();
+        };
+        let mut files = Vec::new();
+        for text in ATTRIBUTES
+            .iter()
+            .flat_map(|name| target.attribute(name).texts())
+        {
+            if FileKind::of(text).is_linkable()
+                && let Some(file) = self.targets.label_in(&target, text)
+                && let Some(path) = self.targets.workspace.disk_path(&file.as_source())
+                && path.exists()
+            {
+                files.push(path);
+            }
+        }
+        files
+    }
+
+    /// One of the files, with a function that a target's prebuilt libraries define as well.
+    pub fn shared_with_prebuilt<'f>(
+        &self,
+        files: &'f [SourcePath],
+        label: &Label,
+    ) -> Option<(&'f SourcePath, String)> {
+        let sources = self.index.sources;
+        let mut by_word = HashMap::<_, Vec<_>>::default();
+        for file in files {
+            for word in sources.bodies().words(file) {
+                by_word.entry(word.as_bytes()).or_default().push(file);
+            }
+        }
+        let workspace = self.targets.workspace;
+        let paths = self.prebuilt_files(label);
+        for summary in paths.iter().flat_map(|path| summaries_in(workspace, path)) {
+            for found in summary
+                .symbols()
+                .filter(|found| found.is_global_definition())
+            {
+                let mut words = identifiers(found.name);
+                words.push(found.name);
+                for file in words.iter().flat_map(|word| by_word.get(word)).flatten() {
+                    let symbol = Symbol::new(&found.name.to_str_lossy());
+                    if functions(&sources.outline(file)).any(|entity| entity.fits_exactly(&symbol))
+                    {
+                        return Some((file, symbol.short()));
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    /// A function of these files that takes the place of the C library's, or of the allocator.
+    pub fn runtime_function_in(&self, files: &[SourcePath]) -> Option<String> {
+        let sources = self.index.sources;
+        let is_in_c_library = |word: &str| self.c_library().contains(&Key::of(word.as_bytes()));
+        for file in files {
+            let mut words = sources.bodies().words(file);
+            if !words.any(|word| word == "operator" || is_in_c_library(word)) {
+                continue;
+            }
+            let outline = sources.outline(file);
+            // A system header gives the name C linkage.
+            let mut global = functions(&outline).filter(|entity| entity.is_in(&[]));
+            if let Some(entity) = global.find(|entity| {
+                let word = entity.name.leaf.word.as_str();
+                is_in_c_library(word)
+                    || word.starts_with("operator new")
+                    || word.starts_with("operator delete")
+            }) {
+                return Some(entity.name.leaf.word.clone());
+            }
+        }
+        None
+    }
+
+    fn c_library(&self) -> &HashSet<Key> {
+        self.index.definitions.in_c_library.get_or_init(|| {
+            let search = self.index.search_path();
+            let paths = ["libc.so.6", "libm.so.6"].map(|name| search.file(name));
+            let mut keys = HashSet::default();
+            for path in paths.iter().flatten() {
+                for summary in summaries_in(self.targets.workspace, path) {
+                    let defined = summary
+                        .symbols()
+                        .filter(|found| found.is_global_definition());
+                    keys.extend(defined.map(|found| Key::of(found.name)));
+                }
+            }
+            keys
+        })
+    }
+
+    /// Whether one of a target's objects runs code at start-up. `None` if it has no objects to tell by.
+    pub fn has_initialiser(&self, label: &Label) -> Option<bool> {
+        let objects = self.current_objects(label);
+        let sources = self.targets.sources(&*self.targets.get(label)?);
+        let newest = sources.iter().map(|file| self.modified(file)).max()?;
+        if objects.len() < sources.len() || objects.iter().any(|path| modified(path) < newest) {
+            return None;
+        }
+        for path in objects {
+            if ObjectFile::whole(&path).layout().ok()?.has_initialiser {
+                return Some(true);
+            }
+        }
+        Some(false)
     }
 
     /// Those of `others` with an object that defines what an object of `own` does. Objects show what macros define too.
@@ -122,7 +249,7 @@ impl Finder<'_> {
     }
 
     /// Without the objects of sources that the target has lost.
-    fn summaries(&self, label: &Label) -> Vec<Summary> {
+    fn current_objects(&self, label: &Label) -> Vec<PathBuf> {
         let workspace = self.targets.workspace;
         let Some(folder) = self.objects_folder(label) else {
             return Vec::new();
@@ -130,18 +257,21 @@ impl Finder<'_> {
         let mut objects = workspace.objects_below(&folder);
         objects.retain(|path| self.is_current(&workspace.place(&ObjectFile::whole(path)), label));
         objects
+    }
+
+    fn summaries(&self, label: &Label) -> Vec<Summary> {
+        let workspace = self.targets.workspace;
+        [self.current_objects(label), self.prebuilt_files(label)]
+            .concat()
             .par_iter()
-            .filter_map(|path| summary(workspace, path))
+            .flat_map_iter(|path| summaries_in(workspace, path))
             .collect()
     }
 
     fn definitions_of(&self, label: &Label) -> Definitions {
-        let Some(folder) = self.objects_folder(label) else {
-            return Rc::default();
-        };
-        let mut known = self.index.definitions.0.borrow_mut();
+        let mut known = self.index.definitions.built.borrow_mut();
         known
-            .entry(folder)
+            .entry((label.clone(), self.objects_folder(label)))
             .or_insert_with(|| {
                 let summaries = self.summaries(label);
                 let symbols = summaries
@@ -167,11 +297,22 @@ impl Finder<'_> {
     }
 }
 
-fn summary(workspace: &Workspace, path: &std::path::Path) -> Option<Summary> {
-    ObjectFile::whole(path)
-        .summary(Selection::default())
-        .inspect_err(|error| workspace.gaps.record_unread(path, error))
-        .ok()
+/// One for an object or a shared library, and one for each member of an archive.
+fn summaries_in(workspace: &Workspace, path: &Path) -> Vec<Summary> {
+    let results = match binary::read(path, Selection::default(), |summary| summary) {
+        Ok(Contents::Object(summary)) => vec![Ok(summary)],
+        Ok(Contents::Archive(members)) => members.into_iter().map(|(_, summary)| summary).collect(),
+        Ok(Contents::Text(_)) => Vec::new(),
+        Err(error) => vec![Err(error)],
+    };
+    let mut summaries = Vec::new();
+    for result in results {
+        match result {
+            Ok(summary) => summaries.push(summary),
+            Err(error) => workspace.gaps.record_unread(path, error),
+        }
+    }
+    summaries
 }
 
 fn shared_function(own: &Outline, other: &Outline) -> Option<String> {

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::json::{JsonFinding, SCHEMA};
-use super::text::{self, BOLD};
+use super::text::{self, BOLD, Outlook};
 use super::{finding_count, printable, to_json};
 use crate::check::Verdict;
 use crate::diagnose::Finding;
@@ -30,7 +30,13 @@ pub fn outdated(verdict: &Verdict) -> impl Iterator<Item = String> {
     })
 }
 
-pub fn text(findings: &[&Finding], verdict: &Verdict, warnings: &[String], all: bool) -> String {
+pub fn text(
+    findings: &[&Finding],
+    verdict: &Verdict,
+    warnings: &[String],
+    outlook: Outlook,
+    all: bool,
+) -> String {
     let mut out = text::findings(findings, all);
     out += &text::warnings(warnings, true);
     for problem in problems(verdict) {
@@ -47,7 +53,7 @@ pub fn text(findings: &[&Finding], verdict: &Verdict, warnings: &[String], all: 
         "Checked {}: {}.{}\n",
         count(verdict.checked.len(), "target"),
         counts.join(", "),
-        text::Outlook::of(findings).sentence("linkdoc check --fix")
+        outlook.sentence("linkdoc check --fix")
     )
 }
 

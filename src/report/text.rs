@@ -81,6 +81,15 @@ impl Outlook {
         }
     }
 
+    /// After a run that has made the edits that it was allowed to.
+    pub fn after_edits(self, allows_unsafe: bool) -> Self {
+        match self {
+            Self::SafeEdits(_) => Self::Nothing,
+            Self::UnsafeEdits(_) if allows_unsafe => Self::Nothing,
+            outlook => outlook,
+        }
+    }
+
     /// As a sentence after another.
     pub fn sentence(self, command: &str) -> String {
         match self {

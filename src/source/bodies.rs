@@ -33,7 +33,8 @@ type BodyName = (String, Option<String>);
 
 pub struct Bodies {
     names: HashMap<SourcePath, Vec<BodyName>>,
-    files: HashMap<BodyName, Vec<SourcePath>>,
+    /// By a name's last word, each with the class.
+    files: HashMap<String, Vec<(Option<String>, SourcePath)>>,
 }
 
 impl Bodies {
@@ -45,8 +46,11 @@ impl Bodies {
             .collect();
         let mut files = HashMap::<_, Vec<_>>::default();
         for (file, names) in &all {
-            for name in names {
-                files.entry(name.clone()).or_default().push(file.clone());
+            for (word, class) in names {
+                files
+                    .entry(word.clone())
+                    .or_default()
+                    .push((class.clone(), file.clone()));
             }
         }
         Self {
@@ -55,13 +59,30 @@ impl Bodies {
         }
     }
 
+    /// The last words of the functions that a file seems to define.
+    pub fn words(&self, file: &SourcePath) -> impl Iterator<Item = &str> + use<'_> {
+        let names = self.names.get(file).into_iter().flatten();
+        names.map(|(word, _)| word.as_str())
+    }
+
+    pub fn files_defining(&self, word: &str) -> impl Iterator<Item = &SourcePath> + use<'_> {
+        self.files
+            .get(word)
+            .into_iter()
+            .flatten()
+            .map(|(_, file)| file)
+    }
+
     /// The other files that may define one of the functions that this one does.
     pub fn namesakes(&self, file: &SourcePath) -> Vec<&SourcePath> {
-        let names = self.names.get(file).into_iter().flatten();
-        let mut others: Vec<_> = names
-            .flat_map(|name| &self.files[name])
-            .filter(|other| *other != file)
-            .collect();
+        let mut others = Vec::new();
+        for (word, class) in self.names.get(file).into_iter().flatten() {
+            for (other_class, other) in &self.files[word] {
+                if other_class == class && other != file {
+                    others.push(other);
+                }
+            }
+        }
         others.sort();
         others.dedup();
         others

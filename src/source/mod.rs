@@ -5,6 +5,7 @@ mod conditions;
 mod entity;
 mod filter;
 mod includes;
+mod loose_ends;
 mod macros;
 mod other_languages;
 mod outline;

@@ -126,6 +126,11 @@ fn a_source_that_is_left_out_on_purpose_stays_out() {
             "old.cc",
             "a glob excludes",
         ),
+        (
+            "[f for f in glob(['*.cc']) if f != 'old.cc']",
+            "old.cc",
+            "a glob excludes",
+        ),
         ("['main.cc']", "lib_win.cc", "another platform"),
         ("['main.cc']", "lib_fake.cc", "test double"),
     ] {
@@ -380,4 +385,193 @@ fn another_program_gains_no_initialiser_from_a_new_source() {
     );
     let registers = format!("{LIB}static int is_registered = Lib();");
     assert!(reason(&with_other_program(other, &[("lib.cc", &registers)])).contains("start-up"));
+}
+
+const OTHER: &str = "cc_binary(name = 'other', srcs = ['b.cc'], deps = [':user'])\n";
+const ALWAYS: &str = "cc_library(name = 'lib', srcs = ['lib.cc'], alwayslink = True)\n";
+
+#[test]
+fn another_program_gains_no_code_with_a_loose_end() {
+    let more = format!("{ALWAYS}{OTHER}");
+    let weak = "__attribute__((weak)) int Lib();\nint main() { return Lib ? 1 : 0; }";
+    for (files, expected) in [
+        (
+            vec![("lib.cc", "int Hook();\nint Lib() { return Hook(); }")],
+            "needs Hook",
+        ),
+        (
+            vec![
+                (
+                    "lib.cc",
+                    "#include \"hook.h\"\nint Lib() { return Hook(); }",
+                ),
+                ("hook.h", "int Hook();"),
+                ("main.cc", "int Hook() { return 0; }"),
+            ],
+            "needs Hook",
+        ),
+        (vec![("b.cc", weak)], "weak reference"),
+    ] {
+        assert!(
+            reason(&with_other_program(&more, &files)).contains(expected),
+            "{files:?}"
+        );
+    }
+    let helper = [(
+        "lib.cc",
+        "int Help();\nint Lib() { return Help(); }\nint Help() { return 0; }",
+    )];
+    assert_eq!(
+        with_other_program(&more, &helper).first_fix(),
+        "add-dep safe //:user //:lib"
+    );
+}
+
+#[test]
+fn a_test_that_loads_the_owner_gains_no_source_with_a_loose_end() {
+    let hook = [("lib.cc", "int Hook();\nint Lib() { return Hook(); }")];
+    let test = "cc_test(name = 'other', deps = [':user'])";
+    assert!(reason(&with_other_program(test, &hook)).contains("needs Hook"));
+    assert_eq!(
+        with_other_program(OTHER, &hook).first_fix(),
+        "add-source safe //:user"
+    );
+}
+
+#[test]
+fn a_test_loads_no_new_initialiser_for_a_headers_sake() {
+    let build = "cc_library(name = 'user', hdrs = ['user.h'])\ncc_library(name = 'lib', srcs = ['lib.cc'])\n\
+                 cc_binary(name = 'app', srcs = ['main.cc'], deps = [':user'])\ncc_test(name = 'other', deps = [':user'])";
+    let checkout = Checkout::new(&[
+        ("BUILD", build),
+        ("user.h", "int Lib();\ninline int Use() { return Lib(); }"),
+        (
+            "main.cc",
+            "#include \"user.h\"\nint main() { return Use(); }",
+        ),
+        ("lib.cc", &format!("{LIB}static int is_connected = Lib();")),
+    ]);
+    let fix = &checkout.fixes("")[0];
+    assert_eq!(fix["target"], "//:user");
+    assert!(
+        fix["reason"].as_str().unwrap().contains("start-up"),
+        "{fix}"
+    );
+}
+
+#[test]
+fn two_edges_that_bring_one_symbol_twice_are_choices() {
+    let more = "cc_library(name = 'lib', srcs = ['lib.cc'])\ncc_library(name = 'lib2', srcs = ['lib2.cc'])\n\
+                cc_library(name = 'user2', srcs = ['user2.cc'])\ncc_binary(name = 'other', deps = [':user', ':user2'])";
+    let checkout = with_other_program(
+        more,
+        &[
+            (
+                "lib.cc",
+                "int Lib() { return 0; }\nint Help() { return 1; }",
+            ),
+            (
+                "lib2.cc",
+                "int Lib2() { return 0; }\nint Help() { return 2; }",
+            ),
+        ],
+    );
+    let log = checkout.folder.read("build.log");
+    let second = log
+        .lines()
+        .last()
+        .unwrap()
+        .replace("user", "user2")
+        .replace("Lib()", "Lib2()");
+    checkout
+        .folder
+        .write("build.log", format!("{log}{second}\n"));
+    assert!(reason(&checkout).contains("another edit brings in"));
+}
+
+#[test]
+fn no_include_of_another_program_changes_its_meaning() {
+    let more = "cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = ['a/NAME'], includes = ['a'])\n\
+                cc_library(name = 'own', hdrs = ['b/config.h'], strip_include_prefix = 'b')\n\
+                cc_binary(name = 'other', deps = [':user', ':own'])";
+    for name in ["config.h", "time.h"] {
+        assert!(reason(&with_other_program(&more.replace("NAME", name), &[])).contains(name));
+    }
+    assert_eq!(
+        with_other_program(&more.replace("NAME", "lib.h"), &[]).first_fix(),
+        "add-dep safe //:user //:lib"
+    );
+}
+
+#[test]
+fn a_second_function_that_a_prebuilt_library_or_the_runtime_has_is_a_seam() {
+    let more = format!(
+        "{LIBRARY}cc_import(name = 'vendor', static_library = 'libvendor.a')\ncc_binary(name = 'other', deps = [':user', ':vendor'])"
+    );
+    for (second, expected) in [
+        (
+            "int Backend() { return 1; }",
+            "gets Backend() from //:vendor",
+        ),
+        (
+            "int rand() { return 4; }",
+            "may get rand from a system library",
+        ),
+        (
+            "void* operator new(unsigned long) { return 0; }",
+            "may get operator new",
+        ),
+    ] {
+        let files = [
+            ("lib.cc", &*format!("{LIB}{second}")),
+            ("v.txt", "int Backend() { return 2; }"),
+        ];
+        let checkout = with_other_program(&more, &files);
+        checkout
+            .folder
+            .run("c++ -xc++ -c v.txt -o v.obj.tmp")
+            .exits(0);
+        checkout.folder.run("ar rcs libvendor.a v.obj.tmp").exits(0);
+        assert!(reason(&checkout).contains(expected), "{second}");
+    }
+}
+
+#[test]
+fn no_shared_library_gains_what_its_program_has() {
+    let more = format!(
+        "{LIBRARY}cc_shared_library(name = 'so', deps = [':user'])\ncc_binary(name = 'other', deps = [':lib'], dynamic_deps = [':so'])"
+    );
+    assert!(reason(&with_other_program(&more, &[])).contains("second copy"));
+}
+
+#[test]
+fn what_the_user_has_already_or_only_windows_gets_is_no_new_link_option() {
+    let windows = "config_setting(name = 'msvc', flag_values = {'@bazel_tools//tools/cpp:compiler': 'msvc-cl'})\n\
+                   cc_library(name = 'lib', srcs = ['lib.cc'], linkopts = select({':msvc': ['-ignore:4221'], '//conditions:default': []}))";
+    assert_eq!(
+        with_other_program(&format!("{windows}\n{OTHER}"), &[]).first_fix(),
+        "add-dep safe //:user //:lib"
+    );
+    let checkout = with_other_program(&format!("{LIBRARY}{OTHER}"), &[]);
+    let build = checkout.folder.read("BUILD");
+    checkout.folder.write(
+        "BUILD",
+        build.replace("srcs =", "linkopts = ['-lz'], srcs ="),
+    );
+    assert_eq!(checkout.first_fix(), "add-dep safe //:user //:lib");
+}
+
+#[test]
+fn two_files_of_one_target_are_no_rivals() {
+    let more = "cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':db'])\n\
+                cc_library(name = 'db', srcs = select({'@kit//:on': ['db.cc'], '//conditions:default': ['b.cc']}))\n\
+                cc_binary(name = 'other', deps = [':db', ':user'])";
+    let files = [
+        ("db.cc", "int Query() { return 0; }"),
+        ("b.cc", "int Query() { return 1; }"),
+    ];
+    assert_eq!(
+        with_other_program(more, &files).first_fix(),
+        "add-dep safe //:user //:lib"
+    );
 }

@@ -13,6 +13,7 @@ use super::label_value::resolve;
 use super::opaque::Opaque;
 use super::record::{Recorder, attributes};
 use super::{Declaration, Purpose, Values};
+use crate::file_kind::FileKind;
 
 /// Macros read these from `existing_rule` without asking whether they were set.
 const FLAGS: [&str; 3] = ["alwayslink", "linkshared", "linkstatic"];
@@ -191,11 +192,12 @@ fn search<'v>(
     let Some((paths, excluded)) = search.run() else {
         return Ok(heap.alloc(Opaque::unknown()));
     };
-    recorder
-        .evaluation
-        .borrow_mut()
-        .excluded_files
-        .extend(excluded);
+    let mut evaluation = recorder.evaluation.borrow_mut();
+    evaluation.excluded_files.extend(excluded);
+    let sources = paths
+        .iter()
+        .filter(|path| FileKind::of(path) == FileKind::Compiled);
+    evaluation.globbed_sources.extend(sources.cloned());
     if include.is_plain() && exclude.is_plain() {
         return Ok(heap.alloc(paths));
     }

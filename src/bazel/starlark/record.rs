@@ -69,6 +69,8 @@ pub struct Evaluation {
     pub exported_files: Values,
     /// The files that a `glob()` matched and then excluded.
     pub excluded_files: Vec<String>,
+    /// The compiled files that a `glob()` gave.
+    pub globbed_sources: Vec<String>,
     /// The `.bzl` files that it loads itself.
     pub loads: Vec<Label>,
     /// Something that could not be read or run may have declared more.

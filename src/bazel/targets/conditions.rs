@@ -9,6 +9,7 @@ use crate::label::{Label, Package};
 
 /// Aliases and groups can name each other without end.
 const MAX_LOOKUPS: usize = 500;
+const WINDOWS_COMPILERS: [&str; 4] = ["clang-cl", "mingw-gcc", "msvc-cl", "msys-gcc"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Requirement {
@@ -253,6 +254,10 @@ impl ConditionReader<'_> {
             || target.as_ref().is_some_and(|target| {
                 default.is_none() || target.declaration.rule.name.ends_with("_setting")
             });
+        if &*flag.name == "compiler" && WINDOWS_COMPILERS.contains(&value) {
+            let system = Requirement::System("windows".into());
+            return Requirement::All(vec![system, Requirement::Unread(flag.clone())]);
+        }
         if is_fixed {
             return Requirement::Unread(flag.clone());
         }

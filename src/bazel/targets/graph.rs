@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Target, Targets};
+use super::{PackageTargets, Target, Targets};
 use crate::bazel::starlark::{Condition, Guard, Kind};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package};
@@ -49,6 +49,18 @@ impl Edge {
 
     pub fn always_links(&self) -> bool {
         self.can_link() && self.guard.is_none()
+    }
+}
+
+pub struct PathTree {
+    root: Label,
+    /// For each label, the target that led to it and the position of that edge.
+    reached_by: HashMap<Label, (Arc<Target>, usize)>,
+}
+
+impl PathTree {
+    pub fn has(&self, label: &Label) -> bool {
+        *label == self.root || self.reached_by.contains_key(label)
     }
 }
 
@@ -154,13 +166,26 @@ impl Targets<'_> {
         to: &Label,
         follows: impl Fn(&Edge) -> bool,
     ) -> Option<Vec<Edge>> {
-        // For each label, the target that led to it and the position of that edge.
-        let mut reached_by = HashMap::<Label, (Arc<Target>, usize)>::default();
+        self.path_in(&self.search(from, Some(to), follows), to)
+    }
+
+    /// The shortest paths from one target to all others, for when many are wanted.
+    pub fn path_tree(&self, from: &Label, follows: impl Fn(&Edge) -> bool) -> PathTree {
+        self.search(from, None, follows)
+    }
+
+    fn search(
+        &self,
+        from: &Label,
+        goal: Option<&Label>,
+        follows: impl Fn(&Edge) -> bool,
+    ) -> PathTree {
+        let mut tree = PathTree {
+            root: from.clone(),
+            reached_by: HashMap::default(),
+        };
         let mut level = vec![from.clone()];
-        while from != to && !reached_by.contains_key(to) {
-            if level.is_empty() {
-                return None;
-            }
+        while !level.is_empty() && !goal.is_some_and(|goal| tree.has(goal)) {
             self.loader
                 .preload(level.iter().map(|label| &label.package));
             for target in std::mem::take(&mut level)
@@ -168,16 +193,24 @@ impl Targets<'_> {
                 .filter_map(|label| self.get(label))
             {
                 for (position, edge) in self.edges_of(&target).iter().enumerate() {
-                    if edge.to != *from && !reached_by.contains_key(&edge.to) && follows(edge) {
-                        reached_by.insert(edge.to.clone(), (target.clone(), position));
+                    if !tree.has(&edge.to) && follows(edge) {
+                        tree.reached_by
+                            .insert(edge.to.clone(), (target.clone(), position));
                         level.push(edge.to.clone());
                     }
                 }
             }
         }
+        tree
+    }
+
+    pub fn path_in(&self, tree: &PathTree, to: &Label) -> Option<Vec<Edge>> {
+        if !tree.has(to) {
+            return None;
+        }
         let mut path = Vec::new();
         let mut end = to;
-        while let Some((target, position)) = reached_by.get(end) {
+        while let Some((target, position)) = tree.reached_by.get(end) {
             path.push(self.edges_of(target)[*position].clone());
             end = &target.label;
         }
@@ -301,23 +334,43 @@ impl Targets<'_> {
                     packages.push(Package::new(&inner.package.repository, parent));
                 }
             }
-            for target in self.in_packages(&packages) {
-                if !only_forwards(&target) || found.iter().any(|(known, _)| *known == target.label)
+            self.loader.preload(&packages);
+            for package in packages.iter().filter_map(|package| self.package(package)) {
+                for edge in self
+                    .forwarding_edges(&package)
+                    .get(&inner)
+                    .into_iter()
+                    .flatten()
                 {
-                    continue;
-                }
-                let mut edges = self.edges_of(&target).iter();
-                if let Some(edge) = edges
-                    .find(|edge| edge.to == inner && matches!(edge.attribute, "actual" | "deps"))
-                {
-                    found.push((
-                        target.label.clone(),
-                        [vec![edge.clone()], path.clone()].concat(),
-                    ));
+                    if found.iter().all(|(known, _)| *known != edge.from) {
+                        found.push((
+                            edge.from.clone(),
+                            [vec![edge.clone()], path.clone()].concat(),
+                        ));
+                    }
                 }
             }
         }
         found.split_off(1)
+    }
+
+    /// By the target that each leads to.
+    fn forwarding_edges<'p>(&self, package: &'p PackageTargets) -> &'p HashMap<Label, Vec<Edge>> {
+        package.forwarding_edges.get_or_init(|| {
+            let mut edges = HashMap::<_, Vec<_>>::default();
+            for target in package
+                .targets
+                .values()
+                .filter(|target| only_forwards(target))
+            {
+                for edge in self.edges_of(target) {
+                    if matches!(edge.attribute, "actual" | "deps") {
+                        edges.entry(edge.to.clone()).or_default().push(edge.clone());
+                    }
+                }
+            }
+            edges
+        })
     }
 }
 

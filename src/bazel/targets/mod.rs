@@ -7,6 +7,7 @@ mod conditions;
 mod decoder;
 mod generated;
 mod graph;
+mod headers;
 mod lists;
 mod loader;
 mod ownership;
@@ -21,7 +22,7 @@ use std::time::SystemTime;
 
 pub use self::package::PackageTargets;
 pub use conditions::Requirement;
-pub use graph::Edge;
+pub use graph::{Edge, PathTree};
 pub use setup::Setup;
 pub use target::Target;
 

@@ -2,12 +2,71 @@
 
 use std::sync::Arc;
 
-use super::{Target, Targets};
+use foldhash::HashMap;
+
+use super::{PackageTargets, Target, Targets};
 use crate::bazel::starlark::{Item, Kind};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package, SourcePath};
 
 const MAX_FILEGROUP_NESTING: usize = 8;
+/// The commonest attributes that nobody is asked for a file in.
+const NO_FILES: [&str; 10] = [
+    "alwayslink",
+    "copts",
+    "deps",
+    "includes",
+    "linkopts",
+    "linkstatic",
+    "name",
+    "tags",
+    "testonly",
+    "visibility",
+];
+
+/// Which of a package's targets to ask about a file.
+#[derive(Debug, Default)]
+pub struct Listers {
+    by_file_name: HashMap<String, Vec<Arc<Target>>>,
+    /// Those that list something other than code, which may be a filegroup or a rule.
+    indirect: Vec<Arc<Target>>,
+}
+
+impl Listers {
+    fn of(package: &PackageTargets) -> Self {
+        let mut listers = Self::default();
+        for target in package.targets.values() {
+            let mut is_indirect = false;
+            for (name, values) in &target.declaration.attributes {
+                for text in values.texts() {
+                    if FileKind::of(text).is_code() {
+                        let known = listers.by_file_name.entry(file_name(text).to_owned());
+                        known.or_default().push(target.clone());
+                    } else {
+                        is_indirect |= !NO_FILES.contains(&name.as_str());
+                    }
+                }
+            }
+            if is_indirect {
+                listers.indirect.push(target.clone());
+            }
+        }
+        listers
+    }
+
+    /// In the order of their names.
+    fn possible(&self, file: &Label) -> Vec<&Arc<Target>> {
+        let direct = self.by_file_name.get(file_name(&file.name)).into_iter();
+        let mut targets: Vec<_> = direct.flatten().chain(&self.indirect).collect();
+        targets.sort_by(|a, b| a.label.name.cmp(&b.label.name));
+        targets.dedup_by(|a, b| a.label == b.label);
+        targets
+    }
+}
+
+fn file_name(label: &str) -> &str {
+    label.rsplit(['/', ':']).next().unwrap_or(label)
+}
 
 impl Targets<'_> {
     /// The nearest package at or above a file.
@@ -100,9 +159,17 @@ impl Targets<'_> {
         file: &Label,
         attributes: &[&str],
     ) -> Vec<(Arc<Target>, Item)> {
-        let all = self.in_packages(packages).into_iter();
-        all.filter_map(|target| Some((target.clone(), self.holding(&target, attributes, file)?)))
-            .collect()
+        self.loader.preload(packages);
+        let mut found = Vec::new();
+        for package in packages.iter().filter_map(|package| self.package(package)) {
+            let listers = package.listers.get_or_init(|| Listers::of(&package));
+            for target in listers.possible(file) {
+                if let Some(item) = self.holding(target, attributes, file) {
+                    found.push((target.clone(), item));
+                }
+            }
+        }
+        found
     }
 
     /// The rules that list a file in one of these attributes and may build it, each with the item that does.

@@ -3,7 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
-use super::Target;
+use foldhash::{HashMap, HashSet};
+
+use super::ownership::Listers;
+use super::{Edge, Target};
 use crate::bazel::Workspace;
 use crate::bazel::starlark::{
     Attributes, BuildFile, Call, Declaration, Evaluation, Kind, Purpose, Surroundings, Values,
@@ -19,13 +22,15 @@ pub struct PackageTargets {
     pub file: Arc<BuildFile>,
     pub calls: Vec<Call>,
     pub exported_files: Values,
-    /// The files that a `glob()` matched and then excluded.
+    /// The files that a `glob()` matched, and that it or other code then left out.
     pub excluded_files: Vec<String>,
     /// The `.bzl` files that its BUILD file loads.
     pub loads: Vec<Label>,
     /// Nothing that could not be read or run may have declared more.
     pub is_complete: bool,
     pub errors: Vec<String>,
+    pub(super) forwarding_edges: OnceLock<HashMap<Label, Vec<Edge>>>,
+    pub(super) listers: OnceLock<Listers>,
 }
 
 impl PackageTargets {
@@ -60,6 +65,8 @@ impl PackageTargets {
             evaluation.errors.push(reason);
         }
         let defaults = defaults(workspace, package, &evaluation);
+        let filtered = filtered_out(&evaluation);
+        evaluation.excluded_files.extend(filtered);
         let file = Arc::new(file);
         let (mut targets, mut generators) = (BTreeMap::new(), BTreeMap::new());
         for declaration in evaluation.declarations {
@@ -95,8 +102,23 @@ impl PackageTargets {
             loads: evaluation.loads,
             is_complete: !evaluation.may_hold_more,
             errors: evaluation.errors,
+            forwarding_edges: OnceLock::new(),
+            listers: OnceLock::new(),
         })
     }
+}
+
+/// The sources that a `glob()` gave and no rule got, as after a comprehension with an `if`.
+fn filtered_out(evaluation: &Evaluation) -> Vec<String> {
+    if evaluation.globbed_sources.is_empty() {
+        return Vec::new();
+    }
+    let declarations = evaluation.declarations.iter();
+    let attributes = declarations.flat_map(|declaration| declaration.attributes.values());
+    let listed: HashSet<_> = attributes.flat_map(Values::texts).collect();
+    let mut files = evaluation.globbed_sources.clone();
+    files.retain(|file| !listed.contains(file.as_str()));
+    files
 }
 
 /// By the name of the attribute that each is for.

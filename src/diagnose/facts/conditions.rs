@@ -1,18 +1,37 @@
 //! Which `select()` branches the failed build took, by its flags, its platform and what it compiled.
 
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{Facts, Question};
 use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::{Guard, Item};
-use crate::bazel::{Edge, Kind, Requirement, Setup, Target, Verb};
+use crate::bazel::{Edge, Kind, PathTree, Requirement, Setup, Target, Verb};
 use crate::failure::Use;
 use crate::label::Label;
 use crate::link::Linker;
 
 /// A few files show as much of a build as all.
 const MAX_WITNESSES: usize = 16;
+
+/// The paths from the failed target, by the edges that they may take.
+#[derive(Default)]
+pub struct Routes {
+    searches: Cell<usize>,
+    always: OnceCell<PathTree>,
+    on: OnceCell<PathTree>,
+    within_reach: OnceCell<PathTree>,
+    any: OnceCell<PathTree>,
+}
+
+impl Routes {
+    /// Counts a search. A whole tree loads every package below the target, which a few searches may not need.
+    fn is_busy(&self) -> bool {
+        const FEW_SEARCHES: usize = 16;
+        self.searches.replace(self.searches.get() + 1) > FEW_SEARCHES
+    }
+}
 
 impl<'a> Facts<'a> {
     pub fn setup(&self) -> &Setup<'a> {
@@ -135,15 +154,22 @@ impl<'a> Facts<'a> {
 
     /// A path that puts `to` into a link of `from`: one that was on, else one that flags can turn on, else any.
     pub fn link_path(&self, from: &Label, to: &Label) -> Option<Vec<Edge>> {
-        let targets = self.targets;
-        let any = targets.link_path(from, to)?;
-        if any.iter().all(Edge::always_links) {
-            return Some(any);
+        let find = |tree: &OnceCell<PathTree>, follows: &dyn Fn(&Edge) -> bool| {
+            let targets = self.targets;
+            if self.failure.target.as_ref() == Some(from) && self.routes.is_busy() {
+                targets.path_in(tree.get_or_init(|| targets.path_tree(from, follows)), to)
+            } else {
+                targets.path(from, to, follows)
+            }
+        };
+        let routes = &self.routes;
+        if let Some(path) = find(&routes.always, &Edge::always_links) {
+            return Some(path);
         }
-        targets
-            .path(from, to, |edge| edge.can_link() && self.is_edge_on(edge))
+        let any = find(&routes.any, &Edge::can_link)?;
+        find(&routes.on, &|edge| edge.can_link() && self.is_edge_on(edge))
             .or_else(|| {
-                targets.path(from, to, |edge| {
+                find(&routes.within_reach, &|edge| {
                     edge.can_link() && self.is_within_reach(edge)
                 })
             })

@@ -1,5 +1,6 @@
 //! All that is known around one failure. A cause asks, and whatever has to be read for the answer is read here, once.
 
+mod company;
 mod conditions;
 mod fitness;
 mod header_code;
@@ -13,12 +14,16 @@ mod seams;
 mod search;
 mod shared_objects;
 mod sites;
+mod spread;
 mod system;
 mod users;
+mod whole_code;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use self::company::Companies;
+use self::conditions::Routes;
 pub use self::fitness::names_double;
 pub use self::near::Near;
 pub use self::paths::Standing;
@@ -26,6 +31,7 @@ pub use self::question::Question;
 pub use self::seams::Newcomers;
 use self::shared_objects::SharedObjects;
 use self::system::LibraryCopies;
+pub use self::whole_code::Intrusion;
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Place, Setup, Targets, Workspace};
 use crate::binary::ObjectFile;
@@ -43,6 +49,8 @@ pub struct Facts<'a> {
     setup: OnceCell<Setup<'a>>,
     shared_objects: SharedObjects<'a>,
     library_copies: LibraryCopies,
+    companies: Companies,
+    routes: Routes,
 }
 
 impl<'a> Facts<'a> {
@@ -66,6 +74,8 @@ impl<'a> Facts<'a> {
             setup: OnceCell::new(),
             shared_objects: SharedObjects::default(),
             library_copies: LibraryCopies::default(),
+            companies: Companies::default(),
+            routes: Routes::default(),
         }
     }
 

@@ -1,13 +1,12 @@
-//! What a new edge, or a new source, would do to the programs that build today.
+//! Whether a program gets from elsewhere a symbol that a new edge, or a new source, would bring in.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::Facts;
-use crate::bazel::{Edge, Kind};
+use crate::bazel::Edge;
 use crate::diagnose::reservation::Seam;
 use crate::label::{Label, SourcePath};
 use crate::providers::Rival;
-use crate::source::Shape;
 
 /// With more newcomers than this, reading the whole graph costs less than parsing their namesakes.
 const FEW_NEWCOMERS: usize = 16;
@@ -22,7 +21,9 @@ pub struct Newcomers {
     dep: Label,
     /// Those that this build may take, and that the user did not have.
     pub new: Vec<Label>,
-    had: BTreeSet<Label>,
+    pub(super) had: BTreeSet<Label>,
+    /// All that the user would then link.
+    pub(super) with_user: BTreeSet<Label>,
 }
 
 impl Facts<'_> {
@@ -34,38 +35,72 @@ impl Facts<'_> {
             all: targets.closure(dep, Edge::can_link),
             dep: dep.clone(),
             new: taken.difference(&had).cloned().collect(),
+            with_user: taken.union(&had).cloned().collect(),
             had,
         }
     }
 
     /// The other targets that define something that the newcomers do, as far as their sources show.
     pub fn rivals_of(&self, user: &Label, newcomers: &Newcomers) -> Vec<Rival> {
-        let mates = if newcomers.new.len() > FEW_NEWCOMERS {
-            Some(self.mates(user))
+        let company = if newcomers.new.len() > FEW_NEWCOMERS {
+            Some(self.company(user))
         } else {
             None
         };
-        let is_wanted = |owner: &Label| mates.as_ref().is_none_or(|mates| mates.contains(owner));
-        let new = newcomers
-            .new
-            .iter()
-            .filter_map(|label| self.targets.get(label));
-        self.finder.rivals_in_source(
-            &Vec::from_iter(new.flat_map(|target| self.targets.sources(&target))),
-            &newcomers.all,
-            is_wanted,
-        )
-    }
-
-    /// The targets that share a program with the user.
-    fn mates(&self, user: &Label) -> BTreeSet<Label> {
-        self.targets
-            .closure_of_all(self.sound_programs_with(user), Edge::can_link)
-    }
-
-    pub fn rivals_of_file(&self, file: &SourcePath) -> Vec<Rival> {
+        let is_wanted = |owner: &Label| {
+            company
+                .as_ref()
+                .is_none_or(|company| company.targets.contains(owner))
+        };
         self.finder
-            .rivals_in_source(std::slice::from_ref(file), &BTreeSet::new(), |_| true)
+            .rivals_in_source(&self.sources_of(&newcomers.new), &newcomers.all, is_wanted)
+    }
+
+    pub fn sources_of<'l>(&self, labels: impl IntoIterator<Item = &'l Label>) -> Vec<SourcePath> {
+        let targets = labels.into_iter().flat_map(|label| self.targets.get(label));
+        targets
+            .flat_map(|target| self.targets.sources(&target))
+            .collect()
+    }
+
+    /// Those that define, in a prebuilt library, a function of these files.
+    pub fn prebuilt_rivals_of(&self, user: &Label, files: &[SourcePath]) -> Vec<Rival> {
+        let mut rivals = Vec::new();
+        for target in &self.company(user).prebuilt {
+            if let Some((_, name)) = self.finder.shared_with_prebuilt(files, target) {
+                let target = target.clone();
+                rivals.push(Rival { target, name });
+            }
+        }
+        rivals
+    }
+
+    /// Those whose source defines a function of a prebuilt newcomer.
+    pub fn rivals_of_prebuilt(&self, user: &Label, newcomers: &Newcomers) -> Vec<Rival> {
+        let mut rivals = Vec::new();
+        for library in &newcomers.new {
+            if self.finder.prebuilt_files(library).is_empty() {
+                continue;
+            }
+            let files = self.sources_of(&self.company(user).targets);
+            if let Some((file, name)) = self.finder.shared_with_prebuilt(&files, library) {
+                for target in self.owners_of(file) {
+                    let name = name.clone();
+                    rivals.push(Rival { target, name });
+                }
+            }
+        }
+        rivals
+    }
+
+    /// A function of these files that the C or C++ runtime has too.
+    pub fn overridden_by(&self, files: &[SourcePath]) -> Option<String> {
+        self.finder.runtime_function_in(files)
+    }
+
+    /// `own` are the targets that are meant to compile them.
+    pub fn rivals_of_files(&self, files: &[SourcePath], own: &BTreeSet<Label>) -> Vec<Rival> {
+        self.finder.rivals_in_source(files, own, |_| true)
     }
 
     /// The same by their objects, among the targets that share a program with the user.
@@ -78,30 +113,10 @@ impl Facts<'_> {
         if built.is_empty() {
             return Vec::new();
         }
-        let mut others = self.mates(user);
+        let company = self.company(user);
+        let mut others = self.built_in(&company).clone();
         others.retain(|other| !newcomers.new.contains(other));
         self.finder.rivals_in_objects(&built, &others)
-    }
-
-    /// The programs that link a target, without those that are seen to fail. A test's fakes matter even then.
-    fn sound_programs_with(&self, label: &Label) -> BTreeSet<Label> {
-        let mut programs = self.targets.programs_with(label);
-        programs.retain(|program| {
-            !self.finder.index.has_failed(program) || self.targets.kind(program) == Some(Kind::Test)
-        });
-        programs
-    }
-
-    /// One that links the user, builds as far as is known, and does not link `library` yet.
-    pub fn program_without(&self, user: &Label, library: Option<&Label>) -> Option<Label> {
-        let had_it = library.map(|library| self.targets.dependents(library));
-        let mut programs = self.targets.programs_with(user).into_iter();
-        programs.find(|program| {
-            !self.finder.index.has_failed(program)
-                && had_it
-                    .as_ref()
-                    .is_none_or(|had_it| !had_it.contains(program))
-        })
     }
 
     pub fn seam(
@@ -141,108 +156,5 @@ impl Facts<'_> {
                 edge.can_link() && edge.to != *avoided && !self.is_edge_off(edge)
             })
             .is_some()
-    }
-
-    /// A library that may run code by being linked, and a program that would newly link it.
-    pub fn new_initialiser(&self, user: &Label, newcomers: &Newcomers) -> Option<(Label, Label)> {
-        for library in newcomers
-            .new
-            .iter()
-            .filter_map(|label| self.targets.get(label))
-        {
-            if library.is_set("alwayslink")
-                && (library.kind == Kind::Import
-                    || self
-                        .targets
-                        .sources(&library)
-                        .iter()
-                        .any(|file| self.may_run_at_start(file)))
-                && let Some(program) = self.program_without(user, Some(&library.label))
-            {
-                return Some((library.label.clone(), program));
-            }
-        }
-        None
-    }
-
-    /// A link option that is more than one of the C library's parts, and a program that would newly get it.
-    pub fn new_link_option(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, Label)> {
-        const HARMLESS: [&str; 6] = ["-latomic", "-ldl", "-lm", "-lpthread", "-lrt", "-pthread"];
-        for library in newcomers
-            .new
-            .iter()
-            .filter_map(|label| self.targets.get(label))
-        {
-            let mut options = library.attribute("linkopts").items.iter();
-            if let Some(option) = options.find(|item| {
-                !HARMLESS.contains(&&*item.text)
-                    && !self.is_off(&library.label, item.guard.as_ref())
-            }) && let Some(program) = self.program_without(user, Some(&library.label))
-            {
-                return Some((option.text.to_string(), program));
-            }
-        }
-        None
-    }
-
-    pub fn may_run_at_start(&self, file: &SourcePath) -> bool {
-        let outline = self.outline(file);
-        outline.has_macro_calls()
-            || outline.entities.iter().any(|entity| {
-                entity.is_definition && matches!(entity.shape, Shape::Variable { .. })
-            })
-            || self
-                .finder
-                .index
-                .sources
-                .text(file)
-                .is_none_or(|text| text.contains("(constructor") || text.contains("::constructor"))
-    }
-
-    /// A macro in the newcomers' `defines` that other code tests, and a program that would newly get it.
-    pub fn new_define(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, Label)> {
-        let mut definers = self.definers_of_macros(&newcomers.new);
-        for known in self.definers_of_macros(&newcomers.had).keys() {
-            definers.remove(known);
-        }
-        let names: Vec<_> = definers.keys().map(String::as_str).collect();
-        for (name, files) in names
-            .iter()
-            .zip(self.finder.index.sources.files_naming(&names))
-        {
-            // `assert` tests it without naming it.
-            let is_tested = *name == "NDEBUG"
-                || files.iter().any(|file| {
-                    self.owners_of(file)
-                        .iter()
-                        .any(|owner| !newcomers.all.contains(owner))
-                });
-            if is_tested && let Some(program) = self.program_without(user, Some(&definers[*name])) {
-                return Some(((*name).to_owned(), program));
-            }
-        }
-        None
-    }
-
-    /// For each name in the `defines` of some targets, one of those that has it.
-    fn definers_of_macros<'l>(
-        &self,
-        labels: impl IntoIterator<Item = &'l Label>,
-    ) -> BTreeMap<String, Label> {
-        let mut definers = BTreeMap::new();
-        for target in labels
-            .into_iter()
-            .filter_map(|label| self.targets.get(label))
-        {
-            for item in &target.attribute("defines").items {
-                if !self.is_off(&target.label, item.guard.as_ref()) {
-                    definers.insert(
-                        item.text.split('=').next().unwrap_or(&item.text).to_owned(),
-                        target.label.clone(),
-                    );
-                }
-            }
-        }
-        definers
     }
 }

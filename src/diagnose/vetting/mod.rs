@@ -4,13 +4,15 @@ mod claims;
 mod inputs;
 mod remedies;
 mod safety;
+mod together;
 
 use std::collections::BTreeSet;
 
 pub use self::claims::Objection;
 pub use self::inputs::{accept_inputs, hangs_on_unread_input};
 pub use self::remedies::add_remedy;
-pub use self::safety::{grant, judge_together};
+pub use self::safety::grant;
+pub use self::together::judge_together;
 use super::facts::{Facts, Question};
 use super::key::FindingKey;
 use super::proposal::Proposal;

@@ -15,7 +15,7 @@ pub fn add_remedy(facts: &Facts<'_>, finding: &mut Finding, remedy: Remedy) {
         safety: Safety::Manual,
         offer: remedy.offer,
         reservation: None,
-        has_rivals: false,
+        rivals: Default::default(),
         text: remedy.text,
         edits: remedy.edits,
         caveat: remedy.caveat,

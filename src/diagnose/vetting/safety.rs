@@ -1,12 +1,12 @@
 //! Grants each fix its safety. An edit is safe only if nothing can be held against it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use crate::bazel::{Edge, Kind, Targets};
-use crate::diagnose::facts::{Facts, Newcomers, names_double};
+use crate::bazel::{Edge, Kind};
+use crate::diagnose::facts::{Facts, Intrusion, Newcomers, names_double};
 use crate::diagnose::proposal::Offer;
 use crate::diagnose::reservation::Reservation;
-use crate::diagnose::{Cause, Change, Edit, Finding, Fix, FixKind, LinkReport, Safety, Value};
+use crate::diagnose::{Cause, Change, Edit, Finding, Fix, FixKind, Safety, Value};
 use crate::evidence::Assumption;
 use crate::label::Label;
 use crate::providers::{Provider, Rival};
@@ -26,10 +26,10 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
         facts,
         finding,
         kind: fix.kind,
-        has_rivals: false,
+        rivals: BTreeSet::new(),
     };
     fix.reservation = fix.edits.iter().find_map(|edit| review.of_edit(edit));
-    fix.has_rivals = review.has_rivals;
+    fix.rivals = review.rivals;
     if finding.assumptions.iter().any(Assumption::is_conflict) {
         fix.reservation.get_or_insert(Reservation::Conflict);
     }
@@ -68,8 +68,8 @@ struct Review<'a, 'f> {
     facts: &'a Facts<'f>,
     finding: &'a Finding,
     kind: FixKind,
-    /// Some other target defines what the edit brings in, whether or not in one program with it.
-    has_rivals: bool,
+    /// The other targets that define what the edit brings in, whether or not in one program with it.
+    rivals: BTreeSet<Label>,
 }
 
 impl Review<'_, '_> {
@@ -104,6 +104,11 @@ impl Review<'_, '_> {
             (Change::Add(Value::Text(name)), "srcs") => {
                 subjects.find_map(|owner| self.of_source(owner, &owner.package.target(name)))
             }
+            (Change::SetTrue, "alwayslink") => subjects.find_map(|library| {
+                let own = BTreeSet::from([library.clone()]);
+                let rivals = facts.rivals_of_files(&facts.sources_of(&own), &own);
+                self.of_rivals(library, rivals, None)
+            }),
             _ => {
                 let dep = edit.new_dep()?;
                 self.of_meaning(&edit.subject, dep).or_else(|| {
@@ -215,17 +220,34 @@ impl Review<'_, '_> {
             .cloned()
             .collect();
         rivals.extend(facts.rivals_of(user, newcomers));
-        if let Some(seam) = self.of_rivals(user, rivals, Some(newcomers)).or_else(|| {
-            self.of_rivals(
-                user,
-                facts.built_rivals_of(user, newcomers),
-                Some(newcomers),
-            )
-        }) {
+        if let Some(seam) = self.of_rivals(user, rivals, Some(newcomers)) {
             return Some(seam);
         }
-        if let Some((library, program)) = facts.new_initialiser(user, newcomers) {
-            return Some(Reservation::Initialiser { library, program });
+        let mut rivals = facts.built_rivals_of(user, newcomers);
+        rivals.extend(facts.prebuilt_rivals_of(user, &facts.sources_of(&newcomers.new)));
+        rivals.retain(|rival| !newcomers.new.contains(&rival.target));
+        rivals.extend(facts.rivals_of_prebuilt(user, newcomers));
+        if let Some(seam) = self.of_rivals(user, rivals, Some(newcomers)) {
+            return Some(seam);
+        }
+        let mut users = self.finding.user.iter().chain(&self.finding.other_users);
+        let user_is_sound = !users.any(|own| own == user);
+        if let Some((library, program, intrusion)) = facts.intruder(user, newcomers, user_is_sound)
+        {
+            return Some(against(intrusion, library, program));
+        }
+        if let Some((library, program)) = facts.second_copy(user, newcomers) {
+            return Some(Reservation::SecondCopy { library, program });
+        }
+        if let Some((name, program)) = facts.shadowed_header(user, newcomers) {
+            return Some(Reservation::ShadowedHeader { name, program });
+        }
+        for library in &newcomers.new {
+            if let Some(name) = facts.overridden_by(&facts.sources_of([library]))
+                && let Some(program) = facts.program_without(user, Some(library))
+            {
+                return Some(Reservation::HostDefines { name, program });
+            }
         }
         if let Some((option, program)) = facts.new_link_option(user, newcomers) {
             return Some(Reservation::LinkOption { option, program });
@@ -259,7 +281,8 @@ impl Review<'_, '_> {
     ) -> Option<Reservation> {
         rivals.sort();
         rivals.dedup_by(|later, earlier| later.target == earlier.target);
-        self.has_rivals |= !rivals.is_empty();
+        self.rivals
+            .extend(rivals.iter().map(|rival| rival.target.clone()));
         self.facts
             .seam(user, &rivals, newcomers)
             .map(Reservation::Seam)
@@ -281,67 +304,26 @@ impl Review<'_, '_> {
         if !facts.targets.lists_all_sources(&label.package) || facts.is_included(&file) {
             return Some(Reservation::MayBeCompiled(file));
         }
-        if facts.may_run_at_start(&file)
+        if let Some((program, intrusion)) = facts.intrusion_of_file(owner, &file) {
+            return Some(against(intrusion, owner.clone(), program));
+        }
+        let files = [file];
+        if let Some(name) = facts.overridden_by(&files)
             && let Some(program) = facts.program_without(owner, None)
         {
-            return Some(Reservation::Initialiser {
-                library: owner.clone(),
-                program,
-            });
+            return Some(Reservation::HostDefines { name, program });
         }
         let mut rivals = Vec::from_iter(self.finding.definers.iter().cloned());
-        rivals.extend(facts.rivals_of_file(&file));
+        rivals.extend(facts.rivals_of_files(&files, &BTreeSet::new()));
+        rivals.extend(facts.prebuilt_rivals_of(owner, &files));
         self.of_rivals(owner, rivals, None)
     }
 }
 
-/// Each edge has been judged against the graph as it is. Together they may form a cycle, or reach more programs.
-pub fn judge_together(targets: &Targets<'_>, links: &mut [LinkReport]) {
-    let findings = links.iter_mut().flat_map(|link| &mut link.findings);
-    let mut fixes: Vec<_> = findings
-        .filter_map(|finding| finding.fixes.iter_mut().find(|fix| fix.is_automatic()))
-        .collect();
-    let mut users_by_dep = BTreeMap::<Label, BTreeSet<Label>>::new();
-    for edit in fixes.iter().flat_map(|fix| &fix.edits) {
-        if let Some(dep) = edit.new_dep() {
-            users_by_dep
-                .entry(dep.clone())
-                .or_default()
-                .insert(edit.subject.clone());
-        }
-    }
-    if fixes.len() < 2 {
-        return;
-    }
-    let reach: BTreeMap<_, _> = users_by_dep
-        .keys()
-        .map(|dep| (dep, targets.closure(dep, |_| true)))
-        .collect();
-    for fix in &mut fixes {
-        let Some((user, dep)) = fix
-            .edits
-            .iter()
-            .find_map(|edit| Some((edit.subject.clone(), edit.new_dep()?.clone())))
-        else {
-            continue;
-        };
-        let mut reached = vec![&dep];
-        let mut next = 0;
-        while let Some(inner) = reached.get(next).copied() {
-            next += 1;
-            for (other, users) in &users_by_dep {
-                if !reached.contains(&other) && !users.is_disjoint(&reach[inner]) {
-                    reached.push(other);
-                }
-            }
-        }
-        if reached.iter().any(|inner| reach[inner].contains(&user)) {
-            fix.reserve(Reservation::Cycle {
-                target: dep.clone(),
-                from: user,
-            });
-        } else if fix.has_rivals && reach.values().any(|brought| brought.contains(&user)) {
-            fix.reserve(Reservation::Chained(user));
-        }
+fn against(intrusion: Intrusion, library: Label, program: Label) -> Reservation {
+    match intrusion {
+        Intrusion::Initialiser => Reservation::Initialiser { library, program },
+        Intrusion::Needs(name) => Reservation::Hook { name, program },
+        Intrusion::MeetsWeakReference(name) => Reservation::WeakReference { name, program },
     }
 }

@@ -1,0 +1,139 @@
+//! What spreads along a new edge besides code: link options, macros and header names.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use super::{Facts, Newcomers};
+use crate::bazel::Kind;
+use crate::label::Label;
+
+/// Names that projects also give to headers of their own.
+const SYSTEM_HEADERS: &str = "\
+    assert.h complex.h ctype.h endian.h errno.h error.h features.h float.h inttypes.h limits.h link.h \
+    locale.h malloc.h math.h memory.h poll.h pthread.h regex.h search.h semaphore.h signal.h stddef.h \
+    stdint.h stdio.h stdlib.h string.h strings.h time.h unistd.h";
+
+impl Facts<'_> {
+    /// A link option that is more than one of the C library's parts, and a program that would newly get it.
+    pub fn new_link_option(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, Label)> {
+        const HARMLESS: [&str; 6] = ["-latomic", "-ldl", "-lm", "-lpthread", "-lrt", "-pthread"];
+        let mut had = BTreeSet::from(HARMLESS.map(str::to_owned));
+        for label in &newcomers.had {
+            had.extend(self.link_options(label));
+        }
+        for library in &newcomers.new {
+            let mut options = self.link_options(library).into_iter();
+            if let Some(option) = options.find(|option| !had.contains(option))
+                && let Some(program) = self.program_without(user, Some(library))
+            {
+                return Some((option, program));
+            }
+        }
+        None
+    }
+
+    fn link_options(&self, label: &Label) -> Vec<String> {
+        let Some(target) = self.targets.get(label) else {
+            return Vec::new();
+        };
+        let items = target.attribute("linkopts").items.iter();
+        items
+            .filter(|item| !self.is_off(label, item.guard.as_ref()))
+            .map(|item| item.text.to_string())
+            .collect()
+    }
+
+    /// A name under which a newcomer offers a header, and a program in which it means another file today.
+    pub fn shadowed_header(&self, user: &Label, newcomers: &Newcomers) -> Option<(PathBuf, Label)> {
+        for library in self.newcomer_targets(newcomers) {
+            let renamed = self.targets.renamed_headers(&library);
+            if renamed.is_empty() {
+                continue;
+            }
+            let programs = self.programs_without(user, Some(&library.label));
+            let Some(first) = programs.first() else {
+                continue;
+            };
+            let company = self.company(user);
+            for (name, file) in renamed {
+                if SYSTEM_HEADERS.split_whitespace().any(|own| name == *own) {
+                    return Some((name, first.clone()));
+                }
+                let namesakes = self.headers_in(&company).get(&name).into_iter().flatten();
+                for (owner, _) in namesakes.filter(|(_, other)| *other != file) {
+                    let dependents = self.targets.dependents(owner);
+                    if let Some(program) = dependents.intersection(&programs).next() {
+                        return Some((name, program.clone()));
+                    }
+                }
+            }
+        }
+        None
+    }
+
+    /// A newcomer that a `cc_shared_library` would gain, and a program that loads that and has the newcomer already.
+    pub fn second_copy(&self, user: &Label, newcomers: &Newcomers) -> Option<(Label, Label)> {
+        let mut shared = self.programs_without(user, None);
+        shared.retain(|program| self.targets.kind(program) == Some(Kind::SharedLibrary));
+        for container in &shared {
+            let loaders = self.targets.programs_with(container);
+            for library in self.newcomer_targets(newcomers) {
+                let holders = self.targets.dependents(&library.label);
+                if !holders.contains(container)
+                    && !self.targets.sources(&library).is_empty()
+                    && let Some(program) = loaders.intersection(&holders).next()
+                {
+                    return Some((library.label.clone(), program.clone()));
+                }
+            }
+        }
+        None
+    }
+
+    /// A macro in the newcomers' `defines` that other code tests, and a program that would newly get it.
+    pub fn new_define(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, Label)> {
+        let mut definers = self.definers_of_macros(&newcomers.new);
+        for known in self.definers_of_macros(&newcomers.had).keys() {
+            definers.remove(known);
+        }
+        let names: Vec<_> = definers.keys().map(String::as_str).collect();
+        for (name, files) in names
+            .iter()
+            .zip(self.finder.index.sources.files_naming(&names))
+        {
+            // `assert` tests it without naming it.
+            let is_tested = *name == "NDEBUG"
+                || files.iter().any(|file| {
+                    self.owners_of(file)
+                        .iter()
+                        .any(|owner| !newcomers.all.contains(owner))
+                });
+            if is_tested && let Some(program) = self.program_without(user, Some(&definers[*name])) {
+                return Some(((*name).to_owned(), program));
+            }
+        }
+        None
+    }
+
+    /// For each name in the `defines` of some targets, one of those that has it.
+    fn definers_of_macros<'l>(
+        &self,
+        labels: impl IntoIterator<Item = &'l Label>,
+    ) -> BTreeMap<String, Label> {
+        let mut definers = BTreeMap::new();
+        for target in labels
+            .into_iter()
+            .filter_map(|label| self.targets.get(label))
+        {
+            for item in &target.attribute("defines").items {
+                if !self.is_off(&target.label, item.guard.as_ref()) {
+                    definers.insert(
+                        item.text.split('=').next().unwrap_or(&item.text).to_owned(),
+                        target.label.clone(),
+                    );
+                }
+            }
+        }
+        definers
+    }
+}

@@ -1,0 +1,148 @@
+//! Code that a program takes whether or not it uses any: an `alwayslink` library, or a shared one.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Facts, Newcomers};
+use crate::bazel::{Kind, Target};
+use crate::label::{Label, SourcePath};
+use crate::source::Shape;
+
+/// What such code does to a program that never asked for it.
+pub enum Intrusion {
+    Initialiser,
+    /// It refers to this, and does not bring it along.
+    Needs(String),
+    /// Other code tests whether this is defined.
+    MeetsWeakReference(String),
+}
+
+impl Facts<'_> {
+    /// A newcomer that would intrude, and the program that would gain it.
+    ///
+    /// A program that loads the user as a shared library fails already if the user's own objects lack a symbol.
+    pub fn intruder(
+        &self,
+        user: &Label,
+        newcomers: &Newcomers,
+        user_is_sound: bool,
+    ) -> Option<(Label, Label, Intrusion)> {
+        for library in self.newcomer_targets(newcomers) {
+            let is_always_linked = library.is_set("alwayslink");
+            if !is_always_linked && (!user_is_sound || library.is_set("linkstatic")) {
+                continue;
+            }
+            let sources = self.targets.sources(&library);
+            if sources.is_empty() && library.kind != Kind::Import {
+                continue;
+            }
+            let mut programs = self
+                .programs_without(user, Some(&library.label))
+                .into_iter();
+            let Some(program) =
+                programs.find(|program| is_always_linked || self.links_dynamically(program))
+            else {
+                continue;
+            };
+            let intrusion = if library.kind == Kind::Import {
+                Some(Intrusion::Initialiser)
+            } else {
+                self.intrusion(&library.label, &sources, &newcomers.with_user)
+            };
+            if let Some(intrusion) = intrusion {
+                return Some((library.label.clone(), program, intrusion));
+            }
+        }
+        None
+    }
+
+    /// The same for a file that its owner is to gain.
+    pub fn intrusion_of_file(
+        &self,
+        owner: &Label,
+        file: &SourcePath,
+    ) -> Option<(Label, Intrusion)> {
+        let programs = self.programs_without(owner, None);
+        if self.may_run_at_start(file) {
+            return Some((programs.into_iter().next()?, Intrusion::Initialiser));
+        }
+        let target = self.targets.get(owner)?;
+        let program = programs.into_iter().find(|program| {
+            target.is_set("alwayslink")
+                || program == owner
+                || (!target.is_set("linkstatic") && self.links_dynamically(program))
+        })?;
+        let around = self.targets.closure(owner, |edge| edge.can_link());
+        let intrusion = self.loose_end(std::slice::from_ref(file), &around)?;
+        Some((program, intrusion))
+    }
+
+    pub(super) fn newcomer_targets<'n>(
+        &'n self,
+        newcomers: &'n Newcomers,
+    ) -> impl Iterator<Item = Arc<Target>> + 'n {
+        let labels = newcomers.new.iter();
+        labels.filter_map(|label| self.targets.get(label))
+    }
+
+    fn links_dynamically(&self, program: &Label) -> bool {
+        self.targets.get(program).is_none_or(|target| {
+            match target.attribute("linkstatic").single() {
+                Some(value) => value != "1",
+                None => target.kind != Kind::Binary,
+            }
+        })
+    }
+
+    fn intrusion(
+        &self,
+        library: &Label,
+        sources: &[SourcePath],
+        around: &BTreeSet<Label>,
+    ) -> Option<Intrusion> {
+        let has_initialiser = match self.finder.has_initialiser(library) {
+            Some(false) => false,
+            // `<iostream>` alone gives an object one.
+            _ => sources.iter().any(|file| self.may_run_at_start(file)),
+        };
+        if has_initialiser {
+            return Some(Intrusion::Initialiser);
+        }
+        self.loose_end(sources, around)
+    }
+
+    /// `around` are the targets that come with the files.
+    fn loose_end(&self, files: &[SourcePath], around: &BTreeSet<Label>) -> Option<Intrusion> {
+        let sources = self.finder.index.sources;
+        let is_around = |other: &SourcePath| {
+            files.contains(other)
+                || self
+                    .owners_of(other)
+                    .iter()
+                    .any(|owner| around.contains(owner))
+        };
+        let hook = files
+            .iter()
+            .find_map(|file| sources.hook_in(file, &is_around));
+        if let Some(name) = hook {
+            return Some(Intrusion::Needs(name));
+        }
+        sources
+            .weakly_referenced(files)
+            .map(Intrusion::MeetsWeakReference)
+    }
+
+    fn may_run_at_start(&self, file: &SourcePath) -> bool {
+        let outline = self.outline(file);
+        outline.has_macro_calls()
+            || outline.entities.iter().any(|entity| {
+                entity.is_definition && matches!(entity.shape, Shape::Variable { .. })
+            })
+            || self
+                .finder
+                .index
+                .sources
+                .text(file)
+                .is_none_or(|text| text.contains("(constructor") || text.contains("::constructor"))
+    }
+}

@@ -1,0 +1,87 @@
+//! What a file leaves to other files, or settles for them, as far as text shows.
+
+use std::collections::BTreeSet;
+
+use super::Sources;
+use super::tokens::{Class, tokenize};
+use crate::label::SourcePath;
+
+impl Sources<'_> {
+    /// A name that a file uses and that no file which `is_near` accepts defines, though the file declares it or another has a body for it.
+    pub fn hook_in(
+        &self,
+        file: &SourcePath,
+        is_near: &dyn Fn(&SourcePath) -> bool,
+    ) -> Option<String> {
+        let (text, outline) = (self.text(file)?, self.outline(file));
+        let is_supplied = |word: &str| {
+            self.bodies().files_defining(word).any(is_near)
+                || self.included_by(file).into_iter().any(|header| {
+                    self.mentions(header, word, ..) == Some(true) && self.defines_word(header, word)
+                })
+        };
+        let mut wanted = BTreeSet::new();
+        for entity in &outline.entities {
+            let word = entity.name.leaf.word.as_str();
+            if !entity.is_definition && entity.function().is_some() && !entity.context.is_in_class {
+                wanted.insert(word);
+            }
+        }
+        let tokens: Vec<_> = tokenize(&text).collect();
+        for [before, word, after] in tokens.array_windows() {
+            // Which function a member call means takes types to tell.
+            let is_free_call =
+                word.class == Class::Word && after.is("(") && !before.is(".") && !before.is(">");
+            if is_free_call && self.bodies().files_defining(&word.text).next().is_some() {
+                wanted.insert(&word.text);
+            }
+        }
+        let hook = wanted.into_iter().find(|word| !is_supplied(word))?;
+        Some(hook.to_owned())
+    }
+
+    fn defines_word(&self, file: &SourcePath, word: &str) -> bool {
+        let outline = self.outline(file);
+        let mut entities = outline.entities.iter();
+        entities.any(|entity| entity.is_definition && entity.name.leaf.word == word)
+    }
+
+    /// A function of these files that another file declares as weak.
+    pub fn weakly_referenced(&self, files: &[SourcePath]) -> Option<String> {
+        let mut words = Vec::from_iter(files.iter().flat_map(|file| self.bodies().words(file)));
+        words.sort_unstable();
+        words.dedup();
+        for (word, others) in words.iter().zip(self.files_naming(&words)) {
+            let mut texts = others
+                .into_iter()
+                .filter(|other| !files.contains(other))
+                .filter_map(|other| self.text(other));
+            if texts.any(|text| declares_weak(&text, word)) {
+                return Some((*word).to_owned());
+            }
+        }
+        None
+    }
+}
+
+fn declares_weak(text: &str, name: &str) -> bool {
+    let (mut has_name, mut is_weak) = (false, false);
+    for token in tokenize(text) {
+        let word = &*token.text;
+        if token.class == Class::Directive {
+            if word.split_whitespace().eq(["pragma", "weak", name]) {
+                return true;
+            }
+        } else if word == ";" && has_name && is_weak {
+            return true;
+        } else if matches!(word, ";" | "{" | "}") {
+            (has_name, is_weak) = (false, false);
+        }
+        has_name |= word == name;
+        is_weak |= matches!(
+            word,
+            "weak" | "__weak__" | "__weak" | "weak_import" | "WEAK"
+        ) || word.ends_with("_WEAK");
+    }
+    false
+}
