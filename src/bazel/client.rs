@@ -190,8 +190,8 @@ impl Bazel {
             .args(arguments)
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
-        let mut child = command.spawn().with_context(|| self.cannot_run())?;
-        let _forwarding = signals::Forwarding::to(&child)?;
+        let (mut child, _forwarding) =
+            signals::Forwarding::spawn(&mut command).with_context(|| self.cannot_run())?;
         let mut output = BufReader::new(child.stderr.take().context("Bazel has no output")?);
         let mut log = Vec::new();
         while let count @ 1.. = output.read_until(b'\n', &mut log)? {

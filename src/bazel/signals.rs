@@ -1,6 +1,6 @@
 //! Passes the signals that end a program on to the Bazel that linkdoc runs.
 
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
 
@@ -8,7 +8,12 @@ use anyhow::Result;
 
 const SIGNALS: [libc::c_int; 3] = [libc::SIGINT, libc::SIGTERM, libc::SIGHUP];
 
-static CHILD: AtomicI32 = AtomicI32::new(0);
+/// The child's id, or one of the two values below.
+static CHILD: AtomicI32 = AtomicI32::new(NO_CHILD);
+const NO_CHILD: i32 = 0;
+const STARTING: i32 = -1;
+/// A signal that has not been passed on yet. A child runs before its id is known.
+static PENDING: AtomicI32 = AtomicI32::new(0);
 static IS_DEFERRED: AtomicBool = AtomicBool::new(false);
 static WAS_CAUGHT: AtomicBool = AtomicBool::new(false);
 
@@ -29,13 +34,25 @@ fn handle(info: &libc::siginfo_t) {
     let child = CHILD.load(SeqCst);
     // SAFETY: these signals carry a sender, and none of the calls touches the program's memory.
     unsafe {
-        if child == 0 && !IS_DEFERRED.load(SeqCst) {
+        if child == NO_CHILD && !IS_DEFERRED.load(SeqCst) {
             libc::signal(info.si_signo, libc::SIG_DFL);
             libc::raise(info.si_signo);
         // A terminal's signal has reached Bazel already, and a third would kill its server.
-        } else if child != 0 && info.si_pid() != 0 {
-            libc::kill(child, info.si_signo);
+        } else if child != NO_CHILD && info.si_pid() != 0 {
+            PENDING.store(info.si_signo, SeqCst);
+            pass_on();
         }
+    }
+}
+
+fn pass_on() {
+    let child = CHILD.load(SeqCst);
+    if child != NO_CHILD
+        && child != STARTING
+        && let signal @ 1.. = PENDING.swap(0, SeqCst)
+    {
+        // SAFETY: the call touches none of the program's memory.
+        unsafe { libc::kill(child, signal) };
     }
 }
 
@@ -53,15 +70,19 @@ pub fn was_caught() -> bool {
 pub struct Forwarding;
 
 impl Forwarding {
-    pub fn to(child: &Child) -> Result<Self> {
-        CHILD.store(i32::try_from(child.id())?, SeqCst);
+    pub fn spawn(command: &mut Command) -> Result<(Child, Self)> {
         install()?;
-        Ok(Self)
+        CHILD.store(STARTING, SeqCst);
+        let forwarding = Self;
+        let child = command.spawn()?;
+        CHILD.store(i32::try_from(child.id())?, SeqCst);
+        pass_on();
+        Ok((child, forwarding))
     }
 }
 
 impl Drop for Forwarding {
     fn drop(&mut self) {
-        CHILD.store(0, SeqCst);
+        CHILD.store(NO_CHILD, SeqCst);
     }
 }

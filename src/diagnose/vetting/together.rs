@@ -10,7 +10,7 @@ use crate::label::Label;
 /// For a dep, the users that are to gain it.
 type NewEdges = BTreeMap<Label, BTreeSet<Label>>;
 /// For a dep, itself and all that it depends on.
-type Reach = BTreeMap<Label, BTreeSet<Label>>;
+type Reachable = BTreeMap<Label, BTreeSet<Label>>;
 
 pub fn judge_together(targets: &Targets<'_>, links: &mut [LinkReport]) {
     let findings = links.iter_mut().flat_map(|link| &mut link.findings);
@@ -20,7 +20,7 @@ pub fn judge_together(targets: &Targets<'_>, links: &mut [LinkReport]) {
     if fixes.len() < 2 {
         return;
     }
-    let (mut users, mut reach) = (NewEdges::new(), Reach::new());
+    let (mut users, mut reach) = (NewEdges::new(), Reachable::new());
     for edit in fixes.iter().flat_map(|fix| &fix.edits) {
         if let Some(dep) = edit.new_dep() {
             users
@@ -58,7 +58,10 @@ fn first_edge(fix: &Fix) -> Option<(Label, Label)> {
 }
 
 /// For each new dep, those that the edits add to something that it reaches.
-fn successors<'a>(users: &'a NewEdges, reach: &'a Reach) -> BTreeMap<&'a Label, Vec<&'a Label>> {
+fn successors<'a>(
+    users: &'a NewEdges,
+    reach: &'a Reachable,
+) -> BTreeMap<&'a Label, Vec<&'a Label>> {
     let mut deps_by_user = BTreeMap::<_, Vec<_>>::new();
     for (dep, own) in users {
         for user in own {
@@ -77,7 +80,7 @@ fn leads_to(
     dep: &Label,
     user: &Label,
     next: &BTreeMap<&Label, Vec<&Label>>,
-    reach: &Reach,
+    reach: &Reachable,
 ) -> bool {
     let (mut seen, mut pending) = (BTreeSet::from([dep]), vec![dep]);
     while let Some(inner) = pending.pop() {
@@ -96,7 +99,7 @@ fn rival_arriving(
     user: &Label,
     dep: &Label,
     users: &NewEdges,
-    reach: &Reach,
+    reach: &Reachable,
 ) -> Option<Label> {
     let programs = targets.programs_with(user);
     for rival in fix.rivals.difference(&reach[dep]) {
