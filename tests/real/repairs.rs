@@ -75,14 +75,17 @@ fn the_link_of_a_tool_counts_though_it_is_no_target_of_the_command() {
 
 #[test]
 fn check_builds_the_programs_that_depend_on_its_edits() {
-    // Nothing but a build shows that this hook breaks a link.
+    // Nothing but a build shows that this absolute address breaks a link.
     let workspace = with_targets(
         8,
         "cc_binary(name = 'other', srcs = ['empty.cc'], deps = [':user'])",
     )
     .with(&[
         ("empty.cc", "int main() {}"),
-        ("base.cc", "int Hook();\nint Base() { return Hook(); }"),
+        (
+            "base.cc",
+            "int Base() { return 0; }\nasm(\".long _Z4Basev\");",
+        ),
     ]);
     workspace.replace("BUILD", "[\"base.cc\"]", "[\"base.cc\"], alwayslink = True");
     let before = workspace.read("BUILD");
