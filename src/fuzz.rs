@@ -93,7 +93,7 @@ fn sources(text: &str) {
         path: "a.cc".into(),
     };
     for entity in Sources::new(&Workspace::default())
-        .parse(&file, text)
+        .parse(&file, text, &[])
         .entities
     {
         entity.fit(&Symbol::new(&entity.signature()));

@@ -9,34 +9,42 @@ use crate::file_kind::FileKind;
 /// As a label in the main repository writes it: empty, `@zlib`, or `@@zlib+` where it has no other
 /// name.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Repository(Arc<str>);
+pub struct Repository(Option<Arc<str>>);
 
 impl Repository {
     pub fn apparent(name: &str) -> Self {
-        Self(format!("@{name}").into())
+        Self(Some(format!("@{name}").into()))
     }
 
     pub fn canonical(name: &str) -> Self {
-        Self(format!("@@{name}").into())
+        Self(Some(format!("@@{name}").into()))
+    }
+
+    fn written(text: &str) -> Self {
+        Self((!text.is_empty()).then(|| text.into()))
     }
 
     pub fn is_main(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
     }
 
     /// Whether only its canonical name is known, because the main repository does not declare it.
     pub fn is_canonical(&self) -> bool {
-        self.0.starts_with("@@")
+        self.text().starts_with("@@")
     }
 
     pub fn name(&self) -> &str {
-        self.0.trim_start_matches('@')
+        self.text().trim_start_matches('@')
+    }
+
+    fn text(&self) -> &str {
+        self.0.as_deref().unwrap_or("")
     }
 }
 
 impl fmt::Display for Repository {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.0)
+        out.write_str(self.text())
     }
 }
 
@@ -85,10 +93,10 @@ impl Label {
             Some(("", rest)) => (base.repository.clone(), rest),
             Some(("@" | "@@", rest)) => (Repository::default(), rest),
             Some((repository, rest)) if repository.starts_with('@') => {
-                (Repository(repository.into()), rest)
+                (Repository::written(repository), rest)
             }
             None if text.starts_with('@') => {
-                let root = Package::new(&Repository(text.into()), "");
+                let root = Package::new(&Repository::written(text), "");
                 return Some(root.target(text.trim_start_matches('@')));
             }
             _ => return Self::parse_relative(text, base),

@@ -96,7 +96,7 @@ fn main() -> ExitCode {
     let (small, _) = link(3_000, FUNCTIONS, 5);
     let (large, lld) = link(30_000, FUNCTIONS, 5);
     let (many, _) = link(30_000, FUNCTIONS, 10_000);
-    link(100_000, 2, 5);
+    let (tiny, tiny_lld) = link(100_000, 2, 5);
 
     let root = generated("checkout", tree::checkout);
     let from_log = measure(
@@ -119,6 +119,11 @@ fn main() -> ExitCode {
     judge(&[
         Goal::at_most(12.0, "time, 30,000 / 3,000 objects", with_objects),
         Goal::at_most(1.0, "time, explain / lld", time_to_lld),
+        Goal::at_most(
+            1.0,
+            "time, explain / lld, 100,000 objects",
+            tiny.seconds / tiny_lld.seconds,
+        ),
         Goal::at_most(1.5, "time, 10,000 / 5 undefined", with_undefined),
         Goal::at_most(0.5, "memory, explain / lld", memory_to_lld),
         Goal::at_most(500.0, "memory in MB", peak_memory),

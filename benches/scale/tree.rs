@@ -32,6 +32,17 @@ const CHECKOUT_BUILD_OPENING: &str = r#"load("//:defs.bzl", "gpu_library", "if_g
 package(default_visibility = internal([":friends"]))
 "#;
 
+const CHECKOUT_MACROS: &str = r#"def internal(groups):
+    return ["//visibility:public"]
+
+def if_gpu(deps):
+    return select({"//:gpu": deps, "//conditions:default": []})
+
+def gpu_library(name, **attributes):
+    native.cc_library(name = name + "_gpu_only", **attributes)
+    native.alias(name = name, actual = name + "_gpu_only")
+"#;
+
 fn write(root: &Path, path: &str, content: impl AsRef<[u8]>) {
     let path = root.join(path);
     fs::create_dir_all(path.with_file_name("")).unwrap();
@@ -218,6 +229,8 @@ pub fn checkout(root: &Path) {
     write_packages(root, &build_files);
     write(root, "build.log", [0, 10, 20, 30].map(log_entry).concat());
     write(root, "WORKSPACE", "");
+    write(root, "BUILD", "");
+    write(root, "defs.bzl", CHECKOUT_MACROS);
 }
 
 /// One file in ten uses `Kernel`, and all have a method with the same name as its own.

@@ -1,9 +1,10 @@
 //! The file that `--build_event_json_file` writes, as far as linkdoc uses it.
 
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
+use bstr::ByteSlice;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
@@ -156,24 +157,74 @@ pub struct ExitStatus {
     pub code: i32,
 }
 
+/// Whatever the order of its keys, and whatever stands in front.
 pub fn is_event_file(head: &[u8]) -> bool {
     let compact: Vec<_> = head.iter().copied().filter(u8::is_ascii_graphic).collect();
     compact.starts_with(b"{\"id\":")
+        || [
+            "\"id\":{\"started\":",
+            "\"id\":{\"progress\":",
+            "{\"children\":[{\"",
+        ]
+        .iter()
+        .any(|sign| compact.contains_str(sign))
+}
+
+/// What `--build_event_text_file` writes, in which the console's lines are escaped past reading.
+pub fn is_text_event_file(head: &[u8]) -> bool {
+    let compact: Vec<_> = head.iter().copied().filter(u8::is_ascii_graphic).collect();
+    compact.starts_with(b"id{started{")
 }
 
 /// Streams the events to `each`.
 pub fn read(input: impl Read, mut each: impl FnMut(BuildEvent)) -> Result<()> {
+    const INVALID: &str = "it is not a valid file of build events";
     let text = encoding_rs_io::DecodeReaderBytesBuilder::new()
         .strip_bom(true)
         .build(input);
-    let events = serde_json::Deserializer::from_reader(BufReader::new(text)).into_iter();
+    let mut json = BufReader::new(WithoutRemarks {
+        lines: BufReader::new(text),
+        line: std::io::Cursor::default(),
+    });
+    // `jq -s` makes one array of them.
+    if json.fill_buf()?.trim_ascii_start().starts_with(b"[") {
+        let events: Vec<BuildEvent> = serde_json::from_reader(json).context(INVALID)?;
+        events.into_iter().for_each(each);
+        return Ok(());
+    }
+    let events = serde_json::Deserializer::from_reader(json).into_iter();
     for (count, event) in events.enumerate() {
         match event {
             Ok(event) => each(event),
             // A build that is still running, or was killed, leaves half an event, and none that finishes it.
             Err(error) if error.is_eof() && count > 0 => break,
-            Err(error) => bail!("it is not a valid file of build events: {error}"),
+            Err(error) => return Err(error).context(INVALID),
         }
     }
     Ok(())
+}
+
+/// Leaves out blank lines, comments and Markdown's fences.
+struct WithoutRemarks<R> {
+    lines: R,
+    line: std::io::Cursor<Vec<u8>>,
+}
+
+impl<R: BufRead> Read for WithoutRemarks<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        while self.line.fill_buf()?.is_empty() {
+            let mut line = Vec::new();
+            if self.lines.read_until(b'\n', &mut line)? == 0 {
+                break;
+            }
+            if line
+                .trim_ascii_start()
+                .first()
+                .is_some_and(|first| !b"#`~/".contains(first))
+            {
+                self.line = std::io::Cursor::new(line);
+            }
+        }
+        self.line.read(buffer)
+    }
 }

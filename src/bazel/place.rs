@@ -31,6 +31,12 @@ impl Place {
             Some((path, member)) => (path, Some(member.to_owned())),
             None => (text.as_str(), None),
         };
+        if let Some((_, below)) = path.rsplit_once("bazel-bin/") {
+            return Self {
+                member,
+                ..Self::below_bin(below)
+            };
+        }
         // A sandbox or another machine puts its own directories in front.
         let start = path.rfind("bazel-out/").unwrap_or(0);
         Self {
@@ -100,10 +106,13 @@ impl fmt::Display for Place {
 
 /// `<package>/_objs/<rest>` as its two parts.
 pub fn split_at_objects(path: &[u8]) -> Option<(&[u8], &[u8])> {
-    match path.strip_prefix(b"_objs/") {
-        Some(rest) => Some((b"", rest)),
-        None => path.split_once_str("/_objs/"),
-    }
+    // The objects of a generated folder of sources may lie apart.
+    ["/_objs/", "/_pic_objs/"].into_iter().find_map(|folder| {
+        match path.strip_prefix(&folder.as_bytes()[1..]) {
+            Some(rest) => Some((&path[..0], rest)),
+            None => path.split_once_str(folder),
+        }
+    })
 }
 
 /// The name of a folder in `bazel-out`, such as `k8-opt`.
@@ -167,6 +176,15 @@ impl OutputPath {
             repository: repository.into(),
             path: path.into(),
         })
+    }
+
+    /// The same file's path, were it of the repository with this folder, or with none of the main one.
+    pub fn in_repository(&self, folder: &str) -> PathBuf {
+        let mut path = Path::new(OUT).join(self.configuration.name()).join("bin");
+        if !folder.is_empty() {
+            path.extend(["external", folder]);
+        }
+        path.join(&self.path)
     }
 }
 

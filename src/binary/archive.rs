@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
+use foldhash::HashSet;
 use object::read::archive::ArchiveFile;
 
 use super::Blob;
@@ -43,6 +44,25 @@ impl Member {
 
 pub fn is_archive(head: &[u8]) -> bool {
     head.starts_with(b"!<arch>\n") || head.starts_with(THIN_MAGIC)
+}
+
+/// An index is the first member, under one of the names that GNU's and BSD's tools give it.
+pub fn has_index(head: &[u8]) -> bool {
+    let name = head.get(MAGIC_BYTES as usize..).unwrap_or_default();
+    ["/ ", "/SYM64/", "__.SYMDEF", "#1/"]
+        .iter()
+        .any(|start| name.starts_with_str(start))
+}
+
+/// The names that an archive's index lists, which is all that GNU ld and gold know of its members.
+pub fn indexed_names(path: &Path) -> Result<HashSet<Vec<u8>>> {
+    let blob = Blob::open(path)?;
+    let data = blob.lazy();
+    let mut names = HashSet::default();
+    for symbol in ArchiveFile::parse(&data)?.symbols()?.into_iter().flatten() {
+        names.insert(symbol?.name().to_vec());
+    }
+    Ok(names)
 }
 
 pub fn members(path: &Path, blob: &Blob) -> Result<Vec<Member>> {

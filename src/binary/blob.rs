@@ -16,10 +16,19 @@ const MAX_TEXT_BYTES: u64 = 256 << 20;
 /// Enough for the header of each format.
 const HEAD_BYTES: u64 = 64;
 
+/// Up to this size, reading all of an object costs less than asking for its parts one by one.
+const SMALL_BYTES: u64 = 24 << 10;
+
+#[derive(Clone)]
+enum Backing {
+    File(Arc<File>),
+    Memory(Arc<Vec<u8>>),
+}
+
 /// A range of an open file.
 #[derive(Clone)]
 pub struct Blob {
-    file: Arc<File>,
+    backing: Backing,
     start: u64,
     size: u64,
 }
@@ -35,7 +44,7 @@ impl Blob {
         ensure!(!metadata.is_dir(), "it is a directory");
         ensure!(metadata.is_file(), "it is not a regular file");
         Ok(Self {
-            file: Arc::new(file),
+            backing: Backing::File(Arc::new(file)),
             start: 0,
             size: metadata.len(),
         })
@@ -51,7 +60,7 @@ impl Blob {
             "the file is cut short"
         );
         Ok(Self {
-            file: self.file.clone(),
+            backing: self.backing.clone(),
             start: self.start + offset,
             size,
         })
@@ -63,11 +72,27 @@ impl Blob {
             size <= MAX_READ_BYTES,
             "it is over the limit of 2 GiB for one object"
         );
-        let mut bytes = vec![0; size as usize];
-        self.file
-            .read_exact_at(&mut bytes, range.start)
-            .map_err(|error| anyhow!("it changed while it was read: {error}"))?;
-        Ok(bytes)
+        match &self.backing {
+            Backing::Memory(bytes) => Ok(bytes[range.start as usize..][..size as usize].to_vec()),
+            Backing::File(file) => {
+                let mut bytes = vec![0; size as usize];
+                file.read_exact_at(&mut bytes, range.start)
+                    .map_err(|error| anyhow!("it changed while it was read: {error}"))?;
+                Ok(bytes)
+            }
+        }
+    }
+
+    /// The same bytes, in memory if they are few.
+    pub(super) fn loaded_if_small(self) -> Result<Self> {
+        if self.size > SMALL_BYTES || matches!(self.backing, Backing::Memory(_)) {
+            return Ok(self);
+        }
+        Ok(Self {
+            backing: Backing::Memory(Arc::new(self.all()?)),
+            start: 0,
+            size: self.size,
+        })
     }
 
     pub fn head(&self) -> Result<Vec<u8>> {
@@ -97,7 +122,13 @@ impl Read for Cursor {
         let left = self.blob.size.saturating_sub(self.position);
         let wanted = left.min(buffer.len() as u64) as usize;
         let offset = self.blob.start.saturating_add(self.position);
-        let count = self.blob.file.read_at(&mut buffer[..wanted], offset)?;
+        let count = match &self.blob.backing {
+            Backing::File(file) => file.read_at(&mut buffer[..wanted], offset)?,
+            Backing::Memory(bytes) => bytes
+                .get(offset as usize..)
+                .unwrap_or_default()
+                .read(&mut buffer[..wanted])?,
+        };
         self.position += count as u64;
         Ok(count)
     }

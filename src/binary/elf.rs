@@ -1,6 +1,8 @@
 //! ELF symbol tables. This is the hot path, so it fetches the header, the symbols and their names
 //! and little else.
 
+use std::cell::RefCell;
+
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
 use object::read::elf::{FileHeader, SectionHeader, Sym, VersionTable};
@@ -35,6 +37,8 @@ struct ElfReader<'a, Elf: FileHeader> {
     blob: &'a Blob,
     header: &'a Elf,
     endian: Endianness,
+    /// The section headers that were read last, with the number of the first.
+    recent: RefCell<(u64, Vec<Elf::SectionHeader>)>,
 }
 
 impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
@@ -44,6 +48,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
             blob,
             header,
             endian: header.endian()?,
+            recent: RefCell::default(),
         })
     }
 
@@ -62,12 +67,21 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
     }
 
     fn headers(&self, first: u64, count: u64) -> Result<Vec<Elf::SectionHeader>> {
+        let mut recent = self.recent.borrow_mut();
+        if let Some(start) = first.checked_sub(recent.0)
+            && let Some(known) = recent
+                .1
+                .get(start as usize..start.saturating_add(count) as usize)
+        {
+            return Ok(known.to_vec());
+        }
         let size = size_of::<Elf::SectionHeader>() as u64;
         let start: u64 = self.header.e_shoff(self.endian).into();
         let offset = start.saturating_add(first.saturating_mul(size));
         let bytes = self.blob.read(offset, count.saturating_mul(size))?;
         let headers = pod::slice_from_all_bytes(&bytes)
             .map_err(|()| anyhow!("the section headers are damaged"))?;
+        *recent = (first, headers.to_vec());
         Ok(headers.to_vec())
     }
 

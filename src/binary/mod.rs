@@ -20,7 +20,7 @@ use object::{Object, ObjectSymbol};
 use rayon::prelude::*;
 
 pub use addressing::{Addressing, FixedRelocation, fixed_relocations};
-pub use archive::Member;
+pub use archive::{Member, indexed_names};
 pub use blob::{Blob, read_file, read_text};
 pub use layout::{Keep, Layout, SectionId};
 pub use lines::{LineTable, debug_bytes};
@@ -60,7 +60,10 @@ impl ObjectFile {
 
 pub enum Contents<T> {
     Object(T),
-    Archive(Vec<(ObjectFile, Result<T>)>),
+    Archive {
+        members: Vec<(ObjectFile, Result<T>)>,
+        has_index: bool,
+    },
     /// Perhaps a linker script.
     Text(String),
 }
@@ -71,10 +74,11 @@ pub fn read<T: Send>(
     selection: Selection<'_>,
     digest: impl Fn(Summary) -> T + Sync,
 ) -> Result<Contents<T>> {
-    let blob = Blob::open(path)?;
+    let blob = Blob::open(path)?.loaded_if_small()?;
     let head = blob.head()?;
     if archive::is_archive(&head) {
         let members = archive::members(path, &blob)?;
+        let has_index = archive::has_index(&head);
         let path: Arc<Path> = path.into();
         let digested = members.into_par_iter().map(|member| {
             let summary = member
@@ -86,7 +90,10 @@ pub fn read<T: Send>(
             };
             (file, summary.map(&digest))
         });
-        return Ok(Contents::Archive(digested.collect()));
+        return Ok(Contents::Archive {
+            members: digested.collect(),
+            has_index,
+        });
     }
     if is_text(&head) && !tbd::is_stub(&head) {
         return Ok(Contents::Text(read_text(path)?));
@@ -147,7 +154,8 @@ fn is_text(head: &[u8]) -> bool {
 }
 
 pub fn summarize(blob: &Blob, selection: Selection<'_>) -> Result<Summary> {
-    summarize_after(&blob.head()?, blob, selection)
+    let blob = blob.clone().loaded_if_small()?;
+    summarize_after(&blob.head()?, &blob, selection)
 }
 
 fn summarize_after(head: &[u8], blob: &Blob, selection: Selection<'_>) -> Result<Summary> {

@@ -128,6 +128,10 @@ impl<'a> TableSymbol<'a> {
         self.role != Role::Undefined && self.binding != Binding::Local
     }
 
+    pub fn is_weak(&self) -> bool {
+        self.binding == Binding::Weak
+    }
+
     pub fn is_strong_reference(&self) -> bool {
         self.role == Role::Undefined && self.binding == Binding::Strong
     }

@@ -96,10 +96,8 @@ impl Report {
             .map(|directory| locate(directory))
             .chain(toolchain.search.libraries.iter().cloned())
             .collect();
-        let search = SearchPath {
-            libraries: directories,
-            ..SearchPath::default()
-        };
+        let mut search = SearchPath::default();
+        search.libraries = directories;
         for name in std::mem::take(&mut self.unread) {
             let path = match name.strip_prefix("-l") {
                 Some(library) => search.library(library, toolchain.linker, false),

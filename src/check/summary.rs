@@ -111,7 +111,7 @@ fn name_table(table: binary::Summary) -> NameTable {
 fn tables(path: &Path, follows_script: bool) -> Result<Vec<NameTable>> {
     match binary::read(path, Selection::default(), name_table)? {
         Contents::Object(table) => Ok(vec![table]),
-        Contents::Archive(members) => members.into_iter().map(|(_, table)| table).collect(),
+        Contents::Archive { members, .. } => members.into_iter().map(|(_, table)| table).collect(),
         Contents::Text(text) if follows_script => {
             let mut all = Vec::new();
             for input in script_inputs(path, &text) {

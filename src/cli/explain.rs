@@ -7,10 +7,11 @@ use clap::Args;
 
 use super::Exit;
 use super::options::{Common, ReportFormat, open, read_failures};
-use super::terminal::{emit, print, warn, with_progress};
+use super::terminal::{emit, print, tell, warn, with_progress};
 use crate::bazel::{Echo, Targets};
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::failure::Reader;
+use crate::fix::Explorer;
 use crate::report;
 
 #[derive(Args)]
@@ -31,7 +32,7 @@ pub struct ExplainArguments {
     /// Show every finding and every symbol in full
     #[arg(long)]
     all: bool,
-    /// Compile the providers that were found in source, to be sure of them, and run again a link that nothing explains
+    /// Fetch, generate and compile what may define a symbol, to be sure of it, and run again a link that nothing explains
     #[arg(long, conflicts_with = "no_bazel")]
     build: bool,
     /// The failed build's flags, for --build and for judging select() conditions
@@ -55,22 +56,19 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
     }
     let mut diagnosis = with_progress("looking for definitions", || diagnose(&failures, &targets));
 
-    let candidates = diagnosis.unconfirmed_providers();
-    if arguments.build
-        && !candidates.is_empty()
+    let mut explorer = Explorer::default();
+    while arguments.build
         && let Some(failure) = failures.first()
+        && let Some(expedition) = explorer.next(&diagnosis)
     {
         let mode = failure
             .configuration
             .as_ref()
             .and_then(|configuration| configuration.mode_flag());
-        let run = bazel.as_ref().context("--build needs Bazel")?.compile(
-            &workspace,
-            &candidates,
-            &[mode.as_slice(), &failure.flags].concat(),
-            Echo::All,
-        )?;
-        if run.exit_code != Some(0) {
+        let bazel = bazel.as_ref().context("--build needs Bazel")?;
+        let flags = [mode.as_slice(), &failure.flags].concat();
+        tell(&format!("{}\n", report::printable(&expedition.describe())));
+        if !expedition.run(bazel, &workspace, &flags, Echo::All)? {
             warn(&["not every candidate compiled"]);
         }
         diagnosis = diagnose(&failures, &Targets::new(&workspace.refreshed()));

@@ -18,7 +18,7 @@ use crate::failure::{Failure, Input};
 use crate::fix::{Attempt, Build, Changes, Event, FixPicker, Repair, Repaired};
 use crate::report::text::{BOLD, Outlook};
 use crate::report::{self, printable};
-use crate::words::{count, listing};
+use crate::words::count;
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum FixFormat {
@@ -133,10 +133,7 @@ fn narrate(event: Event<'_>) {
         Event::TakenBack(fix, reason) => format!("took back \"{}\": {reason}", fix.text),
         Event::CannotMake(fix, error) => format!("could not {}: {error:#}", fix.text),
         Event::BuildingAgain => "building again".to_owned(),
-        Event::Compiling(candidates) => format!(
-            "compiling {} to see what it defines",
-            listing(candidates, 3)
-        ),
+        Event::Exploring(expedition) => expedition.describe(),
     };
     tell(&format!("{BOLD}linkdoc:{BOLD:#} {}\n", printable(&text)));
 }

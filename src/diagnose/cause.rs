@@ -29,6 +29,7 @@ pub enum Cause {
     NeverDefined,
     DuplicateSymbol,
     NotPic,
+    ArchiveIndex,
     BadLinkopt,
     LinkerKilled,
     NotALinkFailure,

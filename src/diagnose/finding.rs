@@ -163,6 +163,7 @@ pub enum FixKind {
     AddSource,
     AddLinkopt,
     MoveDep,
+    RemoveDep,
     WidenVisibility,
     SetAttribute,
     Flag,

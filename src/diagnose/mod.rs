@@ -25,9 +25,9 @@ use self::facts::{Facts, Question};
 use self::merge::Merged;
 use self::reservation::Reservation;
 use crate::bazel::Targets;
-use crate::evidence::{Gap, Warning};
+use crate::evidence::{Assumption, Gap, Warning};
 use crate::failure::{Ending, Failure, Stage};
-use crate::label::Label;
+use crate::label::{Label, Repository};
 use crate::link::Linker;
 use crate::providers::{Index, Presence};
 use crate::source::Sources;
@@ -78,6 +78,24 @@ impl Diagnosis {
             .flat_map(|link| &link.warnings)
             .chain(&self.warnings);
         all.filter(|warning| seen.insert(*warning)).collect()
+    }
+
+    /// What may define a symbol of which nothing was found: repositories to fetch, and targets to generate.
+    pub fn unsearched(&self) -> (Vec<Repository>, Vec<Label>) {
+        let (mut repositories, mut targets) = (BTreeSet::new(), BTreeSet::new());
+        for finding in self
+            .findings()
+            .filter(|finding| finding.cause == Cause::Unknown)
+        {
+            for assumption in finding.assumptions.iter() {
+                match assumption {
+                    Assumption::Unfetched(repository) => repositories.insert(repository.clone()),
+                    Assumption::Ungenerated(target) => targets.insert(target.clone()),
+                    _ => false,
+                };
+            }
+        }
+        (Vec::from_iter(repositories), Vec::from_iter(targets))
     }
 
     /// The providers that a compile in this configuration would confirm.
@@ -146,6 +164,17 @@ fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'
     let mut findings = find(&facts, &mut warnings);
     for finding in &mut findings {
         finding.links.extend(failure.target.clone());
+        for remedy in causes::ways_round(&facts, finding) {
+            vetting::add_remedy(&facts, finding, remedy);
+        }
+        if finding.cause.is_edge() && finding.user.is_none() && failure.stage == Stage::Link {
+            warnings.extend(
+                finding
+                    .symbols
+                    .first()
+                    .map(|blamed| Warning::UnknownUser(blamed.symbol.short())),
+            );
+        }
         grant_all(&facts, finding);
         facts.locate(finding);
     }

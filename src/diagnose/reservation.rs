@@ -57,6 +57,8 @@ pub enum Reservation {
     /// Another edit of the same run changes which programs this one reaches.
     Chained(Label),
     UnknownRule(Label),
+    /// The edit is on the program, for want of the target that makes the reference.
+    UnknownUser,
     MayBeHidden {
         target: Label,
         from: Label,
@@ -137,6 +139,10 @@ impl fmt::Display for Reservation {
                 "another edit brings {user} into more programs; make that one first"
             ),
             Self::UnknownRule(target) => write!(out, "the rule behind {target} is not known"),
+            Self::UnknownUser => write!(
+                out,
+                "the edge belongs to the target that makes the reference, which is not known"
+            ),
             Self::MayBeHidden { target, from } => {
                 write!(out, "{target} is not known to be visible to {from}")
             }

@@ -19,6 +19,12 @@ pub enum Warning {
     },
     OmittedComplaints,
     OverlongLines(usize),
+    /// The link of this output failed in another way earlier in the log.
+    EarlierFailure(PathBuf),
+    /// The log is another workspace's, which has this checkout under this name.
+    ConsumersLog(String),
+    /// The log does not show which target refers to this symbol.
+    UnknownUser(String),
     /// Bazel's first error that is no link's.
     OtherFailure(String),
     /// A line of the linker's that fits no known shape, beside some that do.
@@ -88,6 +94,20 @@ impl fmt::Display for Warning {
                 out,
                 "{} of over 1 MiB had to be read in pieces",
                 count(*lines, "line")
+            ),
+            Self::EarlierFailure(output) => write!(
+                out,
+                "the link of {} fails more than once in the log, and only its last failure is explained",
+                output.display()
+            ),
+            Self::ConsumersLog(name) => write!(
+                out,
+                "the log seems to be from a workspace that has this checkout as external/{name}; \
+                 that workspace's own targets are shown under @@consumer+"
+            ),
+            Self::UnknownUser(symbol) => write!(
+                out,
+                "the log does not show which target refers to {symbol}; it may have been wrapped or cut"
             ),
             Self::OtherFailure(error) => {
                 write!(out, "the build also failed outside any link: {error}")

@@ -35,6 +35,7 @@ impl Reader<'_> {
             failure.configuration = logged.message.places().find_map(Place::configuration);
         }
         take_message(&mut failure, logged.message);
+        self.name_referring_libraries(&mut failure);
         self.look_into_shared_objects(&mut failure.undefined);
         failure
     }
@@ -135,7 +136,11 @@ impl Reader<'_> {
     }
 
     /// `build_file` is the path that a log gives for the target's.
-    fn target_of_output(&self, place: &Place, build_file: Option<&Path>) -> Option<Label> {
+    pub(super) fn target_of_output(
+        &self,
+        place: &Place,
+        build_file: Option<&Path>,
+    ) -> Option<Label> {
         if place.is_shared() {
             return self.targets.label_of(place);
         }

@@ -42,6 +42,31 @@ impl Use {
     }
 }
 
+/// What is known of how a symbol is out of reach.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remark {
+    /// This input defines it, ahead of its user, which the linker was asked to refuse.
+    Backward(Place),
+    /// This input defines it for the program alone, and a shared object refers to it.
+    Hidden(Place),
+    /// This library defines it, and is in the link only because another needs it.
+    Indirect(Place),
+    /// The shared object that refers to it needs these libraries, which the linker did not find.
+    Unfound(Vec<String>),
+    /// No code refers to it: a program asked a library for it by name.
+    LookedUp,
+}
+
+impl Remark {
+    /// The input that has the definition, though the linker refused it. No replay finds such a fault.
+    pub fn definer(&self) -> Option<&Place> {
+        match self {
+            Self::Backward(place) | Self::Hidden(place) => Some(place),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Undefined {
     pub symbol: Symbol,
@@ -53,6 +78,7 @@ pub struct Undefined {
     pub is_replayed: bool,
     /// One of the link's inputs defines it, out of the user's reach.
     pub is_on_line: bool,
+    pub remark: Option<Remark>,
     pub assumptions: Assumptions,
 }
 
@@ -65,6 +91,7 @@ impl Undefined {
             is_logged: false,
             is_replayed: false,
             is_on_line: false,
+            remark: None,
             assumptions: Assumptions::default(),
         }
     }

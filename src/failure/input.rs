@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::events;
 use super::log::{BuildResult, Log};
-use crate::bazel::events::is_event_file;
+use crate::bazel::events::{is_event_file, is_text_event_file};
 use crate::bazel::modified;
 use crate::binary;
 
@@ -62,6 +62,10 @@ impl Input {
         ensure!(
             !head.starts_with(b"!<"),
             "it is an archive; give the params file of the link that uses it"
+        );
+        ensure!(
+            !is_text_event_file(&head),
+            "it holds build events as text; write them with --build_event_json_file"
         );
         let has_events = is_event_file(&head);
         let mut log = match path {

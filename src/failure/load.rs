@@ -6,10 +6,11 @@ use anyhow::Result;
 
 use super::log::LoggedLink;
 use super::reconcile::take_message;
-use super::{BadInput, Ending, Failure, Reader, Stage, Undefined, Use};
+use super::{BadInput, Ending, Failure, Reader, Remark, Stage, Undefined, Use};
 use crate::bazel::{OutputPath, Place, modified, newest};
-use crate::binary::ObjectFile;
+use crate::binary::{ObjectFile, Selection};
 use crate::evidence::{Assumption, Assumptions, Warning};
+use crate::label::Label;
 use crate::link::check_load;
 use crate::symbol::Symbol;
 
@@ -125,11 +126,18 @@ impl Reader<'_> {
             },
         };
         failure.ending = Ending::Failed;
+        failure.program = logged.program.and_then(|path| self.program_at(&path));
         // The library's own link succeeded, so its replay has nothing to set beside the loader's message.
         let link = failure.link.take();
         logged.message.linker = None;
         take_message(&mut failure, logged.message);
         failure.link = link;
+        for undefined in &mut failure.undefined {
+            if self.is_looked_up(undefined) {
+                undefined.remark = Some(Remark::LookedUp);
+                undefined.assumptions = Assumptions::default();
+            }
+        }
         self.look_into_shared_objects(&mut failure.undefined);
         for undefined in &mut failure.undefined {
             // The reference was found in an object here, so the files on disk are those that were loaded.
@@ -141,6 +149,30 @@ impl Reader<'_> {
             input.assumptions.add(Assumption::LogOnly);
         }
         failure
+    }
+
+    /// `dlsym` fails in the words of a reference that cannot be bound. Only the library shows that it has none.
+    fn is_looked_up(&self, undefined: &Undefined) -> bool {
+        let Some(place) = undefined.uses.first().and_then(|used| used.place.as_ref()) else {
+            return false;
+        };
+        let name = undefined.symbol.spelled.as_bytes();
+        let file = ObjectFile::whole(&self.workspace().locate(&place.path));
+        place.is_output()
+            && file
+                .summary(Selection::default())
+                .is_ok_and(|table| table.symbols().all(|symbol| symbol.name != name))
+    }
+
+    /// The target of a program, by its path in `bazel-out` or in runfiles.
+    fn program_at(&self, path: &Path) -> Option<Label> {
+        let path = path.to_str()?;
+        let place = match path.rsplit_once(".runfiles/") {
+            Some((_, inside)) => Place::below_bin(inside.split_once('/')?.1),
+            None => Place::parse(path),
+        };
+        let label = self.target_of_output(&place, None)?;
+        self.targets.get(&label).map(|_| label)
     }
 
     /// A loader names a file by a path in runfiles, a sandbox or an installed copy. Finds the output behind it.

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod complaint;
+mod consumer;
 mod events;
 mod input;
 mod latest;
@@ -17,7 +18,10 @@ mod weight;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-pub use complaint::{BadInput, BadOption, Duplicate, FixedCode, OptionFault, Undefined, Use};
+pub use complaint::{
+    BadInput, BadOption, Duplicate, FixedCode, OptionFault, Remark, Undefined, Use,
+};
+pub use consumer::consumer_repository;
 pub use input::Input;
 pub use reader::Reader;
 pub use weight::{Share, Weight};
@@ -66,6 +70,8 @@ pub struct Link {
 pub struct Failure {
     pub stage: Stage,
     pub target: Option<Label>,
+    /// For a failure at load time, the program that was run, if that is a target.
+    pub program: Option<Label>,
     /// The line of its BUILD file at which Bazel placed the target.
     pub declared_line: Option<usize>,
     pub params: Option<PathBuf>,

@@ -154,9 +154,9 @@ impl<'a> Reader<'a> {
                 ..self.logged_load(logged)
             };
         }
-        let logged = self.with_overflow(logged);
+        let mut logged = self.with_overflow(logged);
+        let mut warnings = Vec::from_iter(self.adopt_consumers_log(&mut logged));
         let named = logged.params.clone();
-        let mut warnings = Vec::new();
         let from_params = self.params_for(&logged).and_then(|path| {
             let link = self.link_from_params(&path, &logged, &mut warnings)?;
             Some((link, path))

@@ -5,7 +5,7 @@ use std::path::Path;
 use foldhash::{HashMap, HashSet};
 
 use super::log::{LoggedSymbol, Message};
-use super::{BadInput, Duplicate, Failure, Link, OptionFault, Undefined};
+use super::{BadInput, Duplicate, Failure, Link, OptionFault, Remark, Undefined};
 use crate::bazel::{Place, Workspace};
 use crate::evidence::{Assumption, Assumptions, Warning};
 use crate::link::{InputRole, Trouble};
@@ -31,8 +31,12 @@ pub fn agreement(link: &Link, message: &Message, workspace: &Workspace) -> Agree
         .chain(replay.duplicates.iter().map(|clash| &clash.name))
         .map(|name| Symbol::new(name))
         .collect();
-    let undefined = message.symbols.iter().map(|symbol| &symbol.spelled);
+    let undefined = message
+        .symbols
+        .iter()
+        .filter(|symbol| !is_beyond_replay(symbol));
     let logged: Vec<_> = undefined
+        .map(|symbol| &symbol.spelled)
         .chain(message.duplicates.iter().map(|(name, _)| name))
         .map(|name| Symbol::new(name))
         .collect();
@@ -70,6 +74,14 @@ pub fn agreement(link: &Link, message: &Message, workspace: &Workspace) -> Agree
     } else {
         Agreement::Plausible
     }
+}
+
+/// The replay does not model the fault, or finds a library that a sandbox kept from the linker.
+fn is_beyond_replay(symbol: &LoggedSymbol) -> bool {
+    matches!(
+        symbol.remark,
+        Some(Remark::Backward(_) | Remark::Hidden(_) | Remark::Unfound(_))
+    )
 }
 
 /// Which of the replay's symbols the message has, and the other way round.
@@ -113,6 +125,13 @@ impl Pairing {
         for (symbol, is_replayed) in logged.iter().zip(&mut is_replayed) {
             if *is_replayed {
                 continue;
+            }
+            if symbol.name.has_lost_parameters() {
+                for (other, is_logged) in replayed.iter().zip(&mut is_logged) {
+                    if other.name.with_lost_parameters() == symbol.name {
+                        (*is_logged, *is_replayed) = (true, true);
+                    }
+                }
             }
             for &index in left.get(&outline(&symbol.name)).into_iter().flatten() {
                 if may_be_same(&symbol.name, &replayed[index].name) {
@@ -240,9 +259,15 @@ fn take_symbols(failure: &mut Failure, said: Vec<LoggedSymbol>, decides: bool) {
         .map(|undefined| &undefined.symbol)
         .collect();
     let pairing = Pairing::of(&replayed, &logged);
+    let remarks: HashMap<_, _> = logged
+        .iter()
+        .zip(&said)
+        .filter_map(|(symbol, said)| Some((&symbol.name, said.remark.as_ref()?)))
+        .collect();
     for (undefined, is_logged) in failure.undefined.iter_mut().zip(pairing.is_logged) {
         undefined.is_logged = is_logged;
         if is_logged {
+            undefined.remark = remarks.get(&undefined.symbol.name).copied().cloned();
             undefined.assumptions = Assumptions::default();
         } else if decides {
             tracing::debug!(
@@ -260,7 +285,9 @@ fn take_symbols(failure: &mut Failure, said: Vec<LoggedSymbol>, decides: bool) {
         if is_replayed {
             continue;
         }
+        let is_expected = is_beyond_replay(&said) && failure.link.is_some();
         if !has_warned
+            && !is_expected
             && failure
                 .replay()
                 .is_some_and(|replay| replay.problems.is_empty())
@@ -273,7 +300,13 @@ fn take_symbols(failure: &mut Failure, said: Vec<LoggedSymbol>, decides: bool) {
         failure.undefined.push(Undefined {
             version: said.version,
             is_logged: true,
-            assumptions: assumptions.clone(),
+            is_on_line: is_expected && said.remark.as_ref().and_then(Remark::definer).is_some(),
+            remark: said.remark,
+            assumptions: if is_expected {
+                Assumptions::default()
+            } else {
+                assumptions.clone()
+            },
             ..Undefined::new(symbol, said.uses)
         });
     }

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use bstr::ByteSlice;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::{Reader, Undefined, Use};
+use super::{Failure, Reader, Remark, Undefined, Use};
 use crate::bazel::{OutputTree, Place, Workspace};
-use crate::binary::ObjectFile;
+use crate::binary::{ObjectFile, Selection, TableSymbol};
 use crate::link::{LinkLine, Reference, references_in, replay};
+use crate::symbol::Symbol;
 
 /// What a library was made from.
 struct Makings {
@@ -18,6 +20,35 @@ struct Makings {
 }
 
 impl Reader<'_> {
+    /// GNU ld says that a shared object refers to a hidden symbol, and not which.
+    pub(super) fn name_referring_libraries(&self, failure: &mut Failure) {
+        let mut hidden: Vec<_> = failure.undefined.iter_mut().collect();
+        hidden.retain(|undefined| {
+            matches!(undefined.remark, Some(Remark::Hidden(_))) && undefined.uses.is_empty()
+        });
+        let Some(link) = failure.link.as_ref().filter(|_| !hidden.is_empty()) else {
+            return;
+        };
+        for input in link.replay.inputs.iter().filter(|input| input.is_shared) {
+            // The replay has read it, and has said so if it could not.
+            let Ok(table) = input.file.summary(Selection::default()) else {
+                continue;
+            };
+            for symbol in table.symbols().filter(TableSymbol::is_strong_reference) {
+                let symbol = Symbol::new(&symbol.name.to_str_lossy());
+                for undefined in hidden
+                    .iter_mut()
+                    .filter(|undefined| undefined.symbol.is_same(&symbol))
+                {
+                    undefined.symbol = symbol.clone();
+                    undefined
+                        .uses
+                        .push(Use::somewhere_in(self.workspace().place(&input.file)));
+                }
+            }
+        }
+    }
+
     pub(super) fn look_into_shared_objects(&self, undefined: &mut [Undefined]) {
         let workspace = self.workspace();
         let places = undefined

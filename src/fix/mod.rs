@@ -3,6 +3,7 @@
 mod batch;
 mod build;
 mod changes;
+mod further;
 mod rounds;
 mod selection;
 mod verdict;
@@ -10,6 +11,7 @@ mod writing;
 
 pub use build::Build;
 pub use changes::Changes;
+pub use further::{Expedition, Explorer};
 pub use rounds::{Attempt, Event, Repair, Repaired};
 pub use selection::FixPicker;
 pub use verdict::Round;

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::verdict::Standard;
-use super::{Changes, FixPicker, Round};
+use super::{Changes, Expedition, Explorer, FixPicker, Round};
 use crate::bazel::{Bazel, Echo, Outcomes, Targets, Workspace, signals};
 use crate::diagnose::{Diagnosis, Finding, Fix, FixKey, diagnose};
 use crate::label::Label;
@@ -36,7 +36,7 @@ pub enum Event<'a> {
     Made(&'a Fix),
     TakenBack(&'a Fix, &'a str),
     CannotMake(&'a Fix, &'a anyhow::Error),
-    Compiling(&'a [Label]),
+    Exploring(&'a Expedition),
     BuildingAgain,
 }
 
@@ -60,7 +60,7 @@ struct Progress {
     /// Made, and waiting for the next build's verdict.
     pending: Vec<(Fix, Finding)>,
     ruled_out: HashSet<FixKey>,
-    compiled: BTreeSet<Label>,
+    explorer: Explorer,
     /// Candidates that did not compile.
     untrusted: BTreeSet<Label>,
     /// After a batch has done harm, edits go in smaller ones to find which.
@@ -159,28 +159,17 @@ impl Repair<'_> {
         let workspace = targets.workspace;
         let mut diagnosis = diagnose(&round.failures, targets);
         attempt.filter(&mut diagnosis);
-        let mut candidates = diagnosis.unconfirmed_providers();
-        candidates.retain(|label| !progress.compiled.contains(label));
-        if candidates.is_empty() {
-            return Ok(diagnosis);
-        }
-        progress.compiled.extend(candidates.iter().cloned());
-
-        (self.observe)(Event::Compiling(&candidates));
-        let run = self.bazel.compile(
-            workspace,
-            &candidates,
-            &attempt.arguments(workspace),
-            Echo::Nothing,
-        )?;
-        let workspace = workspace.refreshed();
-        let mut diagnosis = diagnose(&round.failures, &Targets::new(&workspace));
-        attempt.filter(&mut diagnosis);
-        if run.exit_code != Some(0) {
-            for label in diagnosis.unconfirmed_providers() {
-                if candidates.contains(&label) {
-                    progress.untrusted.insert(label);
-                }
+        while let Some(expedition) = progress.explorer.next(&diagnosis) {
+            (self.observe)(Event::Exploring(&expedition));
+            let arguments = attempt.arguments(workspace);
+            let all_compiled = expedition.run(self.bazel, workspace, &arguments, Echo::Nothing)?;
+            diagnosis = diagnose(&round.failures, &Targets::new(&workspace.refreshed()));
+            attempt.filter(&mut diagnosis);
+            if !all_compiled {
+                let unconfirmed = diagnosis.unconfirmed_providers().into_iter();
+                progress
+                    .untrusted
+                    .extend(unconfirmed.filter(|label| expedition.targets.contains(label)));
             }
         }
         Ok(diagnosis)

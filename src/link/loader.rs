@@ -15,6 +15,8 @@ use crate::binary::{Dynamic, ObjectFile, Selection, Summary};
 pub struct Closure {
     defined: HashSet<Key>,
     problems: Vec<InputProblem>,
+    /// The first that was found among the outputs only by a search, where a sandbox would not have had it.
+    pub undeclared: Option<String>,
 }
 
 impl Closure {
@@ -48,6 +50,10 @@ impl Closure {
                     .chain(directories)
                     .map(|directory| directory.join(&name));
                 let path = on_line.chain(searched).find(|path| path.is_file());
+                let is_output = path.iter().flatten().any(|step| step == "bazel-out");
+                if is_output && known.iter().all(|(soname, _)| *soname != name) {
+                    closure.undeclared.get_or_insert(name.clone());
+                }
                 pending.extend(closure.add(name, path));
             }
         }

@@ -1,6 +1,7 @@
 //! A link line, its ordered inputs, a replay of symbol resolution, and what that leaves unresolved. Knows no Bazel.
 
 mod builtin;
+mod elsewhere;
 mod inputs;
 mod line;
 mod linker;
@@ -16,6 +17,7 @@ mod unit;
 use std::path::{Path, PathBuf};
 
 pub use builtin::is_linker_defined;
+pub use elsewhere::library_elsewhere;
 pub use inputs::{InputProblem, InputRole, Trouble};
 pub use line::{LineItem, LinkLine, read_arguments};
 pub use linker::Linker;

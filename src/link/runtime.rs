@@ -87,6 +87,17 @@ impl Runtime {
         None
     }
 
+    /// Whether a name is in the part of a sanitizer that clang keeps in a library of its own, for C++.
+    pub fn is_cpp_part(symbol: &str) -> bool {
+        let starts = [
+            "__ubsan_vptr_type_cache",
+            "__ubsan_handle_dynamic_type_cache_miss",
+            "__ubsan_handle_function_type_mismatch",
+            "__ubsan_handle_cfi_bad_type",
+        ];
+        starts.iter().any(|start| symbol.starts_with(start))
+    }
+
     /// Whether a library's file name is that of a sanitizer or another runtime.
     pub fn is_library(file_name: &str) -> bool {
         LIBRARY_PREFIXES

@@ -1,7 +1,11 @@
 //! The search for `-l` libraries and frameworks, both ways: from a flag to its file, and from the files to their flags.
 
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use foldhash::HashMap;
 
 use super::toolchain::{cpp_runtime_rank, is_implicit_library, toolchain_rank};
 use super::{Linker, Runtime};
@@ -11,6 +15,41 @@ use crate::evidence::Gaps;
 pub struct SearchPath {
     pub libraries: Vec<PathBuf>,
     pub frameworks: Vec<PathBuf>,
+    listed: OnceLock<Arc<ListedFolders>>,
+}
+
+/// With more, listing each folder once costs less than asking each for every library.
+const FEW_FOLDERS: usize = 24;
+
+/// What the first folders of a search path hold. A script may add more later.
+#[derive(Debug, Default)]
+struct ListedFolders {
+    count: usize,
+    /// For each name, the position of the first folder that has it.
+    first_with: HashMap<OsString, usize>,
+}
+
+impl ListedFolders {
+    fn of(directories: &[PathBuf]) -> Self {
+        let mut listed = Self::default();
+        for (position, directory) in directories.iter().enumerate() {
+            match directory.read_dir() {
+                Ok(entries) => {
+                    for entry in entries.flatten() {
+                        listed
+                            .first_with
+                            .entry(entry.file_name())
+                            .or_insert(position);
+                    }
+                }
+                // One that cannot be listed may still be entered, so the rest are asked one by one.
+                Err(_) if directory.is_dir() => break,
+                Err(_) => {}
+            }
+            listed.count = position + 1;
+        }
+        listed
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +86,7 @@ impl SearchPath {
     /// The file for the text after `-l`.
     pub fn library(&self, name: &str, linker: Linker, static_only: bool) -> Option<PathBuf> {
         if let Some(file) = name.strip_prefix(':') {
-            return first(&self.libraries, &[file.to_owned()]);
+            return self.first_library(&[file.to_owned()]);
         }
         let extensions: &[&str] = match linker {
             Linker::Apple => &["tbd", "dylib", "so", "a"],
@@ -58,7 +97,37 @@ impl SearchPath {
             .iter()
             .map(|extension| format!("lib{name}.{extension}"))
             .collect();
-        first(&self.libraries, &files)
+        self.first_library(&files)
+    }
+
+    fn first_library(&self, files: &[String]) -> Option<PathBuf> {
+        if self.libraries.len() <= FEW_FOLDERS || files.iter().any(|file| file.contains('/')) {
+            return first(&self.libraries, files);
+        }
+        let listed = self
+            .listed
+            .get_or_init(|| Arc::new(ListedFolders::of(&self.libraries)));
+        let found = files
+            .iter()
+            .filter_map(|file| Some((listed.first_with.get(OsStr::new(file))?, file)));
+        match found.min_by_key(|(position, _)| **position) {
+            Some((position, file)) => Some(self.libraries[*position].join(file)),
+            None => first(&self.libraries[listed.count..], files),
+        }
+    }
+
+    /// The same path, with only the library folders that `keeps` accepts.
+    pub fn filtered(&self, keeps: impl Fn(&Path) -> bool) -> Self {
+        Self {
+            libraries: self
+                .libraries
+                .iter()
+                .filter(|folder| keeps(folder))
+                .cloned()
+                .collect(),
+            frameworks: self.frameworks.clone(),
+            listed: OnceLock::new(),
+        }
     }
 
     /// A start file or a script, by its whole name.

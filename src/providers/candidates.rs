@@ -34,6 +34,8 @@ pub struct Candidates<'a> {
     pub stale: Vec<Rejected>,
     /// Definitions in files that no target compiles, or that a condition keeps out of a target in the link.
     pub uncompiled: Vec<Written<'a>>,
+    /// Definitions in other repositories' files that no target compiles.
+    pub unlisted: Vec<Written<'a>>,
     /// Definitions in files that were compiled without producing the symbol.
     pub contradicted: Vec<Written<'a>>,
 }
@@ -59,7 +61,7 @@ impl<'a> Finder<'a> {
     pub fn candidates(&self, symbol: &Symbol) -> Candidates<'a> {
         let mut found = Candidates::default();
         self.add_built(symbol, self.index.built(symbol), &mut found);
-        self.add_written(symbol, &self.index.written_in_workspace(symbol), &mut found);
+        self.add_written(symbol, &self.index.defining(symbol), &mut found);
         if found.is_empty() {
             self.add_written(symbol, &self.index.written(symbol), &mut found);
         }

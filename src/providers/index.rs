@@ -3,22 +3,24 @@
 //! Each kind of search runs once for the whole set, when it is first needed, and skips the symbols that a cheaper one has placed.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::near;
 use super::rivals::DefinitionCache;
 use super::scan::{Matcher, Sighting};
+use super::written::Owners;
 use crate::bazel::{Targets, Workspace};
 use crate::evidence::{Assumption, Assumptions, Gap, Limit};
 use crate::failure::{Failure, Stage};
 use crate::file_kind::FileKind;
-use crate::label::Label;
+use crate::label::{Label, SourcePath};
 use crate::link::{Runtime, SearchPath, SystemLibrary, Toolchain};
-use crate::source::{Outline, Reach, Sources, scopes_of, words_to_find};
+use crate::source::{Hit, Outline, Reach, Sources, scopes_of, words_to_find};
 use crate::symbol::{Name, Scopes, Symbol};
 
 /// The costly searches take up this many symbols. Beyond that, their findings would not be read anyway.
@@ -37,6 +39,7 @@ pub struct Index<'a> {
     numbers: HashMap<&'a str, usize>,
     found: Searches,
     pub(super) definitions: DefinitionCache,
+    pub(super) owners: RefCell<HashMap<SourcePath, Owners>>,
     failed: HashSet<&'a Label>,
 }
 
@@ -44,7 +47,10 @@ pub struct Index<'a> {
 struct Searches {
     files: OnceCell<Vec<PathBuf>>,
     built: OnceCell<ByNumber<Sighting>>,
-    in_workspace: OnceCell<ByNumber<Arc<Outline>>>,
+    hits: OnceCell<ByNumber<Hit>>,
+    defining: OnceCell<ByNumber<Arc<Outline>>>,
+    /// For each symbol. Few need their headers parsed.
+    in_workspace: Vec<OnceCell<Vec<Arc<Outline>>>>,
     farther: OnceCell<ByNumber<Arc<Outline>>>,
     prebuilt: OnceCell<ByNumber<Sighting>>,
     near: OnceCell<ByNumber<Sighting>>,
@@ -87,10 +93,14 @@ impl<'a> Index<'a> {
             workspace,
             sources,
             failures,
+            found: Searches {
+                in_workspace: wanted.iter().map(|_| OnceCell::new()).collect(),
+                ..Searches::default()
+            },
             wanted,
             numbers,
-            found: Searches::default(),
             definitions: DefinitionCache::default(),
+            owners: RefCell::default(),
             failed: failures
                 .iter()
                 .filter(|failure| failure.stage == Stage::Link && failure.has_complaints())
@@ -157,7 +167,9 @@ impl<'a> Index<'a> {
 
     /// What a claim that nothing else defines the symbol has to assume, given the searches so far.
     pub fn gaps(&self, symbol: &Symbol) -> Assumptions {
+        let searched = words_to_find(&symbol.name);
         let mut words = symbol.name.words();
+        words.extend(searched.iter().map(String::as_str));
         words.extend(looser_words(&symbol.name));
         words.push(symbol.name.key_word());
         let mut assumptions: Assumptions = self
@@ -259,32 +271,98 @@ impl<'a> Index<'a> {
         })
     }
 
-    fn search(
-        &self,
-        reach: Reach,
-        queries: Vec<(usize, Vec<String>)>,
-    ) -> Vec<(usize, Arc<Outline>)> {
+    fn find(&self, reach: Reach, queries: Vec<(usize, Vec<String>)>) -> Vec<(usize, Hit)> {
         let (numbers, queries): (Vec<_>, Vec<_>) = queries.into_iter().unzip();
         let mut found = Vec::new();
-        for (number, outlines) in numbers
-            .into_iter()
-            .zip(self.sources.search(reach, &queries))
-        {
-            found.extend(outlines.into_iter().map(|outline| (number, outline)));
+        for (number, hits) in numbers.into_iter().zip(self.sources.find(reach, &queries)) {
+            found.extend(hits.into_iter().map(|hit| (number, hit)));
         }
         found
     }
 
+    fn parsed(&self, hits: Vec<(usize, Hit)>) -> ByNumber<Arc<Outline>> {
+        let (numbers, files): (Vec<_>, Vec<_>) = hits
+            .iter()
+            .map(|(number, hit)| (*number, &hit.file))
+            .unzip();
+        tracing::debug!(files = files.len(), "parsing");
+        grouped(numbers.into_iter().zip(self.sources.outlines(&files)))
+    }
+
     /// The workspace's files that hold the symbol's words.
+    fn hits(&self, symbol: &Symbol) -> &[Hit] {
+        self.get(&self.found.hits, symbol, || {
+            let searched = self.searched().into_iter();
+            let queries = searched.map(|(number, symbol)| (number, words_to_find(&symbol.name)));
+            grouped(self.find(Reach::Workspace, queries.collect()))
+        })
+    }
+
+    /// As much of them as it takes to tell whether one defines it.
+    pub fn defining(&self, symbol: &Symbol) -> Vec<&Outline> {
+        let outlines = self.get(&self.found.defining, symbol, || self.read_defining());
+        outlines.iter().map(|outline| &**outline).collect()
+    }
+
+    /// A plain function needs no header, and of a source only the statements that name it.
+    fn read_defining(&self) -> ByNumber<Arc<Outline>> {
+        let (mut whole, mut focused) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for (number, symbol) in self.searched() {
+            let name = &symbol.name;
+            let is_plain = name.parameters.is_some()
+                && name.special.is_none()
+                && !name.is_template()
+                && !name.is_operator();
+            for hit in self.hits(symbol).iter().filter(|hit| hit.promise.has_name) {
+                if !is_plain {
+                    whole.push((number, hit.clone()));
+                } else if hit.file.kind() != FileKind::Header {
+                    focused
+                        .entry(&hit.file)
+                        .or_default()
+                        .push((number, name.key_word()));
+                }
+            }
+        }
+        let sources = self.sources;
+        let read = |(file, wanted): (&&SourcePath, &Vec<(usize, &str)>)| {
+            let focus: Vec<_> = wanted.iter().map(|(_, word)| *word).collect();
+            Arc::new(sources.read_outline(
+                file,
+                if focus.len() > FEW_SYMBOLS {
+                    &[]
+                } else {
+                    &focus
+                },
+            ))
+        };
+        let outlines: Vec<_> = focused.par_iter().map(read).collect();
+        let mut found = self.parsed(whole);
+        for (wanted, outline) in focused.values().zip(outlines) {
+            for (number, _) in wanted {
+                found.entry(*number).or_default().push(outline.clone());
+            }
+        }
+        found
+    }
+
+    /// Those that may declare or define it.
     pub fn written_in_workspace(&self, symbol: &Symbol) -> Vec<&Outline> {
-        let outlines = self.get(&self.found.in_workspace, symbol, || {
-            let queries = self
-                .searched()
-                .into_iter()
-                .map(|(number, symbol)| (number, words_to_find(&symbol.name)));
-            grouped(self.search(Reach::Workspace, queries.collect()))
+        let Some(number) = self.numbers.get(symbol.spelled.as_str()) else {
+            return Vec::new();
+        };
+        let outlines = self.found.in_workspace[*number].get_or_init(|| {
+            let telling = self.hits(symbol).iter().filter(|hit| hit.promise.has_name);
+            self.sources
+                .outlines(&Vec::from_iter(telling.map(|hit| &hit.file)))
         });
         outlines.iter().map(|outline| &**outline).collect()
+    }
+
+    /// The workspace's headers and fragments that name it, if only to call it.
+    pub fn headers_naming(&self, symbol: &Symbol) -> Vec<&SourcePath> {
+        let files = self.hits(symbol).iter().map(|hit| &hit.file);
+        files.filter(|file| !file.is_compiled()).collect()
     }
 
     /// External repositories' files that hold its words, and any files that a macro or an instantiation could make it in.
@@ -292,13 +370,18 @@ impl<'a> Index<'a> {
         let mut unplaced = self.searched();
         unplaced.retain(|(_, symbol)| {
             let mut entities = self
-                .written_in_workspace(symbol)
+                .defining(symbol)
                 .into_iter()
                 .flat_map(|outline| &outline.entities);
             !entities.any(|entity| entity.is_emitted() && entity.fits_exactly(symbol))
         });
-        let (mut exact, mut loose) = (Vec::new(), Vec::new());
+        let (mut found, mut exact, mut loose) = (Vec::new(), Vec::new(), Vec::new());
         for (number, symbol) in self.within_limit(unplaced) {
+            let promising = self
+                .hits(symbol)
+                .iter()
+                .filter(|hit| hit.promise.has_name || hit.promise.builds_on_word);
+            found.extend(promising.map(|hit| (number, hit.clone())));
             exact.push((number, words_to_find(&symbol.name)));
             loose.extend(
                 looser_words(&symbol.name)
@@ -306,9 +389,13 @@ impl<'a> Index<'a> {
                     .map(|word| (number, vec![word.to_owned()])),
             );
         }
-        let mut found = self.search(Reach::Workspace, loose.clone());
-        found.extend(self.search(Reach::External, [exact, loose].concat()));
-        grouped(found)
+        found.extend(
+            self.find(Reach::Workspace, loose.clone())
+                .into_iter()
+                .filter(|(_, hit)| hit.promise.builds_on_word),
+        );
+        found.extend(self.find(Reach::External, [exact, loose].concat()));
+        self.parsed(found)
     }
 
     /// Every outline that may declare or define the symbol, each once.
@@ -416,13 +503,10 @@ impl<'a> Index<'a> {
                 .map(|toolchain| toolchain.driver.clone());
             return Toolchain::host(driver).search;
         };
-        let mut search = replay.search.clone();
-        if let Some(outputs) = &workspace.outputs {
-            search
-                .libraries
-                .retain(|directory| !directory.starts_with(&outputs.root));
-        }
-        search
+        let root = workspace.outputs.as_ref().map(|outputs| &outputs.root);
+        replay
+            .search
+            .filtered(|folder| root.is_none_or(|root| !folder.starts_with(root)))
     }
 }
 
@@ -434,6 +518,10 @@ pub fn looser_words(name: &Name) -> Vec<&str> {
         && !name.leaf.word.starts_with("FLAGS_")
     {
         return vec![class];
+    }
+    // A class in lower case reads as a namespace, and an operand may go by an alias.
+    if name.is_operator() {
+        return name.owner().last().copied().into_iter().collect();
     }
     let word = name.leaf.word.as_str();
     let mut stems = Vec::new();

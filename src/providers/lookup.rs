@@ -1,5 +1,7 @@
 //! The search behind `linkdoc who`.
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
 
 use super::scan::{scan, word_filter};
@@ -7,8 +9,8 @@ use super::{Finder, Rejected, SourceLine};
 use crate::bazel::Place;
 use crate::binary::{Binding, Role, Selection};
 use crate::evidence::{Assumption, Assumptions};
-use crate::label::Label;
-use crate::source::{Entity, Linkage, Reach, Shape, words_to_find};
+use crate::label::{Label, SourcePath};
+use crate::source::{Entity, Linkage, Outline, Reach, Shape, words_to_find};
 use crate::symbol::{Name, Part, ScopeKind, Symbol, canonical, identifiers, is_mangled, shorten};
 
 #[derive(Clone, Debug)]
@@ -56,7 +58,7 @@ fn answers(query: &Symbol, found: &Name) -> bool {
     parts.push(&found.leaf);
     if asked.parameters.is_some() {
         return ends_with(&parts, asked)
-            && plain_types(&asked.parameters) == plain_types(&found.parameters)
+            && are_alike(&asked.parameters, &found.parameters)
             && (asked.qualifiers.is_empty() || asked.qualifiers == found.qualifiers);
     }
     ends_with(&parts, asked)
@@ -71,18 +73,35 @@ fn ends_with(parts: &[&Part], asked: &Name) -> bool {
             .zip(parts.iter().rev())
             .all(|(asked, own)| {
                 asked.word == own.word
-                    && (asked.arguments.is_none()
-                        || plain_types(&asked.arguments) == plain_types(&own.arguments))
+                    && (asked.arguments.is_none() || are_alike(&asked.arguments, &own.arguments))
             })
 }
 
-/// People leave out `const` and put spaces where they like.
-fn plain_types(types: &Option<Vec<String>>) -> Option<String> {
+/// People leave out `const` and namespaces, and put spaces where they like.
+fn plain_types(types: &Option<Vec<String>>) -> Option<Vec<String>> {
+    let text = canonical(&shorten(&types.as_ref()?.join(",")))
+        .replace("const", "")
+        .replace(' ', "");
     Some(
-        canonical(&shorten(&types.as_ref()?.join(",")))
-            .replace("const", "")
-            .replace(' ', ""),
+        text.split_inclusive(['<', '>', ',', '('])
+            .map(str::to_owned)
+            .collect(),
     )
+}
+
+/// Whether two lists of types are the same, but for outer scopes that either leaves out.
+fn are_alike(a: &Option<Vec<String>>, b: &Option<Vec<String>>) -> bool {
+    let (Some(a), Some(b)) = (plain_types(a), plain_types(b)) else {
+        return a == b;
+    };
+    let is_tail = |long: &String, short: &String| {
+        long.strip_suffix(short)
+            .is_some_and(|rest| rest.is_empty() || rest.ends_with("::"))
+    };
+    a.len() == b.len()
+        && a.iter()
+            .zip(&b)
+            .all(|(a, b)| is_tail(a, b) || is_tail(b, a))
 }
 
 /// Whether a table's name answers the query. `word` is one that it has to hold, or empty.
@@ -102,11 +121,18 @@ pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Ve
         if is_exact || query.name.parameters.is_some() || matches.is_empty() {
             add_candidates(finder, query, &mut matches);
         }
-        if !is_exact && query.name.parameters.is_none() {
+        // A query with parameters that has found its definition is not short of an outer scope.
+        if !is_exact && (query.name.parameters.is_none() || matches.is_empty()) {
             add_written(finder, query, Reach::Workspace, &mut matches);
-            if matches.is_empty() {
-                add_written(finder, query, Reach::External, &mut matches);
-            }
+        }
+        if matches.iter().all(|found| found.is_weak) {
+            add_header_code(finder, query, Reach::Workspace, &mut matches);
+        }
+        if matches.is_empty() && !is_exact {
+            add_written(finder, query, Reach::External, &mut matches);
+        }
+        if matches.is_empty() {
+            add_header_code(finder, query, Reach::External, &mut matches);
         }
     }
     matches.sort_by(|a, b| {
@@ -184,11 +210,15 @@ fn is_built(finder: Finder<'_>, matches: &[Match], owner: Option<&Label>) -> boo
 fn add_candidates(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) {
     let candidates = finder.candidates(query);
     let mut found = Vec::new();
-    for provider in candidates
+    // Beside a definition with the very types, one whose types may be aliases of them is another overload.
+    let is_sure = candidates
         .providers
-        .into_iter()
-        .filter(|provider| !provider.is_built())
-    {
+        .iter()
+        .any(|provider| provider.doubts == 0)
+        && !is_mangled(&query.spelled);
+    for provider in candidates.providers.into_iter().filter(|provider| {
+        !provider.is_built() && (provider.doubts == 0 || !is_sure || query.name.is_template())
+    }) {
         found.push(Match::written(
             Some(provider.target),
             query.clone(),
@@ -211,55 +241,77 @@ fn add_candidates(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) 
 
 /// Every unbuilt definition with this name, or in this class.
 fn add_written(finder: Finder<'_>, query: &Symbol, reach: Reach, matches: &mut Vec<Match>) {
-    for outline in finder
-        .index
-        .sources
-        .search(reach, &[words_to_find(&query.name)])
-        .concat()
-    {
-        if !outline.file.kind().is_translated() {
-            continue;
-        }
+    for outline in outlines(finder, query, reach) {
         for entity in outline
             .entities
             .iter()
-            .filter(|entity| is_answer(entity, query))
+            .filter(|_| outline.file.kind().is_translated())
         {
-            let source = Some(SourceLine::of(entity));
-            let mut owners: Vec<_> = finder
-                .owners_of(&outline.file)
-                .into_iter()
-                .map(|(owner, _)| Some(owner))
-                .collect();
-            if owners.is_empty() {
-                owners.push(None);
+            if entity.linkage == Linkage::External && is_answer(entity, query) {
+                add_entity(finder, &outline.file, entity, matches);
             }
-            for owner in owners {
-                if !is_built(finder, matches, owner.as_ref())
-                    && !matches
-                        .iter()
-                        .any(|found| found.source == source && found.target == owner)
-                {
-                    matches.push(Match::written(
-                        owner,
-                        Symbol::new(&entity.signature()),
-                        source.clone(),
-                    ));
-                }
+        }
+    }
+}
+
+/// A template or an inline function is in no object of its own target's, so its header is the answer.
+fn add_header_code(finder: Finder<'_>, query: &Symbol, reach: Reach, matches: &mut Vec<Match>) {
+    for outline in outlines(finder, query, reach) {
+        for entity in outline
+            .entities
+            .iter()
+            .filter(|_| !outline.file.is_compiled())
+        {
+            let is_shared = entity.linkage == Linkage::Inline
+                || (entity.context.is_template && entity.linkage == Linkage::External);
+            if is_shared && (entity.defines(query) || is_answer(entity, query)) {
+                add_entity(finder, &outline.file, entity, matches);
             }
+        }
+    }
+}
+
+fn outlines(finder: Finder<'_>, query: &Symbol, reach: Reach) -> Vec<Arc<Outline>> {
+    let sources = finder.index.sources;
+    let hits = sources.find(reach, &[words_to_find(&query.name)]).concat();
+    let telling = hits
+        .iter()
+        .filter(|hit| hit.promise.has_name || hit.promise.builds_on_word);
+    sources.outlines(&Vec::from_iter(telling.map(|hit| &hit.file)))
+}
+
+fn add_entity(finder: Finder<'_>, file: &SourcePath, entity: &Entity, matches: &mut Vec<Match>) {
+    let source = Some(SourceLine::of(entity));
+    let mut owners: Vec<_> = finder
+        .owners_of(file)
+        .into_iter()
+        .map(|(owner, _)| Some(owner))
+        .collect();
+    if owners.is_empty() {
+        owners.push(None);
+    }
+    for owner in owners {
+        let is_known = matches
+            .iter()
+            .any(|found| found.source == source && found.target == owner);
+        if !is_known && !(file.is_compiled() && is_built(finder, matches, owner.as_ref())) {
+            matches.push(Match::written(
+                owner,
+                Symbol::new(&entity.signature()),
+                source.clone(),
+            ));
         }
     }
 }
 
 fn is_answer(entity: &Entity, query: &Symbol) -> bool {
     let words = query.name.words();
+    let is_named = || entity.is_named(&words) || entity.is_in(&words);
     entity.is_definition
-        && entity.linkage == Linkage::External
         && matches!(
             entity.shape,
             Shape::Function(_) | Shape::Variable { .. } | Shape::Plain
         )
-        && (entity.is_named(&words)
-            || entity.is_in(&words)
+        && ((query.name.parameters.is_none() && query.name.special.is_none() && is_named())
             || answers(query, &Name::parse(&entity.signature())))
 }

@@ -10,8 +10,7 @@ use super::scan::{Sighting, Sightings, scan, word_filter};
 use crate::bazel::Workspace;
 use crate::binary::{Binding, Role, Selection};
 use crate::evidence::{Gap, Limit};
-use crate::source::words_to_find;
-use crate::symbol::{Symbol, identifiers, is_misspelling};
+use crate::symbol::{Scopes, Symbol, identifiers, is_misspelling};
 
 const MAX_FILTER_WORDS: usize = 2000;
 const MAX_PER_SYMBOL: usize = 200;
@@ -31,10 +30,11 @@ pub fn sightings(
     let mut pieces = Vec::new();
     for (number, symbol) in wanted {
         let word = symbol.name.key_word();
-        let class = words_to_find(&symbol.name)
-            .into_iter()
-            .nth(1)
-            .filter(|class| class != "operator");
+        let name = &symbol.name;
+        let class = Scopes::of(name)
+            .class_of(name)
+            .filter(|_| !name.is_class_data())
+            .map(str::to_owned);
         by_word.entry(word).or_default().push((*number, class));
         pieces.extend([word.to_lowercase(), word.to_uppercase()]);
         // One slip leaves one half of a word as it was.

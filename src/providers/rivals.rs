@@ -192,15 +192,36 @@ impl Finder<'_> {
         })
     }
 
-    /// Whether one of a target's objects runs code at start-up. `None` if it has no objects to tell by.
-    pub fn has_initialiser(&self, label: &Label) -> Option<bool> {
+    /// A target's objects, if each of its sources has one that is newer.
+    fn all_objects(&self, label: &Label) -> Option<Vec<PathBuf>> {
         let objects = self.current_objects(label);
         let sources = self.targets.sources(&*self.targets.get(label)?);
         let newest = sources.iter().map(|file| self.modified(file)).max()?;
-        if objects.len() < sources.len() || objects.iter().any(|path| modified(path) < newest) {
-            return None;
+        let are_all =
+            objects.len() >= sources.len() && objects.iter().all(|path| modified(path) >= newest);
+        are_all.then_some(objects)
+    }
+
+    /// The last word of each name that a target's objects leave undefined. `None` if it has no objects to tell by.
+    pub fn referenced_words(&self, label: &Label) -> Option<BTreeSet<String>> {
+        let mut words = BTreeSet::new();
+        for path in self.all_objects(label)? {
+            let table = ObjectFile::whole(&path)
+                .summary(Selection::default())
+                .ok()?;
+            for symbol in table
+                .symbols()
+                .filter(|symbol| symbol.is_strong_reference())
+            {
+                words.insert(Symbol::new(&symbol.name.to_str_lossy()).name.leaf.word);
+            }
         }
-        for path in objects {
+        Some(words)
+    }
+
+    /// Whether one of a target's objects runs code at start-up. `None` if it has no objects to tell by.
+    pub fn has_initialiser(&self, label: &Label) -> Option<bool> {
+        for path in self.all_objects(label)? {
             if ObjectFile::whole(&path).layout().ok()?.has_initialiser {
                 return Some(true);
             }
@@ -301,7 +322,9 @@ impl Finder<'_> {
 fn summaries_in(workspace: &Workspace, path: &Path) -> Vec<Summary> {
     let results = match binary::read(path, Selection::default(), |summary| summary) {
         Ok(Contents::Object(summary)) => vec![Ok(summary)],
-        Ok(Contents::Archive(members)) => members.into_iter().map(|(_, summary)| summary).collect(),
+        Ok(Contents::Archive { members, .. }) => {
+            members.into_iter().map(|(_, summary)| summary).collect()
+        }
         Ok(Contents::Text(_)) => Vec::new(),
         Err(error) => vec![Err(error)],
     };
@@ -316,20 +339,27 @@ fn summaries_in(workspace: &Workspace, path: &Path) -> Vec<Summary> {
 }
 
 fn shared_function(own: &Outline, other: &Outline) -> Option<String> {
+    let mut by_word = HashMap::<_, Vec<_>>::default();
+    for rival in functions(other) {
+        by_word
+            .entry(&rival.name.leaf.word)
+            .or_default()
+            .push(rival);
+    }
     for entity in functions(own) {
-        let mut namesakes = functions(other)
-            .filter(|rival| rival.name.leaf.word == entity.name.leaf.word)
-            .peekable();
-        if namesakes.peek().is_none() {
+        let Some(namesakes) = by_word.get(&entity.name.leaf.word) else {
             continue;
-        }
+        };
         let name = if entity.has_c_linkage() {
             entity.name.leaf.word.clone()
         } else {
             entity.signature()
         };
         let symbol = Symbol::new(&name);
-        if namesakes.any(|rival| rival.fit(&symbol) == Some(Fit::Exact { doubts: 0 })) {
+        if namesakes
+            .iter()
+            .any(|rival| rival.fit(&symbol) == Some(Fit::Exact { doubts: 0 }))
+        {
             return Some(name);
         }
     }

@@ -61,7 +61,7 @@ impl<Picked: IntoIterator<Item = usize>, Pick: Fn(&TableSymbol<'_>) -> Picked + 
         let mut found = Vec::new();
         match binary::read(path, self.selection, |summary| self.table(&whole, &summary)) {
             Ok(Contents::Object(sightings)) => found = sightings,
-            Ok(Contents::Archive(members)) => {
+            Ok(Contents::Archive { members, .. }) => {
                 for (member, sightings) in members {
                     match sightings {
                         Ok(sightings) => add_as(&member, sightings, &mut found),
@@ -133,7 +133,12 @@ pub fn word_filter<'a>(
     words: impl IntoIterator<Item = &'a str>,
     most: usize,
 ) -> Option<AhoCorasick> {
-    let words: BTreeSet<_> = words.into_iter().collect();
+    // The start of a word filters as well as all of it, and a long one is slow to build a filter for.
+    const MAX_WORD_BYTES: usize = 200;
+    let starts = words
+        .into_iter()
+        .map(|word| &word[..word.floor_char_boundary(MAX_WORD_BYTES)]);
+    let words: BTreeSet<_> = starts.collect();
     if words.len() > most || words.contains("") {
         return None;
     }
@@ -188,9 +193,14 @@ impl<'a> Matcher<'a> {
         {
             return None;
         }
-        self.demangled
-            .get(&Symbol::new(&name.to_str_lossy()).name)
-            .copied()
+        let name = Symbol::new(&name.to_str_lossy()).name;
+        match self.demangled.get(&name) {
+            None if !name.leaf.abi_tags.is_empty() => {
+                self.demangled.get(&name.with_lost_parameters())
+            }
+            exact => exact,
+        }
+        .copied()
     }
 
     pub fn definitions(&self, workspace: &Workspace, files: &[PathBuf]) -> Sightings {

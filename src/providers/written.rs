@@ -10,6 +10,9 @@ use crate::label::{Label, SourcePath};
 use crate::source::{Entity, Fit, Linkage, Outline, Shape};
 use crate::symbol::{Difference, Name, Symbol, difference};
 
+/// Each with the condition that the file is under.
+pub type Owners = Vec<(Label, Option<Arc<Guard>>)>;
+
 /// An entity that would produce a symbol.
 struct SourceDefinition<'a> {
     entity: &'a Entity,
@@ -76,13 +79,16 @@ impl<'a> Finder<'a> {
         key: Option<&Entity>,
     ) -> Option<usize> {
         let name = &symbol.name;
-        if let Some(doubts) = entity.instantiation_doubts(name) {
-            return Some(1 + doubts);
+        let sources = self.index.sources;
+        if let Some(doubts) = sources.instantiation_doubts(entity, &outline.file, name) {
+            return self
+                .may_see_body(outline, symbol, outlines)
+                .then_some(1 + doubts);
         }
         if !entity.is_emitted() {
             return None;
         }
-        let doubts = match entity.fit(symbol) {
+        let doubts = match sources.fit(entity, &outline.file, symbol) {
             Some(Fit::Exact { doubts }) if !self.is_private_constant(entity, symbol, outlines) => {
                 doubts
             }
@@ -112,6 +118,62 @@ impl<'a> Finder<'a> {
         if is_included { None } else { Some(doubts) }
     }
 
+    /// An explicit instantiation makes only the members whose bodies it sees.
+    fn may_see_body(
+        &self,
+        instantiating: &Outline,
+        symbol: &Symbol,
+        outlines: &[&Outline],
+    ) -> bool {
+        let own = &instantiating.file;
+        let namesakes: Vec<_> = entities(outlines)
+            .filter(|(entity, _)| {
+                matches!(entity.shape, Shape::Function(_) | Shape::Variable { .. })
+            })
+            .filter(|(entity, _)| entity.is_named(&symbol.name.words()))
+            .collect();
+        namesakes.is_empty()
+            || namesakes.iter().any(|(entity, outline)| {
+                let is_seen = outline.file == *own
+                    || entity.file.repository != own.repository
+                    || self.index.sources.includes(own, &entity.file);
+                entity.is_definition && is_seen
+            })
+    }
+
+    /// How many of the macros that name a definition's namespaces have no known value. `None` if one has another value.
+    fn namespace_doubts(&self, entity: &Entity, owner: &Label, symbol: &Symbol) -> Option<usize> {
+        let mut doubts = 0;
+        for (name, default) in entity.namespace_macros() {
+            let values = self.targets.macro_values(owner, name);
+            let mut values: Vec<_> = values.iter().map(String::as_str).collect();
+            if values.is_empty() {
+                values.extend(default);
+            }
+            let fits = |value: &&str| {
+                entity
+                    .with_namespace(name, value)
+                    .is_in(&symbol.name.owner())
+            };
+            // A header that spells the namespace out, and that the file does not include, declares another function.
+            let is_anothers = |other: &Entity| {
+                !other.file.is_compiled()
+                    && other.fits_exactly(symbol)
+                    && other.namespace_macros().is_empty()
+                    && !self.index.sources.includes(&entity.file, &other.file)
+            };
+            if values.is_empty()
+                && !entities(&self.index.written_in_workspace(symbol))
+                    .any(|(other, _)| is_anothers(other))
+            {
+                doubts += 1;
+            } else if !values.iter().any(fits) && !entity.has_c_linkage() {
+                return None;
+            }
+        }
+        Some(doubts)
+    }
+
     fn includes_c_declaration(
         &self,
         outline: &Outline,
@@ -138,9 +200,10 @@ impl<'a> Finder<'a> {
                     // gflags puts it in a namespace for its type, such as `fLB`.
                     owner.pop_if(|last| last.starts_with("fL"));
                 }
-                arguments
-                    .iter()
-                    .any(|argument| stems.contains(&argument.as_str()))
+                entity.linkage == Linkage::External
+                    && arguments
+                        .iter()
+                        .any(|argument| stems.contains(&argument.as_str()))
                     && (entity.is_in(&owner)
                         || arguments
                             .iter()
@@ -180,7 +243,15 @@ impl<'a> Finder<'a> {
     }
 
     /// The targets that compile a file, or that offer it for inclusion.
-    pub fn owners_of(&self, file: &SourcePath) -> Vec<(Label, Option<Arc<Guard>>)> {
+    pub fn owners_of(&self, file: &SourcePath) -> Owners {
+        let mut known = self.index.owners.borrow_mut();
+        known
+            .entry(file.clone())
+            .or_insert_with(|| self.find_owners(file))
+            .clone()
+    }
+
+    fn find_owners(&self, file: &SourcePath) -> Owners {
         let mut owners = self.targets.owners(file, &["srcs", "non_arc_srcs"]);
         if owners.is_empty() {
             let attributes: &[&str] = if file.is_compiled() {
@@ -224,9 +295,13 @@ impl<'a> Finder<'a> {
         {
             let compiled = &outline.file;
             let owners = self.owners_of(compiled);
-            if owners.is_empty() && compiled.kind().is_translated() && compiled.repository.is_main()
-            {
-                found.uncompiled.push(Written {
+            if owners.is_empty() && compiled.kind().is_translated() {
+                let list = if compiled.repository.is_main() {
+                    &mut found.uncompiled
+                } else {
+                    &mut found.unlisted
+                };
+                list.push(Written {
                     entity,
                     compiled,
                     owner: None,
@@ -234,6 +309,10 @@ impl<'a> Finder<'a> {
                 });
             }
             for (owner, guard) in owners {
+                let Some(more) = self.namespace_doubts(entity, &owner, symbol) else {
+                    continue;
+                };
+                let doubts = doubts + more;
                 if let Some(known) = found
                     .providers
                     .iter_mut()

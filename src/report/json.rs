@@ -269,6 +269,7 @@ impl<'a> From<&'a diagnose::Fix> for JsonFix<'a> {
                 FixKind::AddSource => "add-source",
                 FixKind::AddLinkopt => "add-linkopt",
                 FixKind::MoveDep => "move-dep",
+                FixKind::RemoveDep => "remove-dep",
                 FixKind::WidenVisibility => "widen-visibility",
                 FixKind::SetAttribute => "set-attribute",
                 FixKind::Flag => "flag",

@@ -8,10 +8,10 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 use regex::bytes::{NoExpand, Regex};
 
+use super::contents::SourceFile;
 use super::skeleton::looks_like_macro;
 use super::tokens::is_word_byte;
 use crate::bazel::Workspace;
-use crate::binary::read_file;
 use crate::label::SourcePath;
 use crate::symbol::ScopeKind;
 
@@ -38,11 +38,11 @@ pub struct Bodies {
 }
 
 impl Bodies {
-    pub fn read(workspace: &Workspace, files: &[&SourcePath]) -> Self {
+    pub fn read(workspace: &Workspace, files: &[SourceFile<'_>]) -> Self {
         let _phase = tracing::debug_span!("bodies", files = files.len()).entered();
         let all: Vec<_> = files
             .par_iter()
-            .map(|file| ((*file).clone(), names_in(workspace, file)))
+            .map(|file| (file.path.clone(), names_in(workspace, *file)))
             .collect();
         let mut files = HashMap::<_, Vec<_>>::default();
         for (file, names) in &all {
@@ -89,16 +89,9 @@ impl Bodies {
     }
 }
 
-fn names_in(workspace: &Workspace, file: &SourcePath) -> Vec<BodyName> {
-    let Some(path) = workspace.disk_path(file) else {
+fn names_in(workspace: &Workspace, file: SourceFile<'_>) -> Vec<BodyName> {
+    let Some(text) = file.read(workspace) else {
         return Vec::new();
-    };
-    let text = match read_file(&path) {
-        Ok(text) => text,
-        Err(error) => {
-            workspace.gaps.record_unread(&path, error);
-            return Vec::new();
-        }
     };
     let text = without_comments(&text);
     let (mut names, mut start) = (Vec::new(), 0);

@@ -1,9 +1,9 @@
 //! A declaration or definition in source, and whether it is the one behind a symbol.
 
 use super::parameter::{Likeness, Parameter};
-use super::skeleton::{RELEASE_NAMESPACE, UNKNOWN_NAMESPACE};
+use super::skeleton::{RELEASE_NAMESPACE, UNKNOWN_NAMESPACE, namespace_macro};
 use crate::label::SourcePath;
-use crate::symbol::{Name, Part, ScopeKind, Special, Symbol, is_mangled};
+use crate::symbol::{Name, ScopeKind, Special, Symbol, is_mangled};
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {
@@ -20,6 +20,10 @@ pub enum Shape {
         is_constant: bool,
     },
     Class,
+    /// From `using` or `typedef`.
+    Alias {
+        target: String,
+    },
     /// `template class Matrix<double>;`
     Instantiation,
     MacroCall {
@@ -80,11 +84,13 @@ impl Entity {
     /// Whether this is in the scope `words`, given outermost first.
     pub fn is_in(&self, words: &[&str]) -> bool {
         let context = &self.context;
+        // A name outside any unnamed namespace may have been meant for an entity inside one.
+        let keeps_unnamed = words.contains(&Name::UNNAMED_NAMESPACE);
         let enclosing: Vec<_> = context
             .enclosing
             .iter()
             .map(String::as_str)
-            .filter(|word| *word != Name::UNNAMED_NAMESPACE)
+            .filter(|word| keeps_unnamed || *word != Name::UNNAMED_NAMESPACE)
             .collect();
         let qualifier: Vec<_> = self
             .name
@@ -156,7 +162,9 @@ impl Entity {
         let is_free = !self.context.is_in_class && self.name.scope.is_empty();
         let is_c_function = self.has_c_linkage() && is_free;
         match &self.shape {
-            Shape::Class | Shape::MacroCall { .. } | Shape::Instantiation => None,
+            Shape::Class | Shape::Alias { .. } | Shape::MacroCall { .. } | Shape::Instantiation => {
+                None
+            }
             _ if is_c && is_c_function => Some(Fit::Exact { doubts: 0 }),
             Shape::Function(_) if is_c && is_free && self.is_in(&[]) => Some(Fit::OtherLinkage),
             Shape::Function(_) if is_c => None,
@@ -192,25 +200,22 @@ impl Entity {
         matches!(self.fit(symbol), Some(Fit::Exact { .. }))
     }
 
-    /// How many of an explicit instantiation's arguments match only if they are aliases.
-    /// `None` if it makes neither the symbol nor the class that that belongs to.
-    pub fn instantiation_doubts(&self, name: &Name) -> Option<usize> {
+    /// The arguments of an explicit instantiation, each beside the symbol's.
+    /// `None` if it is of neither the symbol nor the class that that belongs to.
+    pub(super) fn instantiated_arguments<'a>(
+        &'a self,
+        name: &'a Name,
+    ) -> Option<Vec<(&'a String, &'a String)>> {
         if !matches!(self.shape, Shape::Instantiation) {
             return None;
         }
-        name.parts()
-            .enumerate()
-            .find_map(|(index, part)| self.doubts_up_to(name, index, part))
-    }
-
-    fn doubts_up_to(&self, name: &Name, index: usize, part: &Part) -> Option<usize> {
-        if part.word != self.name.leaf.word || !self.is_in(&name.words()[..index]) {
-            return None;
-        }
-        let arguments = self.name.parts().flat_map(|own| &own.arguments).flatten();
+        let words = name.words();
+        let last = (0..words.len())
+            .find(|last| words[*last] == self.name.leaf.word && self.is_in(&words[..*last]))?;
+        let written = self.name.parts().flat_map(|own| &own.arguments).flatten();
         let wanted = name
             .parts()
-            .take(index + 1)
+            .take(last + 1)
             .flat_map(|part| &part.arguments)
             .flatten();
         let parameters = self
@@ -219,15 +224,41 @@ impl Entity {
             .iter()
             .flatten()
             .zip(name.parameters.iter().flatten());
-        let mut doubts = 0;
-        for (written, wanted) in arguments.zip(wanted).chain(parameters) {
-            match argument_likeness(written, wanted) {
-                Likeness::Same => {}
-                Likeness::Possible => doubts += 1,
-                Likeness::Different => return None,
-            }
+        Some(written.zip(wanted).chain(parameters).collect())
+    }
+
+    /// The macros that name its namespaces, each with the value that it has unless the build gives it another.
+    pub fn namespace_macros(&self) -> Vec<(&str, Option<&str>)> {
+        let qualifier = self.name.scope.iter().map(|part| &part.word);
+        self.context
+            .enclosing
+            .iter()
+            .chain(qualifier)
+            .filter_map(|word| namespace_macro(word))
+            .collect()
+    }
+
+    /// The same entity, where that macro has this value.
+    pub fn with_namespace(&self, name: &str, value: &str) -> Self {
+        let is_it = |word: &str| namespace_macro(word).is_some_and(|(own, _)| own == name);
+        let mut entity = self.clone();
+        entity.context.enclosing.clear();
+        for word in &self.context.enclosing {
+            let words = if is_it(word) { value } else { word };
+            entity
+                .context
+                .enclosing
+                .extend(words.split("::").map(str::to_owned));
         }
-        Some(doubts)
+        for part in entity
+            .name
+            .scope
+            .iter_mut()
+            .filter(|part| is_it(&part.word))
+        {
+            value.clone_into(&mut part.word);
+        }
+        entity
     }
 
     /// `geo::Scale(long, const char*)`, from the source's own words.
@@ -237,7 +268,12 @@ impl Entity {
             .enclosing
             .iter()
             .map(String::as_str)
-            .filter(|word| ![UNKNOWN_NAMESPACE, RELEASE_NAMESPACE].contains(word));
+            .filter(|word| ![UNKNOWN_NAMESPACE, RELEASE_NAMESPACE].contains(word))
+            .map(|word| {
+                namespace_macro(word)
+                    .and_then(|(_, default)| default)
+                    .unwrap_or(word)
+            });
         let name = enclosing
             .chain(self.name.words())
             .collect::<Vec<_>>()
@@ -267,6 +303,9 @@ impl Function {
         let Some(wanted) = &name.parameters else {
             return Fit::OtherSignature;
         };
+        if name.has_lost_parameters() && self.is_const == name.is_const() {
+            return Fit::Exact { doubts: 1 };
+        }
         let is_pack = self
             .parameters
             .iter()
@@ -290,25 +329,6 @@ impl Function {
                 .filter(|likeness| **likeness != Likeness::Same)
                 .count(),
         }
-    }
-}
-
-/// A template's argument may be a value.
-fn argument_likeness(written: &str, wanted: &str) -> Likeness {
-    match (number(written), number(wanted)) {
-        (Some(written), Some(wanted)) if written == wanted => Likeness::Same,
-        (Some(_), Some(_)) => Likeness::Different,
-        (None, None) => Parameter::parse(written).likeness(&Parameter::parse(wanted)),
-        _ => Likeness::Possible,
-    }
-}
-
-/// A demangler writes `(short)2` or `2ul`.
-fn number(text: &str) -> Option<i128> {
-    match text.rsplit(')').next()?.trim() {
-        "true" => Some(1),
-        "false" => Some(0),
-        digits => digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok(),
     }
 }
 
@@ -340,7 +360,9 @@ fn spans(written: &[&str], words: &[&str], skips_inline: bool) -> bool {
     }
     let first_word = words.first().copied();
     if skips_inline
-        && first_word.is_some_and(|word| ScopeKind::by_spelling(word) == ScopeKind::Release)
+        && first_word.is_some_and(|word| {
+            word == Name::UNNAMED_NAMESPACE || ScopeKind::by_spelling(word) == ScopeKind::Release
+        })
         && spans(written, &words[1..], true)
     {
         return true;
@@ -358,6 +380,13 @@ fn spans(written: &[&str], words: &[&str], skips_inline: bool) -> bool {
             spans(rest, words, skips_inline)
                 || (first_word.is_some_and(ScopeKind::could_be_release)
                     && spans(rest, &words[1..], skips_inline))
+        }
+        Some((first, rest)) if namespace_macro(first).is_some() => {
+            (1..=words.len().min(MAX_NAMESPACES_IN_MACRO)).any(|count| {
+                let is_namespace = |word: &&str| ScopeKind::by_spelling(word) != ScopeKind::Class;
+                (count == 1 || words[..count].iter().all(is_namespace))
+                    && spans(rest, &words[count..], skips_inline)
+            })
         }
         Some((first, rest)) => first_word == Some(first) && spans(rest, &words[1..], skips_inline),
     }

@@ -3,23 +3,29 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
+use super::contents::SourceFile;
+use super::skeleton::looks_like_macro;
 use super::tokens::is_word_byte;
+use super::word_finder::{WordFinder, is_operator_word};
 use crate::bazel::Workspace;
-use crate::binary::read_file;
 use crate::evidence::{Gap, Limit};
 use crate::label::SourcePath;
 
 /// A name as common as `init` would otherwise have much of a large repository parsed.
 const MAX_FILES_PER_NAME: usize = 500;
 
+/// Words of the macros that stand in function bodies.
+const ASSERTIONS: [&str; 6] = ["EXPECT", "ASSERT", "CHECK", "RETURN", "LOG", "TEST"];
+
 /// How a word stands on its line, the least telling first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stance {
-    /// In an expression, or as a statement of its own.
+    /// In a comment, after `.` or `->`, or in what a statement returns or assigns.
+    Call,
+    /// In what looks like an expression, or a statement of its own.
     Use,
     /// After a type, on an indented line, as a member's declaration does.
     Indented,
@@ -27,35 +33,62 @@ enum Stance {
     AtMargin,
 }
 
-/// For each list of words, the positions of the files that hold them all. A list starts with its most telling word.
+/// All that a file's lines show of one word.
+#[derive(Clone, Copy)]
+struct Signs {
+    /// The most telling one.
+    stance: Stance,
+    /// It follows `::` other than in a call, as a member's name does where it is defined.
+    is_qualified: bool,
+    /// It is the name of a class that the file declares.
+    is_class: bool,
+    /// It qualifies a definition, or stands in an instantiation or in a macro or its call.
+    is_built_on: bool,
+}
+
+/// Why a file is worth parsing.
+#[derive(Clone, Copy, Default)]
+pub struct Promise {
+    /// It may declare or define the name.
+    pub has_name: bool,
+    /// It may define members of a class with this name, or have a macro make something of the word.
+    pub builds_on_word: bool,
+}
+
+/// The positions of the files that hold all of a list's words, each with what it promises.
+pub type Holders = BTreeMap<usize, Promise>;
+
+/// A list starts with its most telling word.
 pub fn files_with(
     workspace: &Workspace,
-    files: &[&SourcePath],
+    files: &[SourceFile<'_>],
     queries: &[Vec<String>],
-) -> Vec<BTreeSet<usize>> {
+) -> Vec<Holders> {
     let distinct: BTreeSet<_> = queries
         .iter()
         .flatten()
         .filter(|word| !word.is_empty())
         .collect();
     let words = Vec::from_iter(distinct);
-    let finder = match AhoCorasick::builder()
-        .match_kind(MatchKind::LeftmostLongest)
-        .build(&words)
-    {
+    let finder = match WordFinder::new(&words) {
         Ok(finder) if !words.is_empty() => finder,
-        Ok(_) => return vec![BTreeSet::new(); queries.len()],
+        Ok(_) => return vec![Holders::new(); queries.len()],
         // With no filter, every file is a hit, and the limit on files says so.
         Err(_) => {
             return queries
                 .iter()
-                .map(|query| likeliest(workspace, query, (0..files.len()).collect()))
+                .map(|query| {
+                    likeliest(workspace, query, (0..files.len()).collect(), |_| Promise {
+                        has_name: true,
+                        builds_on_word: true,
+                    })
+                })
                 .collect();
         }
     };
     let found: Vec<_> = files
         .par_iter()
-        .map(|file| words_in(workspace, file, &finder))
+        .map(|file| words_in(workspace, *file, &finder))
         .collect();
     let mut holders = vec![Vec::new(); words.len()];
     for (file, held) in found.iter().enumerate() {
@@ -78,17 +111,40 @@ pub fn files_with(
         if hits.len() > MAX_FILES_PER_NAME {
             hits.sort_by_cached_key(|file| {
                 Reverse((
-                    is_named_after(files[*file], query),
-                    found[*file][&wanted[0]],
+                    is_named_after(files[*file].path, query),
+                    found[*file][&wanted[0]].stance,
                 ))
             });
         }
-        answers.push(likeliest(workspace, query, hits));
+        answers.push(likeliest(workspace, query, hits, |file| {
+            let signs = |word: &usize| found[file][word];
+            let (own, class) = (
+                signs(&wanted[0]),
+                wanted
+                    .get(1)
+                    .filter(|_| !is_operator_word(&query[1]))
+                    .map(signs),
+            );
+            let may_be_member = class.is_none_or(|class| {
+                (own.is_qualified && class.is_built_on)
+                    || class.is_class
+                    || !files[file].path.is_compiled()
+            });
+            Promise {
+                has_name: own.stance != Stance::Call && may_be_member,
+                builds_on_word: own.is_built_on || own.is_class,
+            }
+        }));
     }
     answers
 }
 
-fn likeliest(workspace: &Workspace, query: &[String], ranked: Vec<usize>) -> BTreeSet<usize> {
+fn likeliest(
+    workspace: &Workspace,
+    query: &[String],
+    ranked: Vec<usize>,
+    promise: impl Fn(usize) -> Promise,
+) -> Holders {
     if ranked.len() > MAX_FILES_PER_NAME {
         let limit = Limit::FilesWithWord {
             word: query[0].clone(),
@@ -96,7 +152,8 @@ fn likeliest(workspace: &Workspace, query: &[String], ranked: Vec<usize>) -> BTr
         };
         workspace.gaps.record(Gap::Limit(limit));
     }
-    ranked.into_iter().take(MAX_FILES_PER_NAME).collect()
+    let kept = ranked.into_iter().take(MAX_FILES_PER_NAME);
+    kept.map(|file| (file, promise(file))).collect()
 }
 
 /// `executor_cache.cc` for `ExecutorCache`.
@@ -112,53 +169,82 @@ fn is_named_after(file: &SourcePath, words: &[String]) -> bool {
         .any(|word| word.replace('_', "").eq_ignore_ascii_case(&stem))
 }
 
-/// Each word that a file holds, with its most telling stance.
+/// Each word that a file holds.
 fn words_in(
     workspace: &Workspace,
-    file: &SourcePath,
-    finder: &AhoCorasick,
-) -> BTreeMap<usize, Stance> {
+    file: SourceFile<'_>,
+    finder: &WordFinder<'_>,
+) -> BTreeMap<usize, Signs> {
     let mut held = BTreeMap::new();
-    let Some(path) = workspace.disk_path(file) else {
+    let Some(text) = file.read(workspace) else {
         return held;
     };
-    let text = match read_file(&path) {
-        Ok(text) => text,
-        Err(error) => {
-            workspace.gaps.record_unread(&path, error);
-            return held;
-        }
-    };
-    for found in finder.find_iter(&text) {
-        let neighbours = [text[..found.start()].last(), text.get(found.end())];
-        if neighbours
-            .into_iter()
-            .flatten()
-            .any(|byte| is_word_byte(*byte))
-        {
-            continue;
-        }
-        let best = held
-            .entry(found.pattern().as_usize())
-            .or_insert(Stance::Use);
-        if *best != Stance::AtMargin {
-            *best = (*best).max(stance(&text[..found.start()]));
-        }
-    }
+    finder.for_each(&text, |word, place| {
+        let new = signs(&text[..place.start], &text[place.end..]);
+        let known = held.entry(word).or_insert(new);
+        known.stance = known.stance.max(new.stance);
+        known.is_qualified |= new.is_qualified;
+        known.is_class |= new.is_class;
+        known.is_built_on |= new.is_built_on;
+    });
     held
 }
 
-fn stance(before: &[u8]) -> Stance {
+fn signs(before: &[u8], after: &[u8]) -> Signs {
     // A generated file can be one long line.
     const REACH: usize = 400;
     let near = &before[before.len().saturating_sub(REACH)..];
-    let line = near.rsplit_once_str("\n").map_or(near, |(_, line)| line);
+    let line = &near[memchr::memrchr(b'\n', near).map_or(0, |end| end + 1)..];
+    let stance = stance(line);
+    if stance == Stance::Call {
+        return Signs {
+            stance,
+            is_qualified: false,
+            is_class: false,
+            is_built_on: false,
+        };
+    }
+    let start = line.trim_ascii_start();
+    let first = &start[..start.iter().take_while(|byte| is_word_byte(**byte)).count()];
+    let is_macro = first.to_str().is_ok_and(looks_like_macro)
+        && !ASSERTIONS.iter().any(|word| first.contains_str(word));
+    let qualifies = after.starts_with(b"::") || after.starts_with(b"<");
+    let starts_statement = start.is_empty() || start.len() == line.len() || first == b"template";
+    let follows_type =
+        line.find_byteset(b"(=").is_none() || line.contains_str("> ") || line.contains_str(") ");
+    Signs {
+        stance,
+        is_qualified: near.trim_ascii_end().ends_with(b"::"),
+        is_class: ["class ", "struct ", "union "]
+            .iter()
+            .any(|word| line.contains_str(word)),
+        is_built_on: is_macro
+            || starts_statement
+            || line.find_byteset(b";{#").is_some()
+            || (qualifies && follows_type),
+    }
+}
+
+/// `line` is what stands before the word.
+fn stance(line: &[u8]) -> Stance {
+    let is_indented = line.starts_with(b" ") || line.starts_with(b"\t");
+    let is_value = line.contains_str("return ")
+        || (line.contains_str(" = ") && !line.contains_str("template"));
+    // Several statements may share a line.
+    let is_one_statement = line.find_byteset(b";{}").is_none();
+    if line.ends_with(b".")
+        || line.ends_with(b"->")
+        || line.trim_start().starts_with(b"//")
+        || (is_indented && is_value && is_one_statement)
+    {
+        return Stance::Call;
+    }
     let is_expression = line.find_byteset(b"{=(.;/").is_some()
         || line.contains_str("->")
         || line.contains_str("return ");
     if is_expression {
         Stance::Use
-    } else if !line.starts_with(b" ") && !line.starts_with(b"\t") {
+    } else if !is_indented {
         Stance::AtMargin
     } else if line.trim().is_empty() || !line.trim_start().contains(&b' ') {
         Stance::Use

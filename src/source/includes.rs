@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
+use super::contents::KeptFiles;
 use super::macros::Directives;
 use crate::bazel::Workspace;
 use crate::evidence::{Gap, Limit};
@@ -21,6 +22,7 @@ struct Scanned {
 /// One repository's source files.
 pub struct Tree {
     pub files: Vec<SourcePath>,
+    pub contents: KeptFiles,
     by_name: HashMap<std::ffi::OsString, Vec<usize>>,
     scanned: Vec<OnceLock<Box<Scanned>>>,
 }
@@ -36,6 +38,7 @@ impl Tree {
         }
         Self {
             scanned: files.iter().map(|_| OnceLock::new()).collect(),
+            contents: KeptFiles::new(files.len()),
             files,
             by_name,
         }
@@ -140,6 +143,14 @@ fn shared_steps(a: &Path, b: &Path) -> usize {
     a.iter().zip(b).take_while(|(a, b)| a == b).count()
 }
 
+/// A header under `_virtual_includes` is a link to the real one.
+fn source_behind(workspace: &Workspace, path: &Path) -> Option<SourcePath> {
+    if path.iter().any(|step| step == "_virtual_includes") {
+        return workspace.source_at(&workspace.locate(path).canonicalize().ok()?);
+    }
+    workspace.source_at(path)
+}
+
 /// The source and headers in the `.d` file that the compiler wrote beside an object. A cache leaves none.
 pub fn recorded_inputs(workspace: &Workspace, object: &Path) -> Option<Vec<SourcePath>> {
     let record = object.with_extension("d");
@@ -151,7 +162,7 @@ pub fn recorded_inputs(workspace: &Workspace, object: &Path) -> Option<Vec<Sourc
     let inputs = words.iter().skip_while(|word| !word.ends_with(':')).skip(1);
     Some(
         inputs
-            .filter_map(|path| workspace.source_at(Path::new(path)))
+            .filter_map(|path| source_behind(workspace, Path::new(path)))
             .collect(),
     )
 }

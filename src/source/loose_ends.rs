@@ -3,15 +3,19 @@
 use std::collections::BTreeSet;
 
 use super::Sources;
-use super::tokens::{Class, tokenize};
+use super::parameter::is_built_in;
+use super::tokens::{Class, Token, tokenize};
 use crate::label::SourcePath;
 
 impl Sources<'_> {
     /// A name that a file uses and that no file which `is_near` accepts defines, though the file declares it or another has a body for it.
+    ///
+    /// `referenced` are the last words of the names that its object leaves undefined, where there is one.
     pub fn hook_in(
         &self,
         file: &SourcePath,
         is_near: &dyn Fn(&SourcePath) -> bool,
+        referenced: Option<&BTreeSet<String>>,
     ) -> Option<String> {
         let (text, outline) = (self.text(file)?, self.outline(file));
         let is_supplied = |word: &str| {
@@ -28,14 +32,24 @@ impl Sources<'_> {
             }
         }
         let tokens: Vec<_> = tokenize(&text).collect();
+        let variables: BTreeSet<_> = tokens
+            .array_windows()
+            .filter_map(declared_variable)
+            .collect();
         for [before, word, after] in tokens.array_windows() {
             // Which function a member call means takes types to tell.
             let is_free_call =
                 word.class == Class::Word && after.is("(") && !before.is(".") && !before.is(">");
-            if is_free_call && self.bodies().files_defining(&word.text).next().is_some() {
+            if is_free_call
+                && !variables.contains(&*word.text)
+                && self.bodies().files_defining(&word.text).next().is_some()
+            {
                 wanted.insert(&word.text);
             }
         }
+        wanted.retain(|word| {
+            !is_built_in(word) && referenced.is_none_or(|names| names.contains(*word))
+        });
         let hook = wanted.into_iter().find(|word| !is_supplied(word))?;
         Some(hook.to_owned())
     }
@@ -62,6 +76,19 @@ impl Sources<'_> {
         }
         None
     }
+}
+
+/// The name of a parameter or a variable, which may be called as a function is.
+fn declared_variable<'t>([first, second, name, after]: &'t [Token<'_>; 4]) -> Option<&'t str> {
+    let ends_type =
+        |token: &Token<'_>| token.class == Class::Word && !token.is("return") && !token.is("else");
+    let follows_type = ends_type(second)
+        || (second.is(">") && !first.is("-"))
+        || ((second.is("&") || second.is("*"))
+            && (ends_type(first) || first.is(">") || first.is("&")));
+    let is_declared =
+        follows_type && name.class == Class::Word && [",", ")", "=", ";"].contains(&&*after.text);
+    is_declared.then_some(&name.text)
 }
 
 fn declares_weak(text: &str, name: &str) -> bool {

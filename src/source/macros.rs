@@ -1,13 +1,20 @@
 //! Macro definitions and their expansion.
 
-use foldhash::HashMap;
+use std::sync::LazyLock;
 
-use super::tokens::{Class, Token, included_path, join, split_directive, tokenize};
+use aho_corasick::AhoCorasick;
+use foldhash::{HashMap, HashSet};
+
+use super::tokens::{
+    Class, Token, directives, included_path, is_word_byte, join, split_directive, tokenize,
+};
 
 #[derive(Clone, Debug)]
 pub struct Macro {
     pub parameters: Option<Vec<String>>,
     body: String,
+    /// It is defined only where the build has not defined it.
+    is_default: bool,
 }
 
 /// What a file gives to those that include it.
@@ -16,6 +23,8 @@ pub struct Directives {
     pub includes: Vec<String>,
     pub macros: HashMap<String, Macro>,
     pub inline_namespaces: Vec<String>,
+    /// The names of its classes and aliases, in whatever scope, and perhaps a few more.
+    pub type_names: HashSet<String>,
 }
 
 impl Directives {
@@ -25,20 +34,29 @@ impl Directives {
             let (name, _) = split_directive(rest.trim_start());
             found.inline_namespaces.push(name.to_owned());
         }
-        for token in tokenize(text).filter(|token| token.class == Class::Directive) {
-            if let Some(path) = included_path(&token.text) {
-                found.includes.push(path.to_owned());
-            } else if let ("define", definition) = split_directive(&token.text) {
-                found.define(definition);
-            }
+        let mut previous = "";
+        for directive in directives(text) {
+            found.read_directive(directive, previous);
+            previous = directive;
         }
+        found.type_names = type_names(text);
         found
     }
 
-    fn define(&mut self, definition: &str) {
+    fn read_directive(&mut self, text: &str, previous: &str) {
+        if let Some(path) = included_path(text) {
+            self.includes.push(path.to_owned());
+        } else if let ("define", definition) = split_directive(text) {
+            self.define(definition, previous);
+        }
+    }
+
+    fn define(&mut self, definition: &str, previous: &str) {
         let (name, _) = split_directive(definition);
         // Untrimmed, since a space before `(` means that the macro has no parameters.
-        let new = Macro::parse(&definition[name.len()..]);
+        let mut new = Macro::parse(&definition[name.len()..]);
+        new.is_default = (previous.starts_with("ifndef") || previous.contains("!defined"))
+            && previous.contains(name);
         if let Some(old) = self.macros.get(name)
             && old.rank() <= new.rank()
         {
@@ -57,11 +75,13 @@ impl Macro {
             return Self {
                 parameters: Some(list.split(',').map(parameter_name).collect()),
                 body: body.trim().to_owned(),
+                is_default: false,
             };
         }
         Self {
             parameters: None,
             body: text.trim().to_owned(),
+            is_default: false,
         }
     }
 
@@ -70,6 +90,12 @@ impl Macro {
     fn rank(&self) -> (bool, usize) {
         let opens_scope = self.body.contains(['{', '}']) || self.body.contains("extern");
         (!opens_scope, self.body.len())
+    }
+
+    /// Its value, if that is one word and the build may give it another.
+    pub fn default_word(&self) -> Option<&str> {
+        let is_word = !self.body.is_empty() && self.body.bytes().all(is_word_byte);
+        (self.is_default && is_word && self.parameters.is_none()).then_some(&self.body)
     }
 
     pub fn mentions(&self, word: &str) -> bool {
@@ -130,6 +156,30 @@ impl Macro {
         }
         vec![token.clone().into_owned()]
     }
+}
+
+/// The word that ends the head of each class or alias. Every header is read for these, so no whole one is tokenized.
+fn type_names(text: &str) -> HashSet<String> {
+    static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
+        AhoCorasick::new(["class ", "struct ", "union ", "enum ", "using ", "typedef "])
+            .expect("valid keywords")
+    });
+    const MAX_HEAD_BYTES: usize = 200;
+    let mut names = HashSet::default();
+    for keyword in KEYWORDS.find_iter(text) {
+        let rest = &text[keyword.end()..];
+        let rest = rest[..rest.floor_char_boundary(MAX_HEAD_BYTES)].replace("::", " ");
+        let Some((head, _)) = rest.split_once(['{', ':', '=', ';']) else {
+            continue;
+        };
+        let mut words = head.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+        names.extend(
+            words
+                .rfind(|word| !word.is_empty() && *word != "final")
+                .map(str::to_owned),
+        );
+    }
+    names
 }
 
 fn parameter_name(written: &str) -> String {

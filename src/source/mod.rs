@@ -2,6 +2,7 @@
 
 mod bodies;
 mod conditions;
+mod contents;
 mod entity;
 mod filter;
 mod includes;
@@ -10,11 +11,14 @@ mod macros;
 mod other_languages;
 mod outline;
 mod parameter;
+mod renaming;
 mod scopes;
 mod skeleton;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod types;
+mod word_finder;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
@@ -28,6 +32,8 @@ pub use includes::recorded_inputs;
 pub use scopes::scopes_of;
 
 use self::bodies::Bodies;
+use self::contents::SourceFile;
+use self::filter::{Holders, Promise};
 use self::includes::Tree;
 use self::macros::Directives;
 use self::other_languages::Proto;
@@ -56,6 +62,13 @@ impl Outline {
     }
 }
 
+/// A file that holds the words of a name.
+#[derive(Clone)]
+pub struct Hit {
+    pub file: SourcePath,
+    pub promise: Promise,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
     Workspace,
@@ -66,6 +79,8 @@ pub struct Sources<'a> {
     workspace: &'a Workspace,
     trees: BTreeMap<Repository, OnceLock<Tree>>,
     outlines: Mutex<HashMap<SourcePath, Arc<Outline>>>,
+    /// The lines on which a file has a word.
+    mentions: Mutex<HashMap<(SourcePath, String), Vec<usize>>>,
     protos: OnceLock<Vec<Proto>>,
     bodies: OnceLock<Bodies>,
 }
@@ -84,6 +99,7 @@ impl<'a> Sources<'a> {
                 .map(|repository| (repository.clone(), OnceLock::new()))
                 .collect(),
             outlines: Mutex::default(),
+            mentions: Mutex::default(),
             protos: OnceLock::new(),
             bodies: OnceLock::new(),
         }
@@ -97,15 +113,22 @@ impl<'a> Sources<'a> {
 
     /// Source files, `.proto` files and prebuilt libraries.
     pub fn files(&self, reach: Reach) -> Vec<&SourcePath> {
-        let mut files = Vec::new();
-        for repository in self.trees.keys() {
-            if self.workspace.repositories.is_in_checkout(repository) == (reach == Reach::Workspace)
-                && let Some(tree) = self.tree(repository)
-            {
-                files.extend(&tree.files);
-            }
-        }
-        files
+        self.trees_in(reach).flat_map(|tree| &tree.files).collect()
+    }
+
+    fn trees_in(&self, reach: Reach) -> impl Iterator<Item = &Tree> {
+        let repositories = &self.workspace.repositories;
+        let wanted = self.trees.keys().filter(move |repository| {
+            repositories.is_in_checkout(repository) == (reach == Reach::Workspace)
+        });
+        wanted.filter_map(|repository| self.tree(repository))
+    }
+
+    fn code(&self, reach: Reach) -> Vec<SourceFile<'_>> {
+        let all = self
+            .trees_in(reach)
+            .flat_map(|tree| tree.contents.all(&tree.files));
+        all.filter(|file| file.path.kind().is_code()).collect()
     }
 
     /// For each word, the checkout's files that hold it. None is parsed.
@@ -113,58 +136,66 @@ impl<'a> Sources<'a> {
         if words.is_empty() {
             return Vec::new();
         }
-        let mut files = self.files(Reach::Workspace);
-        files.retain(|file| file.kind().is_code());
+        let files = self.code(Reach::Workspace);
         let queries: Vec<_> = words.iter().map(|word| vec![(*word).to_owned()]).collect();
         let hits = filter::files_with(self.workspace, &files, &queries);
         hits.iter()
-            .map(|hits| hits.iter().map(|index| files[*index]).collect())
+            .map(|hits| hits.keys().map(|index| files[*index].path).collect())
             .collect()
     }
 
     /// Of the checkout's compiled files.
     pub fn bodies(&self) -> &Bodies {
         self.bodies.get_or_init(|| {
-            let mut files = self.files(Reach::Workspace);
-            files.retain(|file| file.is_compiled());
+            let mut files = self.code(Reach::Workspace);
+            files.retain(|file| file.path.is_compiled());
             Bodies::read(self.workspace, &files)
         })
     }
 
-    /// For each list of words, the outlines of the files that hold them all.
-    pub fn search(&self, reach: Reach, queries: &[Vec<String>]) -> Vec<Vec<Arc<Outline>>> {
+    /// For each list of words, the files that hold them all. None is parsed.
+    pub fn find(&self, reach: Reach, queries: &[Vec<String>]) -> Vec<Vec<Hit>> {
         if queries.is_empty() {
             return Vec::new();
         }
         let _phase = tracing::debug_span!("sources", ?reach, names = queries.len()).entered();
-        let mut files = self.files(reach);
-        files.retain(|file| file.kind().is_code());
-        let mut hits = filter::files_with(self.workspace, &files, queries);
-        self.add_includers(&files, &mut hits);
-        let distinct: BTreeSet<_> = hits.iter().flatten().collect();
-        tracing::debug!(searched = files.len(), parsed = distinct.len());
-        let outlines: HashMap<_, _> = distinct
-            .into_par_iter()
-            .map(|index| (index, self.outline(files[*index])))
-            .collect();
-        hits.iter()
-            .map(|hits| hits.iter().map(|index| outlines[index].clone()).collect())
+        let files = self.code(reach);
+        let mut holders = filter::files_with(self.workspace, &files, queries);
+        self.add_includers(&files, &mut holders);
+        let hit = |(index, promise): (usize, Promise)| Hit {
+            file: files[index].path.clone(),
+            promise,
+        };
+        holders
+            .into_iter()
+            .map(|holders| holders.into_iter().map(hit).collect())
             .collect()
     }
 
+    /// Parses them side by side.
+    pub fn outlines(&self, files: &[&SourcePath]) -> Vec<Arc<Outline>> {
+        let distinct: BTreeSet<_> = files.iter().collect();
+        let outlines: HashMap<_, _> = distinct
+            .into_par_iter()
+            .map(|file| (file, self.outline(file)))
+            .collect();
+        files.iter().map(|file| outlines[file].clone()).collect()
+    }
+
     /// A fragment's scope and owner are those of the file that includes it, which may be a fragment too.
-    fn add_includers(&self, files: &[&SourcePath], hits: &mut [BTreeSet<usize>]) {
+    fn add_includers(&self, files: &[SourceFile<'_>], hits: &mut [Holders]) {
         let mut done = BTreeSet::new();
         loop {
-            let mut fragments: Vec<_> = hits.iter().flatten().copied().collect();
-            fragments
-                .retain(|index| files[*index].kind() == FileKind::Fragment && done.insert(*index));
+            let mut fragments: Vec<_> = hits.iter().flat_map(Holders::keys).copied().collect();
+            fragments.retain(|index| {
+                files[*index].path.kind() == FileKind::Fragment && done.insert(*index)
+            });
             if fragments.is_empty() {
                 return;
             }
             let names = fragments
                 .iter()
-                .flat_map(|index| files[*index].path.file_name());
+                .flat_map(|index| files[*index].path.path.file_name());
             let queries: Vec<_> = names
                 .map(|name| vec![name.to_string_lossy().into_owned()])
                 .collect();
@@ -173,8 +204,15 @@ impl<'a> Sources<'a> {
                     .iter()
                     .zip(filter::files_with(self.workspace, files, &queries))
             {
-                for hits in hits.iter_mut().filter(|hits| hits.contains(fragment)) {
-                    hits.extend(&includers);
+                for hits in hits.iter_mut() {
+                    let Some(&promise) = hits.get(fragment) else {
+                        continue;
+                    };
+                    for includer in includers.keys() {
+                        let known = hits.entry(*includer).or_default();
+                        known.has_name |= promise.has_name;
+                        known.builds_on_word |= promise.builds_on_word;
+                    }
                 }
             }
         }
@@ -189,7 +227,7 @@ impl<'a> Sources<'a> {
         {
             return known.clone();
         }
-        let outline = Arc::new(self.read_outline(file));
+        let outline = Arc::new(self.read_outline(file, &[]));
         self.outlines
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
@@ -197,7 +235,8 @@ impl<'a> Sources<'a> {
         outline
     }
 
-    fn read_outline(&self, file: &SourcePath) -> Outline {
+    /// With a `focus`, it has little more than the entities whose heads hold one of those words, and costs much less.
+    pub fn read_outline(&self, file: &SourcePath, focus: &[&str]) -> Outline {
         let unread = Outline {
             file: file.clone(),
             entities: Vec::new(),
@@ -219,7 +258,7 @@ impl<'a> Sources<'a> {
                 is_partial: false,
                 ..unread
             },
-            None => self.parse(file, &text),
+            None => self.parse(file, &text, focus),
         };
         if outline.is_partial {
             self.workspace
@@ -238,7 +277,7 @@ impl<'a> Sources<'a> {
         self.workspace.read_text(&path)
     }
 
-    pub fn parse(&self, file: &SourcePath, text: &str) -> Outline {
+    pub fn parse(&self, file: &SourcePath, text: &str, focus: &[&str]) -> Outline {
         let tree = self.tree(&file.repository);
         let mut resolved = conditions::resolve(file, text, &|includer, written| {
             let fragment = tree?
@@ -246,21 +285,27 @@ impl<'a> Sources<'a> {
                 .filter(|fragment| fragment.kind() != FileKind::Header)?;
             Some((fragment.clone(), self.text(fragment)?))
         });
-        let own = Directives::read(text);
-        let mut visible = vec![&own];
-        if let Some(tree) = tree {
-            visible.extend(
-                tree.closure(self.workspace, file)
-                    .into_iter()
-                    .map(|(_, directives)| directives),
-            );
+        let closure = tree.map_or_else(Vec::new, |tree| tree.closure(self.workspace, file));
+        let mut visible: Vec<_> = closure
+            .into_iter()
+            .map(|(_, directives)| directives)
+            .collect();
+        // A file in the tree is the first of its own closure.
+        let own;
+        if visible.is_empty() {
+            own = Directives::read(text);
+            visible.push(&own);
         }
-        let skeleton = skeleton::reduce(std::mem::take(&mut resolved.tokens), &|name| {
-            visible
-                .iter()
-                .find_map(|directives| directives.macros.get(name))
-                .cloned()
-        });
+        let skeleton = skeleton::reduce(
+            std::mem::take(&mut resolved.tokens),
+            &|name| {
+                visible
+                    .iter()
+                    .find_map(|directives| directives.macros.get(name))
+                    .cloned()
+            },
+            focus,
+        );
         let inline_namespaces = visible
             .iter()
             .flat_map(|directives| directives.inline_namespaces.clone());
@@ -297,11 +342,17 @@ impl<'a> Sources<'a> {
         word: &str,
         lines: impl std::ops::RangeBounds<usize>,
     ) -> Option<bool> {
-        let text = self.text(file)?;
-        Some(
-            tokens::tokenize(&text)
-                .any(|token| token.is(word) && lines.contains(&token.origin.line)),
-        )
+        let key = (file.clone(), word.to_owned());
+        let mut known = self.mentions.lock().unwrap_or_else(PoisonError::into_inner);
+        if !known.contains_key(&key) {
+            let text = self.text(file)?;
+            let tokens = tokens::tokenize(if text.contains(word) { &text } else { "" });
+            let own = tokens
+                .filter(|token| token.is(word))
+                .map(|token| token.origin.line);
+            known.insert(key.clone(), own.collect());
+        }
+        Some(known[&key].iter().any(|line| lines.contains(line)))
     }
 
     /// The `.proto` files whose generated code defines a name.
@@ -327,14 +378,19 @@ impl<'a> Sources<'a> {
 ///
 /// Nothing has been parsed at this point, so only the name itself shows whether it is a class's member.
 pub fn words_to_find(name: &Name) -> Vec<String> {
-    let mut words = vec![name.key_word().to_owned()];
-    if let Some(class) = Scopes::of(name).class_of(name)
-        && !name.is_class_data()
-    {
-        words.push(class.to_owned());
+    let class = Scopes::of(name)
+        .class_of(name)
+        .filter(|_| !name.is_class_data());
+    let mut words = Vec::new();
+    if !name.is_operator() {
+        words.push(name.key_word().to_owned());
+    } else {
+        // A macro may open a free operator's namespace, so an operand's type is the surer word.
+        if class.is_none() {
+            words.extend(name.operand_class().map(str::to_owned));
+        }
+        words.push(word_finder::operator_word(&name.leaf.word));
     }
-    if name.is_operator() {
-        words.push("operator".to_owned());
-    }
+    words.extend(class.map(str::to_owned));
     words
 }

@@ -8,6 +8,10 @@ const QUALIFIERS: [&str; 8] = [
     "const", "volatile", "struct", "class", "enum", "union", "typename", "register",
 ];
 
+pub fn is_built_in(word: &str) -> bool {
+    BUILT_IN.contains(&word)
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Parameter {
     pub text: String,
@@ -22,7 +26,7 @@ pub struct Parameter {
     is_opaque: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Likeness {
     Same,
     /// They differ in a name, which may be an alias.

@@ -2,6 +2,10 @@ use super::*;
 use crate::symbol::Symbol;
 
 fn entities(text: &str) -> Vec<Entity> {
+    focused(text, &[])
+}
+
+fn focused(text: &str, focus: &[&str]) -> Vec<Entity> {
     let workspace = Workspace::default();
     Sources::new(&workspace)
         .parse(
@@ -10,14 +14,27 @@ fn entities(text: &str) -> Vec<Entity> {
                 path: "a.cc".into(),
             },
             text,
+            focus,
         )
         .entities
 }
 
+/// Reading only the statements that name it must give the same answer.
 fn defines(text: &str, symbol: &str) -> bool {
-    entities(text)
-        .iter()
-        .any(|entity| entity.is_definition && entity.fits_exactly(&Symbol::new(symbol)))
+    let symbol = Symbol::new(symbol);
+    let has_it = |entities: Vec<Entity>| entities.iter().any(|entity| entity.defines(&symbol));
+    let is_defined = has_it(entities(text));
+    if !symbol.name.is_operator() {
+        let among_others = format!(
+            "struct P {{ int p; P() : p{{1}} {{}} }} q;\nint Before() {{ return 0; }}\n{text}\nint after;"
+        );
+        assert_eq!(
+            has_it(focused(&among_others, &[symbol.name.key_word()])),
+            is_defined,
+            "{text}"
+        );
+    }
+    is_defined
 }
 
 #[test]
@@ -169,10 +186,14 @@ fn records_lines_linkage_and_conditions() {
 #[test]
 fn an_instantiation_covers_its_own_arguments() {
     let found = entities("namespace a { template class M<double>; extern template class M<int>; }");
+    let workspace = Workspace::default();
+    let sources = Sources::new(&workspace);
     let covers = |name| {
-        found
-            .iter()
-            .any(|entity| entity.instantiation_doubts(&Name::parse(name)).is_some())
+        found.iter().any(|entity| {
+            sources
+                .instantiation_doubts(entity, &entity.file, &Name::parse(name))
+                .is_some()
+        })
     };
     assert_eq!(
         ["a::M<double>::F()", "a::M<float>::F()", "a::M<int>::F()"].map(covers),
@@ -217,7 +238,7 @@ fn is_cut_short(text: &str) -> bool {
     let mut resolved = conditions::resolve(&source("a.cc"), text, &read_fragment);
     let macros = macros::Directives::read(text).macros;
     let tokens = std::mem::take(&mut resolved.tokens);
-    let skeleton = skeleton::reduce(tokens, &|name| macros.get(name).cloned());
+    let skeleton = skeleton::reduce(tokens, &|name| macros.get(name).cloned(), &[]);
     outline::entities(&skeleton, &resolved, Vec::new()).is_cut_short
 }
 

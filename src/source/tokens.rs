@@ -58,6 +58,29 @@ pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
     }
 }
 
+/// The directives that `tokenize` would give, found without looking at most of the text.
+pub fn directives(text: &str) -> impl Iterator<Item = &str> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            at += memchr::memchr3(b'#', b'/', b'"', &text.as_bytes()[at..])?;
+            let (before, rest) = text.split_at(at);
+            // A quote after `R` opens a raw string, and one after an apostrophe is a character.
+            let start = match rest.starts_with('"') && before.ends_with(['R', '\'']) {
+                true => at - 1,
+                false => at,
+            };
+            let indent = before.trim_end_matches([' ', '\t']);
+            let (class, length) =
+                measure(&text[start..], indent.is_empty() || indent.ends_with('\n'));
+            at = (start + length).max(at + 1);
+            if class == Some(Class::Directive) {
+                return Some(text[start + 1..at].trim());
+            }
+        }
+    })
+}
+
 struct Tokenizer<'a> {
     rest: &'a str,
     line: usize,
@@ -76,8 +99,8 @@ impl<'a> Iterator for Tokenizer<'a> {
             let (mut piece, rest) = self.rest.split_at(length);
             self.rest = rest;
             let line = self.line;
-            if class != Some(Class::Word) {
-                self.line += memchr::memchr_iter(b'\n', piece.as_bytes()).count();
+            if !matches!(class, Some(Class::Word | Class::Punctuation)) {
+                self.line += piece.bytes().filter(|byte| *byte == b'\n').count();
             }
             let Some(class) = class else {
                 starts_line |= self.line > line;

@@ -55,6 +55,8 @@ pub struct Name {
 
 impl Name {
     pub const UNNAMED_NAMESPACE: &str = "(anonymous namespace)";
+    /// Stands for parameters that a log has lost.
+    pub const LOST_PARAMETERS: &str = "?";
 
     /// Text that has no structure becomes a name of one word.
     pub fn parse(text: &str) -> Self {
@@ -97,6 +99,19 @@ impl Name {
         words
     }
 
+    pub fn has_lost_parameters(&self) -> bool {
+        matches!(self.parameters.as_deref(), Some([only]) if only == Self::LOST_PARAMETERS)
+    }
+
+    /// The same function, as a log that has lost its parameters names it.
+    pub fn with_lost_parameters(&self) -> Self {
+        let lost = vec![Self::LOST_PARAMETERS.to_owned()];
+        Self {
+            parameters: self.parameters.as_ref().map(|_| lost),
+            ..self.clone()
+        }
+    }
+
     pub fn is_template(&self) -> bool {
         self.parts().any(|part| part.arguments.is_some())
     }
@@ -119,6 +134,17 @@ impl Name {
             Some(owner) => &owner.word,
             None => self.last_operand_type().unwrap_or("operator"),
         }
+    }
+
+    /// The word of the last operand that is of a class outside `std`.
+    pub fn operand_class(&self) -> Option<&str> {
+        let operands = self.parameters.iter().flatten().rev();
+        let mut types = operands.filter_map(|operand| operand.split(['<', ' ', '&', '*']).next());
+        let is_own = |name: &&str| {
+            !name.starts_with("std::")
+                && name.contains(|letter: char| letter == ':' || letter.is_uppercase())
+        };
+        types.find(is_own)?.rsplit("::").next()
     }
 
     fn last_operand_type(&self) -> Option<&str> {

@@ -27,6 +27,19 @@ impl Checkout {
         self
     }
 
+    pub fn with_log(self, log: &str) -> Self {
+        self.folder.write("build.log", log);
+        self
+    }
+
+    pub fn causes(&self) -> Vec<String> {
+        let findings = self.explain("").findings();
+        let causes = findings
+            .iter()
+            .map(|finding| finding["cause"].as_str().unwrap());
+        causes.map(str::to_owned).collect()
+    }
+
     pub fn explain(&self, flags: &str) -> Run {
         self.folder
             .run(&format!(

@@ -1,22 +1,27 @@
 //! The command line, with no tool beyond a C++ compiler.
 
+mod advice;
 mod bad_input;
 mod checkout;
 mod conditions;
+mod damaged_logs;
 mod edits;
 mod evidence;
 mod explain;
 mod fix;
 mod formats;
 mod layout;
+mod libraries;
 mod logs;
 mod macros;
 mod manual;
 mod namesakes;
+mod other_systems;
 mod queries;
 mod repositories;
 mod safety;
 mod searches;
+mod source_matching;
 #[path = "../support/mod.rs"]
 mod support;
 

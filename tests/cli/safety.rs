@@ -417,10 +417,13 @@ fn another_program_gains_no_code_with_a_loose_end() {
             "{files:?}"
         );
     }
-    let helper = [(
-        "lib.cc",
-        "int Help();\nint Lib() { return Help(); }\nint Help() { return 0; }",
-    )];
+    let helper = [
+        (
+            "lib.cc",
+            "int Help();\nint Lib() { return Help(); }\nint Help() { return 0; }\nint Call(Ref<void()> hook) { hook(); }",
+        ),
+        ("main.cc", "void hook() {}\nint Run(Ref<void()> call) {}"),
+    ];
     assert_eq!(
         with_other_program(&more, &helper).first_fix(),
         "add-dep safe //:user //:lib"

@@ -117,3 +117,40 @@ fn a_label_is_built_when_its_last_link_is_older_than_its_build_file() {
         .exits(0)
         .says("Made 1 edit. The build passes.");
 }
+
+#[test]
+fn a_generator_is_built_and_a_module_is_fetched_for_a_look() {
+    let generator = "genrule(name = 'make', outs = ['made.cc'], cmd = \"echo 'int Base() { return 0; }' > $@\")\n\
+                     cc_library(name = 'base', srcs = ['made.cc'])\n";
+    let (_, users) = MISSING_EDGE[0].1.split_once("\n\n").unwrap();
+    let workspace = Workspace::new(7).with(&MISSING_EDGE[2..]);
+    workspace.write("BUILD", format!("{generator}{users}"));
+    workspace
+        .run("linkdoc fix -- //:app")
+        .exits(0)
+        .says("Made 1 edit. The build passes.");
+
+    // Its folder is made by a rule, so only a fetch shows what it holds.
+    let rule = "def _make(ctx):\n\
+                \x20   ctx.file('BUILD', 'cc_library(name = \"base\", srcs = [\"base.cc\"], visibility = [\"//visibility:public\"])')\n\
+                \x20   ctx.file('base.cc', 'int Base() { return 0; }')\n\
+                make = repository_rule(_make)\n";
+    let name = format!("kit{}", std::process::id());
+    workspace
+        .write("BUILD", users)
+        .write("make.bzl", rule)
+        .write(
+            "MODULE.bazel",
+            format!("make = use_repo_rule('//:make.bzl', 'make')\nmake(name = '{name}')\n"),
+        );
+    workspace.run("bazel build //:app").exits(1);
+    workspace
+        .run("linkdoc explain")
+        .exits(1)
+        .says(&format!("not fetched: @{name}"));
+    let run = workspace
+        .run("linkdoc explain --build --format json")
+        .exits(1);
+    assert_eq!(run.edges(), [format!("//:user -> @{name}//:base")]);
+    assert_eq!(run.findings()[0]["certainty"], "proven");
+}

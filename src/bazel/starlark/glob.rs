@@ -61,7 +61,7 @@ impl Search<'_> {
             }
         }
         for name in &folder.folders {
-            let path = format!("{prefix}{name}");
+            let path = [prefix, name].concat();
             if !self
                 .include
                 .iter()

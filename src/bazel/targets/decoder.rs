@@ -45,6 +45,23 @@ impl OutputDecoder {
     }
 }
 
+impl Targets<'_> {
+    /// Whether a target lists a library or an object as one that is already made.
+    pub fn ships(&self, label: &Label, place: &Place) -> bool {
+        let workspace = self.workspace;
+        let file = workspace
+            .generated_at(&place.path)
+            .or_else(|| workspace.source_at(&place.path));
+        let (Some(target), Some(file)) = (
+            self.get(label),
+            file.and_then(|file| self.file_label(&file)),
+        ) else {
+            return false;
+        };
+        self.holding(&target, &PREBUILT_ATTRIBUTES, &file).is_some()
+    }
+}
+
 fn decode(targets: &Targets<'_>, place: &Place) -> Option<Label> {
     let Some(output) = OutputPath::parse(&place.path) else {
         return prebuilt_owner(targets, &targets.workspace.source_at(&place.path)?);
@@ -169,27 +186,31 @@ fn by_name_alone(
         .cloned()
 }
 
-/// From `<package>/_objs/<name>/[<number>/]<stem>.o`, where the name may hold slashes.
+/// From `<package>/_objs/<name>/[<folder>/]<stem>.o`, where the name may hold slashes.
+///
+/// The folder is a number, the name of a generated folder of sources, or up to Bazel 0.14 the source's own.
 fn object_label(targets: &Targets<'_>, repository: &Repository, path: &str) -> Option<Label> {
-    let (package, _) = split_at_objects(path.as_bytes())?;
-    let package = &path[..package.len()];
-    let rest = path[package.len()..]
-        .trim_start_matches('/')
-        .split_once('/')?
-        .1;
+    let (package, rest) = split_at_objects(path.as_bytes())?;
+    let (package, rest) = (&path[..package.len()], &path[path.len() - rest.len()..]);
+    let (folder, _) = rest.rsplit_once('/')?;
     let package = Package::new(repository, package);
-    for name in Path::new(rest)
-        .parent()?
-        .ancestors()
-        .filter_map(Path::to_str)
-        .take_while(|name| !name.is_empty())
-    {
-        let label = package.target(name);
-        if !is_numbered(name) || targets.get(&label).is_some() {
-            return Some(label);
-        }
+    let Some((first, below)) = folder.split_once('/') else {
+        return Some(package.target(folder));
+    };
+    let names = Path::new(folder).ancestors().filter_map(Path::to_str);
+    let mut labels = names
+        .filter(|name| !name.is_empty())
+        .map(|name| package.target(name));
+    if let Some(label) = labels.clone().find(|label| targets.get(label).is_some()) {
+        return Some(label);
     }
-    None
+    let below = Path::new(below);
+    if below.starts_with("external")
+        || (!package.path.is_empty() && below.starts_with(&*package.path))
+    {
+        return Some(package.target(first));
+    }
+    labels.find(|label| !is_numbered(&label.name))
 }
 
 fn is_numbered(folder: &str) -> bool {

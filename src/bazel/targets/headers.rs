@@ -3,9 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use super::{Target, Targets};
-use crate::label::SourcePath;
+use crate::label::{Label, Package, SourcePath};
 
 impl Targets<'_> {
+    /// From `<package>/_virtual_includes/<name>/<header>`, where the name may hold slashes.
+    pub fn owner_of_virtual_header(&self, path: &Path) -> Option<Label> {
+        let file = self.workspace.generated_at(path)?;
+        let (package, rest) = file.path.to_str()?.split_once("_virtual_includes/")?;
+        let package = Package::new(&file.repository, package.trim_end_matches('/'));
+        let mut labels = rest
+            .match_indices('/')
+            .map(|(end, _)| package.target(&rest[..end]));
+        let first = labels.clone().next();
+        labels.find(|label| self.get(label).is_some()).or(first)
+    }
+
     /// Each header that `includes` or a prefix attribute gives another name than its path, with that name.
     pub fn renamed_headers(&self, target: &Target) -> Vec<(PathBuf, SourcePath)> {
         let package = Path::new(&*target.label.package.path);

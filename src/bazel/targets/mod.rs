@@ -169,6 +169,31 @@ impl<'a> Targets<'a> {
         self.workspace.bazelrc.line_with(word)
     }
 
+    /// The values that a target's sources may be compiled with for a macro, by its own attributes, its deps' or an rc file.
+    pub fn macro_values(&self, label: &Label, name: &str) -> Vec<String> {
+        let own = self
+            .get(label)
+            .map(|target| target.macros(&["local_defines", "copts", "cxxopts"]));
+        let mut all = own.unwrap_or_default();
+        for target in self
+            .closure(label, Edge::can_link)
+            .iter()
+            .filter_map(|dep| self.get(dep))
+        {
+            all.extend(target.macros(&["defines"]));
+        }
+        let options = ["copt", "cxxopt"]
+            .into_iter()
+            .flat_map(|option| self.workspace.options.values(option));
+        let definitions = all
+            .iter()
+            .map(|(_, text)| text.as_str())
+            .chain(options.filter_map(|text| text.strip_prefix("-D")));
+        definitions
+            .filter_map(|text| Some(text.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+            .collect()
+    }
+
     /// When a BUILD file, a `.bzl` file or a source of the checkout that goes into a target was last written.
     pub fn last_change(&self, label: &Label) -> Option<SystemTime> {
         let mut files = BTreeSet::new();

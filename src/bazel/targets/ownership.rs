@@ -10,54 +10,52 @@ use crate::file_kind::FileKind;
 use crate::label::{Label, Package, SourcePath};
 
 const MAX_FILEGROUP_NESTING: usize = 8;
-/// The commonest attributes that nobody is asked for a file in.
-const NO_FILES: [&str; 10] = [
-    "alwayslink",
-    "copts",
-    "deps",
-    "includes",
-    "linkopts",
-    "linkstatic",
-    "name",
-    "tags",
-    "testonly",
-    "visibility",
-];
 
 /// Which of a package's targets to ask about a file.
 #[derive(Debug, Default)]
 pub struct Listers {
     by_file_name: HashMap<String, Vec<Arc<Target>>>,
-    /// Those that list something other than code, which may be a filegroup or a rule.
-    indirect: Vec<Arc<Target>>,
+    /// For each attribute, those that list something other than code there, which may be a filegroup or a rule.
+    indirect: HashMap<String, Vec<Arc<Target>>>,
 }
 
 impl Listers {
     fn of(package: &PackageTargets) -> Self {
         let mut listers = Self::default();
         for target in package.targets.values() {
-            let mut is_indirect = false;
             for (name, values) in &target.declaration.attributes {
+                let mut is_indirect = false;
                 for text in values.texts() {
                     if FileKind::of(text).is_code() {
                         let known = listers.by_file_name.entry(file_name(text).to_owned());
                         known.or_default().push(target.clone());
                     } else {
-                        is_indirect |= !NO_FILES.contains(&name.as_str());
+                        is_indirect = true;
                     }
                 }
-            }
-            if is_indirect {
-                listers.indirect.push(target.clone());
+                if is_indirect {
+                    listers
+                        .indirect
+                        .entry(name.clone())
+                        .or_default()
+                        .push(target.clone());
+                }
             }
         }
         listers
     }
 
     /// In the order of their names.
-    fn possible(&self, file: &Label) -> Vec<&Arc<Target>> {
+    fn possible(&self, file: &Label, attributes: &[&str]) -> Vec<&Arc<Target>> {
         let direct = self.by_file_name.get(file_name(&file.name)).into_iter();
-        let mut targets: Vec<_> = direct.flatten().chain(&self.indirect).collect();
+        let mut targets: Vec<_> = direct
+            .chain(
+                attributes
+                    .iter()
+                    .filter_map(|name| self.indirect.get(*name)),
+            )
+            .flatten()
+            .collect();
         targets.sort_by(|a, b| a.label.name.cmp(&b.label.name));
         targets.dedup_by(|a, b| a.label == b.label);
         targets
@@ -163,7 +161,7 @@ impl Targets<'_> {
         let mut found = Vec::new();
         for package in packages.iter().filter_map(|package| self.package(package)) {
             let listers = package.listers.get_or_init(|| Listers::of(&package));
-            for target in listers.possible(file) {
+            for target in listers.possible(file, attributes) {
                 if let Some(item) = self.holding(target, attributes, file) {
                     found.push((target.clone(), item));
                 }

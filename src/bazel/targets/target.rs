@@ -34,6 +34,22 @@ impl Target {
         self.attribute(name).single() == Some("1")
     }
 
+    /// Each `NAME` or `NAME=VALUE` that these attributes define, with the attribute that does.
+    pub fn macros(&self, attributes: &[&'static str]) -> Vec<(&'static str, String)> {
+        let mut found = Vec::new();
+        for attribute in attributes {
+            for text in self.attribute(attribute).texts() {
+                if attribute.ends_with("defines") {
+                    found.push((*attribute, text.to_owned()));
+                } else {
+                    let options = text.split(' ').filter_map(|word| word.strip_prefix("-D"));
+                    found.extend(options.map(|definition| (*attribute, definition.to_owned())));
+                }
+            }
+        }
+        found
+    }
+
     /// Its attributes are the arguments of something that could not be read.
     pub fn is_unread(&self) -> bool {
         self.declaration.basis == Basis::Arguments

@@ -1,12 +1,13 @@
 //! The two sides were built differently, so one declaration gave two names.
 
-use crate::diagnose::facts::{Facts, Near, Question};
+use crate::diagnose::facts::{Facts, Near, Question, Standing};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
-use crate::failure::Stage;
+use crate::failure::{Remark, Stage};
 use crate::label::Label;
-use crate::symbol::{AbiGap, Difference, ScopeKind, shorten_with};
+use crate::providers::Written;
+use crate::symbol::{AbiGap, Difference, shorten_with};
 use crate::words::listing;
 
 /// Prefixes of names that only the C runtime defines, and of those that only the C++ one does.
@@ -14,6 +15,12 @@ const C_RUNTIME_NAMES: [&str; 2] = ["__isoc", "__libc_"];
 const CPP_RUNTIME_NAMES: [&str; 5] = ["__cxa_", "__glibcxx_", "_ZSt", "_ZNSt", "_ZNKSt"];
 
 pub fn propose_in_link(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    if matches!(
+        question.undefined.remark,
+        Some(Remark::Indirect(_) | Remark::Unfound(_))
+    ) {
+        return None;
+    }
     if let Some(version) = &question.undefined.version {
         return propose_version(facts, question, version);
     }
@@ -33,11 +40,7 @@ fn could_differ(facts: &Facts<'_>, question: &Question<'_>) -> bool {
     ["std::", "[abi:", "absl::"]
         .iter()
         .any(|mark| symbol.demangled.contains(mark))
-        || symbol
-            .name
-            .scope
-            .iter()
-            .any(|part| facts.scopes(question).kind(&part.word) == ScopeKind::Release)
+        || facts.is_in_release(symbol)
 }
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
@@ -45,6 +48,53 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         .near(question)
         .iter()
         .find_map(|near| proposal(facts, question, near))
+}
+
+/// The header reads a macro that only one side is compiled with.
+pub fn propose_private_macro(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let compiled = question
+        .candidates
+        .contradicted
+        .iter()
+        .filter(|written| written.entity.conditions.is_empty());
+    let mut providers = compiled.filter_map(Written::provider).collect::<Vec<_>>();
+    // With only a log, a definition in a target that is already a dep.
+    providers.extend(question.best().cloned().filter(|best| {
+        let standing = question
+            .user
+            .as_ref()
+            .map(|user| facts.standing(user, &best.target));
+        !best.is_built()
+            && best.conditions.is_empty()
+            && matches!(standing, Some(Standing::Certain(_)))
+    }));
+    let (provider, private) = providers.into_iter().find_map(|provider| {
+        let private = facts.private_macro(question, &provider.target, provider.file()?)?;
+        Some((provider, private))
+    })?;
+    let (definition, holder, attribute) = (&private.definition, &private.holder, private.attribute);
+    let topics = question.topics([(&provider.target).into(), Topic::Macro(definition.clone())]);
+    let headline = format!(
+        "{} and {} disagree on {definition}",
+        question.subject(),
+        provider.target
+    );
+    let mut proposal = Proposal::new(Cause::AbiMismatch, topics, headline);
+    proposal.claim(Claim::NoObjectDefines);
+    proposal.note(
+        NoteKind::Why,
+        format!(
+            "{} reads it, and the {attribute} of {holder} reach no other target",
+            private.header
+        ),
+    );
+    proposal.site = facts.site(holder, attribute);
+    proposal.advise(format!(
+        "move {definition} from the {attribute} of {holder} to the defines of {}, which reach its dependents",
+        provider.target
+    ));
+    proposal.providers.push(provider);
+    Some(proposal)
 }
 
 /// How a gap is put into words.
@@ -142,8 +192,17 @@ fn proposal(facts: &Facts<'_>, question: &Question<'_>, near: &Near) -> Option<P
         shorten_with(&near.found.demangled, true),
     ));
     proposal.providers.extend(near.provider.clone());
-    let provider = near.provider.as_ref().map(|provider| &provider.target);
-    let user_source = source(facts, question.user.as_ref(), option);
+    // No option of this build has reached a prebuilt file.
+    let compiled = near
+        .provider
+        .as_ref()
+        .filter(|provider| !facts.is_prebuilt(provider));
+    let provider = compiled.map(|provider| &provider.target);
+    let user = question
+        .user
+        .as_ref()
+        .filter(|_| !facts.user_is_prebuilt(question));
+    let user_source = source(facts, user, option);
     let provider_source = source(facts, provider, option);
     let mut verb = "with";
     if user_source.is_empty()

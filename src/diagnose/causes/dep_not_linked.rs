@@ -5,6 +5,7 @@ use crate::bazel::{Edge, Kind};
 use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, Change, FixKind, NoteKind, Value};
+use crate::failure::Stage;
 use crate::label::Label;
 use crate::providers::Provider;
 
@@ -13,11 +14,49 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     if question.best()?.is_in_link {
         return None;
     }
-    question
-        .ranking
-        .providers
-        .iter()
-        .find_map(|provider| propose_for(facts, question, user, provider))
+    question.ranking.providers.iter().find_map(|provider| {
+        propose_for(facts, question, user, provider).or_else(|| propose_indirect(facts, provider))
+    })
+}
+
+/// A shared object does not pass on the shared objects that it was linked with.
+fn propose_indirect(facts: &Facts<'_>, provider: &Provider) -> Option<Proposal> {
+    let (targets, inner) = (facts.targets, &provider.target);
+    let failed = facts.failure.target.as_ref()?;
+    if facts.failure.stage != Stage::Link
+        || targets.kind(inner) != Some(Kind::Binary)
+        || !facts.is_shared_binary(inner)
+    {
+        return None;
+    }
+    let is_passed_on = |edge: &Edge| edge.from == *failed || !facts.is_shared_binary(&edge.from);
+    if targets
+        .path(failed, inner, |edge| edge.can_link() && is_passed_on(edge))
+        .is_some()
+    {
+        return None;
+    }
+    let path = targets.path(failed, inner, Edge::always_links)?;
+    let last = path.iter().take_while(|edge| is_passed_on(edge)).last()?;
+    let (lister, outer) = (&last.from, &last.to);
+    let headline = format!("{outer} is linked with {inner}, and does not pass it on to {failed}");
+    let mut proposal = Proposal::new(
+        Cause::DepNotLinked,
+        vec![lister.into(), inner.into()],
+        headline,
+    );
+    proposal.providers.push(provider.clone());
+    proposal.note(
+        NoteKind::Why,
+        "a shared cc_binary gives its dependents only its own file".to_owned(),
+    );
+    let edit = facts.edit(lister, "srcs", Change::Add(Value::Label(inner.clone())));
+    let text = format!("list {inner} in the srcs of {}", edit.target);
+    proposal
+        .remedies
+        .push(Remedy::editing(FixKind::MoveDep, text, vec![edit]));
+    proposal.claim(Claim::Path(path));
+    Some(proposal)
 }
 
 fn propose_for(

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::duplicate_main;
 use super::edges::describe_path;
 use crate::diagnose::facts::Facts;
 use crate::diagnose::key::Topic;
@@ -22,7 +23,10 @@ pub fn propose(facts: &Facts<'_>) -> Vec<Proposal> {
     }
     let mut proposals = Vec::new();
     for duplicates in by_places.into_values() {
-        let mut proposal = proposal(facts, duplicates[0]);
+        let main = duplicates
+            .iter()
+            .find(|duplicate| duplicate.symbol.spelled == "main");
+        let mut proposal = proposal(facts, main.unwrap_or(&duplicates[0]));
         for duplicate in duplicates {
             proposal.cite(&duplicate.assumptions);
             proposal.symbols.push(Blamed {
@@ -69,6 +73,9 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
         proposal.advise(format!(
             "keep {first} in one library, and let the other depend on it"
         ));
+    } else if duplicate.symbol.spelled == "main" {
+        proposal.headline = format!("the link has more than one main, in {who}");
+        duplicate_main::advise(facts, &mut proposal);
     } else if are_copies(&proposal.providers, &sources) {
         proposal.headline =
             format!("{who} are two copies of one library, from different repositories");
@@ -90,6 +97,13 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
             1 => format!("{who} defines twice the same symbols"),
             _ => format!("{who} both define the same symbols"),
         };
+        let mut providers = proposal.providers.iter();
+        if let Some(fixed) = providers.find(|provider| facts.is_beyond_editing(provider)) {
+            proposal.advise(format!(
+                "link only one of them: drop the dep on {}, or on the other",
+                fixed.target
+            ));
+        }
         proposal
             .advise("keep one definition, or make each static or give it a namespace of its own");
     }

@@ -13,8 +13,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let name = &question.symbol.name;
     let class = name.owner();
     // The function itself, if it is called too, has the same cause as the vtable.
-    let mut undefined = facts.failure.undefined.iter().map(|other| &other.symbol);
-    let data = undefined.find(|other| other.name.is_class_data() && other.name.owner() == class)?;
+    let data = facts.missing_class_data(&class)?;
     let key = key_function(&facts.outlines(data), &class);
     let is_key = key.is_some_and(|key| key.fits_exactly(question.symbol));
     if !name.is_class_data() && !is_key && name.special != Some(Special::Thunk) {

@@ -2,9 +2,9 @@
 
 use super::edges::Planner;
 use crate::diagnose::facts::{Facts, Question, Standing};
-use crate::diagnose::proposal::{Claim, Proposal};
+use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, FixKind, NoteKind};
-use crate::failure::Stage;
+use crate::failure::{Remark, Stage};
 use crate::providers::{Provider, SourceLine};
 
 pub fn propose(planner: &Planner<'_>, question: &Question<'_>) -> Option<Proposal> {
@@ -59,7 +59,7 @@ fn associate(facts: &Facts<'_>, question: &Question<'_>) -> Option<Provider> {
         return None;
     }
     let name = &question.symbol.name;
-    let mut associates = question.neighbours.to_vec();
+    let mut associates = Vec::new();
     if facts.scopes(question).class_of(name).is_some() {
         for outline in facts
             .outlines(question.symbol)
@@ -79,15 +79,10 @@ fn associate(facts: &Facts<'_>, question: &Question<'_>) -> Option<Provider> {
             }
         }
     }
-    let provider = associates
-        .into_iter()
-        .find(|provider| could_define(facts, question, provider))?;
-    Some(Provider::unbuilt(
-        provider.target,
-        provider
-            .source
-            .map(|source| SourceLine::somewhere_in(source.file)),
-    ))
+    let mut all = question.neighbours.iter().chain(&associates);
+    let provider = all.find(|provider| could_define(facts, question, provider))?;
+    let source = provider.file().cloned().map(SourceLine::somewhere_in);
+    Some(Provider::unbuilt(provider.target.clone(), source))
 }
 
 fn could_define(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) -> bool {
@@ -129,5 +124,20 @@ fn proposal(
         format!("{target} has the definition in its source, and nothing puts that in this link")
     };
     proposal.note(NoteKind::Why, why);
+    if question.undefined.remark == Some(Remark::LookedUp)
+        && planner
+            .facts
+            .targets
+            .get(target)
+            .is_none_or(|rule| !rule.is_set("alwayslink"))
+    {
+        let caution = format!("no code refers to it, so {target} needs alwayslink = True as well");
+        proposal.note(NoteKind::Caution, caution);
+        proposal.remedies = proposal
+            .remedies
+            .iter()
+            .map(Remedy::as_suggestion)
+            .collect();
+    }
     proposal
 }

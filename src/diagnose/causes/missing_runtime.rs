@@ -36,7 +36,10 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
                  or the code comes from another compiler"
                     .to_owned(),
             );
-            proposal.advise("compile and link with one compiler; with clang, add --linkopt=-fsanitize-link-c++-runtime");
+            if Runtime::is_cpp_part(&question.symbol.spelled) {
+                proposal.remedies.push(cpp_part());
+            }
+            proposal.advise("compile and link with one compiler");
         }
         Some(line) if line.has_flag(flag) => {
             let undoer = undoer(line);
@@ -47,9 +50,32 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             proposal.note(NoteKind::NamedBy, facts.origin_of(&undoer).description);
             proposal.advise(format!("take out {undoer}, or compile without {flag} too"));
         }
+        None if only_cpp_part_is_missing(facts) => {
+            proposal.headline = format!("the link has {runtime}, but not its C++ part");
+            proposal.note(
+                NoteKind::Why,
+                "only clang++ links that part, and Bazel links with clang".to_owned(),
+            );
+            proposal.remedies.push(cpp_part());
+        }
         _ => ask_for(facts, question, flag, &mut proposal),
     }
     Some(proposal)
+}
+
+fn cpp_part() -> Remedy {
+    let flag = "--linkopt=-fsanitize-link-c++-runtime".to_owned();
+    Remedy::flags(vec![flag], "makes clang link the C++ part")
+}
+
+/// Without the runtime as a whole, other names would be missing too.
+fn only_cpp_part_is_missing(facts: &Facts<'_>) -> bool {
+    let mut names = facts
+        .failure
+        .undefined
+        .iter()
+        .map(|undefined| &undefined.symbol.spelled);
+    names.all(|name| Runtime::of(name).is_none() || Runtime::is_cpp_part(name))
 }
 
 fn runtime_of(facts: &Facts<'_>, question: &Question<'_>) -> Option<Runtime> {

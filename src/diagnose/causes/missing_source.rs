@@ -4,27 +4,44 @@ use std::collections::BTreeSet;
 
 use super::edges::{describe_guard, turn_on};
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Kind, Target};
 use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, Change, FixKind, NoteKind, Value};
-use crate::label::{Label, SourcePath};
-use crate::providers::Written;
+use crate::label::SourcePath;
+use crate::providers::{Provider, Written};
 use crate::words::listing;
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     // A compiled definition that went wrong explains more than a stray copy does.
-    if !question.candidates.contradicted.is_empty() || question.candidates.uncompiled.is_empty() {
+    let candidates = &question.candidates;
+    if !candidates.contradicted.is_empty()
+        || (candidates.uncompiled.is_empty() && candidates.unlisted.is_empty())
+    {
         return None;
     }
     let header = facts
         .declaration(question)
         .map(|declared| &declared.file)
         .filter(|file| !file.is_compiled());
-    let written = question
-        .candidates
-        .uncompiled
+    let mut files: Vec<_> = candidates.uncompiled.iter().collect();
+    // Another repository holds much that its BUILD files leave out on purpose.
+    files.extend(candidates.unlisted.iter().filter(|written| {
+        header.is_some_and(|header| {
+            facts.includes(written.compiled, header)
+                && facts
+                    .owners_of(header)
+                    .iter()
+                    .any(|owner| facts.is_linked(question, owner))
+        })
+    }));
+    let is_foreign = |written: &Written<'_>| {
+        facts.names_other_platform(&written.compiled.path.to_string_lossy())
+    };
+    if !files.iter().all(|written| is_foreign(written)) {
+        files.retain(|written| !is_foreign(written));
+    }
+    let written = files
         .iter()
         .filter(|written| {
             written
@@ -39,23 +56,41 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             (written.owner.is_none(), !is_twin)
         })?;
     let mut proposal = match (&written.owner, &written.guard) {
-        (Some(owner), Some(guard)) => conditional(facts, written, owner, guard),
-        _ => unowned(facts, question, written, header),
+        (Some(_), Some(guard)) => conditional(facts, written.provider()?, written.compiled, guard),
+        _ => unowned(facts, question, written, &files, header),
     };
     proposal.cite_source(written.entity);
     proposal.claim(Claim::NoObjectDefines);
     Some(proposal)
 }
 
-fn conditional(facts: &Facts<'_>, written: &Written<'_>, owner: &Label, guard: &Guard) -> Proposal {
-    let file = written.compiled;
+/// The user's own object shows that it is in the link, and which branch of its `srcs` was taken.
+pub fn propose_own(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let best = question
+        .best()
+        .filter(|best| Some(&best.target) == question.user.as_ref())?;
+    let guard = best
+        .guard
+        .as_ref()
+        .filter(|guard| facts.is_off(&best.target, Some(guard)))?;
+    let mut proposal = conditional(facts, best.clone(), best.file()?, guard);
+    proposal.claim(Claim::NoObjectDefines);
+    Some(proposal)
+}
+
+fn conditional(
+    facts: &Facts<'_>,
+    provider: Provider,
+    file: &SourcePath,
+    guard: &Guard,
+) -> Proposal {
+    let owner = &provider.target;
     let headline = format!("{file} is in the srcs of {owner} only under a condition that is off");
     let mut proposal = Proposal::new(
         Cause::MissingSource,
         vec![Topic::Source(file.clone()), owner.into()],
         headline,
     );
-    proposal.providers.extend(written.provider());
     proposal.note(
         NoteKind::Condition,
         format!("the file is {}", describe_guard(facts, owner, guard)),
@@ -66,6 +101,8 @@ fn conditional(facts: &Facts<'_>, written: &Written<'_>, owner: &Label, guard: &
         &format!("compiles {file}"),
     ));
     proposal.advise(format!("list {file} in srcs without the condition"));
+    proposal.advise("define it in a file of the branch that is taken, too");
+    proposal.providers.push(provider);
     proposal
 }
 
@@ -73,6 +110,7 @@ fn unowned(
     facts: &Facts<'_>,
     question: &Question<'_>,
     written: &Written<'_>,
+    all: &[&Written<'_>],
     header: Option<&SourcePath>,
 ) -> Proposal {
     let file = written.compiled;
@@ -85,12 +123,7 @@ fn unowned(
         NoteKind::Defined,
         format!("at {}", written.entity.location()),
     );
-    let mut others: BTreeSet<_> = question
-        .candidates
-        .uncompiled
-        .iter()
-        .map(|other| other.compiled)
-        .collect();
+    let mut others: BTreeSet<_> = all.iter().map(|other| other.compiled).collect();
     others.remove(file);
     if !others.is_empty() {
         proposal.note(
@@ -98,13 +131,13 @@ fn unowned(
             format!("{} would define it too", listing(&others, 3)),
         );
     }
-    let owners = likely_owners(facts, question, file, header);
+    let homes = facts.homes_for(question, file, header);
     if let Some(label) = facts.targets.file_label(file) {
         if !facts.targets.lists_all_sources(&label.package) {
             let caution = "a macro or a list in its package could not be read, and may compile it";
             proposal.note(NoteKind::Caution, caution.to_owned());
         }
-        for owner in &owners {
+        for owner in &homes.targets {
             let edit = facts.edit(
                 owner,
                 "srcs",
@@ -117,78 +150,14 @@ fn unowned(
             );
             proposal
                 .remedies
-                .push(remedy.among(owners.len() + others.len()));
+                .push(remedy.among(homes.equals + others.len()));
         }
     }
-    if owners.is_empty() {
+    if homes.targets.is_empty() {
         proposal.advise(format!(
             "put {file} in a cc_library, and add that to the deps of {}",
             question.subject()
         ));
     }
     proposal
-}
-
-/// How well a target would suit a file, the most telling sign first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Suitability {
-    has_header: bool,
-    is_linked: bool,
-    is_library: bool,
-}
-
-/// The targets of the file's package that have its header, else those that are linked.
-fn likely_owners(
-    facts: &Facts<'_>,
-    question: &Question<'_>,
-    file: &SourcePath,
-    header: Option<&SourcePath>,
-) -> Vec<Label> {
-    let Some(package) = facts.targets.package_of(file) else {
-        return Vec::new();
-    };
-    let siblings = ["h", "hpp", "hh"].map(|extension| SourcePath {
-        path: file.path.with_extension(extension),
-        ..file.clone()
-    });
-    let headers: Vec<_> = header
-        .into_iter()
-        .chain(&siblings)
-        .chain([file])
-        .filter_map(|header| facts.targets.file_label(header))
-        .collect();
-    let mut scored = Vec::new();
-    for target in facts.targets.in_package(&package) {
-        let score = suitability(facts, question, &target, &headers);
-        if target.kind.may_compile()
-            && target.kind != Kind::Import
-            && (score.has_header || score.is_linked)
-        {
-            scored.push((score, target.label.clone()));
-        }
-    }
-    let best = scored.iter().map(|(score, _)| *score).max();
-    scored
-        .into_iter()
-        .filter(|(score, _)| Some(*score) == best)
-        .map(|(_, label)| label)
-        .collect()
-}
-
-fn suitability(
-    facts: &Facts<'_>,
-    question: &Question<'_>,
-    target: &Target,
-    headers: &[Label],
-) -> Suitability {
-    Suitability {
-        has_header: headers.iter().any(|header| {
-            facts
-                .targets
-                .holding(target, &["hdrs", "srcs"], header)
-                .is_some()
-        }),
-        is_linked: facts.is_linked(question, &target.label),
-        is_library: target.kind == Kind::Library,
-    }
 }

@@ -1,22 +1,82 @@
 //! A library on the link's search path defines the symbol, and no linkopt names it.
 
+use std::path::Path;
+
 use super::edges::add_linkopt;
 use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
-use crate::link::SystemLibrary;
+use crate::failure::{Remark, Stage};
+use crate::label::Label;
+use crate::link::{Linker, SystemLibrary, library_elsewhere};
 use crate::providers::Provider;
 use crate::words::listing;
 
 const MAX_OPTIONS: usize = 4;
 
+/// GNU ld names the library, which need not be on this machine.
+pub fn propose_indirect(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let Some(Remark::Indirect(library)) = &question.undefined.remark else {
+        return None;
+    };
+    let is_a_targets = question
+        .best()
+        .is_some_and(|best| !is_distant(best) && best.is_built());
+    if is_a_targets || library.is_output() {
+        return None;
+    }
+    let file = library.path.file_name()?.to_str()?;
+    let flag = format!("-l{}", file.strip_prefix("lib")?.split_once(".so")?.0);
+    let headline = format!("{} uses {flag} but does not link it", question.subject());
+    let mut proposal = Proposal::new(
+        Cause::MissingSystemLibrary,
+        question.topics([Topic::Input(flag.clone())]),
+        headline,
+    );
+    proposal.claim(Claim::FlagAbsent(flag.clone()));
+    proposal.note(NoteKind::Why, only_needed(&library.path));
+    if let Some(dependent) = facts.dependent(question) {
+        proposal.remedies.extend(link_it(facts, dependent, &flag));
+    }
+    if facts.dependent(question).is_none() {
+        proposal.remedies.push(everywhere(&flag));
+    }
+    Some(proposal)
+}
+
+/// On the user, unless that is in a fetched repository. Then the program can do it.
+fn link_it(facts: &Facts<'_>, user: &Label, flag: &str) -> Vec<Remedy> {
+    let mut remedies = vec![add_linkopt(facts, user, flag)];
+    if !facts.is_in_checkout_repository(&user.package.repository) {
+        match &facts.failure.target {
+            Some(failed) if facts.is_in_checkout_repository(&failed.package.repository) => {
+                remedies.insert(0, add_linkopt(facts, failed, flag));
+            }
+            _ => remedies.insert(0, everywhere(flag)),
+        }
+    }
+    remedies
+}
+
+fn everywhere(flag: &str) -> Remedy {
+    Remedy::flags(
+        vec![format!("--linkopt={flag}")],
+        "links it into every binary",
+    )
+}
+
+fn only_needed(library: &Path) -> String {
+    format!(
+        "{} defines it. Another library needs that one, but an object may use only \
+         what is on the line (\"DSO missing from command line\")",
+        library.display()
+    )
+}
+
 /// The toolchain's own libraries beat an unbuilt namesake in another repository, such as a vendored C library.
 pub fn propose_toolchain(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    let is_open = question.ranking.providers.iter().all(is_distant)
-        && question.candidates.uncompiled.is_empty()
-        && question.candidates.contradicted.is_empty();
-    if !is_open
+    if !is_open(facts, question)
         || !facts
             .system_libraries(question.symbol)
             .first()?
@@ -28,6 +88,80 @@ pub fn propose_toolchain(facts: &Facts<'_>, question: &Question<'_>) -> Option<P
         return None;
     }
     propose(facts, question)
+}
+
+/// With only a log, the link may have run on a system whose libraries are not this one's.
+pub fn propose_elsewhere(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let flag = library_elsewhere(&question.symbol.demangled, facts.failure.linker)?;
+    if facts.failure.link.is_some()
+        || facts.failure.stage != Stage::Link
+        || !is_open(facts, question)
+    {
+        return None;
+    }
+    if is_declared_here(facts, question) || (flag == "-lstdc++fs" && lacks_cpp_runtime(facts)) {
+        return None;
+    }
+    let headline = format!("{} uses {flag} but does not link it", question.subject());
+    let topics = question.topics([Topic::Input(flag.to_owned())]);
+    let mut proposal = Proposal::new(Cause::MissingSystemLibrary, topics, headline);
+    proposal.cite_spelling(question.symbol.name.words()[0]);
+    let why = match facts.failure.linker {
+        Some(Linker::Apple | Linker::Msvc) => {
+            "it is a name of that system's, whose libraries are not here"
+        }
+        _ => "not every toolchain has it among the libraries that it links unasked",
+    };
+    proposal.note(NoteKind::Why, why.to_owned());
+    // Other systems refuse the flag, so it may belong in a `select()`.
+    if let Some(dependent) = facts.dependent(question) {
+        proposal.remedies.extend(
+            link_it(facts, dependent, flag)
+                .iter()
+                .map(Remedy::as_suggestion),
+        );
+    }
+    if proposal
+        .remedies
+        .iter()
+        .all(|remedy| remedy.flags.is_empty())
+    {
+        proposal.remedies.push(everywhere(flag));
+    }
+    Some(proposal)
+}
+
+/// Whether no target in reach was meant to define it.
+fn is_open(facts: &Facts<'_>, question: &Question<'_>) -> bool {
+    let candidates = &question.candidates;
+    let mut owners = candidates
+        .contradicted
+        .iter()
+        .flat_map(|written| &written.owner);
+    question.ranking.providers.iter().all(is_distant)
+        && candidates.uncompiled.is_empty()
+        && !owners.any(|owner| facts.is_linked(question, owner))
+}
+
+/// Hardly any C++ code does without these, so a link that has no runtime at all misses one of them.
+fn lacks_cpp_runtime(facts: &Facts<'_>) -> bool {
+    const BASICS: [&str; 9] = [
+        "operator new",
+        "operator delete",
+        "__gxx_personality",
+        "__cxa_",
+        "vtable for __cxxabiv1",
+        "std::ios_base::Init",
+        "std::cout",
+        "std::terminate",
+        "std::__throw_length_error",
+    ];
+    let mut names = facts
+        .failure
+        .undefined
+        .iter()
+        .map(|undefined| &undefined.symbol.demangled);
+    names.any(|name| BASICS.iter().any(|start| name.starts_with(start)))
 }
 
 /// By one of the workspace's own headers, which may mean a function of its own by that name.
@@ -103,11 +237,12 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
                 "add the library of {module} to the deps of {dependent}"
             ));
         }
-        proposal.remedies.extend(
-            libraries
-                .iter()
-                .map(|library| add_linkopt(facts, dependent, &library.flag).among(libraries.len())),
-        );
+        for library in &libraries {
+            let remedies = link_it(facts, dependent, &library.flag).into_iter();
+            proposal
+                .remedies
+                .extend(remedies.map(|remedy| remedy.among(libraries.len())));
+        }
     }
     if best.is_toolchain() && is_declared_here(facts, question) {
         proposal.cite_resemblance();
@@ -118,11 +253,22 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             .map(Remedy::as_suggestion)
             .collect();
     }
-    if best.is_cpp_runtime() || dependent.is_none() {
-        proposal.remedies.push(Remedy::flags(
-            vec![format!("--linkopt={flag}")],
-            "links it into every binary",
-        ));
+    if best.is_cpp_runtime() && facts.failure.link.is_none() && !lacks_cpp_runtime(facts) {
+        proposal.cite_resemblance();
+        let caution = "the log lacks none of the runtime's commonest names, so the link may have had one that is older than the code's headers";
+        proposal.note(NoteKind::Caution, caution.to_owned());
+        proposal.remedies = proposal
+            .remedies
+            .iter()
+            .map(Remedy::as_suggestion)
+            .collect();
+    }
+    let has_flag = proposal
+        .remedies
+        .iter()
+        .any(|remedy| !remedy.flags.is_empty());
+    if (best.is_cpp_runtime() || dependent.is_none()) && !has_flag {
+        proposal.remedies.push(everywhere(flag));
     }
     Some(proposal)
 }
@@ -151,10 +297,7 @@ fn why(facts: &Facts<'_>, library: &SystemLibrary) -> String {
         .replay()
         .is_some_and(|replay| replay.needed.iter().any(|needed| needed.starts_with(&name)))
     {
-        format!(
-            "{path} defines it. Another library needs that one, but an object may use only \
-             what is on the line (\"DSO missing from command line\")"
-        )
+        only_needed(&library.path)
     } else if library.is_cpp_runtime() {
         format!("{path} defines it, and a C driver does not link the C++ runtime by itself")
     } else {

@@ -1,11 +1,13 @@
 //! One file a cause. Each words what the facts suggest, and reads no file, runs no program and judges no certainty.
 
 mod abi_mismatch;
+mod archive_index;
 mod bad_linkopt;
 mod c_linkage;
 mod compiled_out;
 mod dep_not_linked;
 mod dependency_cycle;
+mod duplicate_main;
 mod duplicate_symbol;
 mod edges;
 mod internal_linkage;
@@ -23,6 +25,7 @@ mod never_defined;
 mod not_a_link_failure;
 mod not_exported;
 mod not_pic;
+mod out_of_reach;
 mod rtti_mismatch;
 mod signature_mismatch;
 mod template_not_instantiated;
@@ -30,6 +33,7 @@ pub mod unknown;
 
 pub use self::edges::{Planner, around_seam};
 pub use self::missing_input::propose as about_inputs;
+pub use self::out_of_reach::ways_round;
 use super::facts::{Facts, Question};
 use super::proposal::Proposal;
 
@@ -40,13 +44,20 @@ enum Proposer {
 }
 
 /// The first that survives vetting wins, so the order runs from the strongest evidence to the weakest.
-const ORDER: [Proposer; 26] = [
+const ORDER: [Proposer; 36] = [
     Proposer::Plain(missing_main::propose),
     Proposer::Plain(missing_runtime::propose),
+    Proposer::Plain(missing_system_library::propose_indirect),
+    Proposer::Plain(archive_index::propose),
+    Proposer::Plain(link_order::propose_shadowing),
     Proposer::Plain(not_exported::propose),
     Proposer::Plain(needs_alwayslink::propose),
+    Proposer::Plain(needs_alwayslink::propose_entry_point),
+    Proposer::Plain(needs_alwayslink::propose_own_library),
+    Proposer::Plain(link_order::propose_in_toolchain),
     // What the link's own files show beats a provider that is known only from its source.
     Proposer::Plain(abi_mismatch::propose_in_link),
+    Proposer::Plain(missing_system_library::propose_elsewhere),
     Proposer::Plain(missing_system_library::propose_toolchain),
     Proposer::Plain(internal_linkage::propose_inline_copy),
     Proposer::Plain(dep_not_linked::propose),
@@ -55,10 +66,13 @@ const ORDER: [Proposer; 26] = [
     Proposer::Plain(link_order::propose_reordering),
     Proposer::Edge(missing_dep::propose),
     Proposer::Plain(missing_source::propose),
+    Proposer::Plain(missing_source::propose_own),
     Proposer::Plain(rtti_mismatch::propose),
+    Proposer::Plain(abi_mismatch::propose_private_macro),
     Proposer::Plain(compiled_out::propose),
     Proposer::Plain(c_linkage::propose),
     Proposer::Plain(abi_mismatch::propose),
+    Proposer::Plain(missing_input::propose_unfound),
     Proposer::Plain(missing_system_library::propose_undeclared),
     Proposer::Plain(internal_linkage::propose),
     Proposer::Plain(template_not_instantiated::propose),

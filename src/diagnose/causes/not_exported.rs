@@ -5,16 +5,18 @@ use std::path::PathBuf;
 use super::edges::set_true;
 use crate::bazel::{Kind, Place};
 use crate::binary::Binding;
-use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::facts::{Facts, Question, Standing};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::Proposal;
 use crate::diagnose::{Cause, NoteKind};
-use crate::failure::Stage;
+use crate::failure::{Remark, Stage};
 use crate::label::Label;
 use crate::link::{Runtime, SystemLibrary};
 use crate::providers::Provider;
 
 const MAKE_VISIBLE: &str = "mark it __attribute__((visibility(\"default\")))";
+const DYNAMIC_TESTS: &str =
+    "a cc_test links each library as a shared object, so the same code links in a cc_binary";
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     for provider in question
@@ -32,7 +34,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             }
         }
     }
-    hidden_from_library(question).or_else(|| hidden_by_prebuilt(facts, question))
+    hidden_entry_point(facts, question)
+        .or_else(|| hidden_from_library(facts, question))
+        .or_else(|| hidden_by_prebuilt(facts, question))
 }
 
 fn hidden_by_library(
@@ -71,7 +75,7 @@ fn hidden_by_library(
         }
     };
     if library == target && facts.targets.kind(target) == Some(Kind::Library) {
-        proposal.note(NoteKind::Note, "a cc_test links each library as a shared object, so the same code links in a cc_binary".to_owned());
+        proposal.note(NoteKind::Note, DYNAMIC_TESTS.to_owned());
         for label in facts.failure.target.iter().chain([target]) {
             proposal.remedies.push(set_true(facts, label, "linkstatic"));
         }
@@ -80,24 +84,55 @@ fn hidden_by_library(
     proposal
 }
 
-/// The other way round: a shared library needs what the program keeps hidden.
-fn hidden_from_library(question: &Question<'_>) -> Option<Proposal> {
+/// The library has what a program looks up in it, and does not offer it.
+fn hidden_entry_point(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let provider = question.best()?;
-    let is_used_by_libraries = question
-        .uses
-        .iter()
-        .all(|used| used.place.as_ref().is_some_and(Place::is_shared));
-    if !provider.is_hidden
-        || !provider.is_in_link
-        || !question.undefined.is_logged
-        || !is_used_by_libraries
-    {
+    if question.undefined.remark != Some(Remark::LookedUp) || !provider.is_built() {
+        return None;
+    }
+    let library = facts.failure.target.as_ref().unwrap_or(&provider.target);
+    let scripts = facts
+        .failure
+        .replay()
+        .into_iter()
+        .flat_map(|replay| &replay.version_scripts);
+    let mut hiding =
+        scripts.filter(|(_, script)| script.exports(&question.symbol.spelled) == Some(false));
+    let script = hiding.next().map(|(path, _)| path.clone());
+    let is_linked = provider.is_in_link || facts.failure.link.is_none();
+    if !is_linked || (script.is_none() && !provider.is_hidden) {
+        return None;
+    }
+    let mut proposal = hidden_by_library(facts, question, provider, library, script);
+    proposal.headline = format!("{library} does not export what a program looks up in it");
+    Some(proposal)
+}
+
+/// The other way round: a shared library needs what the program keeps hidden.
+fn hidden_from_library(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let provider = question.best()?;
+    let mut places = question.uses.iter().map(|used| used.place.as_ref());
+    let is_refused = matches!(question.undefined.remark, Some(Remark::Hidden(_)))
+        || (provider.is_in_link && places.all(|place| place.is_some_and(Place::is_shared)));
+    // A library's own shared object leaves its deps to the program.
+    let library = question
+        .user
+        .as_ref()
+        .filter(|user| facts.targets.kind(user) == Some(Kind::Library));
+    let fails_to_load = facts.failure.stage == Stage::Load
+        && library.is_some_and(|user| {
+            matches!(facts.standing(user, &provider.target), Standing::Certain(_))
+        });
+    if !provider.is_hidden || !question.undefined.is_logged || !(is_refused || fails_to_load) {
         return None;
     }
     let headline = format!(
         "{} hides what the shared object of {} needs",
         provider.target,
-        question.subject()
+        question
+            .user
+            .as_ref()
+            .map_or("another target".into(), Label::to_string)
     );
     let mut proposal = Proposal::new(
         Cause::NotExported,
@@ -105,7 +140,26 @@ fn hidden_from_library(question: &Question<'_>) -> Option<Proposal> {
         headline,
     );
     proposal.providers.push(provider.clone());
-    proposal.advise(MAKE_VISIBLE);
+    proposal.note(
+        NoteKind::Why,
+        "it has hidden visibility, so the program that takes it in does not pass it on".to_owned(),
+    );
+    let mut programs = facts.failure.program.iter().chain(&facts.failure.target);
+    let test = programs.find(|label| facts.targets.kind(label) == Some(Kind::Test));
+    if test.is_some() {
+        proposal.note(NoteKind::Note, DYNAMIC_TESTS.to_owned());
+    }
+    for label in test.into_iter().chain(library) {
+        proposal.remedies.push(set_true(facts, label, "linkstatic"));
+    }
+    if facts.is_prebuilt(provider) {
+        proposal.advise(format!(
+            "link everything that uses {} statically, or get a build of it that exports the symbol",
+            provider.target
+        ));
+    } else {
+        proposal.advise(MAKE_VISIBLE);
+    }
     Some(proposal)
 }
 

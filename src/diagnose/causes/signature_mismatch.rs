@@ -67,6 +67,33 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             "the declaration".to_owned()
         }
     };
+    if near
+        .provider
+        .as_ref()
+        .is_none_or(|provider| facts.is_prebuilt(provider))
+    {
+        let why = format!(
+            "{} is prebuilt, so {declaration} seems to be from another release",
+            near.location
+        );
+        proposal.note(NoteKind::Why, why);
+        let used = facts.declaration(question).map(|declared| &declared.file);
+        let mut entities = facts.entities(question.symbol);
+        let other = entities.find(|entity| {
+            !entity.file.is_compiled()
+                && Some(&entity.file) != used
+                && entity.fits_exactly(&near.found)
+        });
+        proposal.advise(match other {
+            Some(other) => format!(
+                "compile against {}, which may be the library's own header",
+                other.file
+            ),
+            None => "compile against the headers that came with the library".to_owned(),
+        });
+        proposal.advise("link the release of the library that the headers are from");
+        return Some(proposal);
+    }
     proposal.advise(format!(
         "make the definition at {} agree with {declaration}",
         near.location

@@ -9,7 +9,7 @@ use crate::symbol::Symbol;
 
 const HEADER_ATTRIBUTES: [&str; 3] = ["hdrs", "textual_hdrs", "srcs"];
 
-impl<'a> Facts<'a> {
+impl Facts<'_> {
     fn header_owners(&self, header: &SourcePath) -> Vec<Label> {
         let owners = self.targets.owners(header, &HEADER_ATTRIBUTES);
         owners
@@ -78,18 +78,24 @@ impl<'a> Facts<'a> {
         question: &Question<'_>,
         user: &Label,
         provider: &Label,
-    ) -> Option<(&'a Entity, Label)> {
-        let mut bodies = Vec::new();
-        for outline in self.finder.index.written_in_workspace(question.symbol) {
-            if !outline.file.is_compiled() {
-                bodies.extend(
-                    outline
-                        .entities
-                        .iter()
-                        .filter(|entity| entity.is_definition && entity.function().is_some()),
-                );
-            }
+    ) -> Option<(Entity, Label)> {
+        let index = self.finder.index;
+        let mut headers = index.headers_naming(question.symbol);
+        if headers.is_empty() {
+            return None;
         }
+        // Every reference has to come from there, so what the first one's object was made from is enough.
+        let inputs = self.inputs_of(question.uses.first()?, user);
+        headers.retain(|header| {
+            inputs.is_empty()
+                || inputs.contains(header)
+                || header.repository != user.package.repository
+        });
+        let outlines = index.sources.outlines(&headers);
+        let entities = outlines.iter().flat_map(|outline| &outline.entities);
+        let bodies: Vec<_> = entities
+            .filter(|entity| entity.is_definition && entity.function().is_some())
+            .collect();
         if bodies.is_empty() {
             return None;
         }
@@ -103,10 +109,10 @@ impl<'a> Facts<'a> {
         if self.header_owners(&body.file).contains(provider) {
             return None;
         }
-        Some((body, self.header_owner(&body.file, user, provider)?))
+        Some((body.clone(), self.header_owner(&body.file, user, provider)?))
     }
 
-    fn body_behind(
+    fn body_behind<'a>(
         &self,
         question: &Question<'_>,
         used: &Use,
@@ -125,7 +131,12 @@ impl<'a> Facts<'a> {
         Some(body)
     }
 
-    fn body_by_holder(&self, used: &Use, word: &str, bodies: &[&'a Entity]) -> Option<&'a Entity> {
+    fn body_by_holder<'a>(
+        &self,
+        used: &Use,
+        word: &str,
+        bodies: &[&'a Entity],
+    ) -> Option<&'a Entity> {
         if used.holder_is_plain {
             return None;
         }
@@ -137,7 +148,7 @@ impl<'a> Facts<'a> {
     }
 
     /// After inlining, the reference sits in a function of the user's whose file never names the symbol.
-    fn body_by_elimination(
+    fn body_by_elimination<'a>(
         &self,
         question: &Question<'_>,
         used: &Use,

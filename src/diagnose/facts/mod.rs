@@ -4,10 +4,13 @@ mod company;
 mod conditions;
 mod fitness;
 mod header_code;
+mod homes;
+mod libraries;
 mod mains;
 mod near;
 mod options;
 mod paths;
+mod private_macros;
 mod question;
 mod ranking;
 mod seams;
@@ -22,21 +25,25 @@ mod whole_code;
 use std::cell::OnceCell;
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use self::company::Companies;
 use self::conditions::Routes;
 pub use self::fitness::names_double;
+use self::libraries::ArchiveIndexes;
 pub use self::near::Near;
 pub use self::paths::Standing;
 pub use self::question::Question;
 pub use self::seams::Newcomers;
 use self::shared_objects::SharedObjects;
 use self::system::LibraryCopies;
+use self::users::OwnersByName;
 pub use self::whole_code::Intrusion;
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Place, Setup, Targets, Workspace};
 use crate::binary::ObjectFile;
 use crate::failure::{Failure, Weight};
-use crate::label::{Label, SourcePath};
+use crate::label::{Label, Repository, SourcePath};
 use crate::link::LinkInput;
 use crate::providers::{Finder, Index, Presence, Provider, Sighting};
 use crate::source::{Entity, Outline};
@@ -49,8 +56,12 @@ pub struct Facts<'a> {
     setup: OnceCell<Setup<'a>>,
     shared_objects: SharedObjects<'a>,
     library_copies: LibraryCopies,
+    archive_indexes: ArchiveIndexes,
+    owners_by_name: OwnersByName,
     companies: Companies,
     routes: Routes,
+    /// By the words of the class.
+    class_data: HashMap<Vec<&'a str>, &'a Symbol>,
 }
 
 impl<'a> Facts<'a> {
@@ -67,6 +78,12 @@ impl<'a> Facts<'a> {
             configuration: failure.configuration.as_ref(),
             failed: failure.target.as_ref(),
         };
+        let symbols = failure
+            .undefined
+            .iter()
+            .rev()
+            .map(|undefined| &undefined.symbol);
+        let class_data = symbols.filter(|symbol| symbol.name.is_class_data());
         Self {
             failure,
             targets,
@@ -74,8 +91,13 @@ impl<'a> Facts<'a> {
             setup: OnceCell::new(),
             shared_objects: SharedObjects::default(),
             library_copies: LibraryCopies::default(),
+            archive_indexes: ArchiveIndexes::default(),
+            owners_by_name: OwnersByName::default(),
             companies: Companies::default(),
             routes: Routes::default(),
+            class_data: class_data
+                .map(|symbol| (symbol.name.owner(), symbol))
+                .collect(),
         }
     }
 
@@ -92,6 +114,11 @@ impl<'a> Facts<'a> {
             .repositories
             .root(&label.package.repository)
             .is_some()
+    }
+
+    /// Whether its BUILD file and sources are the user's to edit.
+    pub fn is_in_checkout_repository(&self, repository: &Repository) -> bool {
+        repository.is_main() || self.workspace().repositories.is_in_checkout(repository)
     }
 
     pub fn has_outputs(&self) -> bool {
@@ -120,6 +147,12 @@ impl<'a> Facts<'a> {
 
     pub fn inputs_of_target(&self, label: &Label) -> Vec<&'a LinkInput> {
         self.finder.presence.inputs_of(label, self.targets)
+    }
+
+    /// A class's vtable or type information, if that is undefined.
+    pub fn missing_class_data(&self, class: &[&str]) -> Option<&'a Symbol> {
+        let known: &HashMap<Vec<&str>, &'a Symbol> = &self.class_data;
+        known.get(class).copied()
     }
 
     pub fn weight(&self) -> Option<Weight> {

@@ -147,20 +147,26 @@ impl Facts<'_> {
         if !entity.is_emitted() {
             return None;
         }
-        let difference = match entity.fit(question.symbol)? {
-            Fit::Exact { .. } => return None,
-            // A class's member is never a C function.
-            Fit::OtherLinkage
-                if self
-                    .scopes(question)
-                    .class_of(&question.symbol.name)
-                    .is_some() =>
+        let difference =
+            match self
+                .finder
+                .index
+                .sources
+                .fit(entity, &entity.file, question.symbol)?
             {
-                return None;
-            }
-            Fit::OtherLinkage => Difference::Linkage,
-            Fit::OtherSignature => Difference::Parameters,
-        };
+                Fit::Exact { .. } => return None,
+                // A class's member is never a C function.
+                Fit::OtherLinkage
+                    if self
+                        .scopes(question)
+                        .class_of(&question.symbol.name)
+                        .is_some() =>
+                {
+                    return None;
+                }
+                Fit::OtherLinkage => Difference::Linkage,
+                Fit::OtherSignature => Difference::Parameters,
+            };
         let owner = self
             .owners_of(&entity.file)
             .into_iter()

@@ -41,6 +41,10 @@ impl Facts<'_> {
         }
     }
 
+    pub fn rc_line_with(&self, word: &str) -> Option<String> {
+        self.workspace().bazelrc.line_with(word)
+    }
+
     /// The target whose `linkopts` have this word, the nearest to the failed one first.
     fn target_passing(&self, word: &str) -> Option<Label> {
         let targets = self.targets;

@@ -10,11 +10,11 @@ use super::ranking::{Coverage, Ranking};
 use super::{Facts, Near};
 use crate::diagnose::key::Topic;
 use crate::evidence::Assumptions;
-use crate::failure::{Undefined, Use};
+use crate::failure::{Remark, Undefined, Use};
 use crate::label::Label;
 use crate::providers::{Candidates, Provider};
-use crate::source::{Entity, Fit};
-use crate::symbol::{Scopes, Symbol};
+use crate::source::{Entity, Fit, scopes_of};
+use crate::symbol::{ScopeKind, Scopes, Symbol};
 
 pub struct Question<'a> {
     pub undefined: &'a Undefined,
@@ -70,7 +70,7 @@ impl<'a> Facts<'a> {
         let mut coverage = Coverage::default();
         let mut by_scope = HashMap::<_, Vec<Provider>>::default();
         for undefined in &self.failure.undefined {
-            let candidates = Rc::new(self.finder.candidates(&undefined.symbol));
+            let candidates = Rc::new(self.candidates(undefined));
             if let [only] = &candidates.providers[..] {
                 by_scope
                     .entry(undefined.symbol.name.owner())
@@ -107,7 +107,13 @@ impl<'a> Facts<'a> {
         by_scope.remove(&Vec::new());
         let by_scope: HashMap<_, _> = by_scope
             .into_iter()
-            .map(|(scope, providers)| (scope, Rc::new(providers)))
+            .map(|(scope, mut providers)| {
+                let mut seen = foldhash::HashSet::default();
+                providers.retain(|provider| {
+                    seen.insert((provider.target.clone(), provider.file().cloned()))
+                });
+                (scope, Rc::new(providers))
+            })
             .collect();
         let coverage = Rc::new(coverage);
         for question in &mut questions {
@@ -118,6 +124,26 @@ impl<'a> Facts<'a> {
             }
         }
         questions
+    }
+
+    /// Where the linker names the file that has the definition, no other target is in question.
+    fn candidates(&self, undefined: &Undefined) -> Candidates<'a> {
+        let mut candidates = self.finder.candidates(&undefined.symbol);
+        if let Some(remark) = &undefined.remark
+            && let Some(place) = remark.definer()
+            && let Some(owner) = self.owner_of(place)
+        {
+            let known = candidates
+                .providers
+                .iter()
+                .find(|known| known.target == owner.label);
+            let mut provider = Provider::built(owner.label, place.clone());
+            provider.source = known.and_then(|known| known.source.clone());
+            provider.is_in_link = true;
+            provider.is_hidden = matches!(remark, Remark::Hidden(_));
+            candidates.providers = vec![provider];
+        }
+        candidates
     }
 
     fn uses_by_user(
@@ -165,6 +191,13 @@ impl<'a> Facts<'a> {
         question
             .scopes
             .get_or_init(|| self.finder.index.scopes(question.symbol))
+    }
+
+    /// Whether one of its namespaces names a release, by the files that define it.
+    pub fn is_in_release(&self, symbol: &Symbol) -> bool {
+        let scopes = scopes_of(symbol, &self.finder.index.defining(symbol));
+        let mut scope = symbol.name.scope.iter();
+        scope.any(|part| scopes.kind(&part.word) == ScopeKind::Release)
     }
 
     /// The declaration that the user compiled against.

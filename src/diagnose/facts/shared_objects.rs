@@ -7,10 +7,10 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::Facts;
-use crate::bazel::{Edge, Kind, OutputTree};
+use crate::bazel::{Edge, Kind, OutputTree, Place};
 use crate::binary::ObjectFile;
 use crate::label::Label;
-use crate::link::{LinkLine, VersionScript};
+use crate::link::{LineItem, LinkLine, VersionScript};
 use crate::providers::Provider;
 
 type Scripts = Rc<Vec<(PathBuf, VersionScript)>>;
@@ -72,17 +72,35 @@ impl<'a> Facts<'a> {
         Some(path.clone())
     }
 
+    /// Whether a shared object's own link has an object between `--start-lib` and `--end-lib`.
+    pub fn was_only_offered(&self, object: &Place, library: &ObjectFile) -> bool {
+        let mut is_offered = false;
+        for item in self
+            .own_line(&library.path)
+            .iter()
+            .flat_map(|line| &line.items)
+        {
+            match item {
+                LineItem::StartLib | LineItem::EndLib => is_offered = *item == LineItem::StartLib,
+                LineItem::File(path, _) if *path == object.path => return is_offered,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    fn own_line(&self, library: &Path) -> Option<LinkLine> {
+        let workspace = self.workspace();
+        let params = OutputTree::params_of(library)?;
+        LinkLine::read(&params, &|path| workspace.locate(path))
+            .inspect_err(|error| workspace.gaps.record_unread(&params, error))
+            .ok()
+    }
+
     fn version_scripts(&self, library: &Path) -> Vec<(PathBuf, VersionScript)> {
         let workspace = self.workspace();
-        let Some(params) = OutputTree::params_of(library) else {
+        let Some(line) = self.own_line(library) else {
             return Vec::new();
-        };
-        let line = match LinkLine::read(&params, &|path| workspace.locate(path)) {
-            Ok(line) => line,
-            Err(error) => {
-                workspace.gaps.record_unread(&params, error);
-                return Vec::new();
-            }
         };
         let mut scripts = Vec::new();
         for name in line.version_scripts {

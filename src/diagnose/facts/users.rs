@@ -1,8 +1,12 @@
 //! The target behind a reference.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 
-use super::Facts;
+use foldhash::HashMap;
+
+use super::{Facts, Question};
 use crate::bazel::{Edge, Place};
 use crate::evidence::{Assumption, Assumptions};
 use crate::failure::{Stage, Use};
@@ -15,6 +19,15 @@ pub struct Owner {
     pub assumptions: Assumptions,
 }
 
+#[derive(Default)]
+pub struct OwnersByName(RefCell<HashMap<Place, Option<Label>>>);
+
+/// What people put for the folders that they leave out.
+fn is_ellipsis(step: &OsStr) -> bool {
+    let step = step.to_string_lossy();
+    step.contains("...") || step.contains('\u{2026}')
+}
+
 impl Facts<'_> {
     pub(super) fn user_of(&self, used: &Use) -> Option<Owner> {
         if let Some(place) = &used.place {
@@ -22,10 +35,13 @@ impl Facts<'_> {
         }
         // gold names only the source when there is debug information.
         let source = used.source.as_ref()?;
-        let file = self
-            .workspace()
-            .source_at(source)
-            .or_else(|| self.workspace().generated_at(source))?;
+        if let Some(label) = self.targets.owner_of_virtual_header(source) {
+            return Some(Owner {
+                label,
+                assumptions: Assumptions::default(),
+            });
+        }
+        let file = self.file_named(source)?;
         let owners = self
             .targets
             .owners(&file, &["srcs", "hdrs", "textual_hdrs"]);
@@ -44,46 +60,112 @@ impl Facts<'_> {
         })
     }
 
+    /// A log may give a source by its path on another machine, or by the end of its path.
+    fn file_named(&self, path: &Path) -> Option<SourcePath> {
+        let workspace = self.workspace();
+        if let Some(generated) = workspace.generated_at(path) {
+            return Some(generated);
+        }
+        let exact = workspace.source_at(path);
+        let is_there =
+            |file: &SourcePath| workspace.disk_path(file).is_none_or(|path| path.exists());
+        if exact.as_ref().is_some_and(is_there) || path.starts_with("/usr") {
+            return exact;
+        }
+        let tail: PathBuf = path.iter().filter(|step| !is_ellipsis(step)).collect();
+        let mut files = self.finder.index.sources.files(Reach::Workspace);
+        files.retain(|file| {
+            file.repository.is_main() && (tail.ends_with(&file.path) || file.path.ends_with(&tail))
+        });
+        let longest = files
+            .iter()
+            .map(|file| file.path.iter().count().min(tail.iter().count()))
+            .max();
+        files.retain(|file| Some(file.path.iter().count().min(tail.iter().count())) == longest);
+        match files[..] {
+            [only] if !tail.iter().any(|step| step == "external") => Some(only.clone()),
+            _ => exact,
+        }
+    }
+
     pub fn owner_of(&self, place: &Place) -> Option<Owner> {
-        if let Some(label) = self.targets.label_of(place) {
+        let is_whole = !place.path.iter().any(is_ellipsis);
+        if is_whole && let Some(label) = self.targets.label_of(place) {
             return Some(Owner {
                 label,
                 assumptions: Assumptions::default(),
             });
         }
-        let assumptions = Assumption::FileName(place.path.clone()).into();
+        let mut known = self.owners_by_name.0.borrow_mut();
+        let label = known
+            .entry(place.clone())
+            .or_insert_with(|| self.owner_by_name(place));
         Some(Owner {
-            label: self.owner_by_base_name(place)?,
-            assumptions,
+            label: label.clone()?,
+            assumptions: Assumption::FileName(place.path.clone()).into(),
         })
     }
 
-    /// Apple's and Microsoft's linkers print file names without folders, and a loader prints an installed copy's.
-    fn owner_by_base_name(&self, place: &Place) -> Option<Label> {
-        let name = place.path.file_name()?.to_str()?;
-        if place.path != Path::new(name)
-            && !(place.is_shared() && self.failure.stage == Stage::Load)
-        {
+    /// People shorten paths, Apple's and Microsoft's linkers print none, and a loader prints an installed copy's.
+    fn owner_by_name(&self, place: &Place) -> Option<Label> {
+        let path = place.path.to_str()?;
+        let file = place.path.file_name()?.to_str()?;
+        let (folder, names) = match path.rsplit_once("_objs/") {
+            Some((folder, rest)) => (folder, vec![rest.split('/').next()?]),
+            None if place.member.is_none() && place.stem().is_some() => {
+                (&path[..path.len() - file.len()], Vec::new())
+            }
+            None => {
+                let stem = file.split('.').next()?;
+                (
+                    &path[..path.len() - file.len()],
+                    vec![file, stem, stem.strip_prefix("lib").unwrap_or(stem)],
+                )
+            }
+        };
+        let is_installed = place.is_shared() && self.failure.stage == Stage::Load;
+        let steps = Path::new(folder).iter().rev();
+        let tail: Vec<_> = steps
+            .take_while(|step| !is_ellipsis(step) && *step != "/" && *step != "bin")
+            .collect();
+        if tail.iter().any(|step| *step == "external") && !is_installed {
             return None;
         }
+
         let mut owners = Vec::new();
-        if let (Some(stem), None) = (place.stem(), &place.member) {
-            for file in self.finder.index.sources.files(Reach::Workspace) {
-                if file.is_compiled() && file.path.file_stem().is_some_and(|own| own == stem) {
-                    owners.extend(self.owners_of(file));
+        if let Some(stem) = place.stem() {
+            for source in self.finder.index.sources.files(Reach::Workspace) {
+                if source.is_compiled() && source.path.file_stem().is_some_and(|own| own == stem) {
+                    owners.extend(self.owners_of(source));
                 }
             }
-            return self.linked_among(owners);
+            owners.retain(|owner| names.is_empty() || names.contains(&&*owner.name));
         }
-        let stem = name.split('.').next()?;
-        for name in [name, stem, stem.strip_prefix("lib").unwrap_or(stem)] {
-            let packages = self
-                .targets
-                .packages_mentioning(&Repository::default(), &format!("\"{name}\""));
-            owners.extend(packages.iter().map(|package| package.target(name)));
+        if owners.is_empty() && !path.contains("_objs/") && (tail.is_empty() || is_installed) {
+            for name in &names {
+                let packages = self
+                    .targets
+                    .packages_mentioning(&Repository::default(), &format!("\"{name}\""));
+                owners.extend(packages.iter().map(|package| package.target(name)));
+            }
+            owners.retain(|label| self.targets.get(label).is_some());
         }
-        owners.retain(|label| self.targets.get(label).is_some());
+        // What is left of the path has to agree with the end of the package's.
+        owners.retain(|owner| {
+            let steps = Path::new(&*owner.package.path).iter().rev();
+            is_installed
+                || (steps.zip(&tail).all(|(own, given)| own == *given)
+                    && (!owner.package.path.is_empty() || tail.is_empty()))
+        });
+        owners.sort();
         self.linked_among(owners)
+    }
+
+    /// Whether a source of the user names the symbol.
+    pub fn user_mentions(&self, question: &Question<'_>) -> bool {
+        let word = question.symbol.name.key_word();
+        let mut sources = self.sources_of(&question.user).into_iter();
+        sources.any(|file| self.finder.index.sources.mentions(&file, word, ..) == Some(true))
     }
 
     fn may_be_linked(&self, label: &Label) -> bool {

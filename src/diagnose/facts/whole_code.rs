@@ -73,7 +73,7 @@ impl Facts<'_> {
                 || (!target.is_set("linkstatic") && self.links_dynamically(program))
         })?;
         let around = self.targets.closure(owner, |edge| edge.can_link());
-        let intrusion = self.loose_end(std::slice::from_ref(file), &around)?;
+        let intrusion = self.loose_end(std::slice::from_ref(file), &around, None)?;
         Some((program, intrusion))
     }
 
@@ -108,11 +108,20 @@ impl Facts<'_> {
         if has_initialiser {
             return Some(Intrusion::Initialiser);
         }
-        self.loose_end(sources, around)
+        self.loose_end(
+            sources,
+            around,
+            self.finder.referenced_words(library).as_ref(),
+        )
     }
 
     /// `around` are the targets that come with the files.
-    fn loose_end(&self, files: &[SourcePath], around: &BTreeSet<Label>) -> Option<Intrusion> {
+    fn loose_end(
+        &self,
+        files: &[SourcePath],
+        around: &BTreeSet<Label>,
+        referenced: Option<&BTreeSet<String>>,
+    ) -> Option<Intrusion> {
         let sources = self.finder.index.sources;
         let is_around = |other: &SourcePath| {
             files.contains(other)
@@ -123,7 +132,7 @@ impl Facts<'_> {
         };
         let hook = files
             .iter()
-            .find_map(|file| sources.hook_in(file, &is_around));
+            .find_map(|file| sources.hook_in(file, &is_around, referenced));
         if let Some(name) = hook {
             return Some(Intrusion::Needs(name));
         }

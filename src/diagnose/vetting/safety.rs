@@ -30,6 +30,9 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
     };
     fix.reservation = fix.edits.iter().find_map(|edit| review.of_edit(edit));
     fix.rivals = review.rivals;
+    if finding.user.is_none() && finding.cause.is_edge() && facts.failure.link.is_none() {
+        fix.reservation.get_or_insert(Reservation::UnknownUser);
+    }
     if finding.assumptions.iter().any(Assumption::is_conflict) {
         fix.reservation.get_or_insert(Reservation::Conflict);
     }

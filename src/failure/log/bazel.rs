@@ -207,7 +207,7 @@ fn failed_link(line: &str) -> Option<LoggedLink> {
         return None;
     }
     let found = pattern!(format!("{PLACE}{ACTION}")).captures(line)?;
-    let from = pattern!(r"\(from (?:\S+ rule )?target ([^ )]+)\)").captures(line);
+    let from = pattern!(r"\(from (?:\S+ rule )?target ([^)]+)\)").captures(line);
     let mut link = LoggedLink {
         target: found
             .get(3)

@@ -1,5 +1,6 @@
-//! Bytes to clean lines: without colour codes or markup, split where they were glued and joined where they were wrapped.
+//! Bytes to clean lines: without colour codes or markup, and split where they were glued.
 
+use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read};
 use std::sync::LazyLock;
 
@@ -8,16 +9,20 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::pattern;
+use super::wraps::Unwrapper;
+use crate::symbol::Name;
 
 const MAX_LINE_BYTES: u64 = 1 << 20;
-const MAX_WRAPS: usize = 40;
 /// After a line with one of these, some lines follow that mean nothing alone.
 const KEYWORDS: &str = "\
     ERROR|ndefined|eferenced|n function|efinition|uplicate symbol|cannot find|unable to find|\
     not found|cannot open|LNK|.params|signal|Killed|Build |error|Error|defined |>>>|&gt;|stderr (|\
     exceeds maximum|Elapsed|ibrary not|fatal|FATAL|FAILED|Analysis|Analyzing|Loading:|Invocation ID|\
-    main repo mapping|INFO: From|terminated|nterrupt|relocation|ld: |ld.bfd|ld.gold|fault|Abort|exit ";
+    main repo mapping|INFO: From|terminated|nterrupt|relocation|ld: |ld.bfd|ld.gold|fault|Abort|exit |\
+    symbol|_objs/|No implementation";
 const TRAILING_LINES: usize = 64;
+/// A wrapped line may have its keyword in a later piece.
+const LEADING_LINES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Interest {
@@ -46,7 +51,8 @@ pub fn for_each(
         .build(input);
     let mut input = BufReader::with_capacity(1 << 16, text);
     let mut totals = Totals::default();
-    let mut joiner = Joiner::default();
+    let mut unwrapper = Unwrapper::default();
+    let mut passed_over = VecDeque::<Vec<u8>>::new();
     let mut raw = Vec::new();
     let mut lines_left = 0usize;
     let mut is_in_long_line = false;
@@ -70,48 +76,40 @@ pub fn for_each(
         };
         let is_progress = !has_keyword && raw.starts_with(b"[") && raw.contains_str(" / ");
         if lines_left > 0 && !is_progress {
-            for piece in raw.split_str("\r") {
-                clean(piece)
-                    .split('\n')
-                    .for_each(|line| joiner.add(line, each));
+            if has_keyword && !passed_over.is_empty() {
+                unwrapper.flush(each);
+            }
+            for line in passed_over.iter().chain([&raw]) {
+                for piece in line.trim_end_with(|end| end == '\n').split_str("\r") {
+                    for line in clean(piece).split('\n') {
+                        unwrapper.add(line, each);
+                    }
+                }
+            }
+            passed_over.clear();
+        } else if !is_progress {
+            passed_over.push_back(std::mem::take(&mut raw));
+            if passed_over.len() > LEADING_LINES {
+                raw = passed_over.pop_front().unwrap_or_default();
             }
         }
         raw.clear();
     }
-    if !joiner.line.is_empty() {
-        each(&joiner.line);
-    }
+    unwrapper.flush(each);
     Ok(totals)
 }
 
-/// Joins the pieces of a line that was wrapped inside a symbol.
-#[derive(Default)]
-struct Joiner {
-    line: String,
-    pieces: usize,
-}
-
-impl Joiner {
-    fn add(&mut self, piece: &str, each: &mut dyn FnMut(&str)) {
-        if piece.trim().is_empty() {
-            return;
-        }
-        self.line.push_str(piece);
-        self.pieces += 1;
-        if self.pieces == MAX_WRAPS || !is_unfinished(&self.line) {
-            each(self.line.trim_end());
-            self.line.clear();
-            self.pieces = 0;
-        }
-    }
-}
-
 fn clean(line: &[u8]) -> String {
-    let mut line = if line.contains(&0x1b) {
-        strip_ansi_escapes::strip(line).to_str_lossy().into_owned()
-    } else {
-        line.to_str_lossy().into_owned()
-    };
+    let mut line = line.to_str_lossy().into_owned();
+    // Buildkite's timestamp ends in a bell, where a terminal's code would end otherwise.
+    if line.contains("_bk;") {
+        line = pattern!(r"\x1b?_bk;t=[0-9]+\x07?")
+            .replace_all(&line, "")
+            .into_owned();
+    }
+    if line.contains('\x1b') {
+        line = strip_ansi_escapes::strip_str(&line);
+    }
     if [
         "<font", "</font>", "<br", "<span", "</span>", "<b>", "&lt;", "&gt;", "&apos;", "&#",
         "&quot;", "&amp;",
@@ -139,23 +137,16 @@ fn clean(line: &[u8]) -> String {
             .replace('\u{2019}', "'")
             .replace('\u{a0}', " ");
     }
+    // Markdown takes `[abi:cxx11](int)` for a link, and shows only its text.
+    if line.contains("abi:") {
+        line = pattern!(r"([0-9A-Za-z_])abi:(cxx11|[a-z]{1,2}[0-9]{5,6})\b")
+            .replace_all(&line, format!("$1[abi:$2]({})", Name::LOST_PARAMETERS))
+            .into_owned();
+    }
     if line.contains(">>> ") {
         line = pattern!(r">>> (referenced|did you|defined|the vtable| )")
             .replace_all(&line, "\n>>> $1")
             .into_owned();
     }
     line
-}
-
-/// Whether a line breaks off inside a symbol.
-fn is_unfinished(line: &str) -> bool {
-    for opening in ["reference to `", "reference to '", "n function `"] {
-        if let Some((_, rest)) = line.rsplit_once(opening) {
-            return !rest.contains('\'');
-        }
-    }
-    match line.rsplit_once("undefined symbol: ") {
-        Some((_, rest)) => rest.matches('(').count() > rest.matches(')').count(),
-        None => false,
-    }
 }

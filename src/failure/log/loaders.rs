@@ -1,16 +1,34 @@
-//! The complaints of the dynamic loaders of glibc, musl and macOS.
+//! The complaints of the dynamic loaders of glibc, musl and macOS, and of programs that look a name up.
 
 use super::symbols::Above;
 use super::{LogParser, pattern};
 use crate::bazel::Place;
-use crate::failure::{BadInput, Use};
+use crate::failure::{BadInput, Remark, Use};
 use crate::link::{InputProblem, InputRole, Trouble};
 
 impl LogParser {
     pub(super) fn read_loader(&mut self, line: &str) -> bool {
+        if !self.read_complaint(line) {
+            return false;
+        }
+        let program =
+            pattern!(r"(\S+): (?:symbol lookup error|error while loading shared libraries): ");
+        if let Some(found) = program.captures(line) {
+            self.current(true).program = Some(found[1].into());
+        }
+        true
+    }
+
+    fn read_complaint(&mut self, line: &str) -> bool {
+        if let Some(name) = entry_point(line) {
+            let message = &mut self.current(true).message;
+            let symbol = message.symbol(&name);
+            message.remark(symbol, Remark::LookedUp);
+            return true;
+        }
         if let Some(name) = missing_library(line) {
             let problem = InputProblem {
-                name: name.to_owned(),
+                name,
                 path: None,
                 role: InputRole::Code,
                 trouble: Trouble::NotFound,
@@ -43,15 +61,37 @@ impl LogParser {
     }
 }
 
-fn missing_library(line: &str) -> Option<&str> {
+fn missing_library(line: &str) -> Option<String> {
     if let Some((_, name)) = line.split_once("Library not loaded: ") {
-        return name.split_whitespace().next();
+        return name.split_whitespace().next().map(str::to_owned);
+    }
+    if line.contains("java.library.path") {
+        let found = pattern!(r"UnsatisfiedLinkError: no (\S+) in java").captures(line)?;
+        return Some(format!("lib{}.so", &found[1]));
     }
     let (before, _) = line.split_once(": cannot open shared object file")?;
     if !line.contains("error while loading") && !line.contains("Error: ") {
         return None;
     }
-    before.rsplit(' ').next()
+    before.rsplit(' ').next().map(str::to_owned)
+}
+
+/// The name that Java, Python or `dlsym` on macOS asked a library for. They do not say which library.
+fn entry_point(line: &str) -> Option<String> {
+    if line.contains("(tried Java_")
+        || line.contains("module export function")
+        || line.contains("dlsym(")
+    {
+        let named = pattern!(
+            r"\(tried (Java_\w+)|does not define module export function \((\w+)\)|dlsym\([^,]+, (\w+)\): symbol not found"
+        );
+        let found = named.captures(line)?;
+        return Some(found.iter().skip(1).flatten().next()?.as_str().to_owned());
+    }
+    let (_, method) = line.split_once("UnsatisfiedLinkError: ")?;
+    let found = pattern!(r"^(?:'\S+ )?([\w$]+(?:\.[\w$]+)+)\(").captures(method)?;
+    let escaped = found[1].replace('_', "_1").replace('$', "_00024");
+    Some(format!("Java_{}", escaped.replace('.', "_")))
 }
 
 fn missing_symbol(line: &str) -> Option<regex::Captures<'_>> {

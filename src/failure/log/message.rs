@@ -1,9 +1,11 @@
 //! A linker's own words about one link.
 
+use std::path::PathBuf;
+
 use foldhash::HashMap;
 
 use crate::bazel::Place;
-use crate::failure::{BadInput, BadOption, FixedCode, Use};
+use crate::failure::{BadInput, BadOption, FixedCode, Remark, Use};
 use crate::link::Linker;
 
 const MAX_SYMBOLS: usize = 100_000;
@@ -16,6 +18,7 @@ pub struct LoggedSymbol {
     pub spelled: String,
     pub version: Option<String>,
     pub uses: Vec<Use>,
+    pub remark: Option<Remark>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -62,9 +65,15 @@ impl Message {
         self.symbols.push(LoggedSymbol {
             spelled: spelled.to_owned(),
             version,
-            uses: Vec::new(),
+            ..LoggedSymbol::default()
         });
         Some(self.symbols.len() - 1)
+    }
+
+    pub(super) fn remark(&mut self, symbol: Option<usize>, remark: Remark) {
+        if let Some(symbol) = symbol.and_then(|symbol| self.symbols.get_mut(symbol)) {
+            symbol.remark = Some(remark);
+        }
     }
 
     fn has_room(&mut self, used: usize, most: usize) -> bool {
@@ -169,6 +178,16 @@ impl Message {
             || self.killed.is_some()
     }
 
+    /// Whether both name the same symbols.
+    pub(super) fn is_like(&self, other: &Self) -> bool {
+        self.symbols.len() == other.symbols.len()
+            && self.duplicates.len() == other.duplicates.len()
+            && self
+                .positions
+                .keys()
+                .all(|name| other.positions.contains_key(name))
+    }
+
     /// Whether it holds all that the linker had against the link.
     pub fn is_complete(&self) -> bool {
         self.has_ending && !self.hit_error_limit && !self.is_overfull && !self.has_cut
@@ -185,6 +204,27 @@ impl Message {
         users
             .chain(definers)
             .chain(self.fixed_code.iter().flat_map(|code| &code.place))
+    }
+
+    /// Passes each path of an object or a source through `moved`.
+    pub fn move_paths(&mut self, moved: impl Fn(&mut PathBuf)) {
+        for symbol in &mut self.symbols {
+            for used in &mut symbol.uses {
+                used.place
+                    .iter_mut()
+                    .for_each(|place| moved(&mut place.path));
+                used.source.iter_mut().for_each(&moved);
+            }
+            if let Some(Remark::Backward(place) | Remark::Hidden(place) | Remark::Indirect(place)) =
+                &mut symbol.remark
+            {
+                moved(&mut place.path);
+            }
+        }
+        let definers = self.duplicates.iter_mut().flat_map(|(_, places)| places);
+        for place in definers.chain(self.fixed_code.iter_mut().flat_map(|code| &mut code.place)) {
+            moved(&mut place.path);
+        }
     }
 }
 

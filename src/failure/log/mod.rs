@@ -6,9 +6,11 @@ mod loaders;
 mod message;
 mod places;
 mod refusals;
+mod remarks;
 mod symbols;
 #[cfg(test)]
 mod tests;
+mod wraps;
 
 use std::fmt;
 use std::io::Read;
@@ -20,7 +22,7 @@ use anyhow::Result;
 use self::cleaning::Interest;
 pub use self::message::{LoggedSymbol, Message};
 pub use self::refusals::option_fault;
-use crate::bazel::modified;
+use crate::bazel::{Place, modified};
 use crate::evidence::Warning;
 
 const MAX_LINKS: usize = 5_000;
@@ -38,6 +40,8 @@ pub struct LoggedLink {
     /// The whole command, tool first, from a build event.
     pub command: Vec<String>,
     pub is_load: bool,
+    /// The program that a loader names.
+    pub program: Option<PathBuf>,
     /// Bazel shows it as the output of an action that succeeded.
     pub is_in_good_action: bool,
     /// Where Bazel left output that was too long to print.
@@ -49,6 +53,16 @@ impl LoggedLink {
     /// Whether Bazel's own line stands above the linker's.
     fn has_heading(&self) -> bool {
         self.output.is_some() || self.target.is_some()
+    }
+
+    /// Whether it is a failure in its own right, and no mere repeat of the heading of `earlier`.
+    fn says_more_than(&self, earlier: &Self) -> bool {
+        self.message.has_complaints()
+            || self.overflow.is_some()
+            || self.message.unknown_error().is_some()
+            || !(earlier.message.has_complaints() || self.message.unknown_lines.is_empty())
+                && earlier.message.unknown_lines.is_empty()
+                && earlier.overflow.is_none()
     }
 }
 
@@ -103,6 +117,8 @@ pub struct Log {
     pub time: Option<SystemTime>,
     omitted_links: usize,
     overlong_lines: usize,
+    /// The outputs whose link failed more than once, and not in the same way.
+    superseded: Vec<PathBuf>,
 }
 
 impl Log {
@@ -115,13 +131,33 @@ impl Log {
         log.is_empty = totals.bytes == 0;
         log.overlong_lines = totals.overlong_lines;
         log.links.truncate(MAX_LINKS);
-        // Bazel repeats an action's error at the end of the build, and CI logs repeat whole builds.
-        let mut seen = foldhash::HashSet::default();
-        log.links.retain(|link| {
-            link.output.is_none() || seen.insert((link.output.clone(), link.params.clone()))
-        });
+        log.keep_latest_failures();
         tracing::debug!(links = log.links.len(), result = ?log.result, "read");
         Ok(log)
+    }
+
+    /// Bazel repeats a link's heading at the end of a build, and a log may hold several builds.
+    fn keep_latest_failures(&mut self) {
+        let mut positions = foldhash::HashMap::default();
+        for link in std::mem::take(&mut self.links) {
+            let Some(output) = link.output.clone() else {
+                self.links.push(link);
+                continue;
+            };
+            let position = *positions
+                .entry((output.clone(), link.params.clone()))
+                .or_insert(self.links.len());
+            match self.links.get_mut(position) {
+                None => self.links.push(link),
+                Some(earlier) if link.says_more_than(earlier) => {
+                    if earlier.message.has_complaints() && !earlier.message.is_like(&link.message) {
+                        self.superseded.push(output);
+                    }
+                    *earlier = link;
+                }
+                Some(_) => {}
+            }
+        }
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -146,6 +182,7 @@ impl Log {
                 omitted: self.omitted_links,
             });
         }
+        warnings.extend(self.superseded.iter().cloned().map(Warning::EarlierFailure));
         if self.overlong_lines > 0 {
             warnings.push(Warning::OverlongLines(self.overlong_lines));
         }
@@ -197,6 +234,8 @@ struct LogParser {
     above: symbols::Above,
     /// Lines of a linker's that are not known to be errors, until its driver says that it failed.
     unclaimed: Vec<String>,
+    /// GNU ld has not found the library with this soname, which that one needs.
+    unfound: Vec<(String, Place)>,
 }
 
 impl LogParser {
@@ -205,7 +244,10 @@ impl LogParser {
             self.above = symbols::Above::Nothing;
             return;
         }
-        let is_known = self.read_loader(line) || self.read_symbols(line) || self.read_refusal(line);
+        let is_known = self.read_remark(line)
+            || self.read_loader(line)
+            || self.read_symbols(line)
+            || self.read_refusal(line);
         if is_known {
             self.learn_linker(line);
         } else if !self.read_continuation(line) {

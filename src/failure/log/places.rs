@@ -14,10 +14,17 @@ pub fn object_in(text: &str) -> Option<Place> {
     let found = pattern!(format!(
         r#"({PATH}\.{LINKABLE_PATTERN}{MEMBER})(?:$|[\s:(),;])"#
     ))
-    .captures(text)?;
-    Some(Place::parse(
-        &pattern!(r"\[[0-9]+\]").replace(&found[1], ""),
-    ))
+    .captures(text)?
+    .get(1)?;
+    // A name may have spaces, and then only the folder in front shows where its path starts.
+    let mut path = found.as_str();
+    if !path.contains("bazel-out")
+        && let Some(start) = text[..found.start()].rfind("bazel-out/")
+        && !pattern!(r"[:`'(]|\.params|  ").is_match(&text[start..found.start()])
+    {
+        path = &text[start..found.end()];
+    }
+    Some(Place::parse(&pattern!(r"\[[0-9]+\]").replace(path, "")))
 }
 
 /// lld writes `member.o:(f) in archive lib.a`.

@@ -56,7 +56,10 @@ impl LogParser {
                 Above::Nothing
             };
             self.message().add_fixed_code(code);
-        } else if let Some(problem) = missing_library(line).or_else(|| bad_file(line, is_linkers)) {
+        } else if let Some(problem) = missing_library(line)
+            .or_else(|| unindexed(line))
+            .or_else(|| bad_file(line, is_linkers))
+        {
             self.message().add_bad_input(BadInput {
                 said: Some(line.trim().to_owned()),
                 ..BadInput::new(problem)
@@ -207,6 +210,14 @@ fn missing_library(line: &str) -> Option<InputProblem> {
         }
     };
     Some(problem(name, InputRole::Code, Trouble::NotFound))
+}
+
+fn unindexed(line: &str) -> Option<InputProblem> {
+    if !line.contains("archive has no index") && !line.contains("no archive symbol table") {
+        return None;
+    }
+    let name = object_in(line)?.path.to_string_lossy().into_owned();
+    Some(problem(name, InputRole::Code, Trouble::NoIndex))
 }
 
 /// Other tools use the same words, so the line has to be a linker's.

@@ -48,7 +48,8 @@ impl LogParser {
     fn read_gnu(&mut self, line: &str) -> Option<()> {
         if let Some((before, after)) = line.split_once("n function")
             && (before.ends_with(": i") || before.ends_with(": I"))
-            && let Some(holder) = quoted(after)
+            && let Some(holder) =
+                quoted(after).or(after.split_once("':").map(|(name, _)| name.trim()))
         {
             let holder = Some(holder.to_owned());
             self.above = Above::InFunction(Use {
@@ -90,8 +91,17 @@ impl LogParser {
             .trim()
             .trim_end_matches("[--no-allow-shlib-undefined]")
             .trim_end();
+        // Markdown takes the backtick, and leaves the apostrophe.
+        let unquoted = unquoted.split('\'').next().unwrap_or(unquoted);
+        let remark = used
+            .place
+            .as_ref()
+            .and_then(|place| self.unfound_needs(place));
         let message = self.message();
         let symbol = message.symbol(quoted(after).unwrap_or(unquoted));
+        if let Some(remark) = remark {
+            message.remark(symbol, remark);
+        }
         message.add_use(symbol, used);
         Some(())
     }

@@ -179,6 +179,8 @@ fn damage_changes_nothing() {
             .replace('\n', "<br/>"),
         prefixed("2024-04-01T10:00:00.0000000Z "),
         prefixed("(10:00:00) Step #4: > "),
+        prefixed("\x1b_bk;t=1700000000000\x07"),
+        prefixed("_bk;t=1700000000000"),
     ];
     for bytes in damaged
         .map(String::into_bytes)
@@ -191,6 +193,24 @@ fn damage_changes_nothing() {
             "{}",
             String::from_utf8_lossy(&bytes)
         );
+    }
+}
+
+#[test]
+fn whole_lines_of_one_length_are_not_joined() {
+    for line in [
+        "p/u.o:u.cc:function U(): error: undefined reference to 'fN'",
+        "u.obj : error LNK2001: unresolved external symbol fN",
+        "ld.lld: error: undefined symbol: fN",
+        "p/libu.so: undefined reference to fN",
+    ] {
+        let text: String = (0..9)
+            .map(|number| {
+                line.replace("fN", &format!("f{number}\n"))
+                    .replace("\n'", "'\n")
+            })
+            .collect();
+        assert_eq!(digest(&text).len(), 9, "{text}");
     }
 }
 

@@ -32,6 +32,8 @@ pub enum Trouble {
     OnlyShared(PathBuf),
     Absent,
     Unreadable(String),
+    /// An archive, which GNU ld and gold refuse without one.
+    NoIndex,
     OtherMachine {
         found: Machine,
         wanted: Machine,
@@ -63,6 +65,7 @@ impl fmt::Display for Trouble {
                 path.display()
             ),
             Self::Absent => write!(out, "does not exist"),
+            Self::NoIndex => write!(out, "has no index"),
             Self::Unreadable(why) => write!(out, "cannot be read: {why}"),
             Self::OtherMachine { found, wanted } => {
                 write!(out, "is built for {found}, and this link is for {wanted}")

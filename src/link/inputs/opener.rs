@@ -7,10 +7,10 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 use super::{InputProblem, InputRole, Inputs, Step, Trouble};
-use crate::binary::{self, Contents, Machine, ObjectFile, Selection};
+use crate::binary::{self, Contents, Machine, ObjectFile, Role, Selection};
 use crate::file_kind::FileKind;
 use crate::link::line::{LineItem, LinkLine, Mode};
-use crate::link::unit::{Digest, Unit, UnitId, digest};
+use crate::link::unit::{Digest, Key, Unit, UnitId, digest};
 use crate::link::{Linker, Locate, Toolchain};
 
 pub type Read = Result<Contents<Digest>>;
@@ -19,7 +19,10 @@ pub type Read = Result<Contents<Digest>>;
 #[derive(Clone)]
 pub enum Opened {
     Single(UnitId),
-    Archive(Range<UnitId>),
+    Archive {
+        members: Range<UnitId>,
+        has_index: bool,
+    },
     Script(String),
     Failed,
 }
@@ -152,17 +155,51 @@ impl<'a> Opener<'a> {
                 }
                 _ => self.inputs.steps.push(Step::Load(unit)),
             },
-            Opened::Archive(members) if mode.whole_archive => {
+            Opened::Archive { members, .. } if mode.whole_archive => {
                 for member in members {
                     if self.loaded_whole.insert(member) || !self.toolchain.loads_archives_once() {
                         self.inputs.steps.push(Step::Load(member));
                     }
                 }
             }
-            Opened::Archive(members) => self.inputs.steps.push(Step::Archive(members.collect())),
+            Opened::Archive { members, has_index } => {
+                let mut members = Vec::from_iter(members);
+                if self.line.linker.is_one_pass() {
+                    self.keep_indexed(&name, path, has_index, &mut members);
+                }
+                self.inputs.steps.push(Step::Archive(members));
+            }
             Opened::Script(text) => self.run_implicit_script(name, path, &text, mode, depth),
             Opened::Failed => {}
         }
+    }
+
+    /// GNU ld and gold know a member only by the index. An `ar` with no plug-in leaves LTO objects out of that.
+    fn keep_indexed(
+        &mut self,
+        name: &str,
+        path: &Path,
+        has_index: bool,
+        members: &mut Vec<UnitId>,
+    ) {
+        let units = &self.inputs.units;
+        if !has_index && !members.is_empty() {
+            return self.report(name, path, InputRole::Code, Trouble::NoIndex);
+        }
+        if members
+            .iter()
+            .all(|member| units[*member].has_relocations())
+        {
+            return;
+        }
+        let indexed: HashSet<_> = match binary::indexed_names(path) {
+            Ok(names) => names.iter().map(|name| Key::of(name)).collect(),
+            Err(error) => return self.report(name, path, InputRole::Code, Trouble::of(&error)),
+        };
+        members.retain(|member| {
+            let mut entries = units[*member].entries.iter();
+            entries.any(|entry| entry.role != Role::Undefined && indexed.contains(&entry.key))
+        });
     }
 
     /// A text stub names the libraries that it passes on by where they will be installed.
@@ -233,9 +270,10 @@ impl<'a> Opener<'a> {
                 Ok(()) => (Opened::Single(first), None),
                 Err(trouble) => (Opened::Failed, Some(trouble)),
             },
-            Ok(Contents::Archive(members)) => {
+            Ok(Contents::Archive { members, has_index }) => {
                 let trouble = self.admit_members(members);
-                (Opened::Archive(first..self.inputs.units.len()), trouble)
+                let members = first..self.inputs.units.len();
+                (Opened::Archive { members, has_index }, trouble)
             }
             Ok(Contents::Text(text)) => (Opened::Script(text), None),
             Err(error) => (Opened::Failed, Some(Trouble::of(&error))),

@@ -48,10 +48,21 @@ pub fn add_unresolved(
             let key = Key::versioned(symbol.name, symbol.version);
             let is_in_output =
                 definer(link.resolution.state(Key::of(symbol.name)).definition).is_some();
-            if link.resolution.state(key).is_defined()
-                || is_in_output
-                || (line.linker == Linker::Bfd && indirect.defines(key))
-            {
+            if link.resolution.state(key).is_defined() || is_in_output {
+                let state = link.resolution.state(Key::of(symbol.name));
+                if is_in_output && state.hidden {
+                    found
+                        .unmodelled
+                        .get_or_insert("a shared library's reference to a hidden symbol".into());
+                }
+                continue;
+            }
+            if line.linker == Linker::Bfd && indirect.defines(key) {
+                if let Some(name) = &indirect.undeclared {
+                    found
+                        .unmodelled
+                        .get_or_insert(format!("whether the sandbox had {name}"));
+                }
                 continue;
             }
             let at = if symbol.version.is_empty() { "" } else { "@" };
@@ -76,7 +87,10 @@ fn is_judged(link: ResolvedLink<'_>, id: UnitId, sonames: &HashSet<String>) -> b
         .entries
         .iter()
         .filter(|entry| entry.role == Role::Undefined && !entry.weak);
-    references.any(|entry| !link.resolution.state(entry.key).is_defined()) && !is_dropped(link, id)
+    references.any(|entry| {
+        let state = link.resolution.state(entry.key);
+        !state.is_defined() || state.hidden
+    }) && !is_dropped(link, id)
 }
 
 fn is_dropped(link: ResolvedLink<'_>, id: UnitId) -> bool {

@@ -10,6 +10,8 @@ mod users;
 
 use std::collections::BTreeMap;
 
+use bstr::ByteSlice;
+
 pub use self::duplicates::Clash;
 pub use self::refusals::Refusal;
 use self::resolve::{Resolution, resolve};
@@ -73,6 +75,8 @@ struct Found {
     names: BTreeMap<String, Vec<Reference>>,
     /// Inputs that were sound at first, and could not be read again.
     problems: Vec<InputProblem>,
+    /// Something that a linker may refuse, and that the replay lets pass.
+    unmodelled: Option<String>,
 }
 
 impl Found {
@@ -165,7 +169,17 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
     {
         refusals = refusals::of_relocations(link, &toolchain, &mut found.problems);
     }
-    let assumptions = assumptions(link, &toolchain);
+    let mut assumptions = assumptions(link, &toolchain);
+    // It can only add a fault, so it takes nothing from those that were found.
+    if found.names.is_empty() && duplicates.is_empty() {
+        let unmodelled = found
+            .unmodelled
+            .take()
+            .or_else(|| refuses_backward_references(&line));
+        unmodelled
+            .into_iter()
+            .for_each(|what| assumptions.add(Assumption::Flag(what)));
+    }
 
     for problem in found.problems {
         if inputs
@@ -194,6 +208,11 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
         lacks_system_libraries: inputs.lacks_system_libraries,
         assumptions,
     }
+}
+
+fn refuses_backward_references(line: &LinkLine) -> Option<String> {
+    let has = |option| line.arguments.iter().any(|word| word.contains_str(option));
+    (has("-warn-backrefs") && has("--fatal-warnings")).then(|| "--warn-backrefs".to_owned())
 }
 
 /// An option on an Apple line spells a name with the format's underscore.

@@ -23,7 +23,6 @@ const RESPELLINGS: [(&str, &str); 5] = [
 pub struct Outlined {
     pub entities: Vec<Entity>,
     /// A limit on fragments, macros or nesting left part of the file unread.
-    #[allow(dead_code, reason = "no caller reports it yet")]
     pub is_cut_short: bool,
 }
 
@@ -214,9 +213,10 @@ impl<'a> Outliner<'a> {
                     self.aliases.push((alias, self.last_name(node)));
                 }
             }
-            "class_specifier" | "struct_specifier" | "union_specifier" => {
+            "class_specifier" | "struct_specifier" | "union_specifier" | "enum_specifier" => {
                 self.read_class(node, context, depth);
             }
+            "alias_declaration" | "type_definition" => self.read_alias(node, context),
             "function_definition" | "declaration" | "field_declaration" => {
                 if let Some(class) = node.child_by_field_name("type")
                     && class.kind().ends_with("_specifier")
@@ -258,6 +258,28 @@ impl<'a> Outliner<'a> {
             inside.enclosing.push(word.to_owned());
         }
         self.read_all(body, inside, depth + 1);
+    }
+
+    fn read_alias(&mut self, node: Node<'_>, context: &Context) {
+        let written = node
+            .child_by_field_name("name")
+            .or(node.child_by_field_name("declarator"));
+        let (Some(written), Some(target)) = (written, node.child_by_field_name("type")) else {
+            return;
+        };
+        // `typedef struct {} Name` names the class itself, and a pointer or an array is no plain alias.
+        if written.kind() != "type_identifier" || target.child_by_field_name("body").is_some() {
+            return;
+        }
+        let target = self.text(target).replace(" ::", "::").replace(":: ", "::");
+        let alias = Declared {
+            name: self.name(self.text(written)),
+            shape: Shape::Alias { target },
+            is_definition: false,
+            linkage: Linkage::External,
+            extent: self.extent(written, node),
+        };
+        self.add(context, alias);
     }
 
     fn read_class(&mut self, node: Node<'_>, context: &Context, depth: usize) {

@@ -39,6 +39,16 @@ const DECORATIONS: [&str; 26] = [
     "LIFETIME",
 ];
 
+const TEST_WORDS: [&str; 7] = [
+    "TEST",
+    "TESTS",
+    "BENCHMARK",
+    "FUZZ",
+    "SCENARIO",
+    "MATCHER",
+    "MOCK",
+];
+
 fn name_has(name: &Token<'_>, words: &[&str]) -> bool {
     name.text.split('_').any(|part| words.contains(&part))
 }
@@ -49,6 +59,9 @@ impl<'a> Reducer<'a, '_> {
         let may_expand = depth < MAX_MACRO_NESTING
             && self.expansions < MAX_EXPANSIONS
             && self.expanded_tokens < MAX_EXPANDED_TOKENS;
+        if self.follows(&["namespace"]) && self.read_namespace_name(word) {
+            return true;
+        }
         if may_expand {
             if let Some(known) = self.called_macro(word) {
                 self.expand(&known, word, depth);
@@ -58,6 +71,19 @@ impl<'a> Reducer<'a, '_> {
             self.skeleton.is_cut_short = self.is_owed_expansion(word, depth);
         }
         self.read_unknown_macro(word)
+    }
+
+    /// The build may define it, so it stays a macro unless a header settles it. Returns whether it does stay.
+    fn read_namespace_name(&mut self, word: &Token<'a>) -> bool {
+        let mut name = word.clone();
+        if let Some(known) = self.called_macro(word) {
+            let Some(default) = known.default_word() else {
+                return false;
+            };
+            name.text = format!("{}${default}", word.text).into();
+        }
+        self.keep(name);
+        true
     }
 
     /// A macro that has parameters is called only by a name with `(` after it.
@@ -100,7 +126,13 @@ impl<'a> Reducer<'a, '_> {
     }
 
     fn set_call_aside(&mut self, word: &Token<'_>, arguments: &[Vec<Token<'_>>]) {
-        let arguments = arguments.iter().map(|argument| join(argument)).collect();
+        // These name a case after their arguments, and define nothing by those names.
+        let named = if name_has(word, &TEST_WORDS) {
+            &[]
+        } else {
+            arguments
+        };
+        let arguments = named.iter().map(|argument| join(argument)).collect();
         self.set_aside(AsideKind::MacroCall { arguments }, word);
     }
 

@@ -45,6 +45,18 @@ pub fn looks_like_macro(word: &str) -> bool {
         && !word.contains(|c: char| c.is_ascii_lowercase())
 }
 
+/// For a scope's word that is a macro, its name and any default. The skeleton writes those as `NAME$default`.
+pub fn namespace_macro(word: &str) -> Option<(&str, Option<&str>)> {
+    if let Some((name, default)) = word.split_once('$') {
+        return Some((name, Some(default)));
+    }
+    let is_macro = looks_like_macro(word)
+        && word
+            .split('_')
+            .any(|part| ["NAMESPACE", "NS", "NAME", "PREFIX", "ABI"].contains(&part));
+    (is_macro && word.contains('_') || word == "NAMESPACE").then_some((word, None))
+}
+
 /// A statement that the parser does not see.
 #[derive(Debug)]
 pub struct Aside {
@@ -93,9 +105,19 @@ struct Reducer<'a, 'm> {
     expansions: usize,
     expanded_tokens: usize,
     unknown_namespaces: usize,
+    /// Only the statements with one of these words are kept, unless there is none.
+    focus: &'m [&'m str],
+    /// The lengths of the skeleton's text and origins before the current statement.
+    statement_start: (usize, usize),
+    /// The statement before ended in braces that may have been a member's initialiser.
+    may_go_on: bool,
 }
 
-pub fn reduce(tokens: Vec<Token<'_>>, find_macro: &dyn Fn(&str) -> Option<Macro>) -> Skeleton {
+pub fn reduce(
+    tokens: Vec<Token<'_>>,
+    find_macro: &dyn Fn(&str) -> Option<Macro>,
+    focus: &[&str],
+) -> Skeleton {
     let input = tokens.into_iter().rev().map(|token| (token, 0)).collect();
     let mut reducer = Reducer {
         input,
@@ -105,6 +127,9 @@ pub fn reduce(tokens: Vec<Token<'_>>, find_macro: &dyn Fn(&str) -> Option<Macro>
         expansions: 0,
         expanded_tokens: 0,
         unknown_namespaces: 0,
+        focus,
+        statement_start: (0, 0),
+        may_go_on: false,
     };
     while let Some((token, depth)) = reducer.input.pop() {
         reducer.read(token, depth);
@@ -134,6 +159,10 @@ impl<'a> Reducer<'a, '_> {
             .is_some_and(|last| texts.contains(&&*last.text))
     }
 
+    fn follows_brace(&self) -> bool {
+        self.skeleton.text[..self.statement_start.0].ends_with("}\n")
+    }
+
     fn statement_has(&self, texts: &[&str]) -> bool {
         self.statement
             .iter()
@@ -152,7 +181,35 @@ impl<'a> Reducer<'a, '_> {
         if ends_statement {
             self.statement.clear();
             skeleton.text.push('\n');
+            self.statement_start = (skeleton.text.len(), skeleton.origins.len());
+            self.may_go_on = false;
         }
+    }
+
+    /// Takes back the statement that is about to end, if it is out of focus.
+    fn drop_unwanted(&mut self) -> bool {
+        let goes_on = self.may_go_on && self.statement.first().is_none_or(|first| first.is(","));
+        let is_wanted = self.focus.is_empty()
+            || goes_on
+            || self.statement_has(self.focus)
+            || self.statement_has(&["using", "namespace"]);
+        if is_wanted {
+            return false;
+        }
+        let (text, origins) = self.statement_start;
+        self.skeleton.text.truncate(text);
+        self.skeleton.origins.truncate(origins);
+        for aside in self
+            .skeleton
+            .asides
+            .iter_mut()
+            .rev()
+            .take_while(|aside| aside.offset > text)
+        {
+            aside.offset = text;
+        }
+        self.statement.clear();
+        true
     }
 
     /// Drops input through the bracket that closes one already taken, and returns that bracket.
@@ -201,9 +258,14 @@ impl<'a> Reducer<'a, '_> {
         match &*token.text {
             "{" if !self.opens_scope() => {
                 let close = self.skip_group("{", "}");
-                self.write("{", &token);
-                self.write("}", close.as_ref().unwrap_or(&token));
+                if !self.drop_unwanted() {
+                    self.write("{", &token);
+                    self.write("}", close.as_ref().unwrap_or(&token));
+                    self.may_go_on = true;
+                }
             }
+            // One that follows a brace may close a class.
+            ";" if !self.statement.is_empty() && !self.follows_brace() && self.drop_unwanted() => {}
             "[" if self.is_next("[") => {
                 self.skip_group("[", "]");
             }

@@ -82,7 +82,7 @@ impl Planner<'_> {
         &self,
         question: &Question<'_>,
         need: &Need<'_>,
-        header: Option<(&Entity, Label)>,
+        header: Option<(Entity, Label)>,
     ) -> Placement {
         let Need { user, provider, .. } = *need;
         let standing = self.facts.standing(user, provider);
@@ -106,6 +106,18 @@ impl Planner<'_> {
                 self.move_out_of_condition(user, &path, &mut placement)
             }
             Standing::NoPath | Standing::ConditionalPath | Standing::Doubtful => {
+                if let Some((body, owner)) = &header
+                    && let Some(back) = self.facts.cycle(owner, provider)
+                {
+                    placement.note(
+                        NoteKind::Cycle,
+                        format!(
+                            "the reference is made at {}, but an edge from its owner would close a cycle: {owner} -> {}",
+                            body.location(),
+                            describe_path(&back)
+                        ),
+                    );
+                }
                 let header = header.filter(|(_, owner)| self.facts.can_add(owner, provider));
                 self.add_edges(question, need, header, &mut placement);
                 self.offer_switches(need, &mut placement);
@@ -187,7 +199,7 @@ impl Planner<'_> {
         &self,
         question: &Question<'_>,
         need: &Need<'_>,
-        header: Option<(&Entity, Label)>,
+        header: Option<(Entity, Label)>,
         placement: &mut Placement,
     ) {
         let Need { user, provider, .. } = *need;
@@ -218,7 +230,7 @@ impl Planner<'_> {
                     .is_some_and(|edit| edit.obstacle.is_none())
             {
                 edges.insert(0, edge);
-                placement.header = Some((body.clone(), owner));
+                placement.header = Some((body, owner));
             } else {
                 edges.push(edge);
             }

@@ -1,0 +1,198 @@
+//! Joins the pieces of lines that a terminal, a mail program or an editor wrapped.
+
+use foldhash::HashMap;
+
+use super::pattern;
+
+/// A width is judged from this many lines at a time.
+const WINDOW: usize = 512;
+const MAX_PIECES: usize = 200;
+const WIDTHS: std::ops::RangeInclusive<usize> = 30..=400;
+/// A line has at most one of these.
+const COMPLAINTS: [&str; 7] = [
+    "undefined reference",
+    "undefined symbol",
+    "error LNK",
+    "multiple definition of",
+    "duplicate symbol",
+    "referenced from:",
+    "backward reference",
+];
+/// Where one of these runs across the end of a line, the line goes on.
+const PHRASES: [&str; 19] = [
+    ": error: undefined reference",
+    "undefined reference to ",
+    "undefined symbol: ",
+    ": error: undefined reference to '",
+    ": undefined reference to `",
+    "undefined reference to symbol '",
+    "error: undefined symbol: ",
+    "error: duplicate symbol: ",
+    ": multiple definition of `",
+    ": in function `",
+    ": first defined here",
+    ">>> referenced by ",
+    ") in archive ",
+    "unresolved external symbol ",
+    " referenced in function ",
+    " failed: (Exit ",
+    ": error executing command (from target ",
+    ": error executing CppLink command (from target ",
+    "DSO missing from command line",
+];
+
+/// Holds a few lines back, since only its neighbours show whether a line was wrapped.
+#[derive(Default)]
+pub struct Unwrapper {
+    pieces: Vec<String>,
+}
+
+impl Unwrapper {
+    pub fn add(&mut self, piece: &str, each: &mut dyn FnMut(&str)) {
+        if self.pieces.len() >= WINDOW && (starts_line(piece) || self.pieces.len() >= 2 * WINDOW) {
+            self.flush(each);
+        }
+        if !piece.trim().is_empty() {
+            self.pieces.push(piece.to_owned());
+        }
+    }
+
+    pub fn flush(&mut self, each: &mut dyn FnMut(&str)) {
+        let width = wrap_width(&self.pieces);
+        let mut pieces = self.pieces.drain(..).peekable();
+        while let Some(mut line) = pieces.next() {
+            let mut length = line.chars().count();
+            for _ in 1..MAX_PIECES {
+                let Some(next) = pieces.peek() else { break };
+                let Some(glue) = glue(&line, next, width.map(|width| (width, length))) else {
+                    break;
+                };
+                length = next.chars().count();
+                line = line + glue + next;
+                pieces.next();
+            }
+            each(line.trim_end());
+        }
+    }
+}
+
+/// The length at which several lines break off, and that few exceed.
+fn wrap_width(pieces: &[String]) -> Option<usize> {
+    let lengths: Vec<_> = pieces.iter().map(|piece| piece.chars().count()).collect();
+    let mut breaks = HashMap::<usize, usize>::default();
+    for (pair, length) in pieces.windows(2).zip(&lengths) {
+        if WIDTHS.contains(length) && !is_boundary(&pair[0], &pair[1]) {
+            *breaks.entry(*length).or_default() += 1;
+        }
+    }
+    let (width, count) = breaks
+        .into_iter()
+        .max_by_key(|(width, count)| (*count, *width))?;
+    let longer = lengths.iter().filter(|length| **length > width).count();
+    (count >= 2 && longer * 4 < count).then_some(width)
+}
+
+/// What stood between a line and its next piece. `None` if the line is whole.
+fn glue(line: &str, next: &str, width_and_length: Option<(usize, usize)>) -> Option<&'static str> {
+    if is_boundary(line, next) {
+        return None;
+    }
+    for glue in ["", " "] {
+        if splits_phrase(line, glue, next) {
+            return Some(glue);
+        }
+    }
+    if is_inside_name(line) && next.starts_with("const") && line.ends_with(char::is_alphanumeric) {
+        return Some(" ");
+    }
+    match width_and_length {
+        Some((width, length)) if length == width => return Some(""),
+        // A paste loses the space at the end of a line.
+        Some((width, length)) if length + 1 == width => return Some(" "),
+        _ => {}
+    }
+    if is_inside_name(line) {
+        return Some(if ends_word(line, next) { " " } else { "" });
+    }
+    (is_inside_heading(line) || is_inside_place(line, next)).then_some("")
+}
+
+fn is_boundary(line: &str, next: &str) -> bool {
+    starts_line(next) || is_finished(line) || (has_complaint(line) && has_complaint(next))
+}
+
+fn has_complaint(line: &str) -> bool {
+    COMPLAINTS.iter().any(|words| line.contains(words))
+}
+
+fn starts_line(piece: &str) -> bool {
+    pattern!(concat!(
+        r"^(?:>>>|   |\t|(?:ERROR|INFO|WARNING|FAILED): |Target [/@]|Use --|\[[0-9,]+ / )",
+        r"|^\S*(?:\bld|lld|ld\.\w+|lld-link|mold|collect2|clang|clang\+\+)(?:-[0-9]+|\.exe)?: "
+    ))
+    .is_match(piece)
+}
+
+fn is_finished(line: &str) -> bool {
+    let line = line.trim_end();
+    let closes_name = line.ends_with("':") || (line.ends_with('\'') && !line.ends_with(" '"));
+    closes_name
+        || ["exit status", ".params", " \\", "referenced from:"]
+            .iter()
+            .any(|end| line.ends_with(end))
+}
+
+fn splits_phrase(line: &str, glue: &str, next: &str) -> bool {
+    const REACH: usize = 48;
+    let tail = &line[line.floor_char_boundary(line.len().saturating_sub(REACH))..];
+    let seam = [tail, glue, &next[..next.floor_char_boundary(REACH)]].concat();
+    PHRASES.iter().any(|phrase| {
+        // What follows a phrase with a space at its end is part of the line too.
+        let after = tail.len() + glue.len() + usize::from(!phrase.ends_with(' '));
+        seam.match_indices(phrase)
+            .any(|(start, _)| start < tail.len() && start + phrase.len() >= after)
+    })
+}
+
+fn is_inside_name(line: &str) -> bool {
+    for opening in ["reference to `", "reference to '", "n function `"] {
+        if let Some((_, rest)) = line.rsplit_once(opening) {
+            return !rest.contains('\'');
+        }
+    }
+    if line.contains(".o:") && line.contains(":function") {
+        return !line.contains("error: ") && !line.contains("warning: ");
+    }
+    match line
+        .rsplit_once("undefined symbol: ")
+        .or(line.split_once(".o:"))
+    {
+        Some((_, rest)) => is_open(rest),
+        None => false,
+    }
+}
+
+fn is_open(text: &str) -> bool {
+    text.matches('(').count() > text.matches(')').count()
+}
+
+/// A wrap between words drops the space, which matters only between two words of one type.
+fn ends_word(line: &str, next: &str) -> bool {
+    pattern!(r"\b(?:unsigned|signed|long|const|for|to|operator|anonymous)$").is_match(line)
+        && next.starts_with(char::is_alphabetic)
+}
+
+fn is_inside_heading(line: &str) -> bool {
+    line.contains("Linking ")
+        && line.contains(" failed")
+        && (is_open(line) || pattern!(r"@bazel-out/\S*$").is_match(line))
+}
+
+/// The line stops in or after an object's path, and the complaint about that object follows.
+fn is_inside_place(line: &str, next: &str) -> bool {
+    let stops_in_path = pattern!(r"(?:^|\s)bazel-out/\S*$").is_match(line) && !has_complaint(line);
+    stops_in_path
+        && !next.contains("bazel-out/")
+        && !next.starts_with(' ')
+        && (has_complaint(next) || pattern!(r"^\S*(?::\(|: in function|:function )").is_match(next))
+}

@@ -1,0 +1,60 @@
+//! The bytes of source files. Several searches go through all of them, and opening a file costs more than searching it.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use crate::bazel::Workspace;
+use crate::binary::read_file;
+use crate::label::SourcePath;
+
+/// Of one repository. The files past it are read each time.
+const MAX_KEPT_BYTES: usize = 64 << 20;
+
+pub struct KeptFiles {
+    kept: Vec<OnceLock<Vec<u8>>>,
+    bytes: AtomicUsize,
+}
+
+impl KeptFiles {
+    pub fn new(files: usize) -> Self {
+        Self {
+            kept: (0..files).map(|_| OnceLock::new()).collect(),
+            bytes: AtomicUsize::new(0),
+        }
+    }
+
+    /// `files` are in the order that this was made for.
+    pub fn all<'a>(&'a self, files: &'a [SourcePath]) -> impl Iterator<Item = SourceFile<'a>> {
+        let cells = files.iter().zip(&self.kept);
+        cells.map(|(path, kept)| SourceFile {
+            path,
+            kept,
+            total: &self.bytes,
+        })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct SourceFile<'a> {
+    pub path: &'a SourcePath,
+    kept: &'a OnceLock<Vec<u8>>,
+    total: &'a AtomicUsize,
+}
+
+impl<'a> SourceFile<'a> {
+    /// `None`, with the reason recorded, if it cannot be read.
+    pub fn read(self, workspace: &Workspace) -> Option<Cow<'a, [u8]>> {
+        if let Some(bytes) = self.kept.get() {
+            return Some(bytes.into());
+        }
+        let path = workspace.disk_path(self.path)?;
+        let bytes = read_file(&path)
+            .inspect_err(|error| workspace.gaps.record_unread(&path, error))
+            .ok()?;
+        if self.total.fetch_add(bytes.len(), Relaxed) > MAX_KEPT_BYTES {
+            return Some(bytes.into());
+        }
+        Some(self.kept.get_or_init(|| bytes).into())
+    }
+}

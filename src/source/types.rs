@@ -1,0 +1,194 @@
+//! Whether a type as a source writes it is the one in a symbol, by the classes and aliases in its scope.
+
+use std::sync::Arc;
+
+use super::parameter::{Likeness, Parameter};
+use super::{Entity, Fit, Outline, Shape, Sources};
+use crate::label::SourcePath;
+use crate::symbol::{Name, Symbol};
+
+const MAX_ALIASES: usize = 8;
+
+/// A place where types are written: an entity, and the file that is compiled with it.
+#[derive(Clone, Copy)]
+struct Viewpoint<'a> {
+    entity: &'a Entity,
+    file: &'a SourcePath,
+}
+
+impl Sources<'_> {
+    /// As `Entity::fit`, but a parameter's type that may be an alias is looked up.
+    pub fn fit(&self, entity: &Entity, file: &SourcePath, symbol: &Symbol) -> Option<Fit> {
+        let fit = entity.fit(symbol)?;
+        let (Fit::Exact { doubts: 1.. }, Some(function), Some(wanted)) =
+            (fit, entity.function(), &symbol.name.parameters)
+        else {
+            return Some(fit);
+        };
+        if entity.context.is_template || symbol.name.has_lost_parameters() {
+            return Some(fit);
+        }
+        let mut doubts = 0;
+        for (written, wanted) in function.parameters.iter().zip(wanted) {
+            if written.likeness(&Parameter::parse(wanted)) == Likeness::Same {
+                continue;
+            }
+            match self.likeness(
+                Viewpoint { entity, file },
+                &written.text,
+                wanted,
+                MAX_ALIASES,
+            ) {
+                Likeness::Same => {}
+                Likeness::Possible => doubts += 1,
+                Likeness::Different => return Some(Fit::OtherSignature),
+            }
+        }
+        Some(Fit::Exact { doubts })
+    }
+
+    /// How many of an explicit instantiation's arguments may or may not be the symbol's.
+    /// `None` if it makes neither the symbol nor the class that that belongs to.
+    pub fn instantiation_doubts(
+        &self,
+        entity: &Entity,
+        file: &SourcePath,
+        name: &Name,
+    ) -> Option<usize> {
+        let mut doubts = 0;
+        for (written, wanted) in entity.instantiated_arguments(name)? {
+            match self.argument_likeness(Viewpoint { entity, file }, written, wanted, MAX_ALIASES) {
+                Likeness::Same => {}
+                Likeness::Possible => doubts += 1,
+                Likeness::Different => return None,
+            }
+        }
+        Some(doubts)
+    }
+
+    /// A template's argument may be a value.
+    fn argument_likeness(
+        &self,
+        from: Viewpoint<'_>,
+        written: &str,
+        wanted: &str,
+        depth: usize,
+    ) -> Likeness {
+        match (number(written), number(wanted)) {
+            (Some(written), Some(wanted)) if written == wanted => Likeness::Same,
+            (Some(_), Some(_)) => Likeness::Different,
+            (None, None) => match Parameter::parse(written).likeness(&Parameter::parse(wanted)) {
+                Likeness::Different => Likeness::Different,
+                _ => self.likeness(from, written, wanted, depth),
+            },
+            _ => Likeness::Possible,
+        }
+    }
+
+    /// Of what the two point or refer to.
+    fn likeness(&self, from: Viewpoint<'_>, written: &str, wanted: &str, depth: usize) -> Likeness {
+        let (Some(written), Some(wanted)) = (core_of(written), core_of(wanted)) else {
+            return Likeness::Possible;
+        };
+        let by_spelling = Parameter::parse(&written).likeness(&Parameter::parse(&wanted));
+        if Parameter::parse(&written).is_built_in() || depth == 0 {
+            return by_spelling;
+        }
+        let (name, wanted_name) = (Name::parse(&written), Name::parse(&wanted));
+        let mut likeness = by_spelling;
+        if let Some((outline, position)) = self.declaration_of(from, &name) {
+            let entity = &outline.entities[position];
+            match &entity.shape {
+                Shape::Alias { .. } if entity.context.is_template => return Likeness::Possible,
+                Shape::Alias { target } => {
+                    return self.likeness(Viewpoint { entity, ..from }, target, &wanted, depth - 1);
+                }
+                _ if entity.is_named(&wanted_name.words()) => likeness = Likeness::Same,
+                _ => return Likeness::Different,
+            }
+        }
+        if likeness == Likeness::Same {
+            let arguments = name.leaf.arguments.iter().flatten();
+            for (own, theirs) in arguments.zip(wanted_name.leaf.arguments.iter().flatten()) {
+                likeness = likeness.max(self.argument_likeness(from, own, theirs, depth - 1));
+            }
+        }
+        likeness
+    }
+
+    /// The class or alias that a name means, if the included files have just one, under no condition.
+    fn declaration_of(&self, from: Viewpoint<'_>, name: &Name) -> Option<(Arc<Outline>, usize)> {
+        let tree = self.tree(&from.file.repository)?;
+        let word = &name.leaf.word;
+        let mut outlines = Vec::new();
+        for (file, directives) in tree.closure(self.workspace, from.file) {
+            if directives.macros.contains_key(word) {
+                return None;
+            }
+            if directives.type_names.contains(word) {
+                outlines.push(self.outline(file));
+            }
+        }
+        let mut scope: Vec<_> = from
+            .entity
+            .context
+            .enclosing
+            .iter()
+            .map(String::as_str)
+            .collect();
+        scope.extend(from.entity.name.scope.iter().map(|part| part.word.as_str()));
+        for depth in (0..=scope.len()).rev() {
+            let words = [&scope[..depth], &name.words()].concat();
+            let mut found = Vec::new();
+            for outline in &outlines {
+                for (position, entity) in outline.entities.iter().enumerate() {
+                    if matches!(entity.shape, Shape::Class | Shape::Alias { .. })
+                        && entity.is_named(&words)
+                    {
+                        found.push((outline.clone(), position));
+                    }
+                }
+            }
+            match &found[..] {
+                [] => {}
+                [(outline, position)] if outline.entities[*position].conditions.is_empty() => {
+                    return found.pop();
+                }
+                _ => return None,
+            }
+        }
+        None
+    }
+}
+
+/// A type without its qualifiers, pointers and references. `None` for a function type or an array.
+fn core_of(text: &str) -> Option<String> {
+    const DROPPED: [&str; 7] = [
+        "const", "volatile", "struct", "class", "enum", "union", "typename",
+    ];
+    let (head, tail) = match (text.find('<'), text.rfind('>')) {
+        (Some(open), Some(close)) if open < close => {
+            ((&text[..open], &text[open..=close]), &text[close + 1..])
+        }
+        _ => ((text, ""), ""),
+    };
+    if [head.0, tail].iter().any(|part| part.contains(['(', '['])) {
+        return None;
+    }
+    let plain = |part: &str| {
+        let words = part
+            .split([' ', '*', '&'])
+            .filter(|word| !word.is_empty() && !DROPPED.contains(word));
+        words.collect::<Vec<_>>().join(" ")
+    };
+    Some([plain(head.0), head.1.to_owned(), plain(tail)].concat())
+}
+
+/// A demangler writes `(short)2` or `2ul`.
+fn number(text: &str) -> Option<i128> {
+    match text.rsplit(')').next()?.trim() {
+        "true" => Some(1),
+        "false" => Some(0),
+        digits => digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok(),
+    }
+}

@@ -1,0 +1,138 @@
+//! Advice that fits the case.
+
+use crate::checkout::{APP, Checkout, LIB, LIBRARY};
+use crate::support::BIN;
+
+fn descriptions(checkout: &Checkout) -> Vec<String> {
+    let fixes = checkout.fixes("");
+    fixes
+        .iter()
+        .map(|fix| fix["description"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn for_two_mains_it_names_the_dep_to_drop() {
+    let log = format!(
+        "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed (from target //:app)\n\
+         ld.lld: error: duplicate symbol: main\n>>> defined at own.cc\n>>>  {BIN}/_objs/own/own.o:(main)\n\
+         >>> defined at kit.cc\n>>>  {BIN}/external/kit/_objs/main/kit.o:(main)\n"
+    );
+    let build = "cc_library(name = 'own', srcs = ['own.cc'])\ncc_test(name = 'app', deps = [':own', '@kit//:main'])";
+    let checkout = Checkout::new(&[("BUILD", build)]).with_log(&log);
+    assert_eq!(
+        descriptions(&checkout),
+        [
+            "remove @kit//:main from the deps of //:app",
+            "remove //:own from the deps of //:app"
+        ]
+    );
+    assert_eq!(checkout.first_fix(), "remove-dep manual //:app @kit//:main");
+    assert_eq!(checkout.fixed(1), build);
+}
+
+#[test]
+fn a_forgotten_source_goes_to_its_neighbours() {
+    let mut build =
+        "cc_library(name = 'all_headers', srcs = ['src/a.cc'], hdrs = glob(['**/*.h']))\n"
+            .to_owned();
+    for number in 0..9 {
+        build += &format!("cc_library(name = 'misc{number}', srcs = ['misc/m{number}.cc'])\n");
+    }
+    build += "cc_library(name = 'tool', srcs = ['src/tool/mill.cc'])\n\
+              cc_binary(name = 'app', srcs = ['main.cc'], deps = [':all_headers', ':tool'] + [':misc%d' % n for n in range(9)])";
+    let with_file = |file| {
+        Checkout::new(&[
+            ("BUILD", &build),
+            ("lib.cc", ""),
+            ("src/tool/lib.h", ""),
+            (file, LIB),
+        ])
+    };
+    assert_eq!(
+        descriptions(&with_file("src/tool/lib.cc")),
+        ["add src/tool/lib.cc to the srcs of //:tool"]
+    );
+    let among_equals = with_file("misc/lib.cc");
+    assert_eq!(among_equals.fixes("").len(), 3);
+    assert_eq!(among_equals.first_fix(), "add-source choice //:misc0");
+}
+
+#[test]
+fn an_object_shows_that_the_other_branch_of_its_own_sources_is_off() {
+    let build = "config_setting(name = 'lean', define_values = {'lean': '1'})\n\
+                 cc_library(name = 'lib', srcs = select({':lean': ['stub.cc'], '//conditions:default': ['lib.cc']}))";
+    let log =
+        format!("{BIN}/_objs/lib/stub.o:stub.cc:function f: error: undefined reference to 'Lib()'");
+    let checkout = Checkout::new(&[("BUILD", build), ("stub.cc", "")]).with_log(&log);
+    assert_eq!(checkout.causes(), ["missing-source"]);
+}
+
+#[test]
+fn a_fetched_repository_is_never_the_only_place_to_edit() {
+    let build = format!("{LIBRARY}{}", APP.replace("])", "], deps = ['@kit'])"));
+    let in_kit = |symbol: &str| {
+        let checkout = Checkout::new(&[("BUILD", &build)]).failing("OBJECT", symbol);
+        checkout
+            .folder
+            .replace("build.log", "_objs/OBJECT", "external/kit/_objs/kit/kit.o");
+        descriptions(&checkout)
+    };
+    assert_eq!(in_kit("nextafter")[0], "add -lm to the linkopts of //:app");
+    let advice = in_kit("Lib()").join("\n");
+    assert!(
+        advice.contains("add //:lib to the deps of //:app") && advice.contains("`patches`"),
+        "{advice}"
+    );
+}
+
+#[test]
+fn a_cycle_from_a_headers_owner_is_told_beside_the_direct_edge() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            "cc_library(name = 'api', hdrs = ['api.h'])\ncc_library(name = 'lib', srcs = ['lib.cc'], deps = [':api'])\n\
+             cc_binary(name = 'app', srcs = ['main.cc'], deps = [':api'])",
+        ),
+        (
+            "api.h",
+            "int Lib();\ninline int Twice() { return 2 * Lib(); }",
+        ),
+        (
+            "main.cc",
+            "#include \"api.h\"\nint main() { return Twice(); }",
+        ),
+    ]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+    checkout
+        .explain("")
+        .says("would close a cycle: //:api -> //:lib -> //:api");
+}
+
+#[test]
+fn an_entry_point_needs_alwayslink_whoever_looks_it_up() {
+    let build = "cc_library(name = 'lib', srcs = ['lib.cc'])\ncc_binary(name = 'libplug.so', linkshared = True, deps = [':lib'])";
+    for (log, name) in [
+        (
+            "java.lang.UnsatisfiedLinkError: 'int my_app.Oven.heat(int)'",
+            "Java_my_1app_Oven_heat",
+        ),
+        (
+            "java.lang.UnsatisfiedLinkError: app.Oven.heat(I)I",
+            "Java_app_Oven_heat",
+        ),
+        (
+            "ImportError: dynamic module does not define module export function (PyInit_plug)",
+            "PyInit_plug",
+        ),
+        (
+            "AttributeError: /opt/x/libplug.so: undefined symbol: plug_main",
+            "plug_main",
+        ),
+    ] {
+        let source = format!("extern \"C\" int {name}() {{ return 0; }}");
+        let checkout = Checkout::new(&[("BUILD", build), ("lib.cc", &source)]).with_log(log);
+        assert_eq!(checkout.causes(), ["needs-alwayslink"], "{log}");
+        assert_eq!(checkout.first_fix(), "set-attribute unsafe //:lib");
+    }
+}

@@ -1,0 +1,191 @@
+//! Which text in an uncompiled source is a symbol's definition.
+
+use crate::checkout::{APP, Checkout};
+use crate::support::list;
+
+/// Each source becomes a library named after it.
+fn libraries(files: &[(&str, &str)]) -> Checkout {
+    let mut build = APP.to_owned();
+    for (file, _) in files {
+        let (name, extension) = file.split_once('.').unwrap();
+        let attribute = if extension == "h" { "hdrs" } else { "srcs" };
+        build += &format!("cc_library(name = '{name}', {attribute} = ['{file}'])\n");
+    }
+    Checkout::new(&[files, &[("BUILD", &build)]].concat())
+}
+
+fn providers(checkout: Checkout, symbol: &str) -> Vec<String> {
+    let findings = checkout
+        .failing("app/main.o", symbol)
+        .explain("")
+        .findings();
+    let edges = findings
+        .iter()
+        .filter(|finding| finding["cause"] == "missing-dep");
+    let all = edges.flat_map(|finding| list(&finding["providers"]));
+    all.map(|provider| provider["target"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+fn who(checkout: &Checkout, query: &str) -> Vec<String> {
+    let answer = checkout
+        .folder
+        .run(&format!("linkdoc who --format json '{query}'"))
+        .json();
+    let matches = list(&answer["matches"]).iter();
+    matches
+        .map(|found| found["source"].as_str().unwrap().to_owned())
+        .collect()
+}
+
+#[test]
+fn an_instantiation_makes_only_the_members_that_have_a_body() {
+    let files = [
+        (
+            "api.h",
+            "template <class T> struct Tray { int Slots(); int Weight(); };",
+        ),
+        (
+            "tray.cc",
+            "#include \"api.h\"\ntemplate <class T> int Tray<T>::Slots() { return 2; }\ntemplate struct Tray<int>;",
+        ),
+        ("blind.cc", "#include \"api.h\"\ntemplate struct Tray<int>;"),
+    ];
+    assert_eq!(
+        providers(libraries(&files), "Tray<int>::Slots()"),
+        ["//:tray"]
+    );
+    assert!(providers(libraries(&files), "Tray<int>::Weight()").is_empty());
+}
+
+#[test]
+fn an_instantiations_arguments_count_through_aliases() {
+    let source = |argument: &str| {
+        format!(
+            "#include \"api.h\"\ntemplate <class T> int Tray<T>::Slots() {{ return 2; }}\ntemplate struct Tray<{argument}>;"
+        )
+    };
+    let files = [
+        (
+            "api.h",
+            "namespace oval { template <bool> struct Size {}; using Big = Size<true>; typedef Size<false> Small; }\n\
+             namespace square { template <bool> struct Size {}; using Big = Size<true>; }\n\
+             using Real = double;\ntemplate <class T> struct Tray { int Slots(); };",
+        ),
+        ("a.cc", &source("oval::Big")),
+        ("b.cc", &source("oval::Small")),
+        ("c.cc", &source("square::Big")),
+        ("d.cc", &source("Real")),
+    ];
+    for (argument, provider) in [
+        ("oval::Size<false> ", "//:b"),
+        ("square::Size<true> ", "//:c"),
+        ("double", "//:d"),
+    ] {
+        assert_eq!(
+            providers(libraries(&files), &format!("Tray<{argument}>::Slots()")),
+            [provider]
+        );
+    }
+}
+
+#[test]
+fn a_free_operator_is_found_in_a_namespace_that_a_macro_opens() {
+    let source = |operand: &str| {
+        format!(
+            "#include \"api.h\"\nnamespace kit {{\nKIT_BEGIN\nint operator + (int n, {operand}) {{ return n; }}\n}}\n}}"
+        )
+    };
+    let files = [
+        (
+            "api.h",
+            "#define KIT_BEGIN inline namespace rel7 {\nnamespace kit {\nKIT_BEGIN\nstruct Money {}; struct Date {}; struct Span {};\n}\n}",
+        ),
+        ("money.cc", &source("Money")),
+        (
+            "date.cc",
+            &(source("Date") + "\nint Pay(kit::Money, kit::Span);"),
+        ),
+    ];
+    assert_eq!(
+        providers(
+            libraries(&files),
+            "kit::rel7::operator+(int, kit::rel7::Money)"
+        ),
+        ["//:money"]
+    );
+    assert!(
+        providers(
+            libraries(&files),
+            "kit::rel7::operator+(int, kit::rel7::Span)"
+        )
+        .is_empty()
+    );
+    assert_eq!(
+        who(&libraries(&files), "kit::operator+(int, Money)"),
+        ["money.cc"]
+    );
+}
+
+#[test]
+fn the_build_may_name_a_namespace() {
+    let open = "namespace FLAGS_NAMESPACE {\nint Parse() { return 0; }\n}";
+    let with_default =
+        format!("#ifndef FLAGS_NAMESPACE\n#define FLAGS_NAMESPACE plain\n#endif\n{open}");
+    for (source, attribute, namespace, is_provider) in [
+        (open, "defines = ['FLAGS_NAMESPACE=flags']", "flags", true),
+        (open, "copts = ['-DFLAGS_NAMESPACE=google']", "flags", false),
+        (open, "", "flags", true),
+        (&with_default, "", "plain", true),
+        (&with_default, "", "flags", false),
+        (
+            &with_default,
+            "local_defines = ['FLAGS_NAMESPACE=my::flags']",
+            "my::flags",
+            true,
+        ),
+    ] {
+        let build = format!("{APP}cc_library(name = 'a', srcs = ['a.cc'], {attribute})");
+        let checkout = Checkout::new(&[("BUILD", &build), ("a.cc", source)]);
+        let found = providers(checkout, &format!("{namespace}::Parse()"));
+        assert_eq!(
+            found == ["//:a"],
+            is_provider,
+            "{source} {attribute} {namespace}"
+        );
+    }
+}
+
+#[test]
+fn a_member_in_an_unnamed_namespace_can_be_never_defined() {
+    let checkout = Checkout::new(&[
+        ("BUILD", APP),
+        (
+            "main.cc",
+            "namespace {\nstruct Rack { static constexpr int kShelves = 3; };\n}",
+        ),
+    ]);
+    let checkout = checkout.failing("app/main.o", "(anonymous namespace)::Rack::kShelves");
+    assert_eq!(checkout.causes(), ["never-defined"]);
+}
+
+#[test]
+fn who_lists_definitions_and_header_code_and_no_test_case() {
+    let checkout = libraries(&[
+        (
+            "api.h",
+            "namespace num {\ntemplate <class T> T Twice(T x) { return x + x; }\ninline int One() { return 1; }\n}",
+        ),
+        ("a.cc", "namespace num {\nint Compare(int) { return 0; }\n}"),
+        (
+            "b.cc",
+            "namespace num {\nint Compare(long, long) { return 0; }\n}",
+        ),
+        ("c.cc", "namespace num {\nTEST(Order, Compare) {}\n}"),
+    ]);
+    assert_eq!(who(&checkout, "num::Compare"), ["a.cc", "b.cc"]);
+    assert_eq!(who(&checkout, "Compare(long, long)"), ["b.cc"]);
+    for query in ["num::Twice", "_ZN3num5TwiceIiEET_S1_", "num::One()"] {
+        assert_eq!(who(&checkout, query), ["api.h"], "{query}");
+    }
+}
