@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::bazel::edit::{Change, Draft, Value};
 use crate::bazel::starlark::{Purpose, evaluate};
-use crate::bazel::{Alone, OutputPath, Place, Workspace};
+use crate::bazel::{Alone, OutputPath, Place, Workspace, events};
 use crate::binary::{self, Layout, LineTable, Selection};
 use crate::evidence::Gaps;
 use crate::failure::log::Log;
@@ -20,7 +20,7 @@ pub fn run(parser: &str, bytes: &[u8]) {
         "names" => names(text, bytes),
         "objects" => in_file(bytes, objects),
         "lines" => in_file(bytes, |path| lines(path, text)),
-        "logs" => drop(Log::read(bytes)),
+        "logs" => logs(bytes),
         "builds" => builds(text),
         "sources" => sources(text),
         _ => unreachable!("there is no fuzz target {parser}"),
@@ -34,11 +34,17 @@ fn names(text: &str, bytes: &[u8]) {
     let _ = (left.short(), left.name.key_word(), identifiers(bytes));
 }
 
+fn logs(bytes: &[u8]) {
+    let _ = Log::read(bytes);
+    let _ = events::read(bytes, drop);
+}
+
 fn objects(path: &Path) {
     let selection = Selection {
         locals: true,
         words: None,
     };
+    let _ = binary::indexed_names(path);
     let _ = binary::read(path, selection, |summary| summary.symbols().count());
     let Ok(files) = binary::objects(path) else {
         return;
@@ -92,11 +98,13 @@ fn sources(text: &str) {
         repository: Repository::default(),
         path: "a.cc".into(),
     };
-    for entity in Sources::new(&Workspace::default())
-        .parse(&file, text, &[])
-        .entities
-    {
-        entity.fit(&Symbol::new(&entity.signature()));
+    let workspace = Workspace::default();
+    let sources = Sources::new(&workspace);
+    sources.parse(&file, text, &["f"]);
+    for entity in sources.parse(&file, text, &[]).entities {
+        let symbol = Symbol::new(&entity.signature());
+        sources.fit(&entity, &file, &symbol);
+        sources.instantiation_doubts(&entity, &file, &entity.name);
     }
 }
 

@@ -160,14 +160,10 @@ pub struct ExitStatus {
 /// Whatever the order of its keys, and whatever stands in front.
 pub fn is_event_file(head: &[u8]) -> bool {
     let compact: Vec<_> = head.iter().copied().filter(u8::is_ascii_graphic).collect();
-    compact.starts_with(b"{\"id\":")
-        || [
-            "\"id\":{\"started\":",
-            "\"id\":{\"progress\":",
-            "{\"children\":[{\"",
-        ]
-        .iter()
-        .any(|sign| compact.contains_str(sign))
+    let starts = ["{\"id\":", "{\"children\":[{\""];
+    let signs = ["\"id\":{\"started\":", "\"id\":{\"progress\":"];
+    starts.iter().any(|start| compact.starts_with_str(start))
+        || signs.iter().any(|sign| compact.contains_str(sign))
 }
 
 /// What `--build_event_text_file` writes, in which the console's lines are escaped past reading.

@@ -74,6 +74,7 @@ pub enum Reservation {
     Incompatible(Label),
     OtherPlatform(String),
     SourceIsOff(Label),
+    UnknownNamespace(Label),
     TestDouble(String),
     Excluded(SourcePath),
     MayBeCompiled(SourcePath),
@@ -160,6 +161,10 @@ impl fmt::Display for Reservation {
             Self::SourceIsOff(target) => write!(
                 out,
                 "{target} compiles the definition only under a condition that is not known to be on"
+            ),
+            Self::UnknownNamespace(target) => write!(
+                out,
+                "a macro whose value is not known names the namespace of the definition in {target}"
             ),
             Self::TestDouble(name) => write!(out, "{name} seems to be a test double"),
             Self::Excluded(file) => write!(out, "a glob excludes {file} on purpose"),

@@ -8,6 +8,7 @@ use super::log::LoggedLink;
 use crate::bazel::{OutputPath, Place};
 use crate::evidence::Warning;
 use crate::label::Repository;
+use crate::symbol::Symbol;
 
 /// The other workspace's own repository, whose real name no log shows.
 const CONSUMER: &str = "consumer+";
@@ -40,7 +41,9 @@ impl Reader<'_> {
         }
         let (name, _) = renames.iter().find(|(_, own)| own.is_empty())?;
         let name = name.clone();
-        if self.is_own_link(logged) {
+        if self.is_own_link(logged)
+            || !(self.is_named_like_checkout(&name) || self.has_a_reference(logged, &name))
+        {
             return None;
         }
         renames.insert(String::new(), CONSUMER.to_owned());
@@ -51,6 +54,73 @@ impl Reader<'_> {
             .map(|label| move_label(label, &name));
         (logged.output, logged.params, logged.declared_at) = (None, None, None);
         Some(Warning::ConsumersLog(name))
+    }
+
+    /// People name a repository after its project, with a prefix or a suffix of their own.
+    fn is_named_like_checkout(&self, folder: &str) -> bool {
+        const MIN_LENGTH: usize = 4;
+        let plain = |name: &str| name.replace(['_', '-', '.'], "").to_lowercase();
+        let mut own = self
+            .workspace()
+            .repositories
+            .own_names()
+            .iter()
+            .map(|name| plain(name));
+        own.any(|own| {
+            let mut parts = folder
+                .split(['~', '+'])
+                .map(plain)
+                .filter(|part| part != "main");
+            parts.any(|part| {
+                part == own
+                    || (own.len().min(part.len()) >= MIN_LENGTH
+                        && (own.ends_with(&part) || part.contains(&own)))
+            })
+        })
+    }
+
+    /// Whether a source of the checkout names a symbol that the log says its object refers to.
+    fn has_a_reference(&self, logged: &LoggedLink, folder: &str) -> bool {
+        const MAX_SYMBOLS: usize = 20;
+        let workspace = self.workspace();
+        for symbol in logged.message.symbols.iter().take(MAX_SYMBOLS) {
+            let name = Symbol::new(&symbol.spelled).name;
+            for place in symbol
+                .uses
+                .iter()
+                .flat_map(|used| &used.place)
+                .take(MAX_SYMBOLS)
+            {
+                let Some(output) =
+                    OutputPath::parse(&place.path).filter(|output| output.repository == folder)
+                else {
+                    continue;
+                };
+                let own = Place {
+                    path: output.in_repository(""),
+                    member: place.member.clone(),
+                };
+                let target = self
+                    .targets
+                    .label_of(&own)
+                    .and_then(|label| self.targets.get(&label));
+                let mut sources = target.iter().flat_map(|target| match place.stem() {
+                    Some(stem) => self.targets.sources_with_stem(target, stem),
+                    None => self.targets.sources(target),
+                });
+                let has_word = |text: String| text.contains(name.key_word());
+                if sources.any(|file| {
+                    workspace
+                        .disk_path(&file)
+                        .filter(|path| path.exists())
+                        .and_then(|path| workspace.read_text(&path))
+                        .is_some_and(has_word)
+                }) {
+                    return true;
+                }
+            }
+        }
+        false
     }
 
     fn is_own_link(&self, logged: &LoggedLink) -> bool {

@@ -14,7 +14,7 @@ const MERGED: Table = &[
     ("-ldl", "dlopen dlclose dlsym dlvsym dlerror dladdr dlinfo"),
     (
         "-lrt",
-        "shm_open shm_unlink clock_gettime clock_getres timer_create timer_delete timer_settime aio_* mq_*",
+        "shm_open shm_unlink clock_gettime clock_getres timer_create timer_delete timer_settime aio_read aio_write aio_error aio_return mq_open mq_close mq_send mq_receive mq_unlink",
     ),
     ("-lutil", "openpty forkpty login_tty"),
     ("-lanl", "getaddrinfo_a gai_suspend gai_error gai_cancel"),
@@ -82,7 +82,7 @@ pub fn library_elsewhere(demangled: &str, linker: Option<Linker>) -> Option<&'st
     };
     let name = demangled.trim_start_matches("__imp_");
     let is_it = |pattern: &str| match pattern.strip_suffix('*') {
-        Some(start) => name.starts_with(start),
+        Some(start) => name.starts_with(start) && start.contains("::") == name.contains([':', '(']),
         None => name == pattern,
     };
     let (flag, _) = table

@@ -55,6 +55,8 @@ pub struct Provider {
     pub guard: Option<Arc<Guard>>,
     /// Another of its files has the definition too.
     pub has_twins: bool,
+    /// A macro names its namespace, and nothing shows that that is the wanted one.
+    pub has_unknown_namespace: bool,
     /// Set by how it was found, and by nothing else.
     pub(super) assumptions: Assumptions,
 }
@@ -83,6 +85,7 @@ impl Provider {
             conditions: Vec::new(),
             guard: None,
             has_twins: false,
+            has_unknown_namespace: false,
         }
     }
 

@@ -13,6 +13,15 @@ use crate::symbol::{Difference, Name, Symbol, difference};
 /// Each with the condition that the file is under.
 pub type Owners = Vec<(Label, Option<Arc<Guard>>)>;
 
+/// The best first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum NamespaceFit {
+    Known,
+    Likely,
+    Unknown,
+    Other,
+}
+
 /// An entity that would produce a symbol.
 struct SourceDefinition<'a> {
     entity: &'a Entity,
@@ -141,20 +150,20 @@ impl<'a> Finder<'a> {
             })
     }
 
-    /// How many of the macros that name a definition's namespaces have no known value. `None` if one has another value.
-    fn namespace_doubts(&self, entity: &Entity, owner: &Label, symbol: &Symbol) -> Option<usize> {
-        let mut doubts = 0;
+    /// Whether the macros that name a definition's namespaces have the symbol's values.
+    fn namespace_fit(&self, entity: &Entity, owner: &Label, symbol: &Symbol) -> NamespaceFit {
+        let mut fit = NamespaceFit::Known;
+        let scope = symbol.name.owner();
         for (name, default) in entity.namespace_macros() {
             let values = self.targets.macro_values(owner, name);
             let mut values: Vec<_> = values.iter().map(String::as_str).collect();
             if values.is_empty() {
                 values.extend(default);
             }
-            let fits = |value: &&str| {
-                entity
-                    .with_namespace(name, value)
-                    .is_in(&symbol.name.owner())
-            };
+            let fits = |value: &&str| entity.with_namespace(name, value).is_in(&scope);
+            if entity.has_c_linkage() || scope.contains(&name) || values.iter().any(fits) {
+                continue;
+            }
             // A header that spells the namespace out, and that the file does not include, declares another function.
             let is_anothers = |other: &Entity| {
                 !other.file.is_compiled()
@@ -162,16 +171,47 @@ impl<'a> Finder<'a> {
                     && other.namespace_macros().is_empty()
                     && !self.index.sources.includes(&entity.file, &other.file)
             };
-            if values.is_empty()
-                && !entities(&self.index.written_in_workspace(symbol))
+            if !values.is_empty()
+                || entities(&self.index.written_in_workspace(symbol))
                     .any(|(other, _)| is_anothers(other))
             {
-                doubts += 1;
-            } else if !values.iter().any(fits) && !entity.has_c_linkage() {
-                return None;
+                return NamespaceFit::Other;
+            }
+            // The value stands somewhere, such as in the command that generates a header.
+            let is_at_hand = |word: &&str| {
+                name.to_lowercase().contains(&word.to_lowercase())
+                    || self.package_mentions(owner, word)
+            };
+            if scope
+                .iter()
+                .filter(|word| fits(word))
+                .any(|word| is_at_hand(word))
+            {
+                fit = fit.max(NamespaceFit::Likely);
+            } else if name.contains("NAMESPACE") {
+                fit = NamespaceFit::Unknown;
+            } else {
+                return NamespaceFit::Other;
             }
         }
-        Some(doubts)
+        fit
+    }
+
+    fn package_mentions(&self, owner: &Label, word: &str) -> bool {
+        self.targets
+            .in_package(&owner.package)
+            .iter()
+            .any(|target| {
+                let mut texts = target
+                    .declaration
+                    .attributes
+                    .values()
+                    .flat_map(|values| values.texts());
+                texts.any(|text| {
+                    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                        .any(|own| own == word)
+                })
+            })
     }
 
     fn includes_c_declaration(
@@ -309,10 +349,11 @@ impl<'a> Finder<'a> {
                 });
             }
             for (owner, guard) in owners {
-                let Some(more) = self.namespace_doubts(entity, &owner, symbol) else {
+                let namespace = self.namespace_fit(entity, &owner, symbol);
+                if namespace == NamespaceFit::Other {
                     continue;
-                };
-                let doubts = doubts + more;
+                }
+                let doubts = doubts + usize::from(namespace != NamespaceFit::Known);
                 if let Some(known) = found
                     .providers
                     .iter_mut()
@@ -354,6 +395,7 @@ impl<'a> Finder<'a> {
                         doubts,
                         conditions,
                         guard: written.guard,
+                        has_unknown_namespace: namespace == NamespaceFit::Unknown,
                         ..Provider::written(owner, entity)
                     });
                 }

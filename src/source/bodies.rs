@@ -1,10 +1,13 @@
 //! Which files seem to define a function of some name. One quick pass over all sources, with no parser.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::hash::{BuildHasher, Hash};
 use std::sync::LazyLock;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 use rayon::prelude::*;
 use regex::bytes::{NoExpand, Regex};
 
@@ -29,71 +32,92 @@ const NO_FUNCTIONS: [&str; 9] = [
 const MAX_HEAD_BYTES: usize = 4000;
 
 /// The last word of a function's name, and the class before it if one is written.
-type BodyName = (String, Option<String>);
+type BodyName<'t> = (&'t str, Option<&'t str>);
+/// The hashes of those two. A large checkout has millions of names, and a collision only adds a file to look at.
+type NameKey = (u64, u64);
+
+#[derive(Default)]
+struct FileBodies {
+    /// With a space after each.
+    words: String,
+    keys: Vec<NameKey>,
+}
 
 pub struct Bodies {
-    names: HashMap<SourcePath, Vec<BodyName>>,
-    /// By a name's last word, each with the class.
-    files: HashMap<String, Vec<(Option<String>, SourcePath)>>,
+    files: Vec<(SourcePath, FileBodies)>,
+    positions: HashMap<SourcePath, usize>,
+    /// Sorted, each with its file's position.
+    definitions: Vec<(NameKey, usize)>,
+}
+
+fn hash(text: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(text)
 }
 
 impl Bodies {
     pub fn read(workspace: &Workspace, files: &[SourceFile<'_>]) -> Self {
         let _phase = tracing::debug_span!("bodies", files = files.len()).entered();
-        let all: Vec<_> = files
+        let read = |file: &SourceFile<'_>| {
+            file.read(workspace)
+                .map(|text| bodies_in(&text))
+                .unwrap_or_default()
+        };
+        let files: Vec<_> = files
             .par_iter()
-            .map(|file| (file.path.clone(), names_in(workspace, *file)))
+            .map(|file| (file.path.clone(), read(file)))
             .collect();
-        let mut files = HashMap::<_, Vec<_>>::default();
-        for (file, names) in &all {
-            for (word, class) in names {
-                files
-                    .entry(word.clone())
-                    .or_default()
-                    .push((class.clone(), file.clone()));
-            }
+        let mut definitions = Vec::new();
+        for (position, (_, bodies)) in files.iter().enumerate() {
+            definitions.extend(bodies.keys.iter().map(|key| (*key, position)));
         }
+        definitions.par_sort_unstable();
+        let paths = files.iter().map(|(path, _)| path.clone());
         Self {
-            names: all.into_iter().collect(),
+            positions: paths.zip(0..).collect(),
             files,
+            definitions,
         }
+    }
+
+    fn of(&self, file: &SourcePath) -> Option<&FileBodies> {
+        Some(&self.files[*self.positions.get(file)?].1)
+    }
+
+    /// The positions of the files with a name in this range.
+    fn definers(&self, first: NameKey, last: NameKey) -> impl Iterator<Item = usize> {
+        let start = self.definitions.partition_point(|(key, _)| *key < first);
+        let within = self.definitions[start..]
+            .iter()
+            .take_while(move |(key, _)| *key <= last);
+        within.map(|(_, position)| *position)
     }
 
     /// The last words of the functions that a file seems to define.
     pub fn words(&self, file: &SourcePath) -> impl Iterator<Item = &str> + use<'_> {
-        let names = self.names.get(file).into_iter().flatten();
-        names.map(|(word, _)| word.as_str())
+        self.of(file)
+            .into_iter()
+            .flat_map(|bodies| bodies.words.split_terminator(' '))
     }
 
     pub fn files_defining(&self, word: &str) -> impl Iterator<Item = &SourcePath> + use<'_> {
-        self.files
-            .get(word)
-            .into_iter()
-            .flatten()
-            .map(|(_, file)| file)
+        let word = hash(word);
+        self.definers((word, 0), (word, u64::MAX))
+            .map(|position| &self.files[position].0)
     }
 
     /// The other files that may define one of the functions that this one does.
     pub fn namesakes(&self, file: &SourcePath) -> Vec<&SourcePath> {
-        let mut others = Vec::new();
-        for (word, class) in self.names.get(file).into_iter().flatten() {
-            for (other_class, other) in &self.files[word] {
-                if other_class == class && other != file {
-                    others.push(other);
-                }
-            }
-        }
-        others.sort();
-        others.dedup();
-        others
+        let keys = self.of(file).into_iter().flat_map(|bodies| &bodies.keys);
+        let positions: BTreeSet<_> = keys.flat_map(|key| self.definers(*key, *key)).collect();
+        let all = positions
+            .into_iter()
+            .map(|position| &self.files[position].0);
+        all.filter(|other| *other != file).collect()
     }
 }
 
-fn names_in(workspace: &Workspace, file: SourceFile<'_>) -> Vec<BodyName> {
-    let Some(text) = file.read(workspace) else {
-        return Vec::new();
-    };
-    let text = without_comments(&text);
+fn bodies_in(text: &[u8]) -> FileBodies {
+    let text = without_comments(text);
     let (mut names, mut start) = (Vec::new(), 0);
     for end in memchr::memchr3_iter(b'{', b'}', b';', &text) {
         if text[end] == b'{' && end - start < MAX_HEAD_BYTES {
@@ -103,7 +127,12 @@ fn names_in(workspace: &Workspace, file: SourceFile<'_>) -> Vec<BodyName> {
     }
     names.sort_unstable();
     names.dedup();
-    names
+    let mut bodies = FileBodies::default();
+    for (word, class) in names {
+        bodies.words.extend([word, " "]);
+        bodies.keys.push((hash(word), hash(class)));
+    }
+    bodies
 }
 
 /// Directives go too. A string that looks like a comment costs at most the next function.
@@ -115,15 +144,16 @@ fn without_comments(text: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// Of the function that the text before a `{` would define.
-fn name_in(head: &[u8]) -> Option<BodyName> {
+fn name_in(head: &[u8]) -> Option<BodyName<'_>> {
+    static OPERATOR: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("operator"));
     if memchr::memchr_iter(b'(', head).count() != memchr::memchr_iter(b')', head).count() {
         return None;
     }
     for open in memchr::memchr_iter(b'(', head) {
         let before = head[..open].trim_ascii();
         // Nearly every file has some operator, so its parameters' last type tells them apart.
-        if before.contains_str("operator") {
-            return Some(("operator".to_owned(), last_type(&head[open..])));
+        if OPERATOR.find(before).is_some() {
+            return Some(("operator", last_type(&head[open..])));
         }
         let (rest, word) = last_word(before);
         // A name has a type or a class before it, and a macro such as `TEST` has neither.
@@ -136,19 +166,18 @@ fn name_in(head: &[u8]) -> Option<BodyName> {
         }
         let scope = rest.strip_suffix(b"::").map(|rest| last_word(rest).1);
         let class = scope.filter(|scope| ScopeKind::by_spelling(scope) == ScopeKind::Class);
-        return Some((word.to_owned(), class.map(str::to_owned)));
+        return Some((word, class));
     }
     None
 }
 
-fn last_type(parameters: &[u8]) -> Option<String> {
+fn last_type(parameters: &[u8]) -> Option<&str> {
     let words = parameters
         .split(|byte| !is_word_byte(*byte))
         .map(|word| word.to_str().unwrap_or(""));
     words
         .rev()
         .find(|word| word.starts_with(char::is_uppercase))
-        .map(str::to_owned)
 }
 
 fn last_word(text: &[u8]) -> (&[u8], &str) {

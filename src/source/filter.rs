@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
+use foldhash::HashMap;
 use rayon::prelude::*;
 
 use super::contents::SourceFile;
@@ -86,28 +87,36 @@ pub fn files_with(
                 .collect();
         }
     };
-    let found: Vec<_> = files
-        .par_iter()
-        .map(|file| words_in(workspace, *file, &finder))
-        .collect();
-    let mut holders = vec![Vec::new(); words.len()];
-    for (file, held) in found.iter().enumerate() {
-        for word in held.keys() {
-            holders[*word].push(file);
+    let positions = |query: &Vec<String>| {
+        Vec::from_iter(query.iter().flat_map(|word| words.binary_search(&word)))
+    };
+    let lists: Vec<_> = queries.iter().map(positions).collect();
+    // The last word is a class if there is one, and the rarer.
+    let mut by_last_word = vec![Vec::new(); words.len()];
+    for (number, list) in lists.iter().enumerate() {
+        if let Some(last) = list.last() {
+            by_last_word[*last].push(number);
+        }
+    }
+    let search = TextSearch {
+        finder,
+        lists: &lists,
+        by_last_word,
+    };
+    let read = |file: &SourceFile<'_>| {
+        file.read(workspace)
+            .map(|text| search.run(&text))
+            .unwrap_or_default()
+    };
+    let (numbers, found): (Vec<_>, Vec<_>) = files.par_iter().map(read).unzip();
+    let mut holders = vec![Vec::new(); queries.len()];
+    for (file, numbers) in numbers.into_iter().enumerate() {
+        for number in numbers {
+            holders[number].push(file);
         }
     }
     let mut answers = Vec::new();
-    for query in queries {
-        let wanted: Vec<_> = query
-            .iter()
-            .flat_map(|word| words.binary_search(&word))
-            .collect();
-        let rarest = wanted
-            .iter()
-            .map(|word| &holders[*word])
-            .min_by_key(|files| files.len());
-        let mut hits: Vec<_> = rarest.into_iter().flatten().copied().collect();
-        hits.retain(|file| wanted.iter().all(|word| found[*file].contains_key(word)));
+    for ((query, wanted), mut hits) in queries.iter().zip(&lists).zip(holders) {
         if hits.len() > MAX_FILES_PER_NAME {
             hits.sort_by_cached_key(|file| {
                 Reverse((
@@ -169,25 +178,43 @@ fn is_named_after(file: &SourcePath, words: &[String]) -> bool {
         .any(|word| word.replace('_', "").eq_ignore_ascii_case(&stem))
 }
 
-/// Each word that a file holds.
-fn words_in(
-    workspace: &Workspace,
-    file: SourceFile<'_>,
-    finder: &WordFinder<'_>,
-) -> BTreeMap<usize, Signs> {
-    let mut held = BTreeMap::new();
-    let Some(text) = file.read(workspace) else {
-        return held;
-    };
-    finder.for_each(&text, |word, place| {
-        let new = signs(&text[..place.start], &text[place.end..]);
-        let known = held.entry(word).or_insert(new);
-        known.stance = known.stance.max(new.stance);
-        known.is_qualified |= new.is_qualified;
-        known.is_class |= new.is_class;
-        known.is_built_on |= new.is_built_on;
-    });
-    held
+struct TextSearch<'a> {
+    finder: WordFinder<'a>,
+    /// Each as the positions of its words.
+    lists: &'a [Vec<usize>],
+    by_last_word: Vec<Vec<usize>>,
+}
+
+impl TextSearch<'_> {
+    /// The numbers of the lists that a text has whole, and what it shows of their words.
+    fn run(&self, text: &[u8]) -> (Vec<usize>, HashMap<usize, Signs>) {
+        let mut places = HashMap::<_, Vec<_>>::default();
+        self.finder.for_each(text, |word, place| {
+            places.entry(word).or_default().push(place)
+        });
+        let mut numbers: Vec<_> = places
+            .keys()
+            .flat_map(|word| &self.by_last_word[*word])
+            .copied()
+            .collect();
+        numbers.retain(|number| {
+            self.lists[*number]
+                .iter()
+                .all(|word| places.contains_key(word))
+        });
+        let mut held = HashMap::default();
+        for word in numbers.iter().flat_map(|number| &self.lists[*number]) {
+            for place in places.remove(word).unwrap_or_default() {
+                let new = signs(&text[..place.start], &text[place.end..]);
+                let known = held.entry(*word).or_insert(new);
+                known.stance = known.stance.max(new.stance);
+                known.is_qualified |= new.is_qualified;
+                known.is_class |= new.is_class;
+                known.is_built_on |= new.is_built_on;
+            }
+        }
+        (numbers, held)
+    }
 }
 
 fn signs(before: &[u8], after: &[u8]) -> Signs {
@@ -211,7 +238,7 @@ fn signs(before: &[u8], after: &[u8]) -> Signs {
     let qualifies = after.starts_with(b"::") || after.starts_with(b"<");
     let starts_statement = start.is_empty() || start.len() == line.len() || first == b"template";
     let follows_type =
-        line.find_byteset(b"(=").is_none() || line.contains_str("> ") || line.contains_str(") ");
+        memchr::memchr_iter(b'(', line).count() == memchr::memchr_iter(b')', line).count();
     Signs {
         stance,
         is_qualified: near.trim_ascii_end().ends_with(b"::"),
@@ -229,7 +256,7 @@ fn signs(before: &[u8], after: &[u8]) -> Signs {
 fn stance(line: &[u8]) -> Stance {
     let is_indented = line.starts_with(b" ") || line.starts_with(b"\t");
     let is_value = line.contains_str("return ")
-        || (line.contains_str(" = ") && !line.contains_str("template"));
+        || (line.contains_str(" = ") && !line.contains_str("template") && !line.contains(&b','));
     // Several statements may share a line.
     let is_one_statement = line.find_byteset(b";{}").is_none();
     if line.ends_with(b".")

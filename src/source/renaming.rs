@@ -29,7 +29,7 @@ impl Sources<'_> {
         let mut headers = self.included_by(header).into_iter();
         headers.find(|file| {
             self.text(file)
-                .is_some_and(|text| decides_on(&text, name, &words))
+                .is_some_and(|text| decides_on(&text, name, &words, symbol.name.key_word()))
         })
     }
 }
@@ -40,20 +40,27 @@ fn words_of(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Whether one of `words` is defined, declared or opened under a condition on the macro, or by its value.
-fn decides_on(text: &str, name: &str, words: &[String]) -> bool {
+fn decides_on(text: &str, name: &str, words: &[String], own: &str) -> bool {
     if !text.contains(name) {
         return false;
     }
     let has_word = |text: &str| words_of(text).any(|word| words.iter().any(|own| own == word));
     // For each open `#if`, whether it tests the macro.
     let mut open = Vec::new();
-    let mut previous = String::new();
+    let (mut previous, mut is_in_typedef) = (String::new(), false);
     for token in tokenize(text) {
         if token.class != Class::Directive {
             let names_scope = previous == "namespace" && token.is(name);
-            if names_scope || (open.contains(&true) && has_word(&token.text)) {
+            let is_declared =
+                ["namespace", "class", "struct", "enum", "using"].contains(&previous.as_str());
+            let ends_typedef = is_in_typedef && token.is(";") && has_word(&previous);
+            if names_scope
+                || (open.contains(&true)
+                    && (token.is(own) || ends_typedef || (is_declared && has_word(&token.text))))
+            {
                 return true;
             }
+            is_in_typedef = token.is("typedef") || (is_in_typedef && !token.is(";"));
             previous = token.text.into_owned();
             continue;
         }
@@ -67,7 +74,9 @@ fn decides_on(text: &str, name: &str, words: &[String]) -> bool {
                 .take(1)
                 .for_each(|last| *last |= tests_it),
             "endif" => drop(open.pop()),
-            "define" if (open.contains(&true) || tests_it) && has_word(rest) => return true,
+            "define" if (open.contains(&true) || tests_it) && has_word(split_directive(rest).0) => {
+                return true;
+            }
             _ => {}
         }
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::parameter::{Likeness, Parameter};
 use super::{Entity, Fit, Outline, Shape, Sources};
 use crate::label::SourcePath;
-use crate::symbol::{Name, Symbol};
+use crate::symbol::{Name, Scopes, Symbol};
 
 const MAX_ALIASES: usize = 8;
 
@@ -41,6 +41,13 @@ impl Sources<'_> {
             ) {
                 Likeness::Same => {}
                 Likeness::Possible => doubts += 1,
+                // A member may inherit an alias, which outranks any namesake outside its class.
+                Likeness::Different
+                    if Scopes::of(&symbol.name).class_of(&symbol.name).is_some()
+                        && !written.text.contains("::") =>
+                {
+                    doubts += 1
+                }
                 Likeness::Different => return Some(Fit::OtherSignature),
             }
         }
@@ -172,7 +179,10 @@ fn core_of(text: &str) -> Option<String> {
         }
         _ => ((text, ""), ""),
     };
-    if [head.0, tail].iter().any(|part| part.contains(['(', '['])) {
+    if [head.0, tail]
+        .iter()
+        .any(|part| part.contains(['(', '[']) || part.contains("::*"))
+    {
         return None;
     }
     let plain = |part: &str| {

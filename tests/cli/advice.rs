@@ -110,6 +110,33 @@ fn a_cycle_from_a_headers_owner_is_told_beside_the_direct_edge() {
 }
 
 #[test]
+fn a_private_macro_is_blamed_only_if_it_decides_on_the_name() {
+    let build = "cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = ['lib.h'], local_defines = ['INSIDE'])\n\
+                 cc_binary(name = 'app', srcs = ['main.cc'], deps = [':lib'])";
+    for (under_macro, cause) in [
+        (
+            "using Size = long;\n#else\nusing Size = int;",
+            "abi-mismatch",
+        ),
+        ("void Dump(Size);", "unknown"),
+    ] {
+        let checkout = Checkout::new(&[
+            ("BUILD", build),
+            (
+                "lib.h",
+                &format!("#ifdef INSIDE\n{under_macro}\n#endif\nint Lib(Size);"),
+            ),
+            ("lib.cc", "#include \"lib.h\"\nint Lib(Size) { return 0; }"),
+            (
+                "main.cc",
+                "#include \"lib.h\"\nint main() { return Lib(1); }",
+            ),
+        ]);
+        assert_eq!(checkout.failing("app/main.o", "Lib(int)").causes(), [cause]);
+    }
+}
+
+#[test]
 fn an_entry_point_needs_alwayslink_whoever_looks_it_up() {
     let build = "cc_library(name = 'lib', srcs = ['lib.cc'])\ncc_binary(name = 'libplug.so', linkshared = True, deps = [':lib'])";
     for (log, name) in [

@@ -19,7 +19,7 @@ fn oven(log: &str) -> Checkout {
              cc_library(name = 'timer', srcs = ['timer.cc'], visibility = ['//visibility:public'])",
         ),
         ("oven/door.h", ""),
-        ("oven/door.cc", ""),
+        ("oven/door.cc", "int Open() { return kit::Tick(1, 0); }"),
         ("oven/lid.cc", ""),
         (
             "oven/timer.cc",
@@ -97,6 +97,8 @@ fn each_way_of_naming_a_file_leads_to_its_target() {
         spaced.first_fix(),
         "add-dep safe //oven:my lid //oven:timer"
     );
+    let prebuilt = oven("/vendor/oven/lid.cc:2: error: undefined reference to 'kit::Name(int)'");
+    assert!(prebuilt.explain("").findings()[0]["user"].is_null());
     let elsewhere = oven(&gold("/stove/_objs/door/door.o"));
     assert!(elsewhere.explain("").findings()[0]["user"].is_null());
 }
@@ -125,6 +127,13 @@ fn a_consumers_log_is_read_as_this_checkouts() {
             .map(|finding| finding["user"].as_str().unwrap()),
     );
     assert_eq!(users, ["//oven:door", "@@consumer+//oven:timer"]);
+
+    // Nothing but one path speaks for this repository being the checkout.
+    let stranger = oven(&external("sqlkit~").replace(TICK, "Query()"));
+    assert_eq!(
+        stranger.explain("").findings()[0]["user"],
+        "@@sqlkit~//oven:door"
+    );
 
     // This workspace's own link has another repository with the same layout.
     let log = format!("{HEADING}{}", external("other"));
@@ -159,6 +168,10 @@ fn an_event_file_is_read_however_it_was_reformatted() {
     ] {
         assert_eq!(oven(&text).first_fix(), EDGE, "{text}");
     }
+    assert_eq!(
+        oven(&format!("tool: {{\"children\":[{{\"a\":1}}]}}\n{log}")).first_fix(),
+        EDGE
+    );
     for (text, cause) in [
         (
             format!("10:00 {started}\n10:01 {progress}\n"),

@@ -1,6 +1,6 @@
 //! From a log alone, the link may have had other system libraries than this machine has.
 
-use crate::checkout::{APP, Checkout};
+use crate::checkout::{APP, Checkout, LIBRARY};
 use crate::support::BIN;
 
 fn first_fix(log: &str) -> String {
@@ -27,7 +27,7 @@ fn a_library_is_named_by_the_linker_or_by_the_symbol() {
                 "ld: {object}: undefined reference to symbol 'brew@@GLIBC_2.2.5'\n\
                  ld: /lib64/libtea.so.2: error adding symbols: DSO missing from command line"
             ),
-            "safe -ltea",
+            "manual -ltea",
         ),
         (gold("pthread_create"), "manual -lpthread"),
         (gold("std::filesystem::current_path[abi:cxx11]()"), "manual -lstdc++fs"),
@@ -59,6 +59,21 @@ fn a_definition_that_an_unrelated_target_compiles_out_hides_no_system_library() 
         checkout.failing("app/main.o", "sqrt").causes(),
         ["missing-system-library"]
     );
+}
+
+#[test]
+fn a_cpp_name_is_no_c_librarys() {
+    let checkout = Checkout::new(&[("BUILD", APP)]).failing("app/main.o", "pthread_pool::Run()");
+    assert_eq!(checkout.causes(), ["unknown"]);
+}
+
+#[test]
+fn a_target_comes_before_the_library_that_the_linker_names() {
+    let checkout = Checkout::new(&[("BUILD", &format!("{APP}{LIBRARY}"))]).with_log(&format!(
+        "ld: {BIN}/_objs/app/main.o: undefined reference to symbol '_Z3Libv'\n\
+         ld: /lib64/libtea.so.2: error adding symbols: DSO missing from command line"
+    ));
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
 }
 
 #[test]

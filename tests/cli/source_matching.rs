@@ -157,6 +157,47 @@ fn the_build_may_name_a_namespace() {
 }
 
 #[test]
+fn a_namespace_with_no_known_value_gives_no_safe_edge() {
+    let with = |name: &str| {
+        libraries(&[(
+            "a.cc",
+            &format!("namespace {name} {{\nint Init() {{ return 0; }}\n}}"),
+        )])
+    };
+    assert!(providers(with("GL_ABI"), "shop::Init()").is_empty());
+    let unknown = with("VENDOR_NAMESPACE").failing("app/main.o", "shop::Init()");
+    assert_eq!(unknown.first_fix(), "add-dep choice //:app //:a");
+}
+
+#[test]
+fn an_indented_definition_or_an_inherited_alias_is_not_passed_over() {
+    for (source, symbol) in [
+        (
+            "namespace w {\n  const std::function<void()>& Win::Tick() const { return f; }\n}",
+            "w::Win::Tick() const",
+        ),
+        (
+            "namespace w {\n  int width = 1, height = 2;\n}",
+            "w::height",
+        ),
+        (
+            "struct Key {};\nstruct Base { using Key = long; };\nstruct Map : Base { int Get(Key); };\nint Map::Get(Key) { return 0; }",
+            "Map::Get(long)",
+        ),
+        (
+            "struct Handle {};\nnamespace w {\ntypedef void* Handle;\nint Close(Handle) { return 0; }\n}",
+            "w::Close(void*)",
+        ),
+    ] {
+        assert_eq!(
+            providers(libraries(&[("a.cc", source)]), symbol),
+            ["//:a"],
+            "{symbol}"
+        );
+    }
+}
+
+#[test]
 fn a_member_in_an_unnamed_namespace_can_be_never_defined() {
     let checkout = Checkout::new(&[
         ("BUILD", APP),

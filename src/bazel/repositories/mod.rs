@@ -204,6 +204,11 @@ impl Repositories {
         )
     }
 
+    /// What the main repository calls itself.
+    pub fn own_names(&self) -> &[String] {
+        &self.main.own
+    }
+
     /// The name that a repository goes by in public.
     pub fn module_name<'a>(&'a self, repository: &'a Repository) -> &'a str {
         let name = repository.name();

@@ -1,9 +1,9 @@
 //! Edges between targets, and paths along them.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::{PackageTargets, Target, Targets};
 use crate::bazel::starlark::{Condition, Guard, Kind};
@@ -249,33 +249,39 @@ impl Targets<'_> {
 
     /// A target, and all in the checkout that may link it. The first call evaluates every package.
     pub fn dependents(&self, label: &Label) -> BTreeSet<Label> {
+        self.reach_back(label).into_iter().cloned().collect()
+    }
+
+    fn reach_back<'l>(&'l self, label: &'l Label) -> HashSet<&'l Label> {
         let users = self.users.get_or_init(|| self.read_users());
-        let mut reached = BTreeSet::from([label.clone()]);
+        let mut reached = HashSet::from_iter([label]);
         let mut pending = vec![label];
         while let Some(next) = pending.pop() {
-            pending.extend(
-                users
-                    .get(next)
-                    .into_iter()
-                    .flatten()
-                    .filter(|user| reached.insert((*user).clone())),
-            );
+            let direct = users.get(next).into_iter().flatten();
+            pending.extend(direct.filter(|user| reached.insert(*user)));
         }
         reached
     }
 
     /// Those of the dependents that are linked into a file of their own, or may be.
     pub fn programs_with(&self, label: &Label) -> BTreeSet<Label> {
-        let mut all = self.dependents(label);
-        all.retain(|dependent| {
-            self.kind(dependent).is_some_and(|kind| {
-                matches!(
-                    kind,
-                    Kind::Binary | Kind::Test | Kind::SharedLibrary | Kind::Unknown
-                )
+        let is_program = |dependent: &&Label| {
+            matches!(
+                self.kind(dependent),
+                Some(Kind::Binary | Kind::Test | Kind::SharedLibrary | Kind::Unknown)
+            )
+        };
+        let mut known = self.programs.lock().unwrap_or_else(PoisonError::into_inner);
+        let programs = known.entry(label.clone());
+        programs
+            .or_insert_with(|| {
+                self.reach_back(label)
+                    .into_iter()
+                    .filter(is_program)
+                    .cloned()
+                    .collect()
             })
-        });
-        all
+            .clone()
     }
 
     fn read_users(&self) -> HashMap<Label, Vec<Label>> {

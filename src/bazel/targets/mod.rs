@@ -17,7 +17,7 @@ mod target;
 mod visibility;
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 pub use self::package::PackageTargets;
@@ -57,6 +57,7 @@ pub struct Targets<'a> {
     decoder: OutputDecoder,
     /// For each target, those that list it.
     users: OnceLock<foldhash::HashMap<Label, Vec<Label>>>,
+    programs: Mutex<foldhash::HashMap<Label, BTreeSet<Label>>>,
 }
 
 impl<'a> Targets<'a> {
@@ -66,6 +67,7 @@ impl<'a> Targets<'a> {
             loader: PackageLoader::new(workspace),
             decoder: OutputDecoder::default(),
             users: OnceLock::new(),
+            programs: Mutex::default(),
         }
     }
 

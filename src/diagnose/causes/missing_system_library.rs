@@ -20,9 +20,7 @@ pub fn propose_indirect(facts: &Facts<'_>, question: &Question<'_>) -> Option<Pr
     let Some(Remark::Indirect(library)) = &question.undefined.remark else {
         return None;
     };
-    let is_a_targets = question
-        .best()
-        .is_some_and(|best| !is_distant(best) && best.is_built());
+    let is_a_targets = !question.ranking.providers.iter().all(is_distant);
     if is_a_targets || library.is_output() {
         return None;
     }
@@ -38,6 +36,23 @@ pub fn propose_indirect(facts: &Facts<'_>, question: &Question<'_>) -> Option<Pr
     proposal.note(NoteKind::Why, only_needed(&library.path));
     if let Some(dependent) = facts.dependent(question) {
         proposal.remedies.extend(link_it(facts, dependent, &flag));
+    }
+    // A soname need not be a name that `-l` finds.
+    if facts
+        .system_libraries(question.symbol)
+        .iter()
+        .all(|library| library.flag != flag)
+    {
+        proposal.cite_spelling(file);
+        proposal.note(
+            NoteKind::Caution,
+            format!("no {flag} was found here; -l:{file} names that very file"),
+        );
+        proposal.remedies = proposal
+            .remedies
+            .iter()
+            .map(Remedy::as_suggestion)
+            .collect();
     }
     if facts.dependent(question).is_none() {
         proposal.remedies.push(everywhere(&flag));

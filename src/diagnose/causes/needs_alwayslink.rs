@@ -105,6 +105,7 @@ fn library_for_entry_point(
     };
     libraries.into_iter().find(|library| {
         facts.is_shared_binary(library)
+            && !facts.is_exported_by(library, question)
             && matches!(facts.standing(library, provider), Standing::Certain(_))
     })
 }

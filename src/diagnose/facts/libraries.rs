@@ -82,6 +82,15 @@ impl<'a> Facts<'a> {
             .is_some_and(|table| table.format.is_intermediate())
     }
 
+    /// Whether a target's shared object is on disk, and has the symbol.
+    pub fn is_exported_by(&self, library: &Label, question: &Question<'_>) -> bool {
+        let mut sightings = self.finder.index.built(question.symbol).iter();
+        sightings.any(|sighting| {
+            sighting.is_shared
+                && self.targets.label_of(&self.place(&sighting.file)).as_ref() == Some(library)
+        })
+    }
+
     /// Whether the link was offered the provider's object, and had no use for it.
     pub fn was_passed_over(&self, provider: &Provider) -> bool {
         let inputs = self.inputs_of_target(&provider.target);

@@ -4,6 +4,7 @@ use super::{Facts, Question};
 use crate::binary::Binding;
 use crate::diagnose::key::Topic;
 use crate::evidence::{Assumption, Assumptions};
+use crate::failure::Remark;
 use crate::providers::{Provider, Sighting, SourceLine};
 use crate::source::{Entity, Fit, Linkage};
 use crate::symbol::{AbiGap, Difference, Scopes, Symbol, difference};
@@ -173,7 +174,8 @@ impl Facts<'_> {
             .max_by_key(|owner| self.is_linked(question, owner))?;
         let is_in_link = self.is_linked(question, &owner);
         // Outside the link, only a file that includes the declaration is about the same function.
-        if !is_in_link && !self.implements_declaration(question, entity) {
+        let is_entry_point = question.undefined.remark == Some(Remark::LookedUp);
+        if !is_in_link && !is_entry_point && !self.implements_declaration(question, entity) {
             return None;
         }
         let name = if entity.has_c_linkage() {

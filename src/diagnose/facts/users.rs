@@ -20,7 +20,10 @@ pub struct Owner {
 }
 
 #[derive(Default)]
-pub struct OwnersByName(RefCell<HashMap<Place, Option<Label>>>);
+pub struct OwnersByName {
+    objects: RefCell<HashMap<Place, Option<Label>>>,
+    sources: RefCell<HashMap<PathBuf, Option<SourcePath>>>,
+}
 
 /// What people put for the folders that they leave out.
 fn is_ellipsis(step: &OsStr) -> bool {
@@ -41,7 +44,11 @@ impl Facts<'_> {
                 assumptions: Assumptions::default(),
             });
         }
-        let file = self.file_named(source)?;
+        let mut known = self.owners_by_name.sources.borrow_mut();
+        let file = known
+            .entry(source.clone())
+            .or_insert_with(|| self.file_named(source))
+            .clone()?;
         let owners = self
             .targets
             .owners(&file, &["srcs", "hdrs", "textual_hdrs"]);
@@ -83,9 +90,30 @@ impl Facts<'_> {
             .max();
         files.retain(|file| Some(file.path.iter().count().min(tail.iter().count())) == longest);
         match files[..] {
-            [only] if !tail.iter().any(|step| step == "external") => Some(only.clone()),
+            [only]
+                if !tail.iter().any(|step| step == "external")
+                    && self.makes_a_reference(only, path) =>
+            {
+                Some(only.clone())
+            }
             _ => exact,
         }
+    }
+
+    /// Whether a file names a symbol that the log says `logged` refers to. A prebuilt library's sources have paths too.
+    fn makes_a_reference(&self, file: &SourcePath, logged: &Path) -> bool {
+        self.failure.undefined.iter().any(|undefined| {
+            undefined
+                .uses
+                .iter()
+                .any(|used| used.source.as_deref() == Some(logged))
+                && self
+                    .finder
+                    .index
+                    .sources
+                    .mentions(file, undefined.symbol.name.key_word(), ..)
+                    == Some(true)
+        })
     }
 
     pub fn owner_of(&self, place: &Place) -> Option<Owner> {
@@ -96,7 +124,7 @@ impl Facts<'_> {
                 assumptions: Assumptions::default(),
             });
         }
-        let mut known = self.owners_by_name.0.borrow_mut();
+        let mut known = self.owners_by_name.objects.borrow_mut();
         let label = known
             .entry(place.clone())
             .or_insert_with(|| self.owner_by_name(place));

@@ -152,6 +152,8 @@ impl Review<'_, '_> {
             && !facts.names_other_platform(&user.to_string())
         {
             Some(Reservation::OtherPlatform(name))
+        } else if provider.has_unknown_namespace {
+            Some(Reservation::UnknownNamespace(provider.target.clone()))
         } else if facts.may_leave_source_out(provider) {
             Some(Reservation::SourceIsOff(provider.target.clone()))
         } else {

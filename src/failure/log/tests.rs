@@ -215,6 +215,28 @@ fn whole_lines_of_one_length_are_not_joined() {
 }
 
 #[test]
+fn two_long_lines_of_one_length_are_no_wrap() {
+    let heading = |name| {
+        format!(
+            "ERROR: /w/BUILD:1:1: Linking {name} failed: (Exit 1): gcc ... (remaining 6 arguments skipped)\n"
+        )
+    };
+    let links = ["foo", "bar"].map(|name| {
+        format!(
+            "{}{name}.o:a.cc:function f: error: undefined reference to 'g()'\n",
+            heading(name)
+        )
+    });
+    assert_eq!(
+        digest(links.concat()),
+        ["g() <- foo.o (f)", "g() <- bar.o (f)"]
+    );
+    let retried =
+        "./app: symbol lookup error: ./libu.so: undefined symbol: _Z1gv\n====\n".repeat(2);
+    assert_eq!(digest(retried), ["_Z1gv <- ./libu.so"]);
+}
+
+#[test]
 fn reads_each_release_of_bazel() {
     for (line, target) in [
         (

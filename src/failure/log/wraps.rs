@@ -76,7 +76,7 @@ impl Unwrapper {
     }
 }
 
-/// The length at which several lines break off, and that few exceed.
+/// The length at which several lines break off, one of them beyond doubt, and that few exceed.
 fn wrap_width(pieces: &[String]) -> Option<usize> {
     let lengths: Vec<_> = pieces.iter().map(|piece| piece.chars().count()).collect();
     let mut breaks = HashMap::<usize, usize>::default();
@@ -89,7 +89,21 @@ fn wrap_width(pieces: &[String]) -> Option<usize> {
         .into_iter()
         .max_by_key(|(width, count)| (*count, *width))?;
     let longer = lengths.iter().filter(|length| **length > width).count();
-    (count >= 2 && longer * 4 < count).then_some(width)
+    let mut pairs = pieces
+        .windows(2)
+        .zip(&lengths)
+        .filter(|(_, length)| **length == width);
+    let is_wrapped = count >= 2
+        && longer * 4 < count
+        && pairs.any(|(pair, _)| is_surely_broken(&pair[0], &pair[1]));
+    is_wrapped.then_some(width)
+}
+
+fn is_surely_broken(piece: &str, next: &str) -> bool {
+    let ends_in_path = pattern!(r"bazel-out/[^\s:]*$").is_match(piece);
+    let is_whole_path = pattern!(r"\.(?:o|a|lo|so|params|obj|lib)\)*$").is_match(piece);
+    glue(piece, next, None).is_some()
+        || (ends_in_path && !is_whole_path && !is_boundary(piece, next))
 }
 
 /// What stood between a line and its next piece. `None` if the line is whole.

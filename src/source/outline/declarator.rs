@@ -52,7 +52,7 @@ impl<'t> Declarator<'t> {
 }
 
 /// The next declarator inward: from `*f()` to `f()` to `f`.
-fn inner(declarator: Node<'_>) -> Option<Node<'_>> {
+pub fn inner(declarator: Node<'_>) -> Option<Node<'_>> {
     match declarator.kind() {
         "reference_declarator" | "parenthesized_declarator" | "variadic_declarator" => {
             declarator.named_child(0)

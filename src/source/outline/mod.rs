@@ -267,11 +267,17 @@ impl<'a> Outliner<'a> {
         let (Some(written), Some(target)) = (written, node.child_by_field_name("type")) else {
             return;
         };
-        // `typedef struct {} Name` names the class itself, and a pointer or an array is no plain alias.
-        if written.kind() != "type_identifier" || target.child_by_field_name("body").is_some() {
-            return;
+        let is_plain = written.kind() == "type_identifier";
+        let mut written = written;
+        while let Some(inner) = declarator::inner(written) {
+            written = inner;
         }
-        let target = self.text(target).replace(" ::", "::").replace(":: ", "::");
+        // `typedef struct {} Name` names the class itself. What only a declarator shows is left as a function type is: uncompared.
+        let target = if is_plain && target.child_by_field_name("body").is_none() {
+            self.text(target).replace(" ::", "::").replace(":: ", "::")
+        } else {
+            "()".to_owned()
+        };
         let alias = Declared {
             name: self.name(self.text(written)),
             shape: Shape::Alias { target },
