@@ -294,7 +294,7 @@ fn add_entity(finder: Finder<'_>, file: &SourcePath, entity: &Entity, matches: &
         let is_known = matches
             .iter()
             .any(|found| found.source == source && found.target == owner);
-        if !is_known && !(file.is_compiled() && is_built(finder, matches, owner.as_ref())) {
+        if !(is_known || (file.is_compiled() && is_built(finder, matches, owner.as_ref()))) {
             matches.push(Match::written(
                 owner,
                 Symbol::new(&entity.signature()),

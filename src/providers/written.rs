@@ -182,11 +182,7 @@ impl<'a> Finder<'a> {
                 name.to_lowercase().contains(&word.to_lowercase())
                     || self.package_mentions(owner, word)
             };
-            if scope
-                .iter()
-                .filter(|word| fits(word))
-                .any(|word| is_at_hand(word))
-            {
+            if scope.iter().filter(|word| fits(word)).any(is_at_hand) {
                 fit = fit.max(NamespaceFit::Likely);
             } else if name.contains("NAMESPACE") {
                 fit = NamespaceFit::Unknown;
@@ -382,7 +378,7 @@ impl<'a> Finder<'a> {
                     owner: Some(owner.clone()),
                     guard,
                 };
-                if entity.conditions.iter().any(|test| test == "0")
+                if entity.is_switched_off()
                     || !compiled.kind().is_translated()
                     || self.was_compiled_without(symbol, &written, &owner)
                 {

@@ -238,6 +238,22 @@ impl Entity {
             .collect()
     }
 
+    /// Whether it is under a condition that no macro can make true, such as `#if FAST && 0`.
+    pub fn is_switched_off(&self) -> bool {
+        self.conditions.iter().any(|test| {
+            let mut depth = 0;
+            let mut outermost = test.clone();
+            outermost.retain(|letter| {
+                depth += i32::from(letter == '(') - i32::from(letter == ')');
+                depth == 0
+            });
+            !outermost.contains(['|', '?'])
+                && outermost
+                    .split("&&")
+                    .any(|term| matches!(term.trim(), "0" | "false"))
+        })
+    }
+
     /// The same entity, where that macro has this value.
     pub fn with_namespace(&self, name: &str, value: &str) -> Self {
         let is_it = |word: &str| namespace_macro(word).is_some_and(|(own, _)| own == name);

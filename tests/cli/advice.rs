@@ -163,3 +163,19 @@ fn an_entry_point_needs_alwayslink_whoever_looks_it_up() {
         assert_eq!(checkout.first_fix(), "set-attribute unsafe //:lib");
     }
 }
+
+#[test]
+fn no_macro_is_advised_for_a_condition_that_cannot_hold() {
+    let flags = |test: &str| {
+        let source = format!("#if {test}\nint Turbo() {{ return 1; }}\n#endif");
+        let build = "cc_binary(name = 'app', srcs = ['main.cc'], deps = [':lib'])\n\
+                     cc_library(name = 'lib', srcs = ['lib.cc'])";
+        let checkout = Checkout::new(&[("BUILD", build), ("lib.cc", &source)])
+            .failing("app/main.o", "Turbo()");
+        assert_eq!(checkout.causes(), ["compiled-out"]);
+        checkout.advised_flags("")
+    };
+    assert_eq!(flags("defined(FAST)"), ["--copt=-DFAST"]);
+    assert_eq!(flags("defined(FAST) && (0 || 1)"), ["--copt=-DFAST"]);
+    assert!(flags("defined(FAST) && 0").is_empty());
+}

@@ -62,6 +62,25 @@ fn a_definition_that_an_unrelated_target_compiles_out_hides_no_system_library() 
 }
 
 #[test]
+fn nor_does_one_that_a_header_declares() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            &format!("{APP}cc_library(name = 'vm', srcs = ['vm.c'], hdrs = ['vm.h'])"),
+        ),
+        ("vm.h", "double sqrt(double x);"),
+        (
+            "vm.c",
+            "#if defined(VM) && 0\ndouble sqrt(double x) { return x; }\n#endif",
+        ),
+    ]);
+    assert_eq!(
+        checkout.failing("app/main.o", "sqrt").causes(),
+        ["missing-system-library"]
+    );
+}
+
+#[test]
 fn a_cpp_name_is_no_c_librarys() {
     let checkout = Checkout::new(&[("BUILD", APP)]).failing("app/main.o", "pthread_pool::Run()");
     assert_eq!(checkout.causes(), ["unknown"]);

@@ -6,6 +6,7 @@ use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
+use crate::link::SystemLibrary;
 use crate::providers::Provider;
 use crate::symbol::Difference;
 use crate::words::listing;
@@ -21,7 +22,18 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         return None;
     }
     let owner = &provider.target;
-    let macros = macros_in(&test);
+    // Freestanding code has its own `sqrt`, which a program that does not link it never meant.
+    let libraries = || facts.system_libraries(question.symbol).iter();
+    if !facts.is_linked(question, owner) && libraries().any(SystemLibrary::is_toolchain) {
+        return None;
+    }
+    let is_switched_off = question.candidates.contradicted.iter().any(|written| {
+        written.entity.is_switched_off() && written.entity.conditions.join(" && ") == test
+    });
+    let mut macros = macros_in(&test);
+    if is_switched_off {
+        macros.clear();
+    }
     let what = if macros.is_empty() {
         "#if 0".into()
     } else {
@@ -38,6 +50,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     );
     let is_negated = test.matches('!').count() % 2 == 1;
     match macros.first() {
+        _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
         Some(name) if macros.len() == 1 && !test.contains(['<', '>', '=']) && is_negated => {
             proposal.note(NoteKind::SetBy, facts.targets.where_set(owner, name));
             proposal.advise(match *name {
