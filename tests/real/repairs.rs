@@ -75,7 +75,7 @@ fn the_link_of_a_tool_counts_though_it_is_no_target_of_the_command() {
 
 #[test]
 fn check_builds_the_programs_that_depend_on_its_edits() {
-    // Nothing but a build shows that this absolute address breaks a link.
+    // Nothing but a build shows that this address does not fit in a byte.
     let workspace = with_targets(
         8,
         "cc_binary(name = 'other', srcs = ['empty.cc'], deps = [':user'])",
@@ -84,7 +84,7 @@ fn check_builds_the_programs_that_depend_on_its_edits() {
         ("empty.cc", "int main() {}"),
         (
             "base.cc",
-            "int Base() { return 0; }\nasm(\".long _Z4Basev\");",
+            "int Base() { return 0; }\n[[gnu::retain]] void Table() { asm(\".byte _Z4Basev\"); }",
         ),
     ]);
     workspace.replace("BUILD", "[\"base.cc\"]", "[\"base.cc\"], alwayslink = True");
