@@ -1,153 +1,131 @@
-"""The aspect behind `linkdoc check`: each strong undefined symbol must be defined by a target's own deps."""
+"""The aspect behind `linkdoc check`: a target's own deps must define what it uses, and a program must link."""
 
-# `linkdoc check` applies a copy of this aspect with another folder, so that both can run on one target.
-_OUTPUT_FOLDER = "_linkdoc"
+load(":actions.bzl", "TOOL_ATTRIBUTES", "output_file", "run")
+load(":contents.bzl", "has_shared_object", "of_cc_rule", "of_other_rule", "of_shared_library", "targets_in")
+load(":setup.bzl", "setup")
+load(":toolchain.bzl", "CC_TOOLCHAIN", "PlainLinkInfo", "own_supply")
+
 _ALLOW_TAG = "linkdoc-allow-undefined"
-_DEP_ATTRIBUTES = ["deps", "implementation_deps", "dynamic_deps", "malloc"]
-_COMPILING_RULES = ["cc_binary", "cc_library", "cc_test", "objc_library"]
-_OBJECTS = ["o", "obj"]
-_LIBRARIES = _OBJECTS + ["a", "dylib", "ifso", "lib", "lo", "rlib", "so", "tbd"]
+_LIBRARY_RULES = ["cc_library", "objc_library"]
+_PROGRAM_RULES = ["cc_binary", "cc_test"]
+_LINKED = ["deps", "implementation_deps", "roots", "cdeps", "link_deps"]
+_ATTRIBUTES = _LINKED + ["dynamic_deps", "link_extra_lib", "malloc", "_default_malloc", "srcs", "data", "embed"]
 
-_AvailableInfo = provider(
-    doc = "What a target brings into the links of its dependents.",
+_GateInfo = provider(
+    doc = "What a target's dependents need of it.",
     fields = {
-        "linkopts": "depset of words",
-        "summaries": "depset of files, for its own code, its deps' and the system libraries that they name",
+        "files": "depset of the nodes, summaries and supplies of all that it links",
+        "node": "the file that describes it, or None if it passes nothing on to a link",
+        "verdicts": "depset of the outputs that enforce the rule on it and on the workspace's targets under it",
     },
 )
 
-def _is_library(file):
-    return file.extension in _LIBRARIES or ".so." in file.basename
+def _with_nodes(targets):
+    return [target for target in targets if _GateInfo in target and target[_GateInfo].node]
 
-def _files(ctx, attribute):
-    return getattr(ctx.rule.files, attribute, [])
+def _role(target, ctx):
+    """By `NodeRole` in src/check/graph.rs. None for a target with no part in a link."""
+    kind = ctx.rule.kind
+    if kind in _PROGRAM_RULES:
+        return "plugin" if getattr(ctx.rule.attr, "linkshared", False) else "program"
+    if kind == "cc_shared_library":
+        return "shared"
+    return "library" if setup.CcInfo in target else None
 
-def _own_objects(target):
-    """Bazel may plan both a PIC and a plain object for one source. One is enough."""
-    groups = target[OutputGroupInfo] if OutputGroupInfo in target else None
-    outputs = getattr(groups, "compilation_outputs", depset()).to_list()
-    objects = [file for file in outputs if file.extension in _OBJECTS or file.is_directory]
-    plain = {file.path: True for file in objects}
-    return [file for file in objects if not (file.path.endswith(".pic.o") and file.path[:-len("pic.o")] + "o" in plain)]
+def _contents_and_deps(target, ctx, role, plain):
+    deps = targets_in(ctx, _LINKED)
+    if role == "shared":
+        return of_shared_library(target), _with_nodes(deps)
+    if ctx.rule.kind not in _LIBRARY_RULES + _PROGRAM_RULES:
+        return of_other_rule(target, ctx, _with_nodes(deps))
+    if role == "program":
+        deps += targets_in(ctx, ["link_extra_lib"]) + (targets_in(ctx, ["_default_malloc"]) or targets_in(ctx, ["malloc"]))
+    return of_cc_rule(target, ctx, plain.cc, role != "library"), _with_nodes(deps)
 
-def _from_linking_context(target, covered):
-    """For a rule that does not compile as cc_library does, such as cc_import or a Rust library."""
-    files, linkopts = [], []
-    for linker_input in target[CcInfo].linking_context.linker_inputs.to_list():
-        if linker_input.owner in covered:
-            continue
-        linkopts.extend(linker_input.user_link_flags)
-        for library in linker_input.libraries:
-            archive = library.pic_static_library or library.static_library or library.interface_library or library.dynamic_library
-            files.extend(library.pic_objects or library.objects or ([archive] if archive else []))
-    return files, linkopts
-
-def _words(linkopts):
-    words = " ".join(linkopts).replace("-l ", "-l").split(" ")
-    return [word for word in words if word and not word.startswith("$(") and not word.endswith(")")]
-
-def _toolchain_linkopts(ctx):
-    toolchain = ctx.attr._cc_toolchain[cc_common.CcToolchainInfo]
-    features = cc_common.configure_features(
-        ctx = ctx,
-        cc_toolchain = toolchain,
-        requested_features = ctx.features,
-        unsupported_features = ctx.disabled_features,
-    )
-    variables = cc_common.create_link_variables(
-        cc_toolchain = toolchain,
-        feature_configuration = features,
-        user_link_flags = ctx.fragments.cpp.linkopts,
-    )
-    return cc_common.get_memory_inefficient_command_line(feature_configuration = features, action_name = "c++-link-executable", variables = variables)
-
-def _system_summaries(ctx, words):
-    names = {("-lpthread" if word == "-pthread" else word)[len("-l"):] + ".summary": True for word in words if word.startswith("-l") or word == "-pthread"}
-    return [file for file in ctx.files._system if file.basename in names] if names else []
-
-def _run(ctx, mnemonic, command, suffix, arguments, inputs):
-    output = ctx.actions.declare_file("{}/{}.{}".format(_OUTPUT_FOLDER, ctx.label.name, suffix))
-    arguments.add(output, format = "--output=%s")
-    arguments.use_param_file("--request=%s", use_always = True)
-    arguments.set_param_file_format("multiline")
-    ctx.actions.run(
-        executable = ctx.executable._linkdoc,
-        arguments = ["aspect", command, arguments],
-        inputs = inputs,
-        outputs = [output],
-        mnemonic = mnemonic,
-        progress_message = mnemonic + " %{label}",
-    )
-    return output
-
-def _summarize(ctx, objects, libraries):
+def _summary(ctx, contents):
+    inputs = [file for files in contents.files.values() for file in files]
+    if not inputs:
+        return None
     arguments = ctx.actions.args()
-    arguments.add_all(objects, format_each = "--object=%s")
-    arguments.add_all(libraries, format_each = "--library=%s")
-    return _run(ctx, "LinkdocSummary", "summarize", "summary", arguments, objects + libraries)
+    for origin, files in contents.files.items():
+        arguments.add_all(files, format_each = "--{}=%s".format(origin))
+    arguments.add_all(contents.forced, format_each = "--forced=%s")
+    return run(ctx, "LinkdocSummary", "summarize", "summary", arguments, inputs)
 
-def _check(ctx, own, available):
-    linkopts = _words(_toolchain_linkopts(ctx))
-    summaries = depset([ctx.file._toolchain] + _system_summaries(ctx, linkopts), transitive = [available.summaries])
+def _describe(target, ctx, role):
+    """Writes the node, which names the other files. So no action's arguments grow with the depth of the graph."""
+    plain = ctx.attr._plain_link[PlainLinkInfo]
+    contents, deps = _contents_and_deps(target, ctx, role, plain)
+    dynamic_deps = _with_nodes(targets_in(ctx, ["dynamic_deps"]))
+    summary, supply = _summary(ctx, contents), own_supply(ctx, plain, contents.options)
+    tags = ctx.rule.attr.tags
+    has_code = contents.files["compiled"] or contents.files["made"]
+    is_judged = _ALLOW_TAG not in tags and bool(has_code or role in ["program", "plugin"])
+    is_static = plain.dynamic_mode == "off" or getattr(ctx.rule.attr, "linkstatic", True)
+    node = output_file(ctx, "node")
+    ctx.actions.write(node, json.encode(dict(
+        label = str(ctx.label),
+        role = role,
+        is_judged = is_judged,
+        summary = summary and summary.path,
+        supply = supply and supply.path,
+        plain = plain.supply.path,
+        deps = [dep[_GateInfo].node.path for dep in deps],
+        dynamic_deps = [dep[_GateInfo].node.path for dep in dynamic_deps],
+        has_shared_object = ctx.rule.kind == "cc_library" and has_shared_object(target),
+        links_dynamically = plain.dynamic_mode == "fully" or not is_static,
+        is_repeatable = "LINKABLE_MORE_THAN_ONCE" in tags,
+    )))
+    own = [file for file in [node, summary, supply, plain.supply] if file]
+    files = depset(own, transitive = [dep[_GateInfo].files for dep in deps + dynamic_deps])
+    return struct(node = node, files = files, needed = files if is_judged else depset(own))
+
+def _check(ctx, described):
     arguments = ctx.actions.args()
-    arguments.add(str(ctx.label), format = "--target=%s")
-    arguments.add_all(own, format_each = "--own=%s")
-    arguments.add_all(summaries, format_each = "--summary=%s")
-    arguments.add_all(depset(linkopts, transitive = [available.linkopts]), format_each = "--linkopt=%s")
-    return _run(ctx, "LinkdocCheck", "check", "report", arguments, summaries)
+    arguments.add(described.node, format = "--node=%s")
+    return run(ctx, "LinkdocCheck", "check", "report", arguments, described.needed)
 
 def _enforce(ctx, report):
     arguments = ctx.actions.args()
     arguments.add(report, format = "--report=%s")
     arguments.add_all(ctx.files._settings, format_each = "--settings=%s")
     arguments.add_all(ctx.files._baseline, format_each = "--baseline=%s")
-    return _run(ctx, "LinkdocEnforce", "enforce", "passed", arguments, [report] + ctx.files._settings + ctx.files._baseline)
-
-def _deps(ctx):
-    values = [getattr(ctx.rule.attr, attribute, None) for attribute in _DEP_ATTRIBUTES]
-    return [dep for value in values for dep in (value if type(value) == "list" else [value]) if type(dep) == "Target"]
+    return run(ctx, "LinkdocEnforce", "enforce", "passed", arguments, [report] + ctx.files._settings + ctx.files._baseline)
 
 def _linkdoc_impl(target, ctx):
-    kind = ctx.rule.kind
-    deps = _deps(ctx)
-    inherited = [dep[_AvailableInfo] for dep in deps if _AvailableInfo in dep]
-    objects, linkopts = [], []
-    if kind in _COMPILING_RULES:
-        objects = _own_objects(target)
-        libraries = [file for file in _files(ctx, "srcs") + _files(ctx, "additional_linker_inputs") if _is_library(file)]
-        linkopts = ctx.rule.attr.linkopts
-    elif CcInfo in target:
-        libraries, linkopts = _from_linking_context(target, {dep.label: True for dep in deps if _AvailableInfo in dep})
-    elif kind == "cc_shared_library":
-        libraries, inherited = [file for file in target[DefaultInfo].files.to_list() if _is_library(file)], []
-    else:
-        return []
-
-    own = [_summarize(ctx, objects, libraries)] if objects or libraries else []
-    available = _AvailableInfo(
-        linkopts = depset(_words(linkopts), transitive = [info.linkopts for info in inherited]),
-        summaries = depset(own + _system_summaries(ctx, _words(linkopts)), transitive = [info.summaries for info in inherited]),
-    )
-
-    # A program in `deps` passes none of its code on.
-    providers = [] if kind in ["cc_binary", "cc_test"] else [available]
-    if kind in _COMPILING_RULES:
-        is_exempt = not objects or _ALLOW_TAG in ctx.rule.attr.tags
-        report = _check(ctx, [] if is_exempt else own, _AvailableInfo(linkopts = depset(), summaries = depset()) if is_exempt else available)
-        providers.append(OutputGroupInfo(linkdoc = depset([_enforce(ctx, report)]), linkdoc_report = depset([report])))
-    return providers
+    role = _role(target, ctx)
+    described = _describe(target, ctx, role) if role else None
+    groups, own = {}, []
+    if described and role != "shared":
+        if setup.enforces:
+            report = _check(ctx, described)
+            own = [_enforce(ctx, report)]
+            groups["linkdoc_report"] = depset([report])
+        else:
+            # The build's events list no group that starts with an underscore.
+            groups = {"linkdoc_node": depset([described.node]), "_linkdoc_files": described.needed}
+    below = [dep[_GateInfo].verdicts for dep in targets_in(ctx, _ATTRIBUTES) if _GateInfo in dep]
+    if setup.enforces:
+        groups["linkdoc"] = depset(own, transitive = below)
+    return [
+        _GateInfo(
+            files = described and described.files,
+            node = described.node if role in ["library", "shared"] else None,
+            verdicts = depset([] if ctx.label.workspace_name else own, transitive = below),
+        ),
+        OutputGroupInfo(**groups),
+    ]
 
 linkdoc = aspect(
     implementation = _linkdoc_impl,
-    doc = "Fails the build, in the output group `linkdoc`, on a symbol that a target's own deps do not define.",
-    attr_aspects = _DEP_ATTRIBUTES,
-    attrs = {
-        "_baseline": attr.label(default = "//:baseline", allow_files = True),
-        "_cc_toolchain": attr.label(default = "@bazel_tools//tools/cpp:current_cc_toolchain"),
-        "_linkdoc": attr.label(default = "@linkdoc_tools//:linkdoc", allow_single_file = True, executable = True, cfg = "exec"),
-        "_settings": attr.label(default = "//:settings", allow_files = True),
-        "_system": attr.label(default = "@linkdoc_tools//:system"),
-        "_toolchain": attr.label(default = "@linkdoc_tools//:toolchain.summary", allow_single_file = True),
-    },
+    doc = "Fails the build, in the output group `linkdoc`, on a finding in a target or in one of the workspace's under it.",
+    attr_aspects = _ATTRIBUTES,
+    attrs = dict(
+        TOOL_ATTRIBUTES,
+        _baseline = attr.label(default = "//:baseline", allow_files = True),
+        _plain_link = attr.label(default = "//:plain_link"),
+        _settings = attr.label(default = "//:settings", allow_files = True),
+    ),
     fragments = ["cpp"],
+    toolchains = [CC_TOOLCHAIN],
 )

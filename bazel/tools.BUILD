@@ -1,14 +1,6 @@
 package(default_visibility = ["//visibility:public"])
 
 exports_files([
+    "host.stamp",
     "linkdoc",
-    "toolchain.summary",
 ])
-
-filegroup(
-    name = "system",
-    srcs = glob(
-        ["system/*.summary"],
-        allow_empty = True,
-    ),
-)

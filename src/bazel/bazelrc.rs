@@ -41,6 +41,7 @@ pub struct Bazelrc {
     open: Vec<PathBuf>,
     /// Those that hold `startup` lines.
     pub startup_files: Vec<PathBuf>,
+    startup_settings: Vec<Setting>,
 }
 
 impl Bazelrc {
@@ -105,6 +106,7 @@ impl Bazelrc {
                 }
                 "startup" => {
                     self.startup_files.push(real.clone());
+                    self.startup_settings.extend(settings(options));
                     continue;
                 }
                 _ => continue,
@@ -134,6 +136,14 @@ impl Bazelrc {
     /// Every value that any line gives an option.
     pub fn values_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         let settings = self.lines.iter().flat_map(|line| &line.settings);
+        settings
+            .filter(move |setting| setting.name == name)
+            .map(|setting| setting.value.as_str())
+    }
+
+    /// The same for a startup option.
+    pub fn startup_values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        let settings = self.startup_settings.iter();
         settings
             .filter(move |setting| setting.name == name)
             .map(|setting| setting.value.as_str())

@@ -9,8 +9,10 @@ use bstr::{BString, ByteSlice};
 use serde::Deserialize;
 
 use super::events::{self, BuildEvent};
+use super::invocation::OWN_BUILD;
 use super::options::settings;
-use super::{Verb, Workspace, server, signals};
+use super::traces::Traces;
+use super::{Downloads, Release, Verb, Workspace, server, signals};
 use crate::label::Label;
 
 /// With `--keep_going`, the exit code of an answer that lacks some parts.
@@ -159,7 +161,14 @@ impl Bazel {
         let run = self.build(workspace, what, &arguments, echo)?;
         // Bazel writes none if it cannot start, which its exit code tells.
         if path.exists() {
-            events::read(std::fs::File::open(path)?, |event| each(&event))?;
+            events::read(std::fs::File::open(path)?, |event| {
+                if let Some(info) = &event.workspace_info {
+                    workspace
+                        .reported_execroot
+                        .get_or_init(|| info.local_exec_root.clone());
+                }
+                each(&event);
+            })?;
         }
         Ok(run)
     }
@@ -205,34 +214,20 @@ impl Bazel {
         Ok(BuildRun { exit_code, log })
     }
 
-    /// The character between the parts of a canonical repository name: `~` up to Bazel 7, and `+` from 8.
-    pub fn name_separator(&self, workspace: &Workspace) -> Result<char> {
+    /// The release that the next command will get.
+    pub fn release(&self, workspace: &Workspace) -> Result<Release> {
         let root = workspace.require_root()?;
-        let release = match workspace
-            .output_base()
-            .and_then(|base| server::release(root, base))
+        // With startup options of its own, the command may reach another server.
+        if self.command.len() == 1
+            && let Some(release) = workspace
+                .output_base()
+                .and_then(|base| server::release(root, base))
         {
-            Some(release) => release,
-            None => {
-                let output = self.start(root).args(["info", "release"]).output();
-                output
-                    .with_context(|| self.cannot_run())?
-                    .stdout
-                    .to_str_lossy()
-                    .into_owned()
-            }
-        };
-        let major = release
-            .trim_start_matches("release ")
-            .split('.')
-            .next()
-            .unwrap_or("");
-        let is_old = major.parse::<u32>().is_ok_and(|major| major < 8);
-        let opts_in = workspace
-            .options
-            .is_on("incompatible_use_plus_in_repo_names")
-            == Some(true);
-        Ok(if is_old && !opts_in { '~' } else { '+' })
+            return Ok(release);
+        }
+        let output = self.start(root).args(["info", "release"]).output();
+        let output = output.with_context(|| self.cannot_run())?;
+        Ok(Release::named(&output.stdout.to_str_lossy()))
     }
 
     /// Compiles these targets' own sources and nothing else.
@@ -243,8 +238,7 @@ impl Bazel {
         flags: &[String],
         echo: Echo,
     ) -> Result<BuildRun> {
-        keep_last_build_log(workspace);
-        let has_log = workspace.last_build_log().is_some();
+        let traces = Traces::keep(workspace)?;
         // The links are left alone, unless they are how the outputs will be found.
         let links = if workspace.outputs.is_some() {
             "ignore"
@@ -252,16 +246,20 @@ impl Bazel {
             "normal"
         };
         let mut arguments = vec![
-            "--output_groups=compilation_outputs".to_owned(),
+            "--output_groups=compilation_outputs,-linkdoc".to_owned(),
+            format!("--build_metadata={OWN_BUILD}"),
             "--keep_going".to_owned(),
             "--show_result=0".to_owned(),
             format!("--experimental_convenience_symlinks={links}"),
         ];
         arguments.extend_from_slice(flags);
+        if Downloads::of(workspace, flags) == Downloads::Minimal {
+            arguments.push("--remote_download_outputs=toplevel".to_owned());
+        }
         arguments.extend(targets.iter().map(Label::to_string));
         let run = self.build(workspace, BuildCommand::Build, &arguments, echo);
-        if has_log && let Some(base) = workspace.output_base() {
-            base.restore_last_build_log()?;
+        if let Some(base) = workspace.output_base() {
+            traces.restore(base)?;
         }
         run
     }
@@ -289,7 +287,7 @@ impl Bazel {
             .args(arguments)
             .args(repeated.flags)
             .args(QUIET_OPTIONS);
-        keep_last_build_log(workspace);
+        workspace.keep_last_build_log();
         let output = command.output().with_context(|| self.cannot_run())?;
         let complaints = output.stderr.to_str_lossy();
         match output.status.code() {
@@ -332,11 +330,5 @@ impl Bazel {
             lines.push(action.arguments.into_iter().map(BString::from).collect());
         }
         Ok(lines)
-    }
-}
-
-fn keep_last_build_log(workspace: &Workspace) {
-    if let Some((base, outputs)) = workspace.output_base().zip(workspace.outputs.as_ref()) {
-        base.keep_last_build_log(outputs);
     }
 }

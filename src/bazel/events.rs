@@ -15,6 +15,7 @@ pub struct BuildEvent {
     pub id: EventId,
     pub progress: Option<Console>,
     pub options_parsed: Option<ParsedOptions>,
+    pub workspace_info: Option<WorkspaceInfo>,
     pub action: Option<ActionResult>,
     pub named_set_of_files: Option<FileSet>,
     pub completed: Option<Completion>,
@@ -30,6 +31,7 @@ pub struct EventId {
     pub target_completed: Option<TargetId>,
     pub target_configured: Option<TargetId>,
     pub test_summary: Option<TargetId>,
+    pub named_set: Option<FileSetId>,
     pub pattern: Option<PatternId>,
     pub pattern_skipped: Option<PatternId>,
 }
@@ -80,7 +82,7 @@ impl ActionResult {
     pub fn is_link(&self) -> bool {
         matches!(
             self.mnemonic.as_str(),
-            "CppLink" | "ObjcLink" | "GoLink" | "Rustc"
+            "CppLink" | "ObjcLink" | "GoLink" | "Rustc" | "LinkdocEnforce"
         )
     }
 }
@@ -127,6 +129,27 @@ impl EventFile {
 #[serde(default)]
 pub struct Completion {
     pub success: bool,
+    #[serde(rename = "outputGroup")]
+    pub output_groups: Vec<OutputGroup>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OutputGroup {
+    pub name: String,
+    pub file_sets: Vec<FileSetId>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct FileSetId {
+    id: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct WorkspaceInfo {
+    pub local_exec_root: PathBuf,
 }
 
 #[derive(Debug, Default, Deserialize)]

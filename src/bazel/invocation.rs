@@ -8,14 +8,17 @@ use super::OutputBase;
 use super::bazelrc::Verb;
 use super::options::takes_next_word;
 use crate::binary::read_file;
+use crate::label::{Label, Package};
 
 pub const SERVER_LOG: &str = "java.log";
+/// The `--build_metadata` that marks a compile of candidates.
+pub const OWN_BUILD: &str = "LINKDOC=candidates";
 const MARK: &str = ".executeCommand] [";
 /// The client's own words end with this one.
 const LAST_OF_CLIENT: &str = ", --client_cwd=";
 /// How the options start that choose what one command reports or runs. Repeating them would overwrite a user's files.
 const NOT_REPEATED: &str = "\
-    --aspects --bes_ --build_event --build_request_id --color --curses --execution_log --explain \
+    --aspects --bes_ --build_event --build_metadata --build_request_id --color --curses --execution_log --explain \
     --experimental_convenience_symlinks --experimental_execution_log --invocation_id --keep_going \
     --memory_profile --noallow_analysis --nofetch --noinclude_artifacts --output= --output_groups \
     --profile --script_path --show_result --target_pattern_file";
@@ -27,35 +30,90 @@ pub struct Invocation {
     pub rc_files: Vec<PathBuf>,
     /// As they were typed, without the targets and those that must not be repeated.
     pub flags: Vec<String>,
+    /// The first line of Bazel's reason, if it failed. The log has no word of a success.
+    pub failure: Option<String>,
+    purpose: Purpose,
     environment: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Purpose {
+    Users,
+    /// linkdoc compiled what may define a symbol.
+    Candidates,
+    RunningLinkdoc,
+}
+
+impl Purpose {
+    fn of(command: &str, arguments: &str) -> Self {
+        let mut words = arguments.split(", ").take_while(|word| *word != "--");
+        if arguments.contains(OWN_BUILD) {
+            Self::Candidates
+        } else if command == "run" && words.any(names_linkdoc) {
+            Self::RunningLinkdoc
+        } else {
+            Self::Users
+        }
+    }
+}
+
+fn names_linkdoc(word: &str) -> bool {
+    !word.starts_with('-')
+        && Label::parse(word, &Package::default()).is_some_and(|label| &*label.name == "linkdoc")
+}
+
+/// The message is in the text form of a protocol buffer, which escapes quotes and line ends.
+fn failure_in(entries: &[u8]) -> Option<String> {
+    let (_, status) = entries.split_once_str("] Exit status was ")?;
+    let (_, message) = status.lines().next()?.split_once_str("message: \"")?;
+    let first_line = message.split_str("\\n").next()?.to_str_lossy();
+    Some(
+        first_line
+            .trim_end_matches('"')
+            .replace("\\'", "'")
+            .replace("\\\"", "\""),
+    )
 }
 
 impl Invocation {
     /// The latest command that `is_wanted` accepts. `None` if the log is not there or shows none.
-    fn last(base: &OutputBase, is_wanted: impl Fn(&str) -> bool) -> Option<Self> {
+    fn last(base: &OutputBase, is_wanted: impl Fn(&Self) -> bool) -> Option<Self> {
         let path = base.path.join(SERVER_LOG);
         let log = read_file(&path)
             .inspect_err(|error| tracing::debug!("cannot read {}: {error}", path.display()))
             .ok()?;
-        let starts = log.rfind_iter(MARK).map(|start| &log[start + MARK.len()..]);
-        let mut commands =
-            starts.filter_map(|rest| Self::parse(&rest[..rest.find("]\n")?].to_str_lossy()));
-        commands.find(|invocation| is_wanted(&invocation.command))
+        let mut commands = log.rsplit_str(MARK).filter_map(|entries| {
+            let (command, later) = entries.split_once_str("]\n")?;
+            Some(Self {
+                failure: failure_in(later),
+                ..Self::parse(&command.to_str_lossy())?
+            })
+        });
+        commands.find(is_wanted)
     }
 
+    fn is_build(&self) -> bool {
+        matches!(self.command.as_str(), "build" | "test" | "run" | "coverage")
+    }
+
+    /// The user's, and not one that linkdoc needed.
     pub fn last_build(base: &OutputBase) -> Option<Self> {
         Self::last(base, |command| {
-            matches!(command, "build" | "test" | "run" | "coverage")
+            command.is_build() && command.purpose == Purpose::Users
         })
+    }
+
+    pub(super) fn has_just_run_linkdoc(base: &OutputBase) -> bool {
+        Self::last(base, |command| {
+            command.is_build() && command.purpose != Purpose::Candidates
+        })
+        .is_some_and(|command| command.purpose == Purpose::RunningLinkdoc)
     }
 
     /// The one whose options the analysis cache holds.
     pub fn last_analysis(base: &OutputBase) -> Option<Self> {
         Self::last(base, |command| {
-            matches!(
-                command,
-                "build" | "test" | "run" | "coverage" | "aquery" | "cquery"
-            )
+            command.is_build() || matches!(command.command.as_str(), "aquery" | "cquery")
         })
     }
 
@@ -75,6 +133,8 @@ impl Invocation {
                 .map(PathBuf::from)
                 .collect(),
             flags: flags(rest.split(", ").skip(1)),
+            failure: None,
+            purpose: Purpose::of(own[0], rest),
             environment: environment.map(str::to_owned).collect(),
         })
     }

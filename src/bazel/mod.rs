@@ -2,6 +2,8 @@
 
 mod bazelrc;
 mod client;
+mod discovery;
+mod downloads;
 pub mod edit;
 pub mod events;
 mod invocation;
@@ -10,22 +12,26 @@ mod outcomes;
 mod output_base;
 mod outputs;
 mod place;
+mod release;
 mod repositories;
 mod server;
 pub mod signals;
 pub mod starlark;
 mod targets;
+mod traces;
 mod walk;
 mod workspace;
 
 pub use bazelrc::Verb;
 pub use client::{Bazel, BuildCommand, Echo};
+pub use downloads::Downloads;
 pub use invocation::Invocation;
 pub use options::takes_next_word;
 pub use outcomes::{Outcomes, TargetEnd};
 pub use output_base::{DetectedToolchain, OutputBase};
-pub use outputs::{OutputTree, modified, newest};
-pub use place::{Configuration, OutputPath, PARAMS_PATTERN, Place, split_at_objects};
+pub use outputs::{ASPECT_FOLDER, OutputTree, modified, newest};
+pub use place::{Configuration, MAPPED, OutputPath, PARAMS_PATTERN, Place, split_at_objects};
+pub use release::Release;
 #[cfg(any(test, fuzzing))]
 pub use repositories::Alone;
 pub use starlark::Kind;

@@ -5,8 +5,8 @@ use crate::label::Label;
 /// Options whose value people often give as the next word.
 const WITH_VALUES: &str = "\
     action_env build_event_json_file compilation_mode compiler config conlyopt copt cpu crosstool_top cxxopt define \
-    deleted_packages dynamic_mode features flag_alias host_platform jobs linkopt override_module \
-    override_repository platforms repo_env";
+    deleted_packages dynamic_mode features flag_alias host_platform jobs linkopt output_base output_user_root \
+    override_module override_repository platforms remote_download_outputs repo_env symlink_prefix";
 /// Options that add up, where any other takes its last value.
 const REPEATED: [&str; 7] = [
     "action_env",

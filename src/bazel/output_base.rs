@@ -2,16 +2,10 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
-
-use anyhow::Result;
 
 use super::starlark::Declaration;
-use super::{OutputTree, modified};
 use crate::binary::read_text;
 
-const COMMAND_LOG: &str = "command.log";
-const SAVED_LOG: &str = "linkdoc-last-build.log";
 const WORKSPACE_RECORD: &str = "DO_NOT_BUILD_HERE";
 
 #[derive(Clone, Debug)]
@@ -52,49 +46,6 @@ impl OutputBase {
                 .recorded_workspace()
                 .is_some_and(|recorded| recorded == root)
     }
-
-    /// The file with the output of the latest build, unless a later command overwrote it.
-    pub fn last_build_log(&self, outputs: &OutputTree) -> Option<PathBuf> {
-        let last_build = modified(&outputs.actions_folder());
-        let logs = [COMMAND_LOG, SAVED_LOG].map(|name| self.path.join(name));
-        logs.into_iter()
-            .find(|log| modified(log) >= last_build && is_build_log(log))
-    }
-
-    /// Any command overwrites `command.log`, and a later `linkdoc explain` has to see the same failure.
-    pub(super) fn keep_last_build_log(&self, outputs: &OutputTree) {
-        let Some(log) = self.last_build_log(outputs) else {
-            return;
-        };
-        // Without the copy, the failure is still found from its params file.
-        if log.ends_with(COMMAND_LOG)
-            && let Err(error) = std::fs::copy(&log, self.path.join(SAVED_LOG))
-        {
-            tracing::debug!("cannot keep {}: {error}", log.display());
-        }
-    }
-
-    /// After a build of linkdoc's own, the kept log is still the latest that tells of a link.
-    pub(super) fn restore_last_build_log(&self) -> Result<()> {
-        let Ok(saved) = std::fs::File::options()
-            .append(true)
-            .open(self.path.join(SAVED_LOG))
-        else {
-            return Ok(());
-        };
-        // Bazel 9 writes none.
-        let _ = std::fs::remove_file(self.path.join(COMMAND_LOG));
-        Ok(saved.set_modified(SystemTime::now())?)
-    }
-}
-
-/// Most commands are no builds, and Bazel 9 writes no log at all.
-fn is_build_log(path: &Path) -> bool {
-    read_text(path).is_ok_and(|text| {
-        // `cquery`, `aquery` and `--nobuild` close like a build, having run nothing.
-        text.contains("Build did NOT complete")
-            || (text.contains("Build completed") && !text.contains(" 0 processes."))
-    })
 }
 
 /// The C++ toolchain that Bazel found on the machine.

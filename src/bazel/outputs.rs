@@ -6,13 +6,14 @@ use std::time::SystemTime;
 
 use bstr::ByteSlice;
 
-use super::place::{OBJECTS, OUT, SOLIB};
+use super::place::{MAPPED, OBJECTS, OUT, SOLIB};
+use super::release::PARAMS_SUFFIXES;
 use super::walk::{Listing, walk};
 use super::{Configuration, OutputBase, Place};
 use crate::evidence::Gaps;
 
-/// `-2` up to Bazel 7 and `-0` from 8.
-const PARAMS_SUFFIXES: [&str; 4] = ["-2.params", "-0.params", "-1.params", "-3.params"];
+/// How the folders start that hold the outputs of linkdoc's own aspect.
+pub const ASPECT_FOLDER: &str = "_linkdoc";
 
 /// `None` for a file that is not there.
 pub fn modified(path: &Path) -> Option<SystemTime> {
@@ -37,7 +38,7 @@ pub struct OutputTree {
 }
 
 impl OutputTree {
-    fn at(path: &Path) -> Option<Self> {
+    pub(super) fn at(path: &Path) -> Option<Self> {
         let root = path.canonicalize().ok()?;
         if !root.is_dir() {
             return None;
@@ -53,18 +54,6 @@ impl OutputTree {
             real.ancestors()
                 .find(|directory| directory.ends_with(OUT))?,
         )
-    }
-
-    /// The tree that a workspace's convenience link leads to.
-    pub(super) fn of_workspace(root: &Path) -> Option<Self> {
-        if let Some(tree) = Self::at(&root.join(OUT)) {
-            return Some(tree);
-        }
-        // `--symlink_prefix` gives the link another name.
-        let entries = root.read_dir().ok()?.flatten().map(|entry| entry.path());
-        let links =
-            entries.filter(|path| path.read_link().is_ok_and(|target| target.ends_with(OUT)));
-        Self::at(&links.min()?)
     }
 
     pub fn execroot(&self) -> &Path {
@@ -114,6 +103,24 @@ impl OutputTree {
         found
     }
 
+    /// The real path behind one that path mapping wrote. `own` is the configuration of the action, whose inputs may be of others.
+    pub fn unmapped(
+        &self,
+        path: &Path,
+        own: Option<&Configuration>,
+        gaps: &Gaps,
+    ) -> Option<PathBuf> {
+        let below = path.strip_prefix(MAPPED).ok()?;
+        let file_in =
+            |configuration: &Configuration| self.root.join(configuration.name()).join(below);
+        let own = own.map(file_in);
+        let found = match own.clone().filter(|path| path.exists()) {
+            Some(path) => Some(path),
+            None => newest(self.configurations(gaps).iter().map(file_in)),
+        };
+        self.action_path(&found.or(own)?)
+    }
+
     /// Where a target's objects lie, given the folder of its package's outputs.
     pub fn objects_in(package: &Path, name: &str) -> PathBuf {
         package.join(OBJECTS).join(name)
@@ -160,6 +167,15 @@ impl OutputTree {
         self.root.join("_tmp/actions")
     }
 
+    /// When the latest build started. A download may touch its folder even after the build has closed its log.
+    pub(super) fn last_build_start(&self) -> Option<SystemTime> {
+        let folder = self.actions_folder().metadata().ok()?;
+        [folder.created(), folder.modified()]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
     /// What the latest build's failed actions wrote to standard error. `None` where Bazel left no such folder.
     pub fn action_errors(&self, gaps: &Gaps) -> Option<Vec<PathBuf>> {
         let folder = self.actions_folder();
@@ -186,6 +202,7 @@ impl OutputTree {
 fn holds_copies(folder: &str) -> bool {
     folder.ends_with(".runfiles")
         || folder.starts_with(SOLIB)
+        || folder.starts_with(ASPECT_FOLDER)
         || folder.ends_with(".lto")
         || ["_tmp", "testlogs", "_virtual_includes"].contains(&folder)
 }

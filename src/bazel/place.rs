@@ -8,6 +8,8 @@ use bstr::ByteSlice;
 use crate::file_kind::FileKind;
 
 pub(super) const OUT: &str = "bazel-out";
+/// What `--experimental_output_paths=strip` writes for every configuration's folder.
+pub const MAPPED: &str = "bazel-out/cfg/";
 pub(super) const OBJECTS: &str = "_objs";
 pub(super) const SOLIB: &str = "_solib_";
 /// A params file, as a command line names it.

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use super::bazelrc::Bazelrc;
 use super::invocation::{Invocation, SERVER_LOG};
 use super::repositories::MARKERS;
-use super::{OutputBase, modified};
+use super::{OutputBase, Release, modified};
 use crate::binary::read_text;
 use crate::evidence::Gaps;
 
@@ -40,13 +40,13 @@ fn is_running(base: &OutputBase) -> bool {
 }
 
 /// The release that the next command will get, if a server is up and .bazelversion has not changed since.
-pub fn release(root: &Path, base: &OutputBase) -> Option<String> {
+pub fn release(root: &Path, base: &OutputBase) -> Option<Release> {
     let is_current =
         modified(&root.join(".bazelversion")) < modified(&base.path.join(COMMAND_LINE));
     if !is_current || !is_running(base) {
         return None;
     }
-    read_text(&base.path.join("install/build-label.txt")).ok()
+    Release::behind(base)
 }
 
 /// What a question has to repeat, so that the server and its analysis cache stay as they are.

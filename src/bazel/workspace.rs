@@ -14,7 +14,8 @@ use super::repositories::{Alone, MARKERS, Repositories, has_marker, run_file};
 use super::starlark::{BuildFile, Modules, Surroundings, Values};
 use super::walk::{Listing, is_system_folder, walk};
 use super::{
-    Configuration, DetectedToolchain, OutputBase, OutputPath, OutputTree, Place, modified,
+    Configuration, DetectedToolchain, OutputBase, OutputPath, OutputTree, Place, discovery,
+    modified,
 };
 use crate::binary::{ObjectFile, read_text};
 use crate::evidence::{Gap, Gaps};
@@ -33,6 +34,8 @@ pub struct Workspace {
     pub options: Options,
     modules: Modules,
     detected: OnceLock<Option<DetectedToolchain>>,
+    /// By the events of a build that linkdoc ran, which outrank any link.
+    pub(super) reported_execroot: OnceLock<PathBuf>,
 }
 
 fn enclosing_root(directory: &Path) -> Option<PathBuf> {
@@ -41,6 +44,11 @@ fn enclosing_root(directory: &Path) -> Option<PathBuf> {
         .find(|directory| has_marker(directory))?
         .canonicalize()
         .ok()
+}
+
+fn outputs_of(root: &Path) -> Option<OutputTree> {
+    // An rc file that cannot be read is recorded when the workspace reads it again.
+    discovery::outputs_of(root, &Bazelrc::read(root, &[], &Gaps::default()))
 }
 
 /// The workspace that an input in `outputs` belongs to.
@@ -55,7 +63,7 @@ fn owner_of(input: &Path, outputs: &OutputTree) -> Option<PathBuf> {
             .is_none_or(|base| !root.starts_with(&base.path))
     });
     if let Some(root) = through
-        && OutputTree::of_workspace(&root).is_some_and(|own| own.root == outputs.root)
+        && outputs_of(&root).is_some_and(|own| own.root == outputs.root)
     {
         return Some(root);
     }
@@ -81,15 +89,27 @@ impl Workspace {
         {
             root = enclosing_root(&here);
         }
-        let outputs =
-            named.or_else(|| OutputTree::of_workspace(root.as_deref().unwrap_or(Path::new("."))));
+        let outputs = named.or_else(|| match &root {
+            Some(root) => outputs_of(root),
+            None => OutputTree::at(Path::new(OUT)),
+        });
         Ok(Self::new(root, outputs))
     }
 
     /// The same workspace after a build, which may have made the first outputs or fetched a repository.
     pub fn refreshed(&self) -> Self {
-        let outputs = self.root.as_deref().and_then(OutputTree::of_workspace);
-        Self::new(self.root.clone(), outputs.or(self.outputs.clone()))
+        let reported = self.reported_execroot.get();
+        let outputs = match reported {
+            Some(execroot) => OutputTree::at(&execroot.join(OUT)),
+            None => self
+                .root
+                .as_deref()
+                .and_then(|root| discovery::outputs_of(root, &self.bazelrc)),
+        };
+        Self {
+            reported_execroot: self.reported_execroot.clone(),
+            ..Self::new(self.root.clone(), outputs.or(self.outputs.clone()))
+        }
     }
 
     fn new(root: Option<PathBuf>, outputs: Option<OutputTree>) -> Self {
@@ -118,6 +138,7 @@ impl Workspace {
             options,
             modules,
             detected: OnceLock::new(),
+            reported_execroot: OnceLock::new(),
         }
     }
 
@@ -148,8 +169,13 @@ impl Workspace {
             .is_some_and(|(base, root)| base.belongs_to(root))
     }
 
-    pub fn last_build_log(&self) -> Option<PathBuf> {
-        self.output_base()?.last_build_log(self.outputs.as_ref()?)
+    /// The file that makes the root a workspace's.
+    pub fn marker(&self) -> Option<PathBuf> {
+        let root = self.root.as_ref()?;
+        MARKERS
+            .iter()
+            .map(|marker| root.join(marker))
+            .find(|path| path.is_file())
     }
 
     /// About when the checkout was made: the time of its oldest root marker.

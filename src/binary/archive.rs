@@ -22,6 +22,8 @@ enum Storage {
     OwnFile,
     /// A thin archive's member can lie in an ordinary archive: its name, an offset and a size.
     Nested(Box<Path>, u64, u64),
+    /// Not looked up yet.
+    ByName,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,9 +33,21 @@ pub struct Member {
 }
 
 impl Member {
+    pub(super) fn by_name(name: &str) -> Self {
+        Self {
+            storage: Storage::ByName,
+            name: name.into(),
+        }
+    }
+
     pub(super) fn open(&self, archive: &Path, blob: &Blob) -> Result<Blob> {
         match &self.storage {
             Storage::Inside(offset, size) => blob.slice(*offset, *size),
+            Storage::ByName => {
+                let mut all = members(archive, blob)?.into_iter();
+                let found = all.find(|member| member.name == self.name);
+                found.context("it has no such member")?.open(archive, blob)
+            }
             Storage::OwnFile => Blob::open(&archive.with_file_name(&self.name)),
             Storage::Nested(inner, offset, size) => {
                 Blob::open(&archive.with_file_name(&**inner))?.slice(*offset, *size)

@@ -72,6 +72,18 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The global names whose copies a linker folds into one, even if they are strong: those in a COMDAT group, and absolute ones.
+    pub fn folded_names(&self) -> impl Iterator<Item = &[u8]> {
+        let is_folded = |section: Option<SectionId>| {
+            section.is_none_or(|section| self.sections[section].group.is_some())
+        };
+        let folded = self
+            .symbols
+            .iter()
+            .filter(move |symbol| symbol.global && is_folded(symbol.section));
+        folded.map(|symbol| &symbol.name[..])
+    }
+
     pub fn read(blob: &Blob) -> Result<Self> {
         let bytes = blob.all()?;
         let file = object::File::parse(&*bytes)?;

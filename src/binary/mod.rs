@@ -8,6 +8,7 @@ mod elf;
 mod foreign;
 mod layout;
 mod lines;
+mod names;
 mod summary;
 mod tbd;
 
@@ -16,7 +17,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use bstr::ByteSlice;
-use object::{Object, ObjectSymbol};
+use object::{Object, ObjectSection, ObjectSymbol};
 use rayon::prelude::*;
 
 pub use addressing::{Addressing, FixedRelocation, fixed_relocations};
@@ -24,6 +25,7 @@ pub use archive::{Member, indexed_names};
 pub use blob::{Blob, read_file, read_text};
 pub use layout::{Keep, Layout, SectionId};
 pub use lines::{LineTable, debug_bytes};
+pub use names::{NameTable, Origin, read_json};
 pub use summary::{Binding, Dynamic, Format, Machine, Role, Selection, Summary, TableSymbol};
 
 /// An object or shared library on disk, perhaps inside an archive.
@@ -38,6 +40,14 @@ impl ObjectFile {
         Self {
             path: path.into(),
             member: None,
+        }
+    }
+
+    /// For a member that is known only by its name. The file need not be on disk.
+    pub fn named(path: &Path, member: Option<&str>) -> Self {
+        Self {
+            path: path.into(),
+            member: member.map(Member::by_name),
         }
     }
 
@@ -132,6 +142,16 @@ pub fn defined_names(path: &Path) -> Result<Vec<String>> {
     Ok(names)
 }
 
+/// What the compiler wrote of itself into an ELF object.
+pub fn producer(file: &ObjectFile) -> Result<String> {
+    let blob = file.open()?;
+    let data = blob.lazy();
+    match object::File::parse(&data)?.section_by_name(".comment") {
+        Some(section) => Ok(section.data()?.to_str_lossy().into_owned()),
+        None => Ok(String::new()),
+    }
+}
+
 /// Whether the first bytes are those of an object file, a shared library or a program.
 pub fn is_object(head: &[u8]) -> bool {
     head.starts_with(b"\x7fELF") || head.starts_with(b"\xcf\xfa\xed\xfe")
@@ -144,6 +164,12 @@ pub fn has_known_format(path: &Path) -> Result<bool> {
         || archive::is_archive(&head)
         || bitcode::is_bitcode(&head)
         || head.starts_with(b"MZ"))
+}
+
+/// Whether a linker would take a file for a script.
+pub fn is_script(path: &Path) -> Result<bool> {
+    let head = Blob::open(path)?.head()?;
+    Ok(is_text(&head) && !archive::is_archive(&head) && !tbd::is_stub(&head))
 }
 
 fn is_text(head: &[u8]) -> bool {

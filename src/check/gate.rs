@@ -1,28 +1,24 @@
-//! Applies the aspect to some targets, and makes failures of its reports.
+//! Applies the aspect to some targets, and makes failures of what the rule finds.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
 
 use super::baseline::Entry;
-use super::{Baseline, Report, Settings, repository};
-use crate::bazel::events::{AbortReason, BuildEvent};
-use crate::bazel::{
-    Bazel, BuildCommand, Echo, Existence, Outcomes, OutputPath, Place, TargetEnd, Targets,
-    Workspace,
-};
-use crate::binary::ObjectFile;
+use super::repository::AspectCopy;
+use super::roots::{CheckedRoots, NODE_GROUP};
+use super::{Baseline, LinkGraph, Report, Settings, repository};
+use crate::bazel::{Bazel, BuildCommand, Echo, Existence, Outcomes, TargetEnd, Targets, Workspace};
 use crate::diagnose::Diagnosis;
 use crate::failure::log::Log;
-use crate::failure::{Failure, Stage, Undefined, Use};
+use crate::failure::{Failure, FaultKind, Summaries};
 use crate::fix::{Attempt, Round};
 use crate::label::{Label, Package};
-use crate::link::{Toolchain, references_in};
 use crate::symbol::Symbol;
 use crate::words::listing;
-
-const MAX_USES_PER_OBJECT: usize = 4;
 
 /// All that a run finds besides its findings.
 #[derive(Debug, Default)]
@@ -52,14 +48,11 @@ pub struct Gate {
     pub settings: Settings,
     pub baseline: Baseline,
     pub verdict: Verdict,
-    reports: BTreeSet<PathBuf>,
+    roots: CheckedRoots,
     first_error: Option<String>,
-    toolchain: Toolchain,
     /// The flag that brings the aspect in.
     injection: Option<String>,
-    /// The targets that the patterns match.
-    matched: BTreeSet<Label>,
-    /// The programs among them that depend on something that was edited, and how they last fared.
+    /// The programs among the roots that depend on something that was edited, and how they last fared.
     watched: BTreeSet<Label>,
     programs: Outcomes,
 }
@@ -77,38 +70,11 @@ impl Gate {
             settings,
             baseline,
             verdict: Verdict::default(),
-            reports: BTreeSet::new(),
+            roots: CheckedRoots::default(),
             first_error: None,
             injection: None,
-            matched: BTreeSet::new(),
             watched: BTreeSet::new(),
             programs: Outcomes::default(),
-            toolchain: Toolchain::from_environment(),
-        }
-    }
-
-    fn read_event(&mut self, event: &BuildEvent, workspace: &Workspace) {
-        let folder = format!("{}/", repository::OUTPUT_FOLDER);
-        for file in event.named_set_of_files.iter().flat_map(|set| &set.files) {
-            if file.name.ends_with(".report") && file.name.contains(&folder) {
-                let local = file.local_path().filter(|path| path.exists());
-                self.reports
-                    .insert(local.unwrap_or_else(|| workspace.locate(&file.action_path())));
-            }
-        }
-        if let Some(target) = &event.id.target_completed
-            && event.completed.is_some()
-        {
-            self.matched
-                .extend(workspace.label(&target.label, &Package::default()));
-        }
-        if let Some(reason) = why_unchecked(event)
-            && let Some(name) = subject(event, workspace)
-        {
-            self.verdict
-                .unchecked
-                .entry(name)
-                .or_insert_with(|| reason.to_owned());
         }
     }
 
@@ -139,81 +105,83 @@ impl Gate {
         Ok(outcomes)
     }
 
-    fn failure(&self, target: Label, report: Report, workspace: &Workspace) -> Failure {
-        let objects: BTreeSet<_> = report.unresolved.values().flatten().collect();
-        let mut details = BTreeMap::new();
-        for &object in &objects {
-            let path = workspace.locate(object);
-            match references_in(&ObjectFile::whole(&path), |name| report.lacks(name)) {
-                Ok(references) => {
-                    details.insert(object, references);
-                }
-                Err(error) if path.exists() => workspace.gaps.record_unread(&path, error),
-                // With remote execution the object need not be here.
-                Err(_) => {}
+    /// Records the target as checked or not, and returns what is held against it.
+    fn judge(&mut self, mut report: Report, workspace: &Workspace) -> Result<Option<Failure>> {
+        let target = label_of(&report.target, workspace)?;
+        report
+            .faults
+            .retain(|fault| !self.settings.allows(&target, &Symbol::new(&fault.name)));
+        report.read_the_rest(&|path| workspace.locate(path));
+        let mut doubt = report.doubt();
+        if report.undefined().next().is_some() && !report.unread.is_empty() {
+            let libraries = listing(&report.unread, 3);
+            doubt.get_or_insert(format!(
+                "its linkopts name {libraries}, which is not on this machine"
+            ));
+        }
+        if let Some(doubt) = doubt {
+            self.verdict.unchecked.insert(target.to_string(), doubt);
+            report
+                .faults
+                .retain(|fault| fault.kind == FaultKind::Duplicate);
+        } else {
+            self.verdict.checked.insert(target.clone());
+        }
+        if report.faults.is_empty() {
+            return Ok(None);
+        }
+        let mut failure = Failure::of_check(target, &report.faults, workspace);
+        failure.flags.clone_from(&self.flags);
+        Ok(Some(failure))
+    }
+
+    fn failures(&mut self, workspace: &Workspace) -> Result<Vec<Failure>> {
+        let _phase = tracing::debug_span!("rule").entered();
+        let nodes: Vec<PathBuf> = self.roots.nodes.iter().cloned().collect();
+        let graph = LinkGraph::read(&nodes, &|path: &Path| workspace.locate(path))?;
+        let reports: Result<Vec<_>> = graph
+            .roots
+            .par_iter()
+            .map(|id| Report::of(&graph, *id))
+            .collect();
+        let mut failures = Vec::new();
+        for report in reports? {
+            failures.extend(self.judge(report, workspace)?);
+        }
+        if !failures.is_empty() {
+            let summaries = Arc::new(summaries_of(&graph, workspace)?);
+            for failure in &mut failures {
+                failure.summaries = Some(summaries.clone());
             }
         }
-        let mut undefined = Vec::new();
-        for (name, objects) in &report.unresolved {
-            let mut uses = Vec::new();
-            for object in objects {
-                let Some(references) = details.get(object).and_then(|all| all.get(name)) else {
-                    uses.push(Use::somewhere_in(Place::parse(&object.to_string_lossy())));
-                    continue;
-                };
-                for reference in references.iter().take(MAX_USES_PER_OBJECT) {
-                    uses.push(Use::of(workspace, reference.clone()));
-                }
-            }
-            undefined.push(Undefined::new(Symbol::new(name), uses));
-        }
-        let configuration = objects
-            .first()
-            .and_then(|object| OutputPath::parse(object))
-            .map(|output| output.configuration);
-        Failure {
-            stage: Stage::Check,
-            target: Some(target),
-            configuration,
-            flags: self.flags.clone(),
-            undefined,
-            ..Failure::default()
-        }
+        failures.sort_by_key(|failure| failure.target.clone());
+        Ok(failures)
     }
 }
 
-fn why_unchecked(event: &BuildEvent) -> Option<&'static str> {
-    let aspect = event
-        .id
-        .target_completed
-        .as_ref()
-        .and_then(|id| id.aspect.as_deref());
-    if let Some(completed) = &event.completed
-        && !completed.success
-        && aspect.is_none_or(|aspect| aspect.contains("linkdoc_check"))
-    {
-        return Some("it, or one of its deps, did not compile");
-    }
-    match event.aborted.as_ref()?.reason {
-        // Bazel skips a target that is incompatible with the platform, and so does the gate.
-        AbortReason::Skipped => None,
-        AbortReason::Other => Some("Bazel could not load or analyse it"),
-    }
+fn label_of(text: &str, workspace: &Workspace) -> Result<Label> {
+    workspace
+        .label(text, &Package::default())
+        .with_context(|| format!("the aspect wrote `{text}` for a label"))
 }
 
-/// The target or the pattern that an event is about.
-fn subject(event: &BuildEvent, workspace: &Workspace) -> Option<String> {
-    let id = &event.id;
-    if let Some(target) = id
-        .target_completed
-        .as_ref()
-        .or(id.target_configured.as_ref())
-    {
-        let label = workspace.label(&target.label, &Package::default());
-        return Some(label.map_or(target.label.clone(), |label| label.to_string()));
+fn summaries_of(graph: &LinkGraph, workspace: &Workspace) -> Result<Summaries> {
+    let mut summaries = Summaries::default();
+    for node in &graph.nodes {
+        let files = summaries
+            .files
+            .entry(label_of(&node.about.label, workspace)?)
+            .or_default();
+        files.extend(node.summary.clone());
     }
-    let patterns = id.pattern_skipped.as_ref().or(id.pattern.as_ref())?;
-    patterns.pattern.first().cloned()
+    if let Some(root) = graph.roots.first() {
+        let folders = graph.plain(*root).search.iter();
+        summaries
+            .search
+            .libraries
+            .extend(folders.map(|folder| workspace.locate(folder)));
+    }
+    Ok(summaries)
 }
 
 impl Attempt for Gate {
@@ -223,31 +191,32 @@ impl Attempt for Gate {
     }
 
     fn run(&mut self, bazel: &Bazel, workspace: &Workspace, echo: Echo) -> Result<()> {
-        ensure!(
-            self.toolchain.is_here,
-            "this machine has no C library to check against; install the compiler's development files"
-        );
-        let name = repository::name(bazel.name_separator(workspace)?);
-        self.injection = Some(format!(
-            "--override_repository={name}={}",
-            repository::prepare(&self.toolchain)?.display()
-        ));
+        let release = bazel.release(workspace)?;
+        let name = repository::name(release.name_separator(&workspace.options));
+        let folder = repository::prepare(release)?;
+        self.injection = Some(format!("--override_repository={name}={}", folder.display()));
         self.programs = self.build_programs(&self.watched, bazel, workspace)?;
         let own = [
             format!("--aspects=@@{name}//:defs.bzl%linkdoc"),
-            "--output_groups=linkdoc_report,-linkdoc".to_owned(),
+            format!("--output_groups={NODE_GROUP},_linkdoc_files,-linkdoc"),
+            format!(
+                r"{}=.*/{}/.*\.(node|summary|supply)",
+                release.download_option(),
+                AspectCopy::Check.folder()
+            ),
             "--keep_going".into(),
             "--show_result=0".into(),
             "--".into(),
         ];
         let arguments = [&self.arguments(workspace)[..], &own, &self.patterns].concat();
-        (self.verdict, self.reports) = Default::default();
-        // The build may make the first outputs, so the workspace is looked at once it has run.
+        (self.verdict, self.roots) = Default::default();
+        // The build may fetch a repository that a label names, so the workspace is looked at once it has run.
         let refreshed = std::cell::LazyCell::new(|| workspace.refreshed());
         let run =
             bazel.build_with_events(workspace, BuildCommand::Build, &arguments, echo, |event| {
-                self.read_event(event, &refreshed)
+                self.roots.read(event, &refreshed)
             })?;
+        self.verdict.unchecked = std::mem::take(&mut self.roots.unchecked);
         self.first_error = None;
         if run.exit_code != Some(0) {
             self.first_error = Log::read(&*run.log)?.other_error.map(|error| error.text);
@@ -259,7 +228,7 @@ impl Attempt for Gate {
             );
         }
         ensure!(
-            !self.reports.is_empty() || !self.verdict.unchecked.is_empty(),
+            !self.roots.nodes.is_empty() || !self.verdict.unchecked.is_empty(),
             "{} matches no C or C++ target that can be built here",
             listing(&self.patterns, 3)
         );
@@ -267,36 +236,9 @@ impl Attempt for Gate {
     }
 
     fn read(&mut self, targets: &Targets<'_>, _: &Bazel) -> Result<Round> {
-        let workspace = targets.workspace;
-        let mut failures = Vec::new();
-        for path in &self.reports {
-            let mut report = Report::read(path)
-                .with_context(|| format!("cannot read the report {}", path.display()))?;
-            let target = workspace
-                .label(&report.target, &Package::default())
-                .context("a report names no target")?;
-            report.read_the_rest(&self.toolchain, &|path: &Path| workspace.locate(path));
-            report
-                .unresolved
-                .retain(|name, _| !self.settings.allows(&target, &Symbol::new(name)));
-            if !report.unresolved.is_empty() && !report.unread.is_empty() {
-                self.verdict.unchecked.insert(
-                    target.to_string(),
-                    format!(
-                        "its linkopts name {}, which is not on this machine",
-                        listing(&report.unread, 3)
-                    ),
-                );
-                continue;
-            }
-            self.verdict.checked.insert(target.clone());
-            if !report.unresolved.is_empty() {
-                failures.push(self.failure(target, report, workspace));
-            }
-        }
-        failures.sort_by_key(|failure| failure.target.clone());
+        let failures = self.failures(targets.workspace)?;
         self.verdict.gone.clear();
-        for entry in self.baseline.unapplied(&BTreeSet::new()) {
+        for entry in self.baseline.entries() {
             if let Some(label) = Label::parse_absolute(&entry.target)
                 && !self.verdict.checked.contains(&label)
                 && targets.existence(&label) == Existence::Absent
@@ -327,25 +269,16 @@ impl Attempt for Gate {
             .flat_map(|label| targets.programs_with(label))
             .collect();
         programs.retain(|program| {
-            self.matched.contains(program) && self.watched.insert(program.clone())
+            self.roots.matched.contains(program) && self.watched.insert(program.clone())
         });
         self.build_programs(&programs, bazel, targets.workspace)
     }
 
     fn filter(&mut self, diagnosis: &mut Diagnosis) {
-        let (before, mut applied) = (diagnosis.findings().count(), BTreeSet::new());
-        for link in &mut diagnosis.links {
-            for finding in &mut link.findings {
-                self.baseline.subtract(finding, &mut applied);
-            }
-            link.findings.retain(|finding| !finding.symbols.is_empty());
-        }
+        let before = diagnosis.findings().count();
+        let mut outdated = self.baseline.subtract(diagnosis);
+        outdated.retain(|entry| self.verdict.covers(&entry.target));
         self.verdict.known = before - diagnosis.findings().count();
-        self.verdict.outdated = self
-            .baseline
-            .unapplied(&applied)
-            .filter(|entry| self.verdict.covers(&entry.target))
-            .cloned()
-            .collect();
+        self.verdict.outdated = outdated;
     }
 }

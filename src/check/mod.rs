@@ -1,17 +1,22 @@
 //! The CI gate: its rule, its baseline and its settings.
 //!
-//! The rule runs only inside the aspect's actions. `linkdoc check` applies that aspect and explains what it reports.
+//! The aspect's actions describe each target. The rule runs over those files, in a further action or in `linkdoc check` itself.
 
 mod baseline;
+mod code;
 mod gate;
+mod graph;
+mod program;
 mod repository;
+mod roots;
 mod rule;
 mod settings;
 mod summary;
 
 pub use baseline::Baseline;
 pub use gate::{Gate, Verdict};
+pub use graph::LinkGraph;
 pub use repository::write_tools;
 pub use rule::Report;
 pub use settings::Settings;
-pub use summary::NameSummary;
+pub use summary::summarize;

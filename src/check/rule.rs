@@ -1,152 +1,317 @@
-//! The rule: a target's strong undefined symbols must be defined by itself, its deps, its linkopts or the toolchain.
+//! The rule. A target's strong undefined symbols must be defined by itself, its deps, its linkopts or the toolchain.
+//! A program must also get a `main`, no name twice, and none that a shared object keeps to itself.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use bstr::{BString, ByteSlice};
 use serde::{Deserialize, Serialize};
 
-use super::summary::{NameSummary, SummaryLine};
-use crate::binary::read_file;
-use crate::file_kind::FileKind;
-use crate::link::{
-    LineItem, LinkLine, Runtime, SearchPath, Toolchain, is_implicit_library, is_linker_defined,
-};
+use super::graph::{LinkGraph, NodeId, NodeRole};
+use super::program::Program;
+use super::summarize;
+use crate::binary::Origin;
+use crate::failure::{Fault, FaultKind};
+use crate::link::{Key, Linker, Locate, Runtime, SearchPath, Supply, is_linker_defined};
+use crate::symbol::Symbol;
+use crate::words::listing;
 
-/// What the aspect's action knows of one target. It sees only that target's deps, so it names no provider.
+/// What the rule holds against one target. It sees only that target's deps, so it names no provider.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Report {
     pub target: String,
-    /// Each symbol, with the objects that refer to it.
-    pub unresolved: BTreeMap<String, Vec<PathBuf>>,
-    /// Libraries in the linkopts that have no summary, and so may define the rest.
+    pub faults: Vec<Fault>,
+    /// Libraries in the linkopts that no action could read, and that may define what is undefined.
     pub unread: Vec<String>,
+    /// Why nothing that is undefined can be held against it.
+    doubt: Option<String>,
+    /// Its references are those of an archive, whose members a link may never take.
+    is_archive: bool,
     library_dirs: Vec<PathBuf>,
 }
 
-impl Report {
-    pub fn make(
-        target: String,
-        own: Option<&Path>,
-        summaries: &[PathBuf],
-        linkopts: &[String],
-    ) -> Result<Self> {
-        let words: Vec<_> = linkopts
+/// Each name, with the places that refer to it.
+type Needs = BTreeMap<String, BTreeSet<String>>;
+
+fn key_of(name: &str) -> Key {
+    Key::of(name.as_bytes())
+}
+
+/// All that a link gets beside the targets' own code.
+struct Supplies<'a>(Vec<&'a Supply>);
+
+impl<'a> Supplies<'a> {
+    fn of(graph: &'a LinkGraph, id: NodeId, nodes: impl Iterator<Item = NodeId>) -> Self {
+        let node = &graph.nodes[id];
+        // A library's options do not decide which toolchain libraries its programs get.
+        let is_replaced = node.about.role != NodeRole::Library
+            && node.supply.as_ref().is_some_and(|own| own.is_whole);
+        let mut all = Vec::from_iter((!is_replaced).then(|| graph.plain(id)));
+        all.extend(nodes.filter_map(|id| graph.nodes[id].supply.as_ref()));
+        Self(all)
+    }
+
+    fn defines(&self, name: &str) -> bool {
+        let key = key_of(name);
+        // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
+        self.0.iter().any(|supply| supply.defined.contains(&key))
+            || is_linker_defined(name)
+            || Runtime::of(name).is_some_and(|runtime| runtime != Runtime::OpenMp)
+    }
+
+    fn wraps(&self, name: &str) -> bool {
+        self.0
             .iter()
-            .map(|word| BString::from(word.as_str()))
-            .collect();
-        let line = LinkLine::parse_options(&words, &Path::to_owned);
+            .flat_map(|supply| &supply.wrapped)
+            .any(|wrapped| wrapped == name)
+    }
+
+    /// The name that a reference binds to under `--wrap`.
+    fn bind(&self, name: &str) -> String {
+        match name.strip_prefix("__real_") {
+            Some(real) if self.wraps(real) => real.to_owned(),
+            _ if self.wraps(name) => format!("__wrap_{name}"),
+            _ => name.to_owned(),
+        }
+    }
+
+    fn lacking(&self, needs: Needs) -> Needs {
+        let mut left = Needs::new();
+        for (name, places) in needs {
+            let name = self.bind(&name);
+            if !self.defines(&name) {
+                left.entry(name).or_default().extend(places);
+            }
+        }
+        left
+    }
+
+    /// The last `-fuse-ld` wins, and a target's come after the toolchain's.
+    fn linker(&self, plain: &Supply) -> Linker {
+        let mut linkers = self.0.iter().rev().map(|supply| supply.linker);
+        linkers
+            .find(|linker| *linker != plain.linker)
+            .unwrap_or(plain.linker)
+    }
+}
+
+impl Report {
+    pub fn of(graph: &LinkGraph, id: NodeId) -> Result<Self> {
+        let about = &graph.nodes[id].about;
         let mut report = Self {
-            target,
-            library_dirs: line.library_dirs.clone(),
+            target: about.label.clone(),
             ..Self::default()
         };
-        if let Some(own) = own {
-            report.add_references(own, &line)?;
+        if !about.is_judged {
+            return Ok(report);
         }
-        report
-            .unresolved
-            .retain(|name, _| !comes_with_the_link(name, &line));
-        for path in summaries {
-            if report.unresolved.is_empty() {
-                break;
+        let tables = graph.tables(id)?;
+        report.is_archive = about.role == NodeRole::Library
+            && tables.iter().all(|table| table.origin != Origin::Compiled);
+        let judged = if report.is_archive {
+            Origin::Made
+        } else {
+            Origin::Compiled
+        };
+        let mut needs = Needs::new();
+        for table in tables
+            .iter()
+            .filter(|table| table.origin == judged && !table.is_shared)
+        {
+            for name in &table.needed {
+                needs.entry(name.clone()).or_default().insert(table.place());
             }
-            NameSummary::read(path, |entry| {
-                if let SummaryLine::Defined(name) = entry {
-                    report.unresolved.remove(name);
-                }
-            })?;
         }
-        if !report.unresolved.is_empty() {
-            report.unread = unread_libraries(&line, summaries);
+        if about.role == NodeRole::Library {
+            report.judge_library(graph, id, needs)?;
+        } else {
+            report.judge_program(graph, id, needs)?;
         }
+        report.faults.sort();
         Ok(report)
     }
 
-    fn add_references(&mut self, summary: &Path, line: &LinkLine) -> Result<()> {
-        let mut object = PathBuf::new();
-        NameSummary::read(summary, |entry| match entry {
-            SummaryLine::Object(path) => object = path.to_owned(),
-            SummaryLine::Needed(name) => {
-                let name = line.bind(name.as_bytes()).to_str_lossy().into_owned();
-                self.unresolved
-                    .entry(name)
-                    .or_default()
-                    .push(object.clone());
-            }
-            SummaryLine::Defined(_) => {}
-        })
-    }
-
-    pub fn lacks(&self, name: &[u8]) -> bool {
-        str::from_utf8(name).is_ok_and(|name| self.unresolved.contains_key(name))
-    }
-
-    pub fn read(path: &Path) -> Result<Self> {
-        serde_json::from_slice(&read_file(path)?)
-            .with_context(|| format!("{} is damaged", path.display()))
-    }
-
-    /// Outside the sandbox, the libraries that the action could not see may be on disk.
-    pub fn read_the_rest(&mut self, toolchain: &Toolchain, locate: &dyn Fn(&Path) -> PathBuf) {
-        let directories: Vec<_> = self
-            .library_dirs
-            .iter()
-            .map(|directory| locate(directory))
-            .chain(toolchain.search.libraries.iter().cloned())
-            .collect();
-        let mut search = SearchPath::default();
-        search.libraries = directories;
-        for name in std::mem::take(&mut self.unread) {
-            let path = match name.strip_prefix("-l") {
-                Some(library) => search.library(library, toolchain.linker, false),
-                None => Some(locate(Path::new(&name))),
-            };
-            if let Some(path) = path
-                && let Ok(summary) = NameSummary::of(&[], &[path])
+    fn judge_library(&mut self, graph: &LinkGraph, id: NodeId, mut needs: Needs) -> Result<()> {
+        // Nearly every name is found close by, so the whole closure is seldom walked.
+        let plain = Supplies(vec![graph.plain(id)]);
+        needs.retain(|name, _| !plain.defines(name));
+        let needs = beyond_deps(graph, id, needs)?;
+        if needs.is_empty() {
+            return Ok(());
+        }
+        let supplies = Supplies::of(graph, id, graph.closure(id));
+        for (name, places) in beyond_deps(graph, id, supplies.lacking(needs))? {
+            // A library that passes --wrap leaves the wrapper to the program.
+            if !name
+                .strip_prefix("__wrap_")
+                .is_some_and(|wrapped| supplies.wraps(wrapped))
             {
-                self.unresolved
-                    .retain(|name, _| !summary.defined.contains(name));
-            } else {
-                self.unread.push(name);
+                self.add(name, FaultKind::Undefined, places);
             }
         }
+        self.note_gaps(graph.plain(id), &supplies);
+        Ok(())
     }
-}
 
-/// Whether whoever links the program supplies the name, and no dep has to.
-fn comes_with_the_link(name: &str, line: &LinkLine) -> bool {
-    if is_linker_defined(name) || line.defined.iter().any(|defined| defined == name) {
-        return true;
-    }
-    // A library that passes --wrap leaves the wrapper to the program.
-    if let Some(wrapped) = name.strip_prefix("__wrap_")
-        && line.wraps(wrapped.as_bytes())
-    {
-        return true;
-    }
-    // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
-    Runtime::of(name)
-        .is_some_and(|runtime| runtime != Runtime::OpenMp || runtime.is_linked_by(line))
-}
-
-fn unread_libraries(line: &LinkLine, summaries: &[PathBuf]) -> Vec<String> {
-    let mut unread = Vec::new();
-    for item in &line.items {
-        match item {
-            LineItem::Library(name, _) if !is_implicit_library(name) => {
-                let summary = format!("system/{name}.summary");
-                if !summaries.iter().any(|path| path.ends_with(&summary)) {
-                    unread.push(format!("-l{name}"));
+    fn judge_program(&mut self, graph: &LinkGraph, id: NodeId, mut needs: Needs) -> Result<()> {
+        let program = Program::of(graph, id);
+        let supplies = Supplies::of(graph, id, program.with_options());
+        let mut wanted = Vec::new();
+        if graph.nodes[id].about.role == NodeRole::Program
+            && supplies
+                .0
+                .iter()
+                .all(|supply| supply.needs_main || supply.doubt.is_some())
+        {
+            needs.entry("main".into()).or_default();
+            wanted.push(key_of(&supplies.bind("main")));
+        }
+        if program.needs_trial()? {
+            let trial = program.trial(supplies.linker(graph.plain(id)), &wanted)?;
+            // Which members are taken depends on the linker, so it has to be known.
+            if supplies
+                .0
+                .iter()
+                .all(|supply| !supply.allows_duplicates && supply.doubt.is_none())
+            {
+                for (key, (node, places)) in trial.duplicates {
+                    self.add(
+                        name_in(graph, node, key)?,
+                        FaultKind::Duplicate,
+                        places.into_iter().map(str::to_owned),
+                    );
                 }
             }
-            LineItem::File(path, _) if path.is_absolute() || FileKind::of(path).is_linkable() => {
-                unread.push(path.display().to_string())
+            // Any other name that a dep lacks is that dep's own finding.
+            let enclosed = program.enclosed()?;
+            for (node, piece) in trial.taken {
+                for &key in piece
+                    .keys
+                    .needed
+                    .iter()
+                    .filter(|key| enclosed.contains(key))
+                {
+                    if !program.defines(key)? {
+                        needs
+                            .entry(name_in(graph, node, key)?)
+                            .or_default()
+                            .insert(piece.place.clone());
+                    }
+                }
             }
-            LineItem::Framework(name) => unread.push(format!("-framework {name}")),
-            _ => {}
+        }
+        for (name, places) in supplies.lacking(needs) {
+            let key = key_of(&name);
+            if !program.defines(key)? {
+                self.add(name, program.why_undefined(key)?, places);
+            }
+        }
+        self.note_gaps(graph.plain(id), &supplies);
+        Ok(())
+    }
+
+    fn add(&mut self, name: String, kind: FaultKind, places: impl IntoIterator<Item = String>) {
+        self.faults.push(Fault {
+            name,
+            kind,
+            places: places.into_iter().collect(),
+        });
+    }
+
+    fn note_gaps(&mut self, plain: &Supply, supplies: &Supplies<'_>) {
+        self.doubt = supplies.0.iter().find_map(|supply| supply.doubt.clone());
+        if !plain.unread.is_empty() {
+            self.doubt.get_or_insert(format!(
+                "every link has {}, which no action can read",
+                listing(&plain.unread, 3)
+            ));
+        }
+        for supply in &supplies.0 {
+            self.unread.extend_from_slice(&supply.unread);
+            self.library_dirs.extend_from_slice(&supply.library_dirs);
+        }
+        self.unread.sort();
+        self.unread.dedup();
+    }
+
+    pub fn undefined(&self) -> impl Iterator<Item = &Fault> {
+        self.faults
+            .iter()
+            .filter(|fault| fault.kind != FaultKind::Duplicate)
+    }
+
+    /// Why the undefined names are no finding, and the target is unchecked.
+    pub fn doubt(&self) -> Option<String> {
+        let names = listing(
+            self.undefined()
+                .map(|fault| Symbol::new(&fault.name).short()),
+            3,
+        );
+        self.undefined().next()?;
+        match &self.doubt {
+            Some(doubt) => Some(format!("the toolchain may supply {names}: {doubt}")),
+            None if self.is_archive => Some(format!(
+                "its archive uses {names}, which nothing that it depends on defines, and only a link shows whether that part is taken"
+            )),
+            None => None,
         }
     }
-    unread
+
+    /// Outside the sandbox, a library that an action could not see may be on disk, or in another target's `-L` folder.
+    pub fn read_the_rest(&mut self, locate: Locate<'_>) {
+        if self.undefined().next().is_none() {
+            return;
+        }
+        let mut search = SearchPath::default();
+        search
+            .libraries
+            .extend(self.library_dirs.iter().map(|directory| locate(directory)));
+        for name in std::mem::take(&mut self.unread) {
+            let path = match name.strip_prefix("-l") {
+                Some(library) => search.library(library, Linker::default(), false),
+                None => Some(locate(Path::new(&name))),
+            };
+            let Some(Ok(tables)) = path.map(|path| summarize(&path, Origin::Prebuilt, false))
+            else {
+                self.unread.push(name);
+                continue;
+            };
+            let defined: BTreeSet<_> = tables
+                .iter()
+                .flat_map(|table| table.strong.iter().chain(&table.weak))
+                .collect();
+            self.faults.retain(|fault| {
+                fault.kind == FaultKind::Duplicate || !defined.contains(&fault.name)
+            });
+        }
+    }
+}
+
+/// What neither a library nor its transitive deps define.
+fn beyond_deps(graph: &LinkGraph, id: NodeId, needs: Needs) -> Result<Needs> {
+    let mut left: Vec<_> = needs
+        .into_iter()
+        .map(|need| (key_of(&need.0), need))
+        .collect();
+    for dep in graph.closure(id) {
+        if left.is_empty() {
+            break;
+        }
+        let (code, supply) = (graph.code(dep)?, &graph.nodes[dep].supply);
+        left.retain(|(key, _)| {
+            !code.defines(*key)
+                && supply
+                    .as_ref()
+                    .is_none_or(|supply| !supply.defined.contains(key))
+        });
+    }
+    Ok(left.into_iter().map(|(_, need)| need).collect())
+}
+
+fn name_in(graph: &LinkGraph, id: NodeId, key: Key) -> Result<String> {
+    let tables = graph.tables(id)?.into_iter();
+    let mut names = tables.flat_map(|table| table.strong.into_iter().chain(table.needed));
+    names
+        .find(|name| key_of(name) == key)
+        .context("a summary changed while it was read")
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
-use super::baseline::stable_name;
+use super::baseline::{first_stable_name, stable_name};
 use crate::binary::read_text;
 use crate::label::{Label, Package};
 use crate::symbol::Symbol;
@@ -123,6 +123,7 @@ impl Settings {
             symbol.spelled.clone(),
             symbol.demangled.clone(),
             stable_name(symbol),
+            first_stable_name(symbol),
         ];
         self.0.iter().any(|allowance| {
             allowance.applies_to(target)

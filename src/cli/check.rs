@@ -13,7 +13,7 @@ use crate::check::{Baseline, Gate, Settings};
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::fix::Attempt;
 use crate::report::text::Outlook;
-use crate::report::{self, printable};
+use crate::report::{self, Checkout, printable};
 use crate::words::count;
 
 #[derive(Args)]
@@ -119,11 +119,11 @@ pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
         let mut diagnosis = once(&mut gate, &bazel, &workspace)?;
         if let Some(path) = &to_write {
             gate.baseline
-                .renew(diagnosis.findings(), |target| gate.verdict.covers(target));
+                .renew(&diagnosis, |target| gate.verdict.covers(target));
             gate.baseline.write(path)?;
             tell(&format!(
                 "Wrote {} to {}.\n",
-                count(gate.baseline.len(), "finding"),
+                count(diagnosis.findings().count(), "finding"),
                 printable(&workspace.shown(path).to_string_lossy())
             ));
         }
@@ -152,8 +152,17 @@ pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
             arguments.all,
         )),
         ReportFormat::Json => emit(report::check::json(&findings, verdict, &warnings)),
-        ReportFormat::Sarif => emit(report::sarif::render(&findings, &problems)),
-        ReportFormat::Github => emit(report::github::render(&findings, &problems, &warnings)),
+        ReportFormat::Sarif => emit(report::sarif::render(
+            &findings,
+            &problems,
+            &Checkout::of(&workspace),
+        )),
+        ReportFormat::Github => emit(report::github::render(
+            &findings,
+            &problems,
+            &warnings,
+            &Checkout::of(&workspace),
+        )),
         ReportFormat::Markdown => emit(report::markdown::render(&findings, &problems, &warnings)),
     }?;
     Ok(if problems.is_empty() {

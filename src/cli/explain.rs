@@ -8,7 +8,7 @@ use clap::Args;
 use super::Exit;
 use super::options::{Common, ReportFormat, open, read_failures};
 use super::terminal::{emit, print, tell, warn, with_progress};
-use crate::bazel::{Echo, Targets};
+use crate::bazel::{Echo, Targets, Workspace};
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::failure::Reader;
 use crate::fix::Explorer;
@@ -73,14 +73,14 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
         }
         diagnosis = diagnose(&failures, &Targets::new(&workspace.refreshed()));
     }
-    show(&diagnosis, arguments)?;
+    show(&diagnosis, arguments, &workspace)?;
     let outcome = Exit::of(diagnosis.findings().next().is_some());
     // The process ends here, and freeing a large link's model would only delay that.
     std::mem::forget((diagnosis, failures, targets));
     Ok(outcome)
 }
 
-fn show(diagnosis: &Diagnosis, arguments: &ExplainArguments) -> Result<()> {
+fn show(diagnosis: &Diagnosis, arguments: &ExplainArguments, workspace: &Workspace) -> Result<()> {
     let findings: Vec<_> = diagnosis.findings().collect();
     let warnings: Vec<_> = diagnosis
         .all_warnings()
@@ -90,8 +90,17 @@ fn show(diagnosis: &Diagnosis, arguments: &ExplainArguments) -> Result<()> {
     match arguments.format {
         ReportFormat::Text => print(&report::text::diagnosis(diagnosis, arguments.all)),
         ReportFormat::Json => emit(report::json::explanation(diagnosis)),
-        ReportFormat::Sarif => emit(report::sarif::render(&findings, &[])),
-        ReportFormat::Github => emit(report::github::render(&findings, &[], &warnings)),
+        ReportFormat::Sarif => emit(report::sarif::render(
+            &findings,
+            &[],
+            &report::Checkout::of(workspace),
+        )),
+        ReportFormat::Github => emit(report::github::render(
+            &findings,
+            &[],
+            &warnings,
+            &report::Checkout::of(workspace),
+        )),
         ReportFormat::Markdown => emit(report::markdown::render(&findings, &[], &warnings)),
     }
 }

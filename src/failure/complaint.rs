@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::bazel::{Place, Workspace};
 use crate::evidence::Assumptions;
+use crate::label::Label;
 use crate::link::{InputProblem, Reference};
 use crate::symbol::Symbol;
 
@@ -49,6 +50,12 @@ pub enum Remark {
     Backward(Place),
     /// This input defines it for the program alone, and a shared object refers to it.
     Hidden(Place),
+    /// This object defines it, and went into the shared object of this target, which does not export it.
+    Unexported {
+        object: Place,
+        library: Label,
+        is_hidden: bool,
+    },
     /// This library defines it, and is in the link only because another needs it.
     Indirect(Place),
     /// The shared object that refers to it needs these libraries, which the linker did not find.

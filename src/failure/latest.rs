@@ -6,13 +6,14 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
-use super::log::{Log, LoggedLink, Message};
+use super::log::{BuildError, Log, LoggedLink, Message};
 use super::reconcile::{Agreement, agreement};
 use super::{Ending, Failure, Link, Reader};
-use crate::bazel::modified;
+use crate::bazel::{Downloads, Invocation, OutputTree, Place, modified};
 use crate::binary::read_file;
 use crate::evidence::Assumption;
-use crate::label::Label;
+use crate::label::{Label, Package};
+use crate::link::Trouble;
 
 /// A linker's message with no line of Bazel's, so nothing says which link it is of.
 pub(super) struct ActionError {
@@ -42,11 +43,13 @@ impl Reader<'_> {
             return None;
         }
         let real = params.canonicalize().ok()?;
-        log.links.iter().find(|link| {
-            link.params
-                .as_ref()
-                .is_some_and(|named| self.workspace().locate(named) == real)
-        })
+        log.links.iter().find(|link| self.names_params(link, &real))
+    }
+
+    /// `params` is a real path.
+    pub(super) fn names_params(&self, link: &LoggedLink, params: &Path) -> bool {
+        let named = link.params.as_ref();
+        named.is_some_and(|named| self.workspace().locate(&self.unmapped(named, None)) == params)
     }
 
     /// Whether a logged link is the one that the latest build's own log has for this params file.
@@ -68,9 +71,10 @@ impl Reader<'_> {
     fn read_action_errors(&self) -> Option<Vec<ActionError>> {
         let workspace = self.workspace();
         let mut errors = Vec::new();
-        for path in workspace.outputs.as_ref()?.action_errors(&workspace.gaps)? {
+        for path in workspace.action_errors()? {
             match read_file(&path).and_then(|text| Message::of_action(&text)) {
-                Ok(Some(message)) => {
+                Ok(Some(mut message)) => {
+                    self.unmap_message(&mut message, None);
                     tracing::debug!("a linker wrote {}", path.display());
                     errors.push(ActionError {
                         message,
@@ -140,7 +144,10 @@ impl Reader<'_> {
     ) -> Option<&'e ActionError> {
         let workspace = self.workspace();
         let mut plausible = Vec::new();
-        for error in errors {
+        for error in errors
+            .iter()
+            .filter(|error| error.message.checked.is_none())
+        {
             // A copied tree keeps no times.
             if workspace.has_own_outputs() && error.time < modified(params) {
                 continue;
@@ -169,17 +176,24 @@ impl Reader<'_> {
     /// The latest build's failure of a target, from a message that names the target's own object.
     pub(super) fn action_error_of(&self, target: &Label) -> Option<Failure> {
         let error = self.unclaimed_errors().into_iter().find(|error| {
-            error
+            let checked = error.message.checked.as_ref();
+            let mut named = error
                 .message
                 .places()
-                .any(|place| self.targets.label_of(place).as_ref() == Some(target))
+                .map(|place| self.targets.label_of(place))
+                .chain(
+                    [checked.and_then(|text| self.workspace().label(text, &Package::default()))],
+                );
+            named.any(|label| label.as_ref() == Some(target))
         })?;
         let logged = LoggedLink {
             target: Some(target.to_string()),
             message: error.message.clone(),
             ..LoggedLink::default()
         };
-        Some(self.logged(logged, error.time))
+        let mut failure = self.logged(logged, error.time);
+        self.tie_to_latest_build(&mut failure);
+        Some(failure)
     }
 
     pub(super) fn latest(&self) -> Result<Vec<Failure>> {
@@ -188,37 +202,112 @@ impl Reader<'_> {
             "there is no bazel-out here; run this in a workspace after a failed build, \
              or give a log or a params file",
         )?;
-        if let Some(log) = self.latest_log() {
-            return Ok(self.log(log.clone()));
+        let mut failures = match self.latest_log() {
+            Some(log) => self.log(log.clone()),
+            None => self.without_log(outputs)?,
+        };
+        for failure in &mut failures {
+            self.tie_to_latest_build(failure);
         }
+        Ok(failures)
+    }
+
+    fn without_log(&self, outputs: &OutputTree) -> Result<Vec<Failure>> {
+        const NO_TRACE: &str = "no failed link has left a trace, and no log shows how the latest build ended; \
+             run `bazel build ... 2>&1 | linkdoc explain -`";
+        let reason = self.last_build().and_then(|build| build.failure.as_deref());
+        // Any params file that is left may be of a much earlier build.
+        ensure!(
+            reason.is_some() || !self.workspace().has_lost_traces(),
+            NO_TRACE
+        );
+        let mut failures = self.with_params_files(outputs);
+        let mut first = self.first_failed_link().filter(|link| {
+            let target = self.logged_target(link);
+            failures.iter().all(|failure| failure.target != target)
+        });
+        let errors = self.unclaimed_errors();
+        for error in &errors {
+            // Among several messages, nothing says which is that link's.
+            let heading = first.take_if(|_| errors.len() == 1 && error.message.checked.is_none());
+            let is_placed = heading.is_some() || error.message.checked.is_some();
+            let logged = LoggedLink {
+                message: error.message.clone(),
+                ..heading.unwrap_or_default()
+            };
+            let mut failure = self.logged(logged, error.time);
+            if !is_placed {
+                failure.assumptions.add(Assumption::LogOnly);
+            }
+            failures.push(failure);
+        }
+        if failures.is_empty() {
+            let reason = reason.context(NO_TRACE)?;
+            failures.push(match first {
+                Some(link) => self.logged(link, None),
+                None => Failure::elsewhere(Some(BuildError::of(reason))),
+            });
+        }
+        Ok(failures)
+    }
+
+    fn with_params_files(&self, outputs: &OutputTree) -> Vec<Failure> {
         let has_errors = self.action_errors().is_some();
         let mut failures = Vec::new();
-        for params in outputs.params_without_output(&workspace.gaps) {
+        for params in outputs.params_without_output(&self.workspace().gaps) {
             if has_errors && self.unclaimed_errors().is_empty() {
                 break;
             }
             match self.params(&params) {
                 // One that no message fits is of an earlier build.
                 Ok(failure) if has_errors && failure.ending != Ending::Failed => {}
+                Ok(failure) if self.is_hidden_by_cache(&failure) => {}
                 Ok(failure) => failures.push(failure),
                 // Other actions have params files too.
                 Err(error) => tracing::debug!("skipped {}: {error:#}", params.display()),
             }
         }
-        for error in self.unclaimed_errors() {
-            let logged = LoggedLink {
-                message: error.message.clone(),
-                ..LoggedLink::default()
-            };
-            let mut failure = self.logged(logged, error.time);
-            failure.assumptions.add(Assumption::LogOnly);
-            failures.push(failure);
+        failures
+    }
+
+    /// The user's latest build, if it was made in this workspace's own output base.
+    pub(super) fn last_build(&self) -> Option<&Invocation> {
+        let workspace = self.workspace();
+        let build = self.last_build.get_or_init(|| {
+            let base = workspace
+                .output_base()
+                .filter(|_| workspace.has_own_outputs());
+            Invocation::last_build(base?)
+        });
+        build.as_ref()
+    }
+
+    /// The server's own log names one failed action, without what that printed.
+    pub(super) fn first_failed_link(&self) -> Option<LoggedLink> {
+        LoggedLink::in_reason(self.last_build()?.failure.as_deref()?)
+    }
+
+    pub(super) fn tie_to_latest_build(&self, failure: &mut Failure) {
+        let Some(build) = self.last_build() else {
+            return;
+        };
+        failure.invocation = Some(build.clone());
+        if failure.flags.is_empty() {
+            failure.flags.clone_from(&build.flags);
         }
-        ensure!(
-            !failures.is_empty(),
-            "no failed link has left a trace, and no log shows how the latest build ended; \
-             run `bazel build ... 2>&1 | linkdoc explain -`"
-        );
-        Ok(failures)
+    }
+
+    /// Whether all that speaks against a link is that files are not on disk, which a cache may just have kept.
+    pub(super) fn is_hidden_by_cache(&self, failure: &Failure) -> bool {
+        let lacks_files = failure.ending == Ending::NoOutput && !failure.has_complaints()
+            || failure.bad_inputs.iter().any(|input| {
+                input.problem.trouble == Trouble::Absent
+                    && Place::parse(&input.problem.name).is_output()
+            });
+        if failure.ending == Ending::Failed || !lacks_files {
+            return false;
+        }
+        let latest = self.last_build().map_or(&[][..], |build| &build.flags);
+        Downloads::of(self.workspace(), &[latest, &self.flags].concat()) != Downloads::All
     }
 }

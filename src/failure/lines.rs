@@ -16,7 +16,10 @@ impl Reader<'_> {
     pub(super) fn params_line(&self, path: &Path, named: Option<&Path>) -> Result<LinkLine> {
         tracing::debug!("reading {}", path.display());
         let workspace = self.workspace();
-        let mut line = LinkLine::read(path, &|path| workspace.locate(path))?;
+        let real = workspace.action_path(&path.canonicalize()?);
+        let own = OutputPath::parse(&real).map(|output| output.configuration);
+        let word = [b"@", path.as_os_str().as_encoded_bytes()].concat();
+        let mut line = self.line_of(vec![word.into()], own.as_ref())?;
         line.driver = self.driver_of(path, &line, named);
         Ok(line)
     }
@@ -29,13 +32,21 @@ impl Reader<'_> {
         if words.len() > 1 {
             words.pop_if(|last| last.starts_with(b"@") && last.ends_with(b"-2.params"));
         }
-        let workspace = self.workspace();
-        let arguments = read_arguments(words, &|path| workspace.locate(path))?;
-        let line = LinkLine::parse(arguments, &|path| workspace.locate(path))?;
         Ok(LinkLine {
             driver: Driver::Named(tool),
-            ..line
+            ..self.line_of(words, None)?
         })
+    }
+
+    fn line_of(&self, words: Vec<BString>, own: Option<&Configuration>) -> Result<LinkLine> {
+        let workspace = self.workspace();
+        let (outputs, gaps) = (workspace.outputs.as_ref(), &workspace.gaps);
+        let mut arguments = read_arguments(words, &|path| {
+            let real = outputs.and_then(|outputs| outputs.unmapped(path, own, gaps));
+            workspace.locate(real.as_deref().unwrap_or(path))
+        })?;
+        self.unmap_arguments(&mut arguments, own);
+        LinkLine::parse(arguments, &|path| workspace.locate(path))
     }
 
     pub(super) fn aquery(
@@ -79,8 +90,14 @@ impl Reader<'_> {
             detected = Some(toolchain.driver.as_path());
         }
         if self.is_own_file(params) {
+            let first = self.first_failed_link().filter(|link| {
+                params
+                    .canonicalize()
+                    .is_ok_and(|real| self.names_params(link, &real))
+            });
             let logged = self
                 .latest_link_of(params)
+                .or(first.as_ref())
                 .and_then(|link| link.driver.as_deref());
             if let Some(program) = logged.or(detected) {
                 return self.own_driver(program);

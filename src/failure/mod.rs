@@ -4,11 +4,13 @@ mod assemble;
 mod complaint;
 mod consumer;
 mod events;
+mod gate;
 mod input;
 mod latest;
 mod lines;
 mod load;
 pub mod log;
+mod mapping;
 mod reader;
 mod reconcile;
 mod relink;
@@ -16,19 +18,21 @@ mod shared;
 mod weight;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 pub use complaint::{
     BadInput, BadOption, Duplicate, FixedCode, OptionFault, Remark, Undefined, Use,
 };
 pub use consumer::consumer_repository;
+pub use gate::{Fault, FaultKind, Summaries};
 pub use input::Input;
 pub use reader::Reader;
 pub use weight::{Share, Weight};
 
 use self::log::BuildError;
 use crate::bazel::{Configuration, Invocation};
-use crate::evidence::{Assumptions, Warning};
+use crate::evidence::{Assumption, Assumptions, Warning};
 use crate::label::Label;
 use crate::link::{LinkLine, Linker, Replay};
 use crate::symbol::Symbol;
@@ -82,6 +86,8 @@ pub struct Failure {
     pub invocation: Option<Invocation>,
     /// `None` with only a log.
     pub link: Option<Link>,
+    /// What the build that the gate just ran knows of its targets.
+    pub summaries: Option<Arc<Summaries>>,
     /// From its own message, or else as the replay took it.
     pub linker: Option<Linker>,
     pub ending: Ending,
@@ -102,6 +108,16 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// For a build that failed, and shows no failed link.
+    fn elsewhere(error: Option<BuildError>) -> Self {
+        Self {
+            stage: Stage::Elsewhere(error),
+            ending: Ending::Failed,
+            assumptions: Assumption::LogWording.into(),
+            ..Self::default()
+        }
+    }
+
     /// Mach-O puts an underscore before every name, and its linkers print it.
     pub fn spell(&self, symbol: &Symbol) -> String {
         if self

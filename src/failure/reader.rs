@@ -11,8 +11,8 @@ use foldhash::HashMap;
 use super::latest::ActionError;
 use super::log::{Log, LoggedLink, Message};
 use super::reconcile::{Agreement, agreement};
-use super::{Ending, Failure, Input, Link, Stage};
-use crate::bazel::{Bazel, Invocation, OutputTree, Targets, Workspace, modified, newest};
+use super::{Ending, Failure, Input, Link};
+use crate::bazel::{Bazel, Invocation, OutputTree, Place, Targets, Workspace, modified, newest};
 use crate::binary::read_file;
 use crate::evidence::{Assumption, Warning};
 use crate::label::{Label, Package, Repository};
@@ -24,6 +24,7 @@ pub struct Reader<'a> {
     pub(super) bazel: Option<&'a Bazel>,
     /// The failed build's flags, where they are known.
     pub(super) flags: Vec<String>,
+    pub(super) last_build: OnceCell<Option<Invocation>>,
     pub(super) latest_log: OnceCell<Option<Log>>,
     pub(super) action_errors: OnceCell<Option<Vec<ActionError>>>,
     pub(super) drivers: RefCell<HashMap<PathBuf, Arc<OwnDriver>>>,
@@ -35,6 +36,7 @@ impl<'a> Reader<'a> {
             targets,
             bazel,
             flags: flags.to_vec(),
+            last_build: OnceCell::new(),
             latest_log: OnceCell::new(),
             action_errors: OnceCell::new(),
             drivers: RefCell::default(),
@@ -47,6 +49,18 @@ impl<'a> Reader<'a> {
 
     pub fn read(&self, input: Input) -> Result<Vec<Failure>> {
         let _phase = tracing::debug_span!("evidence").entered();
+        let failures = self.failures_of(input)?;
+        ensure!(
+            !failures
+                .iter()
+                .any(|failure| self.is_hidden_by_cache(failure)),
+            "no failure of this link is on record, and its files may be only in the build's cache; \
+             build again with --remote_download_outputs=all"
+        );
+        Ok(failures)
+    }
+
+    fn failures_of(&self, input: Input) -> Result<Vec<Failure>> {
         match input {
             Input::Latest => self.latest(),
             Input::Log(log) => Ok(self.log(log)),
@@ -59,7 +73,7 @@ impl<'a> Reader<'a> {
                 let path = if given.exists() {
                     std::path::absolute(&given)?
                 } else {
-                    self.workspace().locate(&given)
+                    self.workspace().locate(&self.unmapped(&given, None))
                 };
                 ensure!(path.exists(), "{}: there is no such file", given.display());
                 Ok(vec![
@@ -78,10 +92,7 @@ impl<'a> Reader<'a> {
         if log.links.is_empty() {
             return vec![Failure {
                 warnings: log.warnings(),
-                stage: Stage::Elsewhere(log.other_error),
-                ending: Ending::Failed,
-                assumptions: Assumption::LogWording.into(),
-                ..Failure::default()
+                ..Failure::elsewhere(log.other_error)
             }];
         }
         if self.flags.is_empty() && !log.flags.is_empty() {
@@ -124,16 +135,8 @@ impl<'a> Reader<'a> {
         failure.time = failure.time.max(modified(path));
         // Where there is no log, only the latest build's errors are on disk.
         let is_latest = self.latest_link_of(path).is_some() || self.was_claimed(failure);
-        if is_latest && self.workspace().has_own_outputs() {
-            failure.invocation = self
-                .workspace()
-                .output_base()
-                .and_then(Invocation::last_build);
-        }
-        if let Some(invocation) = &failure.invocation
-            && failure.flags.is_empty()
-        {
-            failure.flags.clone_from(&invocation.flags);
+        if is_latest {
+            self.tie_to_latest_build(failure);
         }
     }
 
@@ -144,10 +147,17 @@ impl<'a> Reader<'a> {
                 Err(error) => self.workspace().gaps.record_unread(path, error),
             }
         }
+        self.unmap_link(&mut logged);
         logged
     }
 
     pub(super) fn logged(&self, logged: LoggedLink, time: Option<SystemTime>) -> Failure {
+        if logged.message.checked.is_some() {
+            return Failure {
+                time,
+                ..self.logged_check(self.with_overflow(logged))
+            };
+        }
         if logged.is_load {
             return Failure {
                 time,
@@ -254,12 +264,19 @@ impl<'a> Reader<'a> {
         let workspace = self.workspace();
         let line = if logged.command.is_empty() {
             let target = workspace.label(logged.target.as_deref()?, &Package::default())?;
-            let object = logged.message.places().next()?;
-            if !workspace.locate(&object.path).exists() {
+            let object = logged.message.places().find(|place| place.is_output());
+            let is_here = match object {
+                Some(object) => workspace.locate(&object.path).exists(),
+                // A message such as that of a missing `main` names no object of the build's.
+                None => self
+                    .first_failed_link()
+                    .is_some_and(|first| self.logged_target(&first).as_ref() == Some(&target)),
+            };
+            if !is_here {
                 return None;
             }
             // It only adds to the log, so where Bazel declines, the log alone is used.
-            let asked = self.aquery(&target, Some(&object.configuration()?));
+            let asked = self.aquery(&target, object.and_then(Place::configuration).as_ref());
             asked
                 .inspect_err(|error| tracing::debug!("no link line from Bazel: {error:#}"))
                 .ok()?
@@ -296,10 +313,13 @@ impl<'a> Reader<'a> {
             let mut links = log.links.clone();
             links.retain(|link| self.logged_target(link).as_ref() == Some(&label));
             if !links.is_empty() {
-                return Ok(links
-                    .into_iter()
-                    .map(|link| self.logged(link, log.time))
-                    .collect());
+                let mut failures = Vec::new();
+                for link in links {
+                    let mut failure = self.logged(link, log.time);
+                    self.tie_to_latest_build(&mut failure);
+                    failures.push(failure);
+                }
+                return Ok(failures);
             }
         }
         let mut failure = None;

@@ -11,6 +11,7 @@ mod replay;
 mod runtime;
 mod script;
 mod search;
+mod supply;
 mod toolchain;
 mod unit;
 
@@ -23,11 +24,12 @@ pub use line::{LineItem, LinkLine, read_arguments};
 pub use linker::Linker;
 pub use loader::check_load;
 pub use reference::{Reference, references_in};
-pub use replay::{LinkInput, Refusal, Replay, Unresolved, replay};
+pub use replay::{KeyTable, LinkInput, Refusal, Replay, Sketch, Unresolved, replay};
 pub use runtime::Runtime;
 pub use script::{VersionScript, script_inputs};
 pub use search::{SearchPath, SystemLibrary};
-pub use toolchain::{Driver, OwnDriver, Toolchain, is_implicit_library};
+pub use supply::Supply;
+pub use toolchain::{Driver, OwnDriver, Toolchain};
 pub use unit::Key;
 
 /// Finds on this disk a path that a link line names.

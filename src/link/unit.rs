@@ -2,12 +2,14 @@
 
 use std::hash::BuildHasher;
 
+use serde::{Deserialize, Serialize};
+
 use super::{InputProblem, InputRole, LinkLine, Trouble};
 use crate::binary::{Binding, Dynamic, Format, Machine, ObjectFile, Role, Summary, TableSymbol};
 
 /// A name's hash, which stands in for it so that a link's names need not all be in memory.
 /// Among ten million names, the chance that any two collide is 3 in a million.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key(u64);
 
 impl Key {

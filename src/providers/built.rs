@@ -21,10 +21,14 @@ impl<'a> Finder<'a> {
     /// The target that a sighting belongs to, if it still does. `None` if no target owns the file.
     pub fn provider_of(&self, sighting: &Sighting) -> Option<Result<Provider, Rejected>> {
         let place = self.targets.workspace.place(&sighting.file);
-        let label = self.targets.label_of(&place)?;
+        let label = sighting
+            .listed_by
+            .clone()
+            .or_else(|| self.targets.label_of(&place))?;
         let is_in_link = self.presence.has_file(&sighting.file);
+        let may_be_stale = !is_in_link && sighting.listed_by.is_none();
         let source = self.source_of(&place, &label);
-        if !is_in_link && let Some(reason) = self.staleness(&place, &label, source.as_ref()) {
+        if may_be_stale && let Some(reason) = self.staleness(&place, &label, source.as_ref()) {
             return Some(Err(Rejected {
                 target: label,
                 reason,
@@ -43,7 +47,7 @@ impl<'a> Finder<'a> {
                 .assumptions
                 .add(Assumption::OtherConfiguration(provider.target.clone()));
         }
-        if !is_in_link
+        if may_be_stale
             && let Some(source) = provider.file()
             && self.modified(source) > modified(&sighting.file.path)
         {
@@ -68,6 +72,9 @@ impl<'a> Finder<'a> {
         let mut providers = Vec::new();
         for sighting in sightings.iter().filter(|sighting| !sighting.needs_version) {
             match self.provider_of(sighting) {
+                // The summary is of this very build, and the file may be of any.
+                Some(Ok(provider))
+                    if sighting.listed_by.is_none() && self.is_summarised(&provider.target) => {}
                 Some(Ok(provider)) => providers.push((sighting, provider)),
                 Some(Err(rejected)) => found.stale.push(rejected),
                 None => {}
@@ -118,6 +125,12 @@ impl<'a> Finder<'a> {
         found
             .stale
             .retain(|stale| named.insert(stale.target.clone()));
+    }
+
+    fn is_summarised(&self, label: &Label) -> bool {
+        self.index
+            .summaries()
+            .is_some_and(|summaries| summaries.files.contains_key(label))
     }
 
     /// The source file of an object: by its name, unless that is ambiguous and its `.d` file tells.
@@ -197,6 +210,7 @@ impl<'a> Finder<'a> {
             return false;
         };
         if provider.is_in_link
+            || sighting.listed_by.is_some()
             || provider.is_weak
             || self.modified(source) <= modified(&sighting.file.path)
         {

@@ -10,13 +10,13 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::near;
 use super::rivals::DefinitionCache;
 use super::scan::{Matcher, Sighting};
 use super::written::Owners;
+use super::{listed, near};
 use crate::bazel::{Targets, Workspace};
 use crate::evidence::{Assumption, Assumptions, Gap, Limit};
-use crate::failure::{Failure, Stage};
+use crate::failure::{Failure, Stage, Summaries};
 use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::link::{Runtime, SearchPath, SystemLibrary, Toolchain};
@@ -253,11 +253,20 @@ impl<'a> Index<'a> {
             .collect()
     }
 
+    pub(super) fn summaries(&self) -> Option<&'a Summaries> {
+        self.failures.first()?.summaries.as_deref()
+    }
+
     /// Global definitions of exactly this symbol.
     pub fn built(&self, symbol: &Symbol) -> &[Sighting] {
         self.get(&self.found.built, symbol, || {
             let matcher = Matcher::new(self.those(|_, _| true));
-            grouped(matcher.definitions(self.workspace, &self.files_left_to_read()))
+            let mut found = Vec::new();
+            if let Some(summaries) = self.summaries() {
+                found = listed::definitions(self.workspace, summaries, &matcher);
+            }
+            found.extend(matcher.definitions(self.workspace, &self.files_left_to_read()));
+            grouped(found)
         })
     }
 
@@ -497,6 +506,9 @@ impl<'a> Index<'a> {
     /// Without the folders in `bazel-out`.
     pub(super) fn search_path(&self) -> SearchPath {
         let workspace = self.workspace;
+        if let Some(summaries) = self.summaries() {
+            return summaries.search.clone();
+        }
         let Some(replay) = self.failures.iter().find_map(Failure::replay) else {
             let driver = workspace
                 .detected_toolchain()

@@ -4,6 +4,7 @@ mod built;
 mod candidates;
 mod graph;
 mod index;
+mod listed;
 mod lookup;
 mod near;
 mod presence;

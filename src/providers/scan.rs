@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 use crate::bazel::Workspace;
 use crate::binary::{self, Binding, Contents, ObjectFile, Selection, Summary, TableSymbol};
+use crate::label::Label;
 use crate::link::script_inputs;
 use crate::symbol::{Name, Symbol, identifiers};
 
@@ -23,6 +24,8 @@ pub struct Sighting {
     pub is_shared: bool,
     pub version: String,
     pub needs_version: bool,
+    /// The target whose summary has it. The build that wrote that has just ended, and the file may be only remote.
+    pub listed_by: Option<Label>,
 }
 
 /// Each with the number of a question that it answers.
@@ -96,6 +99,7 @@ impl<Picked: IntoIterator<Item = usize>, Pick: Fn(&TableSymbol<'_>) -> Picked + 
                     is_shared: summary.dynamic.is_some(),
                     version: symbol.version.to_str_lossy().into_owned(),
                     needs_version: symbol.needs_version,
+                    listed_by: None,
                 };
                 found.push((question, sighting));
             }
@@ -201,6 +205,10 @@ impl<'a> Matcher<'a> {
             exact => exact,
         }
         .copied()
+    }
+
+    pub fn number_of(&self, name: &str) -> Option<usize> {
+        self.raw.get(name.as_bytes()).copied()
     }
 
     pub fn definitions(&self, workspace: &Workspace, files: &[PathBuf]) -> Sightings {

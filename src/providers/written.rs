@@ -288,7 +288,9 @@ impl<'a> Finder<'a> {
     }
 
     fn find_owners(&self, file: &SourcePath) -> Owners {
-        let mut owners = self.targets.owners(file, &["srcs", "non_arc_srcs"]);
+        let mut owners = self
+            .targets
+            .owners(file, &["srcs", "non_arc_srcs", "linkstamp"]);
         if owners.is_empty() {
             let attributes: &[&str] = if file.is_compiled() {
                 &["textual_hdrs"]
@@ -425,6 +427,11 @@ impl<'a> Finder<'a> {
             .file_stem()
             .unwrap_or_default()
             .to_string_lossy();
+        if let Some(summaries) = self.index.summaries()
+            && let Some(has_object) = super::listed::has_object(workspace, summaries, owner, &stem)
+        {
+            return has_object && !self.differs_in_abi(symbol);
+        }
         let folder = self
             .configuration
             .and_then(|configuration| workspace.objects_directory(configuration, owner));

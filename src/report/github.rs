@@ -1,6 +1,6 @@
 //! GitHub Actions annotations, on the BUILD line.
 
-use super::{facts, printable};
+use super::{Checkout, facts, printable};
 use crate::diagnose::Finding;
 
 fn data(text: &str) -> String {
@@ -15,13 +15,11 @@ fn property(text: &str) -> String {
         .replace(',', "%2C")
 }
 
-fn annotation(finding: &Finding) -> String {
+fn annotation(finding: &Finding, checkout: &Checkout<'_>) -> String {
     let mut properties = String::new();
-    if let Some(site) = finding.main_site()
-        && site.path.is_relative()
-    {
-        let file = property(&site.path.to_string_lossy());
-        properties = format!("file={file},line={},col={},", site.line(), site.column());
+    if let Some(spot) = checkout.spot(finding) {
+        let file = property(&spot.path.to_string_lossy());
+        properties = format!("file={file},line={},col={},", spot.line, spot.column);
     }
     let title = property(&format!("linkdoc: {}", finding.cause.name()));
     format!(
@@ -30,8 +28,16 @@ fn annotation(finding: &Finding) -> String {
     )
 }
 
-pub fn render(findings: &[&Finding], problems: &[String], warnings: &[String]) -> String {
-    let mut out: String = findings.iter().copied().map(annotation).collect();
+pub fn render(
+    findings: &[&Finding],
+    problems: &[String],
+    warnings: &[String],
+    checkout: &Checkout<'_>,
+) -> String {
+    let mut out: String = findings
+        .iter()
+        .map(|finding| annotation(finding, checkout))
+        .collect();
     for (level, texts) in [("error", problems), ("warning", warnings)] {
         for text in texts {
             out += &format!("::{level} title=linkdoc::{}\n", data(&printable(text)));

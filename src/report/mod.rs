@@ -2,6 +2,7 @@
 
 pub mod buildozer;
 pub mod check;
+mod checkout;
 mod facts;
 pub mod github;
 pub mod graph;
@@ -14,6 +15,8 @@ pub mod size;
 mod snippet;
 pub mod text;
 pub mod who;
+
+pub use checkout::Checkout;
 
 use crate::diagnose::Finding;
 use crate::evidence::Certainty;

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::{certainty, facts, to_json};
-use crate::diagnose::{Cause, Finding, Site};
+use super::checkout::Spot;
+use super::{Checkout, certainty, facts, to_json};
+use crate::diagnose::{Cause, Finding};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -15,10 +16,13 @@ const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_');
 
 /// `problems` are the reasons why the run is incomplete.
-pub fn render(findings: &[&Finding], problems: &[String]) -> String {
+pub fn render(findings: &[&Finding], problems: &[String], checkout: &Checkout<'_>) -> String {
     let causes: BTreeSet<_> = findings.iter().map(|finding| finding.cause).collect();
     let rules: Vec<_> = causes.into_iter().map(rule).collect();
-    let results: Vec<_> = findings.iter().copied().map(result).collect();
+    let results: Vec<_> = findings
+        .iter()
+        .map(|finding| result(finding, checkout))
+        .collect();
     let mut notifications = Vec::new();
     for problem in problems {
         notifications.push(json!({"level": "error", "message": message(problem)}));
@@ -62,23 +66,20 @@ fn message(text: &str) -> Value {
     json!({"text": escaped})
 }
 
-fn location(site: &Site) -> Value {
-    let uri = percent_encode(site.path.as_os_str().as_encoded_bytes(), IN_PATH).to_string();
-    let artifact = if site.path.is_absolute() {
-        json!({"uri": format!("file://{uri}")})
-    } else {
-        json!({"uri": uri, "uriBaseId": "%SRCROOT%"})
-    };
-    let region = json!({"startLine": site.line(), "startColumn": site.column()});
+fn location(spot: &Spot) -> Value {
+    let uri = percent_encode(spot.path.as_os_str().as_encoded_bytes(), IN_PATH).to_string();
+    let artifact = json!({"uri": uri, "uriBaseId": "%SRCROOT%"});
+    let region = json!({"startLine": spot.line, "startColumn": spot.column});
     json!({"physicalLocation": {"artifactLocation": artifact, "region": region}})
 }
 
-fn result(finding: &Finding) -> Value {
+/// GitHub refuses a whole file over one result that has no location.
+fn result(finding: &Finding, checkout: &Checkout<'_>) -> Value {
     json!({
         "ruleId": finding.cause.name(),
         "level": "error",
         "message": message(&facts::plain(finding)),
-        "locations": Vec::from_iter(finding.main_site().map(location)),
+        "locations": [location(&checkout.nearest_spot(finding))],
         "partialFingerprints": {"linkdoc/v1": finding.key.to_string()},
         "properties": {"certainty": certainty(finding.certainty())},
     })

@@ -19,6 +19,16 @@ const DYNAMIC_TESTS: &str =
     "a cc_test links each library as a shared object, so the same code links in a cc_binary";
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    if let Some(Remark::Unexported {
+        library, is_hidden, ..
+    }) = &question.undefined.remark
+    {
+        let provider = question.best()?;
+        if *is_hidden {
+            return Some(hidden_by_library(facts, question, provider, library, None));
+        }
+        return Some(left_out_of_library(question, provider, library));
+    }
     for provider in question
         .ranking
         .providers
@@ -81,6 +91,29 @@ fn hidden_by_library(
         }
     }
     proposal.advise(advice);
+    proposal
+}
+
+/// The gate sees what a shared object exports, and not the line that linked it.
+fn left_out_of_library(question: &Question<'_>, provider: &Provider, library: &Label) -> Proposal {
+    let headline = format!(
+        "the shared object of {library} does not export what {} needs",
+        question.subject()
+    );
+    let mut proposal = Proposal::new(
+        Cause::NotExported,
+        question.topics([library.into()]),
+        headline,
+    );
+    proposal.providers.push(provider.clone());
+    let target = &provider.target;
+    proposal.note(
+        NoteKind::Why,
+        format!("{target} is linked only through {library}, whose link either left this object out or made the symbol local"),
+    );
+    proposal.advise(format!(
+        "name {target} in the deps of {library}, and list the symbol in any version script of that"
+    ));
     proposal
 }
 

@@ -12,7 +12,7 @@ use crate::diagnose::key::Topic;
 use crate::evidence::Assumptions;
 use crate::failure::{Remark, Undefined, Use};
 use crate::label::Label;
-use crate::providers::{Candidates, Provider};
+use crate::providers::{Candidates, Provider, SourceLine};
 use crate::source::{Entity, Fit, scopes_of};
 use crate::symbol::{ScopeKind, Scopes, Symbol};
 
@@ -141,6 +141,18 @@ impl<'a> Facts<'a> {
             provider.source = known.and_then(|known| known.source.clone());
             provider.is_in_link = true;
             provider.is_hidden = matches!(remark, Remark::Hidden(_));
+            candidates.providers = vec![provider];
+        }
+        if let Some(Remark::Unexported {
+            object, is_hidden, ..
+        }) = &undefined.remark
+            && let Some(owner) = self.owner_of(object)
+        {
+            let mut provider = Provider::built(owner.label.clone(), object.clone());
+            provider.source = self
+                .source_of_object(object, &owner.label)
+                .map(SourceLine::somewhere_in);
+            provider.is_hidden = *is_hidden;
             candidates.providers = vec![provider];
         }
         candidates

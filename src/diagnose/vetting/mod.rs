@@ -129,7 +129,7 @@ pub fn accept(facts: &Facts<'_>, proposal: Proposal) -> Finding {
         site: proposal.site,
         links: Vec::new(),
         can_build: failure.stage == Stage::Link
-            && failure.link.is_some()
+            && (failure.link.is_some() || failure.invocation.is_some())
             && facts.has_output_base(),
     };
     for remedy in proposal.remedies {

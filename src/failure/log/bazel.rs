@@ -1,11 +1,17 @@
 //! Bazel's own lines. No pattern is anchored, so a timestamp or another prefix does no harm.
 
+use std::path::PathBuf;
+
+use super::gate::failed_check;
 use super::{BuildError, BuildResult, LogParser, LoggedLink, Phase, pattern};
 use crate::bazel::PARAMS_PATTERN;
 
 /// Words that show which phase an error comes from, the most telling first.
 const PHASES: [(Phase, &[&str]); 5] = [
-    (Phase::Compilation, &["Compiling ", "compilation of rule"]),
+    (
+        Phase::Compilation,
+        &["Compiling ", "compilation of rule", "executing CppCompile"],
+    ),
     (Phase::Execution, &["Executing genrule", "failed: (Exit"]),
     (
         Phase::Loading,
@@ -66,13 +72,63 @@ const AFTER_OUTPUT: [&str; 4] = [
     "Use --verbose_failures",
 ];
 
+impl BuildError {
+    pub fn of(text: &str) -> Self {
+        let phase = PHASES
+            .iter()
+            .find(|(_, words)| words.iter().any(|word| text.contains(word)));
+        Self {
+            phase: phase.map(|(phase, _)| *phase),
+            text: text.to_owned(),
+        }
+    }
+}
+
+impl LoggedLink {
+    /// From the reason that Bazel gives for a failed action, if that is a link.
+    pub fn in_reason(reason: &str) -> Option<Self> {
+        let (params, driver) = params_in(reason).unzip();
+        // Bazel 6 does not name the kind of action.
+        let is_link = reason.contains("executing CppLink ")
+            || (reason.contains("executing command") && reason.contains("-2.params"));
+        is_link.then(|| Self {
+            target: target_in(reason),
+            params,
+            driver: driver.flatten(),
+            ..Self::default()
+        })
+    }
+}
+
+/// The params file in a command, and the driver that it is given to.
+fn params_in(line: &str) -> Option<(PathBuf, Option<PathBuf>)> {
+    if !line.contains(".params") {
+        return None;
+    }
+    let found =
+        pattern!(format!(r"(?:([^\s'(]+) '?)?(-Wl,)?@({PARAMS_PATTERN})")).captures(line)?;
+    // In old logs the params file is only the linker's, and other options stand before it.
+    let driver = found
+        .get(1)
+        .filter(|tool| found.get(2).is_none() && !tool.as_str().starts_with('-'));
+    Some((
+        found[3].replace('\\', "/").into(),
+        driver.map(|tool| tool.as_str().into()),
+    ))
+}
+
+fn target_in(line: &str) -> Option<String> {
+    let found = pattern!(r"\(from (?:\S+ rule )?target ([^)]+)\)").captures(line)?;
+    Some(found[1].to_owned())
+}
+
 impl LogParser {
     /// Returns whether the line is one of Bazel's.
     pub(super) fn read_bazel(&mut self, line: &str) -> bool {
         if line.contains("INFO: ") || line.contains("ERROR: ") {
             self.is_in_good_action = line.contains("INFO: From ");
         }
-        if let Some(link) = failed_link(line) {
+        if let Some(link) = failed_link(line).or_else(|| failed_check(line)) {
             self.start_link(link);
             self.read_command(line);
         } else if CLOSINGS.iter().any(|words| line.contains(words)) {
@@ -112,15 +168,11 @@ impl LogParser {
     }
 
     pub(super) fn add_error(&mut self, text: &str) {
-        let phase = PHASES
-            .iter()
-            .find(|(_, words)| words.iter().any(|word| text.contains(word)));
-        let error = self.log.other_error.get_or_insert_with(|| BuildError {
-            phase: None,
-            text: text.to_owned(),
-        });
+        let new = BuildError::of(text);
+        let phase = new.phase;
+        let error = self.log.other_error.get_or_insert(new);
         // The first error tells most, but a later one may be the first to show the phase.
-        error.phase = error.phase.or(phase.map(|(phase, _)| *phase));
+        error.phase = error.phase.or(phase);
         if self.log.result == BuildResult::Succeeded {
             self.log.result = BuildResult::Failed;
         }
@@ -159,23 +211,12 @@ impl LogParser {
     }
 
     fn read_command(&mut self, line: &str) -> bool {
-        if !line.contains(".params") {
-            return false;
-        }
-        let Some(found) =
-            pattern!(format!(r"(?:([^\s'(]+) '?)?(-Wl,)?@({PARAMS_PATTERN})")).captures(line)
-        else {
+        let Some((params, driver)) = params_in(line) else {
             return false;
         };
         let link = self.current(false);
         if link.params.is_none() {
-            link.params = Some(found[3].replace('\\', "/").into());
-            // In old logs the params file is only the linker's, and other options stand before it.
-            if let (Some(tool), None) = (found.get(1), found.get(2))
-                && !tool.as_str().starts_with('-')
-            {
-                link.driver = Some(tool.as_str().into());
-            }
+            (link.params, link.driver) = (Some(params), driver);
         }
         true
     }
@@ -207,12 +248,11 @@ fn failed_link(line: &str) -> Option<LoggedLink> {
         return None;
     }
     let found = pattern!(format!("{PLACE}{ACTION}")).captures(line)?;
-    let from = pattern!(r"\(from (?:\S+ rule )?target ([^)]+)\)").captures(line);
     let mut link = LoggedLink {
         target: found
             .get(3)
-            .or(from.and_then(|from| from.get(1)))
-            .map(|label| label.as_str().to_owned()),
+            .map(|label| label.as_str().to_owned())
+            .or(target_in(line)),
         output: found.get(4).map(|output| output.as_str().into()),
         ..LoggedLink::default()
     };

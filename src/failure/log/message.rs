@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 
 use crate::bazel::Place;
-use crate::failure::{BadInput, BadOption, FixedCode, Remark, Use};
+use crate::failure::{BadInput, BadOption, Fault, FixedCode, Remark, Use};
 use crate::link::Linker;
 
 const MAX_SYMBOLS: usize = 100_000;
@@ -29,6 +29,9 @@ pub struct Message {
     pub bad_inputs: Vec<BadInput>,
     pub fixed_code: Vec<FixedCode>,
     pub bad_options: Vec<BadOption>,
+    /// The target, if these are the words of linkdoc's aspect and not a linker's.
+    pub checked: Option<String>,
+    pub faults: Vec<Fault>,
     pub killed: Option<String>,
     /// Those that fit no known shape.
     pub unknown_lines: Vec<String>,
@@ -108,6 +111,12 @@ impl Message {
         }
     }
 
+    pub(super) fn add_fault(&mut self, fault: Fault) {
+        if self.has_room(self.faults.len(), MAX_SYMBOLS) {
+            self.faults.push(fault);
+        }
+    }
+
     pub(super) fn add_duplicate_place(&mut self, place: Place) {
         if let Some((_, places)) = self.duplicates.last_mut() {
             self.is_overfull |= places.len() >= MAX_ENTRIES;
@@ -175,6 +184,7 @@ impl Message {
             || !self.bad_inputs.is_empty()
             || !self.fixed_code.is_empty()
             || !self.bad_options.is_empty()
+            || !self.faults.is_empty()
             || self.killed.is_some()
     }
 

@@ -2,6 +2,7 @@
 
 mod bazel;
 mod cleaning;
+mod gate;
 mod loaders;
 mod message;
 mod places;
@@ -240,7 +241,7 @@ struct LogParser {
 
 impl LogParser {
     fn read(&mut self, line: &str) {
-        if self.read_bazel(line) {
+        if self.read_gate(line) || self.read_bazel(line) {
             self.above = symbols::Above::Nothing;
             return;
         }

@@ -51,15 +51,7 @@ pub fn find(link: ResolvedLink<'_>, problems: &mut Vec<InputProblem>) -> Vec<Cla
 fn confirm(unit: &Unit, suspects: &HashMap<Key, UnitId>) -> Result<Vec<(String, UnitId)>> {
     let mut folded = HashSet::default();
     if unit.has_relocations() {
-        let layout = unit.file.layout()?;
-        for symbol in layout.symbols.iter().filter(|symbol| symbol.global) {
-            if symbol
-                .section
-                .is_none_or(|section| layout.sections[section].group.is_some())
-            {
-                folded.insert(Key::of(&symbol.name));
-            }
-        }
+        folded.extend(unit.file.layout()?.folded_names().map(Key::of));
     }
     let mut names = Vec::new();
     for symbol in unit.file.summary(Selection::default())?.symbols() {

@@ -6,6 +6,7 @@ mod liveness;
 mod objects;
 mod refusals;
 mod resolve;
+mod sketch;
 mod users;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use bstr::ByteSlice;
 pub use self::duplicates::Clash;
 pub use self::refusals::Refusal;
 use self::resolve::{Resolution, resolve};
+pub use self::sketch::{KeyTable, Sketch};
 use self::users::{ResolvedLink, Roots};
 use super::builtin::is_always_defined;
 use super::inputs::{self, InputProblem, Inputs};

@@ -20,6 +20,7 @@ use crate::link::{Linker, Locate};
 /// Stands for the line's own inputs, which may be too many for a command line.
 const PLACEHOLDER: &str = "--linkdoc-inputs";
 const PATIENCE: Duration = Duration::from_secs(5);
+const ACTION_PATIENCE: Duration = Duration::from_secs(30 * 60);
 
 /// A driver that this workspace's own Bazel has run, so that linkdoc may run it too.
 #[derive(Debug)]
@@ -30,6 +31,8 @@ pub struct OwnDriver {
     executable: PathBuf,
     /// Where Bazel runs it.
     directory: PathBuf,
+    /// Bazel has set the environment, and there is no hurry.
+    is_in_action: bool,
     /// Many links differ only in their inputs.
     answers: Mutex<HashMap<Vec<BString>, Result<DriverAnswer, Unanswered>>>,
 }
@@ -48,6 +51,7 @@ struct DriverAnswer {
     after: Vec<BString>,
     linker: Option<Linker>,
     mold_release: Option<u32>,
+    builds_own_libraries: bool,
 }
 
 impl OwnDriver {
@@ -56,7 +60,15 @@ impl OwnDriver {
             program,
             executable,
             directory,
+            is_in_action: false,
             answers: Mutex::default(),
+        }
+    }
+
+    pub(in crate::link) fn in_action(program: PathBuf) -> Self {
+        Self {
+            is_in_action: true,
+            ..Self::new(program.clone(), program, ".".into())
         }
     }
 
@@ -67,6 +79,9 @@ impl OwnDriver {
             .current_dir(directory)
             .stdin(Stdio::null())
             .env("LC_ALL", "C");
+        if self.is_in_action {
+            return command;
+        }
         // Bazel keeps these from its actions.
         for name in [
             "LIBRARY_PATH",
@@ -82,20 +97,62 @@ impl OwnDriver {
     fn answer(&self, line: &LinkLine) -> Result<DriverAnswer, Unanswered> {
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         let known = answers.entry(line.driver_arguments.clone());
-        known.or_insert_with(|| self.ask(line)).clone()
+        let ask = || match self.ask(line) {
+            Err(unanswered) if self.is_in_action => self.watch_zig(line).ok_or(unanswered),
+            answer => answer,
+        };
+        known.or_insert_with(ask).clone()
     }
 
-    fn ask(&self, line: &LinkLine) -> Result<DriverAnswer, Unanswered> {
+    fn command_for(&self, line: &LinkLine) -> Command {
         let mut command = self.command(&self.directory);
-        command.arg("-###");
         command.args(
             line.driver_arguments
                 .iter()
                 .map(|word| OsStr::from_bytes(word)),
         );
-        command.args([&format!("-Wl,{PLACEHOLDER}"), "-o", "/dev/null"]);
+        command
+    }
+
+    fn patience(&self) -> Duration {
+        if self.is_in_action {
+            ACTION_PATIENCE
+        } else {
+            PATIENCE
+        }
+    }
+
+    /// zig builds its C and C++ libraries when a link first needs them, so only a real link shows them.
+    fn watch_zig(&self, line: &LinkLine) -> Option<DriverAnswer> {
+        const PROBE: &str = "linkdoc_probe";
+        let folder = tempfile::tempdir().ok()?;
+        let source = folder.path().join(format!("{PROBE}.c"));
+        std::fs::write(&source, "int main(void) { return 0; }").ok()?;
+        let mut command = self.command_for(line);
+        command
+            .env("ZIG_VERBOSE_LINK", "1")
+            .arg(&source)
+            .arg("-o")
+            .arg(folder.path().join("program"));
+        let printed = output_of(command, self.patience()).ok()?;
+        let link = printed
+            .lines()
+            .rfind(|line| line.starts_with("ld.lld ") && line.contains(PROBE))?;
+        let words = link.split(' ').skip(1).filter(|word| !word.contains(PROBE));
+        Some(DriverAnswer {
+            before: words.map(BString::from).collect(),
+            after: Vec::new(),
+            linker: Some(Linker::Lld),
+            mold_release: None,
+            builds_own_libraries: true,
+        })
+    }
+
+    fn ask(&self, line: &LinkLine) -> Result<DriverAnswer, Unanswered> {
+        let mut command = self.command_for(line);
+        command.args(["-###", &format!("-Wl,{PLACEHOLDER}"), "-o", "/dev/null"]);
         tracing::debug!("asking the driver: {command:?}");
-        let Ok(printed) = output_of(command) else {
+        let Ok(printed) = output_of(command, self.patience()) else {
             return Err(Unanswered::NoLinkLine);
         };
         if let Some(complaint) = printed.lines().find(|line| is_complaint(line)) {
@@ -134,6 +191,7 @@ impl OwnDriver {
                 .collect(),
             linker,
             mold_release,
+            builds_own_libraries: false,
         })
     }
 
@@ -160,7 +218,7 @@ impl OwnDriver {
 }
 
 /// Both streams. A wrapper that does real work before it answers is given up on.
-fn output_of(mut command: Command) -> Result<String> {
+fn output_of(mut command: Command, patience: Duration) -> Result<String> {
     let file = tempfile::NamedTempFile::new()?;
     command
         .stdout(file.as_file().try_clone()?)
@@ -168,8 +226,8 @@ fn output_of(mut command: Command) -> Result<String> {
     let mut child = command
         .spawn()
         .inspect_err(|error| tracing::debug!("it cannot be run: {error}"))?;
-    if child.wait_timeout(PATIENCE)?.is_none() {
-        tracing::debug!("it gave no answer in {PATIENCE:?}");
+    if child.wait_timeout(patience)?.is_none() {
+        tracing::debug!("it gave no answer in {patience:?}");
         child.kill()?;
         child.wait()?;
         bail!("it gave no answer");
@@ -190,7 +248,7 @@ fn identify(program: &Path) -> (Option<Linker>, Option<u32>) {
     }
     let mut command = Command::new(program);
     command.arg("--version").stdin(Stdio::null());
-    let Ok(version) = output_of(command) else {
+    let Ok(version) = output_of(command, PATIENCE) else {
         return (by_name, None);
     };
     let release = version
@@ -215,6 +273,7 @@ pub fn toolchain(
         linker: linker.unwrap_or(line.linker),
         linker_is_assumed: linker.is_none(),
         mold_release: answer.mold_release,
+        builds_own_libraries: answer.builds_own_libraries,
         is_asked: true,
         is_here: true,
         sysroot: sysroot.map_or_else(|| "/".into(), |sysroot| locate(sysroot)),

@@ -10,16 +10,6 @@ const IMPLICIT: [&str; 7] = [
     "supc++",
     "System",
 ];
-/// The files behind those, with the start files: all that a link gets without asking.
-pub const IMPLICIT_FILES: [&str; 7] = [
-    "libc.so",
-    "libgcc.a",
-    "libgcc_s.so.1",
-    "libgcc_eh.a",
-    "crtbeginS.o",
-    "Scrt1.o",
-    "libSystem.tbd",
-];
 const CPP_RUNTIMES: [&str; 3] = ["stdc++", "c++", "c++abi"];
 /// The other parts that have to be named, in order of preference.
 const OPTIONAL: [&str; 8] = [

@@ -3,6 +3,7 @@
 //! A driver that this workspace's own Bazel ran is asked. Any other is only modelled, since its path may come from a log.
 
 mod asked;
+mod hermetic;
 mod libraries;
 mod model;
 
@@ -11,8 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use asked::OwnDriver;
-pub use libraries::is_implicit_library;
-pub(super) use libraries::{cpp_runtime_rank, toolchain_rank};
+pub(super) use libraries::{cpp_runtime_rank, is_implicit_library, toolchain_rank};
 
 use super::line::{LineItem, LinkLine};
 use super::{Linker, Locate, SearchPath};
@@ -57,6 +57,8 @@ pub struct Toolchain {
     pub sysroot: PathBuf,
     /// Whether this machine has the C library that the link was made against, or one like it.
     pub is_here: bool,
+    /// It is zig, whose C and C++ libraries are on no search path.
+    pub(super) builds_own_libraries: bool,
     /// The inputs that go before the line's own, and those that go after.
     pub(super) before: Vec<LineItem>,
     pub(super) after: Vec<LineItem>,
@@ -96,12 +98,6 @@ impl Toolchain {
             complaint,
             ..model::toolchain(line, machine, locate)
         }
-    }
-
-    /// What every link gets without asking.
-    pub fn implicit_files(&self) -> Vec<PathBuf> {
-        let names = libraries::IMPLICIT_FILES.iter();
-        names.filter_map(|name| self.search.file(name)).collect()
     }
 
     /// Whether the linker reports what a shared library on the line leaves undefined.

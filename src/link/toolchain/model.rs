@@ -2,16 +2,22 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Toolchain;
+use super::{Toolchain, hermetic};
 use crate::binary::{Machine, ObjectFile, Selection};
 use crate::link::line::{LineItem, LinkLine, Mode};
 use crate::link::{Linker, Locate};
 
 pub fn toolchain(line: &LinkLine, machine: Machine, locate: Locate<'_>) -> Toolchain {
     let prefixes: Vec<_> = line.prefixes.iter().map(|prefix| locate(prefix)).collect();
-    let linker = line
-        .reported_linker
-        .or_else(|| chosen_linker(line, &prefixes));
+    let is_zig = line.linker.is_elf() && hermetic::is_zig(line, locate);
+    let chosen = || {
+        if is_zig {
+            Some(Linker::Lld)
+        } else {
+            chosen_linker(line, &prefixes)
+        }
+    };
+    let linker = line.reported_linker.or_else(chosen);
     let is_clang = line.driver.file_name().contains("clang");
     let mut toolchain = Toolchain {
         linker: linker.unwrap_or(line.linker),
@@ -25,6 +31,8 @@ pub fn toolchain(line: &LinkLine, machine: Machine, locate: Locate<'_>) -> Toolc
     let (search, sysroot) = (&mut toolchain.search, &toolchain.sysroot);
     match toolchain.linker {
         Linker::Msvc => {}
+        // It brings its own C and C++ libraries, so this machine's say nothing.
+        _ if is_zig => {}
         Linker::Apple => {
             search.libraries.push(sysroot.join("usr/lib"));
             search
@@ -34,6 +42,9 @@ pub fn toolchain(line: &LinkLine, machine: Machine, locate: Locate<'_>) -> Toolc
         }
         linker => {
             search.libraries = prefixes.clone();
+            search
+                .libraries
+                .extend(hermetic::llvm_directories(line, machine, locate));
             search
                 .libraries
                 .extend(elf_directories(line, sysroot, machine, locate));
@@ -232,7 +243,7 @@ fn major_number(release: &Path) -> Option<u32> {
 }
 
 /// The folders in `parent` that are named like a Linux triple for this machine.
-fn for_machine(parent: &Path, machine: Machine) -> Vec<PathBuf> {
+pub(super) fn for_machine(parent: &Path, machine: Machine) -> Vec<PathBuf> {
     let mut paths = children(parent);
     paths.retain(|path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -242,7 +253,7 @@ fn for_machine(parent: &Path, machine: Machine) -> Vec<PathBuf> {
 }
 
 /// These folders are only places where a toolchain might be, so most do not exist.
-fn children(directory: &Path) -> Vec<PathBuf> {
+pub(super) fn children(directory: &Path) -> Vec<PathBuf> {
     let Ok(entries) = directory.read_dir() else {
         return Vec::new();
     };

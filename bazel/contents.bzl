@@ -1,0 +1,151 @@
+"""What one target puts on a link line: objects, libraries and options."""
+
+load(":setup.bzl", "setup")
+load(":toolchain.bzl", "configured_features", "library_file")
+
+_OBJECTS = ["o", "obj"]
+_SHARED = ["dylib", "so"]
+_LIBRARIES = _OBJECTS + _SHARED + ["a", "ifso", "lib", "lo", "rlib", "tbd"]
+_SCRIPTS = ["ld", "lds", "ldscript"]
+
+# Bazel gives a linkstamp these. Their values decide no symbol.
+_STAMP_TEXTS = ["BUILD_EMBED_LABEL", "BUILD_HOST", "BUILD_SCM_REVISION", "BUILD_SCM_STATUS", "BUILD_USER", "G3_BUILD_TARGET", "G3_TARGET_NAME", "GPLATFORM"]
+_STAMP_NUMBERS = ["BUILD_COVERAGE_ENABLED", "BUILD_TIMESTAMP"]
+
+def _contents(compiled = [], made = [], prebuilt = [], borrowed = [], forced = [], linkopts = [], words = [], inputs = []):
+    """The first four are by `Origin` in src/binary/names.rs. A link takes the `forced` ones whether it needs them or not."""
+    return struct(
+        files = dict(compiled = compiled, made = made, prebuilt = prebuilt, borrowed = borrowed),
+        forced = forced,
+        options = struct(linkopts = linkopts, words = words, inputs = inputs),
+    )
+
+def _is_library(file):
+    return file.extension in _LIBRARIES or ".so." in file.basename
+
+def _files(ctx, attribute):
+    return getattr(ctx.rule.files, attribute, [])
+
+def targets_in(ctx, attributes):
+    """Leaves out an attribute that the rule lacks, or that holds no targets."""
+    values = [getattr(ctx.rule.attr, attribute, None) for attribute in attributes]
+    return [dep for value in values for dep in (value if type(value) == "list" else [value]) if type(dep) == "Target"]
+
+def has_shared_object(target):
+    return any([file.extension in _SHARED for file in target[DefaultInfo].files.to_list()])
+
+def _own_objects(target):
+    """Bazel may plan both a PIC and a plain object for one source. One is enough."""
+    groups = target[OutputGroupInfo] if OutputGroupInfo in target else None
+    outputs = getattr(groups, "compilation_outputs", depset()).to_list()
+    objects = [file for file in outputs if file.extension in _OBJECTS or file.is_directory]
+    plain = {file.path: True for file in objects}
+    return [file for file in objects if not (file.path.endswith(".pic.o") and file.path[:-len("pic.o")] + "o" in plain)]
+
+def _linkstamp_objects(target, ctx, cc):
+    """Bazel compiles a linkstamp only for a program, where no aspect sees the object."""
+    sources = _files(ctx, "linkstamp")
+    if not sources or not cc:
+        return []
+    _, outputs = setup.cc_common.compile(
+        name = "{}/{}".format(setup.folder, ctx.label.name),
+        actions = ctx.actions,
+        cc_toolchain = cc,
+        feature_configuration = configured_features(ctx, cc),
+        srcs = sources,
+        compilation_contexts = [target[setup.CcInfo].compilation_context],
+        user_compile_flags = ['-D{}="0"'.format(name) for name in _STAMP_TEXTS] + ["-D{}=0".format(name) for name in _STAMP_NUMBERS],
+    )
+    return list(outputs.pic_objects or outputs.objects)
+
+def _value(ctx, variable):
+    """`ctx.expand_location` would fail the build over a label that it does not know. Here that leaves a file that is not there."""
+    if variable in ctx.var:
+        return ctx.var[variable]
+    label = variable.partition(" ")[2].strip()
+    name = label.rpartition("/" if "//" in label and ":" not in label else ":")[2]
+    named = {target.label: target for target in targets_in(ctx, ["additional_linker_inputs", "deps"]) if target.label.name == name}.values()
+    if len(named) > 1:
+        package = label.partition("//")[2].partition(":")[0] if "//" in label else ctx.label.package
+        named = [target for target in named if target.label.package == package]
+    if len(named) != 1:
+        return "'$({})'".format(variable)
+    return " ".join([file.path for file in named[0][DefaultInfo].files.to_list()])
+
+def _expanded(ctx, linkopt):
+    stretches = []
+    for stretch in linkopt.split("$$"):
+        pieces = stretch.split("$(")
+        for index in range(1, len(pieces)):
+            variable, _, rest = pieces[index].partition(")")
+            pieces[index] = _value(ctx, variable) + rest
+        stretches.append("".join(pieces))
+    return "$".join(stretches)
+
+def of_cc_rule(target, ctx, cc, is_program):
+    """For cc_library, cc_binary and the like.
+
+    Args:
+      target: the aspect's.
+      ctx: the aspect's.
+      cc: the CcToolchainInfo, or None.
+      is_program: whether it links.
+
+    Returns:
+      Its contents.
+    """
+    compiled = _own_objects(target)
+    prebuilt = [file for file in _files(ctx, "srcs") if _is_library(file)]
+    stamps = _linkstamp_objects(target, ctx, cc)
+    forced = stamps + [file for file in prebuilt if file.extension == "lo"]
+    if is_program or getattr(ctx.rule.attr, "alwayslink", False):
+        forced += compiled + [file for file in prebuilt if file.extension in _OBJECTS]
+    return _contents(
+        compiled = compiled,
+        prebuilt = prebuilt + stamps,
+        forced = forced,
+        linkopts = [_expanded(ctx, linkopt) for linkopt in ctx.rule.attr.linkopts],
+        inputs = _files(ctx, "additional_linker_inputs") + [file for file in _files(ctx, "deps") if file.extension in _SCRIPTS],
+    )
+
+def of_shared_library(target):
+    return _contents(borrowed = [file for file in target[DefaultInfo].files.to_list() if _is_library(file)])
+
+def _linker_inputs(target):
+    return target[setup.CcInfo].linking_context.linker_inputs.to_list() if setup.CcInfo in target else []
+
+def of_other_rule(target, ctx, deps):
+    """For any other rule that gives CcInfo, such as cc_import or a Rust library.
+
+    Args:
+      target: the aspect's.
+      ctx: the aspect's.
+      deps: the targets that it may pass on.
+
+    Returns:
+      Its contents, and those of `deps` that it does pass on.
+    """
+    own = {linker_input: True for linker_input in _linker_inputs(target)}
+    passed = [dep for dep in deps if all([linker_input in own for linker_input in _linker_inputs(dep)])]
+    for dep in passed:
+        for linker_input in _linker_inputs(dep):
+            own.pop(linker_input, None)
+
+    # The code of a cc_proto_library belongs to the proto_library in its deps.
+    owners = [ctx.label] + [dep.label for dep in targets_in(ctx, ["deps"]) if setup.CcInfo not in dep]
+    compiled, made, borrowed, forced, words, inputs = [], [], [], [], [], []
+    for linker_input in own:
+        words.extend(linker_input.user_link_flags)
+        inputs.extend(linker_input.additional_inputs)
+        for library in linker_input.libraries:
+            objects = list(library.pic_objects or library.objects or [])
+            files = objects or [library_file(library)]
+            if linker_input.owner not in owners:
+                borrowed.extend(files)
+            elif objects:
+                compiled.extend(files)
+            else:
+                made.extend(files)
+            if library.alwayslink:
+                forced.extend(files)
+    return _contents(compiled = compiled, made = made, borrowed = borrowed, forced = forced, words = words, inputs = inputs), passed

@@ -1,0 +1,110 @@
+//! An object's global names, in a form that can be stored.
+//!
+//! It holds no code and no address, so an edit that changes no symbol leaves it the same.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use bstr::ByteSlice;
+use foldhash::HashSet;
+use serde::{Deserialize, Serialize};
+
+use super::{Binding, ObjectFile, Role, Selection, read_file};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Origin {
+    /// From the target's own sources.
+    Compiled,
+    /// A library that a rule other than `cc_library` offers, with no objects beside it.
+    Made,
+    Prebuilt,
+    /// Another target's code, which this one only passes on.
+    Borrowed,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct NameTable {
+    pub path: PathBuf,
+    pub member: Option<String>,
+    pub origin: Origin,
+    /// A link takes it whether it needs it or not.
+    pub is_forced: bool,
+    pub is_shared: bool,
+    /// Definitions of which a link refuses a second.
+    pub strong: Vec<String>,
+    pub weak: Vec<String>,
+    /// Those of both kinds that a shared object would keep to itself.
+    pub hidden: Vec<String>,
+    /// Strong references.
+    pub needed: Vec<String>,
+}
+
+impl NameTable {
+    pub fn of(file: &ObjectFile, origin: Origin, is_forced: bool) -> Result<Self> {
+        let summary = file.summary(Selection::default())?;
+        let is_shared = summary.dynamic.is_some();
+        let mut folded = HashSet::default();
+        if !is_shared && !summary.format.is_intermediate() {
+            folded = file.layout()?.folded_names().map(<[u8]>::to_vec).collect();
+        }
+        let [mut strong, mut weak, mut hidden, mut needed] = [const { Vec::new() }; 4];
+        for symbol in summary.symbols() {
+            let name = symbol.name.to_str_lossy().into_owned();
+            if symbol.is_strong_reference() {
+                needed.push(name);
+            } else if symbol.is_global_definition() && !symbol.needs_version {
+                if symbol.hidden {
+                    hidden.push(name.clone());
+                }
+                let is_strong = symbol.binding == Binding::Strong && symbol.role == Role::Defined;
+                if is_strong && !folded.contains(symbol.name) {
+                    strong.push(name);
+                } else {
+                    weak.push(name);
+                }
+            }
+        }
+        for names in [&mut strong, &mut weak, &mut hidden, &mut needed] {
+            names.sort_unstable();
+            names.dedup();
+        }
+        Ok(Self {
+            path: file.path.to_path_buf(),
+            member: file
+                .member
+                .as_ref()
+                .map(|member| member.name.to_string_lossy().into_owned()),
+            origin,
+            is_forced,
+            is_shared,
+            strong,
+            weak,
+            hidden,
+            needed,
+        })
+    }
+
+    /// All those of one target.
+    pub fn read_all(summary: &Path) -> Result<Vec<Self>> {
+        read_json(summary)
+    }
+
+    /// As a linker names it.
+    pub fn place(&self) -> String {
+        match &self.member {
+            Some(member) => format!("{}({member})", self.path.display()),
+            None => self.path.display().to_string(),
+        }
+    }
+}
+
+/// A file that one of linkdoc's actions wrote.
+pub fn read_json<T: serde::de::DeserializeOwned>(path: &Path) -> Result<T> {
+    let bytes = read_file(path).with_context(|| format!("cannot read {}", path.display()))?;
+    serde_json::from_slice(&bytes).with_context(|| {
+        format!(
+            "{} is damaged, or from another release of linkdoc",
+            path.display()
+        )
+    })
+}

@@ -1,0 +1,72 @@
+//! One target's summary, with keys in place of names so that a large graph fits in memory.
+
+use foldhash::HashSet;
+
+use crate::binary::{NameTable, Origin};
+use crate::link::{Key, KeyTable};
+
+/// An object, an archive's member or a shared library.
+pub struct Piece {
+    pub place: String,
+    pub origin: Origin,
+    pub is_forced: bool,
+    pub is_shared: bool,
+    /// It is not in the same archive as the piece before it.
+    pub starts_archive: bool,
+    pub keys: KeyTable,
+}
+
+#[derive(Default)]
+pub struct Code {
+    pub pieces: Vec<Piece>,
+    defined: HashSet<Key>,
+    /// Those that only the target's own shared object would have, and not export.
+    withheld: HashSet<Key>,
+}
+
+impl Code {
+    pub fn of(tables: &[NameTable]) -> Self {
+        let mut code = Self::default();
+        let mut last_archive = None;
+        for table in tables {
+            // Bazel puts a target's loose objects into one.
+            let archive = Some(table.member.as_ref().map(|_| &table.path));
+            code.pieces.push(Piece {
+                place: table.place(),
+                origin: table.origin,
+                is_forced: table.is_forced,
+                is_shared: table.is_shared,
+                starts_archive: archive != last_archive,
+                keys: KeyTable::of(table),
+            });
+            last_archive = archive;
+        }
+        for piece in &code.pieces {
+            code.defined.extend(piece.keys.defined());
+            if piece.origin == Origin::Compiled {
+                code.withheld.extend(&piece.keys.hidden);
+            }
+        }
+        for key in code.pieces.iter().flat_map(|piece| piece.keys.exported()) {
+            code.withheld.remove(&key);
+        }
+        code
+    }
+
+    pub fn defines(&self, key: Key) -> bool {
+        self.defined.contains(&key)
+    }
+
+    pub fn withheld(&self) -> &HashSet<Key> {
+        &self.withheld
+    }
+
+    pub fn definer(&self, key: Key) -> Option<&Piece> {
+        if !self.defines(key) {
+            return None;
+        }
+        self.pieces
+            .iter()
+            .find(|piece| piece.keys.defined().any(|own| own == key))
+    }
+}

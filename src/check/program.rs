@@ -1,0 +1,230 @@
+//! A program's link, as Bazel would lay it out: which deps come as objects, and which as shared objects.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use foldhash::{HashMap, HashSet};
+
+use super::code::Piece;
+use super::graph::{LinkGraph, NodeId, once};
+use crate::binary::Origin;
+use crate::failure::FaultKind;
+use crate::link::{Key, Linker, Sketch};
+
+/// For each node, the few names that could make a link fail. Most programs have none, and need no more work.
+pub struct Suspects {
+    /// Another object has a strong definition too.
+    contested: Vec<Vec<Key>>,
+    /// Whether its shared object withholds a name that another target needs.
+    withholds: Vec<bool>,
+}
+
+impl Suspects {
+    fn of(graph: &LinkGraph) -> Result<Self> {
+        let codes = (0..graph.nodes.len())
+            .map(|id| graph.code(id))
+            .collect::<Result<Vec<_>>>()?;
+        let (mut definers, mut needed) = (HashMap::<Key, u32>::default(), HashSet::default());
+        for code in &codes {
+            for piece in code.pieces.iter().filter(|piece| !piece.is_shared) {
+                for key in &piece.keys.strong {
+                    *definers.entry(*key).or_default() += 1;
+                }
+                needed.extend(
+                    piece
+                        .keys
+                        .needed
+                        .iter()
+                        .copied()
+                        .filter(|key| !code.defines(*key)),
+                );
+            }
+        }
+        let mut suspects = Self {
+            contested: Vec::new(),
+            withholds: Vec::new(),
+        };
+        for code in codes {
+            let objects = code.pieces.iter().filter(|piece| !piece.is_shared);
+            let strong = objects.flat_map(|piece| &piece.keys.strong).copied();
+            suspects
+                .contested
+                .push(strong.filter(|key| definers[key] > 1).collect());
+            suspects
+                .withholds
+                .push(!code.withheld().is_disjoint(&needed));
+        }
+        Ok(suspects)
+    }
+}
+
+pub struct Program<'a> {
+    graph: &'a LinkGraph,
+    /// The program itself, its deps, and then its `cc_shared_library`s.
+    pub linked: Vec<NodeId>,
+    /// The targets whose code is in one of those, each with that one.
+    inside: BTreeMap<NodeId, NodeId>,
+}
+
+/// What would come of the link.
+#[derive(Default)]
+pub struct Trial<'a> {
+    /// Each name with a node that has it, and the places that define it.
+    pub duplicates: BTreeMap<Key, (NodeId, BTreeSet<&'a str>)>,
+    /// The deps' objects that it takes.
+    pub taken: Vec<(NodeId, &'a Piece)>,
+}
+
+impl<'a> Program<'a> {
+    pub fn of(graph: &'a LinkGraph, id: NodeId) -> Self {
+        let mut shared = graph.nodes[id].dynamic_deps.clone();
+        let mut next = 0;
+        while let Some(library) = shared.get(next) {
+            for dep in &graph.nodes[*library].dynamic_deps {
+                if !shared.contains(dep) {
+                    shared.push(*dep);
+                }
+            }
+            next += 1;
+        }
+        let (mut inside, mut exported) = (BTreeMap::new(), HashSet::default());
+        for &library in &shared {
+            exported.extend(graph.nodes[library].deps.iter().copied());
+            // A later one lies deeper, and takes its targets away from its users.
+            inside.extend(graph.closure(library).skip(1).map(|dep| (dep, library)));
+        }
+        let mut linked = graph.link_order(id, |dep| {
+            let node = &graph.nodes[dep];
+            exported.contains(&dep)
+                || (inside.contains_key(&dep)
+                    && !node.about.is_repeatable
+                    && node.summary.is_some())
+        });
+        linked.extend(shared);
+        Self {
+            graph,
+            linked,
+            inside,
+        }
+    }
+
+    /// Whether a dep's objects come as a shared object of its own, as they do in a `cc_test`.
+    fn is_dynamic(&self, id: NodeId) -> bool {
+        let nodes = &self.graph.nodes;
+        nodes[self.linked[0]].about.links_dynamically && nodes[id].about.has_shared_object
+    }
+
+    /// The nodes whose linkopts may reach this link.
+    pub fn with_options(&self) -> impl Iterator<Item = NodeId> {
+        self.linked.iter().chain(self.inside.keys()).copied()
+    }
+
+    pub fn defines(&self, key: Key) -> Result<bool> {
+        for &id in &self.linked {
+            let code = self.graph.code(id)?;
+            if code.defines(key) && !(self.is_dynamic(id) && code.withheld().contains(&key)) {
+                return Ok(true);
+            }
+        }
+        // A prebuilt shared library cannot go into another, so the program links it as well.
+        for &id in self.inside.keys() {
+            if self
+                .graph
+                .code(id)?
+                .definer(key)
+                .is_some_and(|piece| piece.is_shared)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// For a name that the link does not get.
+    pub fn why_undefined(&self, key: Key) -> Result<FaultKind> {
+        let dynamic = self
+            .linked
+            .iter()
+            .filter(|id| self.is_dynamic(**id))
+            .map(|id| (id, id));
+        for (&id, &library) in dynamic.chain(&self.inside) {
+            if let Some(piece) = self.graph.code(id)?.definer(key) {
+                return Ok(FaultKind::Unexported {
+                    object: piece.place.clone(),
+                    library: self.graph.nodes[library].about.label.clone(),
+                    is_hidden: piece.keys.hidden.contains(&key),
+                });
+            }
+        }
+        Ok(FaultKind::Undefined)
+    }
+
+    /// The names that are in its shared objects, and that those may not export.
+    pub fn enclosed(&self) -> Result<HashSet<Key>> {
+        let mut keys = HashSet::default();
+        for &id in self.linked.iter().filter(|id| self.is_dynamic(**id)) {
+            keys.extend(self.graph.code(id)?.withheld());
+        }
+        for &id in self.inside.keys() {
+            keys.extend(
+                self.graph
+                    .code(id)?
+                    .pieces
+                    .iter()
+                    .flat_map(|piece| piece.keys.defined()),
+            );
+        }
+        Ok(keys)
+    }
+
+    pub fn needs_trial(&self) -> Result<bool> {
+        let suspects = once(&self.graph.suspects, || Suspects::of(self.graph))?;
+        let mut seen = HashSet::default();
+        Ok(!self.inside.is_empty()
+            || self.linked.iter().any(|&id| {
+                (self.is_dynamic(id) && suspects.withholds[id])
+                    || suspects.contested[id].iter().any(|key| !seen.insert(key))
+            }))
+    }
+
+    pub fn trial(&self, linker: Linker, wanted: &[Key]) -> Result<Trial<'a>> {
+        let (mut sketch, mut inputs, mut seen) =
+            (Sketch::default(), Vec::new(), HashSet::default());
+        for &id in &self.linked {
+            let pieces = &self.graph.code(id)?.pieces;
+            // Two targets may pass on one file, which Bazel links once.
+            let new: Vec<_> = pieces
+                .iter()
+                .filter(|piece| !seen.contains(&piece.place))
+                .collect();
+            seen.extend(pieces.iter().map(|piece| &piece.place));
+            for piece in new {
+                let is_shared =
+                    piece.is_shared || (self.is_dynamic(id) && piece.origin == Origin::Compiled);
+                if is_shared {
+                    sketch.add_shared(&piece.keys);
+                } else if piece.is_forced {
+                    sketch.add_object(&piece.keys);
+                } else {
+                    sketch.add_member(&piece.keys, piece.starts_archive);
+                }
+                inputs.push((id, piece, is_shared));
+            }
+        }
+        let outcome = sketch.link(linker, wanted);
+        let mut trial = Trial::default();
+        for &(key, first, later) in outcome.clashes() {
+            let (_, places) = trial
+                .duplicates
+                .entry(key)
+                .or_insert((inputs[first].0, BTreeSet::new()));
+            places.extend([first, later].map(|input| inputs[input].1.place.as_str()));
+        }
+        for (input, (id, piece, is_shared)) in inputs.into_iter().enumerate() {
+            if !is_shared && id != self.linked[0] && outcome.takes(input) {
+                trial.taken.push((id, piece));
+            }
+        }
+        Ok(trial)
+    }
+}

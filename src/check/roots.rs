@@ -1,0 +1,96 @@
+//! What a build's events say of the targets that the aspect was applied to.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use foldhash::HashMap;
+
+use crate::bazel::Workspace;
+use crate::bazel::events::{AbortReason, BuildEvent, FileSetId};
+use crate::label::{Label, Package};
+
+pub const NODE_GROUP: &str = "linkdoc_node";
+
+#[derive(Default)]
+pub struct CheckedRoots {
+    /// Of the targets whose summaries, and whose deps' summaries, are all up to date.
+    pub nodes: BTreeSet<PathBuf>,
+    /// All that the patterns match.
+    pub matched: BTreeSet<Label>,
+    /// Targets and patterns, each with the reason.
+    pub unchecked: BTreeMap<String, String>,
+    file_sets: HashMap<FileSetId, Vec<PathBuf>>,
+}
+
+impl CheckedRoots {
+    pub fn read(&mut self, event: &BuildEvent, workspace: &Workspace) {
+        if let Some((id, set)) = event
+            .id
+            .named_set
+            .as_ref()
+            .zip(event.named_set_of_files.as_ref())
+        {
+            let nodes = set.files.iter().filter(|file| file.name.ends_with(".node"));
+            self.file_sets
+                .insert(id.clone(), nodes.map(|file| file.action_path()).collect());
+        }
+        if let Some((target, completed)) = event
+            .id
+            .target_completed
+            .as_ref()
+            .zip(event.completed.as_ref())
+        {
+            self.matched
+                .extend(workspace.label(&target.label, &Package::default()));
+            let groups = completed
+                .output_groups
+                .iter()
+                .filter(|group| completed.success && group.name == NODE_GROUP);
+            for id in groups.flat_map(|group| &group.file_sets) {
+                self.nodes
+                    .extend(self.file_sets.get(id).into_iter().flatten().cloned());
+            }
+        }
+        if let Some(reason) = why_unchecked(event)
+            && let Some(name) = subject(event, workspace)
+        {
+            self.unchecked
+                .entry(name)
+                .or_insert_with(|| reason.to_owned());
+        }
+    }
+}
+
+fn why_unchecked(event: &BuildEvent) -> Option<&'static str> {
+    let aspect = event
+        .id
+        .target_completed
+        .as_ref()
+        .and_then(|id| id.aspect.as_deref());
+    if let Some(completed) = &event.completed
+        && !completed.success
+        && aspect.is_none_or(|aspect| aspect.contains("linkdoc_check"))
+    {
+        return Some("it, or one of its deps, did not compile");
+    }
+    match event.aborted.as_ref()?.reason {
+        // Bazel skips a target that is incompatible with the platform, and so does the gate.
+        AbortReason::Skipped => None,
+        AbortReason::Other => Some("Bazel could not load or analyse it"),
+    }
+}
+
+/// The target or the pattern that an event is about.
+fn subject(event: &BuildEvent, workspace: &Workspace) -> Option<String> {
+    let id = &event.id;
+    if let Some(target) = id
+        .target_completed
+        .as_ref()
+        .or(id.target_configured.as_ref())
+    {
+        let label = workspace.label(&target.label, &Package::default());
+        return Some(label.map_or(target.label.clone(), |label| label.to_string()));
+    }
+    let patterns = id.pattern_skipped.as_ref().or(id.pattern.as_ref())?;
+    patterns.pattern.first().cloned()
+}

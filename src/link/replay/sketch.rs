@@ -1,0 +1,132 @@
+//! A link of which only the inputs' names are known.
+
+use std::path::Path;
+
+use super::resolve::{Resolution, resolve};
+use crate::binary::{Dynamic, Format, NameTable, ObjectFile, Role};
+use crate::link::Linker;
+use crate::link::inputs::Step;
+use crate::link::unit::{Key, Unit, UnitId, UnitSymbol};
+
+/// A [`NameTable`]'s names, as keys.
+pub struct KeyTable {
+    pub strong: Vec<Key>,
+    pub weak: Vec<Key>,
+    /// Sorted.
+    pub hidden: Vec<Key>,
+    pub needed: Vec<Key>,
+}
+
+impl KeyTable {
+    pub fn of(table: &NameTable) -> Self {
+        let keys =
+            |names: &[String]| Vec::from_iter(names.iter().map(|name| Key::of(name.as_bytes())));
+        let mut hidden = keys(&table.hidden);
+        hidden.sort_unstable();
+        Self {
+            strong: keys(&table.strong),
+            weak: keys(&table.weak),
+            hidden,
+            needed: keys(&table.needed),
+        }
+    }
+
+    pub fn defined(&self) -> impl Iterator<Item = Key> {
+        self.strong.iter().chain(&self.weak).copied()
+    }
+
+    /// What a shared object that is made of it offers.
+    pub fn exported(&self) -> impl Iterator<Item = Key> {
+        self.defined()
+            .filter(|key| self.hidden.binary_search(key).is_err())
+    }
+}
+
+/// Inputs are numbered in the order in which they are added.
+#[derive(Default)]
+pub struct Sketch {
+    units: Vec<Unit>,
+    steps: Vec<Step>,
+}
+
+pub struct SketchOutcome(Resolution);
+
+fn entry(key: Key, role: Role, weak: bool) -> UnitSymbol {
+    UnitSymbol {
+        key,
+        slot: 0,
+        role,
+        weak,
+        hidden: false,
+    }
+}
+
+impl Sketch {
+    fn add(&mut self, table: &KeyTable, is_shared: bool) -> UnitId {
+        let mut entries = Vec::from_iter(
+            table
+                .needed
+                .iter()
+                .map(|key| entry(*key, Role::Undefined, false)),
+        );
+        if is_shared {
+            entries.extend(table.exported().map(|key| entry(key, Role::Defined, true)));
+        } else {
+            entries.extend(
+                table
+                    .strong
+                    .iter()
+                    .map(|key| entry(*key, Role::Defined, false)),
+            );
+            entries.extend(
+                table
+                    .weak
+                    .iter()
+                    .map(|key| entry(*key, Role::Defined, true)),
+            );
+        }
+        self.units.push(Unit {
+            file: ObjectFile::whole(Path::new("")),
+            entries,
+            dynamic: is_shared.then(Dynamic::default),
+            format: Format::Elf,
+        });
+        self.units.len() - 1
+    }
+
+    pub fn add_object(&mut self, table: &KeyTable) {
+        let unit = self.add(table, false);
+        self.steps.push(Step::Load(unit));
+    }
+
+    pub fn add_shared(&mut self, table: &KeyTable) {
+        let unit = self.add(table, true);
+        self.steps.push(Step::Shared {
+            unit,
+            as_needed: false,
+        });
+    }
+
+    pub fn add_member(&mut self, table: &KeyTable, starts_archive: bool) {
+        let unit = self.add(table, false);
+        match self.steps.last_mut() {
+            Some(Step::Archive(members)) if !starts_archive => members.push(unit),
+            _ => self.steps.push(Step::Archive(vec![unit])),
+        }
+    }
+
+    pub fn link(mut self, linker: Linker, wanted: &[Key]) -> SketchOutcome {
+        SketchOutcome(resolve(&mut self.units, &self.steps, linker, wanted, &[]))
+    }
+}
+
+impl SketchOutcome {
+    pub fn takes(&self, input: usize) -> bool {
+        self.0.depth[input].is_some()
+    }
+
+    /// A name, its first strong definition and a later one.
+    pub fn clashes(&self) -> &[(Key, usize, usize)] {
+        &self.0.clashes
+    }
+}
