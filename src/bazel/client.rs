@@ -12,7 +12,7 @@ use super::events::{self, BuildEvent};
 use super::invocation::OWN_BUILD;
 use super::options::settings;
 use super::traces::Traces;
-use super::{Downloads, Release, Verb, Workspace, server, signals};
+use super::{Downloads, Invocation, Release, Verb, Workspace, server, signals};
 use crate::label::Label;
 
 /// With `--keep_going`, the exit code of an answer that lacks some parts.
@@ -262,6 +262,26 @@ impl Bazel {
             traces.restore(base)?;
         }
         run
+    }
+
+    /// Builds again what a command built, on the same server. Returns the output.
+    pub fn repeat(&self, workspace: &Workspace, earlier: &Invocation) -> Result<Vec<u8>> {
+        let base = workspace
+            .output_base()
+            .context("the workspace has no output base")?;
+        let repeated = server::repetition(
+            workspace.require_root()?,
+            base,
+            &self.command[1..],
+            &workspace.gaps,
+        )?;
+        let mut command = self.start(&earlier.directory);
+        command.args(repeated.startup_options).arg("build");
+        if earlier.verb() == Verb::Test {
+            command.args(workspace.bazelrc.test_flags());
+        }
+        command.args(&earlier.flags).args(&earlier.request);
+        Ok(command.output().with_context(|| self.cannot_run())?.stderr)
     }
 
     /// Asks with the flags of the server's latest command, since others would cost it its caches.

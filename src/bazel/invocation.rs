@@ -22,6 +22,7 @@ const NOT_REPEATED: &str = "\
     --experimental_convenience_symlinks --experimental_execution_log --invocation_id --keep_going \
     --memory_profile --noallow_analysis --nofetch --noinclude_artifacts --output= --output_groups \
     --profile --script_path --show_result --target_pattern_file";
+const CHOOSING: &str = "--aspects --keep_going --output_groups --target_pattern_file";
 
 #[derive(Clone, Debug)]
 pub struct Invocation {
@@ -32,19 +33,22 @@ pub struct Invocation {
     pub flags: Vec<String>,
     /// The first line of Bazel's reason, if it failed. The log has no word of a success.
     pub failure: Option<String>,
-    purpose: Purpose,
+    /// The targets, and the flags that choose what of them is built.
+    pub(super) request: Vec<String>,
+    pub(super) directory: PathBuf,
+    errand: Errand,
     environment: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Purpose {
+enum Errand {
     Users,
     /// linkdoc compiled what may define a symbol.
     Candidates,
     RunningLinkdoc,
 }
 
-impl Purpose {
+impl Errand {
     fn of(command: &str, arguments: &str) -> Self {
         let mut words = arguments.split(", ").take_while(|word| *word != "--");
         if arguments.contains(OWN_BUILD) {
@@ -99,15 +103,15 @@ impl Invocation {
     /// The user's, and not one that linkdoc needed.
     pub fn last_build(base: &OutputBase) -> Option<Self> {
         Self::last(base, |command| {
-            command.is_build() && command.purpose == Purpose::Users
+            command.is_build() && command.errand == Errand::Users
         })
     }
 
     pub(super) fn has_just_run_linkdoc(base: &OutputBase) -> bool {
         Self::last(base, |command| {
-            command.is_build() && command.purpose != Purpose::Candidates
+            command.is_build() && command.errand != Errand::Candidates
         })
-        .is_some_and(|command| command.purpose == Purpose::RunningLinkdoc)
+        .is_some_and(|command| command.errand == Errand::RunningLinkdoc)
     }
 
     /// The one whose options the analysis cache holds.
@@ -126,15 +130,28 @@ impl Invocation {
         let environment = own
             .iter()
             .filter_map(|word| word.strip_prefix("--client_env="));
+        let mut words = rest.split(", ");
+        let directory = words.next()?.into();
+        let (mut flags, mut targets) = flags_and_targets(words);
+        if own[0] == "run" {
+            targets.truncate(1);
+        }
+        let mut request = flags.clone();
+        request.retain(|flag| starts_with_any(flag, CHOOSING));
+        request.push("--".to_owned());
+        request.extend(targets);
+        flags.retain(|flag| !starts_with_any(flag, NOT_REPEATED));
         Some(Self {
+            request,
+            directory,
             command: own[0].to_owned(),
             rc_files: rc_files
                 .filter(|name| *name != "client")
                 .map(PathBuf::from)
                 .collect(),
-            flags: flags(rest.split(", ").skip(1)),
+            flags,
             failure: None,
-            purpose: Purpose::of(own[0], rest),
+            errand: Errand::of(own[0], rest),
             environment: environment.map(str::to_owned).collect(),
         })
     }
@@ -154,12 +171,19 @@ impl Invocation {
     }
 }
 
-/// Each as one word.
-fn flags<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let mut flags = Vec::new();
-    let mut words = words.take_while(|word| *word != "--").peekable();
-    while let Some(word) = words.next() {
+fn starts_with_any(flag: &str, starts: &str) -> bool {
+    starts
+        .split_whitespace()
+        .any(|start| flag.starts_with(start))
+}
+
+/// Each flag as one word.
+fn flags_and_targets<'a>(words: impl Iterator<Item = &'a str>) -> (Vec<String>, Vec<String>) {
+    let (mut flags, mut targets) = (Vec::new(), Vec::new());
+    let mut words = words.peekable();
+    while let Some(word) = words.next().filter(|word| *word != "--") {
         if !word.starts_with('-') {
+            targets.push(word.to_owned());
             continue;
         }
         let may_have_value =
@@ -173,15 +197,10 @@ fn flags<'a>(words: impl Iterator<Item = &'a str>) -> Vec<String> {
             "-k" => "--keep_going",
             _ => word,
         };
-        let flag = value.map_or(name.to_owned(), |value| format!("{name}={value}"));
-        if !NOT_REPEATED
-            .split_whitespace()
-            .any(|start| flag.starts_with(start))
-        {
-            flags.push(flag);
-        }
+        flags.push(value.map_or(name.to_owned(), |value| format!("{name}={value}")));
     }
-    flags
+    targets.extend(words.map(str::to_owned));
+    (flags, targets)
 }
 
 fn is_option_or_target(word: &str) -> bool {

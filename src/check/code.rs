@@ -2,13 +2,13 @@
 
 use foldhash::HashSet;
 
-use crate::binary::{NameTable, Origin};
+use crate::binary::{NameTable, Provenance};
 use crate::link::{Key, KeyTable};
 
 /// An object, an archive's member or a shared library.
 pub struct Piece {
     pub place: String,
-    pub origin: Origin,
+    pub origin: Provenance,
     pub is_forced: bool,
     pub is_shared: bool,
     /// It is not in the same archive as the piece before it.
@@ -43,7 +43,7 @@ impl Code {
         }
         for piece in &code.pieces {
             code.defined.extend(piece.keys.defined());
-            if piece.origin == Origin::Compiled {
+            if piece.origin == Provenance::Compiled {
                 code.withheld.extend(&piece.keys.hidden);
             }
         }

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::code::Piece;
 use super::graph::{LinkGraph, NodeId, once};
-use crate::binary::Origin;
+use crate::binary::Provenance;
 use crate::failure::FaultKind;
 use crate::link::{Key, Linker, Sketch};
 
@@ -58,7 +58,7 @@ impl Suspects {
     }
 }
 
-pub struct Program<'a> {
+pub struct ProgramLink<'a> {
     graph: &'a LinkGraph,
     /// The program itself, its deps, and then its `cc_shared_library`s.
     pub linked: Vec<NodeId>,
@@ -75,7 +75,7 @@ pub struct Trial<'a> {
     pub taken: Vec<(NodeId, &'a Piece)>,
 }
 
-impl<'a> Program<'a> {
+impl<'a> ProgramLink<'a> {
     pub fn of(graph: &'a LinkGraph, id: NodeId) -> Self {
         let mut shared = graph.nodes[id].dynamic_deps.clone();
         let mut next = 0;
@@ -199,8 +199,8 @@ impl<'a> Program<'a> {
                 .collect();
             seen.extend(pieces.iter().map(|piece| &piece.place));
             for piece in new {
-                let is_shared =
-                    piece.is_shared || (self.is_dynamic(id) && piece.origin == Origin::Compiled);
+                let is_shared = piece.is_shared
+                    || (self.is_dynamic(id) && piece.origin == Provenance::Compiled);
                 if is_shared {
                     sketch.add_shared(&piece.keys);
                 } else if piece.is_forced {

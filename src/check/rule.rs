@@ -8,9 +8,9 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::graph::{LinkGraph, NodeId, NodeRole};
-use super::program::Program;
+use super::program::ProgramLink;
 use super::summarize;
-use crate::binary::Origin;
+use crate::binary::Provenance;
 use crate::failure::{Fault, FaultKind};
 use crate::link::{Key, Linker, Locate, Runtime, SearchPath, Supply, is_linker_defined};
 use crate::symbol::Symbol;
@@ -107,11 +107,13 @@ impl Report {
         }
         let tables = graph.tables(id)?;
         report.is_archive = about.role == NodeRole::Library
-            && tables.iter().all(|table| table.origin != Origin::Compiled);
+            && tables
+                .iter()
+                .all(|table| table.origin != Provenance::Compiled);
         let judged = if report.is_archive {
-            Origin::Made
+            Provenance::Made
         } else {
-            Origin::Compiled
+            Provenance::Compiled
         };
         let mut needs = Needs::new();
         for table in tables
@@ -154,7 +156,7 @@ impl Report {
     }
 
     fn judge_program(&mut self, graph: &LinkGraph, id: NodeId, mut needs: Needs) -> Result<()> {
-        let program = Program::of(graph, id);
+        let program = ProgramLink::of(graph, id);
         let supplies = Supplies::of(graph, id, program.with_options());
         let mut wanted = Vec::new();
         if graph.nodes[id].about.role == NodeRole::Program
@@ -271,7 +273,7 @@ impl Report {
                 Some(library) => search.library(library, Linker::default(), false),
                 None => Some(locate(Path::new(&name))),
             };
-            let Some(Ok(tables)) = path.map(|path| summarize(&path, Origin::Prebuilt, false))
+            let Some(Ok(tables)) = path.map(|path| summarize(&path, Provenance::Prebuilt, false))
             else {
                 self.unread.push(name);
                 continue;

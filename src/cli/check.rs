@@ -13,7 +13,7 @@ use crate::check::{Baseline, Gate, Settings};
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::fix::Attempt;
 use crate::report::text::Outlook;
-use crate::report::{self, Checkout, printable};
+use crate::report::{self, CodeHost, printable};
 use crate::words::count;
 
 #[derive(Args)]
@@ -155,13 +155,13 @@ pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
         ReportFormat::Sarif => emit(report::sarif::render(
             &findings,
             &problems,
-            &Checkout::of(&workspace),
+            &CodeHost::of(&workspace),
         )),
         ReportFormat::Github => emit(report::github::render(
             &findings,
             &problems,
             &warnings,
-            &Checkout::of(&workspace),
+            &CodeHost::of(&workspace),
         )),
         ReportFormat::Markdown => emit(report::markdown::render(&findings, &problems, &warnings)),
     }?;

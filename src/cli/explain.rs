@@ -93,13 +93,13 @@ fn show(diagnosis: &Diagnosis, arguments: &ExplainArguments, workspace: &Workspa
         ReportFormat::Sarif => emit(report::sarif::render(
             &findings,
             &[],
-            &report::Checkout::of(workspace),
+            &report::CodeHost::of(workspace),
         )),
         ReportFormat::Github => emit(report::github::render(
             &findings,
             &[],
             &warnings,
-            &report::Checkout::of(workspace),
+            &report::CodeHost::of(workspace),
         )),
         ReportFormat::Markdown => emit(report::markdown::render(&findings, &[], &warnings)),
     }

@@ -204,12 +204,33 @@ impl Reader<'_> {
         )?;
         let mut failures = match self.latest_log() {
             Some(log) => self.log(log.clone()),
-            None => self.without_log(outputs)?,
+            None => match self.log_of_repeat() {
+                Some(log) => self.log(log),
+                None => self.without_log(outputs)?,
+            },
         };
         for failure in &mut failures {
             self.tie_to_latest_build(failure);
         }
         Ok(failures)
+    }
+
+    /// `bazel run @linkdoc` removes what the failed build printed. Unless that left a params file, only building again brings it back.
+    fn log_of_repeat(&self) -> Option<Log> {
+        let build = self.last_build().filter(|build| build.failure.is_some())?;
+        let params = self.first_failed_link().and_then(|link| link.params);
+        let workspace = self.workspace();
+        if !workspace.has_lost_traces()
+            || params.is_some_and(|path| workspace.locate(&self.unmapped(&path, None)).exists())
+        {
+            return None;
+        }
+        let log = self
+            .bazel?
+            .repeat(workspace, build)
+            .and_then(|text| Log::read(&*text));
+        log.inspect_err(|error| tracing::debug!("the build was not repeated: {error:#}"))
+            .ok()
     }
 
     fn without_log(&self, outputs: &OutputTree) -> Result<Vec<Failure>> {
@@ -218,7 +239,7 @@ impl Reader<'_> {
         let reason = self.last_build().and_then(|build| build.failure.as_deref());
         // Any params file that is left may be of a much earlier build.
         ensure!(
-            reason.is_some() || !self.workspace().has_lost_traces(),
+            self.first_failed_link().is_some() || !self.workspace().has_lost_traces(),
             NO_TRACE
         );
         let mut failures = self.with_params_files(outputs);
@@ -242,7 +263,10 @@ impl Reader<'_> {
             failures.push(failure);
         }
         if failures.is_empty() {
-            let reason = reason.context(NO_TRACE)?;
+            // A remote executor's reason names neither the target nor the command.
+            let reason = reason
+                .filter(|reason| !reason.starts_with("CppLink "))
+                .context(NO_TRACE)?;
             failures.push(match first {
                 Some(link) => self.logged(link, None),
                 None => Failure::elsewhere(Some(BuildError::of(reason))),
@@ -252,21 +276,47 @@ impl Reader<'_> {
     }
 
     fn with_params_files(&self, outputs: &OutputTree) -> Vec<Failure> {
-        let has_errors = self.action_errors().is_some();
-        let mut failures = Vec::new();
-        for params in outputs.params_without_output(&self.workspace().gaps) {
-            if has_errors && self.unclaimed_errors().is_empty() {
+        let error_count = self.action_errors().map(<[_]>::len);
+        let (mut failures, mut deferred) = (Vec::new(), Vec::new());
+        let mut take = |link, params: &Path| {
+            let mut failure = self.with_action_error(link, params);
+            self.set_params(&mut failure, params);
+            // One that no message fits is of an earlier build.
+            let is_earlier = error_count.is_some() && failure.ending != Ending::Failed;
+            if !is_earlier && !self.is_hidden_by_cache(&failure) {
+                failures.push(failure);
+            }
+        };
+        let all = outputs.params_without_output(&self.workspace().gaps);
+        for (position, params) in all.iter().enumerate() {
+            let errors = self.unclaimed_errors();
+            let has_enough =
+                |count| errors.is_empty() || (position >= count && errors.len() <= deferred.len());
+            if error_count.is_some_and(has_enough) {
                 break;
             }
-            match self.params(&params) {
-                // One that no message fits is of an earlier build.
-                Ok(failure) if has_errors && failure.ending != Ending::Failed => {}
-                Ok(failure) if self.is_hidden_by_cache(&failure) => {}
-                Ok(failure) => failures.push(failure),
+            let link = match self.params_line(params, None) {
+                Ok(line) => self.replay(line, None),
                 // Other actions have params files too.
-                Err(error) => tracing::debug!("skipped {}: {error:#}", params.display()),
+                Err(error) => {
+                    tracing::debug!("skipped {}: {error:#}", params.display());
+                    continue;
+                }
+            };
+            // A link that a message merely could be of must not take it from one that it fits exactly.
+            let fits = |error: &&ActionError| {
+                agreement(&link, &error.message, self.workspace()) == Agreement::Exact
+            };
+            if errors.is_empty() || errors.iter().any(fits) {
+                take(link, params);
+            } else {
+                deferred.push((link, params));
             }
         }
+        for (link, params) in deferred {
+            take(link, params);
+        }
+        failures.sort_by_key(|failure| failure.target.clone());
         failures
     }
 

@@ -129,7 +129,7 @@ impl<'a> Reader<'a> {
         Ok(failure)
     }
 
-    fn set_params(&self, failure: &mut Failure, path: &Path) {
+    pub(super) fn set_params(&self, failure: &mut Failure, path: &Path) {
         let real = path.canonicalize().unwrap_or(path.to_owned());
         failure.params = Some(self.workspace().action_path(&real));
         failure.time = failure.time.max(modified(path));

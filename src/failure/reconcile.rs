@@ -14,7 +14,7 @@ use crate::symbol::{Name, Special, Symbol};
 /// How well a message fits a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Agreement {
-    /// They have the same symbols.
+    /// They have the same symbols, and the same to say of them.
     Exact,
     /// Nothing speaks against it.
     Plausible,
@@ -67,6 +67,7 @@ pub fn agreement(link: &Link, message: &Message, workspace: &Workspace) -> Agree
     {
         Agreement::OtherSymbols
     } else if shares_symbols
+        && message.duplicates.is_empty() == replay.duplicates.is_empty()
         && !pairing.is_replayed.contains(&false)
         && !pairing.is_logged.contains(&false)
     {

@@ -1,6 +1,6 @@
 //! GitHub Actions annotations, on the BUILD line.
 
-use super::{Checkout, facts, printable};
+use super::{CodeHost, facts, printable};
 use crate::diagnose::Finding;
 
 fn data(text: &str) -> String {
@@ -15,9 +15,9 @@ fn property(text: &str) -> String {
         .replace(',', "%2C")
 }
 
-fn annotation(finding: &Finding, checkout: &Checkout<'_>) -> String {
+fn annotation(finding: &Finding, host: &CodeHost<'_>) -> String {
     let mut properties = String::new();
-    if let Some(spot) = checkout.spot(finding) {
+    if let Some(spot) = host.spot(finding) {
         let file = property(&spot.path.to_string_lossy());
         properties = format!("file={file},line={},col={},", spot.line, spot.column);
     }
@@ -32,11 +32,11 @@ pub fn render(
     findings: &[&Finding],
     problems: &[String],
     warnings: &[String],
-    checkout: &Checkout<'_>,
+    host: &CodeHost<'_>,
 ) -> String {
     let mut out: String = findings
         .iter()
-        .map(|finding| annotation(finding, checkout))
+        .map(|finding| annotation(finding, host))
         .collect();
     for (level, texts) in [("error", problems), ("warning", warnings)] {
         for text in texts {

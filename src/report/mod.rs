@@ -2,10 +2,10 @@
 
 pub mod buildozer;
 pub mod check;
-mod checkout;
 mod facts;
 pub mod github;
 pub mod graph;
+mod host;
 pub mod json;
 pub mod markdown;
 mod patch;
@@ -16,7 +16,7 @@ mod snippet;
 pub mod text;
 pub mod who;
 
-pub use checkout::Checkout;
+pub use host::CodeHost;
 
 use crate::diagnose::Finding;
 use crate::evidence::Certainty;

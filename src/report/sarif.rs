@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 
-use super::checkout::Spot;
-use super::{Checkout, certainty, facts, to_json};
+use super::host::Spot;
+use super::{CodeHost, certainty, facts, to_json};
 use crate::diagnose::{Cause, Finding};
 
 const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
@@ -16,12 +16,12 @@ const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'_');
 
 /// `problems` are the reasons why the run is incomplete.
-pub fn render(findings: &[&Finding], problems: &[String], checkout: &Checkout<'_>) -> String {
+pub fn render(findings: &[&Finding], problems: &[String], host: &CodeHost<'_>) -> String {
     let causes: BTreeSet<_> = findings.iter().map(|finding| finding.cause).collect();
     let rules: Vec<_> = causes.into_iter().map(rule).collect();
     let results: Vec<_> = findings
         .iter()
-        .map(|finding| result(finding, checkout))
+        .map(|finding| result(finding, host))
         .collect();
     let mut notifications = Vec::new();
     for problem in problems {
@@ -74,12 +74,12 @@ fn location(spot: &Spot) -> Value {
 }
 
 /// GitHub refuses a whole file over one result that has no location.
-fn result(finding: &Finding, checkout: &Checkout<'_>) -> Value {
+fn result(finding: &Finding, host: &CodeHost<'_>) -> Value {
     json!({
         "ruleId": finding.cause.name(),
         "level": "error",
         "message": message(&facts::plain(finding)),
-        "locations": [location(&checkout.nearest_spot(finding))],
+        "locations": [location(&host.nearest_spot(finding))],
         "partialFingerprints": {"linkdoc/v1": finding.key.to_string()},
         "properties": {"certainty": certainty(finding.certainty())},
     })

@@ -21,6 +21,7 @@ mod queries;
 mod repositories;
 mod safety;
 mod searches;
+mod setups;
 mod source_matching;
 #[path = "../support/mod.rs"]
 mod support;

@@ -2,10 +2,24 @@
 
 use std::fs::File;
 use std::ops::Deref;
+use std::path::PathBuf;
 
 use crate::support::Folder;
 
-pub const RELEASES: [usize; 3] = [6, 7, 8];
+/// Names a program called `bazel`, which then takes the place of every release.
+const GIVEN: &str = "LINKDOC_TEST_BAZEL";
+
+pub fn given_bazel() -> Option<PathBuf> {
+    std::env::var_os(GIVEN).map(PathBuf::from)
+}
+
+pub fn releases() -> Vec<usize> {
+    if given_bazel().is_some() {
+        vec![8]
+    } else {
+        vec![6, 7, 8]
+    }
+}
 
 pub struct Workspace {
     folder: Folder,
@@ -25,12 +39,19 @@ impl Workspace {
     pub fn new(release: usize) -> Self {
         // Bazel's sandbox hides /tmp.
         let cache = std::env::home_dir().unwrap().join(".cache");
-        let bin = cache.join(format!("bazel-offline/{release}"));
+        let (bin, name) = match given_bazel() {
+            Some(bazel) => (bazel.with_file_name(""), "given".to_owned()),
+            None => (
+                cache.join(format!("bazel-offline/{release}")),
+                release.to_string(),
+            ),
+        };
         assert!(
             bin.join("bazel").exists(),
-            "Bazel {release} is missing; run .ci/install-bazel"
+            "{} has no bazel; run .ci/install-bazel, or correct {GIVEN}",
+            bin.display()
         );
-        let root = cache.join(format!("linkdoc-tests/bazel-{release}"));
+        let root = cache.join(format!("linkdoc-tests/bazel-{name}"));
         std::fs::create_dir_all(&root).unwrap();
         // A lock on a file, because other test programs and checkouts use this workspace too.
         let turn = File::create(root.with_extension("lock")).unwrap();
@@ -55,6 +76,13 @@ impl Workspace {
             folder,
             _turn: turn,
         }
+    }
+
+    /// Leaves the module no linkdoc but the one that it pins.
+    pub fn without_linkdoc(&mut self) {
+        self.folder
+            .environment
+            .retain(|(name, _)| *name != "LINKDOC");
     }
 
     pub fn with(self, files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Self {

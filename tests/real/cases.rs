@@ -38,7 +38,10 @@ fn rewrite_recording(fixture: &Fixture) {
 fn prove(fixture: &Fixture) {
     let workspace = Workspace::new(fixture.release()).with(&fixture.sources());
     let record::Build { log, recording } = record::build(fixture, &workspace);
-    compare_recording(fixture, &recording);
+    // Another release writes other commands.
+    if bazel::given_bazel().is_none() {
+        compare_recording(fixture, &recording);
+    }
 
     let run = workspace.feed(&format!("{EXPLAIN} -"), &log);
     judge(fixture, run, Evidence::Outputs);

@@ -1,6 +1,6 @@
 //! The gate, and the aspect as a module.
 
-use crate::bazel::{EDGE, MISSING_EDGE, RELEASES, Workspace};
+use crate::bazel::{EDGE, MISSING_EDGE, Workspace, releases};
 use crate::support::{Folder, project};
 
 const SOUND: [(&str, &str); 8] = [
@@ -42,7 +42,7 @@ constraint_value(name = "never", constraint_setting = ":when")
 
 #[test]
 fn finds_the_library_at_fault_and_nothing_else() {
-    for release in RELEASES {
+    for release in releases() {
         let workspace = Workspace::new(release)
             .with(&MISSING_EDGE)
             .with(&SOUND)
@@ -89,14 +89,39 @@ cc_library(name = "calls", srcs = ["calls.c"])
 
 #[test]
 fn a_baseline_hides_old_findings_only() {
-    let workspace = Workspace::new(7).with(&MISSING_EDGE);
-    workspace
-        .run("linkdoc check --write-baseline //...")
-        .exits(0);
-    assert_eq!(
-        workspace.read("linkdoc-baseline.toml"),
-        Folder::at(project("fixtures")).read("baseline-v1.toml")
+    let old = "namespace sha1 { int Digest(); }\nint Base();\nint User() { return Base() + sha1::Digest(); }\n";
+    let workspace = Workspace::new(7)
+        .with(&MISSING_EDGE)
+        .with(&[("user.cc", old)]);
+    let samples = Folder::at(project("fixtures"));
+    // The provider is not built the first time, and is the second.
+    for pattern in ["//:user", "//..."] {
+        workspace
+            .run(&format!("linkdoc check --write-baseline {pattern}"))
+            .exits(0);
+        assert_eq!(
+            workspace.read("linkdoc-baseline.toml"),
+            samples.read("baseline-v2.toml")
+        );
+    }
+    let new = format!(
+        "{old}namespace sha256 {{ int Digest(); }}\nint New() {{ return sha256::Digest(); }}"
     );
+    let run = workspace
+        .write("user.cc", new)
+        .run("linkdoc check --baseline linkdoc-baseline.toml --format json")
+        .exits(1);
+    assert_eq!(
+        run.findings()[0]["symbols"][0]["demangled"],
+        "sha256::Digest()"
+    );
+    assert_eq!(run.json()["in_baseline"], 2);
+
+    // An entry of version 1 outlives the rewriting of other targets' entries.
+    workspace.write("linkdoc-baseline.toml", samples.read("baseline-v1.toml"));
+    workspace
+        .run("linkdoc check --write-baseline //:base")
+        .exits(0);
     let check = || workspace.run("linkdoc check --baseline linkdoc-baseline.toml --format json");
     // Another line, another mangled name.
     workspace
@@ -166,7 +191,7 @@ fn from_manual(word: &str) -> String {
 
 #[test]
 fn the_aspect_gates_every_build_and_is_cached() {
-    for release in RELEASES {
+    for release in releases() {
         let set_up = |word| {
             from_manual(word).replace(
                 "third_party/linkdoc/bazel",
@@ -174,7 +199,7 @@ fn the_aspect_gates_every_build_and_is_cached() {
             )
         };
         let files = [
-            ("MODULE.bazel", set_up("bazel_dep")),
+            ("MODULE.bazel", set_up("local_path_override")),
             ("WORKSPACE", set_up("local_repository")),
             (
                 ".bazelrc",
@@ -182,10 +207,19 @@ fn the_aspect_gates_every_build_and_is_cached() {
             ),
         ];
         let workspace = Workspace::new(release).with(&MISSING_EDGE).with(&files);
+        // Only the library is at fault, and only the program is asked for.
+        workspace.replace("BUILD", "[\":user\"]", "[\":user\", \":base\"]");
         workspace
-            .run("bazel build //:user")
+            .run("bazel build //:app")
             .exits(1)
             .says("//:user uses Base(), which nothing that it depends on defines");
+        assert_eq!(
+            workspace
+                .run("linkdoc explain --format json")
+                .exits(1)
+                .edges(),
+            [EDGE]
+        );
         assert_eq!(
             workspace
                 .run("linkdoc check --format json //:user")
@@ -206,10 +240,13 @@ fn the_aspect_gates_every_build_and_is_cached() {
             .run("bazel build --@linkdoc//:baseline=//:known.toml //:user")
             .exits(0);
 
-        workspace.replace(
-            "BUILD",
-            "[\"user.cc\"]",
-            "[\"user.cc\"], deps = [\":base\"]",
+        workspace
+            .run("linkdoc fix -- //:user")
+            .exits(0)
+            .says("deps = [\":base\"]");
+        workspace.write(
+            "base.cc",
+            "int Base() { return 2; }\nint Other() { return 0; }",
         );
         let actions = || {
             let log = workspace
@@ -226,7 +263,7 @@ fn the_aspect_gates_every_build_and_is_cached() {
                 log,
             )
         };
-        assert!(actions().0.len() >= 6);
+        assert!(actions().0.contains(&"Check //:user".to_owned()));
         workspace.run("bazel clean").exits(0);
         let (_, log) = actions();
         let summary = log
@@ -237,7 +274,10 @@ fn the_aspect_gates_every_build_and_is_cached() {
             summary.contains("cache hit") && !summary.contains("sandbox"),
             "{release}: {summary}"
         );
-        workspace.write("base.cc", "int Base() { return 1; }");
+        workspace.write(
+            "base.cc",
+            "int Base() { return 1; }\nint Other() { return 0; }",
+        );
         assert_eq!(actions().0, ["Summary //:base"], "{release}");
     }
 }

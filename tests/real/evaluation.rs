@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use crate::bazel::{RELEASES, Workspace};
+use crate::bazel::{Workspace, releases};
 use crate::support::fixture::{self, Fixture};
 use crate::support::sections::Sections;
 use crate::support::{Folder, list, project};
@@ -109,7 +109,7 @@ fn compare(workspace: &Workspace, name: &str, files: &[(String, String)]) -> usi
 
 #[test]
 fn every_fixture_has_the_targets_that_bazel_query_gives() {
-    for release in RELEASES {
+    for release in releases() {
         let workspace = Workspace::new(release);
         for (group, name) in fixture::all() {
             let fixture = Fixture::read(group, name);
@@ -126,13 +126,13 @@ fn every_fixture_has_the_targets_that_bazel_query_gives() {
 
 #[test]
 fn the_loading_phases_functions_give_what_they_give_in_bazel() {
-    for (file, releases) in [("legacy", &RELEASES[..]), ("symbolic", &[8])] {
+    for (file, releases) in [("legacy", releases()), ("symbolic", vec![8])] {
         let text =
             std::fs::read_to_string(project(&format!("fixtures/evaluation/{file}.txt"))).unwrap();
         for release in releases {
             assert!(
                 compare(
-                    &Workspace::new(*release),
+                    &Workspace::new(release),
                     &format!("{file} on Bazel {release}"),
                     &Sections::parse(&text).files
                 ) > 5

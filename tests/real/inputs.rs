@@ -1,11 +1,11 @@
 //! The ways to name a failure, and what reading one may not disturb.
 
-use crate::bazel::{EDGE, MISSING_EDGE, RELEASES, Workspace};
+use crate::bazel::{EDGE, MISSING_EDGE, Workspace, releases};
 use crate::support::{Folder, project};
 
 #[test]
 fn every_form_of_input_gives_the_edge() {
-    for release in RELEASES {
+    for release in releases() {
         let workspace = Workspace::new(release).with(&MISSING_EDGE);
         workspace
             .run(&format!(
@@ -124,7 +124,7 @@ config_setting(name = "both", define_values = {"a": "1", "b": "1"})
 cc_library(name = "base", srcs = ["base.cc"])
 cc_binary(name = "app", srcs = ["main.cc", "user.cc"], deps = select({":both": [":base"], "//conditions:default": []}))
 "#;
-    for release in RELEASES {
+    for release in releases() {
         let workspace = Workspace::new(release)
             .with(&MISSING_EDGE)
             .with(&[("BUILD", build)]);

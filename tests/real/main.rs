@@ -9,6 +9,8 @@ mod formats;
 mod inputs;
 mod linkers;
 mod names;
+mod programs;
+mod remote;
 mod repairs;
 mod seams;
 #[path = "../support/mod.rs"]

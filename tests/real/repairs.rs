@@ -1,6 +1,6 @@
 //! `linkdoc fix` with builds: what stays, and what is taken back.
 
-use crate::bazel::{MISSING_EDGE, RELEASES, Workspace};
+use crate::bazel::{MISSING_EDGE, Workspace, releases};
 
 fn with_targets(release: usize, more: &str) -> Workspace {
     Workspace::new(release)
@@ -38,7 +38,7 @@ cc_test(name = "check", srcs = ["main.cc"], deps = select({":on": [":user"]}), l
 
 #[test]
 fn an_edit_whose_link_does_not_run_is_taken_back_beside_an_unrelated_error() {
-    for release in RELEASES {
+    for release in releases() {
         let more = "cc_library(name = 'draft', srcs = ['bad.cc'])\ncc_library(name = 'broken', srcs = ['bad.cc'])";
         let workspace = with_targets(release, more).with(&[("bad.cc", "this is not C++")]);
         workspace.replace(

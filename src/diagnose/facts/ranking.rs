@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 
 use super::{Facts, Question};
-use crate::bazel::{Edge, Place};
+use crate::bazel::{Edge, Kind, Place};
 use crate::failure::Use;
 use crate::label::{Label, SourcePath};
 use crate::providers::{Provider, Rejected, Rejection};
@@ -51,6 +51,16 @@ impl Facts<'_> {
         let user = self.dependent(question);
         let mut ranking = Ranking::default();
         for provider in &question.candidates.providers {
+            // Every other program has a `main`, and none of those was ever in question.
+            if question.symbol.spelled == "main"
+                && matches!(
+                    self.targets.kind(&provider.target),
+                    Some(Kind::Binary | Kind::Test)
+                )
+                && Some(&provider.target) != user
+            {
+                continue;
+            }
             match user {
                 Some(user) if self.targets.breaks_testonly(user, &provider.target) => {
                     let reason = Rejection::TestOnly { user: user.clone() };

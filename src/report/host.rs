@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::bazel::Workspace;
 use crate::diagnose::Finding;
 
-pub struct Checkout<'a> {
+pub struct CodeHost<'a> {
     workspace: &'a Workspace,
     /// That of the repository, or failing that the workspace's.
     root: Option<&'a Path>,
@@ -17,7 +17,7 @@ pub struct Spot {
     pub column: usize,
 }
 
-impl<'a> Checkout<'a> {
+impl<'a> CodeHost<'a> {
     pub fn of(workspace: &'a Workspace) -> Self {
         let own = workspace.root.as_deref();
         let mut folders = own.into_iter().flat_map(Path::ancestors);
