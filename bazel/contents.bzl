@@ -13,7 +13,7 @@ _STAMP_TEXTS = ["BUILD_EMBED_LABEL", "BUILD_HOST", "BUILD_SCM_REVISION", "BUILD_
 _STAMP_NUMBERS = ["BUILD_COVERAGE_ENABLED", "BUILD_TIMESTAMP"]
 
 def _contents(compiled = [], made = [], prebuilt = [], borrowed = [], forced = [], linkopts = [], words = [], inputs = []):
-    """The first four are by `Provenance` in src/binary/names.rs. A link takes the `forced` ones whether it needs them or not."""
+    """The first four are by `Derivation` in src/binary/names.rs. A link takes the `forced` ones whether it needs them or not."""
     return struct(
         files = dict(compiled = compiled, made = made, prebuilt = prebuilt, borrowed = borrowed),
         forced = forced,

@@ -25,7 +25,7 @@ pub use archive::{Member, indexed_names};
 pub use blob::{Blob, read_file, read_text};
 pub use layout::{Keep, Layout, SectionId};
 pub use lines::{LineTable, debug_bytes};
-pub use names::{NameTable, Provenance, read_json};
+pub use names::{Derivation, NameTable, read_json};
 pub use summary::{Binding, Dynamic, Format, Machine, Role, Selection, Summary, TableSymbol};
 
 /// An object or shared library on disk, perhaps inside an archive.

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Binding, ObjectFile, Role, Selection, read_file};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Provenance {
+pub enum Derivation {
     /// From the target's own sources.
     Compiled,
     /// A library that a rule other than `cc_library` offers, with no objects beside it.
@@ -26,7 +26,7 @@ pub enum Provenance {
 pub struct NameTable {
     pub path: PathBuf,
     pub member: Option<String>,
-    pub origin: Provenance,
+    pub origin: Derivation,
     /// A link takes it whether it needs it or not.
     pub is_forced: bool,
     pub is_shared: bool,
@@ -40,7 +40,7 @@ pub struct NameTable {
 }
 
 impl NameTable {
-    pub fn of(file: &ObjectFile, origin: Provenance, is_forced: bool) -> Result<Self> {
+    pub fn of(file: &ObjectFile, origin: Derivation, is_forced: bool) -> Result<Self> {
         let summary = file.summary(Selection::default())?;
         let is_shared = summary.dynamic.is_some();
         let mut folded = HashSet::default();

@@ -2,13 +2,13 @@
 
 use foldhash::HashSet;
 
-use crate::binary::{NameTable, Provenance};
+use crate::binary::{Derivation, NameTable};
 use crate::link::{Key, KeyTable};
 
 /// An object, an archive's member or a shared library.
 pub struct Piece {
     pub place: String,
-    pub origin: Provenance,
+    pub origin: Derivation,
     pub is_forced: bool,
     pub is_shared: bool,
     /// It is not in the same archive as the piece before it.
@@ -43,7 +43,7 @@ impl Code {
         }
         for piece in &code.pieces {
             code.defined.extend(piece.keys.defined());
-            if piece.origin == Provenance::Compiled {
+            if piece.origin == Derivation::Compiled {
                 code.withheld.extend(&piece.keys.hidden);
             }
         }

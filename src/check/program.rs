@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::code::Piece;
 use super::graph::{LinkGraph, NodeId, once};
-use crate::binary::Provenance;
+use crate::binary::Derivation;
 use crate::failure::FaultKind;
 use crate::link::{Key, Linker, Sketch};
 
@@ -200,7 +200,7 @@ impl<'a> ProgramLink<'a> {
             seen.extend(pieces.iter().map(|piece| &piece.place));
             for piece in new {
                 let is_shared = piece.is_shared
-                    || (self.is_dynamic(id) && piece.origin == Provenance::Compiled);
+                    || (self.is_dynamic(id) && piece.origin == Derivation::Compiled);
                 if is_shared {
                     sketch.add_shared(&piece.keys);
                 } else if piece.is_forced {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::graph::{LinkGraph, NodeId, NodeRole};
 use super::program::ProgramLink;
 use super::summarize;
-use crate::binary::Provenance;
+use crate::binary::Derivation;
 use crate::failure::{Fault, FaultKind};
 use crate::link::{Key, Linker, Locate, Runtime, SearchPath, Supply, is_linker_defined};
 use crate::symbol::Symbol;
@@ -109,11 +109,11 @@ impl Report {
         report.is_archive = about.role == NodeRole::Library
             && tables
                 .iter()
-                .all(|table| table.origin != Provenance::Compiled);
+                .all(|table| table.origin != Derivation::Compiled);
         let judged = if report.is_archive {
-            Provenance::Made
+            Derivation::Made
         } else {
-            Provenance::Compiled
+            Derivation::Compiled
         };
         let mut needs = Needs::new();
         for table in tables
@@ -273,7 +273,7 @@ impl Report {
                 Some(library) => search.library(library, Linker::default(), false),
                 None => Some(locate(Path::new(&name))),
             };
-            let Some(Ok(tables)) = path.map(|path| summarize(&path, Provenance::Prebuilt, false))
+            let Some(Ok(tables)) = path.map(|path| summarize(&path, Derivation::Prebuilt, false))
             else {
                 self.unread.push(name);
                 continue;

@@ -5,14 +5,14 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 
-use crate::binary::{self, NameTable, Provenance, read_text};
+use crate::binary::{self, Derivation, NameTable, read_text};
 use crate::link::script_inputs;
 
-pub fn summarize(path: &Path, origin: Provenance, is_forced: bool) -> Result<Vec<NameTable>> {
+pub fn summarize(path: &Path, origin: Derivation, is_forced: bool) -> Result<Vec<NameTable>> {
     tables(path, origin, is_forced).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn tables(path: &Path, origin: Provenance, is_forced: bool) -> Result<Vec<NameTable>> {
+fn tables(path: &Path, origin: Derivation, is_forced: bool) -> Result<Vec<NameTable>> {
     let mut objects = Vec::new();
     if binary::is_script(path)? {
         for input in script_inputs(path, &read_text(path)?) {

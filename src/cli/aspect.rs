@@ -9,7 +9,7 @@ use clap::{Args, Parser, Subcommand};
 use super::Exit;
 use super::terminal::tell;
 use crate::bazel::Release;
-use crate::binary::{NameTable, Provenance, read_json, read_text};
+use crate::binary::{Derivation, NameTable, read_json, read_text};
 use crate::check::{Baseline, LinkGraph, Report, Settings, summarize, write_tools};
 use crate::failure::FaultKind;
 use crate::label::Label;
@@ -125,10 +125,10 @@ pub fn run(action: &Action) -> Result<Exit> {
 fn tables(options: &SummaryOptions) -> Result<Vec<NameTable>> {
     let mut tables = Vec::new();
     for (paths, origin) in [
-        (&options.compiled, Provenance::Compiled),
-        (&options.made, Provenance::Made),
-        (&options.prebuilt, Provenance::Prebuilt),
-        (&options.borrowed, Provenance::Borrowed),
+        (&options.compiled, Derivation::Compiled),
+        (&options.made, Derivation::Made),
+        (&options.prebuilt, Derivation::Prebuilt),
+        (&options.borrowed, Derivation::Borrowed),
     ] {
         for path in paths {
             tables.extend(summarize(path, origin, options.forced.contains(path))?);

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::scan::{Matcher, Sighting, Sightings};
 use crate::bazel::{Place, Workspace};
-use crate::binary::{Binding, NameTable, ObjectFile, Provenance};
+use crate::binary::{Binding, Derivation, NameTable, ObjectFile};
 use crate::failure::Summaries;
 use crate::label::Label;
 use crate::symbol::Symbol;
@@ -15,7 +15,7 @@ fn tables(workspace: &Workspace, summary: &Path) -> Vec<NameTable> {
     let mut tables = NameTable::read_all(summary)
         .inspect_err(|error| workspace.gaps.record_unread(summary, error))
         .unwrap_or_default();
-    tables.retain(|table| table.origin != Provenance::Borrowed);
+    tables.retain(|table| table.origin != Derivation::Borrowed);
     tables
 }
 
