@@ -12,16 +12,23 @@ _SCRIPTS = ["ld", "lds", "ldscript"]
 _STAMP_TEXTS = ["BUILD_EMBED_LABEL", "BUILD_HOST", "BUILD_SCM_REVISION", "BUILD_SCM_STATUS", "BUILD_USER", "G3_BUILD_TARGET", "G3_TARGET_NAME", "GPLATFORM"]
 _STAMP_NUMBERS = ["BUILD_COVERAGE_ENABLED", "BUILD_TIMESTAMP"]
 
-def _contents(compiled = [], made = [], prebuilt = [], borrowed = [], forced = [], linkopts = [], words = [], inputs = []):
-    """The first four are by `Derivation` in src/binary/names.rs. A link takes the `forced` ones whether it needs them or not."""
+def _contents(compiled = [], made = [], prebuilt = [], borrowed = [], forced = [], twinned = [], linkopts = [], words = [], inputs = []):
+    """The first four are by `Derivation` in src/binary/names.rs.
+
+    A link takes the `forced` ones whether it needs them or not. A dynamic one takes a shared object in place of the `twinned` ones.
+    """
     return struct(
         files = dict(compiled = compiled, made = made, prebuilt = prebuilt, borrowed = borrowed),
         forced = forced,
+        twinned = twinned,
         options = struct(linkopts = linkopts, words = words, inputs = inputs),
     )
 
 def _is_library(file):
     return file.extension in _LIBRARIES or ".so." in file.basename
+
+def _stem(file):
+    return file.basename.partition(".")[0]
 
 def _files(ctx, attribute):
     return getattr(ctx.rule.files, attribute, [])
@@ -31,7 +38,7 @@ def targets_in(ctx, attributes):
     values = [getattr(ctx.rule.attr, attribute, None) for attribute in attributes]
     return [dep for value in values for dep in (value if type(value) == "list" else [value]) if type(dep) == "Target"]
 
-def has_shared_object(target):
+def _has_shared_object(target):
     return any([file.extension in _SHARED for file in target[DefaultInfo].files.to_list()])
 
 def _own_objects(target):
@@ -60,14 +67,18 @@ def _linkstamp_objects(target, ctx, cc):
 
 def _value(ctx, variable):
     """`ctx.expand_location` would fail the build over a label that it does not know. Here that leaves a file that is not there."""
-    if variable in ctx.var:
-        return ctx.var[variable]
+    variables = getattr(ctx.rule, "var", ctx.var)
+    if variable in variables:
+        return variables[variable]
     label = variable.partition(" ")[2].strip()
     name = label.rpartition("/" if "//" in label and ":" not in label else ":")[2]
     named = {target.label: target for target in targets_in(ctx, ["additional_linker_inputs", "deps"]) if target.label.name == name}.values()
     if len(named) > 1:
         package = label.partition("//")[2].partition(":")[0] if "//" in label else ctx.label.package
         named = [target for target in named if target.label.package == package]
+
+    # An alias goes by the name of what it stands for.
+    named = named or (targets_in(ctx, ["additional_linker_inputs"]) if label else [])
     if len(named) != 1:
         return "'$({})'".format(variable)
     return " ".join([file.path for file in named[0][DefaultInfo].files.to_list()])
@@ -95,15 +106,20 @@ def of_cc_rule(target, ctx, cc, is_program):
       Its contents.
     """
     compiled = _own_objects(target)
-    prebuilt = [file for file in _files(ctx, "srcs") if _is_library(file)]
-    stamps = _linkstamp_objects(target, ctx, cc)
-    forced = stamps + [file for file in prebuilt if file.extension == "lo"]
+
+    # Bazel links a file once, also if it is among the objects or comes from a dep as well.
+    deps = [dep.label for dep in targets_in(ctx, ["deps"])]
+    prebuilt = [file for file in _files(ctx, "srcs") if _is_library(file) and file not in compiled and file.owner not in deps]
+    forced = [file for file in prebuilt if file.extension == "lo"]
     if is_program or getattr(ctx.rule.attr, "alwayslink", False):
         forced += compiled + [file for file in prebuilt if file.extension in _OBJECTS]
+    shared = [_stem(file) for file in prebuilt if file.extension in _SHARED]
+    twinned = [file for file in prebuilt if _stem(file) in shared]
     return _contents(
         compiled = compiled,
-        prebuilt = prebuilt + stamps,
+        prebuilt = prebuilt + _linkstamp_objects(target, ctx, cc),
         forced = forced,
+        twinned = twinned + (compiled if not is_program and _has_shared_object(target) else []),
         linkopts = [_expanded(ctx, linkopt) for linkopt in ctx.rule.attr.linkopts],
         inputs = _files(ctx, "additional_linker_inputs") + [file for file in _files(ctx, "deps") if file.extension in _SCRIPTS],
     )
@@ -133,7 +149,7 @@ def of_other_rule(target, ctx, deps):
 
     # The code of a cc_proto_library belongs to the proto_library in its deps.
     owners = [ctx.label] + [dep.label for dep in targets_in(ctx, ["deps"]) if setup.CcInfo not in dep]
-    compiled, made, borrowed, forced, words, inputs = [], [], [], [], [], []
+    compiled, made, borrowed, forced, twinned, words, inputs = [], [], [], [], [], [], []
     for linker_input in own:
         words.extend(linker_input.user_link_flags)
         inputs.extend(linker_input.additional_inputs)
@@ -148,4 +164,6 @@ def of_other_rule(target, ctx, deps):
                 made.extend(files)
             if library.alwayslink:
                 forced.extend(files)
-    return _contents(compiled = compiled, made = made, borrowed = borrowed, forced = forced, words = words, inputs = inputs), passed
+            if library.dynamic_library or library.interface_library:
+                twinned.extend(files)
+    return _contents(compiled = compiled, made = made, borrowed = borrowed, forced = forced, twinned = twinned, words = words, inputs = inputs), passed

@@ -1,7 +1,7 @@
 """The aspect behind `linkdoc check`: a target's own deps must define what it uses, and a program must link."""
 
 load(":actions.bzl", "TOOL_ATTRIBUTES", "output_file", "run")
-load(":contents.bzl", "has_shared_object", "of_cc_rule", "of_other_rule", "of_shared_library", "targets_in")
+load(":contents.bzl", "of_cc_rule", "of_other_rule", "of_shared_library", "targets_in")
 load(":setup.bzl", "setup")
 load(":toolchain.bzl", "CC_TOOLCHAIN", "PlainLinkInfo", "own_supply")
 
@@ -23,12 +23,15 @@ _GateInfo = provider(
 def _with_nodes(targets):
     return [target for target in targets if _GateInfo in target and target[_GateInfo].node]
 
+def _is_one_of(ctx, kinds):
+    """A rule that only wraps one of those may have been given its name."""
+    return ctx.rule.kind in kinds and hasattr(ctx.rule.attr, "linkopts") and hasattr(ctx.rule.attr, "copts")
+
 def _role(target, ctx):
     """By `NodeRole` in src/check/graph.rs. None for a target with no part in a link."""
-    kind = ctx.rule.kind
-    if kind in _PROGRAM_RULES:
+    if _is_one_of(ctx, _PROGRAM_RULES):
         return "plugin" if getattr(ctx.rule.attr, "linkshared", False) else "program"
-    if kind == "cc_shared_library":
+    if ctx.rule.kind == "cc_shared_library":
         return "shared"
     return "library" if setup.CcInfo in target else None
 
@@ -36,7 +39,7 @@ def _contents_and_deps(target, ctx, role, plain):
     deps = targets_in(ctx, _LINKED)
     if role == "shared":
         return of_shared_library(target), _with_nodes(deps)
-    if ctx.rule.kind not in _LIBRARY_RULES + _PROGRAM_RULES:
+    if not _is_one_of(ctx, _LIBRARY_RULES + _PROGRAM_RULES):
         return of_other_rule(target, ctx, _with_nodes(deps))
     if role == "program":
         deps += targets_in(ctx, ["link_extra_lib"]) + (targets_in(ctx, ["_default_malloc"]) or targets_in(ctx, ["malloc"]))
@@ -50,6 +53,7 @@ def _summary(ctx, contents):
     for origin, files in contents.files.items():
         arguments.add_all(files, format_each = "--{}=%s".format(origin))
     arguments.add_all(contents.forced, format_each = "--forced=%s")
+    arguments.add_all(contents.twinned, format_each = "--twinned=%s")
     return run(ctx, "LinkdocSummary", "summarize", "summary", arguments, inputs)
 
 def _describe(target, ctx, role):
@@ -62,6 +66,7 @@ def _describe(target, ctx, role):
     has_code = contents.files["compiled"] or contents.files["made"]
     is_judged = _ALLOW_TAG not in tags and bool(has_code or role in ["program", "plugin"])
     is_static = plain.dynamic_mode == "off" or getattr(ctx.rule.attr, "linkstatic", True)
+    can_be_dynamic = "supports_dynamic_linker" not in ctx.disabled_features and "fully_static_link" not in ctx.features
     node = output_file(ctx, "node")
     ctx.actions.write(node, json.encode(dict(
         label = str(ctx.label),
@@ -72,8 +77,7 @@ def _describe(target, ctx, role):
         plain = plain.supply.path,
         deps = [dep[_GateInfo].node.path for dep in deps],
         dynamic_deps = [dep[_GateInfo].node.path for dep in dynamic_deps],
-        has_shared_object = ctx.rule.kind == "cc_library" and has_shared_object(target),
-        links_dynamically = plain.dynamic_mode == "fully" or not is_static,
+        links_dynamically = can_be_dynamic and (plain.dynamic_mode == "fully" or not is_static),
         is_repeatable = "LINKABLE_MORE_THAN_ONCE" in tags,
     )))
     own = [file for file in [node, summary, supply, plain.supply] if file]

@@ -1,5 +1,6 @@
 //! Runs Bazel. A question goes only to a server that is already up, and never disturbs it.
 
+use std::ffi::OsString;
 use std::io::{BufRead, BufReader, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -15,6 +16,8 @@ use super::traces::Traces;
 use super::{Downloads, Invocation, Release, Verb, Workspace, server, signals};
 use crate::label::Label;
 
+/// Set for each Bazel that linkdoc starts, so that a `tools/bazel` which starts linkdoc ends there.
+pub const RUN_BY_LINKDOC: &str = "LINKDOC_RUNS_BAZEL";
 /// With `--keep_going`, the exit code of an answer that lacks some parts.
 const PARTIAL_ANSWER: i32 = 3;
 const LOCK_IS_HELD: i32 = 9;
@@ -115,16 +118,23 @@ impl Bazel {
         self
     }
 
-    fn start(&self, directory: &Path) -> Command {
+    /// With this process's own directory and streams.
+    pub fn as_typed(&self, words: &[OsString]) -> Command {
         let mut command = Command::new(&self.command[0]);
         command
             .args(&self.command[1..])
-            .current_dir(directory)
-            .stdin(Stdio::null());
+            .args(words)
+            .env(RUN_BY_LINKDOC, "1");
         command
     }
 
-    fn cannot_run(&self) -> String {
+    fn start(&self, directory: &Path) -> Command {
+        let mut command = self.as_typed(&[]);
+        command.current_dir(directory).stdin(Stdio::null());
+        command
+    }
+
+    pub fn cannot_run(&self) -> String {
         format!("cannot run `{}`; name Bazel with --bazel", self.command[0])
     }
 

@@ -18,7 +18,12 @@ pub fn outputs_of(root: &Path, rc: &Bazelrc) -> Option<OutputTree> {
     if usual.is_some() && is_maintained {
         return usual;
     }
-    let mut trees = Vec::from_iter(usual);
+    newest_of(root, rc)
+}
+
+/// The same, trusting no link, since the build may have had flags that leave them as they were.
+pub fn newest_of(root: &Path, rc: &Bazelrc) -> Option<OutputTree> {
+    let mut trees = Vec::from_iter(OutputTree::at(&root.join(OUT)));
     trees.extend(links(root, rc).iter().filter_map(|link| linked_tree(link)));
     for path in [configured_bases(root, rc), bases_of_servers()].concat() {
         let base = OutputBase { path };

@@ -31,7 +31,7 @@ pub struct Invocation {
     pub rc_files: Vec<PathBuf>,
     /// As they were typed, without the targets and those that must not be repeated.
     pub flags: Vec<String>,
-    /// The first line of Bazel's reason, if it failed. The log has no word of a success.
+    /// Bazel's reason, if it failed. The log has no word of a success.
     pub failure: Option<String>,
     /// The targets, and the flags that choose what of them is built.
     pub(super) request: Vec<String>,
@@ -68,12 +68,15 @@ fn names_linkdoc(word: &str) -> bool {
 
 /// The message is in the text form of a protocol buffer, which escapes quotes and line ends.
 fn failure_in(entries: &[u8]) -> Option<String> {
-    let (_, status) = entries.split_once_str("] Exit status was ")?;
+    let (_, status) = entries
+        .split_once_str("] Exit status was ")
+        // That line stays in the server's buffer until its next command. This one is written at once.
+        .or(entries.split_once_str("] Unsuccessful command ended with "))?;
     let (_, message) = status.lines().next()?.split_once_str("message: \"")?;
-    let first_line = message.split_str("\\n").next()?.to_str_lossy();
+    let text = message.replace("\\n", "\n");
+    let text = text.to_str_lossy();
     Some(
-        first_line
-            .trim_end_matches('"')
+        text.trim_end_matches('"')
             .replace("\\'", "'")
             .replace("\\\"", "\""),
     )
@@ -154,6 +157,14 @@ impl Invocation {
             errand: Errand::of(own[0], rest),
             environment: environment.map(str::to_owned).collect(),
         })
+    }
+
+    /// The last that it names, as it was typed.
+    pub fn target(&self) -> Option<&str> {
+        self.request
+            .last()
+            .map(String::as_str)
+            .filter(|word| *word != "--")
     }
 
     pub fn verb(&self) -> Verb {

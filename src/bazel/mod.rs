@@ -23,7 +23,7 @@ mod walk;
 mod workspace;
 
 pub use bazelrc::Verb;
-pub use client::{Bazel, BuildCommand, Echo};
+pub use client::{Bazel, BuildCommand, Echo, RUN_BY_LINKDOC};
 pub use downloads::Downloads;
 pub use invocation::Invocation;
 pub use options::takes_next_word;
@@ -35,5 +35,8 @@ pub use release::Release;
 #[cfg(any(test, fuzzing))]
 pub use repositories::Alone;
 pub use starlark::Kind;
-pub use targets::{Edge, Existence, PackageTargets, PathTree, Requirement, Setup, Target, Targets};
+pub use targets::{
+    Edge, Existence, HEADER_PREFIXES, PROTO_PREFIXES, PackageTargets, PathTree, Requirement, Setup,
+    Target, Targets, normalised,
+};
 pub use workspace::Workspace;

@@ -36,20 +36,24 @@ pub struct Outcomes {
     pub ends: BTreeMap<Label, TargetEnd>,
     /// The targets whose link ran, however it ended. Bazel tells of one that succeeds only on request.
     pub linked: BTreeSet<Label>,
+    /// The same for a compile.
+    pub compiled: BTreeSet<Label>,
 }
 
 impl Outcomes {
     pub fn read(&mut self, event: &BuildEvent, workspace: &Workspace) {
         let id = &event.id;
         if let Some((action, result)) = id.action_completed.as_ref().zip(event.action.as_ref())
-            && result.is_link()
+            && let Some(label) = action
+                .label
+                .as_ref()
+                .and_then(|text| workspace.label(text, &Package::default()))
         {
-            self.linked.extend(
-                action
-                    .label
-                    .as_ref()
-                    .and_then(|text| workspace.label(text, &Package::default())),
-            );
+            if result.is_link() {
+                self.linked.insert(label);
+            } else if result.mnemonic.ends_with("Compile") {
+                self.compiled.insert(label);
+            }
         }
         let target = [
             &id.target_completed,

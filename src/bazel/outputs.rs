@@ -10,6 +10,7 @@ use super::place::{MAPPED, OBJECTS, OUT, SOLIB};
 use super::release::PARAMS_SUFFIXES;
 use super::walk::{Listing, walk};
 use super::{Configuration, OutputBase, Place};
+use crate::binary::read_text;
 use crate::evidence::Gaps;
 
 /// How the folders start that hold the outputs of linkdoc's own aspect.
@@ -168,12 +169,31 @@ impl OutputTree {
     }
 
     /// When the latest build started. A download may touch its folder even after the build has closed its log.
-    pub(super) fn last_build_start(&self) -> Option<SystemTime> {
+    pub fn last_build_start(&self) -> Option<SystemTime> {
         let folder = self.actions_folder().metadata().ok()?;
         [folder.created(), folder.modified()]
             .into_iter()
             .flatten()
             .min()
+    }
+
+    /// The logs of the tests that failed in the latest build. A test's report tells how it ended.
+    pub fn failed_test_logs(&self, gaps: &Gaps) -> Vec<PathBuf> {
+        let (started, mut logs) = (self.last_build_start(), Vec::new());
+        for configuration in self.configurations(gaps) {
+            let folder = self.root.join(configuration.name()).join("testlogs");
+            if folder.is_dir() {
+                logs.extend(walk(&folder, gaps, &|_, listing: &mut Listing| {
+                    listing.files.retain(|name| name == "test.log")
+                }));
+            }
+        }
+        let has_passed =
+            |report: String| !report.contains("<error") && !report.contains("<failure");
+        logs.retain(|log| {
+            modified(log) >= started && !read_text(&log.with_extension("xml")).is_ok_and(has_passed)
+        });
+        logs
     }
 
     /// What the latest build's failed actions wrote to standard error. `None` where Bazel left no such folder.

@@ -21,12 +21,46 @@ fn install() -> Result<()> {
     static IS_INSTALLED: Mutex<bool> = Mutex::new(false);
     let mut is_installed = IS_INSTALLED.lock().unwrap_or_else(PoisonError::into_inner);
     if !std::mem::replace(&mut *is_installed, true) {
-        for signal in SIGNALS {
-            // SAFETY: the handler uses only atomics and calls that are safe in one.
-            unsafe { signal_hook_registry::register_sigaction(signal, handle) }?;
+        SIGNALS.into_iter().try_for_each(catch)?;
+    }
+    Ok(())
+}
+
+/// One that is ignored, as under `nohup`, stays so for the child too.
+fn catch(signal: libc::c_int) -> Result<()> {
+    // SAFETY: the first call only fills `old`. The handler uses only atomics and calls that are safe in one.
+    unsafe {
+        let mut old: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &raw mut old);
+        if old.sa_sigaction != libc::SIG_IGN {
+            signal_hook_registry::register_sigaction(signal, handle)?;
         }
     }
     Ok(())
+}
+
+/// Also passes on those that Bazel, or a program that it runs, may have a use for.
+pub fn relay_all() -> Result<()> {
+    [libc::SIGQUIT, libc::SIGUSR1, libc::SIGUSR2, libc::SIGALRM]
+        .into_iter()
+        .try_for_each(catch)
+}
+
+/// Ends this process as a child has ended, so that a shell sees the same.
+pub fn end_by(signal: libc::c_int) -> ! {
+    // SAFETY: none of the calls touches the program's memory. The child has left any core file that is due.
+    unsafe {
+        libc::setrlimit(
+            libc::RLIMIT_CORE,
+            &libc::rlimit {
+                rlim_cur: 0,
+                rlim_max: 0,
+            },
+        );
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
+    }
+    std::process::exit(128 + signal)
 }
 
 fn handle(info: &libc::siginfo_t) {

@@ -112,6 +112,18 @@ impl Workspace {
         }
     }
 
+    /// The same workspace, with the outputs of whichever output base was built in last.
+    pub fn after_latest_build(self) -> Self {
+        let newest = self
+            .root
+            .as_deref()
+            .and_then(|root| discovery::newest_of(root, &self.bazelrc));
+        if newest.as_ref().map(|tree| &tree.root) == self.outputs.as_ref().map(|tree| &tree.root) {
+            return self;
+        }
+        Self::new(self.root, newest)
+    }
+
     fn new(root: Option<PathBuf>, outputs: Option<OutputTree>) -> Self {
         tracing::debug!(?root, outputs = ?outputs.as_ref().map(|outputs| &outputs.root), "workspace");
         let base = outputs.as_ref().and_then(|outputs| outputs.base.as_ref());

@@ -29,6 +29,8 @@ pub struct NameTable {
     pub origin: Derivation,
     /// A link takes it whether it needs it or not.
     pub is_forced: bool,
+    /// A dynamic link takes a shared object in its place.
+    pub is_twinned: bool,
     pub is_shared: bool,
     /// Definitions of which a link refuses a second.
     pub strong: Vec<String>,
@@ -40,7 +42,7 @@ pub struct NameTable {
 }
 
 impl NameTable {
-    pub fn of(file: &ObjectFile, origin: Derivation, is_forced: bool) -> Result<Self> {
+    pub fn of(file: &ObjectFile, origin: Derivation) -> Result<Self> {
         let summary = file.summary(Selection::default())?;
         let is_shared = summary.dynamic.is_some();
         let mut folded = HashSet::default();
@@ -75,7 +77,8 @@ impl NameTable {
                 .as_ref()
                 .map(|member| member.name.to_string_lossy().into_owned()),
             origin,
-            is_forced,
+            is_forced: false,
+            is_twinned: false,
             is_shared,
             strong,
             weak,

@@ -10,6 +10,7 @@ pub struct Piece {
     pub place: String,
     pub origin: Derivation,
     pub is_forced: bool,
+    pub is_twinned: bool,
     pub is_shared: bool,
     /// It is not in the same archive as the piece before it.
     pub starts_archive: bool,
@@ -35,15 +36,17 @@ impl Code {
                 place: table.place(),
                 origin: table.origin,
                 is_forced: table.is_forced,
+                is_twinned: table.is_twinned,
                 is_shared: table.is_shared,
                 starts_archive: archive != last_archive,
                 keys: KeyTable::of(table),
             });
             last_archive = archive;
         }
-        for piece in &code.pieces {
+        for (piece, table) in code.pieces.iter().zip(tables) {
             code.defined.extend(piece.keys.defined());
-            if piece.origin == Derivation::Compiled {
+            // A prebuilt archive does not show what its shared twin exports.
+            if piece.is_twinned && table.member.is_none() {
                 code.withheld.extend(&piece.keys.hidden);
             }
         }

@@ -112,14 +112,7 @@ impl Gate {
             .faults
             .retain(|fault| !self.settings.allows(&target, &Symbol::new(&fault.name)));
         report.read_the_rest(&|path| workspace.locate(path));
-        let mut doubt = report.doubt();
-        if report.undefined().next().is_some() && !report.unread.is_empty() {
-            let libraries = listing(&report.unread, 3);
-            doubt.get_or_insert(format!(
-                "its linkopts name {libraries}, which is not on this machine"
-            ));
-        }
-        if let Some(doubt) = doubt {
+        if let Some(doubt) = report.doubt("is not on this machine") {
             self.verdict.unchecked.insert(target.to_string(), doubt);
             report
                 .faults
@@ -216,10 +209,13 @@ impl Attempt for Gate {
             bazel.build_with_events(workspace, BuildCommand::Build, &arguments, echo, |event| {
                 self.roots.read(event, &refreshed)
             })?;
+        if run.exit_code != Some(0) {
+            self.roots.note_unvisited();
+        }
         self.verdict.unchecked = std::mem::take(&mut self.roots.unchecked);
         self.first_error = None;
         if run.exit_code != Some(0) {
-            self.first_error = Log::read(&*run.log)?.other_error.map(|error| error.text);
+            self.first_error = Log::read(&*run.log)?.first_error();
         }
         if run.exit_code != Some(0) && self.verdict.unchecked.is_empty() {
             bail!(

@@ -8,9 +8,9 @@ use anyhow::{Result, anyhow};
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 
-use super::code::Code;
+use super::code::{Code, Piece};
 use super::program::Suspects;
-use crate::binary::{NameTable, read_json};
+use crate::binary::{Derivation, NameTable, read_json};
 use crate::link::{Locate, Supply};
 
 pub type NodeId = usize;
@@ -38,7 +38,6 @@ pub struct Description {
     plain: PathBuf,
     deps: Vec<PathBuf>,
     dynamic_deps: Vec<PathBuf>,
-    pub has_shared_object: bool,
     pub links_dynamically: bool,
     /// Bazel may link it both into a shared object and into that one's user.
     pub is_repeatable: bool,
@@ -130,6 +129,11 @@ impl LinkGraph {
     /// What any link in a node's configuration gets.
     pub fn plain(&self, id: NodeId) -> &Supply {
         &self.plain[&self.nodes[id].about.plain]
+    }
+
+    /// Whether what a piece lacks is a finding of its own target's.
+    pub fn judges(&self, id: NodeId, piece: &Piece) -> bool {
+        self.nodes[id].about.is_judged && piece.origin == Derivation::Compiled
     }
 
     pub fn tables(&self, id: NodeId) -> Result<Vec<NameTable>> {

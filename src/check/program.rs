@@ -7,9 +7,8 @@ use foldhash::{HashMap, HashSet};
 
 use super::code::Piece;
 use super::graph::{LinkGraph, NodeId, once};
-use crate::binary::Derivation;
 use crate::failure::FaultKind;
-use crate::link::{Key, Linker, Sketch};
+use crate::link::{Key, Linker, Sketch, SketchOutcome};
 
 /// For each node, the few names that could make a link fail. Most programs have none, and need no more work.
 pub struct Suspects {
@@ -17,6 +16,8 @@ pub struct Suspects {
     contested: Vec<Vec<Key>>,
     /// Whether its shared object withholds a name that another target needs.
     withholds: Vec<bool>,
+    /// Whether it has references that the rule does not hold against the node itself.
+    is_unjudged: Vec<bool>,
 }
 
 impl Suspects {
@@ -43,8 +44,14 @@ impl Suspects {
         let mut suspects = Self {
             contested: Vec::new(),
             withholds: Vec::new(),
+            is_unjudged: Vec::new(),
         };
-        for code in codes {
+        for (id, code) in codes.into_iter().enumerate() {
+            suspects.is_unjudged.push(
+                code.pieces
+                    .iter()
+                    .any(|piece| !piece.is_shared && !graph.judges(id, piece)),
+            );
             let objects = code.pieces.iter().filter(|piece| !piece.is_shared);
             let strong = objects.flat_map(|piece| &piece.keys.strong).copied();
             suspects
@@ -67,12 +74,18 @@ pub struct ProgramLink<'a> {
 }
 
 /// What would come of the link.
-#[derive(Default)]
 pub struct Trial<'a> {
+    outcome: SketchOutcome,
     /// Each name with a node that has it, and the places that define it.
     pub duplicates: BTreeMap<Key, (NodeId, BTreeSet<&'a str>)>,
     /// The deps' objects that it takes.
     pub taken: Vec<(NodeId, &'a Piece)>,
+}
+
+impl Trial<'_> {
+    pub fn defines(&self, key: Key) -> bool {
+        self.outcome.defines(key)
+    }
 }
 
 impl<'a> ProgramLink<'a> {
@@ -108,21 +121,15 @@ impl<'a> ProgramLink<'a> {
         }
     }
 
-    /// Whether a dep's objects come as a shared object of its own, as they do in a `cc_test`.
-    fn is_dynamic(&self, id: NodeId) -> bool {
-        let nodes = &self.graph.nodes;
-        nodes[self.linked[0]].about.links_dynamically && nodes[id].about.has_shared_object
-    }
-
-    /// The nodes whose linkopts may reach this link.
-    pub fn with_options(&self) -> impl Iterator<Item = NodeId> {
-        self.linked.iter().chain(self.inside.keys()).copied()
+    /// Whether each dep that has a shared object of its own comes as that, as in a `cc_test`.
+    fn is_dynamic(&self) -> bool {
+        self.graph.nodes[self.linked[0]].about.links_dynamically
     }
 
     pub fn defines(&self, key: Key) -> Result<bool> {
         for &id in &self.linked {
             let code = self.graph.code(id)?;
-            if code.defines(key) && !(self.is_dynamic(id) && code.withheld().contains(&key)) {
+            if code.defines(key) && !(self.is_dynamic() && code.withheld().contains(&key)) {
                 return Ok(true);
             }
         }
@@ -145,7 +152,7 @@ impl<'a> ProgramLink<'a> {
         let dynamic = self
             .linked
             .iter()
-            .filter(|id| self.is_dynamic(**id))
+            .filter(|_| self.is_dynamic())
             .map(|id| (id, id));
         for (&id, &library) in dynamic.chain(&self.inside) {
             if let Some(piece) = self.graph.code(id)?.definer(key) {
@@ -162,7 +169,7 @@ impl<'a> ProgramLink<'a> {
     /// The names that are in its shared objects, and that those may not export.
     pub fn enclosed(&self) -> Result<HashSet<Key>> {
         let mut keys = HashSet::default();
-        for &id in self.linked.iter().filter(|id| self.is_dynamic(**id)) {
+        for &id in self.linked.iter().filter(|_| self.is_dynamic()) {
             keys.extend(self.graph.code(id)?.withheld());
         }
         for &id in self.inside.keys() {
@@ -182,12 +189,19 @@ impl<'a> ProgramLink<'a> {
         let mut seen = HashSet::default();
         Ok(!self.inside.is_empty()
             || self.linked.iter().any(|&id| {
-                (self.is_dynamic(id) && suspects.withholds[id])
+                (self.is_dynamic() && suspects.withholds[id])
+                    || suspects.is_unjudged[id]
                     || suspects.contested[id].iter().any(|key| !seen.insert(key))
             }))
     }
 
-    pub fn trial(&self, linker: Linker, wanted: &[Key]) -> Result<Trial<'a>> {
+    /// No member is taken for a name that is `given`, since the toolchain may supply that first.
+    pub fn trial(
+        &self,
+        linker: Linker,
+        wanted: &[Key],
+        given: impl Fn(Key) -> bool,
+    ) -> Result<Trial<'a>> {
         let (mut sketch, mut inputs, mut seen) =
             (Sketch::default(), Vec::new(), HashSet::default());
         for &id in &self.linked {
@@ -199,8 +213,7 @@ impl<'a> ProgramLink<'a> {
                 .collect();
             seen.extend(pieces.iter().map(|piece| &piece.place));
             for piece in new {
-                let is_shared = piece.is_shared
-                    || (self.is_dynamic(id) && piece.origin == Derivation::Compiled);
+                let is_shared = piece.is_shared || (self.is_dynamic() && piece.is_twinned);
                 if is_shared {
                     sketch.add_shared(&piece.keys);
                 } else if piece.is_forced {
@@ -211,20 +224,23 @@ impl<'a> ProgramLink<'a> {
                 inputs.push((id, piece, is_shared));
             }
         }
-        let outcome = sketch.link(linker, wanted);
-        let mut trial = Trial::default();
+        let outcome = sketch.link(linker, wanted, given);
+        let (mut duplicates, mut taken) = (BTreeMap::new(), Vec::new());
         for &(key, first, later) in outcome.clashes() {
-            let (_, places) = trial
-                .duplicates
+            let (_, places) = duplicates
                 .entry(key)
                 .or_insert((inputs[first].0, BTreeSet::new()));
             places.extend([first, later].map(|input| inputs[input].1.place.as_str()));
         }
         for (input, (id, piece, is_shared)) in inputs.into_iter().enumerate() {
             if !is_shared && id != self.linked[0] && outcome.takes(input) {
-                trial.taken.push((id, piece));
+                taken.push((id, piece));
             }
         }
-        Ok(trial)
+        Ok(Trial {
+            outcome,
+            duplicates,
+            taken,
+        })
     }
 }

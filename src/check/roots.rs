@@ -19,10 +19,21 @@ pub struct CheckedRoots {
     pub matched: BTreeSet<Label>,
     /// Targets and patterns, each with the reason.
     pub unchecked: BTreeMap<String, String>,
+    /// Those of which the aspect has told, for good or ill.
+    visited: BTreeSet<Label>,
     file_sets: HashMap<FileSetId, Vec<PathBuf>>,
 }
 
 impl CheckedRoots {
+    /// After a build that failed. An aspect that fails in analysis leaves no event of its own.
+    pub fn note_unvisited(&mut self) {
+        for label in self.matched.difference(&self.visited) {
+            self.unchecked
+                .entry(label.to_string())
+                .or_insert("Bazel could not apply the aspect to it".into());
+        }
+    }
+
     pub fn read(&mut self, event: &BuildEvent, workspace: &Workspace) {
         if let Some((id, set)) = event
             .id
@@ -40,8 +51,15 @@ impl CheckedRoots {
             .as_ref()
             .zip(event.completed.as_ref())
         {
-            self.matched
-                .extend(workspace.label(&target.label, &Package::default()));
+            let label = workspace.label(&target.label, &Package::default());
+            if target
+                .aspect
+                .as_ref()
+                .is_some_and(|aspect| aspect.contains("linkdoc_check"))
+            {
+                self.visited.extend(label.clone());
+            }
+            self.matched.extend(label);
             let groups = completed
                 .output_groups
                 .iter()

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::graph::{LinkGraph, NodeId, NodeRole};
-use super::program::ProgramLink;
+use super::program::{ProgramLink, Trial};
 use super::summarize;
 use crate::binary::Derivation;
 use crate::failure::{Fault, FaultKind};
@@ -22,7 +22,7 @@ pub struct Report {
     pub target: String,
     pub faults: Vec<Fault>,
     /// Libraries in the linkopts that no action could read, and that may define what is undefined.
-    pub unread: Vec<String>,
+    unread: Vec<String>,
     /// Why nothing that is undefined can be held against it.
     doubt: Option<String>,
     /// Its references are those of an archive, whose members a link may never take.
@@ -51,10 +51,13 @@ impl<'a> Supplies<'a> {
         Self(all)
     }
 
-    fn defines(&self, name: &str) -> bool {
-        let key = key_of(name);
-        // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
+    fn has(&self, key: Key) -> bool {
         self.0.iter().any(|supply| supply.defined.contains(&key))
+    }
+
+    fn defines(&self, name: &str) -> bool {
+        // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
+        self.has(key_of(name))
             || is_linker_defined(name)
             || Runtime::of(name).is_some_and(|runtime| runtime != Runtime::OpenMp)
     }
@@ -143,11 +146,11 @@ impl Report {
         }
         let supplies = Supplies::of(graph, id, graph.closure(id));
         for (name, places) in beyond_deps(graph, id, supplies.lacking(needs))? {
-            // A library that passes --wrap leaves the wrapper to the program.
-            if !name
+            // Whether the other half of a --wrap is there shows only in a program.
+            let is_wrapper = name
                 .strip_prefix("__wrap_")
-                .is_some_and(|wrapped| supplies.wraps(wrapped))
-            {
+                .is_some_and(|wrapped| supplies.wraps(wrapped));
+            if !is_wrapper && !name.starts_with("__real_") {
                 self.add(name, FaultKind::Undefined, places);
             }
         }
@@ -157,7 +160,7 @@ impl Report {
 
     fn judge_program(&mut self, graph: &LinkGraph, id: NodeId, mut needs: Needs) -> Result<()> {
         let program = ProgramLink::of(graph, id);
-        let supplies = Supplies::of(graph, id, program.with_options());
+        let supplies = Supplies::of(graph, id, program.linked.iter().copied());
         let mut wanted = Vec::new();
         if graph.nodes[id].about.role == NodeRole::Program
             && supplies
@@ -168,39 +171,26 @@ impl Report {
             needs.entry("main".into()).or_default();
             wanted.push(key_of(&supplies.bind("main")));
         }
-        if program.needs_trial()? {
-            let trial = program.trial(supplies.linker(graph.plain(id)), &wanted)?;
-            // Which members are taken depends on the linker, so it has to be known.
-            if supplies
-                .0
-                .iter()
-                .all(|supply| !supply.allows_duplicates && supply.doubt.is_none())
-            {
-                for (key, (node, places)) in trial.duplicates {
-                    self.add(
-                        name_in(graph, node, key)?,
-                        FaultKind::Duplicate,
-                        places.into_iter().map(str::to_owned),
-                    );
+        // Under --wrap, or with fewer of the toolchain's libraries, a dep needs more than its own check has shown.
+        let is_altered = supplies.0.iter().any(|supply| !supply.wrapped.is_empty())
+            || graph.nodes[id]
+                .supply
+                .as_ref()
+                .is_some_and(|own| own.is_whole);
+        if is_altered || program.needs_trial()? {
+            let trial = program.trial(supplies.linker(graph.plain(id)), &wanted, |key| {
+                supplies.has(key)
+            })?;
+            // Which members are taken depends on the linker, and on names that the trial does not rename.
+            if supplies.0.iter().all(|supply| {
+                !supply.allows_duplicates && supply.doubt.is_none() && supply.wrapped.is_empty()
+            }) {
+                for (key, (node, places)) in &trial.duplicates {
+                    let places = places.iter().map(|place| (*place).to_owned());
+                    self.add(name_in(graph, *node, *key)?, FaultKind::Duplicate, places);
                 }
             }
-            // Any other name that a dep lacks is that dep's own finding.
-            let enclosed = program.enclosed()?;
-            for (node, piece) in trial.taken {
-                for &key in piece
-                    .keys
-                    .needed
-                    .iter()
-                    .filter(|key| enclosed.contains(key))
-                {
-                    if !program.defines(key)? {
-                        needs
-                            .entry(name_in(graph, node, key)?)
-                            .or_default()
-                            .insert(piece.place.clone());
-                    }
-                }
-            }
+            add_needs_of_deps(graph, &program, &trial, &supplies, is_altered, &mut needs)?;
         }
         for (name, places) in supplies.lacking(needs) {
             let key = key_of(&name);
@@ -242,8 +232,8 @@ impl Report {
             .filter(|fault| fault.kind != FaultKind::Duplicate)
     }
 
-    /// Why the undefined names are no finding, and the target is unchecked.
-    pub fn doubt(&self) -> Option<String> {
+    /// Why the undefined names are no finding, and the target is unchecked. `absence` says what is wrong with an unread library.
+    pub fn doubt(&self, absence: &str) -> Option<String> {
         let names = listing(
             self.undefined()
                 .map(|fault| Symbol::new(&fault.name).short()),
@@ -252,6 +242,10 @@ impl Report {
         self.undefined().next()?;
         match &self.doubt {
             Some(doubt) => Some(format!("the toolchain may supply {names}: {doubt}")),
+            None if !self.unread.is_empty() => Some(format!(
+                "its linkopts name {}, which {absence}",
+                listing(&self.unread, 3)
+            )),
             None if self.is_archive => Some(format!(
                 "its archive uses {names}, which nothing that it depends on defines, and only a link shows whether that part is taken"
             )),
@@ -273,8 +267,7 @@ impl Report {
                 Some(library) => search.library(library, Linker::default(), false),
                 None => Some(locate(Path::new(&name))),
             };
-            let Some(Ok(tables)) = path.map(|path| summarize(&path, Derivation::Prebuilt, false))
-            else {
+            let Some(Ok(tables)) = path.map(|path| summarize(&path, Derivation::Prebuilt)) else {
                 self.unread.push(name);
                 continue;
             };
@@ -287,6 +280,48 @@ impl Report {
             });
         }
     }
+}
+
+/// Those that are not already findings of the deps themselves.
+fn add_needs_of_deps(
+    graph: &LinkGraph,
+    program: &ProgramLink<'_>,
+    trial: &Trial<'_>,
+    supplies: &Supplies<'_>,
+    is_altered: bool,
+    needs: &mut Needs,
+) -> Result<()> {
+    let is_strict = graph.nodes[program.linked[0]].about.role == NodeRole::Program
+        && supplies
+            .0
+            .iter()
+            .all(|supply| !supply.may_excuse_references);
+    let wrapped: Vec<_> = supplies
+        .0
+        .iter()
+        .flat_map(|supply| &supply.wrapped)
+        .map(|name| key_of(name))
+        .collect();
+    let enclosed = program.enclosed()?;
+    for &(node, piece) in &trial.taken {
+        let is_programs = is_strict && (is_altered || !graph.judges(node, piece));
+        for &key in piece
+            .keys
+            .needed
+            .iter()
+            .filter(|key| is_programs || enclosed.contains(key))
+        {
+            if wrapped.contains(&key)
+                || !(trial.defines(key) || supplies.has(key) || program.defines(key)?)
+            {
+                needs
+                    .entry(name_in(graph, node, key)?)
+                    .or_default()
+                    .insert(piece.place.clone());
+            }
+        }
+    }
+    Ok(())
 }
 
 /// What neither a library nor its transitive deps define.

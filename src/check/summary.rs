@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use crate::binary::{self, Derivation, NameTable, read_text};
 use crate::link::script_inputs;
 
-pub fn summarize(path: &Path, origin: Derivation, is_forced: bool) -> Result<Vec<NameTable>> {
-    tables(path, origin, is_forced).with_context(|| format!("cannot read {}", path.display()))
+pub fn summarize(path: &Path, origin: Derivation) -> Result<Vec<NameTable>> {
+    tables(path, origin).with_context(|| format!("cannot read {}", path.display()))
 }
 
-fn tables(path: &Path, origin: Derivation, is_forced: bool) -> Result<Vec<NameTable>> {
+fn tables(path: &Path, origin: Derivation) -> Result<Vec<NameTable>> {
     let mut objects = Vec::new();
     if binary::is_script(path)? {
         for input in script_inputs(path, &read_text(path)?) {
@@ -23,6 +23,6 @@ fn tables(path: &Path, origin: Derivation, is_forced: bool) -> Result<Vec<NameTa
     }
     objects
         .par_iter()
-        .map(|file| NameTable::of(file, origin, is_forced))
+        .map(|file| NameTable::of(file, origin))
         .collect()
 }

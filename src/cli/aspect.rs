@@ -52,6 +52,8 @@ struct SummaryOptions {
     borrowed: Vec<PathBuf>,
     #[arg(long)]
     forced: Vec<PathBuf>,
+    #[arg(long)]
+    twinned: Vec<PathBuf>,
 }
 
 #[derive(Parser)]
@@ -131,7 +133,15 @@ fn tables(options: &SummaryOptions) -> Result<Vec<NameTable>> {
         (&options.borrowed, Derivation::Borrowed),
     ] {
         for path in paths {
-            tables.extend(summarize(path, origin, options.forced.contains(path))?);
+            let (is_forced, is_twinned) = (
+                options.forced.contains(path),
+                options.twinned.contains(path),
+            );
+            tables.extend(summarize(path, origin)?.into_iter().map(|table| NameTable {
+                is_forced,
+                is_twinned,
+                ..table
+            }));
         }
     }
     Ok(tables)
@@ -175,7 +185,7 @@ fn enforce(options: &EnforceOptions) -> Result<Exit> {
         !settings.allows(&label, &Symbol::new(&fault.name)) && !baseline.lists(&label, fault)
     });
     let target = label.to_string();
-    if let Some(doubt) = report.doubt() {
+    if let Some(doubt) = report.doubt("no action of the aspect's can read") {
         say(&format!("warning: {target} was not checked: {doubt}"));
         report
             .faults
@@ -211,17 +221,10 @@ fn sentences(report: &Report) -> Vec<String> {
     }
     let mut sentences = Vec::new();
     if !undefined.is_empty() {
-        let mut sentence = format!(
+        sentences.push(format!(
             "uses {}, which nothing that it depends on defines",
             listing(undefined, 5)
-        );
-        if !report.unread.is_empty() {
-            sentence += &format!(
-                ", unless {} does, which this action cannot read",
-                listing(&report.unread, 3)
-            );
-        }
-        sentences.push(sentence);
+        ));
     }
     if !unexported.is_empty() {
         sentences.push(format!(

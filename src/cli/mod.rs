@@ -14,6 +14,7 @@ mod size;
 mod targets;
 mod terminal;
 mod who;
+mod wrapper;
 
 use std::process::ExitCode;
 
@@ -28,6 +29,7 @@ Examples:
   bazel build //... 2>&1 | linkdoc explain -       a log
   linkdoc who stream_executor::ExecutorCache       the targets that define a class
   linkdoc fix -- -c opt //xla/tools:show_literal   build, edit BUILD files, build again
+  linkdoc bazel test //...                         run Bazel, and explain a failure
   linkdoc check //...                              find missing edges before a link fails
   linkdoc help link-order                          the manual for one cause
 
@@ -48,14 +50,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Say why a link failed, and what to change
+    /// Say why a link failed or a header is missing, and what to change
     Explain(explain::ExplainArguments),
-    /// List the targets that define a symbol, or that use it
+    /// List the targets that define or use a symbol, or that offer a header
     Who(who::WhoArguments),
     /// Repair the BUILD files, and prove it by linking
     Fix(fix::FixArguments),
     /// Find missing edges on the libraries at fault, before any link fails
     Check(check::CheckArguments),
+    /// Run Bazel as typed, and explain a failure
+    Bazel(wrapper::WrapperArguments),
     /// Draw targets and the symbols that cross between them
     Graph(graph::GraphArguments),
     /// Show what a link weighs, by target
@@ -70,6 +74,8 @@ enum Command {
     Aspect(aspect::Action),
     #[command(hide = true)]
     Targets,
+    #[command(hide = true)]
+    Aftermath(wrapper::AftermathArguments),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,14 +97,19 @@ impl Exit {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let mut line: Vec<_> = std::env::args_os().collect();
+    let for_bazel = wrapper::split_off(&mut line);
+    let cli = Cli::parse_from(&line);
     cli.common.set_up_colour();
     cli.common.set_up_tracing();
-    let outcome = run(cli).unwrap_or_else(|error| {
+    let outcome = match cli.command {
+        Command::Bazel(_) => wrapper::run(&line[1..line.len() - 1], &for_bazel, &cli.common),
+        _ => run(cli).map(|exit| ExitCode::from(exit as u8)),
+    };
+    outcome.unwrap_or_else(|error| {
         terminal::complain(&error);
-        Exit::Trouble
-    });
-    ExitCode::from(outcome as u8)
+        ExitCode::from(Exit::Trouble as u8)
+    })
 }
 
 fn run(Cli { command, common }: Cli) -> Result<Exit> {
@@ -111,6 +122,8 @@ fn run(Cli { command, common }: Cli) -> Result<Exit> {
         Command::Fix(arguments) => fix::run(&arguments, &common),
         Command::Check(arguments) => check::run(&arguments, &common),
         Command::Aspect(action) => aspect::run(&action),
+        Command::Bazel(_) => unreachable!("it needs no threads, and has been run"),
+        Command::Aftermath(arguments) => Ok(wrapper::aftermath(&arguments, &common)),
         Command::Targets => targets::run(&common),
         Command::Graph(arguments) => graph::run(&arguments, &common),
         Command::Size(arguments) => size::run(&arguments, &common),

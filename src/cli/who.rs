@@ -6,20 +6,24 @@ use clap::Args;
 use super::Exit;
 use super::options::{Common, PlainFormat};
 use super::terminal::{emit, print, tell, warn, with_progress};
-use crate::bazel::Targets;
-use crate::providers::{Finder, Index, Presence, lookup};
+use crate::bazel::{Targets, Workspace};
+use crate::file_kind::FileKind;
+use crate::providers::{Finder, HeaderFinder, HeaderQuery, Index, Presence, lookup};
 use crate::report::{self, printable};
 use crate::source::Sources;
 use crate::symbol::Symbol;
+
+const MAX_HINTS: usize = 3;
 
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   linkdoc who _ZN15stream_executor13ExecutorCacheD1Ev
   linkdoc who 'stream_executor::ExecutorCache::Get(int)'
+  linkdoc who order/order.h
   linkdoc who --uses stream_executor::ExecutorCache")]
 pub struct WhoArguments {
-    /// A mangled name, a C name, a qualified name with or without parameters, or a class
+    /// A mangled name, a C name, a qualified name with or without parameters, a class, or a header as an #include spells it
     symbol: String,
     /// List the built targets that refer to it instead
     #[arg(long)]
@@ -42,8 +46,76 @@ fn pasted_symbol(text: &str) -> Symbol {
     }
 }
 
+/// With or without the quotes or brackets of its `#include`.
+fn pasted_header(text: &str) -> Option<&str> {
+    let path = text.trim().trim_matches(['`', '\'', '"', '<', '>']);
+    let is_path = path.contains('/') && !path.contains(['(', ':']) && !path.contains("operator");
+    (is_path || matches!(FileKind::of(path), FileKind::Header | FileKind::Fragment)).then_some(path)
+}
+
+fn header(spelling: &str, arguments: &WhoArguments, workspace: &Workspace) -> Result<Exit> {
+    workspace.require_root()?;
+    ensure!(
+        !arguments.uses,
+        "--uses takes a symbol, and this is a header"
+    );
+    let (targets, sources) = (Targets::new(workspace), Sources::new(workspace));
+    let finder = HeaderFinder {
+        targets: &targets,
+        sources: &sources,
+    };
+    let query = HeaderQuery {
+        spelling: spelling.into(),
+        ..HeaderQuery::default()
+    };
+    let search = with_progress("searching", || finder.search(&query, true));
+    let mut offers: Vec<_> = search
+        .offers
+        .iter()
+        .map(|offer| offer.provider(&targets))
+        .collect();
+    offers.sort_by(|a, b| a.target.cmp(&b.target));
+    match arguments.format {
+        PlainFormat::Text => print(&report::who::header_text(&offers))?,
+        PlainFormat::Json => emit(report::who::header_json(spelling, &offers))?,
+    }
+    warn(&workspace.gaps.warnings());
+    if offers.is_empty() {
+        let mut hints = Vec::new();
+        hints.extend(
+            search
+                .private
+                .iter()
+                .map(|offer| format!(" {} has it in srcs.", offer.target)),
+        );
+        hints.extend(
+            search
+                .unlisted
+                .iter()
+                .map(|file| format!(" {file} is in no target.")),
+        );
+        hints.extend(
+            search
+                .namesakes
+                .iter()
+                .map(|(offer, other)| format!(" {} offers {}.", offer.target, other.display())),
+        );
+        hints.truncate(MAX_HINTS);
+        tell(
+            &(printable(&format!(
+                "No target at hand offers {spelling}.{}",
+                hints.concat()
+            )) + "\n"),
+        );
+    }
+    Ok(Exit::of(offers.is_empty()))
+}
+
 pub fn run(arguments: &WhoArguments, common: &Common) -> Result<Exit> {
     let workspace = common.workspace(&[])?;
+    if let Some(spelling) = pasted_header(&arguments.symbol) {
+        return header(spelling, arguments, &workspace);
+    }
     if workspace.outputs.is_none() {
         workspace.require_root()?;
     }

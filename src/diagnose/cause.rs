@@ -11,6 +11,7 @@ pub enum Cause {
     LinkOrder,
     DependencyCycle,
     DepNotLinked,
+    MissingHeader,
     MissingSource,
     MissingMain,
     MissingSystemLibrary,

@@ -1,6 +1,7 @@
 //! A finding and its fixes, as plain data. Only vetting makes them.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use super::key::{FindingKey, FixKey};
 use super::proposal::Offer;
@@ -19,6 +20,14 @@ pub struct Blamed {
     pub name: String,
     pub uses: Vec<Use>,
     pub defined_in: Option<String>,
+}
+
+/// One `#include`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WantedHeader {
+    pub spelling: String,
+    pub includer: Option<PathBuf>,
+    pub line: Option<usize>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,6 +117,9 @@ pub struct Finding {
     /// Further targets whose references the same fix cures.
     pub other_users: Vec<Label>,
     pub symbols: Vec<Blamed>,
+    pub headers: Vec<WantedHeader>,
+    /// A macro that only some builds define, and without which the `#include` is not compiled.
+    pub(super) switch: Option<String>,
     pub providers: Vec<Provider>,
     pub rejected: Vec<Rejected>,
     /// Every target that defines a symbol of which it has several, whether or not that could be the provider.

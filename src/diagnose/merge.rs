@@ -52,6 +52,14 @@ impl Merged {
         same.uses.extend(new);
     }
 
+    /// For one that was only foreseen, which takes no certainty from a finding that was seen.
+    pub fn add_foreseen(&mut self, mut finding: Finding) {
+        if self.positions.contains_key(&finding.key) {
+            finding.assumptions = Default::default();
+        }
+        self.add(finding);
+    }
+
     pub fn is_empty(&self) -> bool {
         self.findings.is_empty()
     }
@@ -64,6 +72,12 @@ impl Merged {
 fn absorb(known: &mut Finding, other: Finding) {
     known.assumptions.add_all(&other.assumptions);
     known.definers.extend(other.definers);
+    known.switch = known.switch.take().filter(|_| other.switch.is_some());
+    for header in other.headers {
+        if !known.headers.contains(&header) {
+            known.headers.push(header);
+        }
+    }
     // Another link's symbols may cross a seam that this one's do not.
     for fix in other.fixes {
         if let Some(reservation) = &fix.reservation

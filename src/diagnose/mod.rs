@@ -17,7 +17,7 @@ use std::path::PathBuf;
 pub use crate::bazel::edit::{Change, Value};
 pub use cause::Cause;
 pub use edit::{Edit, Obstacle, Site};
-pub use finding::{Blamed, Finding, Fix, FixKind, NoteKind, Safety};
+pub use finding::{Blamed, Finding, Fix, FixKind, NoteKind, Safety, WantedHeader};
 pub use key::FixKey;
 
 use self::causes::Planner;
@@ -80,12 +80,12 @@ impl Diagnosis {
         all.filter(|warning| seen.insert(*warning)).collect()
     }
 
-    /// What may define a symbol of which nothing was found: repositories to fetch, and targets to generate.
+    /// What may have a symbol or a header of which nothing was found: repositories to fetch, and targets to generate.
     pub fn unsearched(&self) -> (Vec<Repository>, Vec<Label>) {
         let (mut repositories, mut targets) = (BTreeSet::new(), BTreeSet::new());
         for finding in self
             .findings()
-            .filter(|finding| finding.cause == Cause::Unknown)
+            .filter(|finding| matches!(finding.cause, Cause::Unknown | Cause::MissingHeader))
         {
             for assumption in finding.assumptions.iter() {
                 match assumption {
@@ -127,7 +127,8 @@ pub fn diagnose(failures: &[Failure], targets: &Targets<'_>) -> Diagnosis {
         .iter()
         .flat_map(|failure| &failure.undefined)
         .map(|undefined| &undefined.symbol);
-    let index = Index::new(workspace, &sources, failures, symbols);
+    let mut index = Index::new(workspace, &sources, failures, symbols);
+    index.note_failed_compiles(targets);
     let mut links: Vec<_> = failures
         .iter()
         .map(|failure| report(failure, &index, targets))
@@ -239,6 +240,15 @@ fn find<'a>(facts: &'a Facts<'a>, warnings: &mut Vec<Warning>) -> Vec<Finding> {
     let mut merged = Merged::default();
     for proposal in causes::about_link(facts) {
         merged.add(vetting::accept(facts, proposal));
+    }
+    for want in facts.wants() {
+        let mut finding = vetting::accept(facts, causes::about_header(&planner, &want));
+        finding.rejected = want.ranked.rejected;
+        if want.is_foreseen {
+            merged.add_foreseen(finding);
+        } else {
+            merged.add(finding);
+        }
     }
     let mut unaccounted = Vec::new();
     for question in facts.questions() {

@@ -2,7 +2,7 @@
 
 use super::finding::Note;
 use super::key::{FixKey, Topic};
-use super::{Blamed, Cause, Edit, FixKind, NoteKind, Site};
+use super::{Blamed, Cause, Edit, FixKind, NoteKind, Site, WantedHeader};
 use crate::bazel::Edge;
 use crate::evidence::{Assumption, Assumptions};
 use crate::label::Label;
@@ -51,6 +51,9 @@ pub struct Proposal {
     /// For a proposal about a link as a whole. One about a symbol gets these from its question.
     pub user: Option<Label>,
     pub symbols: Vec<Blamed>,
+    pub headers: Vec<WantedHeader>,
+    /// A macro that only some builds define, and without which the `#include` is not compiled.
+    pub switch: Option<String>,
     /// What the facts that it cites take for granted.
     grounds: Assumptions,
 }
@@ -70,6 +73,8 @@ impl Proposal {
             site: None,
             user: None,
             symbols: Vec::new(),
+            headers: Vec::new(),
+            switch: None,
             grounds: Assumptions::default(),
         }
     }
@@ -97,6 +102,11 @@ impl Proposal {
     /// Cites a definition that is only like the wanted one.
     pub fn cite_resemblance(&mut self) {
         self.grounds.add(Assumption::Resemblance);
+    }
+
+    /// Cites a log that the files on disk contradict.
+    pub fn cite_conflict(&mut self) {
+        self.grounds.add(Assumption::ChangedFiles);
     }
 
     pub(super) fn grounds(&self) -> &Assumptions {

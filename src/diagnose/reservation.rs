@@ -75,6 +75,8 @@ pub enum Reservation {
     OtherPlatform(String),
     SourceIsOff(Label),
     UnknownNamespace(Label),
+    /// The `#include` is compiled only with this macro, which only some builds define.
+    UnderMacro(String),
     TestDouble(String),
     Excluded(SourcePath),
     MayBeCompiled(SourcePath),
@@ -160,11 +162,15 @@ impl fmt::Display for Reservation {
             Self::OtherPlatform(name) => write!(out, "{name} seems to be for another platform"),
             Self::SourceIsOff(target) => write!(
                 out,
-                "{target} compiles the definition only under a condition that is not known to be on"
+                "{target} has the file only under a condition that is not known to be on"
             ),
             Self::UnknownNamespace(target) => write!(
                 out,
                 "a macro whose value is not known names the namespace of the definition in {target}"
+            ),
+            Self::UnderMacro(name) => write!(
+                out,
+                "only the builds that set {name} need it, so it may belong in a select()"
             ),
             Self::TestDouble(name) => write!(out, "{name} seems to be a test double"),
             Self::Excluded(file) => write!(out, "a glob excludes {file} on purpose"),

@@ -42,6 +42,8 @@ pub enum Assumption {
     Resemblance,
     /// A file that is named without its folder was matched to a target.
     FileName(PathBuf),
+    /// Several targets compile this file, and the message names none.
+    OneCompiler(PathBuf),
     /// The link's own files are not at hand.
     LogOnly,
     /// What the log's words mean was judged by keywords.
@@ -87,6 +89,7 @@ impl Assumption {
             Self::NamingConvention(_) => "naming-convention",
             Self::Resemblance => "resemblance",
             Self::FileName(_) => "file-name",
+            Self::OneCompiler(_) => "compiling-target",
             Self::LogOnly => "log-only",
             Self::LogWording => "log-wording",
             Self::LinkTimeOptimisation => "link-time-optimisation",
@@ -123,6 +126,7 @@ impl Assumption {
             | Self::SystemLibraries
             | Self::SameMachine
             | Self::FileName(_)
+            | Self::OneCompiler(_)
             | Self::Driver => format!("bazel build {failed} 2>&1 | linkdoc explain -"),
             Self::Unfetched(repository) => {
                 format!("bazel fetch {}", quoted(&format!("{repository}//...")))
@@ -217,6 +221,11 @@ impl fmt::Display for Assumption {
                     name.display()
                 )
             }
+            Self::OneCompiler(file) => write!(
+                out,
+                "of the targets that compile {}, this one failed",
+                file.display()
+            ),
             Self::LogOnly => write!(out, "the log is of these sources; its link is not on disk"),
             Self::LogWording => write!(out, "the log's words mean what they usually do"),
             Self::LinkTimeOptimisation => {

@@ -42,6 +42,7 @@ pub fn read(input: impl Read) -> Result<Log> {
     log.result = result;
     if result == BuildResult::Succeeded {
         log.other_error = None;
+        log.compiles.clear();
     }
     for (id, action) in failed_links {
         add_link(&mut log, id, action)?;

@@ -83,10 +83,10 @@ impl Input {
             "it is empty (Bazel writes to standard error, so capture it with 2>&1)"
         );
         ensure!(
-            !log.links.is_empty()
+            log.has_failures()
                 || log.other_error.is_some()
                 || log.result != BuildResult::Unfinished,
-            "it holds no error of Bazel's or a linker's, and does not end like a good build"
+            "it holds no error of Bazel's or a linker's, and no missing header, and does not end like a good build"
         );
         log.time = path.and_then(modified);
         Ok(Self::Log(log))

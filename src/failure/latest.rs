@@ -8,10 +8,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::log::{BuildError, Log, LoggedLink, Message};
 use super::reconcile::{Agreement, agreement};
-use super::{Ending, Failure, Link, Reader};
+use super::{Ending, Failure, Link, Reader, Stage};
 use crate::bazel::{Downloads, Invocation, OutputTree, Place, modified};
 use crate::binary::read_file;
-use crate::evidence::Assumption;
+use crate::evidence::{Assumption, Assumptions};
 use crate::label::{Label, Package};
 use crate::link::Trouble;
 
@@ -175,7 +175,12 @@ impl Reader<'_> {
 
     /// The latest build's failure of a target, from a message that names the target's own object.
     pub(super) fn action_error_of(&self, target: &Label) -> Option<Failure> {
-        let error = self.unclaimed_errors().into_iter().find(|error| {
+        let errors = self.unclaimed_errors();
+        let is_only_failure = errors.len() == 1
+            && self
+                .first_failed_link()
+                .is_some_and(|link| self.logged_target(&link).as_ref() == Some(target));
+        let error = errors.into_iter().find(|error| {
             let checked = error.message.checked.as_ref();
             let mut named = error
                 .message
@@ -184,7 +189,7 @@ impl Reader<'_> {
                 .chain(
                     [checked.and_then(|text| self.workspace().label(text, &Package::default()))],
                 );
-            named.any(|label| label.as_ref() == Some(target))
+            is_only_failure || named.any(|label| label.as_ref() == Some(target))
         })?;
         let logged = LoggedLink {
             target: Some(target.to_string()),
@@ -262,14 +267,28 @@ impl Reader<'_> {
             }
             failures.push(failure);
         }
+        failures.extend(self.latest_compiles());
         if failures.is_empty() {
-            // A remote executor's reason names neither the target nor the command.
+            let mut tests = Log::default();
+            tests.test_logs = outputs.failed_test_logs(&self.workspace().gaps);
+            tests.read_test_logs(self.workspace());
+            failures.extend(
+                tests
+                    .links
+                    .into_iter()
+                    .map(|link| self.logged(link, outputs.last_build_start())),
+            );
+        }
+        if failures.is_empty() {
+            // Outside a sandbox, the reason names neither the target nor the command.
             let reason = reason
-                .filter(|reason| !reason.starts_with("CppLink "))
+                .filter(|reason| first.is_some() || !reason.contains("CppLink"))
                 .context(NO_TRACE)?;
             failures.push(match first {
                 Some(link) => self.logged(link, None),
-                None => Failure::elsewhere(Some(BuildError::of(reason))),
+                None => Failure::elsewhere(Some(BuildError::of(
+                    reason.lines().next().unwrap_or(reason),
+                ))),
             });
         }
         Ok(failures)
@@ -342,6 +361,10 @@ impl Reader<'_> {
             return;
         };
         failure.invocation = Some(build.clone());
+        if failure.stage == Stage::Check {
+            // The aspect has read the objects, wherever they are.
+            failure.assumptions = Assumptions::default();
+        }
         if failure.flags.is_empty() {
             failure.flags.clone_from(&build.flags);
         }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::log::LoggedLink;
 use super::reconcile::take_message;
@@ -50,6 +50,28 @@ fn host_of(name: &str) -> Option<&'static str> {
 }
 
 impl Reader<'_> {
+    /// What the loader lacks for the program of the latest `bazel run`.
+    pub fn program_just_run(&self) -> Result<Failure> {
+        let workspace = self.workspace();
+        let text = self
+            .last_build()
+            .and_then(|build| build.target())
+            .context("no command is on record")?;
+        let label = workspace
+            .label(text, &self.current_package())
+            .context("its target is no label")?;
+        let configurations = workspace
+            .outputs
+            .iter()
+            .flat_map(|outputs| outputs.configurations(&workspace.gaps));
+        let folders = configurations
+            .filter_map(|configuration| workspace.output_directory(&configuration, &label.package));
+        self.shared_object(
+            &newest(folders.map(|folder| folder.join(&*label.name)))
+                .context("its program is not on disk")?,
+        )
+    }
+
     pub(super) fn shared_object(&self, path: &Path) -> Result<Failure> {
         let path = path.canonicalize()?;
         let mut check = check_load(&path)?;

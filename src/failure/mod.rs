@@ -1,6 +1,7 @@
 //! A params file, a log, an event file or a shared object, made into one model of a failed link.
 
 mod assemble;
+mod compiles;
 mod complaint;
 mod consumer;
 mod events;
@@ -30,7 +31,7 @@ pub use input::Input;
 pub use reader::Reader;
 pub use weight::{Share, Weight};
 
-use self::log::BuildError;
+use self::log::{BuildError, Inclusion};
 use crate::bazel::{Configuration, Invocation};
 use crate::evidence::{Assumption, Assumptions, Warning};
 use crate::label::Label;
@@ -45,6 +46,8 @@ pub enum Stage {
     Load,
     /// No link: one target's objects against its own deps.
     Check,
+    /// A compile stopped over a header.
+    Compile,
     /// The build failed, and its log shows no failed link.
     Elsewhere(Option<BuildError>),
 }
@@ -93,6 +96,7 @@ pub struct Failure {
     pub ending: Ending,
     /// When it happened, where a file's time shows that.
     pub time: Option<SystemTime>,
+    pub inclusions: Vec<Inclusion>,
     pub undefined: Vec<Undefined>,
     pub duplicates: Vec<Duplicate>,
     pub bad_inputs: Vec<BadInput>,
@@ -141,6 +145,7 @@ impl Failure {
     /// Whether anything at all is held against the link.
     pub fn has_complaints(&self) -> bool {
         !self.undefined.is_empty()
+            || !self.inclusions.is_empty()
             || !self.duplicates.is_empty()
             || !self.bad_inputs.is_empty()
             || !self.fixed_code.is_empty()

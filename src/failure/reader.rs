@@ -85,11 +85,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Empty only for a log that ends in success.
-    pub fn log(&self, log: Log) -> Vec<Failure> {
+    pub fn log(&self, mut log: Log) -> Vec<Failure> {
+        log.read_test_logs(self.workspace());
         if log.is_success() {
             return Vec::new();
         }
-        if log.links.is_empty() {
+        if !log.has_failures() {
             return vec![Failure {
                 warnings: log.warnings(),
                 ..Failure::elsewhere(log.other_error)
@@ -104,6 +105,7 @@ impl<'a> Reader<'a> {
             .into_iter()
             .map(|link| self.logged(link, log.time))
             .collect();
+        failures.extend(self.compiles(log.compiles, log.time));
         // With --keep_going, links fail in any order.
         failures.sort_by_key(|failure| failure.target.clone());
         failures[0].warnings.extend(warnings);
@@ -322,6 +324,10 @@ impl<'a> Reader<'a> {
                 return Ok(failures);
             }
         }
+        let compiles = self.compiles_under(&label);
+        if !compiles.is_empty() {
+            return Ok(compiles);
+        }
         let mut failure = None;
         if let Some(params) = self.newest_params(outputs, &label) {
             failure = Some(self.params(&params)?);
@@ -343,7 +349,7 @@ impl<'a> Reader<'a> {
         Ok(vec![self.without_message(self.replay(line, None), None)])
     }
 
-    fn current_package(&self) -> Package {
+    pub(super) fn current_package(&self) -> Package {
         if let (Ok(here), Some(root)) = (std::env::current_dir(), &self.workspace().root)
             && let Ok(inside) = here.strip_prefix(root)
         {

@@ -119,7 +119,14 @@ impl Attempt for Build {
             _ => None,
         };
         log.time = Some(SystemTime::now());
-        log.result = if run.exit_code == Some(BUILD_FAILED) {
+        if run.exit_code == Some(TESTS_FAILED) {
+            // What a test prints of a link or a compile of its own is no failure of the build.
+            log.links.retain(|link| link.is_load);
+            log.compiles.clear();
+            log.read_test_logs(&workspace.refreshed());
+        }
+        let fails_to_load = run.exit_code == Some(TESTS_FAILED) && log.has_failures();
+        log.result = if run.exit_code == Some(BUILD_FAILED) || fails_to_load {
             BuildResult::Failed
         } else {
             BuildResult::Succeeded
@@ -136,7 +143,7 @@ impl Attempt for Build {
         if let Some(log) = self.log.take()
             && log.result != BuildResult::Succeeded
         {
-            round.first_error = log.other_error.as_ref().map(|error| error.text.clone());
+            round.first_error = log.first_error();
             round.failures =
                 Reader::new(targets, Some(bazel), &self.arguments(targets.workspace)).log(log);
         }

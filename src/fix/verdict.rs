@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::bazel::Outcomes;
-use crate::diagnose::{Blamed, Finding};
+use crate::bazel::{Outcomes, TargetEnd};
+use crate::diagnose::{Blamed, Cause, Finding, WantedHeader};
+use crate::failure::log::Inclusion;
 use crate::failure::{Failure, Stage, Undefined};
 
 #[derive(Default)]
@@ -63,7 +64,10 @@ impl Round {
             return Some("it brings in duplicate symbols".to_owned());
         }
         // The library that a loader names may need no new link.
+        let (compiles, mended): (Vec<_>, Vec<_>) =
+            mended.partition(|finding| finding.cause == Cause::MissingHeader);
         let mut links = mended
+            .into_iter()
             .flat_map(|finding| &finding.links)
             .filter(|link| !before.has_load_failures || before.outcomes.has_linked(link));
         let failed: BTreeSet<_> = self
@@ -71,6 +75,19 @@ impl Round {
             .iter()
             .flat_map(|failure| &failure.target)
             .collect();
+        let all_built = self
+            .outcomes
+            .ends
+            .values()
+            .all(|end| *end <= TargetEnd::TestFailed);
+        let mut compiled = compiles.iter().flat_map(|finding| &finding.links);
+        if let Some(target) = compiled.find(|target| {
+            !all_built && !self.outcomes.compiled.contains(target) && !failed.contains(target)
+        }) {
+            return Some(format!(
+                "{target} no longer gets as far as its compile{error}"
+            ));
+        }
         let unlinked =
             links.find(|link| !self.outcomes.has_linked(link) && !failed.contains(link))?;
         Some(format!(
@@ -78,7 +95,7 @@ impl Round {
         ))
     }
 
-    /// Whether one of a finding's links still lacks one of its symbols, for the same object.
+    /// Whether one of a finding's links still lacks one of its symbols or headers, in the same place.
     pub fn still_has(&self, finding: &Finding) -> bool {
         let own = self.failures.iter().filter(|failure| {
             failure
@@ -86,6 +103,15 @@ impl Round {
                 .as_ref()
                 .is_none_or(|target| finding.links.contains(target))
         });
+        let mut inclusions = own.clone().flat_map(|failure| &failure.inclusions);
+        if inclusions.any(|now| {
+            finding
+                .headers
+                .iter()
+                .any(|header| is_same_inclusion(header, now))
+        }) {
+            return true;
+        }
         own.flat_map(|failure| &failure.undefined).any(|now| {
             finding
                 .symbols
@@ -93,6 +119,12 @@ impl Round {
                 .any(|blamed| is_same_reference(blamed, now))
         })
     }
+}
+
+fn is_same_inclusion(before: &WantedHeader, now: &Inclusion) -> bool {
+    let files = before.includer.as_ref().zip(now.chain.first());
+    before.spelling == now.spelling
+        && files.is_none_or(|(earlier, (file, _))| earlier.file_name() == file.file_name())
 }
 
 fn is_same_reference(before: &Blamed, now: &Undefined) -> bool {

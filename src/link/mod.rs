@@ -24,7 +24,7 @@ pub use line::{LineItem, LinkLine, read_arguments};
 pub use linker::Linker;
 pub use loader::check_load;
 pub use reference::{Reference, references_in};
-pub use replay::{KeyTable, LinkInput, Refusal, Replay, Sketch, Unresolved, replay};
+pub use replay::{KeyTable, LinkInput, Refusal, Replay, Sketch, SketchOutcome, Unresolved, replay};
 pub use runtime::Runtime;
 pub use script::{VersionScript, script_inputs};
 pub use search::{SearchPath, SystemLibrary};

@@ -24,6 +24,8 @@ pub struct Supply {
     pub linker: Linker,
     pub needs_main: bool,
     pub allows_duplicates: bool,
+    /// The link may drop a reference, or let it pass.
+    pub may_excuse_references: bool,
     pub wrapped: Vec<String>,
     /// From `-L`.
     pub library_dirs: Vec<PathBuf>,
@@ -69,6 +71,9 @@ impl Supply {
             linker: toolchain.linker,
             needs_main: needs_main(&line, &inputs),
             allows_duplicates: line.allows_duplicates,
+            may_excuse_references: line.collects_garbage
+                || line.shared
+                || line.allows_undefined == Some(true),
             wrapped: line.wrapped,
             library_dirs: line.library_dirs,
             search: toolchain.search.libraries,

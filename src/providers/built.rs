@@ -27,6 +27,13 @@ impl<'a> Finder<'a> {
             .or_else(|| self.targets.label_of(&place))?;
         let is_in_link = self.presence.has_file(&sighting.file);
         let may_be_stale = !is_in_link && sighting.listed_by.is_none();
+        // A genrule's archive is named like that of a library which never was.
+        if may_be_stale
+            && self.targets.get(&label).is_none()
+            && self.targets.is_declared_output(&place)
+        {
+            return None;
+        }
         let source = self.source_of(&place, &label);
         if may_be_stale && let Some(reason) = self.staleness(&place, &label, source.as_ref()) {
             return Some(Err(Rejected {

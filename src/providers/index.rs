@@ -40,7 +40,7 @@ pub struct Index<'a> {
     found: Searches,
     pub(super) definitions: DefinitionCache,
     pub(super) owners: RefCell<HashMap<SourcePath, Owners>>,
-    failed: HashSet<&'a Label>,
+    failed: HashSet<Label>,
 }
 
 #[derive(Default)]
@@ -104,8 +104,19 @@ impl<'a> Index<'a> {
             failed: failures
                 .iter()
                 .filter(|failure| failure.stage == Stage::Link && failure.has_complaints())
-                .flat_map(|failure| &failure.target)
+                .flat_map(|failure| failure.target.clone())
                 .collect(),
+        }
+    }
+
+    /// A program that needs a target which does not compile fails too.
+    pub fn note_failed_compiles(&mut self, targets: &Targets<'_>) {
+        let compiles = self
+            .failures
+            .iter()
+            .filter(|failure| failure.stage == Stage::Compile);
+        for target in compiles.flat_map(|failure| &failure.target) {
+            self.failed.extend(targets.programs_with(target));
         }
     }
 

@@ -3,6 +3,7 @@
 mod built;
 mod candidates;
 mod graph;
+mod headers;
 mod index;
 mod listed;
 mod lookup;
@@ -15,6 +16,7 @@ mod written;
 
 pub use candidates::{Candidates, Finder, Written};
 pub use graph::{Crossing, crossings};
+pub use headers::{HeaderFinder, HeaderOffer, HeaderQuery, HeaderSearch};
 pub use index::Index;
 pub use lookup::{Match, lookup};
 pub use presence::Presence;

@@ -89,6 +89,16 @@ impl Provider {
         }
     }
 
+    /// One whose BUILD file lists a header.
+    pub fn offering(target: Label, file: SourcePath, is_certain: bool) -> Self {
+        Self {
+            assumptions: Assumptions::from_iter(
+                (!is_certain).then(|| Assumption::RuleKind(target.clone())),
+            ),
+            ..Self::unbuilt(target, Some(SourceLine::somewhere_in(file)))
+        }
+    }
+
     pub fn written(target: Label, entity: &Entity) -> Self {
         Self::unbuilt(target, Some(SourceLine::of(entity)))
     }

@@ -11,6 +11,7 @@ use crate::symbol::Symbol;
 use crate::words::{count, listing};
 
 const MAX_NAME_CHARACTERS: usize = 300;
+const MAX_HEADERS: usize = 3;
 const MAX_ASSUMPTIONS: usize = 2;
 
 /// What follows a headline.
@@ -133,6 +134,21 @@ impl Lines {
         }
     }
 
+    fn headers(&mut self, finding: &Finding, all: bool) {
+        let shown = if all { usize::MAX } else { MAX_HEADERS };
+        for header in finding.headers.iter().take(shown) {
+            let place = header
+                .includer
+                .as_ref()
+                .map_or(String::new(), |file| format!(" in {}", file.display()));
+            let line = header.line.map_or(String::new(), |line| format!(":{line}"));
+            self.add("include", format!("{}{place}{line}", header.spelling));
+        }
+        if finding.headers.len() > shown {
+            self.add("include", format!("{} more", finding.headers.len() - shown));
+        }
+    }
+
     fn users(&mut self, finding: &Finding) {
         let uses: Vec<_> = finding
             .symbols
@@ -182,7 +198,12 @@ impl Lines {
             }
         }
         if !others.is_empty() {
-            self.add("also defined by", listing(others, 3));
+            let label = if finding.headers.is_empty() {
+                "also defined by"
+            } else {
+                "also offered by"
+            };
+            self.add(label, listing(others, 3));
         }
         for rejected in finding.rejected.iter().take(3) {
             self.add("not", format!("{}: {}", rejected.target, rejected.reason));
@@ -211,6 +232,7 @@ impl Lines {
 /// `all` lists every symbol and assumption.
 pub fn lines(finding: &Finding, all: bool) -> Vec<Line> {
     let mut lines = Lines::default();
+    lines.headers(finding, all);
     lines.symbols(finding, all);
     lines.users(finding);
     lines.notes(finding);

@@ -40,6 +40,7 @@ pub struct JsonFinding<'a> {
     other_users: Vec<String>,
     location: Option<Location>,
     symbols: Vec<JsonSymbol<'a>>,
+    headers: Vec<JsonHeader<'a>>,
     providers: Vec<JsonProvider>,
     rejected: Vec<JsonRejected>,
     wanted: Option<&'a str>,
@@ -70,6 +71,26 @@ struct JsonSymbol<'a> {
     demangled: &'a str,
     defined_in: Option<&'a str>,
     references: Vec<JsonReference>,
+}
+
+#[derive(Serialize)]
+struct JsonHeader<'a> {
+    name: &'a str,
+    included_by: Option<String>,
+    line: Option<usize>,
+}
+
+impl<'a> From<&'a diagnose::WantedHeader> for JsonHeader<'a> {
+    fn from(header: &'a diagnose::WantedHeader) -> Self {
+        Self {
+            name: &header.spelling,
+            included_by: header
+                .includer
+                .as_ref()
+                .map(|path| path.display().to_string()),
+            line: header.line,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -124,7 +145,7 @@ pub fn explanation(diagnosis: &Diagnosis) -> String {
             Stage::Link => "link",
             Stage::Load => "load",
             Stage::Check => "check",
-            Stage::Elsewhere(_) => "before-link",
+            Stage::Compile | Stage::Elsewhere(_) => "before-link",
         },
         outcome: match link.outcome {
             Outcome::Failed => "failed",
@@ -169,6 +190,7 @@ impl<'a> From<&'a diagnose::Finding> for JsonFinding<'a> {
             other_users: texts(&finding.other_users),
             location: finding.main_site().map(Location::from),
             symbols: finding.symbols.iter().map(JsonSymbol::from).collect(),
+            headers: finding.headers.iter().map(JsonHeader::from).collect(),
             providers: finding.providers.iter().map(JsonProvider::from).collect(),
             rejected: finding.rejected.iter().map(JsonRejected::from).collect(),
             wanted: finding

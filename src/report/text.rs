@@ -37,7 +37,7 @@ pub fn findings(findings: &[&Finding], all: bool) -> String {
             finding.cause.name(),
             printable(&clipped(&finding.headline)),
             hedge(finding),
-            count(finding.symbols.len(), "symbol")
+            extent(finding)
         );
     }
     if whole < findings.len() {
@@ -48,6 +48,13 @@ pub fn findings(findings: &[&Finding], all: bool) -> String {
         out += "--all shows each in full.\n\n";
     }
     out
+}
+
+fn extent(finding: &Finding) -> String {
+    match finding.headers.len() {
+        0 => count(finding.symbols.len(), "symbol"),
+        includes => count(includes, "include"),
+    }
 }
 
 /// What `linkdoc fix` would do about some findings.
@@ -92,13 +99,21 @@ impl Outlook {
 
     /// As a sentence after another.
     pub fn sentence(self, command: &str) -> String {
+        self.sentence_with(command, "")
+    }
+
+    /// `tail` is the part of the command that has to stand last.
+    pub fn sentence_with(self, command: &str, tail: &str) -> String {
         match self {
             Self::Nothing => String::new(),
             Self::Manual(cause) => format!(" `linkdoc help {}` says more.", cause.name()),
             Self::UnsafeEdits(edits) => {
-                format!(" `{command} --unsafe` makes {}.", count(edits, "edit"))
+                format!(
+                    " `{command} --unsafe{tail}` makes {}.",
+                    count(edits, "edit")
+                )
             }
-            Self::SafeEdits(edits) => format!(" `{command}` makes {}.", count(edits, "edit")),
+            Self::SafeEdits(edits) => format!(" `{command}{tail}` makes {}.", count(edits, "edit")),
         }
     }
 }
@@ -152,6 +167,10 @@ pub fn summary(link: &LinkReport) -> String {
     };
     let verdict = match (link.causes, link.undefined.len(), &link.stage) {
         (_, _, Stage::Elsewhere(_)) => "The build failed, and its log shows no failed link".into(),
+        (causes, _, Stage::Compile) => format!(
+            "its compile stops over a header, {}",
+            count(causes, "cause")
+        ),
         (0, _, Stage::Load) => "the loader will find every symbol".into(),
         (0, ..) if link.outcome == Outcome::Linked => "the linker made its output".into(),
         (0, ..) => "no undefined or duplicate symbol".into(),

@@ -6,7 +6,7 @@ use super::facts::clipped;
 use super::json::{JsonRejected, SCHEMA};
 use super::text::{BOLD, DIM};
 use super::{certainty, printable, to_json};
-use crate::providers::{Match, Rejected};
+use crate::providers::{Match, Provider, Rejected};
 
 const MAX_PER_TARGET: usize = 12;
 
@@ -72,4 +72,39 @@ fn entry(found: &Match) -> Value {
         "source": found.source.as_ref().map(|source| source.file.to_string()),
         "line": found.source.as_ref().and_then(|source| source.line),
     })
+}
+
+pub fn header_text(offers: &[Provider]) -> String {
+    let mut out = String::new();
+    for offer in offers {
+        let hedge = if offer.assumptions().is_empty() {
+            ""
+        } else {
+            " (likely: its rule is not known)"
+        };
+        let (name, file) = (
+            printable(&offer.target.to_string()),
+            printable(&offer.location().unwrap_or_default()),
+        );
+        out += &format!("{BOLD}{name}{BOLD:#}{hedge}\n  {DIM}{file}{DIM:#}\n");
+    }
+    out
+}
+
+pub fn header_json(spelling: &str, offers: &[Provider]) -> String {
+    let entry = |offer: &Provider| {
+        json!({
+            "target": offer.target.to_string(),
+            "name": spelling,
+            "demangled": spelling,
+            "certainty": certainty(offer.assumptions().certainty()),
+            "weak": false,
+            "object": null,
+            "source": offer.location(),
+            "line": null,
+        })
+    };
+    to_json(
+        &json!({"schema": SCHEMA, "query": spelling, "matches": Vec::from_iter(offers.iter().map(entry)), "rejected": []}),
+    )
 }

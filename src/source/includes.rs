@@ -44,6 +44,11 @@ impl Tree {
         }
     }
 
+    pub fn called(&self, name: &std::ffi::OsStr) -> impl Iterator<Item = &SourcePath> + use<'_> {
+        let positions = self.by_name.get(name).into_iter().flatten();
+        positions.map(|index| &self.files[*index])
+    }
+
     pub fn resolve(&self, includer: &SourcePath, written: &str) -> Option<&SourcePath> {
         Some(&self.files[self.position(includer, written)?])
     }

@@ -5,6 +5,7 @@ mod conditions;
 mod contents;
 mod entity;
 mod filter;
+mod include_lines;
 mod includes;
 mod loose_ends;
 mod macros;
@@ -28,6 +29,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 pub use entity::{Entity, Fit, Linkage, Shape};
+pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
 pub use scopes::scopes_of;
 
@@ -114,6 +116,13 @@ impl<'a> Sources<'a> {
     /// Source files, `.proto` files and prebuilt libraries.
     pub fn files(&self, reach: Reach) -> Vec<&SourcePath> {
         self.trees_in(reach).flat_map(|tree| &tree.files).collect()
+    }
+
+    /// Those with this file name.
+    pub fn files_called(&self, reach: Reach, name: &OsStr) -> Vec<&SourcePath> {
+        self.trees_in(reach)
+            .flat_map(|tree| tree.called(name))
+            .collect()
     }
 
     fn trees_in(&self, reach: Reach) -> impl Iterator<Item = &Tree> {

@@ -31,7 +31,10 @@ fn described(
     if visibility.contains("//visibility:public") {
         visibility = BTreeSet::from(["//visibility:public"]);
     }
-    json!({"kind": kind, "srcs": strings(srcs), "deps": strings(deps), "visibility": visibility, "testonly": testonly})
+    let mut deps = strings(deps);
+    // The real rules_cc adds this to every program.
+    deps.remove("@@rules_cc+//:link_extra_lib");
+    json!({"kind": kind, "srcs": strings(srcs), "deps": deps, "visibility": visibility, "testonly": testonly})
 }
 
 fn evaluated(folder: &Folder) -> Listing {

@@ -38,6 +38,11 @@ cc_shared_library(name = "shared", deps = [":value"])
 cc_shared_library(name = "hiding", deps = [":hidden"])
 own_library(name = "custom", srcs = ["value.c"])
 headers(name = "headers", deps = [":value"])
+genrule(name = "made", srcs = ["twin.c"], outs = ["made.o", "both.lo", "both.so"], cmd = "set -- $(OUTS); cc -fPIC -c $< -o $$1; ar rcs $$2 $$1; cc -shared $$1 -o $$3")
+cc_import(name = "both", static_library = "both.lo", shared_library = "both.so", alwayslink = True)
+alias(name = "script", actual = "value.ld")
+cc_library(name = "wrapper", srcs = ["wrapper.c"])
+cc_library(name = "caller", srcs = ["main.c"], tags = ["linkdoc-allow-undefined"])
 
 cc_binary(name = "good_stamp", srcs = ["main.c"], deps = [":stamp"])
 cc_binary(name = "good_extra", srcs = ["main.c"], link_extra_lib = ":value")
@@ -50,7 +55,14 @@ cc_binary(name = "good_plugin.so", srcs = ["value.c"], linkshared = True)
 cc_binary(name = "good_static", srcs = ["main.c"], deps = [":hidden"])
 cc_binary(name = "good_dynamic", srcs = ["main.c"], deps = [":value"], dynamic_deps = [":shared"])
 cc_test(name = "good_shadowed", srcs = ["main.c", "value.c"], deps = [":forced"])
+cc_binary(name = "good_object", srcs = ["main.c", "made.o"])
+cc_test(name = "good_import", srcs = ["main.c", "value.c"], deps = [":both"])
+cc_test(name = "good_feature", srcs = ["main.c"], deps = [":hidden"], features = ["-supports_dynamic_linker"])
+cc_binary(name = "good_alias", srcs = ["main.c"], additional_linker_inputs = [":script"], linkopts = ["$(location :script)"])
+cc_binary(name = "good_wrap", srcs = ["main.c", "value.c"], deps = [":wrapper"], linkopts = ["-Wl,--wrap=value"])
 
+cc_binary(name = "bad_wrap", srcs = ["value.c"], deps = [":caller"], linkopts = ["-Wl,--wrap=value"])
+cc_binary(name = "bad_hook", deps = [":caller"])
 cc_binary(name = "bad_mainless", srcs = ["value.c"])
 cc_binary(name = "bad_forced", srcs = ["main.c", "value.c"], deps = [":forced"])
 cc_binary(name = "bad_order", srcs = ["both.c"], deps = [":value", ":twin"])
@@ -88,6 +100,10 @@ fn a_program_is_a_finding_just_where_its_link_fails() {
             "stamp.cc",
             "extern \"C\" int value() { return BUILD_TIMESTAMP + sizeof BUILD_USER; }",
         ),
+        (
+            "wrapper.c",
+            "int __real_value(void);\nint __wrap_value(void) { return __real_value(); }",
+        ),
         ("value.ld", "value = main;"),
         (
             "main.c",
@@ -111,11 +127,12 @@ fn a_program_is_a_finding_just_where_its_link_fails() {
     // With no log, as on Bazel 9, each message has to find its own link.
     let mut failed = causes(&workspace.run("linkdoc explain --format json").exits(1));
     for causes in [&mut found, &mut failed] {
+        let undefined = ["//:bad_headers", "//:bad_hook", "//:bad_wrap"];
         assert_eq!(
             causes
-                .extract_if(.., |(target, _)| target == "//:bad_headers")
+                .extract_if(.., |(target, _)| undefined.contains(&&**target))
                 .count(),
-            1
+            3
         );
         assert_eq!(
             *causes,

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use foldhash::HashMap;
 
 use super::Targets;
-use crate::bazel::{OutputPath, OutputTree, Place, split_at_objects};
+use crate::bazel::{ASPECT_FOLDER, OutputPath, OutputTree, Place, split_at_objects};
 use crate::label::{Label, Package, Repository, SourcePath};
 
 const LIBRARY_SUFFIXES: [&str; 11] = [
@@ -39,7 +39,19 @@ impl OutputDecoder {
         if let Some(label) = known.get(key) {
             return label.clone();
         }
-        let label = decode(targets, place);
+        // The aspect compiles a linkstamp in a folder of its own, below `_objs`.
+        let steps = place.path.iter().filter(|step| {
+            !step
+                .as_encoded_bytes()
+                .starts_with(ASPECT_FOLDER.as_bytes())
+        });
+        let label = decode(
+            targets,
+            &Place {
+                path: steps.collect(),
+                member: place.member.clone(),
+            },
+        );
         known.insert(key.to_owned(), label.clone());
         label
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Target, Targets};
 use crate::bazel::starlark::Kind;
-use crate::bazel::{Configuration, OutputTree};
+use crate::bazel::{Configuration, OutputTree, Place};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package, Repository, SourcePath};
 
@@ -172,6 +172,27 @@ impl Targets<'_> {
             }
         }
         stems
+    }
+
+    /// Whether a rule names this very file among its outputs.
+    pub fn is_declared_output(&self, place: &Place) -> bool {
+        let label = self
+            .workspace
+            .generated_at(&place.path)
+            .and_then(|file| self.file_label(&file));
+        label.is_some_and(|label| {
+            self.package(&label.package)
+                .is_some_and(|package| package.generators.contains_key(&*label.name))
+        })
+    }
+
+    /// Whether a target has an object of this name, in any configuration.
+    pub fn was_compiled(&self, target: &Target, stem: &str) -> bool {
+        let outputs = self.workspace.outputs.iter();
+        let configurations: Vec<_> = outputs
+            .flat_map(|outputs| outputs.configurations(&self.workspace.gaps))
+            .collect();
+        self.has_object(target, Some(stem), &configurations)
     }
 
     fn has_object(

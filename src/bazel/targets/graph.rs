@@ -47,6 +47,11 @@ impl Edge {
         LINKING.contains(&self.attribute) || matches!(self.attribute, "srcs" | "shared_library")
     }
 
+    /// Whether the dependents of its start get the headers of its end.
+    pub fn passes_headers(&self) -> bool {
+        matches!(self.attribute, "deps" | "actual" | "cdeps" | "embed")
+    }
+
     pub fn always_links(&self) -> bool {
         self.can_link() && self.guard.is_none()
     }
@@ -261,6 +266,14 @@ impl Targets<'_> {
             pending.extend(direct.filter(|user| reached.insert(*user)));
         }
         reached
+    }
+
+    /// The checkout's targets that list it. The first call evaluates every package.
+    pub fn direct_dependents(&self, label: &Label) -> &[Label] {
+        self.users
+            .get_or_init(|| self.read_users())
+            .get(label)
+            .map_or(&[], Vec::as_slice)
     }
 
     /// Those of the dependents that are linked into a file of their own, or may be.

@@ -20,35 +20,66 @@ impl Targets<'_> {
 
     /// Each header that `includes` or a prefix attribute gives another name than its path, with that name.
     pub fn renamed_headers(&self, target: &Target) -> Vec<(PathBuf, SourcePath)> {
-        let package = Path::new(&*target.label.package.path);
-        let stripped = target.declaration.text("strip_include_prefix");
-        let added = target.declaration.text("include_prefix");
-        let mut folders: Vec<(PathBuf, &str)> = Vec::new();
-        for folder in target.attribute("includes").texts() {
-            folders.push((package.join(folder), ""));
-        }
-        if stripped.is_some() || added.is_some() {
-            let folder = match stripped.and_then(|text| text.strip_prefix('/')) {
-                Some(from_root) => PathBuf::from(from_root),
-                None => package.join(stripped.unwrap_or("")),
-            };
-            folders.push((folder, added.unwrap_or("")));
-        }
         let mut renamed = Vec::new();
-        if folders.is_empty() {
+        if target.include_folders().is_empty() && target.prefixes(HEADER_PREFIXES).is_none() {
             return renamed;
         }
         for attribute in ["hdrs", "textual_hdrs"] {
             for (label, _) in self.labels(target, attribute) {
                 let header = label.as_source();
-                for (folder, prefix) in &folders {
-                    let folder: PathBuf = folder.iter().filter(|step| *step != ".").collect();
-                    if let Ok(rest) = header.path.strip_prefix(folder) {
-                        renamed.push((Path::new(prefix).join(rest), header.clone()));
-                    }
+                let mut names = Vec::from_iter(target.prefixed_name(HEADER_PREFIXES, &header.path));
+                for folder in target.include_folders() {
+                    names.extend(header.path.strip_prefix(&folder.path).map(Path::to_owned));
                 }
+                renamed.extend(names.into_iter().map(|name| (name, header.clone())));
             }
         }
         renamed
+    }
+}
+
+/// The attributes that take a folder off the front of a file's path, and that put one there.
+pub const HEADER_PREFIXES: [&str; 2] = ["strip_include_prefix", "include_prefix"];
+pub const PROTO_PREFIXES: [&str; 2] = ["strip_import_prefix", "import_prefix"];
+
+/// Without `.` and `..`, as far as the text allows.
+pub fn normalised(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for step in path.iter().filter(|step| *step != ".") {
+        if step != ".." || plain.ends_with("..") || !plain.pop() {
+            plain.push(step);
+        }
+    }
+    plain
+}
+
+impl Target {
+    /// Those that its `includes` put on its dependents' search path.
+    pub fn include_folders(&self) -> Vec<SourcePath> {
+        let package = &self.label.package;
+        let folders = self.attribute("includes").texts().map(|folder| SourcePath {
+            repository: package.repository.clone(),
+            path: normalised(&Path::new(&*package.path).join(folder)),
+        });
+        folders.collect()
+    }
+
+    fn prefixes(&self, attributes: [&str; 2]) -> Option<(PathBuf, &str)> {
+        let [stripped, added] =
+            attributes.map(|name| self.declaration.text(name).filter(|text| !text.is_empty()));
+        stripped.or(added)?;
+        let folder = match stripped.and_then(|text| text.strip_prefix('/')) {
+            Some(from_root) => PathBuf::from(from_root),
+            None => Path::new(&*self.label.package.path).join(stripped.unwrap_or("")),
+        };
+        Some((normalised(&folder), added.unwrap_or("")))
+    }
+
+    /// The name that its prefix attributes give one of its files.
+    pub fn prefixed_name(&self, attributes: [&str; 2], file: &Path) -> Option<PathBuf> {
+        let (folder, added) = self.prefixes(attributes)?;
+        Some(normalised(
+            &Path::new(added).join(file.strip_prefix(folder).ok()?),
+        ))
     }
 }

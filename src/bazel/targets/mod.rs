@@ -23,6 +23,7 @@ use std::time::SystemTime;
 pub use self::package::PackageTargets;
 pub use conditions::Requirement;
 pub use graph::{Edge, PathTree};
+pub use headers::{HEADER_PREFIXES, PROTO_PREFIXES, normalised};
 pub use setup::Setup;
 pub use target::Target;
 

@@ -6,10 +6,13 @@ use crate::bazel::{Kind, Target};
 use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
+use crate::failure::Remark;
 use crate::label::{Label, SourcePath};
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    if question.symbol.spelled != "main" {
+    if question.symbol.spelled != "main"
+        || matches!(question.undefined.remark, Some(Remark::Unexported { .. }))
+    {
         return None;
     }
     let headline = format!("nothing in {} defines main", question.subject());

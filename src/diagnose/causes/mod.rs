@@ -15,6 +15,7 @@ mod key_function;
 mod link_order;
 mod linker_killed;
 mod missing_dep;
+mod missing_header;
 mod missing_input;
 mod missing_main;
 mod missing_runtime;
@@ -30,8 +31,10 @@ mod rtti_mismatch;
 mod signature_mismatch;
 mod template_not_instantiated;
 pub mod unknown;
+mod unoffered_header;
 
 pub use self::edges::{Planner, around_seam};
+pub use self::missing_header::propose as about_header;
 pub use self::missing_input::propose as about_inputs;
 pub use self::out_of_reach::ways_round;
 use super::facts::{Facts, Question};

@@ -4,10 +4,13 @@ mod company;
 mod conditions;
 mod fitness;
 mod header_code;
+mod homeless;
 mod homes;
+mod inclusions;
 mod libraries;
 mod mains;
 mod near;
+mod offers;
 mod options;
 mod paths;
 mod private_macros;
@@ -23,6 +26,7 @@ mod users;
 mod whole_code;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -30,6 +34,8 @@ use foldhash::HashMap;
 use self::company::Companies;
 use self::conditions::Routes;
 pub use self::fitness::names_double;
+pub use self::homeless::HeaderHome;
+pub use self::inclusions::Want;
 use self::libraries::ArchiveIndexes;
 pub use self::near::Near;
 pub use self::paths::Standing;
@@ -60,6 +66,8 @@ pub struct Facts<'a> {
     owners_by_name: OwnersByName,
     companies: Companies,
     routes: Routes,
+    /// The targets whose headers a failed compile may have had.
+    header_closure: OnceCell<BTreeSet<Label>>,
     /// By the words of the class.
     class_data: HashMap<Vec<&'a str>, &'a Symbol>,
 }
@@ -95,6 +103,7 @@ impl<'a> Facts<'a> {
             owners_by_name: OwnersByName::default(),
             companies: Companies::default(),
             routes: Routes::default(),
+            header_closure: OnceCell::new(),
             class_data: class_data
                 .map(|symbol| (symbol.name.owner(), symbol))
                 .collect(),

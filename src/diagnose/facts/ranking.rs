@@ -169,7 +169,7 @@ impl Facts<'_> {
     }
 
     /// Whether nothing that passes it on is visible either.
-    fn is_out_of_sight(&self, user: &Label, provider: &Label) -> bool {
+    pub(super) fn is_out_of_sight(&self, user: &Label, provider: &Label) -> bool {
         let targets = self.targets;
         targets.is_visible(provider, &user.package) == Some(false)
             && targets

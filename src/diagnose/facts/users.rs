@@ -68,7 +68,7 @@ impl Facts<'_> {
     }
 
     /// A log may give a source by its path on another machine, or by the end of its path.
-    fn file_named(&self, path: &Path) -> Option<SourcePath> {
+    pub(super) fn file_named(&self, path: &Path) -> Option<SourcePath> {
         let workspace = self.workspace();
         if let Some(generated) = workspace.generated_at(path) {
             return Some(generated);
@@ -100,20 +100,27 @@ impl Facts<'_> {
         }
     }
 
-    /// Whether a file names a symbol that the log says `logged` refers to. A prebuilt library's sources have paths too.
+    /// Whether a file names a symbol or a header that the log says `logged` refers to. A prebuilt library's sources have paths too.
     fn makes_a_reference(&self, file: &SourcePath, logged: &Path) -> bool {
-        self.failure.undefined.iter().any(|undefined| {
-            undefined
-                .uses
-                .iter()
-                .any(|used| used.source.as_deref() == Some(logged))
-                && self
-                    .finder
-                    .index
-                    .sources
-                    .mentions(file, undefined.symbol.name.key_word(), ..)
-                    == Some(true)
-        })
+        let sources = self.finder.index.sources;
+        let mut inclusions = self.failure.inclusions.iter();
+        let includes = inclusions.any(|inclusion| {
+            sources
+                .text(file)
+                .is_some_and(|text| text.contains(&inclusion.spelling))
+        });
+        includes
+            || self.failure.undefined.iter().any(|undefined| {
+                undefined
+                    .uses
+                    .iter()
+                    .any(|used| used.source.as_deref() == Some(logged))
+                    && self.finder.index.sources.mentions(
+                        file,
+                        undefined.symbol.name.key_word(),
+                        ..,
+                    ) == Some(true)
+            })
     }
 
     pub fn owner_of(&self, place: &Place) -> Option<Owner> {

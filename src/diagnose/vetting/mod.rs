@@ -119,6 +119,8 @@ pub fn accept(facts: &Facts<'_>, proposal: Proposal) -> Finding {
         user: proposal.user,
         other_users: Vec::new(),
         symbols: proposal.symbols,
+        headers: proposal.headers,
+        switch: proposal.switch,
         providers: proposal.providers,
         rejected: Vec::new(),
         definers: BTreeSet::new(),

@@ -33,6 +33,10 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
     if finding.user.is_none() && finding.cause.is_edge() && facts.failure.link.is_none() {
         fix.reservation.get_or_insert(Reservation::UnknownUser);
     }
+    if let Some(name) = &finding.switch {
+        fix.reservation
+            .get_or_insert(Reservation::UnderMacro(name.clone()));
+    }
     if finding.assumptions.iter().any(Assumption::is_conflict) {
         fix.reservation.get_or_insert(Reservation::Conflict);
     }
@@ -103,6 +107,14 @@ impl Review<'_, '_> {
         match (&edit.change, edit.attribute) {
             (Change::Add(Value::Text(flag)), "linkopts") => {
                 facts.module_for(flag).map(Reservation::DeclaredModule)
+            }
+            (Change::Add(Value::Text(name)), "hdrs" | "srcs")
+                if self.finding.cause == Cause::MissingHeader =>
+            {
+                let header = edit.subject.package.target(name);
+                facts
+                    .is_excluded(&header)
+                    .then(|| Reservation::Excluded(header.as_source()))
             }
             (Change::Add(Value::Text(name)), "srcs") => {
                 subjects.find_map(|owner| self.of_source(owner, &owner.package.target(name)))

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::gate::failed_check;
-use super::{BuildError, BuildResult, LogParser, LoggedLink, Phase, pattern};
+use super::{BuildError, BuildResult, LogParser, LoggedLine, LoggedLink, Phase, pattern};
 use crate::bazel::PARAMS_PATTERN;
 
 /// Words that show which phase an error comes from, the most telling first.
@@ -117,7 +117,12 @@ fn params_in(line: &str) -> Option<(PathBuf, Option<PathBuf>)> {
     ))
 }
 
-fn target_in(line: &str) -> Option<String> {
+pub(super) fn declared_at(line: &str) -> Option<LoggedLine> {
+    let found = pattern!(r"(\S*BUILD(?:\.bazel)?):([0-9]+):[0-9]+: ").captures(line)?;
+    Some((found[1].into(), found[2].parse().ok()?))
+}
+
+pub fn target_in(line: &str) -> Option<String> {
     let found = pattern!(r"\(from (?:\S+ rule )?target ([^)]+)\)").captures(line)?;
     Some(found[1].to_owned())
 }
@@ -161,6 +166,7 @@ impl LogParser {
             self.log.result = BuildResult::Succeeded;
             // Bazel got over this, and so did any action that printed a linker's error and succeeded.
             self.log.other_error = None;
+            self.log.compiles.clear();
             self.log.links.retain(|link| {
                 link.has_heading() || (link.message.has_complaints() && !link.is_in_good_action)
             });
@@ -242,25 +248,20 @@ fn error_in(line: &str) -> Option<&str> {
 }
 
 fn failed_link(line: &str) -> Option<LoggedLink> {
-    const PLACE: &str = r"(?:(\S*BUILD(?:\.bazel)?):([0-9]+):[0-9]+: .*?)?";
     const ACTION: &str = r"Linking (?:of rule '([^']+)'|(.+?))(?: \[for [a-z]+\])? failed";
     if !line.contains("Linking ") || !line.contains(" failed") {
         return None;
     }
-    let found = pattern!(format!("{PLACE}{ACTION}")).captures(line)?;
+    let found = pattern!(ACTION).captures(line)?;
     let mut link = LoggedLink {
         target: found
-            .get(3)
+            .get(1)
             .map(|label| label.as_str().to_owned())
             .or(target_in(line)),
-        output: found.get(4).map(|output| output.as_str().into()),
+        output: found.get(2).map(|output| output.as_str().into()),
+        declared_at: declared_at(line),
         ..LoggedLink::default()
     };
-    if let (Some(file), Some(number)) = (found.get(1), found.get(2))
-        && let Ok(number) = number.as_str().parse()
-    {
-        link.declared_at = Some((file.as_str().into(), number));
-    }
     if line.contains("failed: (Killed)") || line.contains("failed: (Exit 137)") {
         link.message.killed = Some("the link action was killed".to_owned());
     }

@@ -2,6 +2,7 @@
 
 mod bazel;
 mod cleaning;
+mod compilers;
 mod gate;
 mod loaders;
 mod message;
@@ -20,10 +21,13 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
+pub(super) use self::bazel::target_in;
 use self::cleaning::Interest;
+use self::compilers::OpenCompile;
+pub use self::compilers::{Inclusion, InclusionFault, LoggedCompile, LoggedLine};
 pub use self::message::{LoggedSymbol, Message};
 pub use self::refusals::option_fault;
-use crate::bazel::{Place, modified};
+use crate::bazel::{Place, Workspace, modified};
 use crate::evidence::Warning;
 
 const MAX_LINKS: usize = 5_000;
@@ -109,6 +113,10 @@ pub enum BuildResult {
 #[derive(Clone, Debug, Default)]
 pub struct Log {
     pub links: Vec<LoggedLink>,
+    /// Only those that stopped over a header.
+    pub compiles: Vec<LoggedCompile>,
+    /// Of the tests that failed.
+    pub test_logs: Vec<PathBuf>,
     /// The first one.
     pub other_error: Option<BuildError>,
     pub result: BuildResult,
@@ -128,6 +136,7 @@ impl Log {
         let mut parser = LogParser::default();
         let totals =
             cleaning::for_each(input, Interest::NearKeywords, &mut |line| parser.read(line))?;
+        parser.end_compile();
         let mut log = parser.log;
         log.is_empty = totals.bytes == 0;
         log.overlong_lines = totals.overlong_lines;
@@ -171,7 +180,46 @@ impl Log {
 
     /// Whether it says that all went well, and nothing else.
     pub fn is_success(&self) -> bool {
-        self.result == BuildResult::Succeeded && self.links.is_empty() && self.other_error.is_none()
+        self.result == BuildResult::Succeeded && !self.has_failures() && self.other_error.is_none()
+    }
+
+    /// Of those that are no link's.
+    pub fn first_error(&self) -> Option<String> {
+        let mut inclusions = self.compiles.iter().flat_map(|compile| &compile.inclusions);
+        let header = inclusions
+            .next()
+            .map(|first| format!("a compile cannot include {}", first.spelling));
+        self.other_error
+            .as_ref()
+            .map(|error| error.text.clone())
+            .or(header)
+    }
+
+    /// Whether it shows any that linkdoc explains.
+    pub fn has_failures(&self) -> bool {
+        !self.links.is_empty() || !self.compiles.is_empty()
+    }
+
+    /// Adds what the loader said in the failed tests' own logs, unless Bazel has printed those.
+    pub fn read_test_logs(&mut self, workspace: &Workspace) {
+        let paths = std::mem::take(&mut self.test_logs);
+        let Some(base) = workspace
+            .output_base()
+            .filter(|_| self.links.iter().all(|link| !link.is_load))
+        else {
+            return;
+        };
+        for path in paths
+            .iter()
+            .filter(|path| path.starts_with(&base.path) && path.is_file())
+        {
+            match Self::open(path) {
+                Ok(log) => self
+                    .links
+                    .extend(log.links.into_iter().filter(|link| link.is_load)),
+                Err(error) => workspace.gaps.record_unread(path, error),
+            }
+        }
     }
 
     /// What it holds beyond its failed links.
@@ -190,7 +238,7 @@ impl Log {
         // Other errors are what Bazel says of a failed link, or the action that a loader failed in.
         if let Some(error) = &self.other_error
             && error.phase.is_some()
-            && self.links.iter().any(LoggedLink::has_heading)
+            && (self.links.iter().any(LoggedLink::has_heading) || !self.compiles.is_empty())
         {
             warnings.push(Warning::OtherFailure(error.text.clone()));
         }
@@ -227,6 +275,7 @@ impl Message {
 #[derive(Default)]
 struct LogParser {
     log: Log,
+    compile: OpenCompile,
     /// A linker's lines still belong to the last link.
     is_in_link: bool,
     /// These lines are the command that `--verbose_failures` prints.
@@ -241,7 +290,7 @@ struct LogParser {
 
 impl LogParser {
     fn read(&mut self, line: &str) {
-        if self.read_gate(line) || self.read_bazel(line) {
+        if self.read_gate(line) || self.read_compile(line) || self.read_bazel(line) {
             self.above = symbols::Above::Nothing;
             return;
         }

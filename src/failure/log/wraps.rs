@@ -19,7 +19,12 @@ const COMPLAINTS: [&str; 7] = [
     "backward reference",
 ];
 /// Where one of these runs across the end of a line, the line goes on.
-const PHRASES: [&str; 19] = [
+const PHRASES: [&str; 24] = [
+    ": fatal error: ",
+    ": No such file or directory",
+    "' file not found",
+    "In file included from ",
+    ": error executing CppCompile command (from target ",
     ": error: undefined reference",
     "undefined reference to ",
     "undefined symbol: ",
@@ -197,7 +202,7 @@ fn ends_word(line: &str, next: &str) -> bool {
 }
 
 fn is_inside_heading(line: &str) -> bool {
-    line.contains("Linking ")
+    (line.contains("Linking ") || line.contains("Compiling "))
         && line.contains(" failed")
         && (is_open(line) || pattern!(r"@bazel-out/\S*$").is_match(line))
 }

@@ -169,7 +169,11 @@ impl Opener<'_> {
             return LineItem::Library(library.to_owned(), mode);
         }
         if let Some(rest) = name.trim_start_matches('=').strip_prefix('/') {
-            let path = if script.starts_with(sysroot) {
+            // A driver names its sysroot by way of its own folder, and in a sandbox the script itself is a link.
+            let real = |folder: &Path| folder.canonicalize().unwrap_or(folder.to_owned());
+            let path = if script.starts_with(sysroot)
+                || real(&script.with_file_name("")).starts_with(real(sysroot))
+            {
                 sysroot.join(rest)
             } else {
                 name.into()

@@ -16,7 +16,7 @@ use bstr::ByteSlice;
 pub use self::duplicates::Clash;
 pub use self::refusals::Refusal;
 use self::resolve::{Resolution, resolve};
-pub use self::sketch::{KeyTable, Sketch};
+pub use self::sketch::{KeyTable, Sketch, SketchOutcome};
 use self::users::{ResolvedLink, Roots};
 use super::builtin::is_always_defined;
 use super::inputs::{self, InputProblem, Inputs};

@@ -115,12 +115,25 @@ impl Sketch {
         }
     }
 
-    pub fn link(mut self, linker: Linker, wanted: &[Key]) -> SketchOutcome {
+    pub fn link(
+        mut self,
+        linker: Linker,
+        wanted: &[Key],
+        is_given: impl Fn(Key) -> bool,
+    ) -> SketchOutcome {
+        for unit in &mut self.units {
+            unit.entries
+                .retain(|entry| entry.role != Role::Undefined || !is_given(entry.key));
+        }
         SketchOutcome(resolve(&mut self.units, &self.steps, linker, wanted, &[]))
     }
 }
 
 impl SketchOutcome {
+    pub fn defines(&self, key: Key) -> bool {
+        self.0.state(key).is_defined()
+    }
+
     pub fn takes(&self, input: usize) -> bool {
         self.0.depth[input].is_some()
     }

@@ -27,7 +27,17 @@ pub struct Placement {
 }
 
 impl Placement {
-    fn note(&mut self, kind: NoteKind, text: String) {
+    pub(super) fn new(standing: Standing) -> Self {
+        Self {
+            standing,
+            remedies: Vec::new(),
+            notes: Vec::new(),
+            header: None,
+            facade: None,
+        }
+    }
+
+    pub(super) fn note(&mut self, kind: NoteKind, text: String) {
         self.notes.push(Note { kind, text });
     }
 
@@ -38,13 +48,13 @@ impl Placement {
 }
 
 /// What one placement is about.
-struct Need<'a> {
-    user: &'a Label,
-    provider: &'a Label,
-    /// Every provider of the symbol.
-    all: &'a [Provider],
+pub(super) struct Need<'a> {
+    pub user: &'a Label,
+    pub provider: &'a Label,
+    /// Every provider of the symbol or the header.
+    pub all: &'a [Provider],
     /// The condition that the user's code is under.
-    proviso: Option<Proviso>,
+    pub proviso: Option<Proviso>,
 }
 
 impl Planner<'_> {
@@ -86,13 +96,7 @@ impl Planner<'_> {
     ) -> Placement {
         let Need { user, provider, .. } = *need;
         let standing = self.facts.standing(user, provider);
-        let mut placement = Placement {
-            standing: standing.clone(),
-            remedies: Vec::new(),
-            notes: Vec::new(),
-            header: None,
-            facade: None,
-        };
+        let mut placement = Placement::new(standing.clone());
         match standing {
             Standing::SameTarget => placement.remedies.push(Remedy::rebuild()),
             _ if let Some(advice) = self.why_no_edge(user, provider) => {
@@ -127,7 +131,7 @@ impl Planner<'_> {
     }
 
     /// What to do instead, where a provider is nothing to depend on.
-    fn why_no_edge(&self, user: &Label, provider: &Label) -> Option<String> {
+    pub(super) fn why_no_edge(&self, user: &Label, provider: &Label) -> Option<String> {
         let target = self.facts.targets.get(provider)?;
         if self.facts.targets.is_unread_proto(&target) {
             let function = &target.declaration.rule.name;
@@ -148,7 +152,12 @@ impl Planner<'_> {
     }
 
     /// Bazel refuses a label that is listed twice, so the dep has to move.
-    fn move_out_of_condition(&self, user: &Label, path: &[Edge], placement: &mut Placement) {
+    pub(super) fn move_out_of_condition(
+        &self,
+        user: &Label,
+        path: &[Edge],
+        placement: &mut Placement,
+    ) {
         let Edge {
             to,
             attribute,
@@ -185,7 +194,7 @@ impl Planner<'_> {
     }
 
     /// An edge from `from`, with the label that it goes to.
-    fn edge_from(&self, from: &Label, need: &Need<'_>) -> Option<(Remedy, Label)> {
+    pub(super) fn edge_from(&self, from: &Label, need: &Need<'_>) -> Option<(Remedy, Label)> {
         let to = entry_point(self.facts.targets, from, need.provider, need.all)?;
         let proviso = if from == need.user {
             need.proviso.clone()
@@ -210,11 +219,8 @@ impl Planner<'_> {
                 format!("the reference is made by {function} at {place}, which belongs to {owner}"),
             );
         }
-        if provider.package.repository.is_canonical() && user.package.repository.is_main() {
-            return placement.remedies.push(Remedy::advice(format!(
-                "{provider} has no name in this workspace; add its repository to MODULE.bazel \
-                 (bazel_dep or use_repo), then add it to the deps of {user}"
-            )));
+        if let Some(advice) = why_nameless(user, provider) {
+            return placement.remedies.push(advice);
         }
         let mut edges = Vec::from_iter(self.edge_from(user, need));
         let is_hidden = edges.is_empty();
@@ -278,7 +284,7 @@ impl Planner<'_> {
         self.edge_from(&owner, need)
     }
 
-    fn note_visibility(
+    pub(super) fn note_visibility(
         &self,
         need: &Need<'_>,
         is_hidden: bool,
@@ -301,7 +307,7 @@ impl Planner<'_> {
         }
     }
 
-    fn widen_visibility(&self, need: &Need<'_>) -> Remedy {
+    pub(super) fn widen_visibility(&self, need: &Need<'_>) -> Remedy {
         let Need { user, provider, .. } = *need;
         let targets = self.facts.targets;
         let mut entries = Vec::new();
@@ -354,7 +360,7 @@ impl Planner<'_> {
         remedy
     }
 
-    fn offer_switches(&self, need: &Need<'_>, placement: &mut Placement) {
+    pub(super) fn offer_switches(&self, need: &Need<'_>, placement: &mut Placement) {
         let Need { user, provider, .. } = *need;
         let facts = self.facts;
         let mut path = facts.link_path(user, provider);
@@ -380,4 +386,14 @@ impl Planner<'_> {
             placement.remedies.extend(turn_path_on(facts, path));
         }
     }
+}
+
+/// Another module has fetched the provider, and this workspace cannot write its label.
+pub(super) fn why_nameless(user: &Label, provider: &Label) -> Option<Remedy> {
+    (provider.package.repository.is_canonical() && user.package.repository.is_main()).then(|| {
+        Remedy::advice(format!(
+            "{provider} has no name in this workspace; add its repository to MODULE.bazel \
+             (bazel_dep or use_repo), then add it to the deps of {user}"
+        ))
+    })
 }

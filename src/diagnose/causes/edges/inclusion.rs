@@ -1,0 +1,120 @@
+//! Finds an edge that Bazel would accept between a file's owner and a header's.
+
+use super::placement::{Need, Placement, why_nameless};
+use super::{Planner, describe_path};
+use crate::bazel::{Edge, Kind};
+use crate::diagnose::facts::{Standing, Want};
+use crate::diagnose::proposal::Remedy;
+use crate::diagnose::{Change, FixKind, NoteKind, Value};
+use crate::failure::log::InclusionFault;
+use crate::label::Label;
+
+impl Planner<'_> {
+    /// For a header that the BUILD files do not give to the failed compile.
+    pub fn place_header(&self, want: &Want, owner: &Label, provider: &Label) -> Placement {
+        let facts = self.facts;
+        let need = Need {
+            user: owner,
+            provider,
+            all: &want.ranked.providers[..1],
+            proviso: want.proviso.clone(),
+        };
+        let mut placement = Placement::new(facts.standing(owner, provider));
+        let compiled = facts
+            .failure
+            .target
+            .as_ref()
+            .filter(|failed| *failed != owner);
+        let for_compiled = compiled.map(|user| Need {
+            user,
+            proviso: None,
+            ..need
+        });
+        if let Some(advice) = self.why_no_header_edge(owner, provider) {
+            placement.remedies.push(advice);
+        } else if let Standing::ConditionalDep(path) = placement.standing.clone() {
+            self.move_out_of_condition(owner, &path, &mut placement);
+        } else if let Some(remedy) = self.make_dep_public(want, owner, provider) {
+            let why = format!(
+                "{provider} is in the implementation_deps of {owner}, which its dependents do not get"
+            );
+            placement.note(NoteKind::Why, why);
+            placement.remedies.push(remedy);
+        } else if let Some(back) = facts.cycle(owner, provider) {
+            placement.note(
+                NoteKind::Cycle,
+                format!(
+                    "an edge from {owner} would close a cycle: {owner} -> {}",
+                    describe_path(&back)
+                ),
+            );
+            if let Some(need) =
+                for_compiled.filter(|need| facts.cycle(need.user, provider).is_none())
+            {
+                self.add_header_edge(want, &need, &mut placement);
+            }
+            let spelling = &want.header.spelling;
+            placement.remedies.push(Remedy::advice(format!("move {spelling} into a library of its own, and let {owner} and {provider} depend on that")));
+        } else {
+            self.add_header_edge(want, &need, &mut placement);
+            // An edge in a fetched repository is right but out of reach, so the user's own comes first.
+            if let Some(need) = for_compiled
+                && !facts.is_in_checkout_repository(&owner.package.repository)
+                && facts.is_in_checkout_repository(&need.user.package.repository)
+                && why_nameless(need.user, provider).is_none()
+            {
+                placement
+                    .remedies
+                    .splice(..0, self.header_edge(want, &need).map(|(remedy, _)| remedy));
+            }
+            self.offer_switches(&need, &mut placement);
+        }
+        placement
+    }
+
+    fn why_no_header_edge(&self, owner: &Label, provider: &Label) -> Option<Remedy> {
+        why_nameless(owner, provider)
+            .or_else(|| Some(Remedy::advice(self.why_no_edge(owner, provider)?)))
+    }
+
+    fn make_dep_public(&self, want: &Want, owner: &Label, provider: &Label) -> Option<Remedy> {
+        let targets = self.facts.targets;
+        let is_it = |edge: &Edge| {
+            edge.attribute == "implementation_deps"
+                && targets
+                    .path(&edge.to, provider, |step| step.attribute == "actual")
+                    .is_some()
+        };
+        let edge = targets
+            .edges(owner)
+            .into_iter()
+            .find(is_it)
+            .filter(|_| want.is_public)?;
+        let edits = vec![
+            self.facts
+                .edit(owner, edge.attribute, Change::Remove(edge.to.clone())),
+            self.facts
+                .edit(owner, "deps", Change::Add(Value::Label(edge.to.clone()))),
+        ];
+        let text = format!(
+            "move {} from the implementation_deps of {} to its deps",
+            edge.to, edits[0].target
+        );
+        Some(Remedy::editing(FixKind::MoveDep, text, edits))
+    }
+
+    fn header_edge(&self, want: &Want, need: &Need<'_>) -> Option<(Remedy, Label)> {
+        let (remedy, to) = self.edge_from(need.user, need)?;
+        // The layering check takes no library that only passes a header on.
+        let is_direct = to == *need.provider || self.facts.targets.kind(&to) == Some(Kind::Alias);
+        (is_direct || want.fault != InclusionFault::Layering).then_some((remedy, to))
+    }
+
+    fn add_header_edge(&self, want: &Want, need: &Need<'_>, placement: &mut Placement) {
+        let edge = self.header_edge(want, need);
+        self.note_visibility(need, edge.is_none(), edge.as_ref(), placement);
+        placement
+            .remedies
+            .push(edge.map_or_else(|| self.widen_visibility(need), |(remedy, _)| remedy));
+    }
+}

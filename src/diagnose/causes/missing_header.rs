@@ -1,0 +1,229 @@
+//! A compile cannot find a header, or may not include it, and a target offers that header.
+
+use super::edges::{Planner, describe_guard, describe_path, turn_on};
+use super::unoffered_header;
+use crate::bazel::Edge;
+use crate::diagnose::facts::{Facts, Want};
+use crate::diagnose::key::Topic;
+use crate::diagnose::proposal::{Proposal, Remedy};
+use crate::diagnose::{Cause, NoteKind};
+use crate::failure::log::InclusionFault;
+use crate::label::Label;
+use crate::providers::HeaderOffer;
+use crate::words::{alternatives, count};
+
+pub fn propose(planner: &Planner<'_>, want: &Want) -> Proposal {
+    let facts = planner.facts;
+    let mut proposal = match &want.owner {
+        Some(owner) if let Some((offer, path)) = offer_in_reach(facts, want, owner) => {
+            already_in_reach(facts, want, owner, offer, &path)
+        }
+        _ if want.ranked.providers.is_empty() => unoffered_header::propose(facts, want),
+        Some(owner) => with_edge(planner, want, owner),
+        None => {
+            let names = alternatives(
+                want.ranked
+                    .providers
+                    .iter()
+                    .map(|provider| &provider.target),
+                4,
+            );
+            let mut proposal = about(
+                want,
+                format!("{} is offered by {names}", want.header.spelling),
+            );
+            proposal.advise(format!(
+                "add {names} to the deps of the target that compiles this file"
+            ));
+            proposal
+        }
+    };
+    if proposal.providers.is_empty() {
+        proposal.providers.clone_from(&want.ranked.providers);
+    }
+    proposal.user.clone_from(&facts.failure.target);
+    proposal.headers.push(want.header.clone());
+    proposal.cite(&want.assumptions);
+    proposal
+}
+
+/// One that has no edge to go by.
+pub(super) fn about(want: &Want, headline: String) -> Proposal {
+    let mut topics = Vec::from_iter(want.owner.as_ref().map(Topic::from));
+    topics.push(Topic::Input(want.header.spelling.clone()));
+    Proposal::new(Cause::MissingHeader, topics, headline)
+}
+
+fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
+    let facts = planner.facts;
+    let rivals = &want.ranked.providers[..want.ranked.equals];
+    let labels = || rivals.iter().map(|provider| &provider.target);
+    let placements: Vec<_> = labels()
+        .map(|provider| planner.place_header(want, owner, provider))
+        .collect();
+    let first_key = placements[0].remedies.first().map(Remedy::key);
+    let is_choice = placements
+        .iter()
+        .any(|other| other.remedies.first().map(Remedy::key) != first_key);
+    let best = &rivals[0];
+    let headline = if is_choice {
+        format!(
+            "{owner} includes a header of {}, and depends on none",
+            alternatives(labels(), 4)
+        )
+    } else {
+        format!(
+            "{owner} includes a header of {}, {}",
+            best.target,
+            lack(facts, owner, &best.target)
+        )
+    };
+    let topics = [owner]
+        .into_iter()
+        .chain(labels())
+        .map(Topic::from)
+        .collect();
+    let mut proposal = Proposal::new(Cause::MissingHeader, topics, headline);
+    if is_choice {
+        let options = placements
+            .iter()
+            .filter_map(|placement| placement.remedies.first());
+        proposal
+            .remedies
+            .extend(options.map(|remedy| remedy.clone().among(rivals.len())));
+        proposal.note(
+            NoteKind::Choice,
+            format!("{} offer it", count(rivals.len(), "target")),
+        );
+        return proposal;
+    }
+    proposal.notes.clone_from(&placements[0].notes);
+    proposal.remedies.clone_from(&placements[0].remedies);
+    proposal.note(NoteKind::Why, why(want));
+    if let Some(twin) = &want.ranked.passed_over {
+        proposal.note(
+            NoteKind::Note,
+            format!(
+                "{twin} also brings the header's code, but this project's targets mostly take {}",
+                best.target
+            ),
+        );
+    }
+    if let Some(guard) = &best.guard
+        && facts.may_leave_source_out(best)
+    {
+        proposal.note(
+            NoteKind::Condition,
+            format!(
+                "{} lists the header {}",
+                best.target,
+                describe_guard(facts, &best.target, guard)
+            ),
+        );
+        proposal.remedies.extend(turn_on(
+            facts,
+            &[(&best.target, guard)],
+            "lists the header; the edge is needed as well",
+        ));
+    }
+    if want.proviso.is_none() {
+        proposal.switch = facts.switching_macro(&want.conditions);
+    }
+    proposal
+}
+
+fn lack(facts: &Facts<'_>, owner: &Label, provider: &Label) -> &'static str {
+    match facts.link_path(owner, provider).as_deref() {
+        None => "but does not depend on it",
+        Some(path) if path.iter().any(|edge| !facts.is_edge_on(edge)) => {
+            "but depends on it only under a condition"
+        }
+        Some([_]) => "but does not pass that dep on",
+        Some(_) => "but depends on it only through others",
+    }
+}
+
+fn why(want: &Want) -> Option<String> {
+    let text = match want.fault {
+        _ if want.is_foreseen => {
+            "the compiler stopped before it came to this line, and would stop there next"
+        }
+        InclusionFault::NotFound => return None,
+        InclusionFault::Undeclared => {
+            "with no sandbox the compiler found it, and Bazel allows only the headers of deps"
+        }
+        InclusionFault::Layering => "the layering check allows only the headers of direct deps",
+    };
+    Some(text.to_owned())
+}
+
+/// An offer that the BUILD files, as they are now, give to the failed compile, with the path to it.
+fn offer_in_reach<'w>(
+    facts: &Facts<'_>,
+    want: &'w Want,
+    owner: &Label,
+) -> Option<(&'w HeaderOffer, Vec<Edge>)> {
+    let is_layering = want.fault == InclusionFault::Layering;
+    let from = facts
+        .failure
+        .target
+        .as_ref()
+        .filter(|_| !is_layering)
+        .unwrap_or(owner);
+    let follows = |edge: &Edge| {
+        let is_direct = edge.from == *from || edge.attribute == "actual";
+        let is_known = facts
+            .targets
+            .get(&edge.from)
+            .is_some_and(|target| !target.is_guess() || edge.from == *from);
+        facts.brings_headers(edge)
+            && facts.is_edge_on(edge)
+            && is_known
+            && (is_direct || !is_layering)
+    };
+    want.search
+        .offers
+        .iter()
+        .find_map(|offer| Some((offer, facts.targets.path(from, &offer.target, follows)?)))
+}
+
+fn already_in_reach(
+    facts: &Facts<'_>,
+    want: &Want,
+    owner: &Label,
+    offer: &HeaderOffer,
+    path: &[Edge],
+) -> Proposal {
+    let (spelling, provider) = (&want.header.spelling, &offer.target);
+    let mut on_the_way = path.iter().map(|edge| &edge.from).chain([provider]);
+    let mut proposal = about(want, String::new());
+    if let Some(guard) = offer
+        .guard
+        .as_ref()
+        .filter(|guard| !facts.is_on(provider, Some(guard)))
+    {
+        proposal.headline = format!("{provider} lists {spelling} only under a condition");
+        proposal.note(
+            NoteKind::Condition,
+            format!("it is {}", describe_guard(facts, provider, guard)),
+        );
+        proposal
+            .remedies
+            .extend(turn_on(facts, &[(provider, guard)], "lists it"));
+        proposal.advise("put the #include under the same condition");
+    } else if on_the_way.any(|label| facts.was_edited_since(label)) {
+        proposal.headline = format!("{owner} has gained {spelling} since the failure");
+        proposal.remedies.push(Remedy::rebuild());
+    } else {
+        proposal.headline = format!(
+            "it is not clear why {owner} cannot include {spelling}, which it gets from {provider}"
+        );
+        proposal.cite_conflict();
+        proposal.advise("build again; if it still fails, compare the compile's include options with where the header lies");
+    }
+    if !path.is_empty() {
+        proposal.note(NoteKind::Path, describe_path(path));
+    }
+    proposal.providers.push(offer.provider(facts.targets));
+    proposal
+}

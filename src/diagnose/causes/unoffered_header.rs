@@ -1,0 +1,223 @@
+//! A compile cannot find a header, and no target that it may use offers one under that spelling.
+
+use super::edges::add_dep;
+use super::missing_header::about;
+use crate::bazel::Kind;
+use crate::diagnose::facts::{Facts, HeaderHome, Want};
+use crate::diagnose::proposal::{Proposal, Remedy};
+use crate::diagnose::{Change, FixKind, NoteKind, Value};
+use crate::label::{Label, SourcePath};
+use crate::providers::{HeaderOffer, Provider};
+use crate::words::{alternatives, listing};
+
+const MAX_OFFERED: usize = 3;
+
+pub fn propose(facts: &Facts<'_>, want: &Want) -> Proposal {
+    let (spelling, search) = (&want.header.spelling, &want.search);
+    if !want.ranked.rejected.is_empty() {
+        let names = listing(
+            want.ranked.rejected.iter().map(|rejected| &rejected.target),
+            MAX_OFFERED,
+        );
+        let mut proposal = about(
+            want,
+            format!("{spelling} is offered only for tests, by {names}"),
+        );
+        proposal.advise("do without the header, or mark the including target testonly");
+        return proposal;
+    }
+    if let Some(offer) = search.private.first() {
+        return kept_private(facts, want, offer);
+    }
+    if let Some(file) = search.unlisted.first() {
+        return in_no_target(facts, want, file);
+    }
+    let home = facts.home_of(want);
+    let is_same_tail = |(offer, _): &&(HeaderOffer, _)| {
+        offer.file.path.ends_with(&want.query.spelling)
+            || want.query.spelling.ends_with(&offer.file.path)
+    };
+    let namesake = search.namesakes.iter().find(is_same_tail);
+    let any_namesake = search
+        .namesakes
+        .first()
+        .filter(|_| matches!(home, HeaderHome::Nowhere(_)));
+    match namesake
+        .filter(|_| !matches!(home, HeaderHome::System(_) | HeaderHome::Unfetched(_)))
+        .or(any_namesake)
+    {
+        Some((offer, right)) => spelled_otherwise(facts, want, offer, &right.to_string_lossy()),
+        None => elsewhere(facts, want, &home),
+    }
+}
+
+fn kept_private(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer) -> Proposal {
+    let (spelling, holder) = (&want.header.spelling, &offer.target);
+    let mut proposal = about(
+        want,
+        format!("{spelling} is private to {holder}, which has it in srcs"),
+    );
+    proposal.providers.push(offer.provider(facts.targets));
+    proposal.site = facts.site(holder, "srcs");
+    let dependent = want.owner.as_ref().filter(|owner| *owner != holder);
+    let and_depend = dependent.filter(|owner| {
+        facts
+            .targets
+            .edges(owner)
+            .iter()
+            .all(|edge| edge.to != *holder)
+    });
+    proposal.advise(match (facts.targets.kind(holder), and_depend) {
+        (Some(Kind::Binary | Kind::Test), _) => format!(
+            "move {} into a cc_library, and let its users depend on that",
+            offer.file
+        ),
+        (_, Some(owner)) => format!(
+            "move {} to the hdrs of {holder}, and add that to the deps of {owner}",
+            offer.file
+        ),
+        (_, None) => format!("move {} to the hdrs of {holder}", offer.file),
+    });
+    proposal
+}
+
+fn in_no_target(facts: &Facts<'_>, want: &Want, file: &SourcePath) -> Proposal {
+    let mut proposal = about(want, format!("{file} is in no target's hdrs or srcs"));
+    let owners = facts.likely_owners(file, want.owner.as_ref());
+    let Some(label) = facts
+        .targets
+        .file_label(file)
+        .filter(|_| !owners.is_empty())
+    else {
+        proposal.advise(format!(
+            "put {file} in the hdrs of a cc_library, and depend on that"
+        ));
+        return proposal;
+    };
+    proposal.note(
+        NoteKind::Note,
+        format!(
+            "it seems to belong with {}",
+            alternatives(&owners, MAX_OFFERED)
+        ),
+    );
+    for owner in owners.iter().take(MAX_OFFERED) {
+        proposal
+            .providers
+            .push(Provider::offering(owner.clone(), file.clone(), true));
+        proposal
+            .remedies
+            .push(listed_in(facts, want, owner, &label).among(owners.len()));
+    }
+    proposal.cite_spelling(&file.to_string());
+    proposal
+}
+
+fn listed_in(facts: &Facts<'_>, want: &Want, owner: &Label, header: &Label) -> Remedy {
+    let attribute = if facts.targets.kind(owner) == Some(Kind::Library) {
+        "hdrs"
+    } else {
+        "srcs"
+    };
+    let edit = facts.edit(
+        owner,
+        attribute,
+        Change::Add(Value::Text(header.name.to_string())),
+    );
+    let text = format!("add {} to the {attribute} of {}", header.name, edit.target);
+    let mut remedy = Remedy::editing(FixKind::AddSource, text, vec![edit]);
+    if let Some(user) = &want.owner
+        && facts
+            .targets
+            .path(user, owner, |edge| facts.brings_headers(edge))
+            .is_none()
+    {
+        let edge = add_dep(facts, user, owner);
+        remedy.text += &format!(", and {}", edge.text);
+        remedy.edits.extend(edge.edits);
+    }
+    remedy
+}
+
+fn spelled_otherwise(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer, right: &str) -> Proposal {
+    let (spelling, target) = (&want.header.spelling, &offer.target);
+    let headline = if right == spelling {
+        format!("{target} offers {spelling} to an #include with quotes, and not to one with <>")
+    } else {
+        format!("no target offers {spelling}, and {target} offers {right}")
+    };
+    let mut proposal = about(want, headline);
+    proposal.providers.push(offer.provider(facts.targets));
+    proposal.cite_resemblance();
+    let mut advice = format!("write #include \"{right}\"");
+    if let Some(user) = &want.owner
+        && facts
+            .targets
+            .path(user, target, |edge| facts.brings_headers(edge))
+            .is_none()
+    {
+        advice += &format!(", and add {target} to the deps of {user}");
+    }
+    proposal.advise(advice);
+    if offer.file.path.ends_with(&want.query.spelling) {
+        proposal.advise(format!(
+            "set includes or strip_include_prefix on {target}, so that it offers that spelling"
+        ));
+    }
+    proposal
+}
+
+fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Proposal {
+    let spelling = &want.header.spelling;
+    let (headline, advice) = match home {
+        HeaderHome::Near(near) => (
+            format!("there is no {spelling}, but there is {}", near.display()),
+            format!("correct the #include to {}", near.display()),
+        ),
+        HeaderHome::Unfetched(repository) => (
+            format!("{spelling} seems to be from {repository}, which is not fetched"),
+            format!("fetch {repository}, and run this again; `linkdoc fix -- TARGET` does both"),
+        ),
+        HeaderHome::Undeclared(module) => (
+            format!(
+                "{spelling} seems to be from the module {module}, which this workspace does not declare"
+            ),
+            format!(
+                "add bazel_dep(name = \"{module}\") with a version to MODULE.bazel, and depend on its library"
+            ),
+        ),
+        HeaderHome::System(Some(path)) => (
+            format!(
+                "{spelling} is a system header, and the toolchain does not see {}",
+                path.display()
+            ),
+            "add it to the toolchain's sysroot, or depend on a module that has it".to_owned(),
+        ),
+        HeaderHome::System(None) => (
+            format!("{spelling} is a system header that the toolchain does not have"),
+            "install what supplies it, or leave the #include out on this platform".to_owned(),
+        ),
+        HeaderHome::Nowhere(_) if !facts.has_checkout() => (
+            format!("the compile cannot include {spelling}"),
+            "run this beside a checkout, to learn which target offers it".to_owned(),
+        ),
+        HeaderHome::Nowhere(_) if want.query.is_angled => (
+            format!(
+                "no target offers {spelling}, which may be a system header that is not installed"
+            ),
+            "install the package that has it, or declare a module for it".to_owned(),
+        ),
+        HeaderHome::Nowhere(_) => (
+            format!("no target offers {spelling}, and no file has that path"),
+            "correct the #include, add the file, or declare the module that has it".to_owned(),
+        ),
+    };
+    let mut proposal = about(want, headline);
+    proposal.cite(&home.assumptions(spelling));
+    proposal.cite(&facts.header_gaps());
+    if let HeaderHome::Near(near) = home {
+        proposal.comparison = Some((spelling.clone(), near.display().to_string()));
+    }
+    proposal.advise(advice);
+    proposal
+}

@@ -1,0 +1,199 @@
+//! Where a header that no target offers may come from.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Facts, Want};
+use crate::bazel::{Kind, Target};
+use crate::evidence::{Assumption, Assumptions};
+use crate::file_kind::FileKind;
+use crate::label::{Label, Repository, SourcePath};
+use crate::source::Reach;
+
+const MAX_SLIPS: usize = 2;
+const MAX_ASSUMED: usize = 3;
+/// The first step of a spelling, and the module that has it, where their names differ or it is a common one.
+const MODULES: [(&str, &str); 24] = [
+    ("Eigen", "eigen"),
+    ("absl", "abseil-cpp"),
+    ("benchmark", "google_benchmark"),
+    ("boost", "boost"),
+    ("catch2", "catch2"),
+    ("curl", "curl"),
+    ("flatbuffers", "flatbuffers"),
+    ("fmt", "fmt"),
+    ("gflags", "gflags"),
+    ("glog", "glog"),
+    ("gmock", "googletest"),
+    ("google/protobuf", "protobuf"),
+    ("grpc", "grpc"),
+    ("grpcpp", "grpc"),
+    ("gtest", "googletest"),
+    ("llvm", "llvm-project"),
+    ("mlir", "llvm-project"),
+    ("nlohmann", "nlohmann_json"),
+    ("openssl", "boringssl"),
+    ("pybind11", "pybind11"),
+    ("re2", "re2"),
+    ("spdlog", "spdlog"),
+    ("yaml-cpp", "yaml-cpp"),
+    ("zlib.h", "zlib"),
+];
+/// Headers and folders that an operating system or its SDK supplies.
+const SYSTEM: &str = "\
+    CoreFoundation Foundation GL Python.h X11 arm_neon.h arpa asm assert.h bits cpuid.h ctype.h cuda.h cuda_runtime.h \
+    dirent.h dlfcn.h emmintrin.h errno.h execinfo.h fcntl.h float.h immintrin.h intrin.h inttypes.h io.h jni.h limits.h linux \
+    locale.h mach malloc.h math.h net netdb.h netinet omp.h poll.h pthread.h sanitizer sched.h setjmp.h signal.h stdarg.h \
+    stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys termios.h time.h unistd.h wchar.h \
+    windows.h winsock2.h xmmintrin.h";
+
+/// By its name, or because this machine has it.
+pub fn is_system_header(spelling: &str) -> bool {
+    let first = spelling.split('/').next().unwrap_or(spelling);
+    let is_standard = !spelling.contains(['.', '/']) && !spelling.contains(char::is_uppercase);
+    is_standard
+        || SYSTEM.split_whitespace().any(|name| name == first)
+        || on_this_machine(spelling).is_some()
+}
+
+fn on_this_machine(spelling: &str) -> Option<PathBuf> {
+    let mut paths = ["/usr/include", "/usr/local/include"]
+        .into_iter()
+        .map(|folder| Path::new(folder).join(spelling));
+    paths.find(|path| path.is_file())
+}
+
+pub enum HeaderHome {
+    /// A header of the checkout whose name is a slip away, spelled as the line would have to.
+    Near(PathBuf),
+    Unfetched(Repository),
+    /// The workspace has no repository for this module.
+    Undeclared(&'static str),
+    /// With the path, if this machine has it.
+    System(Option<PathBuf>),
+    /// With the declared repositories that could not be searched.
+    Nowhere(Vec<Repository>),
+}
+
+impl HeaderHome {
+    pub fn assumptions(&self, spelling: &str) -> Assumptions {
+        match self {
+            Self::Near(_) => Assumption::Resemblance.into(),
+            Self::Unfetched(repository) => Assumption::Unfetched(repository.clone()).into(),
+            Self::Undeclared(_) | Self::System(_) => {
+                Assumption::NamingConvention(spelling.to_owned()).into()
+            }
+            Self::Nowhere(missed) => missed
+                .iter()
+                .take(MAX_ASSUMED)
+                .cloned()
+                .map(Assumption::Unfetched)
+                .collect(),
+        }
+    }
+}
+
+impl Facts<'_> {
+    pub fn home_of(&self, want: &Want) -> HeaderHome {
+        let spelling = &want.header.spelling;
+        let repositories = &self.workspace().repositories;
+        let known = MODULES
+            .iter()
+            .find(|(start, _)| Path::new(spelling).starts_with(start));
+        let first = spelling
+            .split(['/', '.'])
+            .next()
+            .unwrap_or(spelling)
+            .to_lowercase();
+        let is_its = |repository: &Repository| {
+            [repository.name(), repositories.module_name(repository)]
+                .iter()
+                .any(|name| {
+                    known.is_some_and(|(_, module)| name.contains(module))
+                        || name.split(['_', '-', '.']).any(|word| word == first)
+                })
+        };
+        let missed = repositories.unfetched();
+        if let Some(repository) = missed.iter().find(|repository| is_its(repository)) {
+            return HeaderHome::Unfetched(repository.clone());
+        }
+        let is_system = is_system_header(spelling);
+        if !is_system && let Some(near) = self.near_header(want) {
+            return HeaderHome::Near(near);
+        }
+        match known {
+            Some((_, module))
+                if self.has_checkout() && !repositories.declared().iter().any(is_its) =>
+            {
+                HeaderHome::Undeclared(module)
+            }
+            _ if is_system => HeaderHome::System(on_this_machine(spelling)),
+            _ => HeaderHome::Nowhere(missed),
+        }
+    }
+
+    /// For files at hand that were not read.
+    pub fn header_gaps(&self) -> Assumptions {
+        self.workspace().gaps.assumptions(&[]).into_iter().collect()
+    }
+
+    fn near_header(&self, want: &Want) -> Option<PathBuf> {
+        let spelling = &want.header.spelling;
+        let steps = want.query.spelling.iter().count();
+        let mut near = Vec::new();
+        for file in [Reach::Workspace, Reach::External]
+            .into_iter()
+            .flat_map(|reach| self.finder.index.sources.files(reach))
+        {
+            let start = file.path.iter().count().saturating_sub(steps);
+            let tail: PathBuf = file.path.iter().skip(start).collect();
+            let text = tail.to_string_lossy();
+            if file.kind() != FileKind::Compiled
+                && text.len().abs_diff(spelling.len()) <= MAX_SLIPS
+                && text != *spelling
+            {
+                let slips = strsim::osa_distance(&text.to_lowercase(), &spelling.to_lowercase());
+                near.extend(
+                    (slips <= MAX_SLIPS.min(tail.file_stem()?.len() / 3)).then_some((
+                        slips,
+                        start,
+                        tail.clone(),
+                    )),
+                );
+            }
+        }
+        Some(near.into_iter().min()?.2)
+    }
+
+    /// The targets that an unlisted header would belong with. Several are equally likely.
+    pub fn likely_owners(&self, file: &SourcePath, user: Option<&Label>) -> Vec<Label> {
+        let Some(package) = self.targets.package_of(file) else {
+            return Vec::new();
+        };
+        let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
+        let fitness = |target: &Arc<Target>| {
+            let own = ["hdrs", "srcs"]
+                .iter()
+                .flat_map(|name| self.targets.labels(target, name));
+            let has_neighbour = own
+                .into_iter()
+                .any(|(other, _)| other.as_source().path.parent() == file.path.parent());
+            (
+                !self.targets.sources_with_stem(target, &stem).is_empty(),
+                Some(&target.label) == user,
+                has_neighbour,
+                user.is_some_and(|user| {
+                    self.targets
+                        .edges(user)
+                        .iter()
+                        .any(|edge| edge.to == target.label)
+                }),
+            )
+        };
+        let mut all = self.targets.in_package(&package);
+        all.retain(|target| target.kind == Kind::Library || Some(&target.label) == user);
+        let best = all.iter().map(fitness).max();
+        all.retain(|target| Some(fitness(target)) == best);
+        all.iter().map(|target| target.label.clone()).collect()
+    }
+}

@@ -1,0 +1,444 @@
+//! The `#include` lines behind a failed compile: where each is, whose it is, and what it needs.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::Facts;
+use super::offers::RankedOffers;
+use crate::bazel::edit::Proviso;
+use crate::bazel::{Edge, normalised};
+use crate::diagnose::WantedHeader;
+use crate::evidence::{Assumption, Assumptions};
+use crate::failure::log::{Inclusion, InclusionFault, LoggedLine};
+use crate::label::{Label, Repository, SourcePath};
+use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
+use crate::source::{IncludeLine, include_lines};
+
+const LISTS: [&str; 3] = ["srcs", "hdrs", "textual_hdrs"];
+
+/// One header, as one file includes it.
+pub struct Want {
+    pub header: WantedHeader,
+    pub fault: InclusionFault,
+    /// The compiler stopped before it came to this one.
+    pub is_foreseen: bool,
+    /// The target that the including file belongs to.
+    pub owner: Option<Label>,
+    /// That file is one of the owner's public headers, so its dependents need the header too.
+    pub is_public: bool,
+    /// The `#if`s around the line.
+    pub conditions: Vec<String>,
+    /// The condition in the BUILD file under which the line is compiled.
+    pub proviso: Option<Proviso>,
+    pub query: HeaderQuery,
+    pub search: HeaderSearch,
+    pub ranked: RankedOffers,
+    pub assumptions: Assumptions,
+}
+
+impl<'a> Facts<'a> {
+    /// Those that the log reports, and then those that would stop the same compile next.
+    pub fn wants(&self) -> Vec<Want> {
+        let inclusions = &self.failure.inclusions;
+        let folders = if inclusions.is_empty() {
+            Vec::new()
+        } else {
+            self.searched_folders()
+        };
+        let mut wants: Vec<Want> = Vec::new();
+        let is_new = |wants: &[Want], file: Option<&SourcePath>, spelling: &str| {
+            wants.iter().all(|want| {
+                want.header.spelling != spelling || want.query.includer.as_ref() != file
+            })
+        };
+        for inclusion in inclusions {
+            if inclusion.fault == InclusionFault::Undeclared {
+                wants.extend(self.undeclared(inclusion, &folders));
+                continue;
+            }
+            let file = inclusion
+                .chain
+                .first()
+                .and_then(|(path, _)| self.file_in_compile(path));
+            if is_new(&wants, file.as_ref(), &inclusion.spelling) {
+                wants.push(self.reported(inclusion, file, &folders));
+            }
+        }
+        let stopped = inclusions
+            .iter()
+            .filter(|inclusion| inclusion.fault == InclusionFault::NotFound);
+        for (path, number) in stopped
+            .flat_map(|inclusion| &inclusion.chain)
+            .filter(|_| self.sees_all_deps())
+        {
+            let Some(file) = self.file_in_compile(path) else {
+                continue;
+            };
+            for line in self.include_lines(&file).unwrap_or_default() {
+                // A condition may keep the compiler from it, and the system may have it.
+                let is_due = line.line > *number
+                    && line.conditions.is_empty()
+                    && !super::homeless::is_system_header(&line.spelling);
+                if is_due && is_new(&wants, Some(&file), &line.spelling) {
+                    wants.extend(self.foreseen(path, &file, line, &folders));
+                }
+            }
+        }
+        wants
+    }
+
+    fn include_lines(&self, file: &SourcePath) -> Option<Vec<IncludeLine>> {
+        Some(include_lines(&self.finder.index.sources.text(file)?))
+    }
+
+    /// A header under `_virtual_includes` stands for one of its target's.
+    fn file_in_compile(&self, path: &Path) -> Option<SourcePath> {
+        let path = normalised(path);
+        let renamer = self
+            .targets
+            .owner_of_virtual_header(&path)
+            .and_then(|owner| self.targets.get(&owner));
+        let mut renamed = renamer
+            .iter()
+            .flat_map(|target| self.targets.renamed_headers(target));
+        match renamed.find(|(name, _)| path.ends_with(name)) {
+            Some((_, file)) => Some(file),
+            None => self.file_named(&path),
+        }
+    }
+
+    fn reported(
+        &self,
+        inclusion: &Inclusion,
+        file: Option<SourcePath>,
+        folders: &[SourcePath],
+    ) -> Want {
+        let text = file
+            .as_ref()
+            .and_then(|file| self.finder.index.sources.text(file));
+        let mut lines = text.as_deref().map(include_lines).unwrap_or_default();
+        let logged = inclusion.chain.first();
+        lines.retain(|line| line.spelling == inclusion.spelling);
+        let line = lines
+            .into_iter()
+            .min_by_key(|line| logged.map(|(_, number)| number.abs_diff(line.line)));
+        let query = HeaderQuery {
+            spelling: inclusion.spelling.clone().into(),
+            is_angled: line.as_ref().is_some_and(|line| line.is_angled),
+            includer: file,
+            folders: folders.to_vec(),
+            found: None,
+        };
+        let is_seen = line.is_some();
+        let mut want = self.want(query, inclusion.fault, logged.cloned(), line);
+        if !is_seen {
+            // A macro may hold the name.
+            let is_gone = text.is_some_and(|text| {
+                !text.contains(&inclusion.spelling)
+                    && include_lines(&text).len() == text.matches("#include").count()
+            });
+            want.assumptions.add(if is_gone {
+                Assumption::ChangedFiles
+            } else {
+                Assumption::LogWording
+            });
+        }
+        want
+    }
+
+    /// Bazel lists what the undeclared headers include as well, which is their owners' affair.
+    fn undeclared(&self, inclusion: &Inclusion, folders: &[SourcePath]) -> Option<Want> {
+        let header = self.file_in_compile(Path::new(&inclusion.spelling));
+        let source = inclusion
+            .compiled()
+            .and_then(|path| self.file_in_compile(path));
+        let others = self
+            .failure
+            .inclusions
+            .iter()
+            .filter(|other| other.source == inclusion.source);
+        let listed: Vec<_> = others
+            .filter_map(|other| self.file_in_compile(Path::new(&other.spelling)))
+            .collect();
+        let mut files = source.as_ref().map_or_else(Vec::new, |source| {
+            self.finder.index.sources.included_by(source)
+        });
+        files.sort_by_key(|file| listed.contains(file));
+        let mut includers = files.into_iter().filter_map(|file| {
+            let is_it = |line: &IncludeLine| {
+                let header = &header.as_ref()?.path;
+                let is_beside = normalised(&file.path.with_file_name(&line.spelling)) == *header;
+                (is_beside || header.ends_with(&line.spelling)).then_some(())
+            };
+            Some((
+                file,
+                self.include_lines(file)?
+                    .into_iter()
+                    .find(|line| is_it(line).is_some())?,
+            ))
+        });
+        let (includer, line) = includers.next().unzip();
+        if includer.is_some_and(|file| listed.contains(file)) {
+            return None;
+        }
+        let query = HeaderQuery {
+            spelling: inclusion.spelling.clone().into(),
+            is_angled: false,
+            includer: includer.cloned().or(source),
+            folders: folders.to_vec(),
+            found: header,
+        };
+        let is_seen = line.is_some();
+        let logged = query
+            .includer
+            .as_ref()
+            .map(|file| (file.path.clone(), line.as_ref().map_or(0, |line| line.line)));
+        let mut want = self.want(query, inclusion.fault, logged, line);
+        if !is_seen {
+            want.assumptions.add(Assumption::LogWording);
+        }
+        Some(want)
+    }
+
+    fn foreseen(
+        &self,
+        path: &Path,
+        file: &SourcePath,
+        line: IncludeLine,
+        folders: &[SourcePath],
+    ) -> Option<Want> {
+        let query = HeaderQuery {
+            spelling: line.spelling.clone().into(),
+            is_angled: line.is_angled,
+            includer: Some(file.clone()),
+            folders: folders.to_vec(),
+            found: None,
+        };
+        if self.has_plainly(&query) {
+            return None;
+        }
+        let mut want = self.want(
+            query,
+            InclusionFault::NotFound,
+            Some((path.to_owned(), line.line)),
+            Some(line),
+        );
+        let mut holders = want.search.offers.iter().chain(&want.search.private);
+        if want.ranked.providers.is_empty()
+            || holders.any(|offer| self.may_get_headers_of(&offer.target))
+        {
+            return None;
+        }
+        want.is_foreseen = true;
+        want.assumptions.add(Assumption::SourceText(None));
+        Some(want)
+    }
+
+    /// Nearly every line names a dep's header by its path, which takes no search.
+    fn has_plainly(&self, query: &HeaderQuery) -> bool {
+        let Some(includer) = &query.includer else {
+            return false;
+        };
+        let file = SourcePath {
+            path: query.spelling.clone(),
+            ..includer.clone()
+        };
+        self.targets
+            .owners(&file, &LISTS)
+            .iter()
+            .any(|(owner, _)| self.may_get_headers_of(&owner.label))
+    }
+
+    fn want(
+        &self,
+        query: HeaderQuery,
+        fault: InclusionFault,
+        logged: Option<LoggedLine>,
+        line: Option<IncludeLine>,
+    ) -> Want {
+        let finder = HeaderFinder {
+            targets: self.targets,
+            sources: self.finder.index.sources,
+        };
+        let search = finder.search(&query, false);
+        let mut assumptions = Assumptions::default();
+        let renamer = logged
+            .as_ref()
+            .and_then(|(path, _)| self.targets.owner_of_virtual_header(path));
+        let owner = renamer.or_else(|| self.owner_of_includer(query.includer.as_ref()?));
+        if owner.is_none()
+            && let Some((path, _)) = &logged
+            && self.has_checkout()
+        {
+            assumptions.add(Assumption::FileName(path.clone()));
+        }
+        let owner = owner.or(self.failure.target.clone());
+        let rule = owner.as_ref().and_then(|owner| self.rule(owner));
+        let label = query
+            .includer
+            .as_ref()
+            .and_then(|file| self.targets.file_label(file));
+        let listing = rule.as_ref().zip(label.as_ref());
+        let conditions = line
+            .as_ref()
+            .map(|line| line.conditions.clone())
+            .unwrap_or_default();
+        let items = listing
+            .map(|(rule, file)| self.targets.holdings(rule, &LISTS, file))
+            .unwrap_or_default();
+        let guards: Option<Vec<_>> = items.iter().map(|item| item.guard.as_deref()).collect();
+        let proviso = guards
+            .filter(|guards| !guards.is_empty())
+            .map(|guards| Proviso::of(&guards));
+        Want {
+            header: WantedHeader {
+                spelling: query.spelling.to_string_lossy().into_owned(),
+                includer: logged
+                    .as_ref()
+                    .map(|(path, _)| self.shown_includer(path, &query)),
+                line: line
+                    .map(|line| line.line)
+                    .or(logged.map(|(_, number)| number))
+                    .filter(|number| *number > 0),
+            },
+            fault,
+            is_foreseen: false,
+            is_public: listing.is_some_and(|(rule, file)| {
+                self.targets.holding(rule, &LISTS[1..], file).is_some()
+            }),
+            proviso: proviso.or_else(|| self.proviso_by_macro(rule.as_deref()?, &conditions)),
+            conditions,
+            ranked: self.rank_offers(&query, &search, owner.as_ref()),
+            owner,
+            query,
+            search,
+            assumptions,
+        }
+    }
+
+    fn shown_includer(&self, logged: &Path, query: &HeaderQuery) -> PathBuf {
+        let own = query
+            .includer
+            .as_ref()
+            .filter(|file| file.repository.is_main() && self.has_checkout());
+        own.map_or(logged, |file| &file.path).to_owned()
+    }
+
+    /// Of the targets that list a file, the one through which this compile has it.
+    fn owner_of_includer(&self, file: &SourcePath) -> Option<Label> {
+        let failed = self.failure.target.as_ref()?;
+        if file.is_compiled()
+            && self
+                .failure
+                .inclusions
+                .iter()
+                .filter_map(Inclusion::compiled)
+                .any(|path| path.ends_with(&file.path))
+        {
+            return Some(failed.clone());
+        }
+        let owners = self.targets.owners(file, &LISTS).into_iter();
+        let reached = owners.filter_map(|(owner, _)| {
+            let path = self.targets.path(failed, &owner.label, |edge| {
+                self.brings_headers(edge) && !self.is_edge_off(edge)
+            })?;
+            Some((path.len(), owner.label.clone()))
+        });
+        Some(reached.min()?.1)
+    }
+
+    /// Whether the failed compile gets the headers at the end of an edge, if it gets those at the start.
+    pub fn brings_headers(&self, edge: &Edge) -> bool {
+        edge.passes_headers()
+            || (edge.attribute == "implementation_deps"
+                && Some(&edge.from) == self.failure.target.as_ref())
+    }
+
+    fn header_closure(&self) -> &BTreeSet<Label> {
+        self.header_closure.get_or_init(|| {
+            let failed = self.failure.target.iter().cloned().collect();
+            self.targets.closure_of_all(failed, |edge| {
+                self.brings_headers(edge) && !self.is_edge_off(edge)
+            })
+        })
+    }
+
+    fn may_get_headers_of(&self, label: &Label) -> bool {
+        self.header_closure().contains(label)
+    }
+
+    /// Whether no unread macro or rule of the checkout could bring a header that the BUILD files do not show.
+    fn sees_all_deps(&self) -> bool {
+        let mut own = self
+            .header_closure()
+            .iter()
+            .filter(|label| self.is_in_checkout_repository(&label.package.repository));
+        self.failure.target.is_some()
+            && own.all(|label| {
+                self.targets
+                    .get(label)
+                    .is_some_and(|target| !target.is_guess())
+            })
+    }
+
+    /// The folders that the failed compile searches, beside each repository's root.
+    fn searched_folders(&self) -> Vec<SourcePath> {
+        let deps = self
+            .header_closure()
+            .iter()
+            .filter_map(|label| self.targets.get(label));
+        let mut folders: Vec<_> = deps.flat_map(|target| target.include_folders()).collect();
+        let rule = self
+            .failure
+            .target
+            .as_ref()
+            .and_then(|failed| self.rule(failed));
+        let mut options = Vec::new();
+        for (attribute, option) in [
+            ("copts", "copt"),
+            ("cxxopts", "cxxopt"),
+            ("conlyopts", "conlyopt"),
+        ] {
+            options.extend(
+                rule.iter()
+                    .flat_map(|rule| rule.attribute(attribute).texts()),
+            );
+            options.extend(self.workspace().options.values(option));
+        }
+        options.extend(
+            self.failure
+                .flags
+                .iter()
+                .filter_map(|flag| Some(flag.split_once("opt=")?.1)),
+        );
+        let mut words = options.iter().flat_map(|option| option.split_whitespace());
+        while let Some(word) = words.next() {
+            let attached = ["-I", "-isystem", "-iquote", "-idirafter", "/I"]
+                .iter()
+                .find_map(|start| word.strip_prefix(start));
+            let Some(folder) = attached.and_then(|folder| {
+                if folder.is_empty() {
+                    words.next()
+                } else {
+                    Some(folder)
+                }
+            }) else {
+                continue;
+            };
+            let folder = folder
+                .trim_start_matches("$(GENDIR)")
+                .trim_start_matches("$(BINDIR)");
+            let folder = if word.contains("DIR)") {
+                folder.trim_start_matches('/')
+            } else {
+                folder
+            };
+            let path = normalised(Path::new(folder));
+            folders.push(self.workspace().source_at(&path).unwrap_or(SourcePath {
+                repository: Repository::default(),
+                path,
+            }));
+        }
+        folders
+    }
+}

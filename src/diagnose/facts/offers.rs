@@ -1,0 +1,259 @@
+//! Orders the targets that offer a header, and says how many share first place.
+
+use std::cmp::Reverse;
+
+use super::Facts;
+use crate::bazel::edit::Proviso;
+use crate::bazel::{Edge, Kind, Target};
+use crate::label::Label;
+use crate::providers::{HeaderOffer, HeaderQuery, HeaderSearch, Provider, Rejected, Rejection};
+
+/// One library that takes a header-only twin may do so to break a cycle. More make a habit.
+const MIN_HABIT: usize = 2;
+
+#[derive(Debug, Default)]
+pub struct RankedOffers {
+    pub providers: Vec<Provider>,
+    /// How many of the first are equally good.
+    pub equals: usize,
+    pub rejected: Vec<Rejected>,
+    /// The twin with the header's code, if the project's habit puts a header-only one before it.
+    pub passed_over: Option<Label>,
+}
+
+/// What counts against an offer, the gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Drawbacks {
+    is_not_linkable: bool,
+    is_not_beside: bool,
+    is_for_other_platform: bool,
+    is_off: bool,
+    forms_cycle: bool,
+    is_test_double: bool,
+    is_hidden: bool,
+    is_unknown: bool,
+    is_elsewhere: bool,
+    /// No `select()` or longer path leads from the user to it.
+    is_unrelated: bool,
+    is_against_habit: bool,
+    code: HeaderCode,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum HeaderCode {
+    /// It compiles a source that is named after the header.
+    Own,
+    InDep,
+    OtherSources,
+    None,
+}
+
+impl Facts<'_> {
+    pub(super) fn rank_offers(
+        &self,
+        query: &HeaderQuery,
+        search: &HeaderSearch,
+        user: Option<&Label>,
+    ) -> RankedOffers {
+        let mut ranked = RankedOffers::default();
+        let mut offers: Vec<&HeaderOffer> = Vec::new();
+        for offer in &search.offers {
+            match user {
+                Some(user) if self.targets.breaks_testonly(user, &offer.target) => {
+                    let reason = Rejection::TestOnly { user: user.clone() };
+                    ranked.rejected.push(Rejected {
+                        target: offer.target.clone(),
+                        reason,
+                    });
+                }
+                _ if offers.iter().any(|known| known.target == offer.target) => {}
+                _ => offers.push(offer),
+            }
+        }
+        if let [only] = offers[..] {
+            return RankedOffers {
+                providers: vec![only.provider(self.targets)],
+                equals: 1,
+                ..ranked
+            };
+        }
+        let mut all: Vec<_> = offers
+            .iter()
+            .map(|offer| (self.drawbacks(query, offer, &offers, user), *offer))
+            .collect();
+        all.sort_by_cached_key(|(drawbacks, offer)| {
+            (
+                *drawbacks,
+                Reverse(self.targets.packages_naming(&offer.target).len()),
+                offer.target.clone(),
+            )
+        });
+        ranked.equals = all
+            .iter()
+            .take_while(|(drawbacks, _)| *drawbacks == all[0].0)
+            .count();
+        let passed_over = all
+            .iter()
+            .skip(1)
+            .find(|(drawbacks, _)| drawbacks.is_against_habit && drawbacks.code < all[0].0.code);
+        ranked.passed_over = passed_over.map(|(_, offer)| offer.target.clone());
+        ranked.providers = all
+            .iter()
+            .map(|(_, offer)| offer.provider(self.targets))
+            .collect();
+        ranked
+    }
+
+    fn drawbacks(
+        &self,
+        query: &HeaderQuery,
+        offer: &HeaderOffer,
+        all: &[&HeaderOffer],
+        user: Option<&Label>,
+    ) -> Drawbacks {
+        let (targets, label) = (self.targets, &offer.target);
+        let (provider, target) = (offer.provider(self.targets), targets.get(label));
+        let code = self.header_code_in(offer);
+        let mut twins = all.iter().filter(|twin| {
+            twin.file == offer.file && self.header_code_in(twin) == HeaderCode::None
+        });
+        let is_usual = |twin: &&&HeaderOffer| {
+            let count = self.users_like(user, &twin.target, label);
+            count >= MIN_HABIT && count > self.users_like(user, label, &twin.target)
+        };
+        // A twin that the user has by some way says nothing of which one it should name.
+        let has_other_file = all.iter().any(|other| other.file != offer.file);
+        Drawbacks {
+            is_not_linkable: targets.kind(label).is_some_and(|kind| !kind.is_linkable()),
+            is_not_beside: !query.is_beside_includer(&offer.file),
+            is_for_other_platform: self.is_for_other_platform(&provider)
+                || target
+                    .as_ref()
+                    .is_some_and(|target| self.may_be_incompatible(target)),
+            is_off: self.is_off(label, offer.guard.as_ref()),
+            forms_cycle: user.is_some_and(|user| self.cycle(user, label).is_some()),
+            is_test_double: self.is_for_tests(label),
+            is_hidden: user.is_some_and(|user| self.is_out_of_sight(user, label)),
+            is_unknown: target.is_none_or(|target| target.is_guess()),
+            is_elsewhere: query
+                .includer
+                .as_ref()
+                .is_some_and(|file| file.repository != offer.file.repository),
+            is_unrelated: has_other_file
+                && user.is_none_or(|user| targets.path(user, label, Edge::can_link).is_none()),
+            is_against_habit: code != HeaderCode::None && twins.any(|twin| is_usual(&twin)),
+            code,
+        }
+    }
+
+    fn header_code_in(&self, offer: &HeaderOffer) -> HeaderCode {
+        let stem = offer
+            .file
+            .path
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let has_code = |label: &Label| {
+            self.targets
+                .get(label)
+                .is_some_and(|target| !self.targets.sources_with_stem(&target, &stem).is_empty())
+        };
+        let is_near = |edge: &Edge| {
+            edge.can_link() && edge.to.package == offer.target.package && !self.is_edge_off(edge)
+        };
+        if has_code(&offer.target) {
+            HeaderCode::Own
+        } else if self
+            .targets
+            .closure(&offer.target, is_near)
+            .iter()
+            .any(has_code)
+        {
+            HeaderCode::InDep
+        } else if self.sources_of([&offer.target]).is_empty() {
+            HeaderCode::None
+        } else {
+            HeaderCode::OtherSources
+        }
+    }
+
+    /// Libraries and programs often differ in which twin they take, so only those of the user's sort count.
+    fn users_like(&self, user: Option<&Label>, label: &Label, twin: &Label) -> usize {
+        let is_program =
+            |label: &Label| matches!(self.targets.kind(label), Some(Kind::Binary | Kind::Test));
+        let users = self.targets.direct_dependents(label).iter();
+        users
+            .filter(|other| *other != twin && is_program(other) == user.is_some_and(is_program))
+            .count()
+    }
+
+    /// For a line under `#if` on a macro that the target itself defines under a `select()`.
+    pub(super) fn proviso_by_macro(
+        &self,
+        target: &Target,
+        conditions: &[String],
+    ) -> Option<Proviso> {
+        let items = ["defines", "local_defines", "copts"]
+            .into_iter()
+            .flat_map(|name| &target.attribute(name).items);
+        let mut switches =
+            items.filter(|item| macros_in(conditions).any(|name| sets_macro(&item.text, name)));
+        let guard = switches.find_map(|item| {
+            item.guard
+                .as_ref()
+                .filter(|guard| !self.is_off(&target.label, Some(guard)))
+        })?;
+        Some(Proviso::of(&[guard]))
+    }
+
+    /// A macro in these `#if`s that a flag or a `select()` sets, so that other builds do without the line.
+    pub fn switching_macro(&self, conditions: &[String]) -> Option<String> {
+        let bazelrc = &self.workspace().bazelrc;
+        let mut texts: Vec<_> = self
+            .failure
+            .flags
+            .iter()
+            .map(|flag| flag.rsplit("opt=").next().unwrap_or(flag).to_owned())
+            .collect();
+        texts.extend(
+            ["copt", "cxxopt"]
+                .iter()
+                .flat_map(|option| bazelrc.values_of(option))
+                .map(str::to_owned),
+        );
+        texts.retain(|text| {
+            self.workspace()
+                .options
+                .values("copt")
+                .all(|always| always != text)
+        });
+        let closure = self.targets.closure_of_all(
+            self.failure.target.iter().cloned().collect(),
+            Edge::can_link,
+        );
+        for target in closure.iter().filter_map(|label| self.targets.get(label)) {
+            let guarded = target
+                .attribute("defines")
+                .items
+                .iter()
+                .filter(|item| item.guard.is_some());
+            texts.extend(guarded.map(|item| item.text.to_string()));
+        }
+        macros_in(conditions)
+            .find(|name| texts.iter().any(|text| sets_macro(text, name)))
+            .map(str::to_owned)
+    }
+}
+
+fn macros_in(conditions: &[String]) -> impl Iterator<Item = &str> {
+    let words = conditions.iter().flat_map(|text| {
+        text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
+    });
+    words.filter(|word| {
+        word.starts_with(|letter: char| !letter.is_ascii_digit()) && *word != "defined"
+    })
+}
+
+fn sets_macro(option: &str, name: &str) -> bool {
+    option.trim_start_matches("-D").split('=').next() == Some(name)
+}

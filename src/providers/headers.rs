@@ -1,0 +1,352 @@
+//! The targets that offer a header under the spelling that an `#include` has.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Provider;
+use crate::bazel::starlark::Guard;
+use crate::bazel::{Edge, HEADER_PREFIXES, Kind, PROTO_PREFIXES, Target, Targets, normalised};
+use crate::label::{Label, Package, Repository, SourcePath};
+use crate::source::{Reach, Sources};
+
+const PUBLIC: [&str; 2] = ["hdrs", "textual_hdrs"];
+
+#[derive(Clone, Debug, Default)]
+pub struct HeaderQuery {
+    pub spelling: PathBuf,
+    pub is_angled: bool,
+    pub includer: Option<SourcePath>,
+    /// Those that the compile searches already, by its own options or its deps' `includes`.
+    pub folders: Vec<SourcePath>,
+    /// The very file, where the compiler has found it.
+    pub found: Option<SourcePath>,
+}
+
+#[derive(Clone, Debug)]
+pub struct HeaderOffer {
+    pub target: Label,
+    pub file: SourcePath,
+    /// The condition that the target lists it under.
+    pub guard: Option<Arc<Guard>>,
+}
+
+impl HeaderOffer {
+    pub fn provider(&self, targets: &Targets<'_>) -> Provider {
+        let is_certain = targets
+            .get(&self.target)
+            .is_some_and(|target| !target.is_guess());
+        Provider {
+            guard: self.guard.clone(),
+            ..Provider::offering(self.target.clone(), self.file.clone(), is_certain)
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct HeaderSearch {
+    pub offers: Vec<HeaderOffer>,
+    /// Those that keep it in `srcs`.
+    pub private: Vec<HeaderOffer>,
+    /// Files that the spelling leads to, and that no target lists.
+    pub unlisted: Vec<SourcePath>,
+    /// Targets with a header of that file name, each with the spelling that would find it.
+    pub namesakes: Vec<(HeaderOffer, PathBuf)>,
+}
+
+impl HeaderQuery {
+    pub fn is_beside_includer(&self, file: &SourcePath) -> bool {
+        self.includer.as_ref().is_some_and(|includer| {
+            includer.repository == file.repository
+                && normalised(&includer.path.with_file_name(&self.spelling)) == file.path
+        })
+    }
+
+    fn is_in(&self, folder: &SourcePath, file: &SourcePath) -> bool {
+        folder.repository == file.repository
+            && normalised(&folder.path.join(&self.spelling)) == file.path
+    }
+
+    /// Whether the compiler would find a file if only it were there, whoever brought it.
+    fn leads_to(&self, file: &SourcePath) -> bool {
+        if let Some(found) = &self.found {
+            return found == file;
+        }
+        let is_quoted_way =
+            file.path == normalised(&self.spelling) || self.is_beside_includer(file);
+        (is_quoted_way && !self.is_angled)
+            || self.folders.iter().any(|folder| self.is_in(folder, file))
+    }
+}
+
+pub struct HeaderFinder<'a> {
+    pub targets: &'a Targets<'a>,
+    pub sources: &'a Sources<'a>,
+}
+
+impl HeaderFinder<'_> {
+    /// Each wider search runs only if the one before found no offer, unless `is_exhaustive`.
+    pub fn search(&self, query: &HeaderQuery, is_exhaustive: bool) -> HeaderSearch {
+        let _phase = tracing::debug_span!("header", spelling = %query.spelling.display()).entered();
+        let (mut search, mut seen) = (HeaderSearch::default(), BTreeSet::new());
+        let mut add = |files: Vec<SourcePath>, search: &mut HeaderSearch| {
+            for file in files.into_iter().filter(|file| seen.insert(file.clone())) {
+                self.add_file(query, file, search);
+            }
+        };
+        if let Some(found) = &query.found {
+            add(vec![found.clone()], &mut search);
+            self.add_generated_by_protoc(query, Reach::Workspace, &mut search);
+            return search;
+        }
+        for reach in [Reach::Workspace, Reach::External] {
+            if search.offers.is_empty() || is_exhaustive {
+                add(self.candidates(query, reach), &mut search);
+                self.add_generated_by_protoc(query, reach, &mut search);
+            }
+        }
+        // A macro may make up a generated header's name.
+        if search.offers.is_empty() && search.private.is_empty() && search.unlisted.is_empty() {
+            let packages = self.targets.all_packages(&Repository::default());
+            add(self.listed_in(&packages, query), &mut search);
+        }
+        search
+    }
+
+    /// The files that have the right name, on disk or yet to be generated.
+    fn candidates(&self, query: &HeaderQuery, reach: Reach) -> Vec<SourcePath> {
+        let name = query.spelling.file_name().unwrap_or_default();
+        let mut files: Vec<_> = self
+            .sources
+            .files_called(reach, name)
+            .into_iter()
+            .cloned()
+            .collect();
+        let repositories = &self.targets.workspace.repositories;
+        let mut places = query.folders.clone();
+        places.extend(query.includer.iter().map(|file| SourcePath {
+            path: file.path.with_file_name(""),
+            ..file.clone()
+        }));
+        let mut packages = Vec::new();
+        for repository in repositories.with_code() {
+            if repositories.is_in_checkout(repository) == (reach == Reach::Workspace) {
+                places.push(SourcePath {
+                    repository: repository.clone(),
+                    path: PathBuf::new(),
+                });
+                packages.extend(
+                    self.targets
+                        .packages_mentioning(repository, &name.to_string_lossy()),
+                );
+                packages.extend((!repository.is_main()).then(|| Package::new(repository, "")));
+            }
+        }
+        for folder in places {
+            let file = SourcePath {
+                path: normalised(&folder.path.join(&query.spelling)),
+                ..folder
+            };
+            if file.path.is_relative() && !file.path.starts_with("..") {
+                files.push(file);
+            }
+        }
+        files.extend(self.listed_in(&packages, query));
+        files
+    }
+
+    fn listed_in(&self, packages: &[Package], query: &HeaderQuery) -> Vec<SourcePath> {
+        let name = query
+            .spelling
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let mut files = Vec::new();
+        for target in self.targets.in_packages(packages) {
+            let outputs = target.outputs();
+            let listed = PUBLIC
+                .iter()
+                .flat_map(|attribute| target.attribute(attribute).texts());
+            for text in listed
+                .chain(outputs.texts())
+                .filter(|text| text.ends_with(&*name))
+            {
+                files.extend(
+                    self.targets
+                        .label_in(&target, text)
+                        .map(|label| label.as_source()),
+                );
+            }
+        }
+        files.retain(|file| file.path.file_name() == query.spelling.file_name());
+        files
+    }
+
+    fn add_file(&self, query: &HeaderQuery, file: SourcePath, search: &mut HeaderSearch) {
+        let public = self.targets.owners(&file, &PUBLIC);
+        for (target, item) in &public {
+            let offer = |target: &Label| HeaderOffer {
+                target: target.clone(),
+                file: file.clone(),
+                guard: item.guard.clone(),
+            };
+            if query.leads_to(&file) || self.renames(target, &file, query) {
+                search.offers.push(offer(&target.label));
+                continue;
+            }
+            let wrappers = self.wrappers(target, &file, query);
+            if wrappers.is_empty() {
+                search
+                    .namesakes
+                    .push((offer(&target.label), usual_spelling(target, &file)));
+            }
+            search.offers.extend(wrappers.iter().map(offer));
+        }
+        if !public.is_empty() {
+            return;
+        }
+        let private = self.targets.owners(&file, &["srcs"]);
+        let is_on_disk = self
+            .targets
+            .workspace
+            .disk_path(&file)
+            .is_some_and(|path| path.is_file());
+        if private.is_empty() && is_on_disk && query.leads_to(&file) {
+            search.unlisted.push(file.clone());
+        }
+        for (target, item) in private {
+            if query.leads_to(&file)
+                || target
+                    .include_folders()
+                    .iter()
+                    .any(|folder| query.is_in(folder, &file))
+            {
+                search.private.push(HeaderOffer {
+                    target: target.label.clone(),
+                    file: file.clone(),
+                    guard: item.guard,
+                });
+            }
+        }
+    }
+
+    /// Whether a target's prefix attributes, or its own or its deps' `includes`, give a file that spelling.
+    fn renames(&self, target: &Target, file: &SourcePath, query: &HeaderQuery) -> bool {
+        if target.prefixed_name(HEADER_PREFIXES, &file.path) == Some(normalised(&query.spelling)) {
+            return true;
+        }
+        let has_folder = |target: &Target| {
+            target
+                .include_folders()
+                .iter()
+                .any(|folder| query.is_in(folder, file))
+        };
+        let is_near =
+            |edge: &Edge| edge.passes_headers() && edge.to.package.repository == file.repository;
+        has_folder(target)
+            || (file.path.ends_with(&query.spelling)
+                && self
+                    .targets
+                    .closure(&target.label, is_near)
+                    .iter()
+                    .filter_map(|dep| self.targets.get(dep))
+                    .any(|dep| has_folder(&dep)))
+    }
+
+    /// Libraries beside a header's owner that pass it on, and that have the `includes` which it lacks.
+    fn wrappers(&self, owner: &Target, file: &SourcePath, query: &HeaderQuery) -> Vec<Label> {
+        let mut all = self.targets.in_package(&owner.label.package);
+        all.retain(|target| {
+            target.kind == Kind::Library
+                && target
+                    .include_folders()
+                    .iter()
+                    .any(|folder| query.is_in(folder, file))
+                && self
+                    .targets
+                    .path(&target.label, &owner.label, Edge::passes_headers)
+                    .is_some()
+        });
+        all.iter().map(|target| target.label.clone()).collect()
+    }
+
+    /// `cc_proto_library` and its like list no header.
+    fn add_generated_by_protoc(
+        &self,
+        query: &HeaderQuery,
+        reach: Reach,
+        search: &mut HeaderSearch,
+    ) {
+        let wanted = query
+            .found
+            .as_ref()
+            .map_or(&query.spelling, |file| &file.path)
+            .to_string_lossy();
+        let Some(stem) = wanted
+            .strip_suffix(".pb.h")
+            .filter(|_| search.offers.is_empty())
+        else {
+            return;
+        };
+        let service = stem.strip_suffix(".grpc");
+        let proto = HeaderQuery {
+            spelling: format!("{}.proto", service.unwrap_or(stem)).into(),
+            is_angled: false,
+            found: None,
+            ..query.clone()
+        };
+        for file in self
+            .sources
+            .files_called(reach, proto.spelling.file_name().unwrap_or_default())
+        {
+            let listers = self.targets.owners(file, &["srcs"]);
+            let is_renamed = |target: &Target| {
+                target.prefixed_name(PROTO_PREFIXES, &file.path).as_ref() == Some(&proto.spelling)
+            };
+            if !proto.leads_to(file) && !listers.iter().any(|(target, _)| is_renamed(target)) {
+                continue;
+            }
+            let labels = match service {
+                Some(_) => listers
+                    .iter()
+                    .flat_map(|(lister, _)| self.service_libraries(lister))
+                    .collect(),
+                None => self.targets.compilers_of_proto(file),
+            };
+            search
+                .offers
+                .extend(labels.into_iter().map(|target| HeaderOffer {
+                    target,
+                    file: file.clone(),
+                    guard: None,
+                }));
+        }
+    }
+
+    fn service_libraries(&self, proto: &Target) -> Vec<Label> {
+        let mut all = self.targets.in_package(&proto.label.package);
+        all.retain(|target| {
+            let function = target.call.as_ref().map_or("", |call| &call.function);
+            function.contains("cc_grpc")
+                && target.label == target.call_label()
+                && (target.label == proto.label
+                    || self
+                        .targets
+                        .path(&target.label, &proto.label, |_| true)
+                        .is_some())
+        });
+        all.iter().map(|target| target.label.clone()).collect()
+    }
+}
+
+/// How a target means its header to be included.
+fn usual_spelling(target: &Target, file: &SourcePath) -> PathBuf {
+    let folders = target.include_folders();
+    let shortened = folders
+        .iter()
+        .find_map(|folder| file.path.strip_prefix(&folder.path).ok());
+    let renamed = target
+        .prefixed_name(HEADER_PREFIXES, &file.path)
+        .or(shortened.map(Path::to_owned));
+    renamed.unwrap_or(file.path.clone())
+}
