@@ -66,7 +66,7 @@ def _describe(target, ctx, role):
     has_code = contents.files["compiled"] or contents.files["made"]
     is_judged = _ALLOW_TAG not in tags and bool(has_code or role in ["program", "plugin"])
     is_static = plain.dynamic_mode == "off" or getattr(ctx.rule.attr, "linkstatic", True)
-    can_be_dynamic = "supports_dynamic_linker" not in ctx.disabled_features and "fully_static_link" not in ctx.features
+    can_be_dynamic = "supports_dynamic_linker" not in ctx.disabled_features
     node = output_file(ctx, "node")
     ctx.actions.write(node, json.encode(dict(
         label = str(ctx.label),

@@ -192,6 +192,11 @@ impl Report {
             }
             add_needs_of_deps(graph, &program, &trial, &supplies, is_altered, &mut needs)?;
         }
+        if graph.nodes[id].about.role == NodeRole::Program
+            && supplies.0.iter().any(|supply| supply.allows_undefined)
+        {
+            needs.clear();
+        }
         for (name, places) in supplies.lacking(needs) {
             let key = key_of(&name);
             if !program.defines(key)? {

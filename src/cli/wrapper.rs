@@ -163,7 +163,7 @@ fn explanation(arguments: &AftermathArguments, common: &Common) -> Result<String
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
     let reader = Reader::new(&targets, bazel.as_ref(), &[]);
     let failures = match arguments.exit_code {
-        LOADER_FAILED => vec![reader.program_just_run()?],
+        LOADER_FAILED => reader.program_just_run()?,
         _ => reader.read(Input::Latest)?,
     };
     let diagnosis = with_progress("explaining the failure", || diagnose(&failures, &targets));

@@ -11,7 +11,7 @@ use crate::bazel::{OutputPath, Place, modified, newest};
 use crate::binary::{ObjectFile, Selection};
 use crate::evidence::{Assumption, Assumptions, Warning};
 use crate::label::Label;
-use crate::link::check_load;
+use crate::link::{LoadCheck, check_libraries, check_load};
 use crate::symbol::Symbol;
 
 /// Programs that export their API to the modules that they load, and how those names start.
@@ -51,7 +51,7 @@ fn host_of(name: &str) -> Option<&'static str> {
 
 impl Reader<'_> {
     /// What the loader lacks for the program of the latest `bazel run`.
-    pub fn program_just_run(&self) -> Result<Failure> {
+    pub fn program_just_run(&self) -> Result<Vec<Failure>> {
         let workspace = self.workspace();
         let text = self
             .last_build()
@@ -66,15 +66,28 @@ impl Reader<'_> {
             .flat_map(|outputs| outputs.configurations(&workspace.gaps));
         let folders = configurations
             .filter_map(|configuration| workspace.output_directory(&configuration, &label.package));
-        self.shared_object(
-            &newest(folders.map(|folder| folder.join(&*label.name)))
-                .context("its program is not on disk")?,
-        )
+        let program = newest(folders.map(|folder| folder.join(&*label.name)))
+            .context("its program is not on disk")?;
+        let mut failures = vec![self.shared_object(&program)?];
+        for (path, check) in check_libraries(&program)? {
+            if workspace.place(&ObjectFile::whole(&path)).is_output() {
+                failures.push(Failure {
+                    program: Some(label.clone()),
+                    ..self.checked_load(path, check)?
+                });
+            }
+        }
+        failures.retain(Failure::has_complaints);
+        Ok(failures)
     }
 
     pub(super) fn shared_object(&self, path: &Path) -> Result<Failure> {
         let path = path.canonicalize()?;
-        let mut check = check_load(&path)?;
+        let check = check_load(&path)?;
+        self.checked_load(path, check)
+    }
+
+    fn checked_load(&self, path: PathBuf, mut check: LoadCheck) -> Result<Failure> {
         let place = self.workspace().place(&ObjectFile::whole(&path));
         let mut failure = self.load_failure(&place);
         failure.time = modified(&path);

@@ -13,6 +13,7 @@ use crate::binary::{Dynamic, ObjectFile, Selection, Summary};
 /// The libraries that some others need, directly or not.
 #[derive(Default)]
 pub struct Closure {
+    loaded: Vec<PathBuf>,
     defined: HashSet<Key>,
     problems: Vec<InputProblem>,
     /// The first that was found among the outputs only by a search, where a sandbox would not have had it.
@@ -68,6 +69,7 @@ impl Closure {
         {
             Some(Ok(summary)) => {
                 self.define_all(&summary);
+                self.loaded.extend(path.clone());
                 return path.zip(summary.dynamic);
             }
             Some(Err(error)) => Trouble::of(&error),
@@ -95,6 +97,21 @@ impl Closure {
         }
     }
 
+    fn lacking(&self, summary: &Summary) -> Vec<(String, Option<String>)> {
+        let mut undefined = Vec::new();
+        for symbol in summary
+            .symbols()
+            .filter(|symbol| symbol.is_strong_reference())
+        {
+            if !self.defines(Key::versioned(symbol.name, symbol.version)) {
+                let version = Some(symbol.version.to_str_lossy().into_owned())
+                    .filter(|version| !version.is_empty());
+                undefined.push((symbol.name.to_str_lossy().into_owned(), version));
+            }
+        }
+        undefined
+    }
+
     pub fn defines(&self, key: Key) -> bool {
         self.defined.contains(&key)
     }
@@ -109,6 +126,37 @@ pub struct LoadCheck {
 /// What loading a shared object or program would leave unresolved.
 pub fn check_load(path: &Path) -> Result<LoadCheck> {
     let summary = ObjectFile::whole(path).summary(Selection::default())?;
+    let closure = closure_of(path, &summary)?;
+    Ok(LoadCheck {
+        undefined: closure.lacking(&summary),
+        problems: closure.problems,
+    })
+}
+
+/// The same for each library that a program loads, which may use what the program or any other of them defines.
+pub fn check_libraries(program: &Path) -> Result<Vec<(PathBuf, LoadCheck)>> {
+    let summary = ObjectFile::whole(program).summary(Selection::default())?;
+    let mut closure = closure_of(program, &summary)?;
+    closure.define_all(&summary);
+    let mut checks = Vec::new();
+    for path in closure
+        .loaded
+        .iter()
+        .filter(|_| closure.problems.is_empty())
+    {
+        let undefined = closure.lacking(&ObjectFile::whole(path).summary(Selection::default())?);
+        checks.push((
+            path.canonicalize()?,
+            LoadCheck {
+                undefined,
+                problems: Vec::new(),
+            },
+        ));
+    }
+    Ok(checks)
+}
+
+fn closure_of(path: &Path, summary: &Summary) -> Result<Closure> {
     let mut dynamic = summary
         .dynamic
         .clone()
@@ -123,20 +171,9 @@ pub fn check_load(path: &Path) -> Result<LoadCheck> {
     if toolchain.search.file("libc.so.6").is_some() {
         dynamic.needed.push("libc.so.6".to_owned());
     }
-    let closure = Closure::of(vec![(path.to_owned(), dynamic)], &[], &directories);
-    let mut undefined = Vec::new();
-    for symbol in summary
-        .symbols()
-        .filter(|symbol| symbol.is_strong_reference())
-    {
-        if !closure.defines(Key::versioned(symbol.name, symbol.version)) {
-            let version = Some(symbol.version.to_str_lossy().into_owned())
-                .filter(|version| !version.is_empty());
-            undefined.push((symbol.name.to_str_lossy().into_owned(), version));
-        }
-    }
-    Ok(LoadCheck {
-        undefined,
-        problems: closure.problems,
-    })
+    Ok(Closure::of(
+        vec![(path.to_owned(), dynamic)],
+        &[],
+        &directories,
+    ))
 }

@@ -22,7 +22,7 @@ pub use elsewhere::library_elsewhere;
 pub use inputs::{InputProblem, InputRole, Trouble};
 pub use line::{LineItem, LinkLine, read_arguments};
 pub use linker::Linker;
-pub use loader::check_load;
+pub use loader::{LoadCheck, check_libraries, check_load};
 pub use reference::{Reference, references_in};
 pub use replay::{KeyTable, LinkInput, Refusal, Replay, Sketch, SketchOutcome, Unresolved, replay};
 pub use runtime::Runtime;

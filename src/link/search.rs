@@ -183,8 +183,7 @@ impl SearchPath {
         let rest = file.strip_prefix("lib")?;
         for extension in [".so", ".a", ".tbd", ".dylib"] {
             match rest.strip_suffix(extension) {
-                // `libm-2.36.a` is only the body of `libm.a`.
-                Some(name) if is_implicit_library(name) || name.starts_with("m-") => return None,
+                Some(name) if is_implicit_library(name) || is_body_of_glibc(name) => return None,
                 Some(name) => return Some(format!("-l{name}")),
                 None => {}
             }
@@ -195,6 +194,14 @@ impl SearchPath {
         }
         None
     }
+}
+
+/// `libm-2.36.a` is only the body of `libm.a`, and so is `libpthread-2.17.so` in an old sysroot.
+fn is_body_of_glibc(name: &str) -> bool {
+    let parts = name.split_once("-2.");
+    parts.is_some_and(|(stem, _)| {
+        is_implicit_library(stem) || stem == "ld" || toolchain_rank(stem).is_some()
+    })
 }
 
 fn first(directories: &[PathBuf], files: &[impl AsRef<Path>]) -> Option<PathBuf> {

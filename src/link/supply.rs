@@ -24,7 +24,8 @@ pub struct Supply {
     pub linker: Linker,
     pub needs_main: bool,
     pub allows_duplicates: bool,
-    /// The link may drop a reference, or let it pass.
+    pub allows_undefined: bool,
+    /// The link may drop a reference, or leave it to the loader.
     pub may_excuse_references: bool,
     pub wrapped: Vec<String>,
     /// From `-L`.
@@ -71,9 +72,8 @@ impl Supply {
             linker: toolchain.linker,
             needs_main: needs_main(&line, &inputs),
             allows_duplicates: line.allows_duplicates,
-            may_excuse_references: line.collects_garbage
-                || line.shared
-                || line.allows_undefined == Some(true),
+            allows_undefined: line.allows_undefined == Some(true),
+            may_excuse_references: line.collects_garbage || line.shared,
             wrapped: line.wrapped,
             library_dirs: line.library_dirs,
             search: toolchain.search.libraries,
@@ -127,7 +127,7 @@ fn unread(inputs: &Inputs, toolchain: &Toolchain) -> Vec<String> {
 
 fn needs_main(line: &LinkLine, inputs: &Inputs) -> bool {
     // With another entry point, the code that calls `main` may be dropped.
-    if line.shared || line.entry.is_some() || line.allows_undefined == Some(true) {
+    if line.shared || line.entry.is_some() {
         return false;
     }
     let main = Key::of(&line.bind(b"main"));

@@ -10,6 +10,7 @@ mod evidence;
 mod explain;
 mod fix;
 mod formats;
+mod headers;
 mod layout;
 mod libraries;
 mod logs;
@@ -25,6 +26,7 @@ mod setups;
 mod source_matching;
 #[path = "../support/mod.rs"]
 mod support;
+mod wrapper;
 
 use support::{Folder, project};
 

@@ -3,6 +3,7 @@
 mod bazel;
 mod broken_links;
 mod check;
+mod daily;
 mod edits;
 mod evaluation;
 mod formats;

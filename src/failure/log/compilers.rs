@@ -61,7 +61,7 @@ fn path_of(text: &str) -> PathBuf {
 /// The header, if a compiler's message is about one.
 fn fault_in(message: &str) -> Option<(InclusionFault, &str)> {
     let not_found = pattern!(
-        r#"^(?:(.+?): No such file or directory|[`'](.+?)' file not found(?:$|[^ ]| [^w])|C1083: Cannot open include file: '(.+?)'|cannot open source file "(.+?)")"#
+        r#"^(?:C1083: Cannot open include file: '(.+?)'|([^:]+?): No such file or directory|[`'](.+?)' file not found(?:$|[^ ]| [^w])|cannot open source file "(.+?)")"#
     );
     if let Some(found) = not_found.captures(message) {
         return Some((

@@ -1,0 +1,279 @@
+//! A compile that stops over a header, from its log and the checkout.
+
+use crate::support::{Folder, Run};
+
+const HEADING: &str = "ERROR: /w/BUILD:1:10: Compiling main.cc failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc";
+const APP: &str = "cc_binary(name = 'app', srcs = ['main.cc'])\n";
+const PUBLIC: &str = "package(default_visibility = ['//visibility:public'])\n";
+
+/// `//:app`, whose source includes `spelling` first. Each of `packages` is a folder and its targets, and `files` are empty.
+fn checkout(spelling: &str, packages: &[(&str, &str)], files: &str) -> Folder {
+    let folder = Folder::new();
+    folder
+        .write("MODULE.bazel", "")
+        .write("BUILD", APP)
+        .write("main.cc", format!("#include \"{spelling}\"\n"));
+    for (package, targets) in packages {
+        folder.write(
+            folder.root.join(package).join("BUILD"),
+            format!("{PUBLIC}{targets}"),
+        );
+    }
+    for file in files.split_whitespace() {
+        folder.write(file, "");
+    }
+    folder.write(
+        "build.log",
+        format!("{HEADING}\nmain.cc:1:10: fatal error: {spelling}: No such file or directory\n"),
+    );
+    folder
+}
+
+#[track_caller]
+fn explain(folder: &Folder) -> Run {
+    let run = folder
+        .run("linkdoc explain --format json build.log")
+        .exits(1);
+    assert!(
+        run.findings()
+            .iter()
+            .all(|finding| finding["cause"] == "missing-header"),
+        "{}",
+        run.stdout
+    );
+    run
+}
+
+/// Each finding's first fix, as its kind, its safety and any dep.
+#[track_caller]
+fn fixes(folder: &Folder) -> Vec<String> {
+    let describe = |finding: &serde_json::Value| {
+        let words = ["kind", "safety", "dep"].map(|key| finding["fixes"][0][key].as_str());
+        Vec::from_iter(words.into_iter().flatten()).join(" ")
+    };
+    explain(folder).findings().iter().map(describe).collect()
+}
+
+const ORDER: (&str, &str) = ("order", "cc_library(name = 'order', hdrs = ['order.h'])");
+
+#[test]
+fn each_compilers_words_give_the_edge() {
+    let folder = checkout("order/order.h", &[ORDER], "order/order.h");
+    let undeclared = "ERROR: /w/BUILD:1:10: Compiling main.cc failed: undeclared inclusion(s) in rule '//:app':\n\
+        this rule is missing dependency declarations for the following files included by 'main.cc':\n  'order/order.h'";
+    for log in [
+        format!("{HEADING}\n./main.cc:1:10: fatal error: 'order/order.h' file not found"),
+        format!(
+            "{HEADING}\nmain.cc(1): fatal error C1083: Cannot open include file: 'order/order.h': No such file or directory"
+        ),
+        format!(
+            "{HEADING}\nmain.cc:1:10: error: module //:app does not depend on a module exporting 'order/order.h'"
+        ),
+        format!(
+            "12:00:01 {HEADING}\r\n12:00:01 \x1b[1mmain.cc:1:10: \x1b[31mfatal error: \x1b[0morder/order.h: No such file or directory\r"
+        ),
+        format!("{HEADING}\nmain.cc:1:10: fatal error: order/order.h: No such fi\nle or directory"),
+        "main.cc:1:10: fatal error: order/order.h: No such file or directory".to_owned(),
+        undeclared.to_owned(),
+    ] {
+        assert_eq!(
+            fixes(folder.write("build.log", &log)),
+            ["add-dep safe //order:order"],
+            "{log}"
+        );
+    }
+}
+
+#[test]
+fn another_error_or_another_actions_compiler_is_no_missing_header() {
+    let folder = checkout("order/order.h", &[ORDER], "order/order.h");
+    for log in [
+        format!("{HEADING}\nmain.cc:1:10: error: 'x' was not declared in this scope"),
+        format!("{HEADING}\nmain.cc:1:10: error: 'order/order.h' file not found with <angled> include; use \"quotes\" instead"),
+        "ERROR: /w/BUILD:2:8: Executing genrule //:made failed: (Exit 1)\nmain.cc:1:10: fatal error: order/order.h: No such file or directory".to_owned(),
+    ] {
+        let run = folder.feed("linkdoc explain --format json -", &log).exits(1);
+        assert_eq!(run.findings()[0]["cause"], "not-a-link-failure", "{log}");
+    }
+}
+
+#[test]
+fn a_header_is_found_under_each_spelling_that_a_target_gives_it() {
+    for (spelling, targets, files) in [
+        (
+            "kit/a.h",
+            "cc_library(name = 'it', hdrs = ['inc/kit/a.h'], includes = ['inc'])",
+            "lib/inc/kit/a.h",
+        ),
+        (
+            "kit/a.h",
+            "cc_library(name = 'it', hdrs = ['src/a.h'], strip_include_prefix = 'src', include_prefix = 'kit')",
+            "lib/src/a.h",
+        ),
+        (
+            "lib/a.inc",
+            "filegroup(name = 'all', srcs = ['a.inc'])\ncc_library(name = 'it', textual_hdrs = [':all'])",
+            "lib/a.inc",
+        ),
+        (
+            "a.h",
+            "cc_library(name = 'bare', hdrs = ['a.h'])\ncc_library(name = 'it', deps = [':bare'], includes = ['.'])",
+            "lib/a.h",
+        ),
+        (
+            "a.h",
+            "genrule(name = 'make', outs = ['%s.h' % 'a'], cmd = '')\ncc_library(name = 'it', hdrs = [':make'], includes = ['.'])",
+            "",
+        ),
+        (
+            "lib/a.pb.h",
+            "proto_library(name = 'a', srcs = ['a.proto'])\ncc_proto_library(name = 'it', deps = [':a'])",
+            "lib/a.proto",
+        ),
+    ] {
+        let folder = checkout(spelling, &[("lib", targets)], files);
+        assert_eq!(fixes(&folder), ["add-dep safe //lib:it"], "{targets}");
+        let who = folder
+            .run(&format!("linkdoc who --format json {spelling}"))
+            .exits(0);
+        assert_eq!(who.json()["matches"][0]["target"], "//lib:it");
+    }
+}
+
+#[test]
+fn the_twin_with_the_code_comes_first_unless_the_project_takes_the_other() {
+    let twins = "cc_library(name = 'a', hdrs = ['a.h'], srcs = ['a.cc'])\ncc_library(name = 'a_hdrs', hdrs = ['a.h'])\n";
+    for (users, wanted) in [(1, "//lib:a"), (2, "//lib:a_hdrs")] {
+        let others = format!(
+            "[cc_binary(name = 'u%d' % n, deps = ['//lib:a_hdrs']) for n in range({users})]"
+        );
+        let folder = checkout(
+            "lib/a.h",
+            &[("lib", twins), ("others", &others)],
+            "lib/a.h lib/a.cc",
+        );
+        assert_eq!(fixes(&folder), [format!("add-dep safe {wanted}")]);
+    }
+    let rivals =
+        "[cc_library(name = n, hdrs = [n + '/a.h'], includes = [n]) for n in ['old', 'new']]";
+    assert_eq!(
+        fixes(&checkout(
+            "a.h",
+            &[("lib", rivals)],
+            "lib/old/a.h lib/new/a.h"
+        )),
+        ["add-dep choice //lib:new"]
+    );
+}
+
+#[test]
+fn later_lines_are_mended_too_but_for_those_that_may_not_be_compiled() {
+    let all = "[cc_library(name = n, hdrs = [n + '.h'], includes = ['.']) for n in ['a', 'b', 'c', 'time']]";
+    let folder = checkout("a.h", &[("lib", all)], "lib/a.h lib/b.h lib/c.h lib/time.h");
+    folder.write("main.cc", "#include \"a.h\"\n#include <time.h>\n#include \"lib/b.h\"\n#ifdef _WIN32\n#include \"c.h\"\n#endif\n");
+    assert_eq!(
+        fixes(&folder),
+        ["add-dep safe //lib:a", "add-dep safe //lib:b"]
+    );
+}
+
+#[test]
+fn a_header_that_no_edge_would_bring_gets_none() {
+    let library = |targets| [("lib", targets)];
+    let listed = "cc_library(name = 'lib', hdrs = ['receipt.h'])";
+    for (spelling, targets, words) in [
+        ("lib/reciept.h", listed, "there is lib/receipt.h"),
+        ("receipt.h", listed, "//lib:lib offers lib/receipt.h"),
+        (
+            "lib/receipt.h",
+            "cc_library(name = 'lib', srcs = ['receipt.h'])",
+            "is private to //lib:lib",
+        ),
+        (
+            "lib/receipt.h",
+            "cc_library(name = 'lib', hdrs = ['receipt.h'], testonly = True)",
+            "only for tests",
+        ),
+        (
+            "lib/receipt.h",
+            "cc_library(name = 'lib', hdrs = ['receipt.h'], deps = ['//:app'])",
+            "would close a cycle",
+        ),
+        ("windows.h", listed, "is a system header"),
+        (
+            "absl/strings/str_cat.h",
+            listed,
+            "the module abseil-cpp, which this workspace does not declare",
+        ),
+    ] {
+        let folder = checkout(spelling, &library(targets), "lib/receipt.h");
+        assert_eq!(fixes(&folder), ["advice manual"], "{spelling}");
+        explain(&folder).says(words);
+    }
+    let folder = checkout("absl/strings/str_cat.h", &[], "");
+    folder.write(
+        "MODULE.bazel",
+        "bazel_dep(name = 'abseil-cpp', repo_name = 'com_google_absl')",
+    );
+    explain(&folder).says("@com_google_absl, which is not fetched");
+
+    let folder = checkout("order/order.h", &[ORDER], "order/order.h");
+    folder.write("main.cc", "#include <order/order.h>\n");
+    explain(&folder).says("to an #include with quotes");
+}
+
+#[test]
+fn a_header_in_no_target_is_listed_beside_its_source() {
+    let both = "cc_library(name = 'a', srcs = ['a.cc'])\ncc_library(name = 'b', srcs = ['b.cc'])\n";
+    let folder = checkout("lib/b.h", &[("lib", both)], "lib/a.cc lib/b.cc lib/b.h");
+    folder.run("linkdoc fix build.log").exits(0);
+    assert!(
+        folder
+            .read("lib/BUILD")
+            .contains("['b.cc'], hdrs = [\"b.h\"]")
+    );
+    assert!(folder.read("BUILD").contains("//lib:b"));
+}
+
+#[test]
+fn an_include_that_only_some_builds_compile_keeps_its_condition() {
+    let folder = checkout("order/order.h", &[ORDER], "order/order.h");
+    folder.write(
+        "main.cc",
+        "#ifdef ORDERS\n#include \"order/order.h\"\n#endif\n",
+    );
+    folder.write(".bazelrc", "build:orders --copt=-DORDERS");
+    assert_eq!(fixes(&folder), ["add-dep choice //order:order"]);
+
+    folder.write(".bazelrc", "build --define=orders=1").write(
+        "BUILD",
+        "config_setting(name = 'on', define_values = {'orders': '1'})\n\
+         cc_binary(name = 'app', srcs = ['main.cc'], local_defines = select({':on': ['ORDERS'], '//conditions:default': []}))\n",
+    );
+    folder.run("linkdoc fix build.log").exits(0);
+    assert!(folder.read("BUILD").contains("deps = select("));
+}
+
+#[test]
+fn a_public_header_needs_a_public_dep() {
+    let cart = "cc_library(name = 'cart', hdrs = ['cart.h'], implementation_deps = ['//order'])";
+    let folder = checkout("cart/cart.h", &[ORDER, ("cart", cart)], "order/order.h");
+    folder.write(
+        "BUILD",
+        "cc_binary(name = 'app', srcs = ['main.cc'], deps = ['//cart'])",
+    );
+    folder.write("cart/cart.h", "#include \"order/order.h\"\n").write(
+        "build.log",
+        format!("{HEADING}\nIn file included from main.cc:1:\n./cart/cart.h:1:10: fatal error: order/order.h: No such file or directory"),
+    );
+    assert_eq!(fixes(&folder), ["move-dep unsafe //order:order"]);
+}
+
+#[test]
+fn a_log_that_the_sources_contradict_gives_no_safe_edit() {
+    let folder = checkout("order/order.h", &[ORDER], "order/order.h");
+    assert_eq!(
+        fixes(folder.write("main.cc", "int main() {}")),
+        ["add-dep choice //order:order"]
+    );
+}
