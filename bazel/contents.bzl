@@ -167,3 +167,28 @@ def of_other_rule(target, ctx, deps):
             if library.dynamic_library or library.interface_library:
                 twinned.extend(files)
     return _contents(compiled = compiled, made = made, borrowed = borrowed, forced = forced, twinned = twinned, words = words, inputs = inputs), passed
+
+def compile_facts(target, ctx, contents):
+    """What the rules of `linkdoc check --also` need beside symbols.
+
+    Args:
+      target: the aspect's.
+      ctx: the aspect's.
+      contents: the target's.
+
+    Returns:
+      Its sources, its headers, and whether it does more for a dependent than offer those.
+    """
+    headers = _files(ctx, "hdrs") + _files(ctx, "textual_hdrs")
+    effects = [getattr(ctx.rule.attr, name, None) for name in ["data", "defines", "linkstamp"]] + [contents.options.linkopts, contents.options.words]
+    if setup.CcInfo in target and ctx.rule.kind not in ["cc_binary", "cc_test"]:
+        context = target[setup.CcInfo].compilation_context
+        headers = headers + context.direct_headers + context.direct_textual_headers
+        if ctx.rule.kind != "cc_library":
+            # Such a rule may offer headers that it does not call its own.
+            effects += [context.defines, context.headers and not headers]
+    return dict(
+        sources = [file.path for file in _files(ctx, "srcs") if not _is_library(file)],
+        headers = {file.path: True for file in headers}.keys(),
+        has_effects = any(effects) or bool(getattr(ctx.rule.attr, "includes", None) and not headers),
+    )

@@ -1,7 +1,7 @@
 """The aspect behind `linkdoc check`: a target's own deps must define what it uses, and a program must link."""
 
 load(":actions.bzl", "TOOL_ATTRIBUTES", "output_file", "run")
-load(":contents.bzl", "of_cc_rule", "of_other_rule", "of_shared_library", "targets_in")
+load(":contents.bzl", "compile_facts", "of_cc_rule", "of_other_rule", "of_shared_library", "targets_in")
 load(":setup.bzl", "setup")
 load(":toolchain.bzl", "CC_TOOLCHAIN", "PlainLinkInfo", "own_supply")
 
@@ -9,13 +9,14 @@ _ALLOW_TAG = "linkdoc-allow-undefined"
 _LIBRARY_RULES = ["cc_library", "objc_library"]
 _PROGRAM_RULES = ["cc_binary", "cc_test"]
 _LINKED = ["deps", "implementation_deps", "roots", "cdeps", "link_deps"]
-_ATTRIBUTES = _LINKED + ["dynamic_deps", "link_extra_lib", "malloc", "_default_malloc", "srcs", "data", "embed"]
+_ATTRIBUTES = _LINKED + ["dynamic_deps", "link_extra_lib", "malloc", "_default_malloc", "srcs", "shared_library", "data", "embed"]
 
 _GateInfo = provider(
     doc = "What a target's dependents need of it.",
     fields = {
         "files": "depset of the nodes, summaries and supplies of all that it links",
         "node": "the file that describes it, or None if it passes nothing on to a link",
+        "plugin": "the same for a cc_binary that is a shared object",
         "verdicts": "depset of the outputs that enforce the rule on it and on the workspace's targets under it",
     },
 )
@@ -67,6 +68,7 @@ def _describe(target, ctx, role):
     is_judged = _ALLOW_TAG not in tags and bool(has_code or role in ["program", "plugin"])
     is_static = plain.dynamic_mode == "off" or getattr(ctx.rule.attr, "linkstatic", True)
     can_be_dynamic = "supports_dynamic_linker" not in ctx.disabled_features
+    loads = [] if setup.enforces else [dep for dep in targets_in(ctx, ["srcs", "shared_library"]) if _GateInfo in dep and dep[_GateInfo].plugin]
     node = output_file(ctx, "node")
     ctx.actions.write(node, json.encode(dict(
         label = str(ctx.label),
@@ -79,9 +81,12 @@ def _describe(target, ctx, role):
         dynamic_deps = [dep[_GateInfo].node.path for dep in dynamic_deps],
         links_dynamically = can_be_dynamic and (plain.dynamic_mode == "fully" or not is_static),
         is_repeatable = "LINKABLE_MORE_THAN_ONCE" in tags,
+        loads = [dep[_GateInfo].plugin.path for dep in loads],
+        private_deps = [dep[_GateInfo].node.path for dep in _with_nodes(targets_in(ctx, ["implementation_deps"]))],
+        **({} if setup.enforces else compile_facts(target, ctx, contents))
     )))
     own = [file for file in [node, summary, supply, plain.supply] if file]
-    files = depset(own, transitive = [dep[_GateInfo].files for dep in deps + dynamic_deps])
+    files = depset(own, transitive = [dep[_GateInfo].files for dep in deps + dynamic_deps + loads])
     return struct(node = node, files = files, needed = files if is_judged else depset(own))
 
 def _check(ctx, described):
@@ -107,7 +112,7 @@ def _linkdoc_impl(target, ctx):
             groups["linkdoc_report"] = depset([report])
         else:
             # The build's events list no group that starts with an underscore.
-            groups = {"linkdoc_node": depset([described.node]), "_linkdoc_files": described.needed}
+            groups = {"linkdoc_node": depset([described.node]), "_linkdoc_all": described.files, "_linkdoc_files": described.needed}
     below = [dep[_GateInfo].verdicts for dep in targets_in(ctx, _ATTRIBUTES) if _GateInfo in dep]
     if setup.enforces:
         groups["linkdoc"] = depset(own, transitive = below)
@@ -115,6 +120,7 @@ def _linkdoc_impl(target, ctx):
         _GateInfo(
             files = described and described.files,
             node = described.node if role in ["library", "shared"] else None,
+            plugin = described.node if role == "plugin" else None,
             verdicts = depset([] if ctx.label.workspace_name else own, transitive = below),
         ),
         OutputGroupInfo(**groups),

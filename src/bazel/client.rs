@@ -205,8 +205,12 @@ impl Bazel {
         if echo == Echo::All && std::io::stderr().is_terminal() {
             command.args(["--curses=yes", "--color=yes"]);
         }
+        // The errors are what linkdoc reads.
+        let is_shown = |word: &&String| {
+            !word.starts_with("--ui_event_filters=") || !word.to_lowercase().contains("-error")
+        };
         command
-            .args(arguments)
+            .args(arguments.iter().filter(is_shown))
             .stdout(Stdio::null())
             .stderr(Stdio::piped());
         let (mut child, _forwarding) =

@@ -1,6 +1,6 @@
 //! The commands that a server was given, from its own log in the output base.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
@@ -8,7 +8,7 @@ use super::OutputBase;
 use super::bazelrc::Verb;
 use super::options::takes_next_word;
 use crate::binary::read_file;
-use crate::label::{Label, Package};
+use crate::label::{Label, Package, Repository};
 
 pub const SERVER_LOG: &str = "java.log";
 /// The `--build_metadata` that marks a compile of candidates.
@@ -165,6 +165,18 @@ impl Invocation {
             .last()
             .map(String::as_str)
             .filter(|word| *word != "--")
+    }
+
+    /// As they were typed, in the package that they are relative to. `None` if a file holds them.
+    pub fn patterns(&self, root: &Path) -> Option<(&[String], Package)> {
+        let start = self.request.iter().position(|word| word == "--")? + 1;
+        let folder = self.directory.strip_prefix(root).ok()?.to_str()?;
+        (start < self.request.len()).then(|| {
+            (
+                &self.request[start..],
+                Package::new(&Repository::default(), folder),
+            )
+        })
     }
 
     pub fn verb(&self) -> Verb {

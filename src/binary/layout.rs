@@ -84,6 +84,17 @@ impl Layout {
         folded.map(|symbol| &symbol.name[..])
     }
 
+    /// The names that it refers to outside any inline function or template.
+    pub fn names_used_plainly(&self) -> impl Iterator<Item = &[u8]> {
+        let plain = self
+            .sections
+            .iter()
+            .filter(|section| section.group.is_none());
+        plain
+            .flat_map(|section| &section.uses)
+            .map(|used| &self.symbols[used.symbol].name[..])
+    }
+
     pub fn read(blob: &Blob) -> Result<Self> {
         let bytes = blob.all()?;
         let file = object::File::parse(&*bytes)?;
@@ -275,7 +286,7 @@ fn is_or_extends(name: &[u8], base: &[u8]) -> bool {
         .is_some_and(|rest| rest.is_empty() || rest.starts_with(b"."))
 }
 
-fn is_initialiser_list(section: &[u8]) -> bool {
+pub(super) fn is_initialiser_list(section: &[u8]) -> bool {
     const STARTS: [&str; 5] = [
         ".init_array",
         ".preinit_array",

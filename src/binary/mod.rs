@@ -9,6 +9,7 @@ mod foreign;
 mod layout;
 mod lines;
 mod names;
+mod startup;
 mod summary;
 mod tbd;
 
@@ -26,6 +27,7 @@ pub use blob::{Blob, read_file, read_text};
 pub use layout::{Keep, Layout, SectionId};
 pub use lines::{LineTable, debug_bytes};
 pub use names::{Derivation, NameTable, read_json};
+pub use startup::Startup;
 pub use summary::{Binding, Dynamic, Format, Machine, Role, Selection, Summary, TableSymbol};
 
 /// An object or shared library on disk, perhaps inside an archive.

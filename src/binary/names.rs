@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Binding, ObjectFile, Role, Selection, read_file};
+use super::{Binding, Layout, ObjectFile, Role, Selection, Startup, read_file};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Derivation {
@@ -39,16 +39,25 @@ pub struct NameTable {
     pub hidden: Vec<String>,
     /// Strong references.
     pub needed: Vec<String>,
+    /// Those of them that only inline functions and templates make.
+    pub needed_inline: Vec<String>,
+    /// `None` where its code cannot be read.
+    pub startup: Option<Startup>,
 }
 
 impl NameTable {
     pub fn of(file: &ObjectFile, origin: Derivation) -> Result<Self> {
         let summary = file.summary(Selection::default())?;
         let is_shared = summary.dynamic.is_some();
-        let mut folded = HashSet::default();
-        if !is_shared && !summary.format.is_intermediate() {
-            folded = file.layout()?.folded_names().map(<[u8]>::to_vec).collect();
-        }
+        let has_code = !is_shared && !summary.format.is_intermediate();
+        let layout = has_code.then(|| file.layout()).transpose()?;
+        let folded: HashSet<_> = layout.iter().flat_map(Layout::folded_names).collect();
+        let plain: HashSet<_> = layout.iter().flat_map(Layout::names_used_plainly).collect();
+        let startup = match &layout {
+            Some(layout) if layout.has_initialiser => Startup::read(&file.open()?)?,
+            None if !is_shared => None,
+            _ => Some(Startup::default()),
+        };
         let [mut strong, mut weak, mut hidden, mut needed] = [const { Vec::new() }; 4];
         for symbol in summary.symbols() {
             let name = symbol.name.to_str_lossy().into_owned();
@@ -83,7 +92,13 @@ impl NameTable {
             strong,
             weak,
             hidden,
+            needed_inline: needed
+                .iter()
+                .filter(|name| has_code && !plain.contains(name.as_bytes()))
+                .cloned()
+                .collect(),
             needed,
+            startup,
         })
     }
 

@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::OptionalRule;
 use super::settings::parse_toml;
 use crate::diagnose::{Cause, Diagnosis, Finding};
 use crate::failure::{Fault, FaultKind};
@@ -34,6 +35,9 @@ pub struct Entry {
     pub symbols: BTreeSet<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub duplicates: BTreeSet<String>,
+    /// For `shadowed-symbol` the names, and for any other rule the other targets.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub also: BTreeMap<OptionalRule, BTreeSet<String>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,7 +90,56 @@ pub fn first_stable_name(symbol: &Symbol) -> String {
     })
 }
 
+/// What a finding of an optional rule goes by.
+fn keys_of(finding: &Finding) -> Vec<String> {
+    if finding.cause == Cause::ShadowedSymbol {
+        finding
+            .symbols
+            .iter()
+            .map(|blamed| stable_name(&blamed.symbol))
+            .collect()
+    } else {
+        finding
+            .providers
+            .iter()
+            .take(1)
+            .map(|provider| provider.target.to_string())
+            .collect()
+    }
+}
+
 impl Entry {
+    pub fn names(&self) -> impl Iterator<Item = &String> {
+        self.symbols
+            .iter()
+            .chain(&self.duplicates)
+            .chain(self.also.values().flatten())
+    }
+
+    /// The same for a finding of an optional rule. Returns whether anything is left of it.
+    fn subtract_optional(
+        &self,
+        rule: OptionalRule,
+        finding: &mut Finding,
+        unseen: &mut Self,
+    ) -> bool {
+        let Some(known) = self.also.get(&rule) else {
+            return true;
+        };
+        let keys = keys_of(finding);
+        unseen
+            .also
+            .entry(rule)
+            .or_default()
+            .retain(|key| !keys.contains(key));
+        if finding.cause == Cause::ShadowedSymbol {
+            finding
+                .symbols
+                .retain(|blamed| !known.contains(&stable_name(&blamed.symbol)));
+        }
+        keys.iter().any(|key| !known.contains(key))
+    }
+
     fn is_first_version(&self) -> bool {
         self.version == Some(1)
     }
@@ -180,8 +233,24 @@ impl Baseline {
     }
 
     /// Replaces the entries that `is_renewed` accepts with these findings, and keeps those of targets that were not checked.
-    pub fn renew(&mut self, diagnosis: &Diagnosis, is_renewed: impl Fn(&str) -> bool) {
-        self.entries.retain(|entry| !is_renewed(&entry.target));
+    /// What an optional rule found stays, unless `was_applied` accepts that too.
+    pub(super) fn renew(
+        &mut self,
+        diagnosis: &Diagnosis,
+        is_renewed: impl Fn(&str) -> bool,
+        was_applied: impl Fn(&str, OptionalRule) -> bool,
+    ) {
+        for entry in self
+            .entries
+            .iter_mut()
+            .filter(|entry| is_renewed(&entry.target))
+        {
+            (entry.symbols, entry.duplicates) = Default::default();
+            entry
+                .also
+                .retain(|rule, _| !was_applied(&entry.target, *rule));
+        }
+        self.entries.retain(|entry| entry.names().next().is_some());
         let (old, kept): (Vec<_>, Vec<_>) =
             self.entries.drain(..).partition(Entry::is_first_version);
         let mut entries = BTreeMap::<_, Entry>::new();
@@ -189,10 +258,17 @@ impl Baseline {
             let known = entries.entry(entry.target.clone()).or_default();
             known.symbols.extend(entry.symbols);
             known.duplicates.extend(entry.duplicates);
+            for (rule, keys) in entry.also {
+                known.also.entry(rule).or_default().extend(keys);
+            }
         }
         for finding in diagnosis.findings() {
             for target in &finding.links {
                 let entry = entries.entry(target.to_string()).or_default();
+                if let Some(rule) = OptionalRule::of(finding.cause) {
+                    entry.also.entry(rule).or_default().extend(keys_of(finding));
+                    continue;
+                }
                 let names = finding
                     .symbols
                     .iter()
@@ -222,22 +298,25 @@ impl Baseline {
         }
         let mut unseen = self.entries.clone();
         for link in &mut diagnosis.links {
-            for finding in &mut link.findings {
+            link.findings.retain_mut(|finding| {
                 // Version 1 goes by the owner of the code, which may be a header's.
                 let keys = [(&link.target, false), (&finding.user, true)]
                     .map(|(label, is_first)| Some((label.as_ref()?.to_string(), is_first)));
-                for &index in keys
+                let mut indexes = keys
                     .iter()
                     .flatten()
                     .filter_map(|key| by_target.get(key))
                     .flatten()
-                {
-                    self.entries[index].subtract(finding, &mut unseen[index]);
+                    .copied();
+                if let Some(rule) = OptionalRule::of(finding.cause) {
+                    return indexes.all(|index| {
+                        self.entries[index].subtract_optional(rule, finding, &mut unseen[index])
+                    });
                 }
-            }
-            link.findings.retain(|finding| !finding.symbols.is_empty());
+                indexes.for_each(|index| self.entries[index].subtract(finding, &mut unseen[index]));
+                !finding.symbols.is_empty()
+            });
         }
-        unseen.retain(|entry| !entry.symbols.is_empty() || !entry.duplicates.is_empty());
         unseen
     }
 }

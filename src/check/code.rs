@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::binary::{Derivation, NameTable};
+use crate::binary::{Derivation, NameTable, Startup};
 use crate::link::{Key, KeyTable};
 
 /// An object, an archive's member or a shared library.
@@ -15,6 +15,7 @@ pub struct Piece {
     /// It is not in the same archive as the piece before it.
     pub starts_archive: bool,
     pub keys: KeyTable,
+    pub startup: Option<Startup>,
 }
 
 #[derive(Default)]
@@ -40,6 +41,7 @@ impl Code {
                 is_shared: table.is_shared,
                 starts_archive: archive != last_archive,
                 keys: KeyTable::of(table),
+                startup: table.startup.clone(),
             });
             last_archive = archive;
         }

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 use super::baseline::Entry;
 use super::repository::AspectCopy;
 use super::roots::{CheckedRoots, NODE_GROUP};
-use super::{Baseline, LinkGraph, Report, Settings, repository};
+use super::rules::{self, Ruling, Scene};
+use super::{Baseline, LinkGraph, OptionalRule, Report, Settings, repository};
 use crate::bazel::{Bazel, BuildCommand, Echo, Existence, Outcomes, TargetEnd, Targets, Workspace};
 use crate::diagnose::Diagnosis;
 use crate::failure::log::Log;
@@ -32,6 +33,8 @@ pub struct Verdict {
     pub outdated: Vec<Entry>,
     /// Baseline targets that no longer exist.
     gone: BTreeSet<String>,
+    /// Targets of which an optional rule could say nothing.
+    undecided: BTreeSet<(String, OptionalRule)>,
 }
 
 impl Verdict {
@@ -128,10 +131,72 @@ impl Gate {
         Ok(Some(failure))
     }
 
-    fn failures(&mut self, workspace: &Workspace) -> Result<Vec<Failure>> {
+    /// Applies the optional rules.
+    fn observe(&mut self, graph: &LinkGraph, targets: &Targets<'_>) -> Result<Vec<Failure>> {
+        let labels: Result<Vec<_>> = graph
+            .nodes
+            .iter()
+            .map(|node| label_of(&node.about.label, targets.workspace))
+            .collect();
+        let failed = self
+            .verdict
+            .unchecked
+            .keys()
+            .filter_map(|text| Label::parse_absolute(text))
+            .collect();
+        let scene = Scene::new(graph, targets, labels?, failed);
+        let mut by_target = BTreeMap::<_, Vec<_>>::new();
+        for (id, rule, ruling) in rules::apply(&self.settings.also, &scene)? {
+            let target = &scene.labels[id];
+            match ruling {
+                Ruling::Found(mut found) => {
+                    found.retain_mut(|observation| self.settings.trim(target, observation));
+                    by_target.entry(target).or_default().extend(found);
+                }
+                // Nothing that the rule could find would count.
+                Ruling::Unchecked(_) if self.settings.allows_all(target) => {}
+                Ruling::Unchecked(reason) => {
+                    self.verdict.undecided.insert((target.to_string(), rule));
+                    self.verdict
+                        .unchecked
+                        .entry(target.to_string())
+                        .or_insert(format!("for {}, {reason}", rule.cause().name()));
+                }
+            }
+        }
+        by_target.retain(|_, observations| !observations.is_empty());
+        let failure = |(target, observations): (&Label, _)| Failure {
+            observations,
+            flags: self.flags.clone(),
+            ..Failure::of_check(target.clone(), &[], targets.workspace)
+        };
+        Ok(by_target.into_iter().map(failure).collect())
+    }
+
+    /// Whether this run can speak for what a baseline says of a target under an optional rule.
+    pub fn has_applied(&self, target: &str, rule: OptionalRule) -> bool {
+        self.verdict.gone.contains(target)
+            || (self.settings.also.contains(&rule)
+                && !self.verdict.undecided.contains(&(target.to_owned(), rule)))
+    }
+
+    pub fn renew_baseline(&mut self, diagnosis: &Diagnosis) {
+        let mut baseline = std::mem::take(&mut self.baseline);
+        baseline.renew(
+            diagnosis,
+            |target| self.verdict.covers(target),
+            |target, rule| self.has_applied(target, rule),
+        );
+        self.baseline = baseline;
+    }
+
+    fn failures(&mut self, targets: &Targets<'_>) -> Result<Vec<Failure>> {
+        let workspace = targets.workspace;
         let _phase = tracing::debug_span!("rule").entered();
         let nodes: Vec<PathBuf> = self.roots.nodes.iter().cloned().collect();
-        let graph = LinkGraph::read(&nodes, &|path: &Path| workspace.locate(path))?;
+        let graph = LinkGraph::read(&nodes, !self.settings.also.is_empty(), &|path: &Path| {
+            workspace.locate(path)
+        })?;
         let reports: Result<Vec<_>> = graph
             .roots
             .par_iter()
@@ -140,6 +205,9 @@ impl Gate {
         let mut failures = Vec::new();
         for report in reports? {
             failures.extend(self.judge(report, workspace)?);
+        }
+        if !self.settings.also.is_empty() {
+            failures.extend(self.observe(&graph, targets)?);
         }
         if !failures.is_empty() {
             let summaries = Arc::new(summaries_of(&graph, workspace)?);
@@ -189,9 +257,14 @@ impl Attempt for Gate {
         let folder = repository::prepare(release)?;
         self.injection = Some(format!("--override_repository={name}={}", folder.display()));
         self.programs = self.build_programs(&self.watched, bazel, workspace)?;
+        let files = if self.settings.also.is_empty() {
+            "_linkdoc_files"
+        } else {
+            "_linkdoc_all"
+        };
         let own = [
             format!("--aspects=@@{name}//:defs.bzl%linkdoc"),
-            format!("--output_groups={NODE_GROUP},_linkdoc_files,-linkdoc"),
+            format!("--output_groups={NODE_GROUP},{files},-linkdoc"),
             format!(
                 r"{}=.*/{}/.*\.(node|summary|supply)",
                 release.download_option(),
@@ -232,7 +305,7 @@ impl Attempt for Gate {
     }
 
     fn read(&mut self, targets: &Targets<'_>, _: &Bazel) -> Result<Round> {
-        let failures = self.failures(targets.workspace)?;
+        let failures = self.failures(targets)?;
         self.verdict.gone.clear();
         for entry in self.baseline.entries() {
             if let Some(label) = Label::parse_absolute(&entry.target)
@@ -273,7 +346,13 @@ impl Attempt for Gate {
     fn filter(&mut self, diagnosis: &mut Diagnosis) {
         let before = diagnosis.findings().count();
         let mut outdated = self.baseline.subtract(diagnosis);
-        outdated.retain(|entry| self.verdict.covers(&entry.target));
+        for entry in &mut outdated {
+            entry
+                .also
+                .retain(|rule, _| self.has_applied(&entry.target, *rule));
+        }
+        outdated
+            .retain(|entry| self.verdict.covers(&entry.target) && entry.names().next().is_some());
         self.verdict.known = before - diagnosis.findings().count();
         self.verdict.outdated = outdated;
     }

@@ -38,6 +38,16 @@ pub struct Description {
     plain: PathBuf,
     deps: Vec<PathBuf>,
     dynamic_deps: Vec<PathBuf>,
+    private_deps: Vec<PathBuf>,
+    loads: Vec<PathBuf>,
+    /// The aspect of the module leaves out this and the next two, which only the optional rules read.
+    #[serde(default)]
+    pub sources: Vec<PathBuf>,
+    #[serde(default)]
+    pub headers: Vec<PathBuf>,
+    /// It gives its dependents macros, link options or data.
+    #[serde(default)]
+    pub has_effects: bool,
     pub links_dynamically: bool,
     /// Bazel may link it both into a shared object and into that one's user.
     pub is_repeatable: bool,
@@ -47,6 +57,10 @@ pub struct GraphNode {
     pub about: Description,
     pub deps: Vec<NodeId>,
     pub dynamic_deps: Vec<NodeId>,
+    /// Those of `deps` that are `implementation_deps`.
+    pub private_deps: Vec<NodeId>,
+    /// The plugins that it links as shared objects.
+    pub loads: Vec<NodeId>,
     /// What its own linkopts and features add to a link.
     pub supply: Option<Supply>,
     pub summary: Option<PathBuf>,
@@ -70,33 +84,40 @@ pub fn once<T>(cell: &OnceLock<Result<T, String>>, make: impl FnOnce() -> Result
 }
 
 impl LinkGraph {
-    /// `roots` are the nodes' files, as an action names them.
-    pub fn read(roots: &[PathBuf], locate: Locate<'_>) -> Result<Self> {
+    /// `roots` are the nodes' files, as an action names them. `is_whole` says that the deps of every one were built.
+    pub fn read(roots: &[PathBuf], is_whole: bool, locate: Locate<'_>) -> Result<Self> {
         let mut graph = Self::default();
         for path in roots {
             let id = graph.add(path, locate)?;
             graph.roots.push(id);
         }
         let mut open = graph.roots.clone();
-        open.retain(|id| graph.nodes[*id].about.is_judged);
+        open.retain(|id| is_whole || graph.nodes[*id].about.is_judged);
         let mut seen: HashSet<_> = open.iter().copied().collect();
         while let Some(id) = open.pop() {
             let about = &mut graph.nodes[id].about;
-            let paths = [&mut about.deps, &mut about.dynamic_deps].map(std::mem::take);
-            let [deps, dynamic_deps] = paths.map(|paths| {
+            let paths = [
+                &mut about.deps,
+                &mut about.dynamic_deps,
+                &mut about.private_deps,
+                &mut about.loads,
+            ]
+            .map(std::mem::take);
+            let [deps, dynamic_deps, private_deps, loads] = paths.map(|paths| {
                 paths
                     .iter()
                     .map(|path| graph.add(path, locate))
                     .collect::<Result<Vec<_>>>()
             });
             let node = &mut graph.nodes[id];
-            (node.deps, node.dynamic_deps) = (deps?, dynamic_deps?);
-            open.extend(
-                node.deps
-                    .iter()
-                    .chain(&node.dynamic_deps)
-                    .filter(|dep| seen.insert(**dep)),
-            );
+            (node.deps, node.dynamic_deps, node.private_deps, node.loads) =
+                (deps?, dynamic_deps?, private_deps?, loads?);
+            let all = node
+                .deps
+                .iter()
+                .chain(&node.dynamic_deps)
+                .chain(&node.loads);
+            open.extend(all.filter(|dep| seen.insert(**dep)));
         }
         Ok(graph)
     }
@@ -114,6 +135,8 @@ impl LinkGraph {
         self.nodes.push(GraphNode {
             deps: Vec::new(),
             dynamic_deps: Vec::new(),
+            private_deps: Vec::new(),
+            loads: Vec::new(),
             supply: about
                 .supply
                 .as_deref()
@@ -156,6 +179,20 @@ impl LinkGraph {
             open.extend(self.nodes[id].deps.iter().filter(|dep| seen.insert(**dep)));
             Some(id)
         })
+    }
+
+    /// A shortest one along `deps`, with both ends. Empty if there is none.
+    pub fn path(&self, from: NodeId, to: NodeId) -> Vec<NodeId> {
+        let mut reached_by = HashMap::default();
+        for id in self.closure(from).take_while(|id| *id != to) {
+            for dep in &self.nodes[id].deps {
+                reached_by.entry(*dep).or_insert(id);
+            }
+        }
+        let mut path: Vec<_> =
+            std::iter::successors(Some(to), |id| reached_by.get(id).copied()).collect();
+        path.reverse();
+        if path[0] == from { path } else { Vec::new() }
     }
 
     /// The same as Bazel puts them on a link line: users before their deps, and otherwise as written.

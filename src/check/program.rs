@@ -6,9 +6,10 @@ use anyhow::Result;
 use foldhash::{HashMap, HashSet};
 
 use super::code::Piece;
-use super::graph::{LinkGraph, NodeId, once};
+use super::graph::{LinkGraph, NodeId, NodeRole, once};
+use super::supplies::Supplies;
 use crate::failure::FaultKind;
-use crate::link::{Key, Linker, Sketch, SketchOutcome};
+use crate::link::{Key, Sketch, SketchOutcome};
 
 /// For each node, the few names that could make a link fail. Most programs have none, and need no more work.
 pub struct Suspects {
@@ -20,14 +21,25 @@ pub struct Suspects {
     is_unjudged: Vec<bool>,
 }
 
+impl LinkGraph {
+    pub(super) fn suspects(&self) -> Result<&Suspects> {
+        once(&self.suspects, || Suspects::of(self))
+    }
+}
+
 impl Suspects {
+    /// Whether another object has a strong definition of one of a node's names.
+    pub fn is_contested(&self, id: NodeId) -> bool {
+        !self.contested[id].is_empty()
+    }
+
     fn of(graph: &LinkGraph) -> Result<Self> {
         let codes = (0..graph.nodes.len())
             .map(|id| graph.code(id))
             .collect::<Result<Vec<_>>>()?;
         let (mut definers, mut needed) = (HashMap::<Key, u32>::default(), HashSet::default());
         for code in &codes {
-            for piece in code.pieces.iter().filter(|piece| !piece.is_shared) {
+            for piece in &code.pieces {
                 for key in &piece.keys.strong {
                     *definers.entry(*key).or_default() += 1;
                 }
@@ -52,8 +64,11 @@ impl Suspects {
                     .iter()
                     .any(|piece| !piece.is_shared && !graph.judges(id, piece)),
             );
-            let objects = code.pieces.iter().filter(|piece| !piece.is_shared);
-            let strong = objects.flat_map(|piece| &piece.keys.strong).copied();
+            let strong = code
+                .pieces
+                .iter()
+                .flat_map(|piece| &piece.keys.strong)
+                .copied();
             suspects
                 .contested
                 .push(strong.filter(|key| definers[key] > 1).collect());
@@ -73,16 +88,36 @@ pub struct ProgramLink<'a> {
     inside: BTreeMap<NodeId, NodeId>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Offered<'a> {
+    pub node: NodeId,
+    pub piece: &'a Piece,
+    /// It comes as a shared object, or in one.
+    pub is_shared: bool,
+    pub is_taken: bool,
+}
+
 /// What would come of the link.
 pub struct Trial<'a> {
     outcome: SketchOutcome,
     /// Each name with a node that has it, and the places that define it.
     pub duplicates: BTreeMap<Key, (NodeId, BTreeSet<&'a str>)>,
-    /// The deps' objects that it takes.
-    pub taken: Vec<(NodeId, &'a Piece)>,
+    pub inputs: Vec<Offered<'a>>,
 }
 
-impl Trial<'_> {
+impl<'a> Trial<'a> {
+    /// The input that the link's references to a name get, if there are any.
+    pub fn supplier(&self, key: Key) -> Option<Offered<'a>> {
+        Some(self.inputs[self.outcome.supplier(key)?])
+    }
+
+    /// The objects that go into the program itself.
+    pub fn taken(&self) -> impl Iterator<Item = &Offered<'a>> {
+        self.inputs
+            .iter()
+            .filter(|input| input.is_taken && !input.is_shared)
+    }
+
     pub fn defines(&self, key: Key) -> bool {
         self.outcome.defines(key)
     }
@@ -184,24 +219,33 @@ impl<'a> ProgramLink<'a> {
         Ok(keys)
     }
 
-    pub fn needs_trial(&self) -> Result<bool> {
-        let suspects = once(&self.graph.suspects, || Suspects::of(self.graph))?;
+    pub fn supplies(&self) -> Supplies<'a> {
+        Supplies::of(self.graph, self.linked[0], self.linked.iter().copied())
+    }
+
+    /// The names that two of its objects or shared libraries define strongly.
+    pub fn contested(&self) -> Result<BTreeSet<Key>> {
+        let suspects = self.graph.suspects()?;
         let mut seen = HashSet::default();
+        let all = self
+            .linked
+            .iter()
+            .flat_map(|id| &suspects.contested[*id])
+            .copied();
+        Ok(all.filter(|key| !seen.insert(*key)).collect())
+    }
+
+    pub fn needs_trial(&self) -> Result<bool> {
+        let suspects = self.graph.suspects()?;
         Ok(!self.inside.is_empty()
+            || !self.contested()?.is_empty()
             || self.linked.iter().any(|&id| {
-                (self.is_dynamic() && suspects.withholds[id])
-                    || suspects.is_unjudged[id]
-                    || suspects.contested[id].iter().any(|key| !seen.insert(key))
+                (self.is_dynamic() && suspects.withholds[id]) || suspects.is_unjudged[id]
             }))
     }
 
-    /// No member is taken for a name that is `given`, since the toolchain may supply that first.
-    pub fn trial(
-        &self,
-        linker: Linker,
-        wanted: &[Key],
-        given: impl Fn(Key) -> bool,
-    ) -> Result<Trial<'a>> {
+    /// No member is taken for a name that the supplies have, since those may come first.
+    pub fn trial(&self, supplies: &Supplies<'_>) -> Result<Trial<'a>> {
         let (mut sketch, mut inputs, mut seen) =
             (Sketch::default(), Vec::new(), HashSet::default());
         for &id in &self.linked {
@@ -221,26 +265,37 @@ impl<'a> ProgramLink<'a> {
                 } else {
                     sketch.add_member(&piece.keys, piece.starts_archive);
                 }
-                inputs.push((id, piece, is_shared));
+                inputs.push(Offered {
+                    node: id,
+                    piece,
+                    is_shared,
+                    is_taken: false,
+                });
             }
         }
-        let outcome = sketch.link(linker, wanted, given);
-        let (mut duplicates, mut taken) = (BTreeMap::new(), Vec::new());
+        let mut wanted = supplies.wanted();
+        if self.graph.nodes[self.linked[0]].about.role == NodeRole::Plugin {
+            wanted.retain(|key| *key != Key::of(b"main"));
+        }
+        let outcome = sketch.link(
+            supplies.linker(self.graph.plain(self.linked[0])),
+            &wanted,
+            |key| supplies.has(key),
+        );
+        let mut duplicates = BTreeMap::new();
         for &(key, first, later) in outcome.clashes() {
             let (_, places) = duplicates
                 .entry(key)
-                .or_insert((inputs[first].0, BTreeSet::new()));
-            places.extend([first, later].map(|input| inputs[input].1.place.as_str()));
+                .or_insert((inputs[first].node, BTreeSet::new()));
+            places.extend([first, later].map(|input| inputs[input].piece.place.as_str()));
         }
-        for (input, (id, piece, is_shared)) in inputs.into_iter().enumerate() {
-            if !is_shared && id != self.linked[0] && outcome.takes(input) {
-                taken.push((id, piece));
-            }
+        for (position, input) in inputs.iter_mut().enumerate() {
+            input.is_taken = outcome.takes(position);
         }
         Ok(Trial {
             outcome,
             duplicates,
-            taken,
+            inputs,
         })
     }
 }

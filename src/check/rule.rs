@@ -1,18 +1,19 @@
 //! The rule. A target's strong undefined symbols must be defined by itself, its deps, its linkopts or the toolchain.
 //! A program must also get a `main`, no name twice, and none that a shared object keeps to itself.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::graph::{LinkGraph, NodeId, NodeRole};
-use super::program::{ProgramLink, Trial};
+use super::program::{Offered, ProgramLink, Trial};
 use super::summarize;
+use super::supplies::{Needs, Supplies, key_of};
 use crate::binary::Derivation;
 use crate::failure::{Fault, FaultKind};
-use crate::link::{Key, Linker, Locate, Runtime, SearchPath, Supply, is_linker_defined};
+use crate::link::{Key, Linker, Locate, SearchPath, Supply};
 use crate::symbol::Symbol;
 use crate::words::listing;
 
@@ -28,74 +29,6 @@ pub struct Report {
     /// Its references are those of an archive, whose members a link may never take.
     is_archive: bool,
     library_dirs: Vec<PathBuf>,
-}
-
-/// Each name, with the places that refer to it.
-type Needs = BTreeMap<String, BTreeSet<String>>;
-
-fn key_of(name: &str) -> Key {
-    Key::of(name.as_bytes())
-}
-
-/// All that a link gets beside the targets' own code.
-struct Supplies<'a>(Vec<&'a Supply>);
-
-impl<'a> Supplies<'a> {
-    fn of(graph: &'a LinkGraph, id: NodeId, nodes: impl Iterator<Item = NodeId>) -> Self {
-        let node = &graph.nodes[id];
-        // A library's options do not decide which toolchain libraries its programs get.
-        let is_replaced = node.about.role != NodeRole::Library
-            && node.supply.as_ref().is_some_and(|own| own.is_whole);
-        let mut all = Vec::from_iter((!is_replaced).then(|| graph.plain(id)));
-        all.extend(nodes.filter_map(|id| graph.nodes[id].supply.as_ref()));
-        Self(all)
-    }
-
-    fn has(&self, key: Key) -> bool {
-        self.0.iter().any(|supply| supply.defined.contains(&key))
-    }
-
-    fn defines(&self, name: &str) -> bool {
-        // Instrumentation is the whole build's choice, and its runtime is linked by whoever makes the binary.
-        self.has(key_of(name))
-            || is_linker_defined(name)
-            || Runtime::of(name).is_some_and(|runtime| runtime != Runtime::OpenMp)
-    }
-
-    fn wraps(&self, name: &str) -> bool {
-        self.0
-            .iter()
-            .flat_map(|supply| &supply.wrapped)
-            .any(|wrapped| wrapped == name)
-    }
-
-    /// The name that a reference binds to under `--wrap`.
-    fn bind(&self, name: &str) -> String {
-        match name.strip_prefix("__real_") {
-            Some(real) if self.wraps(real) => real.to_owned(),
-            _ if self.wraps(name) => format!("__wrap_{name}"),
-            _ => name.to_owned(),
-        }
-    }
-
-    fn lacking(&self, needs: Needs) -> Needs {
-        let mut left = Needs::new();
-        for (name, places) in needs {
-            let name = self.bind(&name);
-            if !self.defines(&name) {
-                left.entry(name).or_default().extend(places);
-            }
-        }
-        left
-    }
-
-    /// The last `-fuse-ld` wins, and a target's come after the toolchain's.
-    fn linker(&self, plain: &Supply) -> Linker {
-        let mut linkers = self.0.iter().rev().map(|supply| supply.linker);
-        linkers
-            .find(|linker| *linker != plain.linker)
-            .unwrap_or(plain.linker)
-    }
 }
 
 impl Report {
@@ -160,16 +93,9 @@ impl Report {
 
     fn judge_program(&mut self, graph: &LinkGraph, id: NodeId, mut needs: Needs) -> Result<()> {
         let program = ProgramLink::of(graph, id);
-        let supplies = Supplies::of(graph, id, program.linked.iter().copied());
-        let mut wanted = Vec::new();
-        if graph.nodes[id].about.role == NodeRole::Program
-            && supplies
-                .0
-                .iter()
-                .all(|supply| supply.needs_main || supply.doubt.is_some())
-        {
+        let supplies = program.supplies();
+        if graph.nodes[id].about.role == NodeRole::Program && supplies.needs_main() {
             needs.entry("main".into()).or_default();
-            wanted.push(key_of(&supplies.bind("main")));
         }
         // Under --wrap, or with fewer of the toolchain's libraries, a dep needs more than its own check has shown.
         let is_altered = supplies.0.iter().any(|supply| !supply.wrapped.is_empty())
@@ -178,9 +104,7 @@ impl Report {
                 .as_ref()
                 .is_some_and(|own| own.is_whole);
         if is_altered || program.needs_trial()? {
-            let trial = program.trial(supplies.linker(graph.plain(id)), &wanted, |key| {
-                supplies.has(key)
-            })?;
+            let trial = program.trial(&supplies)?;
             // Which members are taken depends on the linker, and on names that the trial does not rename.
             if supplies.0.iter().all(|supply| {
                 !supply.allows_duplicates && supply.doubt.is_none() && supply.wrapped.is_empty()
@@ -308,7 +232,10 @@ fn add_needs_of_deps(
         .map(|name| key_of(name))
         .collect();
     let enclosed = program.enclosed()?;
-    for &(node, piece) in &trial.taken {
+    for &Offered { node, piece, .. } in trial
+        .taken()
+        .filter(|input| input.node != program.linked[0])
+    {
         let is_programs = is_strict && (is_altered || !graph.judges(node, piece));
         for &key in piece
             .keys
@@ -350,7 +277,7 @@ fn beyond_deps(graph: &LinkGraph, id: NodeId, needs: Needs) -> Result<Needs> {
     Ok(left.into_iter().map(|(_, need)| need).collect())
 }
 
-fn name_in(graph: &LinkGraph, id: NodeId, key: Key) -> Result<String> {
+pub(super) fn name_in(graph: &LinkGraph, id: NodeId, key: Key) -> Result<String> {
     let tables = graph.tables(id)?.into_iter();
     let mut names = tables.flat_map(|table| table.strong.into_iter().chain(table.needed));
     names

@@ -1,13 +1,16 @@
-//! `linkdoc.toml`: what is left undefined on purpose.
+//! `linkdoc.toml`: which rules are on, and what is as it is on purpose.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use globset::{Glob, GlobSet};
 use serde::Deserialize;
 
+use super::OptionalRule;
 use super::baseline::{first_stable_name, stable_name};
 use crate::binary::read_text;
+use crate::failure::Observation;
 use crate::label::{Label, Package};
 use crate::symbol::Symbol;
 
@@ -19,6 +22,14 @@ struct SettingsFile {
     version: Option<u32>,
     #[serde(default)]
     allow: Vec<AllowEntry>,
+    #[serde(default)]
+    check: CheckTable,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct CheckTable {
+    also: BTreeSet<OptionalRule>,
 }
 
 #[derive(Deserialize)]
@@ -81,7 +92,10 @@ fn covers(pattern: &Label, target: &Label) -> bool {
 }
 
 #[derive(Default)]
-pub struct Settings(Vec<Allowance>);
+pub struct Settings {
+    allowances: Vec<Allowance>,
+    pub also: BTreeSet<OptionalRule>,
+}
 
 /// Parses a file of ours, and puts an error on one line with its place.
 pub(super) fn parse_toml<T: serde::de::DeserializeOwned>(
@@ -115,7 +129,41 @@ impl Settings {
         let file: SettingsFile = parse_toml(path, VERSION)?;
         ensure!(file.version != Some(0), "version must be {VERSION}");
         let allowances: Result<_> = file.allow.iter().map(Allowance::new).collect();
-        Ok(Self(allowances?))
+        Ok(Self {
+            allowances: allowances?,
+            also: file.check.also,
+        })
+    }
+
+    /// Takes out what is allowed, by a name or by the other target's label. Returns whether anything is left.
+    pub fn trim(&self, target: &Label, observation: &mut Observation) -> bool {
+        let subject = observation.subject().to_string();
+        let mut applying = self
+            .allowances
+            .iter()
+            .filter(|allowance| allowance.applies_to(target));
+        if applying.any(|allowance| allowance.symbols.is_match(&subject)) {
+            return false;
+        }
+        let is_open = |name: &String| !self.allows(target, &Symbol::new(name));
+        match observation {
+            Observation::Shadowed { names, .. } | Observation::Dropped { touched: names, .. } => {
+                names.retain(is_open);
+                !names.is_empty()
+            }
+            Observation::Indirect { uses, .. } => {
+                uses.retain(|(name, _)| is_open(name));
+                !uses.is_empty()
+            }
+            Observation::Unused { .. } => true,
+        }
+    }
+
+    /// Whether an entry has the pattern `*` for a target.
+    pub fn allows_all(&self, target: &Label) -> bool {
+        self.allowances
+            .iter()
+            .any(|allowance| allowance.applies_to(target) && allowance.symbols.is_match(""))
     }
 
     pub fn allows(&self, target: &Label, symbol: &Symbol) -> bool {
@@ -125,7 +173,7 @@ impl Settings {
             stable_name(symbol),
             first_stable_name(symbol),
         ];
-        self.0.iter().any(|allowance| {
+        self.allowances.iter().any(|allowance| {
             allowance.applies_to(target)
                 && names.iter().any(|name| allowance.symbols.is_match(name))
         })

@@ -116,7 +116,7 @@ pub fn run(action: &Action) -> Result<Exit> {
         }
         Action::Check(request) => {
             let options: CheckOptions = request.options()?;
-            let graph = LinkGraph::read(&[options.node], &Path::to_owned)?;
+            let graph = LinkGraph::read(&[options.node], false, &Path::to_owned)?;
             write_json(&options.output, &Report::of(&graph, graph.roots[0])?)?;
         }
         Action::Enforce(request) => return enforce(&request.options()?),

@@ -9,7 +9,7 @@ use super::options::{Common, ReportFormat};
 use super::terminal::{emit, print, tell, with_progress};
 use super::{Exit, fix};
 use crate::bazel::{Bazel, Echo, Targets, Workspace};
-use crate::check::{Baseline, Gate, Settings};
+use crate::check::{Baseline, Gate, OptionalRule, Settings};
 use crate::diagnose::{Diagnosis, diagnose};
 use crate::fix::Attempt;
 use crate::report::text::Outlook;
@@ -20,6 +20,7 @@ use crate::words::count;
 #[command(after_help = "\
 Examples:
   linkdoc check //...
+  linkdoc check --also shadowed-symbol,unused-dep //...
   linkdoc check --write-baseline //...
   linkdoc check --baseline linkdoc-baseline.toml --format github //... -- -c opt")]
 pub struct CheckArguments {
@@ -29,6 +30,9 @@ pub struct CheckArguments {
     /// Leave out the targets that match this pattern
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
+    /// Apply these rules too
+    #[arg(long, value_enum, value_name = "RULE,...", value_delimiter = ',')]
+    also: Vec<OptionalRule>,
     /// The output format
     #[arg(long, value_enum, default_value = "text")]
     format: ReportFormat,
@@ -90,11 +94,12 @@ pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
         .bazel()?
         .context("check runs Bazel, so it cannot be used with --no-bazel")?;
     let settings_file = root.join(Settings::FILE_NAME);
-    let settings = if settings_file.exists() {
+    let mut settings = if settings_file.exists() {
         Settings::read(&settings_file)?
     } else {
         Settings::default()
     };
+    settings.also.extend(&arguments.also);
     let to_write = arguments.baseline_to_write(root);
     let baseline = match (&to_write, &arguments.baseline) {
         // Reading it first also keeps a file that is no baseline from being overwritten.
@@ -118,8 +123,7 @@ pub fn run(arguments: &CheckArguments, common: &Common) -> Result<Exit> {
     } else {
         let mut diagnosis = once(&mut gate, &bazel, &workspace)?;
         if let Some(path) = &to_write {
-            gate.baseline
-                .renew(&diagnosis, |target| gate.verdict.covers(target));
+            gate.renew_baseline(&diagnosis);
             gate.baseline.write(path)?;
             tell(&format!(
                 "Wrote {} to {}.\n",

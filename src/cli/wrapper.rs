@@ -170,6 +170,7 @@ fn explanation(arguments: &AftermathArguments, common: &Common) -> Result<String
     let mut findings: Vec<_> = diagnosis.findings().collect();
     findings.retain(|finding| match finding.cause {
         Cause::NotALinkFailure => false,
+        Cause::MissingHeader => arguments.exit_code == BUILD_FAILED,
         Cause::Unknown => !finding.symbols.is_empty(),
         _ => true,
     });

@@ -1,5 +1,7 @@
 //! The causes, by the names that reports and baselines rely on.
 
+use crate::failure::Observation;
+
 const MANUAL: &str = include_str!("../../docs/causes.md");
 
 #[derive(
@@ -33,6 +35,10 @@ pub enum Cause {
     ArchiveIndex,
     BadLinkopt,
     LinkerKilled,
+    ShadowedSymbol,
+    DroppedInitializer,
+    IndirectDep,
+    UnusedDep,
     NotALinkFailure,
     Unknown,
 }
@@ -42,6 +48,15 @@ impl Cause {
         match clap::ValueEnum::to_possible_value(&self) {
             Some(value) => value.get_name().to_owned(),
             None => unreachable!("no cause is skipped"),
+        }
+    }
+
+    pub fn of(observation: &Observation) -> Self {
+        match observation {
+            Observation::Shadowed { .. } => Self::ShadowedSymbol,
+            Observation::Dropped { .. } => Self::DroppedInitializer,
+            Observation::Indirect { .. } => Self::IndirectDep,
+            Observation::Unused { .. } => Self::UnusedDep,
         }
     }
 

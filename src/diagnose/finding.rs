@@ -120,6 +120,7 @@ pub struct Finding {
     pub headers: Vec<WantedHeader>,
     /// A macro that only some builds define, and without which the `#include` is not compiled.
     pub(super) switch: Option<String>,
+    pub(super) other_header: Option<crate::label::SourcePath>,
     pub providers: Vec<Provider>,
     pub rejected: Vec<Rejected>,
     /// Every target that defines a symbol of which it has several, whether or not that could be the provider.

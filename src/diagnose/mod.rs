@@ -192,6 +192,9 @@ fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'
     {
         undefined.extend(finding.symbols.iter().map(|blamed| blamed.name.clone()));
     }
+    if findings.is_empty() && failure.stage == Stage::Link {
+        warnings.extend(facts.quiet_faults());
+    }
     let outcome = match failure.ending {
         _ if !findings.is_empty() => Outcome::Failed,
         Ending::Succeeded => Outcome::Linked,
@@ -240,6 +243,14 @@ fn find<'a>(facts: &'a Facts<'a>, warnings: &mut Vec<Warning>) -> Vec<Finding> {
     let mut merged = Merged::default();
     for proposal in causes::about_link(facts) {
         merged.add(vetting::accept(facts, proposal));
+    }
+    if let Some(target) = &facts.failure.target {
+        for observation in &facts.failure.observations {
+            merged.add(vetting::accept(
+                facts,
+                causes::about_observation(&planner, target, observation),
+            ));
+        }
     }
     for want in facts.wants() {
         let mut finding = vetting::accept(facts, causes::about_header(&planner, &want));

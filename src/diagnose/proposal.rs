@@ -5,7 +5,7 @@ use super::key::{FixKey, Topic};
 use super::{Blamed, Cause, Edit, FixKind, NoteKind, Site, WantedHeader};
 use crate::bazel::Edge;
 use crate::evidence::{Assumption, Assumptions};
-use crate::label::Label;
+use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
 use crate::source::Entity;
 use crate::words::quoted;
@@ -54,6 +54,8 @@ pub struct Proposal {
     pub headers: Vec<WantedHeader>,
     /// A macro that only some builds define, and without which the `#include` is not compiled.
     pub switch: Option<String>,
+    /// Another file that the `#include` may mean.
+    pub other_header: Option<SourcePath>,
     /// What the facts that it cites take for granted.
     grounds: Assumptions,
 }
@@ -75,6 +77,7 @@ impl Proposal {
             symbols: Vec::new(),
             headers: Vec::new(),
             switch: None,
+            other_header: None,
             grounds: Assumptions::default(),
         }
     }
@@ -91,6 +94,12 @@ impl Proposal {
     /// Cites a declaration or a definition that was only read.
     pub fn cite_source(&mut self, _: &Entity) {
         self.grounds.add(Assumption::SourceText(None));
+    }
+
+    /// Cites a target's sources, which were read and not compiled.
+    pub fn cite_source_of(&mut self, target: &Label) {
+        self.grounds
+            .add(Assumption::SourceText(Some(target.clone())));
     }
 
     /// Cites the spelling of a name, as a sign of what it is.

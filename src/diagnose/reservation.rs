@@ -77,6 +77,8 @@ pub enum Reservation {
     UnknownNamespace(Label),
     /// The `#include` is compiled only with this macro, which only some builds define.
     UnderMacro(String),
+    OtherHeader(SourcePath),
+    UnknownCompiler,
     TestDouble(String),
     Excluded(SourcePath),
     MayBeCompiled(SourcePath),
@@ -171,6 +173,11 @@ impl fmt::Display for Reservation {
             Self::UnderMacro(name) => write!(
                 out,
                 "only the builds that set {name} need it, so it may belong in a select()"
+            ),
+            Self::OtherHeader(file) => write!(out, "the #include may mean {file} instead"),
+            Self::UnknownCompiler => write!(
+                out,
+                "several targets compile the file, and the message names none"
             ),
             Self::TestDouble(name) => write!(out, "{name} seems to be a test double"),
             Self::Excluded(file) => write!(out, "a glob excludes {file} on purpose"),

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::Gap;
+use crate::label::Label;
 use crate::words::{count, listing};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,6 +47,16 @@ pub enum Warning {
     },
     AbsentSystemLibraries {
         unchecked: usize,
+    },
+    Shadowed {
+        winner: Label,
+        loser: Label,
+        names: Vec<String>,
+    },
+    /// With something of another target's that it would use.
+    DroppedInitializer {
+        library: Label,
+        name: String,
     },
     /// Inputs that the linker had, and that a cache has not left on disk.
     AbsentOutputs(Vec<String>),
@@ -150,6 +161,19 @@ impl fmt::Display for Warning {
                 out,
                 "this link's system libraries are not on this machine, so {} that they may define went unchecked",
                 count(*unchecked, "symbol")
+            ),
+            Self::Shadowed {
+                winner,
+                loser,
+                names,
+            } => write!(
+                out,
+                "shadowed-symbol: the link takes {} from {winner}, and only order puts that before {loser}",
+                listing(names, 2)
+            ),
+            Self::DroppedInitializer { library, name } => write!(
+                out,
+                "dropped-initializer: the link leaves out an object of {library} that would use {name} at start-up; alwayslink = True keeps it"
             ),
             Self::AbsentOutputs(names) => write!(
                 out,

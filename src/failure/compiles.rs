@@ -1,6 +1,6 @@
 //! Compiles that stopped over a header, as one failure for each target.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
 
 use super::log::{Inclusion, Log, LoggedCompile};
@@ -116,31 +116,79 @@ impl Reader<'_> {
             .contains("CppCompile")
             .then(|| super::log::target_in(reason))
             .flatten();
-        let first_label = first
-            .as_ref()
-            .and_then(|text| workspace.label(text, &Package::default()));
+        let first = first.and_then(|text| workspace.label(&text, &Package::default()));
         let mut time = workspace
             .outputs
             .as_ref()
             .and_then(|outputs| outputs.last_build_start());
+        let mut printed = Vec::new();
         for path in workspace.action_errors().unwrap_or_default() {
             // One that cannot be read is recorded when the links are looked for.
-            for mut compile in Log::open(&path).map_or_else(|_| Vec::new(), |log| log.compiles) {
-                let owners = self.compilers_of(&compile);
-                if first_label
+            let own = Log::open(&path).map_or_else(|_| Vec::new(), |log| log.compiles);
+            printed.extend(own.into_iter().map(|compile| (compile, modified(&path))));
+        }
+        let requested = printed.first().and_then(|_| self.requested());
+        for (compile, written) in &printed {
+            let mut owners = self.compilers_of(compile);
+            let is_requested = |owner: &Label| {
+                requested
                     .as_ref()
-                    .is_some_and(|label| owners.contains(label))
-                {
-                    compile.target.clone_from(&first);
-                }
-                // Any other is of a rule that runs a compiler by itself.
-                if !owners.is_empty() {
-                    time = time.max(modified(&path));
-                    compiles.push(compile);
-                }
+                    .is_none_or(|labels| labels.contains(owner))
+            };
+            // What a tool needs is not among them, but Bazel's reason then names a compile.
+            if owners.iter().any(is_requested)
+                || !(reason.is_empty() || reason.contains("CppCompile"))
+            {
+                owners.retain(is_requested);
             }
+            // With none, it is of a rule that runs a compiler by itself.
+            if owners.is_empty() {
+                continue;
+            }
+            time = time.max(*written);
+            let alike = printed
+                .iter()
+                .filter(|(other, _)| other.inclusions == compile.inclusions);
+            if alike.count() < owners.len() {
+                owners.retain(|owner| Some(owner) == first.as_ref());
+            }
+            if owners.is_empty() {
+                compiles.push(compile.clone());
+            }
+            compiles.extend(owners.iter().map(|owner| LoggedCompile {
+                target: Some(owner.to_string()),
+                ..compile.clone()
+            }));
         }
         self.compiles(compiles, time)
+    }
+
+    /// What the latest build was asked for, and all that that needs. `None` for a pattern over a tree, which is dear to load.
+    fn requested(&self) -> Option<BTreeSet<Label>> {
+        let (patterns, base) = self
+            .last_build()?
+            .patterns(self.workspace().require_root().ok()?)?;
+        let mut labels = BTreeSet::new();
+        for pattern in patterns.iter().filter(|pattern| !pattern.starts_with('-')) {
+            let label = self
+                .workspace()
+                .label(pattern, &base)
+                .filter(|_| !pattern.contains("..."))?;
+            if matches!(&*label.name, "all" | "*" | "all-targets") {
+                labels.extend(
+                    self.targets
+                        .in_package(&label.package)
+                        .iter()
+                        .map(|target| target.label.clone()),
+                );
+            } else {
+                labels.insert(self.targets.get(&label)?.label.clone());
+            }
+        }
+        Some(
+            self.targets
+                .closure_of_all(labels.into_iter().collect(), |_| true),
+        )
     }
 
     /// The latest build's, of a target or of anything that it needs.

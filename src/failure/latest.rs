@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use super::log::{BuildError, Log, LoggedLink, Message};
 use super::reconcile::{Agreement, agreement};
 use super::{Ending, Failure, Link, Reader, Stage};
-use crate::bazel::{Downloads, Invocation, OutputTree, Place, modified};
+use crate::bazel::{Downloads, Invocation, OutputTree, Place, Verb, modified};
 use crate::binary::read_file;
 use crate::evidence::{Assumption, Assumptions};
 use crate::label::{Label, Package};
@@ -268,7 +268,11 @@ impl Reader<'_> {
             failures.push(failure);
         }
         failures.extend(self.latest_compiles());
-        if failures.is_empty() {
+        if failures.is_empty()
+            || self
+                .last_build()
+                .is_some_and(|build| build.verb() == Verb::Test)
+        {
             let mut tests = Log::default();
             tests.test_logs = outputs.failed_test_logs(&self.workspace().gaps);
             tests.read_test_logs(self.workspace());

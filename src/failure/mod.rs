@@ -12,6 +12,7 @@ mod lines;
 mod load;
 pub mod log;
 mod mapping;
+mod observation;
 mod reader;
 mod reconcile;
 mod relink;
@@ -28,6 +29,7 @@ pub use complaint::{
 pub use consumer::consumer_repository;
 pub use gate::{Fault, FaultKind, Summaries};
 pub use input::Input;
+pub use observation::{Holder, Observation};
 pub use reader::Reader;
 pub use weight::{Share, Weight};
 
@@ -96,6 +98,7 @@ pub struct Failure {
     pub ending: Ending,
     /// When it happened, where a file's time shows that.
     pub time: Option<SystemTime>,
+    pub observations: Vec<Observation>,
     pub inclusions: Vec<Inclusion>,
     pub undefined: Vec<Undefined>,
     pub duplicates: Vec<Duplicate>,

@@ -6,6 +6,7 @@ use crate::bazel::{Outcomes, TargetEnd};
 use crate::diagnose::{Blamed, Cause, Finding, WantedHeader};
 use crate::failure::log::Inclusion;
 use crate::failure::{Failure, Stage, Undefined};
+use crate::label::Label;
 
 #[derive(Default)]
 pub struct Round {
@@ -20,6 +21,7 @@ pub struct Round {
 pub struct Standard {
     pub outcomes: Outcomes,
     duplicates: BTreeSet<String>,
+    undefined: BTreeSet<(Option<Label>, String)>,
     /// The failures that were no link's, but a loader's.
     has_load_failures: bool,
 }
@@ -32,6 +34,15 @@ impl Round {
             .map(|duplicate| &duplicate.symbol.spelled)
     }
 
+    fn undefined(&self) -> impl Iterator<Item = (Option<Label>, String)> {
+        self.failures.iter().flat_map(|failure| {
+            failure
+                .undefined
+                .iter()
+                .map(|each| (failure.target.clone(), each.symbol.short()))
+        })
+    }
+
     pub fn as_standard(&self) -> Standard {
         let has_load_failures = self
             .failures
@@ -40,6 +51,7 @@ impl Round {
         Standard {
             outcomes: self.outcomes.clone(),
             duplicates: self.duplicates().cloned().collect(),
+            undefined: self.undefined().collect(),
             has_load_failures,
         }
     }
@@ -66,6 +78,14 @@ impl Round {
         // The library that a loader names may need no new link.
         let (compiles, mended): (Vec<_>, Vec<_>) =
             mended.partition(|finding| finding.cause == Cause::MissingHeader);
+        // A new edge may uncover the next undefined symbol, but a removal makes one.
+        if mended
+            .iter()
+            .any(|finding| finding.cause == Cause::UnusedDep)
+            && let Some((_, name)) = self.undefined().find(|now| !before.undefined.contains(now))
+        {
+            return Some(format!("{name} is now undefined"));
+        }
         let mut links = mended
             .into_iter()
             .flat_map(|finding| &finding.links)
@@ -103,6 +123,12 @@ impl Round {
                 .as_ref()
                 .is_none_or(|target| finding.links.contains(target))
         });
+        let mut observations = own.clone().flat_map(|failure| &failure.observations);
+        let subject = finding.providers.first().map(|provider| &provider.target);
+        if observations.any(|now| Cause::of(now) == finding.cause && Some(now.subject()) == subject)
+        {
+            return true;
+        }
         let mut inclusions = own.clone().flat_map(|failure| &failure.inclusions);
         if inclusions.any(|now| {
             finding

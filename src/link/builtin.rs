@@ -53,6 +53,18 @@ pub fn enumerated_section(name: &str) -> Option<&str> {
         .or(name.strip_prefix("__stop_"))
 }
 
+/// Whether programs define it on purpose in place of a library's: `main`, and the allocators.
+pub fn is_replaceable(name: &str) -> bool {
+    const NAMES: &str = "\
+        _fini _init aligned_alloc calloc cfree free main mallinfo malloc malloc_usable_size memalign posix_memalign pvalloc \
+        realloc reallocarray valloc";
+    NAMES.split_whitespace().any(|own| own == name)
+        || ["_Znw", "_Zna", "_Zdl", "_Zda"]
+            .iter()
+            .any(|start| name.starts_with(start))
+        || is_linker_defined(name)
+}
+
 /// Whether some link can get this name from the linker.
 pub fn is_linker_defined(name: &str) -> bool {
     is_always_defined(name) || enumerated_section(name).is_some()

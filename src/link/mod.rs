@@ -17,7 +17,7 @@ mod unit;
 
 use std::path::{Path, PathBuf};
 
-pub use builtin::is_linker_defined;
+pub use builtin::{is_linker_defined, is_replaceable};
 pub use elsewhere::library_elsewhere;
 pub use inputs::{InputProblem, InputRole, Trouble};
 pub use line::{LineItem, LinkLine, read_arguments};

@@ -17,6 +17,8 @@ pub struct Supply {
     /// Why nothing can be said of what the toolchain supplies.
     pub doubt: Option<String>,
     pub defined: BTreeSet<Key>,
+    /// What `-u`, a start file or a library in the options asks of the targets.
+    pub wanted: BTreeSet<Key>,
     /// `defined` is all that this link gets, and not what it adds to a plain one.
     pub is_whole: bool,
     /// Libraries and scripts that the line names, and that are not to be had.
@@ -64,8 +66,23 @@ impl Supply {
                 defined.insert(entry.key);
             }
         }
+        let mut wanted: BTreeSet<_> = line
+            .kept
+            .iter()
+            .chain(&inputs.kept)
+            .chain(&line.entry)
+            .map(|name| Key::of(name.as_bytes()))
+            .collect();
+        let objects = inputs.units.iter().filter(|unit| unit.dynamic.is_none());
+        wanted.extend(
+            objects
+                .flat_map(|unit| &unit.entries)
+                .filter(|entry| !entry.weak && !defined.contains(&entry.key))
+                .map(|entry| entry.key),
+        );
         Self {
             doubt: None,
+            wanted,
             defined,
             is_whole: true,
             unread: unread(&inputs, &toolchain),

@@ -68,7 +68,7 @@ impl HeaderQuery {
     }
 
     /// Whether the compiler would find a file if only it were there, whoever brought it.
-    fn leads_to(&self, file: &SourcePath) -> bool {
+    pub fn leads_to(&self, file: &SourcePath) -> bool {
         if let Some(found) = &self.found {
             return found == file;
         }
@@ -76,6 +76,32 @@ impl HeaderQuery {
             file.path == normalised(&self.spelling) || self.is_beside_includer(file);
         (is_quoted_way && !self.is_angled)
             || self.folders.iter().any(|folder| self.is_in(folder, file))
+    }
+
+    /// Whether the compiler would find a file if this target listed it.
+    pub fn would_find(&self, target: &Target, file: &SourcePath) -> bool {
+        self.leads_to(file)
+            || target.prefixed_name(HEADER_PREFIXES, &file.path) == Some(normalised(&self.spelling))
+            || target
+                .include_folders()
+                .iter()
+                .any(|folder| self.is_in(folder, file))
+    }
+
+    /// The condition on the `includes` that give a file this spelling.
+    fn folder_guard(&self, target: &Target, file: &SourcePath) -> Option<Arc<Guard>> {
+        let folders = target
+            .include_folders()
+            .into_iter()
+            .zip(&target.attribute("includes").items);
+        let guards: Option<Vec<_>> = folders
+            .filter(|(folder, _)| self.is_in(folder, file))
+            .map(|(_, item)| item.guard.clone())
+            .collect();
+        match &guards?[..] {
+            [guard] if !self.leads_to(file) => Some(guard.clone()),
+            _ => None,
+        }
     }
 }
 
@@ -109,6 +135,19 @@ impl HeaderFinder<'_> {
         if search.offers.is_empty() && search.private.is_empty() && search.unlisted.is_empty() {
             let packages = self.targets.all_packages(&Repository::default());
             add(self.listed_in(&packages, query), &mut search);
+        }
+        // Without a sandbox, the compiler would take the file beside the includer before any other.
+        let mut unoffered = search
+            .unlisted
+            .iter()
+            .chain(search.private.iter().map(|offer| &offer.file));
+        if let Some(meant) = unoffered
+            .find(|file| !query.is_angled && query.is_beside_includer(file))
+            .cloned()
+        {
+            search.offers.clear();
+            search.private.retain(|offer| offer.file == meant);
+            search.unlisted.retain(|file| *file == meant);
         }
         search
     }
@@ -191,7 +230,10 @@ impl HeaderFinder<'_> {
                 guard: item.guard.clone(),
             };
             if query.leads_to(&file) || self.renames(target, &file, query) {
-                search.offers.push(offer(&target.label));
+                search.offers.push(HeaderOffer {
+                    guard: query.folder_guard(target, &file).or(item.guard.clone()),
+                    ..offer(&target.label)
+                });
                 continue;
             }
             let wrappers = self.wrappers(target, &file, query);
@@ -206,12 +248,7 @@ impl HeaderFinder<'_> {
             return;
         }
         let private = self.targets.owners(&file, &["srcs"]);
-        let is_on_disk = self
-            .targets
-            .workspace
-            .disk_path(&file)
-            .is_some_and(|path| path.is_file());
-        if private.is_empty() && is_on_disk && query.leads_to(&file) {
+        if private.is_empty() && self.is_unlisted(query, &file) {
             search.unlisted.push(file.clone());
         }
         for (target, item) in private {
@@ -228,6 +265,25 @@ impl HeaderFinder<'_> {
                 });
             }
         }
+    }
+
+    fn is_unlisted(&self, query: &HeaderQuery, file: &SourcePath) -> bool {
+        let is_on_disk = self
+            .targets
+            .workspace
+            .disk_path(file)
+            .is_some_and(|path| path.is_file());
+        let neighbours = || {
+            self.targets
+                .package_of(file)
+                .map_or_else(Vec::new, |package| self.targets.in_package(&package))
+        };
+        (is_on_disk || self.targets.is_generated(file))
+            && (query.leads_to(file)
+                || (query.found.is_none()
+                    && neighbours()
+                        .iter()
+                        .any(|target| query.would_find(target, file))))
     }
 
     /// Whether a target's prefix attributes, or its own or its deps' `includes`, give a file that spelling.

@@ -89,6 +89,14 @@ impl Provider {
         }
     }
 
+    /// One that is in question as a whole.
+    pub fn named(target: Label) -> Self {
+        Self {
+            assumptions: Assumptions::default(),
+            ..Self::unbuilt(target, None)
+        }
+    }
+
     /// One whose BUILD file lists a header.
     pub fn offering(target: Label, file: SourcePath, is_certain: bool) -> Self {
         Self {

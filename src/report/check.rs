@@ -21,7 +21,7 @@ pub fn outdated(verdict: &Verdict) -> impl Iterator<Item = String> {
     verdict.outdated.iter().map(|entry| {
         let needed = match &entry.provider {
             Some(provider) => provider.clone(),
-            None => listing(entry.symbols.union(&entry.duplicates), 2),
+            None => listing(entry.names(), 2),
         };
         format!(
             "this baseline entry no longer applies: {} -> {needed}",
@@ -63,7 +63,7 @@ pub fn json(findings: &[&Finding], verdict: &Verdict, warnings: &[String]) -> St
         outdated.push(json!({
             "target": entry.target,
             "provider": entry.provider,
-            "symbols": Vec::from_iter(entry.symbols.union(&entry.duplicates)),
+            "symbols": Vec::from_iter(entry.names()),
         }));
     }
     let mut unchecked = Vec::new();

@@ -106,10 +106,11 @@ impl Lines {
     }
 
     fn symbols(&mut self, finding: &Finding, all: bool) {
-        let label = if finding.cause == Cause::DuplicateSymbol {
-            "duplicate"
-        } else {
-            "undefined"
+        let label = match finding.cause {
+            Cause::DuplicateSymbol => "duplicate",
+            Cause::ShadowedSymbol => "shadowed",
+            Cause::IndirectDep => "uses",
+            _ => "undefined",
         };
         // A comparison shows one symbol already.
         let shown_below = usize::from(finding.comparison.is_some());
@@ -254,7 +255,10 @@ pub fn lines(finding: &Finding, all: bool) -> Vec<Line> {
 
 /// Whether the finding already shows a provider as one of its equal answers.
 fn is_offered(finding: &Finding, provider: &Label) -> bool {
-    let is_in_headline = finding.cause == Cause::DuplicateSymbol && finding.providers.len() == 2;
+    let is_in_headline = matches!(
+        finding.cause,
+        Cause::DuplicateSymbol | Cause::ShadowedSymbol
+    ) && finding.providers.len() == 2;
     let choices = finding
         .fixes
         .iter()

@@ -33,7 +33,7 @@ pub fn findings(findings: &[&Finding], all: bool) -> String {
         .collect();
     for finding in findings[whole..].iter().take(MAX_BRIEF) {
         out += &format!(
-            "{BOLD}{}{BOLD:#}: {}{} ({})\n",
+            "{BOLD}{}{BOLD:#}: {}{}{}\n",
             finding.cause.name(),
             printable(&clipped(&finding.headline)),
             hedge(finding),
@@ -51,9 +51,10 @@ pub fn findings(findings: &[&Finding], all: bool) -> String {
 }
 
 fn extent(finding: &Finding) -> String {
-    match finding.headers.len() {
-        0 => count(finding.symbols.len(), "symbol"),
-        includes => count(includes, "include"),
+    match (finding.symbols.len(), finding.headers.len()) {
+        (0, 0) => String::new(),
+        (symbols, 0) => format!(" ({})", count(symbols, "symbol")),
+        (_, includes) => format!(" ({})", count(includes, "include")),
     }
 }
 

@@ -13,33 +13,61 @@ pub struct IncludeLine {
 }
 
 pub fn include_lines(text: &str) -> Vec<IncludeLine> {
-    let (mut found, mut open) = (Vec::new(), Vec::<Option<String>>::new());
-    let mut may_be_guard = None;
-    for token in tokenize(text).filter(|token| token.class == Class::Directive) {
-        let (name, rest) = split_directive(&token.text);
-        let tested = may_be_guard.take();
+    let tokens: Vec<_> = tokenize(text)
+        .filter(|token| token.class == Class::Directive)
+        .collect();
+    let directives: Vec<_> = tokens
+        .iter()
+        .map(|token| split_directive(&token.text))
+        .collect();
+    let (mut found, mut open) = (Vec::new(), Vec::<String>::new());
+    for (token, (name, rest)) in tokens.iter().zip(&directives) {
         if name.starts_with("if") {
-            may_be_guard =
-                (name == "ifndef" && open.is_empty()).then(|| split_directive(rest).0.to_owned());
-            open.push(Some(rest.to_owned()));
-        } else if name == "endif" {
+            open.push((*rest).to_owned());
+        } else if *name == "endif" {
             open.pop();
         } else if let Some(innermost) = open.last_mut().filter(|_| name.starts_with("el")) {
-            innermost
-                .get_or_insert_default()
-                .push_str(&format!(" {rest}"));
-        } else if name == "define" && tested.is_some_and(|guard| guard == split_directive(rest).0) {
-            open[0] = None;
+            innermost.push_str(&format!(" {rest}"));
         } else if let Some(spelling) = included_path(&token.text) {
             found.push(IncludeLine {
                 spelling: spelling.to_owned(),
                 is_angled: rest.starts_with('<'),
                 line: token.origin.line,
-                conditions: open.iter().flatten().cloned().collect(),
+                conditions: open.clone(),
             });
         }
     }
+    if has_guard(&directives) {
+        for line in found.iter_mut().filter(|line| !line.conditions.is_empty()) {
+            line.conditions.remove(0);
+        }
+    }
     found
+}
+
+/// Whether `#ifndef X`, `#define X` and their `#endif` enclose all else but pragmas.
+fn has_guard(directives: &[(&str, &str)]) -> bool {
+    let own: Vec<_> = directives
+        .iter()
+        .filter(|(name, _)| *name != "pragma")
+        .collect();
+    let [
+        ("ifndef", tested),
+        ("define", defined),
+        inner @ ..,
+        ("endif", _),
+    ] = &own[..]
+    else {
+        return false;
+    };
+    let mut depth = 0;
+    for (name, _) in inner {
+        if depth == 0 && (*name == "endif" || name.starts_with("el")) {
+            return false;
+        }
+        depth += i32::from(name.starts_with("if")) - i32::from(*name == "endif");
+    }
+    split_directive(tested).0 == split_directive(defined).0
 }
 
 #[cfg(test)]
@@ -62,5 +90,7 @@ mod tests {
             })
             .collect();
         assert_eq!(read, [("a.h", true, 3, 0), ("b.h", false, 7, 1)]);
+        let default = "#ifndef X\n#define X 0\n#include <a.h>\n#endif\n#ifdef Y\n#endif";
+        assert_eq!(include_lines(default)[0].conditions, ["X"]);
     }
 }

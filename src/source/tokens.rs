@@ -231,6 +231,23 @@ pub fn included_path(directive: &str) -> Option<&str> {
     rest.strip_prefix(['"', '<'])?.split(['"', '>']).next()
 }
 
+/// Those outside comments and strings, in macros' bodies too.
+pub fn identifiers_in(text: &str) -> foldhash::HashSet<String> {
+    let mut words = foldhash::HashSet::default();
+    for token in tokenize(text) {
+        if token.class == Class::Word && !words.contains(&*token.text) {
+            words.insert(token.text.into_owned());
+        } else if token.class == Class::Directive && token.text.starts_with("define") {
+            words.extend(
+                tokenize(&token.text)
+                    .filter(|inner| inner.class == Class::Word)
+                    .map(|inner| inner.text.into_owned()),
+            );
+        }
+    }
+    words
+}
+
 pub fn count(tokens: &[Token<'_>], text: &str) -> usize {
     tokens.iter().filter(|token| token.is(text)).count()
 }

@@ -74,6 +74,7 @@ fn each_compilers_words_give_the_edge() {
         ),
         format!("{HEADING}\nmain.cc:1:10: fatal error: order/order.h: No such fi\nle or directory"),
         "main.cc:1:10: fatal error: order/order.h: No such file or directory".to_owned(),
+        format!("{HEADING}\n<command-line>: fatal error: order/order.h: No such file or directory"),
         undeclared.to_owned(),
     ] {
         assert_eq!(
@@ -276,4 +277,99 @@ fn a_log_that_the_sources_contradict_gives_no_safe_edit() {
         fixes(folder.write("main.cc", "int main() {}")),
         ["add-dep choice //order:order"]
     );
+}
+
+#[test]
+fn a_strangers_header_does_not_replace_a_nearer_file() {
+    let vendor = (
+        "vendor",
+        "cc_library(name = 'vendor', hdrs = ['config.h'], includes = ['.'])",
+    );
+    let folder = checkout("config.h", &[vendor], "vendor/config.h");
+    assert_eq!(fixes(&folder), ["add-dep safe //vendor:vendor"]);
+    folder.write("include/config.h", "").write("BUILD", "cc_binary(name = 'app', srcs = ['main.cc'], deps = [':own'])\ncc_library(name = 'own', hdrs = ['include/config.h'])");
+    assert_eq!(fixes(&folder), ["add-dep choice //vendor:vendor"]);
+    assert_eq!(fixes(folder.write("config.h", "")), ["add-source safe"]);
+}
+
+#[test]
+fn a_select_among_the_offers_is_not_bypassed() {
+    let targets = "config_setting(name = 'opt', values = {'compilation_mode': 'opt'})\n\
+        [cc_library(name = n, hdrs = ['x.h'], srcs = [n + '.cc']) for n in ['fast', 'x']]\n\
+        alias(name = 'lib', actual = select({':opt': ':fast', '//conditions:default': ':x'}))";
+    assert_eq!(
+        fixes(&checkout(
+            "lib/x.h",
+            &[("lib", targets)],
+            "lib/x.h lib/x.cc lib/fast.cc"
+        )),
+        ["add-dep safe //lib:lib"]
+    );
+}
+
+#[test]
+fn an_unlisted_file_goes_where_bazel_takes_it() {
+    for (spelling, rule, words) in [
+        (
+            "own.h",
+            "cc_library(name = 'app', srcs = ['main.cc'], strip_include_prefix = 'include')",
+            "add own.h to the srcs of",
+        ),
+        (
+            "table.def",
+            "cc_library(name = 'app', srcs = ['main.cc'])",
+            "add table.def to the textual_hdrs of",
+        ),
+        ("table.def", APP, "textual_hdrs of a new cc_library"),
+        (
+            "public.h",
+            "cc_library(name = 'app', srcs = ['main.cc'], strip_include_prefix = 'include')",
+            "add include/public.h to the hdrs of",
+        ),
+        (
+            "made.h",
+            "cc_library(name = 'app', srcs = ['main.cc'])\ngenrule(name = 'it', outs = ['made.h'])",
+            "add made.h to the hdrs of",
+        ),
+        (
+            "stamp.h",
+            "load(':r.bzl', 'r')\nr(name = 'stamp')\ncc_library(name = 'it', hdrs = [':stamp'])\ncc_library(name = 'app', srcs = ['main.cc'])",
+            "depend on //:it",
+        ),
+    ] {
+        let folder = checkout(spelling, &[], "own.h table.def include/public.h");
+        explain(
+            folder
+                .write("BUILD", rule)
+                .write("r.bzl", "r = rule(lambda ctx: [])"),
+        )
+        .says(words);
+    }
+}
+
+#[test]
+fn a_compilers_own_header_is_not_foreseen() {
+    let shim = (
+        "shim",
+        "cc_library(name = 'shim', hdrs = ['unwind.h'], includes = ['.'])",
+    );
+    let folder = checkout(
+        "order/order.h",
+        &[ORDER, shim],
+        "order/order.h shim/unwind.h",
+    );
+    folder.write(
+        "main.cc",
+        "#include \"order/order.h\"\n#include <unwind.h>\n",
+    );
+    assert_eq!(fixes(&folder), ["add-dep safe //order:order"]);
+}
+
+#[test]
+fn a_failed_tests_output_is_no_failed_compile() {
+    let log = "main.cc:1:10: fatal error: order/order.h: No such file or directory\nINFO: Build completed, 1 test FAILED, 2 total actions\n";
+    let run = checkout("order/order.h", &[ORDER], "order/order.h")
+        .feed("linkdoc explain --format json -", log)
+        .exits(1);
+    assert_eq!(run.findings()[0]["cause"], "not-a-link-failure");
 }

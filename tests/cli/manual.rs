@@ -10,11 +10,13 @@ fn one_name_ties_a_cause_to_its_code_its_manual_its_fixture_and_the_schema() {
         .1
         .split_whitespace()
         .collect();
+    let is_rule =
+        |cause: &str| project(&format!("src/check/rules/{}.rs", cause.replace('-', "_"))).exists();
     let schema: serde_json::Value = serde_json::from_str(&root.read("docs/schema.json")).unwrap();
     assert_eq!(list(&schema["$defs"]["cause"]["enum"]), causes);
     assert_eq!(
         project("fixtures/causes").read_dir().unwrap().count(),
-        causes.len()
+        causes.iter().filter(|cause| !is_rule(cause)).count()
     );
     for cause in causes {
         assert!(
@@ -26,8 +28,10 @@ fn one_name_ties_a_cause_to_its_code_its_manual_its_fixture_and_the_schema() {
             "{cause}"
         );
         assert!(
-            root.read(&format!("fixtures/causes/{cause}.txt"))
-                .contains(&format!("\ncause: {cause}\n")),
+            is_rule(cause)
+                || root
+                    .read(&format!("fixtures/causes/{cause}.txt"))
+                    .contains(&format!("\ncause: {cause}\n")),
             "{cause}"
         );
         assert!(

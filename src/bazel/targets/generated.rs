@@ -176,10 +176,13 @@ impl Targets<'_> {
 
     /// Whether a rule names this very file among its outputs.
     pub fn is_declared_output(&self, place: &Place) -> bool {
-        let label = self
-            .workspace
+        self.workspace
             .generated_at(&place.path)
-            .and_then(|file| self.file_label(&file));
+            .is_some_and(|file| self.is_generated(&file))
+    }
+
+    pub fn is_generated(&self, file: &SourcePath) -> bool {
+        let label = self.file_label(file);
         label.is_some_and(|label| {
             self.package(&label.package)
                 .is_some_and(|package| package.generators.contains_key(&*label.name))

@@ -75,6 +75,12 @@ impl Target {
         Some((normalised(&folder), added.unwrap_or("")))
     }
 
+    /// Bazel refuses a header outside the folder that `strip_include_prefix` names.
+    pub fn can_rename(&self, file: &Path) -> bool {
+        self.prefixes(HEADER_PREFIXES)
+            .is_none_or(|(folder, _)| file.starts_with(folder))
+    }
+
     /// The name that its prefix attributes give one of its files.
     pub fn prefixed_name(&self, attributes: [&str; 2], file: &Path) -> Option<PathBuf> {
         let (folder, added) = self.prefixes(attributes)?;

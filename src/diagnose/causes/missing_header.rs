@@ -126,6 +126,7 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
             "lists the header; the edge is needed as well",
         ));
     }
+    proposal.other_header = facts.other_header(want, owner);
     if want.proviso.is_none() {
         proposal.switch = facts.switching_macro(&want.conditions);
     }

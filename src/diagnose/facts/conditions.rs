@@ -9,6 +9,7 @@ use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::{Guard, Item};
 use crate::bazel::{Edge, Kind, PathTree, Requirement, Setup, Target, Verb};
 use crate::failure::Use;
+use crate::failure::log::Inclusion;
 use crate::label::Label;
 use crate::link::Linker;
 
@@ -60,11 +61,19 @@ impl<'a> Facts<'a> {
             system,
         );
         let mut users = BTreeSet::new();
+        let sources = failure.inclusions.iter().filter_map(Inclusion::compiled);
+        let compiled: Vec<_> = sources
+            .map(|path| Use {
+                source: Some(path.to_owned()),
+                ..Use::default()
+            })
+            .collect();
         for used in distinct(
             failure
                 .undefined
                 .iter()
-                .flat_map(|undefined| &undefined.uses),
+                .flat_map(|undefined| &undefined.uses)
+                .chain(&compiled),
         )
         .take(MAX_WITNESSES)
         {
@@ -190,13 +199,21 @@ impl<'a> Facts<'a> {
         user: &Label,
         provider: &Label,
     ) -> Option<Proviso> {
-        let target = self.rule(user)?;
         let uses = question
             .coverage
             .get(&(user.clone(), provider.clone()))
             .map_or(&question.uses, |covered| &covered.uses);
+        self.proviso_of_uses(user, uses.iter().copied())
+    }
+
+    pub fn proviso_of_uses<'u>(
+        &self,
+        user: &Label,
+        uses: impl Iterator<Item = &'u Use>,
+    ) -> Option<Proviso> {
+        let target = self.rule(user)?;
         let mut found = None;
-        for used in distinct(uses.iter().copied()) {
+        for used in distinct(uses) {
             let proviso = self.proviso_of(used, &target)?;
             if found.get_or_insert(proviso.clone()) != &proviso {
                 return None;

@@ -1,7 +1,7 @@
 //! Where a header that no target offers may come from.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::{Facts, Want};
 use crate::bazel::{Kind, Target};
@@ -42,37 +42,77 @@ const MODULES: [(&str, &str); 24] = [
 /// Headers and folders that an operating system or its SDK supplies.
 const SYSTEM: &str = "\
     CoreFoundation Foundation GL Python.h X11 arm_neon.h arpa asm assert.h bits cpuid.h ctype.h cuda.h cuda_runtime.h \
-    dirent.h dlfcn.h emmintrin.h errno.h execinfo.h fcntl.h float.h immintrin.h intrin.h inttypes.h io.h jni.h limits.h linux \
-    locale.h mach malloc.h math.h net netdb.h netinet omp.h poll.h pthread.h sanitizer sched.h setjmp.h signal.h stdarg.h \
-    stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys termios.h time.h unistd.h wchar.h \
-    windows.h winsock2.h xmmintrin.h";
+    cxxabi.h dirent.h dlfcn.h errno.h execinfo.h fcntl.h float.h inttypes.h io.h jni.h limits.h linux locale.h mach \
+    malloc.h math.h net netdb.h netinet omp.h poll.h pthread.h sanitizer sched.h setjmp.h signal.h stdarg.h stdatomic.h \
+    stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys termios.h time.h unistd.h unwind.h wchar.h \
+    windows.h winsock2.h";
+const SYSTEM_FOLDERS: [&str; 6] = [
+    "usr/include",
+    "usr/local/include",
+    "usr/include/*-linux-gnu",
+    "usr/include/c++/*",
+    "usr/lib/gcc/*/*/include",
+    "usr/lib/llvm-*/lib/clang/*/include",
+];
 
 /// By its name, or because this machine has it.
 pub fn is_system_header(spelling: &str) -> bool {
     let first = spelling.split('/').next().unwrap_or(spelling);
     let is_standard = !spelling.contains(['.', '/']) && !spelling.contains(char::is_uppercase);
     is_standard
+        || first.ends_with("intrin.h")
         || SYSTEM.split_whitespace().any(|name| name == first)
         || on_this_machine(spelling).is_some()
 }
 
 fn on_this_machine(spelling: &str) -> Option<PathBuf> {
-    let mut paths = ["/usr/include", "/usr/local/include"]
-        .into_iter()
-        .map(|folder| Path::new(folder).join(spelling));
-    paths.find(|path| path.is_file())
+    static FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        SYSTEM_FOLDERS
+            .iter()
+            .flat_map(|pattern| folders_like(pattern))
+            .collect()
+    });
+    FOLDERS
+        .iter()
+        .map(|folder| folder.join(spelling))
+        .find(|path| path.is_file())
+}
+
+/// A step may hold one `*`.
+fn folders_like(pattern: &str) -> Vec<PathBuf> {
+    let mut folders = vec![PathBuf::from("/")];
+    for step in pattern.split('/') {
+        let Some((start, end)) = step.split_once('*') else {
+            folders.iter_mut().for_each(|folder| folder.push(step));
+            continue;
+        };
+        // Most machines lack most of them.
+        let entries = folders
+            .iter()
+            .flat_map(std::fs::read_dir)
+            .flatten()
+            .flatten();
+        let fits = |name: &str| name.starts_with(start) && name.ends_with(end);
+        folders = entries
+            .filter(|entry| fits(&entry.file_name().to_string_lossy()))
+            .map(|entry| entry.path())
+            .collect();
+    }
+    folders
 }
 
 pub enum HeaderHome {
     /// A header of the checkout whose name is a slip away, spelled as the line would have to.
     Near(PathBuf),
+    /// A rule whose outputs cannot be read is named after it, with the libraries that list that rule as a header.
+    Generator(Label, Vec<Label>),
     Unfetched(Repository),
     /// The workspace has no repository for this module.
     Undeclared(&'static str),
     /// With the path, if this machine has it.
     System(Option<PathBuf>),
-    /// With the declared repositories that could not be searched.
-    Nowhere(Vec<Repository>),
+    /// With the declared repositories that could not be searched, and the rules near it whose outputs cannot be read.
+    Nowhere(Vec<Repository>, Vec<Label>),
 }
 
 impl HeaderHome {
@@ -80,14 +120,15 @@ impl HeaderHome {
         match self {
             Self::Near(_) => Assumption::Resemblance.into(),
             Self::Unfetched(repository) => Assumption::Unfetched(repository.clone()).into(),
-            Self::Undeclared(_) | Self::System(_) => {
+            Self::Generator(..) | Self::Undeclared(_) | Self::System(_) => {
                 Assumption::NamingConvention(spelling.to_owned()).into()
             }
-            Self::Nowhere(missed) => missed
+            Self::Nowhere(missed, rules) => missed
                 .iter()
                 .take(MAX_ASSUMED)
                 .cloned()
                 .map(Assumption::Unfetched)
+                .chain(rules.first().cloned().map(Assumption::RuleKind))
                 .collect(),
         }
     }
@@ -117,6 +158,15 @@ impl Facts<'_> {
         if let Some(repository) = missed.iter().find(|repository| is_its(repository)) {
             return HeaderHome::Unfetched(repository.clone());
         }
+        let rules = self.unread_generators(want);
+        if let Some(rule) = rules.iter().find(|rule| {
+            want.query
+                .spelling
+                .file_stem()
+                .is_some_and(|stem| *stem == *rule.name)
+        }) {
+            return HeaderHome::Generator(rule.clone(), self.listers_of(rule));
+        }
         let is_system = is_system_header(spelling);
         if !is_system && let Some(near) = self.near_header(want) {
             return HeaderHome::Near(near);
@@ -128,8 +178,42 @@ impl Facts<'_> {
                 HeaderHome::Undeclared(module)
             }
             _ if is_system => HeaderHome::System(on_this_machine(spelling)),
-            _ => HeaderHome::Nowhere(missed),
+            _ => HeaderHome::Nowhere(missed, rules),
         }
+    }
+
+    /// Those in the package that the spelling leads to, or in the includer's, which may declare any file.
+    fn unread_generators(&self, want: &Want) -> Vec<Label> {
+        let Some(includer) = &want.query.includer else {
+            return Vec::new();
+        };
+        let by_path = SourcePath {
+            path: want.query.spelling.clone(),
+            ..includer.clone()
+        };
+        let packages = Vec::from_iter(
+            [&by_path, includer]
+                .into_iter()
+                .filter_map(|file| self.targets.package_of(file)),
+        );
+        let mut rules = self.targets.in_packages(&packages);
+        rules.retain(|rule| {
+            matches!(rule.kind, Kind::Custom | Kind::Unknown)
+                || (rule.kind == Kind::Library
+                    && rule.declaration.rule.name.as_ref() != "cc_library")
+        });
+        rules.iter().map(|rule| rule.label.clone()).collect()
+    }
+
+    fn listers_of(&self, rule: &Label) -> Vec<Label> {
+        let mut all = self.targets.in_package(&rule.package);
+        all.retain(|target| {
+            self.targets
+                .labels(target, "hdrs")
+                .iter()
+                .any(|(listed, _)| listed == rule)
+        });
+        all.iter().map(|target| target.label.clone()).collect()
     }
 
     /// For files at hand that were not read.
@@ -166,7 +250,8 @@ impl Facts<'_> {
     }
 
     /// The targets that an unlisted header would belong with. Several are equally likely.
-    pub fn likely_owners(&self, file: &SourcePath, user: Option<&Label>) -> Vec<Label> {
+    pub fn likely_owners(&self, file: &SourcePath, want: &Want) -> Vec<Label> {
+        let user = want.owner.as_ref();
         let Some(package) = self.targets.package_of(file) else {
             return Vec::new();
         };
@@ -192,6 +277,7 @@ impl Facts<'_> {
         };
         let mut all = self.targets.in_package(&package);
         all.retain(|target| target.kind == Kind::Library || Some(&target.label) == user);
+        all.retain(|target| want.query.would_find(target, file));
         let best = all.iter().map(fitness).max();
         all.retain(|target| Some(fitness(target)) == best);
         all.iter().map(|target| target.label.clone()).collect()

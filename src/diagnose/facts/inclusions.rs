@@ -24,7 +24,7 @@ pub struct Want {
     pub is_foreseen: bool,
     /// The target that the including file belongs to.
     pub owner: Option<Label>,
-    /// That file is one of the owner's public headers, so its dependents need the header too.
+    /// The owner's dependents include that file, so they need the header too.
     pub is_public: bool,
     /// The `#if`s around the line.
     pub conditions: Vec<String>,
@@ -303,9 +303,10 @@ impl<'a> Facts<'a> {
             },
             fault,
             is_foreseen: false,
-            is_public: listing.is_some_and(|(rule, file)| {
-                self.targets.holding(rule, &LISTS[1..], file).is_some()
-            }),
+            is_public: owner != self.failure.target
+                || listing.is_some_and(|(rule, file)| {
+                    self.targets.holding(rule, &LISTS[1..], file).is_some()
+                }),
             proviso: proviso.or_else(|| self.proviso_by_macro(rule.as_deref()?, &conditions)),
             conditions,
             ranked: self.rank_offers(&query, &search, owner.as_ref()),
@@ -363,8 +364,14 @@ impl<'a> Facts<'a> {
         })
     }
 
+    /// Under any condition, since the log does not show how each was decided.
     fn may_get_headers_of(&self, label: &Label) -> bool {
-        self.header_closure().contains(label)
+        let failed = || self.failure.target.iter().cloned().collect();
+        let closure = self.widest_header_closure.get_or_init(|| {
+            self.targets
+                .closure_of_all(failed(), |edge| self.brings_headers(edge))
+        });
+        closure.contains(label)
     }
 
     /// Whether no unread macro or rule of the checkout could bring a header that the BUILD files do not show.
@@ -387,7 +394,17 @@ impl<'a> Facts<'a> {
             .header_closure()
             .iter()
             .filter_map(|label| self.targets.get(label));
-        let mut folders: Vec<_> = deps.flat_map(|target| target.include_folders()).collect();
+        let mut folders = Vec::new();
+        for target in deps {
+            let own = target
+                .include_folders()
+                .into_iter()
+                .zip(&target.attribute("includes").items);
+            folders.extend(
+                own.filter(|(_, item)| !self.is_off(&target.label, item.guard.as_ref()))
+                    .map(|(folder, _)| folder),
+            );
+        }
         let rule = self
             .failure
             .target

@@ -15,6 +15,7 @@ mod options;
 mod paths;
 mod private_macros;
 mod question;
+mod quiet;
 mod ranking;
 mod seams;
 mod search;
@@ -68,6 +69,7 @@ pub struct Facts<'a> {
     routes: Routes,
     /// The targets whose headers a failed compile may have had.
     header_closure: OnceCell<BTreeSet<Label>>,
+    widest_header_closure: OnceCell<BTreeSet<Label>>,
     /// By the words of the class.
     class_data: HashMap<Vec<&'a str>, &'a Symbol>,
 }
@@ -104,6 +106,7 @@ impl<'a> Facts<'a> {
             companies: Companies::default(),
             routes: Routes::default(),
             header_closure: OnceCell::new(),
+            widest_header_closure: OnceCell::new(),
             class_data: class_data
                 .map(|symbol| (symbol.name.owner(), symbol))
                 .collect(),

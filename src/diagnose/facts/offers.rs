@@ -2,10 +2,10 @@
 
 use std::cmp::Reverse;
 
-use super::Facts;
+use super::{Facts, Want};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind, Target};
-use crate::label::Label;
+use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderOffer, HeaderQuery, HeaderSearch, Provider, Rejected, Rejection};
 
 /// One library that takes a header-only twin may do so to break a cycle. More make a habit.
@@ -187,6 +187,35 @@ impl Facts<'_> {
             .count()
     }
 
+    /// A file that no target offers under the spelling, and that is nearer to the user than those that are offered.
+    pub fn other_header(&self, want: &Want, user: &Label) -> Option<SourcePath> {
+        let Want { query, search, .. } = want;
+        if search
+            .offers
+            .iter()
+            .any(|offer| query.leads_to(&offer.file))
+        {
+            return None;
+        }
+        let deps = self.targets.edges(user);
+        let is_near = |label: &Label| label == user || deps.iter().any(|edge| edge.to == *label);
+        let others = search
+            .namesakes
+            .iter()
+            .map(|(offer, _)| offer)
+            .chain(&search.private);
+        let mut files = others
+            .filter(|offer| is_near(&offer.target))
+            .map(|offer| &offer.file)
+            .chain(&search.unlisted);
+        let is_other = |file: &&SourcePath| {
+            file.repository == user.package.repository
+                && file.path.ends_with(&query.spelling)
+                && search.offers.iter().all(|offer| offer.file != **file)
+        };
+        files.find(is_other).cloned()
+    }
+
     /// For a line under `#if` on a macro that the target itself defines under a `select()`.
     pub(super) fn proviso_by_macro(
         &self,
@@ -196,13 +225,15 @@ impl Facts<'_> {
         let items = ["defines", "local_defines", "copts"]
             .into_iter()
             .flat_map(|name| &target.attribute(name).items);
-        let mut switches =
-            items.filter(|item| macros_in(conditions).any(|name| sets_macro(&item.text, name)));
-        let guard = switches.find_map(|item| {
-            item.guard
-                .as_ref()
-                .filter(|guard| !self.is_off(&target.label, Some(guard)))
-        })?;
+        let switches: Vec<_> = items
+            .filter(|item| macros_in(conditions).any(|name| sets_macro(&item.text, name)))
+            .collect();
+        // With several, the line may be compiled under each.
+        let [switch] = switches[..] else { return None };
+        let guard = switch
+            .guard
+            .as_ref()
+            .filter(|guard| !self.is_off(&target.label, Some(guard)))?;
         Some(Proviso::of(&[guard]))
     }
 

@@ -121,6 +121,7 @@ pub fn accept(facts: &Facts<'_>, proposal: Proposal) -> Finding {
         symbols: proposal.symbols,
         headers: proposal.headers,
         switch: proposal.switch,
+        other_header: proposal.other_header,
         providers: proposal.providers,
         rejected: Vec::new(),
         definers: BTreeSet::new(),

@@ -37,6 +37,17 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
         fix.reservation
             .get_or_insert(Reservation::UnderMacro(name.clone()));
     }
+    if let Some(file) = &finding.other_header {
+        fix.reservation
+            .get_or_insert(Reservation::OtherHeader(file.clone()));
+    }
+    if finding
+        .assumptions
+        .iter()
+        .any(|assumption| matches!(assumption, Assumption::OneCompiler(_)))
+    {
+        fix.reservation.get_or_insert(Reservation::UnknownCompiler);
+    }
     if finding.assumptions.iter().any(Assumption::is_conflict) {
         fix.reservation.get_or_insert(Reservation::Conflict);
     }
@@ -44,7 +55,7 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
         Safety::Choice
     } else if matches!(
         fix.kind,
-        FixKind::MoveDep | FixKind::WidenVisibility | FixKind::SetAttribute
+        FixKind::MoveDep | FixKind::RemoveDep | FixKind::WidenVisibility | FixKind::SetAttribute
     ) {
         Safety::Policy
     } else {
@@ -126,6 +137,10 @@ impl Review<'_, '_> {
             }),
             _ => {
                 let dep = edit.new_dep()?;
+                // Every program that has the user has this dep already.
+                if self.finding.cause == Cause::IndirectDep && edit.effect.siblings.is_empty() {
+                    return self.of_bazel(&edit.subject, dep);
+                }
                 self.of_meaning(&edit.subject, dep).or_else(|| {
                     subjects.find_map(|user| {
                         self.of_edge(user, dep, matches!(edit.change, Change::AddUnder(..)))

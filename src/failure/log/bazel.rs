@@ -156,6 +156,10 @@ impl LogParser {
 
     fn read_closing(&mut self, line: &str) {
         if !line.contains("Build completed") || line.contains("FAILED") {
+            // Only tests have failed, so any compiler's words are a test's.
+            if line.contains("Build completed") && self.log.result != BuildResult::Failed {
+                self.log.compiles.clear();
+            }
             self.log.result = BuildResult::Failed;
             if line.contains("Build completed") {
                 self.add_error(line.trim());

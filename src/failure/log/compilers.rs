@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::bazel::{declared_at, target_in};
 use super::{BuildResult, LogParser, pattern};
+use crate::file_kind::FileKind;
 
 const MAX_COMPILES: usize = 5_000;
 const MAX_INCLUSIONS: usize = 1_000;
@@ -201,8 +202,11 @@ impl LogParser {
         let place = pattern!(
             r"(\S+?)(?::([0-9]+)(?::[0-9]+)?|\(([0-9]+)(?:,[0-9]+)?\) ?): (?:fatal |catastrophic )?error:? (.*)"
         );
-        let Some(found) = place.captures(line) else {
-            return false;
+        let Some(found) = place
+            .captures(line)
+            .filter(|found| !found[1].starts_with('<'))
+        else {
+            return self.read_placeless_error(line);
         };
         let Some((fault, spelling)) = fault_in(&found[4]) else {
             return false;
@@ -213,6 +217,20 @@ impl LogParser {
             .and_then(|number| number.as_str().parse().ok());
         let chain = [vec![(path_of(&found[1]), number.unwrap_or(0))], outer].concat();
         self.add_inclusion(fault, spelling, chain);
+        true
+    }
+
+    /// For `-include`, or a line that was pasted without its start. A missing source has the same words.
+    fn read_placeless_error(&mut self, line: &str) -> bool {
+        let fault = line
+            .split_once("fatal error: ")
+            .and_then(|(_, message)| fault_in(message));
+        let Some((fault, spelling)) =
+            fault.filter(|(_, name)| FileKind::of(name) == FileKind::Header)
+        else {
+            return false;
+        };
+        self.add_inclusion(fault, spelling, Vec::new());
         true
     }
 

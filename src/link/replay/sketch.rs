@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::resolve::{Resolution, resolve};
+use super::resolve::{Definition, Resolution, resolve};
 use crate::binary::{Dynamic, Format, NameTable, ObjectFile, Role};
 use crate::link::Linker;
 use crate::link::inputs::Step;
@@ -132,6 +132,19 @@ impl Sketch {
 impl SketchOutcome {
     pub fn defines(&self, key: Key) -> bool {
         self.0.state(key).is_defined()
+    }
+
+    /// The input that the references to a name get, if there are any.
+    pub fn supplier(&self, key: Key) -> Option<usize> {
+        let state = self.0.state(key);
+        match state.definition {
+            Definition::Strong(input) | Definition::Shared(input)
+                if state.wanted_by_object || state.wanted_by_library =>
+            {
+                Some(input as usize)
+            }
+            _ => None,
+        }
     }
 
     pub fn takes(&self, input: usize) -> bool {

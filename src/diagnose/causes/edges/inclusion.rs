@@ -1,5 +1,6 @@
 //! Finds an edge that Bazel would accept between a file's owner and a header's.
 
+use super::entry_point::is_facade;
 use super::placement::{Need, Placement, why_nameless};
 use super::{Planner, describe_path};
 use crate::bazel::{Edge, Kind};
@@ -8,15 +9,20 @@ use crate::diagnose::proposal::Remedy;
 use crate::diagnose::{Change, FixKind, NoteKind, Value};
 use crate::failure::log::InclusionFault;
 use crate::label::Label;
+use crate::providers::Provider;
 
 impl Planner<'_> {
     /// For a header that the BUILD files do not give to the failed compile.
     pub fn place_header(&self, want: &Want, owner: &Label, provider: &Label) -> Placement {
-        let facts = self.facts;
+        let (facts, all) = (self.facts, &want.ranked.providers);
         let need = Need {
             user: owner,
             provider,
-            all: &want.ranked.providers[..1],
+            all: if self.has_chooser(provider, all) {
+                all
+            } else {
+                &all[..1]
+            },
             proviso: want.proviso.clone(),
         };
         let mut placement = Placement::new(facts.standing(owner, provider));
@@ -70,6 +76,18 @@ impl Planner<'_> {
             self.offer_switches(&need, &mut placement);
         }
         placement
+    }
+
+    /// Whether a `select()` picks among the offers. A library that merely has two twins is no way to either.
+    fn has_chooser(&self, provider: &Label, all: &[Provider]) -> bool {
+        let targets = self.facts.targets;
+        all.len() > 1
+            && targets
+                .forwarders(provider, true)
+                .iter()
+                .any(|(label, path)| {
+                    path.iter().any(|edge| edge.guard.is_some()) && is_facade(targets, label, all)
+                })
     }
 
     fn why_no_header_edge(&self, owner: &Label, provider: &Label) -> Option<Remedy> {

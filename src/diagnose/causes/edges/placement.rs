@@ -9,8 +9,8 @@ use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind};
 use crate::diagnose::facts::{Question, Standing};
 use crate::diagnose::finding::Note;
-use crate::diagnose::proposal::Remedy;
-use crate::diagnose::{Change, FixKind, NoteKind, Value};
+use crate::diagnose::proposal::{Offer, Remedy};
+use crate::diagnose::{Blamed, Change, FixKind, NoteKind, Value};
 use crate::label::Label;
 use crate::providers::Provider;
 use crate::source::Entity;
@@ -128,6 +128,38 @@ impl Planner<'_> {
             }
         }
         placement
+    }
+
+    /// To a provider that the user has already by a longer path.
+    pub fn direct_edge(&self, user: &Label, providers: &[Provider], symbols: &[Blamed]) -> Remedy {
+        let provider = &providers[0].target;
+        let proviso = self
+            .facts
+            .proviso_of_uses(user, symbols.iter().flat_map(|blamed| &blamed.uses));
+        let need = Need {
+            user,
+            provider,
+            all: providers,
+            proviso,
+        };
+        let edge = || self.edge_from(user, &need).map(|(remedy, _)| remedy);
+        let remedy = why_nameless(user, provider)
+            .or_else(edge)
+            .unwrap_or_else(|| self.widen_visibility(&need));
+        // It would undo a `select()` on the way, for the builds that do without the provider.
+        if need.proviso.is_none()
+            && self
+                .facts
+                .targets
+                .path(user, provider, Edge::always_links)
+                .is_none()
+        {
+            return Remedy {
+                offer: Offer::OneOfSeveral,
+                ..remedy
+            };
+        }
+        remedy
     }
 
     /// What to do instead, where a provider is nothing to depend on.

@@ -1,0 +1,142 @@
+//! A target's own code uses a library that it reaches only through another's deps.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::{Ruling, Scene};
+use crate::bazel::Place;
+use crate::binary::Derivation;
+use crate::check::graph::NodeId;
+use crate::check::supplies::{Supplies, key_of};
+use crate::failure::Observation;
+use crate::link::{Key, is_replaceable};
+use crate::symbol::Symbol;
+
+pub fn judge(scene: &Scene<'_>, id: NodeId) -> Result<Ruling> {
+    let (graph, node) = (scene.graph, &scene.graph.nodes[id]);
+    let mut near = node.deps.clone();
+    near.extend(
+        node.dynamic_deps
+            .iter()
+            .flat_map(|shared| [&[*shared], &graph.nodes[*shared].deps[..]].concat()),
+    );
+    let mut near = scene.forwarded(near, |dep| graph.nodes[dep].summary.is_none());
+    near.push(id);
+    let supplies = Supplies::of(graph, id, near.iter().copied());
+    let mut by_provider = BTreeMap::<NodeId, BTreeMap<String, Place>>::new();
+    for table in graph
+        .tables(id)?
+        .iter()
+        .filter(|table| table.origin == Derivation::Compiled)
+    {
+        for name in table
+            .needed
+            .iter()
+            .filter(|name| !table.needed_inline.contains(name))
+        {
+            if supplies.defines(name)
+                || is_replaceable(name)
+                || !definers(scene, near.iter().copied(), key_of(name), 1)?.is_empty()
+            {
+                continue;
+            }
+            // With several, the build may mean each program to choose.
+            if let [provider] = definers(scene, graph.closure(id), key_of(name), 2)?[..]
+                && is_own_use(scene, id, &near, provider, &Symbol::new(name))
+            {
+                by_provider
+                    .entry(provider)
+                    .or_default()
+                    .entry(name.clone())
+                    .or_insert(Place::parse(&table.place()));
+            }
+        }
+    }
+    let mut found = Vec::new();
+    for (provider, uses) in by_provider {
+        let first = uses.keys().next().map(|name| key_of(name));
+        if let Some(piece) = first.and_then(|key| graph.code(provider).ok()?.definer(key))
+            && piece.origin != Derivation::Borrowed
+        {
+            found.push(Observation::Indirect {
+                holder: scene.holder(id, provider, piece),
+                uses: uses.into_iter().collect(),
+                is_contested: graph.suspects()?.is_contested(provider),
+            });
+        }
+    }
+    Ok(Ruling::Found(found))
+}
+
+fn definers(
+    scene: &Scene<'_>,
+    nodes: impl Iterator<Item = NodeId>,
+    key: Key,
+    most: usize,
+) -> Result<Vec<NodeId>> {
+    let mut found = Vec::new();
+    for node in nodes {
+        if scene.graph.code(node)?.defines(key) {
+            found.push(node);
+        }
+        if found.len() == most {
+            break;
+        }
+    }
+    Ok(found)
+}
+
+/// An optimiser moves a header's inline code into its caller, and a macro expands there. So the source has to name it too.
+fn is_own_use(
+    scene: &Scene<'_>,
+    id: NodeId,
+    near: &[NodeId],
+    provider: NodeId,
+    symbol: &Symbol,
+) -> bool {
+    let about = |node: NodeId| &scene.graph.nodes[node].about;
+    let (own, word) = (about(id), symbol.name.key_word());
+    let files = || own.sources.iter().chain(&own.headers);
+    let headers = &about(provider).headers;
+    // Other classes have members of that name too.
+    let knows_class = |class: &str| {
+        let mut includes = files().filter_map(|file| scene.texts.of(file));
+        scene.texts.mention(files(), class)
+            || includes.any(|text| {
+                text.includes
+                    .iter()
+                    .any(|spelling| headers.iter().any(|header| header.ends_with(spelling)))
+            })
+    };
+    let class = symbol
+        .name
+        .scope
+        .last()
+        .map(|part| part.word.as_str())
+        .filter(|word| word.starts_with(char::is_uppercase));
+    if !scene.texts.mention(files(), word) || !class.is_none_or(knows_class) {
+        return false;
+    }
+    // A dep that offers the declaration stands for whatever implements it.
+    let is_declared_by_provider = scene.texts.mention(headers, word);
+    let is_offered_nearby = near.iter().any(|dep| {
+        let mut offered = about(*dep).headers.iter();
+        offered.any(|header| {
+            (headers.contains(header) || !is_declared_by_provider)
+                && scene.texts.mention([header], word)
+        })
+    });
+    let (targets, user, label) = (
+        scene.targets,
+        &scene.labels[id].package,
+        &scene.labels[provider],
+    );
+    let is_hidden = |label| targets.is_visible(label, user) == Some(false);
+    !is_offered_nearby
+        && !(is_hidden(label)
+            && targets
+                .forwarders(label, true)
+                .iter()
+                .all(|(other, _)| is_hidden(other)))
+}

@@ -1,0 +1,122 @@
+//! What all the optional rules look at.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use foldhash::HashMap;
+
+use super::texts::Texts;
+use crate::bazel::{Kind, Place, Targets};
+use crate::check::code::Piece;
+use crate::check::graph::{LinkGraph, NodeId};
+use crate::failure::Holder;
+use crate::label::Label;
+use crate::link::Key;
+
+pub struct Scene<'a> {
+    pub graph: &'a LinkGraph,
+    pub targets: &'a Targets<'a>,
+    /// For each node.
+    pub labels: Vec<Label>,
+    /// Those that the patterns match, and that did not build.
+    pub failed: BTreeSet<Label>,
+    pub(super) texts: Texts<'a>,
+    needers: OnceCell<HashMap<Key, Vec<NodeId>>>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(
+        graph: &'a LinkGraph,
+        targets: &'a Targets<'a>,
+        labels: Vec<Label>,
+        failed: BTreeSet<Label>,
+    ) -> Self {
+        Self {
+            graph,
+            targets,
+            labels,
+            failed,
+            texts: Texts::new(targets.workspace),
+            needers: OnceCell::new(),
+        }
+    }
+
+    /// The nodes with a reference to a name.
+    pub(super) fn needers(&self, key: Key) -> Result<&[NodeId]> {
+        if self.needers.get().is_none() {
+            let mut needers = HashMap::<_, Vec<_>>::default();
+            for id in 0..self.graph.nodes.len() {
+                let code = self.graph.code(id)?;
+                for key in code.pieces.iter().flat_map(|piece| &piece.keys.needed) {
+                    let known = needers.entry(*key).or_default();
+                    if known.last() != Some(&id) {
+                        known.push(id);
+                    }
+                }
+            }
+            self.needers.get_or_init(|| needers);
+        }
+        Ok(self
+            .needers
+            .get()
+            .and_then(|all| all.get(&key))
+            .map_or(&[], Vec::as_slice))
+    }
+
+    /// A shared object goes by the target that links it, and not by the one that lists it.
+    pub(super) fn holder(&self, from: NodeId, node: NodeId, piece: &Piece) -> Holder {
+        let object = Place::parse(&piece.place);
+        let mut path: Vec<_> = self
+            .graph
+            .path(from, node)
+            .iter()
+            .map(|id| self.labels[*id].clone())
+            .collect();
+        let is_linked = |label: &Label| {
+            matches!(
+                self.targets.kind(label),
+                Some(Kind::Binary | Kind::SharedLibrary)
+            )
+        };
+        let maker = piece
+            .is_shared
+            .then(|| self.targets.label_of(&object))
+            .flatten()
+            .filter(is_linked);
+        let target = maker.unwrap_or(self.labels[node].clone());
+        if path.is_empty() {
+            path.push(self.labels[from].clone());
+        }
+        if path.last() != Some(&target) {
+            path.push(target.clone());
+        }
+        Holder {
+            target,
+            object,
+            path,
+        }
+    }
+
+    /// Some nodes, and all that those which `forwards` accepts pass on.
+    pub(super) fn forwarded(
+        &self,
+        mut found: Vec<NodeId>,
+        forwards: impl Fn(NodeId) -> bool,
+    ) -> Vec<NodeId> {
+        let mut seen: BTreeSet<_> = found.iter().copied().collect();
+        let mut next = 0;
+        while let Some(&id) = found.get(next) {
+            if forwards(id) {
+                found.extend(
+                    self.graph.nodes[id]
+                        .deps
+                        .iter()
+                        .filter(|dep| seen.insert(**dep)),
+                );
+            }
+            next += 1;
+        }
+        found
+    }
+}
