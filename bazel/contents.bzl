@@ -187,6 +187,9 @@ def compile_facts(target, ctx, contents):
         if ctx.rule.kind != "cc_library":
             # Such a rule may offer headers that it does not call its own.
             effects += [context.defines, context.headers and not headers]
+
+    # The files of a folder are not known.
+    effects += [file.is_directory for file in headers]
     return dict(
         sources = [file.path for file in _files(ctx, "srcs") if not _is_library(file)],
         headers = {file.path: True for file in headers}.keys(),

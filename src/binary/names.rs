@@ -41,6 +41,8 @@ pub struct NameTable {
     pub needed: Vec<String>,
     /// Those of them that only inline functions and templates make.
     pub needed_inline: Vec<String>,
+    /// Weak references, and strong definitions that it refers to by name. Another object's definition could take either.
+    pub interposable: Vec<String>,
     /// `None` where its code cannot be read.
     pub startup: Option<Startup>,
 }
@@ -58,24 +60,41 @@ impl NameTable {
             None if !is_shared => None,
             _ => Some(Startup::default()),
         };
-        let [mut strong, mut weak, mut hidden, mut needed] = [const { Vec::new() }; 4];
+        let [
+            mut strong,
+            mut weak,
+            mut hidden,
+            mut needed,
+            mut interposable,
+        ] = [const { Vec::new() }; 5];
         for symbol in summary.symbols() {
             let name = symbol.name.to_str_lossy().into_owned();
             if symbol.is_strong_reference() {
                 needed.push(name);
+            } else if symbol.role == Role::Undefined {
+                interposable.push(name);
             } else if symbol.is_global_definition() && !symbol.needs_version {
                 if symbol.hidden {
                     hidden.push(name.clone());
                 }
                 let is_strong = symbol.binding == Binding::Strong && symbol.role == Role::Defined;
                 if is_strong && !folded.contains(symbol.name) {
+                    interposable.extend(
+                        (plain.contains(symbol.name) && !symbol.hidden).then(|| name.clone()),
+                    );
                     strong.push(name);
                 } else {
                     weak.push(name);
                 }
             }
         }
-        for names in [&mut strong, &mut weak, &mut hidden, &mut needed] {
+        for names in [
+            &mut strong,
+            &mut weak,
+            &mut hidden,
+            &mut needed,
+            &mut interposable,
+        ] {
             names.sort_unstable();
             names.dedup();
         }
@@ -98,6 +117,7 @@ impl NameTable {
                 .cloned()
                 .collect(),
             needed,
+            interposable,
             startup,
         })
     }

@@ -25,6 +25,8 @@ const X86_JUMP: u8 = 0xe9;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Startup {
+    /// It has an initialiser, whatever that does.
+    pub runs: bool,
     /// The functions that it calls in other objects, and the inline variables that it shares with them.
     pub touched: BTreeSet<String>,
     /// The global variables that it sets, if it sets no other. A use of them elsewhere shows that it only sets those up.
@@ -259,7 +261,8 @@ impl Image {
         let mut open = Vec::new();
         for root in &roots {
             let mentions = self.mentions_in(*root);
-            let is_selective = mentions.iter().any(|mention| matches!(mention, Mention::Variable(variable) if set.contains(variable) && used.contains(variable)));
+            // A constructor function is there for what it does, and sets up no variable.
+            let is_selective = self.is_generated(*root) && mentions.iter().any(|mention| matches!(mention, Mention::Variable(variable) if set.contains(variable) && used.contains(variable)));
             let counts = |position: &usize| {
                 !is_selective
                     || neighbours(&mentions, *position).any(|variable| spare.contains(&variable))
@@ -271,6 +274,7 @@ impl Image {
             );
         }
         let mut startup = Startup {
+            runs: true,
             touched: self.touched_from(open, &roots),
             variables: BTreeSet::new(),
         };
@@ -308,14 +312,17 @@ impl Image {
     }
 }
 
-/// The variables between the calls before and after a mention, which are those that it may be for.
+/// The variables just before a mention and the next after it, which are those that it may be for.
 fn neighbours<'m>(mentions: &'m [&Mention], position: usize) -> impl Iterator<Item = Address> + 'm {
     let variable = |mention: &&Mention| match mention {
         Mention::Variable(address) => Some(*address),
         _ => None,
     };
     let before = mentions[..position].iter().rev().map_while(variable);
-    before.chain(mentions[position + 1..].iter().map_while(variable))
+    let after = mentions[position + 1..]
+        .iter()
+        .skip_while(move |mention| variable(mention).is_none());
+    before.chain(after.map_while(variable))
 }
 
 /// For the operand of a relocation.

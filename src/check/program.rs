@@ -108,7 +108,11 @@ pub struct Trial<'a> {
 impl<'a> Trial<'a> {
     /// The input that the link's references to a name get, if there are any.
     pub fn supplier(&self, key: Key) -> Option<Offered<'a>> {
-        Some(self.inputs[self.outcome.supplier(key)?])
+        self.winner(key).filter(|_| self.outcome.is_wanted(key))
+    }
+
+    pub fn winner(&self, key: Key) -> Option<Offered<'a>> {
+        Some(self.inputs[self.outcome.winner(key)?])
     }
 
     /// The objects that go into the program itself.

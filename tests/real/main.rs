@@ -13,6 +13,7 @@ mod names;
 mod programs;
 mod remote;
 mod repairs;
+mod rules;
 mod seams;
 #[path = "../support/mod.rs"]
 mod support;

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Ruling, Scene};
 use crate::binary::Startup;
-use crate::check::graph::NodeId;
+use crate::check::graph::{NodeId, NodeRole};
 use crate::check::program::{Offered, ProgramLink};
 use crate::check::supplies::{Supplies, key_of};
 use crate::failure::Observation;
@@ -17,8 +17,13 @@ pub fn judge(scene: &Scene<'_>, id: NodeId) -> Result<Ruling> {
     let mut may_have_one = false;
     for &node in &program.linked {
         let mut pieces = scene.graph.code(node)?.pieces.iter();
-        may_have_one |=
-            pieces.any(|piece| !piece.is_forced && piece.startup != Some(Startup::default()));
+        may_have_one |= pieces.any(|piece| {
+            !piece.is_forced
+                && piece
+                    .startup
+                    .as_ref()
+                    .is_none_or(|startup| !startup.touched.is_empty())
+        });
     }
     if !may_have_one {
         return Ok(Ruling::Found(Vec::new()));
@@ -63,7 +68,11 @@ fn touched_elsewhere(
 ) -> Result<Vec<String>> {
     let mut are_used = !startup.variables.is_empty();
     for variable in &startup.variables {
-        are_used &= !scene.needers(key_of(variable))?.is_empty();
+        let needers = scene.needers(key_of(variable))?;
+        are_used &= needers.iter().any(|node| {
+            program.linked.contains(node)
+                || scene.graph.nodes[*node].about.role == NodeRole::Library
+        });
     }
     let own = scene.graph.code(input.node)?;
     let mut touched = Vec::new();

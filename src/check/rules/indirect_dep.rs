@@ -1,17 +1,46 @@
 //! A target's own code uses a library that it reaches only through another's deps.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::{Ruling, Scene};
 use crate::bazel::Place;
-use crate::binary::Derivation;
+use crate::binary::{Derivation, NameTable};
 use crate::check::graph::NodeId;
 use crate::check::supplies::{Supplies, key_of};
 use crate::failure::Observation;
 use crate::link::{Key, is_replaceable};
 use crate::symbol::Symbol;
+
+/// What an object shows of the code that makes a reference.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Maker {
+    PlainCode,
+    /// A header's inline code may have been moved into it.
+    OptimisedCode,
+    /// A header's, or a class's in the source itself.
+    InlineCode,
+}
+
+impl Maker {
+    fn of(table: &NameTable, name: &String) -> Self {
+        let configuration = table
+            .path
+            .iter()
+            .nth(1)
+            .unwrap_or_default()
+            .to_string_lossy();
+        if table.needed_inline.contains(name) {
+            Self::InlineCode
+        } else if configuration.contains("-opt") {
+            Self::OptimisedCode
+        } else {
+            Self::PlainCode
+        }
+    }
+}
 
 pub fn judge(scene: &Scene<'_>, id: NodeId) -> Result<Ruling> {
     let (graph, node) = (scene.graph, &scene.graph.nodes[id]);
@@ -30,11 +59,7 @@ pub fn judge(scene: &Scene<'_>, id: NodeId) -> Result<Ruling> {
         .iter()
         .filter(|table| table.origin == Derivation::Compiled)
     {
-        for name in table
-            .needed
-            .iter()
-            .filter(|name| !table.needed_inline.contains(name))
-        {
+        for name in &table.needed {
             if supplies.defines(name)
                 || is_replaceable(name)
                 || !definers(scene, near.iter().copied(), key_of(name), 1)?.is_empty()
@@ -42,14 +67,20 @@ pub fn judge(scene: &Scene<'_>, id: NodeId) -> Result<Ruling> {
                 continue;
             }
             // With several, the build may mean each program to choose.
-            if let [provider] = definers(scene, graph.closure(id), key_of(name), 2)?[..]
-                && is_own_use(scene, id, &near, provider, &Symbol::new(name))
-            {
+            let [provider] = definers(scene, graph.closure(id), key_of(name), 2)?[..] else {
+                continue;
+            };
+            let maker = Maker::of(table, name);
+            if is_own_use(scene, id, &near, provider, &Symbol::new(name), maker) {
                 by_provider
                     .entry(provider)
                     .or_default()
                     .entry(name.clone())
                     .or_insert(Place::parse(&table.place()));
+            } else if maker != Maker::InlineCode
+                && let Some(reason) = scene.texts.why_unread(&node.about.sources)
+            {
+                return Ok(Ruling::Unchecked(reason));
             }
         }
     }
@@ -94,28 +125,34 @@ fn is_own_use(
     near: &[NodeId],
     provider: NodeId,
     symbol: &Symbol,
+    maker: Maker,
 ) -> bool {
     let about = |node: NodeId| &scene.graph.nodes[node].about;
     let (own, word) = (about(id), symbol.name.key_word());
     let files = || own.sources.iter().chain(&own.headers);
     let headers = &about(provider).headers;
-    // Other classes have members of that name too.
-    let knows_class = |class: &str| {
-        let mut includes = files().filter_map(|file| scene.texts.of(file));
-        scene.texts.mention(files(), class)
-            || includes.any(|text| {
-                text.includes
-                    .iter()
-                    .any(|spelling| headers.iter().any(|header| header.ends_with(spelling)))
-            })
+    let is_providers = |spelling: &PathBuf| headers.iter().any(|header| header.ends_with(spelling));
+    let includes_provider = files()
+        .filter_map(|file| scene.texts.of(file))
+        .any(|text| text.includes.iter().any(is_providers));
+    let is_named_nearby = || {
+        near.iter()
+            .any(|dep| *dep != id && scene.texts.mention(&about(*dep).headers, word))
     };
+    let may_be_a_headers = match maker {
+        Maker::PlainCode => false,
+        Maker::OptimisedCode => !includes_provider && is_named_nearby(),
+        Maker::InlineCode => !includes_provider || is_named_nearby(),
+    };
+    // Other classes have members of that name too.
+    let knows_class = |class: &str| includes_provider || scene.texts.mention(files(), class);
     let class = symbol
         .name
         .scope
         .last()
         .map(|part| part.word.as_str())
         .filter(|word| word.starts_with(char::is_uppercase));
-    if !scene.texts.mention(files(), word) || !class.is_none_or(knows_class) {
+    if may_be_a_headers || !scene.texts.mention(files(), word) || !class.is_none_or(knows_class) {
         return false;
     }
     // A dep that offers the declaration stands for whatever implements it.

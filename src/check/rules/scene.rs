@@ -12,7 +12,7 @@ use crate::check::code::Piece;
 use crate::check::graph::{LinkGraph, NodeId};
 use crate::failure::Holder;
 use crate::label::Label;
-use crate::link::Key;
+use crate::link::{Key, KeyTable};
 
 pub struct Scene<'a> {
     pub graph: &'a LinkGraph,
@@ -22,8 +22,11 @@ pub struct Scene<'a> {
     /// Those that the patterns match, and that did not build.
     pub failed: BTreeSet<Label>,
     pub(super) texts: Texts<'a>,
-    needers: OnceCell<HashMap<Key, Vec<NodeId>>>,
+    needers: OnceCell<NodesByKey>,
+    yielders: OnceCell<NodesByKey>,
 }
+
+type NodesByKey = HashMap<Key, Vec<NodeId>>;
 
 impl<'a> Scene<'a> {
     pub fn new(
@@ -39,28 +42,45 @@ impl<'a> Scene<'a> {
             failed,
             texts: Texts::new(targets.workspace),
             needers: OnceCell::new(),
+            yielders: OnceCell::new(),
         }
     }
 
     /// The nodes with a reference to a name.
     pub(super) fn needers(&self, key: Key) -> Result<&[NodeId]> {
-        if self.needers.get().is_none() {
-            let mut needers = HashMap::<_, Vec<_>>::default();
-            for id in 0..self.graph.nodes.len() {
-                let code = self.graph.code(id)?;
-                for key in code.pieces.iter().flat_map(|piece| &piece.keys.needed) {
-                    let known = needers.entry(*key).or_default();
-                    if known.last() != Some(&id) {
-                        known.push(id);
-                    }
+        self.look_up(&self.needers, key, |keys| [&keys.needed, &[]])
+    }
+
+    /// The nodes that can do without a strong definition of a name, and would take one.
+    pub(super) fn yielders(&self, key: Key) -> Result<&[NodeId]> {
+        self.look_up(&self.yielders, key, |keys| [&keys.weak, &keys.interposable])
+    }
+
+    fn look_up<'s>(
+        &self,
+        index: &'s OnceCell<NodesByKey>,
+        key: Key,
+        lists: fn(&KeyTable) -> [&[Key]; 2],
+    ) -> Result<&'s [NodeId]> {
+        let mut nodes = NodesByKey::default();
+        for id in (0..self.graph.nodes.len()).take_while(|_| index.get().is_none()) {
+            for key in self
+                .graph
+                .code(id)?
+                .pieces
+                .iter()
+                .flat_map(|piece| lists(&piece.keys))
+                .flatten()
+            {
+                let known = nodes.entry(*key).or_default();
+                if known.last() != Some(&id) {
+                    known.push(id);
                 }
             }
-            self.needers.get_or_init(|| needers);
         }
-        Ok(self
-            .needers
-            .get()
-            .and_then(|all| all.get(&key))
+        Ok(index
+            .get_or_init(|| nodes)
+            .get(&key)
             .map_or(&[], Vec::as_slice))
     }
 

@@ -76,8 +76,17 @@ fn rival_definitions(
     }
     let mut groups = BTreeMap::<Vec<Label>, (Vec<Holder>, Vec<String>)>::new();
     for (key, mut inputs) in definers {
+        // The loader binds even a shared object's use of its own name to the first definition.
+        let is_interposed = |winner: &Offered<'_>| {
+            inputs.iter().any(|input| {
+                input.is_shared
+                    && input.node != winner.node
+                    && input.piece.keys.interposable.contains(&key)
+            })
+        };
         let Some(winner) = trial
             .supplier(key)
+            .or(trial.winner(key).filter(is_interposed))
             .filter(|_| !trial.duplicates.contains_key(&key))
         else {
             continue;
@@ -129,8 +138,19 @@ fn doubled_libraries(
     let inner = inner.trial(&inner.supplies())?;
     let inside: BTreeSet<_> = inner.taken().map(|input| &input.piece.place).collect();
     let mut by_node = BTreeMap::<_, Vec<_>>::new();
+    // A test has each library as a shared object of its own.
+    let is_used = |input: &&Offered<'_>| {
+        let mut keys = input.piece.keys.strong.iter();
+        input.is_shared
+            && keys.any(|key| {
+                trial
+                    .supplier(*key)
+                    .is_some_and(|own| own.node == input.node)
+            })
+    };
     for input in trial
         .taken()
+        .chain(trial.inputs.iter().filter(is_used))
         .filter(|input| inside.contains(&input.piece.place))
     {
         by_node.entry(input.node).or_default().push(input.piece);

@@ -3,11 +3,25 @@
 use std::cell::{OnceCell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
+use regex::Regex;
 
 use crate::bazel::{Workspace, normalised};
 use crate::source::{directives, identifiers_in, included_path};
+
+/// A header that is only tested for, that a macro holds for an `#include`, or whose line starts with a comment.
+static OTHER_SPELLINGS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?:__has_include(?:_next)?\s*\(|#[ \t]*define[ \t]+\w+|\*/[ \t]*#[ \t]*include)[ \t]*["<]([^">\n]+)"#).expect("a valid pattern")
+});
+
+fn plain_spelling(spelling: &str) -> PathBuf {
+    normalised(Path::new(spelling))
+        .iter()
+        .skip_while(|step| *step == "..")
+        .collect()
+}
 
 pub struct FileText {
     text: String,
@@ -25,15 +39,15 @@ impl FileText {
             .filter(|directive| directive.starts_with("include") || directive.starts_with("import"))
         {
             match included_path(&directive.replace("include_next", "include")) {
-                Some(path) => includes.push(
-                    normalised(Path::new(path))
-                        .iter()
-                        .skip_while(|step| *step == "..")
-                        .collect(),
-                ),
+                Some(path) => includes.push(plain_spelling(path)),
                 None => has_computed_include = true,
             }
         }
+        includes.extend(
+            OTHER_SPELLINGS
+                .captures_iter(&text)
+                .map(|found| plain_spelling(&found[1])),
+        );
         Self {
             text,
             includes,
@@ -79,6 +93,15 @@ impl<'a> Texts<'a> {
             );
         }
         known[path].clone()
+    }
+
+    /// Why one of these files cannot be searched. A renamed header is a link to another of them.
+    pub fn why_unread<'p>(&self, paths: impl IntoIterator<Item = &'p PathBuf>) -> Option<String> {
+        let is_renamed = |path: &Path| path.iter().any(|step| step == "_virtual_includes");
+        let path = paths
+            .into_iter()
+            .find(|path| !is_renamed(path) && self.of(path).is_none())?;
+        Some(format!("{} is not on this machine", path.display()))
     }
 
     /// Whether one of the files that can be read has an identifier.

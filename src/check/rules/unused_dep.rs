@@ -13,11 +13,14 @@ use super::{Ruling, Scene};
 use crate::bazel::Edge;
 use crate::binary::Startup;
 use crate::check::graph::{Description, NodeId, NodeRole};
+use crate::check::program::ProgramLink;
 use crate::check::supplies::Supplies;
 use crate::failure::Observation;
 use crate::label::Label;
-use crate::link::Key;
+use crate::link::{Key, is_replaceable};
 use crate::symbol::Symbol;
+
+const OPTIONS: [&str; 5] = ["copts", "cxxopts", "conlyopts", "linkopts", "local_defines"];
 
 type Nodes = BTreeSet<NodeId>;
 
@@ -102,7 +105,7 @@ impl<'a> Usage<'a> {
                 self.cut.remove(&(id, dep));
                 continue;
             }
-            if let Some(doubt) = self.doubt(id, &outsiders) {
+            if let Some(doubt) = self.doubt(id, &lost, &outsiders) {
                 self.cut.retain(|(from, _)| *from != id);
                 return Ok(Ruling::Unchecked(doubt));
             }
@@ -219,7 +222,7 @@ impl<'a> Usage<'a> {
         Ok(wanted)
     }
 
-    /// `-include` takes a header, and `$(location)` a label.
+    /// `-include` and a macro take a header, and `$(location)` a label.
     fn is_in_options(&self, id: NodeId, dep: NodeId, label: &Label) -> bool {
         let Some(target) = self.scene.targets.get(&self.scene.labels[id]) else {
             return false;
@@ -229,17 +232,25 @@ impl<'a> Usage<'a> {
             .headers
             .iter()
             .filter_map(|path| path.file_name()?.to_str());
-        let mut options = [
-            "copts",
-            "cxxopts",
-            "conlyopts",
-            "linkopts",
-            "defines",
-            "local_defines",
-        ]
-        .into_iter()
-        .flat_map(|name| target.attribute(name).texts());
-        options.any(|option| {
+        let mut options = Vec::from_iter(
+            OPTIONS
+                .iter()
+                .flat_map(|name| target.attribute(name).texts()),
+        );
+        let below = self
+            .scene
+            .graph
+            .closure(id)
+            .filter(|node| self.about(*node).has_effects);
+        let below = Vec::from_iter(
+            below.filter_map(|node| self.scene.targets.get(&self.scene.labels[node])),
+        );
+        options.extend(
+            below
+                .iter()
+                .flat_map(|other| other.attribute("defines").texts()),
+        );
+        options.iter().any(|option| {
             (option.contains("$(") && option.contains(&*label.name))
                 || names.clone().any(|name| option.contains(name))
         })
@@ -247,6 +258,10 @@ impl<'a> Usage<'a> {
 
     /// Whether anything in the graph would miss what is `lost` with the edge.
     fn is_needed(&mut self, id: NodeId, dep: NodeId, lost: &Nodes) -> Result<bool> {
+        let dependents = self.dependents(id);
+        if self.may_change_winner(dep, &dependents)? {
+            return Ok(true);
+        }
         if lost.is_empty() {
             return Ok(false);
         }
@@ -255,6 +270,7 @@ impl<'a> Usage<'a> {
             // A test loads a library whole, and runs its initialisers.
             if self.has_effects(node)?
                 || pieces.any(|piece| piece.startup != Some(Startup::default()))
+                || self.replaces_allocator(node)?
             {
                 return Ok(true);
             }
@@ -272,11 +288,43 @@ impl<'a> Usage<'a> {
                 return Ok(true);
             }
         }
-        let dependents = self.dependents(id);
         Ok(self.misses_symbol(&dependents, lost)?
             || dependents
                 .iter()
                 .any(|user| self.misses_header(*user, lost)))
+    }
+
+    /// Without the edge the link has another order, even if it has the same libraries.
+    fn may_change_winner(&self, dep: NodeId, dependents: &Nodes) -> Result<bool> {
+        let graph = self.scene.graph;
+        let suspects = graph.suspects()?;
+        let moved = Vec::from_iter(
+            graph
+                .closure(dep)
+                .filter(|node| suspects.is_contested(*node)),
+        );
+        for &user in dependents
+            .iter()
+            .filter(|user| !moved.is_empty() && self.about(**user).role != NodeRole::Library)
+        {
+            for key in ProgramLink::of(graph, user).contested()? {
+                for &node in &moved {
+                    if graph.code(node)?.defines(key) && !graph.code(user)?.defines(key) {
+                        return Ok(true);
+                    }
+                }
+            }
+        }
+        Ok(false)
+    }
+
+    /// The toolchain's libraries call it, which no summary shows.
+    fn replaces_allocator(&self, id: NodeId) -> Result<bool> {
+        let tables = self.scene.graph.tables(id)?;
+        Ok(tables
+            .iter()
+            .flat_map(|table| &table.strong)
+            .any(|name| name != "main" && is_replaceable(name)))
     }
 
     fn words_of(&self, id: NodeId) -> Result<BTreeSet<String>> {
@@ -303,6 +351,16 @@ impl<'a> Usage<'a> {
             {
                 for &needer in self.scene.needers(key)? {
                     needs.entry(needer).or_default().push((key, node));
+                }
+            }
+            for &key in graph
+                .code(node)?
+                .pieces
+                .iter()
+                .flat_map(|piece| &piece.keys.strong)
+            {
+                for &yielder in self.scene.yielders(key)? {
+                    needs.entry(yielder).or_default().push((key, node));
                 }
             }
         }
@@ -334,15 +392,32 @@ impl<'a> Usage<'a> {
     fn misses_header(&mut self, user: NodeId, lost: &Nodes) -> bool {
         let included = self.included_by(user);
         let seen = std::cell::LazyCell::new(|| self.reach(user, Passing::Headers));
+        let targets = lost
+            .iter()
+            .filter_map(|node| Some((*node, self.scene.targets.get(&self.scene.labels[*node])?)));
+        let folders = Vec::from_iter(targets.flat_map(|(node, target)| {
+            target
+                .include_folders()
+                .into_iter()
+                .map(move |folder| (node, folder.path))
+        }));
         included.iter().any(|spelling| {
+            // Its `includes` may be the way to another target's header.
+            let is_way = |(node, folder): &(NodeId, PathBuf)| {
+                !seen.contains(node)
+                    && self
+                        .listers(spelling)
+                        .any(|(_, file)| file.ends_with(folder.join(spelling)))
+            };
             let mut gone = self
                 .listers(spelling)
                 .filter(|(lister, _)| lost.contains(lister));
-            gone.any(|(_, file)| {
-                !self
-                    .listers(spelling)
-                    .any(|(lister, other)| other == file && seen.contains(&lister))
-            })
+            folders.iter().any(is_way)
+                || gone.any(|(_, file)| {
+                    !self
+                        .listers(spelling)
+                        .any(|(lister, other)| other == file && seen.contains(&lister))
+                })
         })
     }
 
@@ -431,20 +506,25 @@ impl<'a> Usage<'a> {
         Ok(false)
     }
 
-    fn doubt(&self, id: NodeId, outsiders: &[Label]) -> Option<String> {
-        for path in files(self.about(id))
-            .filter(|path| !path.iter().any(|step| step == "_virtual_includes"))
+    fn doubt(&self, id: NodeId, lost: &Nodes, outsiders: &[Label]) -> Option<String> {
+        let texts = &self.scene.texts;
+        let users = if lost.is_empty() {
+            Nodes::from([id])
+        } else {
+            self.dependents(id)
+        };
+        if let Some(reason) =
+            texts.why_unread(users.iter().flat_map(|user| files(self.about(*user))))
         {
-            match self.scene.texts.of(path) {
-                None => return Some(format!("{} is not on this machine", path.display())),
-                Some(text) if text.has_computed_include => {
-                    return Some(format!(
-                        "a macro names a header that {} includes",
-                        path.display()
-                    ));
-                }
-                Some(_) => {}
-            }
+            return Some(reason);
+        }
+        if let Some(path) = files(self.about(id))
+            .find(|path| texts.of(path).is_some_and(|text| text.has_computed_include))
+        {
+            return Some(format!(
+                "a macro names a header that {} includes",
+                path.display()
+            ));
         }
         let failed = outsiders
             .iter()

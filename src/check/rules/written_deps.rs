@@ -75,7 +75,7 @@ fn is_written(
 /// Whether a comment at the end of the line, or alone on the lines above it, says `keep`.
 fn is_kept(text: &str, span: Range<usize>) -> bool {
     static KEEP: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"#.*\bkeep\b").expect("a valid pattern"));
+        LazyLock::new(|| Regex::new(r"(?i)#.*\bkeep\b").expect("a valid pattern"));
     let start = text[..span.start].rfind('\n').map_or(0, |end| end + 1);
     let above = text[..start]
         .lines()

@@ -30,6 +30,14 @@ pub fn propose(
     }
     add_holder(&mut proposal, holder);
     let mut remedy = planner.direct_edge(user, &proposal.providers, &proposal.symbols);
+    if remedy.offer == Offer::OneOfSeveral {
+        proposal.note(
+            NoteKind::Caution,
+            format!(
+                "{provider} comes only under a condition, so the edge may belong in a select()"
+            ),
+        );
+    }
     if is_contested {
         proposal.note(NoteKind::Caution, format!("another target defines some of what {provider} does, and the edge may change which comes first"));
         remedy.offer = Offer::OneOfSeveral;

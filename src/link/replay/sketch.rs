@@ -15,6 +15,7 @@ pub struct KeyTable {
     /// Sorted.
     pub hidden: Vec<Key>,
     pub needed: Vec<Key>,
+    pub interposable: Vec<Key>,
 }
 
 impl KeyTable {
@@ -28,6 +29,7 @@ impl KeyTable {
             weak: keys(&table.weak),
             hidden,
             needed: keys(&table.needed),
+            interposable: keys(&table.interposable),
         }
     }
 
@@ -134,17 +136,17 @@ impl SketchOutcome {
         self.0.state(key).is_defined()
     }
 
-    /// The input that the references to a name get, if there are any.
-    pub fn supplier(&self, key: Key) -> Option<usize> {
-        let state = self.0.state(key);
-        match state.definition {
-            Definition::Strong(input) | Definition::Shared(input)
-                if state.wanted_by_object || state.wanted_by_library =>
-            {
-                Some(input as usize)
-            }
+    /// The input that any reference to a name would get.
+    pub fn winner(&self, key: Key) -> Option<usize> {
+        match self.0.state(key).definition {
+            Definition::Strong(input) | Definition::Shared(input) => Some(input as usize),
             _ => None,
         }
+    }
+
+    pub fn is_wanted(&self, key: Key) -> bool {
+        let state = self.0.state(key);
+        state.wanted_by_object || state.wanted_by_library
     }
 
     pub fn takes(&self, input: usize) -> bool {
