@@ -48,7 +48,7 @@ impl Supply {
         line.driver = Driver::Own(Arc::new(OwnDriver::in_action(driver.clone())));
         let machine = machine_of(&Toolchain::of(&line, Machine::Unknown, locate));
         let toolchain = Toolchain::of(&line, machine, locate);
-        if !toolchain.is_asked && !(toolchain.linker == Linker::Apple && toolchain.is_here) {
+        if !(toolchain.is_asked || (toolchain.linker == Linker::Apple && toolchain.is_here)) {
             let words = toolchain
                 .complaint
                 .map_or(String::new(), |words| format!(": {words}"));

@@ -11,17 +11,18 @@ use crate::binary::{Derivation, NameTable};
 use crate::check::graph::NodeId;
 use crate::check::supplies::{Supplies, key_of};
 use crate::failure::Observation;
+use crate::label::Label;
 use crate::link::{Key, is_replaceable};
 use crate::symbol::Symbol;
 
 /// What an object shows of the code that makes a reference.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Maker {
-    PlainCode,
+    Plain,
     /// A header's inline code may have been moved into it.
-    OptimisedCode,
+    Optimised,
     /// A header's, or a class's in the source itself.
-    InlineCode,
+    Inline,
 }
 
 impl Maker {
@@ -33,11 +34,11 @@ impl Maker {
             .unwrap_or_default()
             .to_string_lossy();
         if table.needed_inline.contains(name) {
-            Self::InlineCode
+            Self::Inline
         } else if configuration.contains("-opt") {
-            Self::OptimisedCode
+            Self::Optimised
         } else {
-            Self::PlainCode
+            Self::Plain
         }
     }
 }
@@ -77,7 +78,7 @@ pub fn judge(scene: &Scene<'_>, id: NodeId) -> Result<Ruling> {
                     .or_default()
                     .entry(name.clone())
                     .or_insert(Place::parse(&table.place()));
-            } else if maker != Maker::InlineCode
+            } else if maker != Maker::Inline
                 && let Some(reason) = scene.texts.why_unread(&node.about.sources)
             {
                 return Ok(Ruling::Unchecked(reason));
@@ -140,9 +141,9 @@ fn is_own_use(
             .any(|dep| *dep != id && scene.texts.mention(&about(*dep).headers, word))
     };
     let may_be_a_headers = match maker {
-        Maker::PlainCode => false,
-        Maker::OptimisedCode => !includes_provider && is_named_nearby(),
-        Maker::InlineCode => !includes_provider || is_named_nearby(),
+        Maker::Plain => false,
+        Maker::Optimised => !includes_provider && is_named_nearby(),
+        Maker::Inline => !includes_provider || is_named_nearby(),
     };
     // Other classes have members of that name too.
     let knows_class = |class: &str| includes_provider || scene.texts.mention(files(), class);
@@ -169,11 +170,13 @@ fn is_own_use(
         &scene.labels[id].package,
         &scene.labels[provider],
     );
-    let is_hidden = |label| targets.is_visible(label, user) == Some(false);
-    !is_offered_nearby
-        && !(is_hidden(label)
-            && targets
+    let is_hidden = |label: &Label| targets.is_visible(label, user) == Some(false);
+    let has_way_in = || {
+        !is_hidden(label)
+            || targets
                 .forwarders(label, true)
                 .iter()
-                .all(|(other, _)| is_hidden(other)))
+                .any(|(other, _)| !is_hidden(other))
+    };
+    !is_offered_nearby && has_way_in()
 }
