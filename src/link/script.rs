@@ -84,12 +84,24 @@ pub fn commands(text: &str) -> Vec<ScriptCommand> {
 
 /// The files that a library's linker script names, such as `libm.so.6` for `libm.so`.
 pub fn script_inputs(script: &Path, text: &str) -> Vec<PathBuf> {
+    // A script in a sysroot means that one's root by `/`.
+    let sysroot = script
+        .ancestors()
+        .find(|folder| folder.ends_with("usr"))
+        .and_then(Path::parent);
     let mut files = Vec::new();
     for command in commands(text) {
         if let ScriptCommand::Input { name, .. } = command
             && !name.starts_with("-l")
         {
-            files.push(script.with_file_name("").join(name));
+            let inside = sysroot
+                .zip(name.strip_prefix('/'))
+                .map(|(root, rest)| root.join(rest));
+            files.push(
+                inside
+                    .filter(|path| path.exists())
+                    .unwrap_or_else(|| script.with_file_name("").join(name)),
+            );
         }
     }
     files
@@ -187,6 +199,18 @@ impl VersionScript {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_sysroots_script_leads_to_the_sysroots_files() {
+        let root = tempfile::tempdir().unwrap();
+        let body = root.path().join("libpthread.so.0");
+        std::fs::write(&body, "").unwrap();
+        let script = root.path().join("usr/lib64/libpthread.so");
+        assert_eq!(
+            script_inputs(&script, "GROUP ( /libpthread.so.0 /elsewhere.a )"),
+            [body, "/elsewhere.a".into()]
+        );
+    }
 
     #[test]
     fn reads_a_library_script() {

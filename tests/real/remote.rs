@@ -53,9 +53,10 @@ impl Executor {
         executor
     }
 
+    /// With two actions at once, this executor may fail one with "Text file busy".
     fn bazelrc(&self) -> String {
         format!(
-            "build --remote_executor=grpc://127.0.0.1:{} --spawn_strategy=remote --remote_download_minimal\n",
+            "build --remote_executor=grpc://127.0.0.1:{} --spawn_strategy=remote --remote_download_minimal --jobs=1\n",
             self.port
         )
     }
