@@ -22,8 +22,7 @@ pub const RUN_BY_LINKDOC: &str = "LINKDOC_RUNS_BAZEL";
 const PARTIAL_ANSWER: i32 = 3;
 const LOCK_IS_HELD: i32 = 9;
 /// An rc file's `build` lines apply to a question too, and it must not overwrite or send a build's events.
-const QUIET_OPTIONS: [&str; 5] = [
-    "--nofetch",
+const QUIET_OPTIONS: [&str; 4] = [
     "--bes_backend=",
     "--build_event_binary_file=",
     "--build_event_json_file=",
@@ -320,7 +319,8 @@ impl Bazel {
             .args(repeated.startup_options)
             .args(arguments)
             .args(repeated.flags)
-            .args(QUIET_OPTIONS);
+            .args(QUIET_OPTIONS)
+            .arg(Release::behind(base).map_or("--nofetch", Release::offline_option));
         workspace.keep_last_build_log();
         let output = command.output().with_context(|| self.cannot_run())?;
         let complaints = output.stderr.to_str_lossy();

@@ -31,6 +31,15 @@ impl Release {
         Some(Self::named(&label))
     }
 
+    /// Bazel 9 analyses everything again after a command with `--nofetch`.
+    pub(super) fn offline_option(self) -> &'static str {
+        if self.major < 9 {
+            "--nofetch"
+        } else {
+            "--repository_disable_download"
+        }
+    }
+
     /// The character between the parts of a canonical repository name.
     pub fn name_separator(self, options: &Options) -> char {
         let opts_in = options.is_on("incompatible_use_plus_in_repo_names") == Some(true);
