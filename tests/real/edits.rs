@@ -85,8 +85,12 @@ fn with_last_build(action: &str) -> Workspace {
 #[test]
 fn an_interruption_takes_back_what_is_not_proved() {
     let workspace = with_last_build("kill -INT $PPID; sleep 1; exit 8");
+    // A shell's background job ignores the signal, and would pass that on.
+    let linkdoc = crate::support::LINKDOC;
     workspace
-        .run("linkdoc fix --bazel ./wrapper -- //:app")
+        .run(&format!(
+            "env --default-signal=INT '{linkdoc}' fix --bazel ./wrapper -- //:app"
+        ))
         .exits(2)
         .says("interrupted");
     assert_eq!(workspace.read("BUILD"), MISSING_EDGE[0].1);
