@@ -124,6 +124,10 @@ fn a_generator_is_built_and_a_module_is_fetched_for_a_look() {
                      cc_library(name = 'base', srcs = ['made.cc'])\n";
     let (_, users) = MISSING_EDGE[0].1.split_once("\n\n").unwrap();
     let workspace = Workspace::new(7).with(&MISSING_EDGE[2..]);
+    // The output base outlives a test run, and with it the repository that this test fetches.
+    workspace
+        .run("sh -c 'cd \"$(bazel info output_base)\" && rm -rf external/*~kit*'")
+        .exits(0);
     workspace.write("BUILD", format!("{generator}{users}"));
     workspace
         .run("linkdoc fix -- //:app")
