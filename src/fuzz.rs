@@ -45,7 +45,7 @@ fn objects(path: &Path) {
         words: None,
     };
     let _ = binary::indexed_names(path);
-    let _ = binary::read(path, selection, |summary| summary.symbols().count());
+    let _ = binary::read(path, selection, |summary, _| summary.symbols().count());
     let Ok(files) = binary::objects(path) else {
         return;
     };

@@ -18,6 +18,8 @@ const HEAD_BYTES: u64 = 64;
 
 /// Up to this size, reading all of an object costs less than asking for its parts one by one.
 const SMALL_BYTES: u64 = 24 << 10;
+/// Up to this size, an object may stay in memory for a whole run.
+const TINY_BYTES: usize = 4 << 10;
 
 #[derive(Clone)]
 enum Backing {
@@ -93,6 +95,12 @@ impl Blob {
             start: 0,
             size: self.size,
         })
+    }
+
+    /// A copy that holds no file open, and next to no memory.
+    pub fn if_tiny(&self) -> Option<Self> {
+        matches!(&self.backing, Backing::Memory(bytes) if bytes.len() <= TINY_BYTES)
+            .then(|| self.clone())
     }
 
     pub fn head(&self) -> Result<Vec<u8>> {

@@ -84,7 +84,7 @@ pub enum Contents<T> {
 pub fn read<T: Send>(
     path: &Path,
     selection: Selection<'_>,
-    digest: impl Fn(Summary) -> T + Sync,
+    digest: impl Fn(Summary, &Blob) -> T + Sync,
 ) -> Result<Contents<T>> {
     let blob = Blob::open(path)?.loaded_if_small()?;
     let head = blob.head()?;
@@ -93,14 +93,14 @@ pub fn read<T: Send>(
         let has_index = archive::has_index(&head);
         let path: Arc<Path> = path.into();
         let digested = members.into_par_iter().map(|member| {
-            let summary = member
+            let digested = member
                 .open(&path, &blob)
-                .and_then(|bytes| summarize(&bytes, selection));
+                .and_then(|bytes| Ok(digest(summarize(&bytes, selection)?, &bytes)));
             let file = ObjectFile {
                 path: path.clone(),
                 member: Some(member),
             };
-            (file, summary.map(&digest))
+            (file, digested)
         });
         return Ok(Contents::Archive {
             members: digested.collect(),
@@ -110,9 +110,8 @@ pub fn read<T: Send>(
     if is_text(&head) && !tbd::is_stub(&head) {
         return Ok(Contents::Text(read_text(path)?));
     }
-    Ok(Contents::Object(digest(summarize_after(
-        &head, &blob, selection,
-    )?)))
+    let summary = summarize_after(&head, &blob, selection)?;
+    Ok(Contents::Object(digest(summary, &blob)))
 }
 
 /// Every object in a file, with no regard to what is in it.

@@ -53,6 +53,12 @@ pub struct Description {
     pub is_repeatable: bool,
 }
 
+impl Description {
+    pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.sources.iter().chain(&self.headers)
+    }
+}
+
 pub struct GraphNode {
     pub about: Description,
     pub deps: Vec<NodeId>,

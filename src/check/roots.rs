@@ -21,6 +21,8 @@ pub struct CheckedRoots {
     pub unchecked: BTreeMap<String, String>,
     /// Those of which the aspect has told, for good or ill.
     visited: BTreeSet<Label>,
+    /// The mnemonics of the actions that have failed so far.
+    failed_actions: BTreeSet<String>,
     file_sets: HashMap<FileSetId, Vec<PathBuf>>,
 }
 
@@ -69,7 +71,12 @@ impl CheckedRoots {
                     .extend(self.file_sets.get(id).into_iter().flatten().cloned());
             }
         }
-        if let Some(reason) = why_unchecked(event)
+        if let Some(action) = &event.action
+            && !action.success
+        {
+            self.failed_actions.insert(action.mnemonic.clone());
+        }
+        if let Some(reason) = why_unchecked(event, &self.failed_actions)
             && let Some(name) = subject(event, workspace)
         {
             self.unchecked
@@ -79,7 +86,7 @@ impl CheckedRoots {
     }
 }
 
-fn why_unchecked(event: &BuildEvent) -> Option<&'static str> {
+fn why_unchecked(event: &BuildEvent, failed_actions: &BTreeSet<String>) -> Option<&'static str> {
     let aspect = event
         .id
         .target_completed
@@ -89,6 +96,14 @@ fn why_unchecked(event: &BuildEvent) -> Option<&'static str> {
         && !completed.success
         && aspect.is_none_or(|aspect| aspect.contains("linkdoc_check"))
     {
+        if failed_actions
+            .iter()
+            .any(|mnemonic| mnemonic.starts_with("Linkdoc"))
+        {
+            return Some(
+                "an action failed for it or one of its deps, perhaps one of linkdoc's own",
+            );
+        }
         return Some("it, or one of its deps, did not compile");
     }
     match event.aborted.as_ref()?.reason {

@@ -29,7 +29,7 @@ use crate::evidence::{Assumption, Gap, Warning};
 use crate::failure::{Ending, Failure, Stage};
 use crate::label::{Label, Repository};
 use crate::link::Linker;
-use crate::providers::{Index, Presence};
+use crate::providers::{Index, Presence, Provider};
 use crate::source::Sources;
 
 /// What can be said of a link as a whole.
@@ -83,10 +83,12 @@ impl Diagnosis {
     /// What may have a symbol or a header of which nothing was found: repositories to fetch, and targets to generate.
     pub fn unsearched(&self) -> (Vec<Repository>, Vec<Label>) {
         let (mut repositories, mut targets) = (BTreeSet::new(), BTreeSet::new());
-        for finding in self
-            .findings()
-            .filter(|finding| matches!(finding.cause, Cause::Unknown | Cause::MissingHeader))
-        {
+        for finding in self.findings() {
+            let is_open = matches!(finding.cause, Cause::Unknown | Cause::MissingHeader)
+                || finding.providers.first().is_some_and(Provider::is_stray);
+            if !is_open {
+                continue;
+            }
             for assumption in finding.assumptions.iter() {
                 match assumption {
                     Assumption::Unfetched(repository) => repositories.insert(repository.clone()),
@@ -129,6 +131,9 @@ pub fn diagnose(failures: &[Failure], targets: &Targets<'_>) -> Diagnosis {
         .map(|undefined| &undefined.symbol);
     let mut index = Index::new(workspace, &sources, failures, symbols);
     index.note_failed_compiles(targets);
+    if index.needs_sources() {
+        sources.read_during(|| load_users(failures, targets));
+    }
     let mut links: Vec<_> = failures
         .iter()
         .map(|failure| report(failure, &index, targets))
@@ -156,6 +161,18 @@ pub fn diagnose(failures: &[Failure], targets: &Targets<'_>) -> Diagnosis {
             .filter(|warning| !matches!(warning, Warning::Gap(gap, _) if named.contains(gap))),
     );
     Diagnosis { links, warnings }
+}
+
+/// Every question starts at a user's rule.
+fn load_users(failures: &[Failure], targets: &Targets<'_>) {
+    let undefined = failures.iter().flat_map(|failure| &failure.undefined);
+    let places = undefined
+        .flat_map(|undefined| &undefined.uses)
+        .flat_map(|used| &used.place);
+    let packages: BTreeSet<_> = places
+        .filter_map(|place| Some(targets.label_of(place)?.package))
+        .collect();
+    targets.in_packages(&Vec::from_iter(packages));
 }
 
 fn report<'a>(failure: &'a Failure, index: &'a Index<'a>, targets: &'a Targets<'a>) -> LinkReport {

@@ -125,7 +125,7 @@ impl Gaps {
 
     pub fn is_unread(&self, path: &Path) -> bool {
         let gaps = self.recorded.lock().unwrap_or_else(PoisonError::into_inner);
-        gaps.contains_key(&Gap::Unread(self.shown(path)))
+        !gaps.is_empty() && gaps.contains_key(&Gap::Unread(self.shown(path)))
     }
 
     pub fn warnings(&self) -> Vec<Warning> {

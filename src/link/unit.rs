@@ -5,7 +5,9 @@ use std::hash::BuildHasher;
 use serde::{Deserialize, Serialize};
 
 use super::{InputProblem, InputRole, LinkLine, Trouble};
-use crate::binary::{Binding, Dynamic, Format, Machine, ObjectFile, Role, Summary, TableSymbol};
+use crate::binary::{
+    Binding, Blob, Dynamic, Format, Layout, Machine, ObjectFile, Role, Summary, TableSymbol,
+};
 
 /// A name's hash, which stands in for it so that a link's names need not all be in memory.
 /// Among ten million names, the chance that any two collide is 3 in a million.
@@ -54,9 +56,18 @@ pub struct Unit {
     pub entries: Vec<UnitSymbol>,
     pub dynamic: Option<Dynamic>,
     pub format: Format,
+    /// All of a tiny object, whose relocations may be needed. Opening it again would cost more than reading them.
+    pub bytes: Option<Blob>,
 }
 
 impl Unit {
+    pub fn layout(&self) -> anyhow::Result<Layout> {
+        match &self.bytes {
+            Some(bytes) => Layout::read(bytes),
+            None => self.file.layout(),
+        }
+    }
+
     pub fn has_relocations(&self) -> bool {
         !self.format.is_intermediate()
     }
@@ -89,9 +100,10 @@ pub struct Digest {
     pub format: Format,
     pub machine: Machine,
     pub directives: String,
+    pub bytes: Option<Blob>,
 }
 
-pub fn digest(summary: Summary, line: &LinkLine) -> Digest {
+pub fn digest(summary: Summary, blob: &Blob, line: &LinkLine) -> Digest {
     let mut entries = Vec::with_capacity(summary.symbols().len());
     for symbol in summary
         .symbols()
@@ -125,5 +137,6 @@ pub fn digest(summary: Summary, line: &LinkLine) -> Digest {
         machine: summary.machine,
         dynamic: summary.dynamic,
         directives: summary.directives,
+        bytes: blob.if_tiny().filter(|_| line.collects_garbage),
     }
 }

@@ -80,26 +80,29 @@ impl HeaderQuery {
 
     /// Whether the compiler would find a file if this target listed it.
     pub fn would_find(&self, target: &Target, file: &SourcePath) -> bool {
-        self.leads_to(file)
-            || target.prefixed_name(HEADER_PREFIXES, &file.path) == Some(normalised(&self.spelling))
-            || target
-                .include_folders()
-                .iter()
-                .any(|folder| self.is_in(folder, file))
+        self.leads_to(file) || self.is_spelled_by(target, file)
+    }
+
+    /// Whether a target's own prefix attributes or `includes` give a file this spelling.
+    fn is_spelled_by(&self, target: &Target, file: &SourcePath) -> bool {
+        target.prefixed_name(HEADER_PREFIXES, &file.path) == Some(normalised(&self.spelling))
+            || self.is_in_includes_of(target, file)
+    }
+
+    fn is_in_includes_of(&self, target: &Target, file: &SourcePath) -> bool {
+        target
+            .include_folders()
+            .iter()
+            .any(|folder| self.is_in(folder, file))
     }
 
     /// The condition on the `includes` that give a file this spelling.
     fn folder_guard(&self, target: &Target, file: &SourcePath) -> Option<Arc<Guard>> {
-        let folders = target
-            .include_folders()
-            .into_iter()
-            .zip(&target.attribute("includes").items);
-        let guards: Option<Vec<_>> = folders
-            .filter(|(folder, _)| self.is_in(folder, file))
-            .map(|(_, item)| item.guard.clone())
-            .collect();
-        match &guards?[..] {
-            [guard] if !self.leads_to(file) => Some(guard.clone()),
+        let mut ways = target
+            .guarded_include_folders()
+            .filter(|(folder, _)| self.is_in(folder, file));
+        match (ways.next(), ways.next()) {
+            (Some((_, guard)), None) if !self.leads_to(file) => guard.cloned(),
             _ => None,
         }
     }
@@ -252,12 +255,7 @@ impl HeaderFinder<'_> {
             search.unlisted.push(file.clone());
         }
         for (target, item) in private {
-            if query.leads_to(&file)
-                || target
-                    .include_folders()
-                    .iter()
-                    .any(|folder| query.is_in(folder, &file))
-            {
+            if query.leads_to(&file) || query.is_in_includes_of(&target, &file) {
                 search.private.push(HeaderOffer {
                     target: target.label.clone(),
                     file: file.clone(),
@@ -288,25 +286,16 @@ impl HeaderFinder<'_> {
 
     /// Whether a target's prefix attributes, or its own or its deps' `includes`, give a file that spelling.
     fn renames(&self, target: &Target, file: &SourcePath, query: &HeaderQuery) -> bool {
-        if target.prefixed_name(HEADER_PREFIXES, &file.path) == Some(normalised(&query.spelling)) {
-            return true;
-        }
-        let has_folder = |target: &Target| {
-            target
-                .include_folders()
-                .iter()
-                .any(|folder| query.is_in(folder, file))
-        };
         let is_near =
             |edge: &Edge| edge.passes_headers() && edge.to.package.repository == file.repository;
-        has_folder(target)
+        query.is_spelled_by(target, file)
             || (file.path.ends_with(&query.spelling)
                 && self
                     .targets
                     .closure(&target.label, is_near)
                     .iter()
                     .filter_map(|dep| self.targets.get(dep))
-                    .any(|dep| has_folder(&dep)))
+                    .any(|dep| query.is_in_includes_of(&dep, file)))
     }
 
     /// Libraries beside a header's owner that pass it on, and that have the `includes` which it lacks.
@@ -314,10 +303,7 @@ impl HeaderFinder<'_> {
         let mut all = self.targets.in_package(&owner.label.package);
         all.retain(|target| {
             target.kind == Kind::Library
-                && target
-                    .include_folders()
-                    .iter()
-                    .any(|folder| query.is_in(folder, file))
+                && query.is_in_includes_of(target, file)
                 && self
                     .targets
                     .path(&target.label, &owner.label, Edge::passes_headers)

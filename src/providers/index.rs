@@ -120,6 +120,10 @@ impl<'a> Index<'a> {
         }
     }
 
+    pub fn needs_sources(&self) -> bool {
+        self.wanted.iter().any(|symbol| is_ordinary(symbol))
+    }
+
     /// Whether a target's link is among the failures.
     pub fn has_failed(&self, label: &Label) -> bool {
         self.failed.contains(label)
@@ -213,7 +217,7 @@ impl<'a> Index<'a> {
             let configurations: Vec<_> = outputs
                 .flat_map(|outputs| outputs.configurations(&self.workspace.gaps))
                 .collect();
-            targets.awaiting_generation(&configurations)
+            targets.awaiting_generation(&configurations, &|file| self.sources.has(file))
         })
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::scan::{scan, word_filter};
+use super::scan::{Sightings, scan, word_filter};
 use super::{Finder, Rejected, SourceLine};
 use crate::bazel::Place;
 use crate::binary::{Binding, Role, Selection};
@@ -115,7 +115,13 @@ fn is_wanted(name: &[u8], query: &Symbol, word: &str) -> bool {
 
 /// Definitions of a name, or with `uses`, references to it. Also the stale objects that were left out.
 pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Vec<Rejected>) {
-    let (mut matches, mut stale) = in_objects(finder, query, uses);
+    let sightings = in_objects(finder, query, uses);
+    let place_all = || with_owners(finder, sightings, uses);
+    let (mut matches, mut stale) = if uses {
+        place_all()
+    } else {
+        finder.index.sources.read_during(place_all)
+    };
     if !uses {
         let is_exact = is_mangled(&query.spelled) || query.name.special.is_some();
         if is_exact || query.name.parameters.is_some() || matches.is_empty() {
@@ -152,7 +158,7 @@ pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Ve
     (matches, stale)
 }
 
-fn in_objects(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Vec<Rejected>) {
+fn in_objects(finder: Finder<'_>, query: &Symbol, uses: bool) -> Sightings {
     let workspace = finder.targets.workspace;
     let word = if is_mangled(&query.spelled) {
         query.spelled.as_str()
@@ -173,6 +179,15 @@ fn in_objects(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Ve
         if is_answer { Some(0) } else { None }
     });
     sightings.sort_by_key(|(_, sighting)| (sighting.is_shared, sighting.file.member.is_some()));
+    sightings
+}
+
+fn with_owners(
+    finder: Finder<'_>,
+    sightings: Sightings,
+    uses: bool,
+) -> (Vec<Match>, Vec<Rejected>) {
+    let workspace = finder.targets.workspace;
     let (mut matches, mut stale) = (Vec::new(), Vec::new());
     let mut seen = foldhash::HashSet::default();
     for (_, sighting) in sightings {

@@ -320,7 +320,7 @@ impl Finder<'_> {
 
 /// One for an object or a shared library, and one for each member of an archive.
 fn summaries_in(workspace: &Workspace, path: &Path) -> Vec<Summary> {
-    let results = match binary::read(path, Selection::default(), |summary| summary) {
+    let results = match binary::read(path, Selection::default(), |summary, _| summary) {
         Ok(Contents::Object(summary)) => vec![Ok(summary)],
         Ok(Contents::Archive { members, .. }) => {
             members.into_iter().map(|(_, summary)| summary).collect()

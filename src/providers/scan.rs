@@ -62,7 +62,9 @@ impl<Picked: IntoIterator<Item = usize>, Pick: Fn(&TableSymbol<'_>) -> Picked + 
     fn file(&self, path: &Path, follows_script: bool) -> Sightings {
         let whole = ObjectFile::whole(path);
         let mut found = Vec::new();
-        match binary::read(path, self.selection, |summary| self.table(&whole, &summary)) {
+        match binary::read(path, self.selection, |summary, _| {
+            self.table(&whole, &summary)
+        }) {
             Ok(Contents::Object(sightings)) => found = sightings,
             Ok(Contents::Archive { members, .. }) => {
                 for (member, sightings) in members {

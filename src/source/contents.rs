@@ -43,6 +43,13 @@ pub struct SourceFile<'a> {
 }
 
 impl<'a> SourceFile<'a> {
+    /// Reads it now, if there is room to keep it.
+    pub fn keep(self, workspace: &Workspace) {
+        if self.total.load(Relaxed) < MAX_KEPT_BYTES {
+            self.read(workspace);
+        }
+    }
+
     /// `None`, with the reason recorded, if it cannot be read.
     pub fn read(self, workspace: &Workspace) -> Option<Cow<'a, [u8]>> {
         if let Some(bytes) = self.kept.get() {

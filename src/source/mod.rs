@@ -126,6 +126,23 @@ impl<'a> Sources<'a> {
             .collect()
     }
 
+    pub fn has(&self, file: &SourcePath) -> bool {
+        let name = file.path.file_name().unwrap_or_default();
+        self.tree(&file.repository)
+            .is_some_and(|tree| tree.called(name).any(|own| own == file))
+    }
+
+    /// Reads the checkout's sources for the searches to come, on the threads that `work` leaves idle.
+    pub fn read_during<T>(&self, work: impl FnOnce() -> T) -> T {
+        std::thread::scope(|scope| {
+            scope.spawn(|| {
+                let files = self.code(Reach::Workspace);
+                files.par_iter().for_each(|file| file.keep(self.workspace));
+            });
+            work()
+        })
+    }
+
     fn trees_in(&self, reach: Reach) -> impl Iterator<Item = &Tree> {
         let repositories = &self.workspace.repositories;
         let wanted = self.trees.keys().filter(move |repository| {

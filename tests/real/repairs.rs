@@ -124,15 +124,24 @@ fn a_generator_is_built_and_a_module_is_fetched_for_a_look() {
                      cc_library(name = 'base', srcs = ['made.cc'])\n";
     let (_, users) = MISSING_EDGE[0].1.split_once("\n\n").unwrap();
     let workspace = Workspace::new(7).with(&MISSING_EDGE[2..]);
-    // The output base outlives a test run, and with it the repository that this test fetches.
-    workspace
-        .run("sh -c 'cd \"$(bazel info output_base)\" && rm -rf external/*~kit*'")
-        .exits(0);
+    // A repository that an earlier build fetched stays in the output base, and has the function too.
+    let stray = "external/_main~_repo_rules~stray";
+    let files = [
+        ("BUILD", "cc_library(name = 'base', srcs = ['base.cc'])\n"),
+        ("base.cc", "int Base() { return 0; }\n"),
+    ];
+    let base = workspace.run("bazel info output_base").exits(0).stdout;
+    let folder = std::path::Path::new(base.trim()).join(stray);
+    std::fs::create_dir_all(&folder).unwrap();
+    for (name, text) in files {
+        std::fs::write(folder.join(name), text).unwrap();
+    }
     workspace.write("BUILD", format!("{generator}{users}"));
     workspace
         .run("linkdoc fix -- //:app")
         .exits(0)
         .says("Made 1 edit. The build passes.");
+    workspace.run("sh -c 'cd \"$(bazel info output_base)\" && rm -r external/*~stray && rm -rf external/*~kit*'").exits(0);
 
     // Its folder is made by a rule, so only a fetch shows what it holds.
     let rule = "def _make(ctx):\n\

@@ -21,6 +21,8 @@ pub enum Wanted {
 struct Folder {
     files: Vec<String>,
     folders: Vec<String>,
+    /// Those of `folders` that are symbolic links.
+    links: Vec<String>,
 }
 
 /// The folders that one package's globs have listed.
@@ -44,7 +46,7 @@ impl Search<'_> {
             .root(&self.package.repository)?
             .join(&*self.package.path);
         let mut found = Vec::new();
-        self.walk(&top, "", &mut found)?;
+        self.walk(&top, "", &*self.list_from_anywhere(&top)?, &mut found)?;
         found.sort();
         Some(
             found
@@ -53,14 +55,25 @@ impl Search<'_> {
         )
     }
 
-    fn walk(&self, top: &Path, prefix: &str, found: &mut Vec<String>) -> Option<()> {
-        let folder = self.list(&top.join(prefix))?;
+    fn walk(
+        &self,
+        top: &Path,
+        prefix: &str,
+        folder: &Folder,
+        found: &mut Vec<String>,
+    ) -> Option<()> {
+        let spelled = self.spelled_names(prefix.matches('/').count());
+        let may_match = |name: &&String| {
+            spelled
+                .as_ref()
+                .is_none_or(|names| names.contains(&name.as_str()))
+        };
         if self.wanted != Wanted::Packages {
-            for name in &folder.files {
+            for name in folder.files.iter().filter(may_match) {
                 self.offer(format!("{prefix}{name}"), found);
             }
         }
-        for name in &folder.folders {
+        for name in folder.folders.iter().filter(may_match) {
             let path = [prefix, name].concat();
             if !self
                 .include
@@ -75,7 +88,11 @@ impl Search<'_> {
             ) {
                 continue;
             }
-            let inner = self.list(&top.join(&path))?;
+            let inner = if folder.links.contains(name) {
+                self.list_from_anywhere(&top.join(&path))?
+            } else {
+                self.list(&top.join(&path))
+            };
             if inner
                 .files
                 .iter()
@@ -86,12 +103,28 @@ impl Search<'_> {
                 }
                 continue;
             }
-            self.walk(top, &format!("{path}/"), found)?;
+            self.walk(top, &format!("{path}/"), &inner, found)?;
             if self.wanted == Wanted::FilesAndFolders {
                 self.offer(path, found);
             }
         }
         Some(())
+    }
+
+    /// The names that the patterns allow at a depth. `None` if a wildcard allows others.
+    fn spelled_names(&self, depth: usize) -> Option<Vec<&str>> {
+        let mut names = Vec::new();
+        for pattern in self.include {
+            let mut steps = pattern.split('/');
+            if steps.by_ref().take(depth).any(|step| step == "**") {
+                return None;
+            }
+            match steps.next() {
+                Some(step) if step.contains('*') => return None,
+                step => names.extend(step),
+            }
+        }
+        Some(names)
     }
 
     fn offer(&self, path: String, found: &mut Vec<String>) {
@@ -100,15 +133,23 @@ impl Search<'_> {
         }
     }
 
-    fn list(&self, path: &Path) -> Option<Rc<Folder>> {
-        if let Some(known) = self.folders.0.borrow().get(path) {
-            return Some(known.clone());
+    /// For a path that may lead out of the repository. `None` if it leads nowhere, or to a system's folder.
+    fn list_from_anywhere(&self, path: &Path) -> Option<Rc<Folder>> {
+        if !self.folders.0.borrow().contains_key(path) {
+            let real = path.canonicalize().ok()?;
+            if is_system_folder(&real) && !self.is_in_workspace(&real) {
+                return None;
+            }
         }
-        let real = path.canonicalize().ok()?;
-        if is_system_folder(&real) && !self.is_in_workspace(&real) {
-            return None;
+        Some(self.list(path))
+    }
+
+    fn list(&self, path: &Path) -> Rc<Folder> {
+        if let Some(known) = self.folders.0.borrow().get(path) {
+            return known.clone();
         }
         let mut listing = Listing::of(path, self.surroundings.gaps());
+        let mut links = Vec::new();
         for name in std::mem::take(&mut listing.links) {
             // A link that leads nowhere matches nothing.
             let Ok(target) = path.join(&name).canonicalize() else {
@@ -117,18 +158,20 @@ impl Search<'_> {
             if !target.is_dir() {
                 listing.files.push(name);
             } else if !name.as_encoded_bytes().starts_with(b"bazel-") && !is_loop(path, &target) {
+                links.push(name.clone());
                 listing.directories.push(name);
             }
         }
         let folder = Rc::new(Folder {
             files: texts(listing.files),
             folders: texts(listing.directories),
+            links: texts(links),
         });
         self.folders
             .0
             .borrow_mut()
             .insert(path.to_owned(), folder.clone());
-        Some(folder)
+        folder
     }
 
     fn is_in_workspace(&self, real: &Path) -> bool {

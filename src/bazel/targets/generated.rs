@@ -127,7 +127,13 @@ impl Targets<'_> {
     }
 
     /// The workspace's targets that compile a generated source, and have no object of it in any of `configurations`.
-    pub fn awaiting_generation(&self, configurations: &[Configuration]) -> Vec<Label> {
+    ///
+    /// `is_seen` tells of files that are known to be on disk, which spares asking for each.
+    pub fn awaiting_generation(
+        &self,
+        configurations: &[Configuration],
+        is_seen: &dyn Fn(&SourcePath) -> bool,
+    ) -> Vec<Label> {
         let mut packages: Vec<Package> = ["srcs", "load("]
             .iter()
             .flat_map(|word| self.packages_mentioning(&Repository::default(), word))
@@ -138,7 +144,7 @@ impl Targets<'_> {
         for target in self.in_packages(&packages) {
             if matches!(target.kind, Kind::Library | Kind::Unknown)
                 && self
-                    .generated_stems(&target)
+                    .generated_stems(&target, is_seen)
                     .iter()
                     .any(|stem| !self.has_object(&target, stem.as_deref(), configurations))
             {
@@ -149,7 +155,11 @@ impl Targets<'_> {
     }
 
     /// The stem of each generated file that a target compiles, or `None` where the rule does not show it.
-    fn generated_stems(&self, target: &Target) -> Vec<Option<String>> {
+    fn generated_stems(
+        &self,
+        target: &Target,
+        is_seen: &dyn Fn(&SourcePath) -> bool,
+    ) -> Vec<Option<String>> {
         let mut stems = Vec::new();
         for text in target.attribute("srcs").texts() {
             let Some(label) = self.label_in(target, text) else {
@@ -157,10 +167,11 @@ impl Targets<'_> {
             };
             let file = label.as_source();
             if file.is_compiled() {
-                if self
-                    .workspace
-                    .disk_path(&file)
-                    .is_some_and(|path| !path.exists())
+                if !is_seen(&file)
+                    && self
+                        .workspace
+                        .disk_path(&file)
+                        .is_some_and(|path| !path.exists())
                 {
                     stems.push(stem_of(&label.name));
                 }

@@ -230,10 +230,11 @@ impl Targets<'_> {
 
     pub fn closure_of_all(
         &self,
-        mut reached: BTreeSet<Label>,
+        starts: BTreeSet<Label>,
         follows: impl Fn(&Edge) -> bool,
     ) -> BTreeSet<Label> {
-        let mut level = Vec::from_iter(reached.iter().cloned());
+        let mut level = Vec::from_iter(starts);
+        let mut reached: HashSet<_> = level.iter().cloned().collect();
         while !level.is_empty() {
             self.loader
                 .preload(level.iter().map(|label| &label.package));
@@ -249,7 +250,7 @@ impl Targets<'_> {
                 }
             }
         }
-        reached
+        reached.into_iter().collect()
     }
 
     /// A target, and all in the checkout that may link it. The first call evaluates every package.

@@ -1,8 +1,10 @@
 //! The spellings under which a target offers its headers.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::{Target, Targets};
+use crate::bazel::starlark::Guard;
 use crate::label::{Label, Package, SourcePath};
 
 impl Targets<'_> {
@@ -54,14 +56,25 @@ pub fn normalised(path: &Path) -> PathBuf {
 }
 
 impl Target {
-    /// Those that its `includes` put on its dependents' search path.
-    pub fn include_folders(&self) -> Vec<SourcePath> {
+    /// Those that its `includes` put on its dependents' search path, each with the condition for that.
+    pub fn guarded_include_folders(
+        &self,
+    ) -> impl Iterator<Item = (SourcePath, Option<&Arc<Guard>>)> {
         let package = &self.label.package;
-        let folders = self.attribute("includes").texts().map(|folder| SourcePath {
-            repository: package.repository.clone(),
-            path: normalised(&Path::new(&*package.path).join(folder)),
-        });
-        folders.collect()
+        self.attribute("includes").items.iter().map(|item| {
+            let folder = SourcePath {
+                repository: package.repository.clone(),
+                path: normalised(&Path::new(&*package.path).join(&*item.text)),
+            };
+            (folder, item.guard.as_ref())
+        })
+    }
+
+    /// The same, under any condition.
+    pub fn include_folders(&self) -> Vec<SourcePath> {
+        self.guarded_include_folders()
+            .map(|(folder, _)| folder)
+            .collect()
     }
 
     fn prefixes(&self, attributes: [&str; 2]) -> Option<(PathBuf, &str)> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::package::PackageTargets;
@@ -45,11 +45,10 @@ impl<'a> PackageLoader<'a> {
 
     /// Evaluates side by side what is about to be asked for one by one.
     pub fn preload<'p>(&self, packages: impl IntoIterator<Item = &'p Package>) {
-        let distinct: BTreeSet<_> = packages.into_iter().collect();
-        let new: Vec<_> = distinct
-            .into_iter()
-            .filter(|package| self.cell(package).get().is_none())
-            .collect();
+        let distinct: HashSet<_> = packages.into_iter().collect();
+        let mut new = Vec::from_iter(distinct);
+        new.retain(|package| self.cell(package).get().is_none());
+        new.sort();
         if new.len() > 1 {
             in_parallel(&new, |package| self.get(package));
         }

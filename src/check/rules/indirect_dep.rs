@@ -130,10 +130,10 @@ fn is_own_use(
 ) -> bool {
     let about = |node: NodeId| &scene.graph.nodes[node].about;
     let (own, word) = (about(id), symbol.name.key_word());
-    let files = || own.sources.iter().chain(&own.headers);
     let headers = &about(provider).headers;
     let is_providers = |spelling: &PathBuf| headers.iter().any(|header| header.ends_with(spelling));
-    let includes_provider = files()
+    let includes_provider = own
+        .files()
         .filter_map(|file| scene.texts.of(file))
         .any(|text| text.includes.iter().any(is_providers));
     let is_named_nearby = || {
@@ -146,14 +146,15 @@ fn is_own_use(
         Maker::Inline => !includes_provider || is_named_nearby(),
     };
     // Other classes have members of that name too.
-    let knows_class = |class: &str| includes_provider || scene.texts.mention(files(), class);
+    let knows_class = |class: &str| includes_provider || scene.texts.mention(own.files(), class);
     let class = symbol
         .name
         .scope
         .last()
         .map(|part| part.word.as_str())
         .filter(|word| word.starts_with(char::is_uppercase));
-    if may_be_a_headers || !scene.texts.mention(files(), word) || !class.is_none_or(knows_class) {
+    if may_be_a_headers || !scene.texts.mention(own.files(), word) || !class.is_none_or(knows_class)
+    {
         return false;
     }
     // A dep that offers the declaration stands for whatever implements it.

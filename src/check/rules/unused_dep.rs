@@ -54,7 +54,7 @@ impl<'a> Usage<'a> {
                 .iter()
                 .chain(&node.dynamic_deps)
                 .for_each(|dep| users[*dep].push(id));
-            for path in files(&node.about) {
+            for path in node.about.files() {
                 by_name
                     .entry(path.file_name().unwrap_or_default())
                     .or_default()
@@ -77,7 +77,7 @@ impl<'a> Usage<'a> {
     pub fn judge(&mut self, id: NodeId) -> Result<Ruling> {
         let mut found = Vec::new();
         // A target with no files is there to pass its deps on.
-        let edges = files(self.about(id)).next().map_or_else(Vec::new, |_| {
+        let edges = self.about(id).files().next().map_or_else(Vec::new, |_| {
             written_deps(self.scene.targets, &self.scene.labels[id])
         });
         for edge in edges {
@@ -166,8 +166,10 @@ impl<'a> Usage<'a> {
     /// A dep that the target itself uses stays, even if another would bring it.
     fn is_used_directly(&self, id: NodeId, dep: NodeId, label: &Label) -> Result<bool> {
         let scene = self.scene;
-        let offered = scene.forwarded(vec![dep], |node| files(self.about(node)).next().is_none());
-        let texts: Vec<_> = files(self.about(id))
+        let offered = scene.forwarded(vec![dep], |node| self.about(node).files().next().is_none());
+        let texts: Vec<_> = self
+            .about(id)
+            .files()
             .filter_map(|path| scene.texts.of(path))
             .collect();
         let mut spellings = texts.iter().flat_map(|text| &text.includes);
@@ -236,11 +238,13 @@ impl<'a> Usage<'a> {
             self.dependents(id)
         };
         if let Some(reason) =
-            texts.why_unread(users.iter().flat_map(|user| files(self.about(*user))))
+            texts.why_unread(users.iter().flat_map(|user| self.about(*user).files()))
         {
             return Some(reason);
         }
-        if let Some(path) = files(self.about(id))
+        if let Some(path) = self
+            .about(id)
+            .files()
             .find(|path| texts.of(path).is_some_and(|text| text.has_computed_include))
         {
             return Some(format!(
@@ -253,8 +257,4 @@ impl<'a> Usage<'a> {
             .find(|label| self.scene.failed.contains(label))?;
         Some(format!("its dependent {failed} did not build"))
     }
-}
-
-fn files(about: &Description) -> impl Iterator<Item = &PathBuf> {
-    about.sources.iter().chain(&about.headers)
 }

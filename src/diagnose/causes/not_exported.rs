@@ -49,14 +49,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         .or_else(|| hidden_by_prebuilt(facts, question))
 }
 
-fn hidden_by_library(
-    facts: &Facts<'_>,
-    question: &Question<'_>,
-    provider: &Provider,
-    library: &Label,
-    script: Option<PathBuf>,
-) -> Proposal {
-    let target = &provider.target;
+fn kept_by(library: &Label, question: &Question<'_>, provider: &Provider) -> Proposal {
     let headline = format!(
         "the shared object of {library} does not export what {} needs",
         question.subject()
@@ -67,6 +60,18 @@ fn hidden_by_library(
         headline,
     );
     proposal.providers.push(provider.clone());
+    proposal
+}
+
+fn hidden_by_library(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    provider: &Provider,
+    library: &Label,
+    script: Option<PathBuf>,
+) -> Proposal {
+    let target = &provider.target;
+    let mut proposal = kept_by(library, question, provider);
     let advice = match script {
         Some(script) => {
             proposal.note(
@@ -96,16 +101,7 @@ fn hidden_by_library(
 
 /// The gate sees what a shared object exports, and not the line that linked it.
 fn left_out_of_library(question: &Question<'_>, provider: &Provider, library: &Label) -> Proposal {
-    let headline = format!(
-        "the shared object of {library} does not export what {} needs",
-        question.subject()
-    );
-    let mut proposal = Proposal::new(
-        Cause::NotExported,
-        question.topics([library.into()]),
-        headline,
-    );
-    proposal.providers.push(provider.clone());
+    let mut proposal = kept_by(library, question, provider);
     let target = &provider.target;
     proposal.note(
         NoteKind::Why,

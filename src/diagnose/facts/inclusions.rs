@@ -396,14 +396,11 @@ impl<'a> Facts<'a> {
             .filter_map(|label| self.targets.get(label));
         let mut folders = Vec::new();
         for target in deps {
-            let own = target
-                .include_folders()
-                .into_iter()
-                .zip(&target.attribute("includes").items);
-            folders.extend(
-                own.filter(|(_, item)| !self.is_off(&target.label, item.guard.as_ref()))
-                    .map(|(folder, _)| folder),
-            );
+            for (folder, guard) in target.guarded_include_folders() {
+                if !self.is_off(&target.label, guard) {
+                    folders.push(folder);
+                }
+            }
         }
         let rule = self
             .failure

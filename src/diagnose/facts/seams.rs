@@ -1,5 +1,6 @@
 //! Whether a program gets from elsewhere a symbol that a new edge, or a new source, would bring in.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::Facts;
@@ -129,9 +130,19 @@ impl Facts<'_> {
             return None;
         }
         let programs = self.sound_programs_with(user);
+        let linked_otherwise = OnceCell::new();
         for rival in rivals.iter().filter(|_| !programs.is_empty()) {
             // One that the new dep may bring itself counts only where a program has it by another way.
             let inside = newcomers.filter(|newcomers| newcomers.all.contains(&rival.target));
+            if let Some(Newcomers { dep, .. }) = inside {
+                let linked = linked_otherwise.get_or_init(|| {
+                    self.targets
+                        .closure_of_all(programs.clone(), |edge| self.links_without(edge, dep))
+                });
+                if !linked.contains(&rival.target) {
+                    continue;
+                }
+            }
             let dependents = self.targets.dependents(&rival.target);
             let mut sharing = dependents.intersection(&programs).enumerate();
             if let Some((_, program)) = sharing.find(|(tried, program)| {
@@ -152,9 +163,11 @@ impl Facts<'_> {
 
     fn reaches_without(&self, from: &Label, to: &Label, avoided: &Label) -> bool {
         self.targets
-            .path(from, to, |edge| {
-                edge.can_link() && edge.to != *avoided && !self.is_edge_off(edge)
-            })
+            .path(from, to, |edge| self.links_without(edge, avoided))
             .is_some()
+    }
+
+    fn links_without(&self, edge: &Edge, avoided: &Label) -> bool {
+        edge.can_link() && edge.to != *avoided && !self.is_edge_off(edge)
     }
 }

@@ -12,9 +12,12 @@ use crate::label::Label;
 use crate::link::{Key, SystemLibrary};
 use crate::symbol::Symbol;
 
-/// Whether a system library repeats the code of a target, or of the link at large.
 #[derive(Default)]
-pub struct LibraryCopies(RefCell<HashMap<(PathBuf, Option<Label>), bool>>);
+pub struct LibraryCopies {
+    /// Whether a system library repeats the code of a target, or of the link at large.
+    verdicts: RefCell<HashMap<(PathBuf, Option<Label>), bool>>,
+    exports: RefCell<HashMap<PathBuf, Vec<Key>>>,
+}
 
 impl<'a> Facts<'a> {
     /// Those that export the symbol, best first.
@@ -50,7 +53,7 @@ impl<'a> Facts<'a> {
     /// Whether a library has the names of a few objects of one target, or of a few from all over the line.
     fn repeats(&self, library: &SystemLibrary, target: Option<&Label>) -> bool {
         const ENOUGH: usize = 3;
-        let mut known = self.library_copies.0.borrow_mut();
+        let mut known = self.library_copies.verdicts.borrow_mut();
         *known
             .entry((library.path.clone(), target.cloned()))
             .or_insert_with(|| {
@@ -69,7 +72,10 @@ impl<'a> Facts<'a> {
                 if own.len() < ENOUGH {
                     return false;
                 }
-                let exported = self.strong_names(&ObjectFile::whole(&library.path));
+                let mut exports = self.library_copies.exports.borrow_mut();
+                let exported = exports
+                    .entry(library.path.clone())
+                    .or_insert_with(|| self.strong_names(&ObjectFile::whole(&library.path)));
                 exported.iter().filter(|name| own.contains(name)).count() >= ENOUGH
             })
     }

@@ -53,6 +53,9 @@ fn accept_about_symbol(
     mut proposal: Proposal,
 ) -> Finding {
     proposal.cite(&question.assumptions);
+    if proposal.providers.first().is_some_and(Provider::is_stray) {
+        proposal.cite(&facts.unsearched(question).assumptions);
+    }
     proposal.user = question.user.clone();
     proposal.symbols = vec![Blamed {
         symbol: question.symbol.clone(),

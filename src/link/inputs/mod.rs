@@ -3,6 +3,7 @@
 mod opener;
 mod scripts;
 
+use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -146,6 +147,8 @@ pub fn load(
         .collect();
     let paths: Vec<_> = items.par_iter().map(|item| opener.find(item)).collect();
     opener.read_ahead = read_in_parallel(&opener, &items, &paths);
+    opener.opened.reserve(opener.read_ahead.len());
+    opener.inputs.units.reserve(opener.read_ahead.len());
     let own = toolchain.before.len()..toolchain.before.len() + line.items.len();
     for (position, (item, path)) in items.into_iter().zip(paths).enumerate() {
         // A script may have added a directory since.
@@ -202,17 +205,17 @@ fn read_in_parallel(
     opener: &Opener<'_>,
     items: &[&LineItem],
     paths: &[Option<PathBuf>],
-) -> HashMap<PathBuf, opener::Read> {
+) -> HashMap<OsString, opener::Read> {
     let mut distinct = Vec::new();
     for (item, path) in items.iter().zip(paths) {
         if !matches!(item, LineItem::Data(_) | LineItem::SymbolsOf(_)) {
             distinct.extend(path);
         }
     }
-    distinct.sort_unstable_by_key(|path| path.as_os_str());
+    distinct.par_sort_unstable_by_key(|path| path.as_os_str());
     distinct.dedup_by_key(|path| path.as_os_str());
     distinct
         .into_par_iter()
-        .map(|path| (path.clone(), opener.read(path)))
+        .map(|path| (path.into(), opener.read(path)))
         .collect()
 }

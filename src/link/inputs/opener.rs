@@ -1,5 +1,6 @@
 //! Opens one input after another, and makes units and steps of them.
 
+use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -33,7 +34,8 @@ pub struct Opener<'a> {
     pub locate: Locate<'a>,
     machine: Machine,
     pub inputs: Inputs,
-    pub read_ahead: HashMap<PathBuf, Read>,
+    /// By path. A `Path` is much slower to hash than its text.
+    pub read_ahead: HashMap<OsString, Read>,
     pub opened: HashMap<PathBuf, Opened>,
     loaded_whole: HashSet<UnitId>,
     /// The objects since `--start-lib`.
@@ -64,8 +66,8 @@ impl<'a> Opener<'a> {
     }
 
     pub fn read(&self, path: &Path) -> Read {
-        binary::read(path, Selection::default(), |summary| {
-            digest(summary, self.line)
+        binary::read(path, Selection::default(), |summary, blob| {
+            digest(summary, blob, self.line)
         })
     }
 
@@ -263,7 +265,7 @@ impl<'a> Opener<'a> {
         let first = self.inputs.units.len();
         let (opened, trouble) = match self
             .read_ahead
-            .remove(path)
+            .remove(path.as_os_str())
             .unwrap_or_else(|| self.read(path))
         {
             Ok(Contents::Object(digest)) => match self.admit(ObjectFile::whole(path), digest) {
@@ -323,6 +325,7 @@ impl<'a> Opener<'a> {
             entries: digest.entries,
             dynamic: digest.dynamic,
             format: digest.format,
+            bytes: digest.bytes,
         });
         Ok(())
     }

@@ -188,7 +188,7 @@ fn read_users(link: ResolvedLink<'_>, unit: UnitId) -> Result<Option<Users>> {
     if !link.units[unit].has_relocations() {
         return Ok(None);
     }
-    let layout = link.units[unit].file.layout()?;
+    let layout = link.units[unit].layout()?;
     Ok(Some(link.users(
         unit,
         &layout,

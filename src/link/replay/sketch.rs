@@ -88,6 +88,7 @@ impl Sketch {
             );
         }
         self.units.push(Unit {
+            bytes: None,
             file: ObjectFile::whole(Path::new("")),
             entries,
             dynamic: is_shared.then(Dynamic::default),

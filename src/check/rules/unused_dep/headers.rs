@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Nodes, Passing, Usage, files};
+use super::{Nodes, Passing, Usage};
 use crate::check::graph::NodeId;
 use crate::label::Label;
 
@@ -95,7 +95,7 @@ impl<'a> Usage<'a> {
         }
         let (mut spellings, mut open) = (
             BTreeSet::new(),
-            Vec::from_iter(files(self.about(id)).map(PathBuf::as_path)),
+            Vec::from_iter(self.about(id).files().map(PathBuf::as_path)),
         );
         while let Some(path) = open.pop() {
             for spelling in self
