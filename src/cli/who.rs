@@ -155,5 +155,8 @@ pub fn run(arguments: &WhoArguments, common: &Common) -> Result<Exit> {
         };
         tell(&format!("{scope} {}{hedge}.\n", printable(&query.short())));
     }
+    // The process ends here, and freeing what was read would only delay that.
+    std::mem::forget(index);
+    std::mem::forget((targets, sources));
     Ok(Exit::of(matches.is_empty()))
 }

@@ -109,7 +109,7 @@ impl<'a> Opener<'a> {
             LineItem::Script(name, mode) => return self.add_script(name, *mode, depth),
             LineItem::PossibleFile(..) if path.is_none() => return,
             LineItem::File(name, mode) | LineItem::PossibleFile(name, mode) => {
-                (name.display().to_string(), *mode)
+                (name.to_string_lossy().into_owned(), *mode)
             }
             LineItem::Library(name, mode) if self.line.linker == Linker::Msvc => {
                 (name.trim_start_matches(':').to_owned(), *mode)

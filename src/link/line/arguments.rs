@@ -113,21 +113,27 @@ pub fn split(bytes: &[u8]) -> Vec<BString> {
             .map(BString::from)
             .collect();
     }
-    let mut words = Vec::new();
-    let (mut word, mut quote) = (None::<BString>, None);
+    let (mut words, mut word) = (Vec::new(), Vec::new());
+    let (mut is_in_word, mut quote) = (false, None);
     let mut bytes = bytes.iter().copied();
     while let Some(byte) = bytes.next() {
+        let is_gap = byte.is_ascii_whitespace() && quote.is_none();
         match byte {
-            b'\\' => word.get_or_insert_default().extend(bytes.next()),
+            b'\\' => word.extend(bytes.next()),
             _ if quote == Some(byte) => quote = None,
-            b'"' | b'\'' if quote.is_none() => {
-                (quote, word) = (Some(byte), Some(word.unwrap_or_default()))
+            b'"' | b'\'' if quote.is_none() => quote = Some(byte),
+            _ if !is_gap => word.push(byte),
+            _ if is_in_word => {
+                words.push(BString::from(&word[..]));
+                word.clear();
             }
-            _ if byte.is_ascii_whitespace() && quote.is_none() => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(byte),
+            _ => {}
         }
+        is_in_word = !is_gap;
     }
-    words.extend(word);
+    if is_in_word {
+        words.push(word.into());
+    }
     words
 }
 

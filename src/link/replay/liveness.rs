@@ -30,10 +30,18 @@ impl Node {
     }
 }
 
+enum Relocations {
+    Unread,
+    /// All of such a unit counts as live.
+    Unreadable,
+    Read(Users),
+}
+
 pub struct Liveness<'a> {
     link: ResolvedLink<'a>,
-    /// `None` for a unit whose relocations cannot be read. All of it counts as live.
-    users: HashMap<UnitId, Option<Users>>,
+    /// For each unit.
+    relocations: Vec<Relocations>,
+    units_read: usize,
     /// The units that mention slot `n` are `mentions[starts[n]..starts[n + 1]]`.
     starts: Vec<u32>,
     mentions: Vec<u32>,
@@ -65,15 +73,29 @@ impl<'a> Liveness<'a> {
                 mentions[*start as usize] = unit as u32;
             }
         }
-        Self {
+        let mut liveness = Self {
             link,
-            users: known.map(|(unit, users)| (unit, Some(users))).collect(),
+            relocations: link.units.iter().map(|_| Relocations::Unread).collect(),
+            units_read: 0,
             starts,
             mentions,
             verdicts: HashMap::default(),
             misses: 0,
             problems: Vec::new(),
+        };
+        for (unit, users) in known {
+            liveness.record(unit, Relocations::Read(users));
         }
+        liveness
+    }
+
+    fn record(&mut self, unit: UnitId, relocations: Relocations) {
+        self.relocations[unit] = relocations;
+        self.units_read += 1;
+    }
+
+    fn is_unread(&self, unit: UnitId) -> bool {
+        matches!(self.relocations[unit], Relocations::Unread)
     }
 
     pub fn is_live(&mut self, unit: UnitId, section: SectionId) -> bool {
@@ -86,7 +108,7 @@ impl<'a> Liveness<'a> {
             if self.verdicts.get(&node) == Some(&false) {
                 continue;
             }
-            if !self.users.contains_key(&node.unit()) {
+            if self.is_unread(node.unit()) {
                 self.read_ahead_of(node.unit());
             }
             let Some(users) = self.predecessors(node) else {
@@ -101,7 +123,7 @@ impl<'a> Liveness<'a> {
             for user in users {
                 came_from.entry(user).or_insert_with(|| {
                     let cost = 2 * self.link.resolution.depth[user.unit()].unwrap_or(0)
-                        + u32::from(!self.users.contains_key(&user.unit()));
+                        + u32::from(self.is_unread(user.unit()));
                     frontier.push(Reverse((
                         if user.unit() == unit { 0 } else { 1 + cost },
                         user,
@@ -121,7 +143,7 @@ impl<'a> Liveness<'a> {
         let order = &self.link.resolution.order;
         self.misses += 1;
         let ahead = if self.misses > PATIENCE {
-            self.users.len() / 4
+            self.units_read / 4
         } else {
             0
         };
@@ -130,9 +152,7 @@ impl<'a> Liveness<'a> {
             .rev()
             .skip_while(|taken| **taken != unit)
             .skip(1)
-            .filter(|taken| {
-                !self.users.contains_key(taken) && self.link.units[**taken].dynamic.is_none()
-            });
+            .filter(|taken| self.is_unread(**taken) && self.link.units[**taken].dynamic.is_none());
         let batch: Vec<_> = [unit]
             .into_iter()
             .chain(earlier.take(ahead).copied())
@@ -140,14 +160,14 @@ impl<'a> Liveness<'a> {
         let link = self.link;
         let read: Vec<_> = batch
             .into_par_iter()
-            .map(|unit| (unit, read_users(link, unit)))
+            .map(|unit| (unit, read_relocations(link, unit)))
             .collect();
-        for (unit, users) in read {
-            let users = users.unwrap_or_else(|error| {
+        for (unit, relocations) in read {
+            let relocations = relocations.unwrap_or_else(|error| {
                 self.problems.push(link.units[unit].problem(&error));
-                None
+                Relocations::Unreadable
             });
-            self.users.insert(unit, users);
+            self.record(unit, relocations);
         }
     }
 
@@ -156,7 +176,9 @@ impl<'a> Liveness<'a> {
         if self.verdicts.get(&node) == Some(&true) {
             return None;
         }
-        let users = self.users[&node.unit()].as_ref()?;
+        let Relocations::Read(users) = &self.relocations[node.unit()] else {
+            return None;
+        };
         match node {
             Node::Imports(unit, slot) => Some(
                 paired_with(&users.imports, slot)
@@ -183,15 +205,11 @@ impl<'a> Liveness<'a> {
     }
 }
 
-/// `None` for a unit that has no relocations to follow.
-fn read_users(link: ResolvedLink<'_>, unit: UnitId) -> Result<Option<Users>> {
+fn read_relocations(link: ResolvedLink<'_>, unit: UnitId) -> Result<Relocations> {
     if !link.units[unit].has_relocations() {
-        return Ok(None);
+        return Ok(Relocations::Unreadable);
     }
     let layout = link.units[unit].layout()?;
-    Ok(Some(link.users(
-        unit,
-        &layout,
-        &link.discarded(unit, &layout),
-    )))
+    let discarded = link.discarded(unit, &layout);
+    Ok(Relocations::Read(link.users(unit, &layout, &discarded)))
 }
