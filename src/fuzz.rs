@@ -5,12 +5,12 @@ use std::path::Path;
 use crate::bazel::edit::{Change, Draft, Value};
 use crate::bazel::starlark::{Purpose, evaluate};
 use crate::bazel::{Alone, OutputPath, Place, Workspace, events};
-use crate::binary::{self, Layout, LineTable, Selection};
+use crate::binary::{self, Layout, LineTable, Selection, Startup};
 use crate::evidence::Gaps;
 use crate::failure::log::Log;
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{LinkLine, VersionScript, read_arguments, script_inputs};
-use crate::source::Sources;
+use crate::source::{Sources, include_lines};
 use crate::symbol::{Symbol, difference, identifiers};
 
 /// `parser` is the name of a fuzz target.
@@ -52,7 +52,7 @@ fn objects(path: &Path) {
     for file in files {
         if let Ok(blob) = file.open() {
             let _ = (Layout::read(&blob), LineTable::read(&blob));
-            let _ = binary::debug_bytes(&blob);
+            let _ = (binary::debug_bytes(&blob), Startup::read(&blob));
         }
     }
 }
@@ -100,6 +100,7 @@ fn sources(text: &str) {
     };
     let workspace = Workspace::default();
     let sources = Sources::new(&workspace);
+    include_lines(text);
     sources.parse(&file, text, &["f"]);
     for entity in sources.parse(&file, text, &[]).entities {
         let symbol = Symbol::new(&entity.signature());
