@@ -127,3 +127,29 @@ fn subject(event: &BuildEvent, workspace: &Workspace) -> Option<String> {
     let patterns = id.pattern_skipped.as_ref().or(id.pattern.as_ref())?;
     patterns.pattern.first().cloned()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reason_after_failure_of(mnemonic: &str) -> String {
+        let events = [
+            serde_json::json!({"id": {}, "action": {"type": mnemonic}}),
+            serde_json::json!({"id": {"targetCompleted": {"label": "//:a"}}, "completed": {}}),
+        ];
+        let mut roots = CheckedRoots::default();
+        for event in events {
+            roots.read(
+                &serde_json::from_value(event).unwrap(),
+                &Workspace::default(),
+            );
+        }
+        roots.unchecked.remove("//:a").unwrap()
+    }
+
+    #[test]
+    fn a_failed_summary_is_no_failed_compile() {
+        assert!(reason_after_failure_of("CppCompile").contains("did not compile"));
+        assert!(reason_after_failure_of("LinkdocSummary").contains("linkdoc's own"));
+    }
+}

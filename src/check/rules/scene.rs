@@ -62,26 +62,29 @@ impl<'a> Scene<'a> {
         key: Key,
         lists: fn(&KeyTable) -> [&[Key]; 2],
     ) -> Result<&'s [NodeId]> {
+        let nodes = match index.get() {
+            Some(nodes) => nodes,
+            None => {
+                let nodes = self.nodes_by_key(lists)?;
+                index.get_or_init(|| nodes)
+            }
+        };
+        Ok(nodes.get(&key).map_or(&[], Vec::as_slice))
+    }
+
+    fn nodes_by_key(&self, lists: fn(&KeyTable) -> [&[Key]; 2]) -> Result<NodesByKey> {
         let mut nodes = NodesByKey::default();
-        for id in (0..self.graph.nodes.len()).take_while(|_| index.get().is_none()) {
-            for key in self
-                .graph
-                .code(id)?
-                .pieces
-                .iter()
-                .flat_map(|piece| lists(&piece.keys))
-                .flatten()
-            {
-                let known = nodes.entry(*key).or_default();
-                if known.last() != Some(&id) {
-                    known.push(id);
+        for id in 0..self.graph.nodes.len() {
+            for piece in &self.graph.code(id)?.pieces {
+                for key in lists(&piece.keys).into_iter().flatten() {
+                    let known = nodes.entry(*key).or_default();
+                    if known.last() != Some(&id) {
+                        known.push(id);
+                    }
                 }
             }
         }
-        Ok(index
-            .get_or_init(|| nodes)
-            .get(&key)
-            .map_or(&[], Vec::as_slice))
+        Ok(nodes)
     }
 
     /// A shared object goes by the target that links it, and not by the one that lists it.

@@ -129,17 +129,21 @@ fn listed_in(facts: &Facts<'_>, want: &Want, owner: &Label, header: &Label) -> R
     );
     let text = format!("add {} to the {attribute} of {}", header.name, edit.target);
     let mut remedy = Remedy::editing(FixKind::AddSource, text, vec![edit]);
-    if let Some(user) = &want.owner
-        && facts
-            .targets
-            .path(user, owner, |edge| facts.brings_headers(edge))
-            .is_none()
-    {
+    if let Some(user) = user_without(facts, want, owner) {
         let edge = add_dep(facts, user, owner);
         remedy.text += &format!(", and {}", edge.text);
         remedy.edits.extend(edge.edits);
     }
     remedy
+}
+
+/// The including file's owner, unless it gets a target's headers already.
+fn user_without<'w>(facts: &Facts<'_>, want: &'w Want, target: &Label) -> Option<&'w Label> {
+    let user = want.owner.as_ref()?;
+    let path = facts
+        .targets
+        .path(user, target, |edge| facts.brings_headers(edge));
+    path.is_none().then_some(user)
 }
 
 /// The attribute in which Bazel would take the file and give it to the compile.
@@ -166,12 +170,7 @@ fn spelled_otherwise(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer, right:
     proposal.providers.push(offer.provider(facts.targets));
     proposal.cite_resemblance();
     let mut advice = format!("write #include \"{right}\"");
-    if let Some(user) = &want.owner
-        && facts
-            .targets
-            .path(user, target, |edge| facts.brings_headers(edge))
-            .is_none()
-    {
+    if let Some(user) = user_without(facts, want, target) {
         advice += &format!(", and add {target} to the deps of {user}");
     }
     proposal.advise(advice);
