@@ -70,7 +70,10 @@ impl Search<'_> {
         };
         if self.wanted != Wanted::Packages {
             for name in folder.files.iter().filter(may_match) {
-                self.offer(format!("{prefix}{name}"), found);
+                let path = [prefix, name].concat();
+                if self.include.iter().any(|own| takes_file(own, &path)) {
+                    found.push(path);
+                }
             }
         }
         for name in folder.folders.iter().filter(may_match) {
@@ -99,13 +102,13 @@ impl Search<'_> {
                 .any(|name| BuildFile::NAMES.contains(&name.as_str()))
             {
                 if self.wanted == Wanted::Packages {
-                    self.offer(path, found);
+                    self.offer_folder(path, found);
                 }
                 continue;
             }
             self.walk(top, &format!("{path}/"), &inner, found)?;
             if self.wanted == Wanted::FilesAndFolders {
-                self.offer(path, found);
+                self.offer_folder(path, found);
             }
         }
         Some(())
@@ -127,7 +130,7 @@ impl Search<'_> {
         Some(names)
     }
 
-    fn offer(&self, path: String, found: &mut Vec<String>) {
+    fn offer_folder(&self, path: String, found: &mut Vec<String>) {
         if self.include.iter().any(|pattern| matches(pattern, &path)) {
             found.push(path);
         }
@@ -210,6 +213,15 @@ pub fn matches(pattern: &str, path: &str) -> bool {
         return pattern == path;
     }
     step_matches(wanted, step) && matches(rest, below)
+}
+
+/// What comes before a last `**` has to be a folder. Bazel asks that only of what it includes.
+fn takes_file(pattern: &str, path: &str) -> bool {
+    if !pattern.ends_with("/**") {
+        return matches(pattern, path);
+    }
+    let (folder, _) = path.rsplit_once('/').unwrap_or_default();
+    matches(pattern, folder)
 }
 
 /// Whether a pattern matches a folder, or may match something below it.
