@@ -122,6 +122,8 @@ pub struct Finding {
     pub(super) switch: Option<String>,
     pub(super) other_header: Option<crate::label::SourcePath>,
     pub providers: Vec<Provider>,
+    /// The best one may be left from an earlier build, so the search is still open.
+    pub(super) has_stray_provider: bool,
     pub rejected: Vec<Rejected>,
     /// Every target that defines a symbol of which it has several, whether or not that could be the provider.
     pub(super) definers: BTreeSet<Rival>,

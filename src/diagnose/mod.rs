@@ -29,7 +29,7 @@ use crate::evidence::{Assumption, Gap, Warning};
 use crate::failure::{Ending, Failure, Stage};
 use crate::label::{Label, Repository};
 use crate::link::Linker;
-use crate::providers::{Index, Presence, Provider};
+use crate::providers::{Index, Presence};
 use crate::source::Sources;
 
 /// What can be said of a link as a whole.
@@ -85,7 +85,7 @@ impl Diagnosis {
         let (mut repositories, mut targets) = (BTreeSet::new(), BTreeSet::new());
         for finding in self.findings() {
             let is_open = matches!(finding.cause, Cause::Unknown | Cause::MissingHeader)
-                || finding.providers.first().is_some_and(Provider::is_stray);
+                || finding.has_stray_provider;
             if !is_open {
                 continue;
             }

@@ -57,6 +57,7 @@ pub enum Reservation {
     /// Another edit of the same run changes which programs this one reaches.
     Chained(Label),
     UnknownRule(Label),
+    Undeclared(Repository),
     /// The edit is on the program, for want of the target that makes the reference.
     UnknownUser,
     MayBeHidden {
@@ -144,6 +145,10 @@ impl fmt::Display for Reservation {
                 "another edit brings {user} into more programs; make that one first"
             ),
             Self::UnknownRule(target) => write!(out, "the rule behind {target} is not known"),
+            Self::Undeclared(repository) => write!(
+                out,
+                "the workspace is not seen to declare {repository}, which may be left from an earlier build"
+            ),
             Self::UnknownUser => write!(
                 out,
                 "the edge belongs to the target that makes the reference, which is not known"

@@ -123,11 +123,6 @@ impl Provider {
         &self.assumptions
     }
 
-    /// It is only a source in a repository that the workspace has no name for, such as one that is no longer declared.
-    pub fn is_stray(&self) -> bool {
-        !self.is_built() && self.target.package.repository.is_canonical()
-    }
-
     pub fn is_built(&self) -> bool {
         self.object.is_some()
     }

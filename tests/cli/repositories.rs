@@ -1,7 +1,8 @@
 //! Which folders are packages, and of which repository.
 
 use crate::checkout::{APP, Checkout, LIB, LIBRARY, PUBLIC_LIBRARY};
-use crate::support::list;
+use crate::support::output_base::OutputBase;
+use crate::support::{BIN, Folder, list};
 
 /// The providers, with a library in `deps/kit`.
 fn providers(files: &[(&str, &str)]) -> Vec<String> {
@@ -167,4 +168,47 @@ fn only_the_workspace_file_that_bazel_runs_names_a_folder() {
         "new_local_repository(name = 'again', path = '.', build_file_content = '')",
     );
     assert_eq!(providers(&[itself]), ["//deps/kit:lib"]);
+}
+
+/// The finding for a missing `Lib()`, which a generator may write, and which was once built in `external/FOLDER`.
+fn beside_built_repository(folder: &str, declaration: (&str, &str)) -> serde_json::Value {
+    let parent = Folder::new();
+    let tree = OutputBase::new(&parent.root, "_main");
+    let generator = "genrule(name = 'make', outs = ['made.cc'], cmd = 'false')\n\
+                     cc_library(name = 'made', srcs = ['made.cc'])\n";
+    let (workspace, old) = (&tree.workspace, format!("external/{folder}"));
+    workspace.write_all(&[declaration, ("BUILD", &format!("{generator}{APP}"))]);
+    tree.base
+        .write(format!("{old}/BUILD"), PUBLIC_LIBRARY)
+        .write(format!("{old}/lib.cc"), LIB);
+    let object = format!("{BIN}/{old}/_objs/lib/lib.o");
+    let source = tree.base.root.join(old).join("lib.cc");
+    workspace
+        .write(&object, "")
+        .run(&format!("c++ -c '{}' -o {object}", source.display()))
+        .exits(0);
+    let main = "int Lib();\nint main() { return Lib(); }";
+    let main = workspace.compile("c++", "app", "main.cc", main);
+    tree.plant();
+    let params = workspace.params(&main);
+    let run = workspace.run(&format!(
+        "linkdoc explain --no-bazel --format json {params}"
+    ));
+    run.exits(1).findings().remove(0)
+}
+
+#[test]
+fn a_repository_that_is_no_longer_declared_does_not_end_the_search() {
+    for (folder, file, declaration) in [
+        ("old+", "MODULE.bazel", "bazel_dep(name = 'old')"),
+        ("old", "WORKSPACE", "http_archive(name = 'old', url = 'u')"),
+    ] {
+        for (text, is_declared) in [(declaration, true), ("", false)] {
+            let finding = beside_built_repository(folder, (file, text));
+            let mut assumptions = list(&finding["assumptions"]).iter();
+            let is_open = assumptions.any(|own| own["kind"] == "ungenerated-source");
+            let is_safe = finding["fixes"][0]["safety"] == "safe";
+            assert_eq!((is_safe, is_open), (is_declared, !is_declared), "{finding}");
+        }
+    }
 }

@@ -46,7 +46,7 @@ use self::shared_objects::SharedObjects;
 use self::system::LibraryCopies;
 use self::users::OwnersByName;
 pub use self::whole_code::Intrusion;
-use crate::bazel::starlark::Guard;
+use crate::bazel::starlark::{Guard, Surroundings};
 use crate::bazel::{Place, Setup, Targets, Workspace};
 use crate::binary::ObjectFile;
 use crate::failure::{Failure, Weight};
@@ -126,6 +126,11 @@ impl<'a> Facts<'a> {
             .repositories
             .root(&label.package.repository)
             .is_some()
+    }
+
+    /// Whether the checkout has no name for its repository. The output base keeps one that is no longer declared.
+    pub fn is_undeclared(&self, label: &Label) -> bool {
+        self.has_checkout() && !self.workspace().has_name_for(&label.package.repository)
     }
 
     /// Whether its BUILD file and sources are the user's to edit.

@@ -53,7 +53,10 @@ fn accept_about_symbol(
     mut proposal: Proposal,
 ) -> Finding {
     proposal.cite(&question.assumptions);
-    if proposal.providers.first().is_some_and(Provider::is_stray) {
+    let best = proposal.providers.first();
+    let has_stray_provider =
+        best.is_some_and(|best| !best.is_in_link && facts.is_undeclared(&best.target));
+    if has_stray_provider {
         proposal.cite(&facts.unsearched(question).assumptions);
     }
     proposal.user = question.user.clone();
@@ -64,6 +67,7 @@ fn accept_about_symbol(
         defined_in: proposal.providers.first().and_then(Provider::location),
     }];
     let mut finding = accept(facts, proposal);
+    finding.has_stray_provider = has_stray_provider;
     finding.rejected.extend(
         question
             .candidates
@@ -126,6 +130,7 @@ pub fn accept(facts: &Facts<'_>, proposal: Proposal) -> Finding {
         switch: proposal.switch,
         other_header: proposal.other_header,
         providers: proposal.providers,
+        has_stray_provider: false,
         rejected: Vec::new(),
         definers: BTreeSet::new(),
         comparison: proposal.comparison,

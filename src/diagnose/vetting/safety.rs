@@ -220,6 +220,8 @@ impl Review<'_, '_> {
             None
         } else if targets.get(dep).is_none_or(|target| target.is_guess()) {
             Some(Reservation::UnknownRule(target))
+        } else if user.package.repository.is_main() && self.facts.is_undeclared(dep) {
+            Some(Reservation::Undeclared(target.package.repository))
         } else if self.kind != FixKind::WidenVisibility
             && targets.is_visible(dep, &user.package) != Some(true)
         {
