@@ -98,10 +98,6 @@ impl Macro {
         (self.is_default && is_word && self.parameters.is_none()).then_some(&self.body)
     }
 
-    pub fn mentions(&self, word: &str) -> bool {
-        tokenize(&self.body).any(|token| token.is(word))
-    }
-
     /// The body with `arguments` put in, as if it were written where `call` is.
     pub fn expand<'a>(&self, call: &Token<'_>, arguments: &[Vec<Token<'a>>]) -> Vec<Token<'a>> {
         let mut result: Vec<Token<'a>> = Vec::new();

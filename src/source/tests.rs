@@ -283,3 +283,21 @@ fn is_cut_short_only_when_a_limit_leaves_something_out() {
     assert!(!is_cut_short("#define SELF SELF\nint SELF;"));
     assert!(!is_cut_short("#define BOOL int\nSDK_API(BOOL) f();"));
 }
+
+#[test]
+fn a_macro_is_expanded_in_its_arguments_but_not_in_its_own_body() {
+    let widened = "#define OPEN(fd) OPEN(fd, long flags)\nint OPEN(int fd) { return 0; }";
+    assert!(defines(widened, "OPEN(int, long)"));
+    let nested = "#define POINTER(to) to*\nint F(POINTER(POINTER(char)) text) { return 0; }";
+    assert!(defines(nested, "F(char**)"));
+    let through_others = "#define STAR(to) to*\n#define POINTER(to) STAR(to)\n#define TEXT POINTER(char)\n\
+        int F(POINTER(TEXT) lines) { return 0; }";
+    assert!(defines(through_others, "F(char**)"));
+    for circle in [
+        "#define PING PING PING PING\nPING x;",
+        "#define PING PONG PONG\n#define PONG PING PING\nPING x;",
+        "#define PING(x) PONG(x) PONG(x)\n#define PONG(x) PING(x) PING(x)\nPING(BOOL) x;",
+    ] {
+        assert!(!is_cut_short(circle), "{circle}");
+    }
+}

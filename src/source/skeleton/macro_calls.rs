@@ -1,6 +1,6 @@
 //! Macros in a source: expanded where the definition is at hand, else judged by name and place.
 
-use super::{AsideKind, Reducer, UNKNOWN_NAMESPACE};
+use super::{AsideKind, Reducer, UNKNOWN_NAMESPACE, looks_like_macro};
 use crate::source::macros::Macro;
 use crate::source::tokens::{Class, Token, count, join};
 
@@ -53,6 +53,23 @@ fn name_has(name: &Token<'_>, words: &[&str]) -> bool {
     name.text.split('_').any(|part| words.contains(&part))
 }
 
+/// A call whose expansion is being read.
+pub(super) struct OpenCall {
+    name: String,
+    macros_in_arguments: Vec<String>,
+}
+
+impl OpenCall {
+    fn new(word: &Token<'_>, arguments: &[Vec<Token<'_>>]) -> Self {
+        let tokens = arguments.iter().flatten();
+        let macros = tokens.filter(|token| looks_like_macro(&token.text));
+        Self {
+            name: word.text.to_string(),
+            macros_in_arguments: macros.map(|token| token.text.to_string()).collect(),
+        }
+    }
+}
+
 impl<'a> Reducer<'a, '_> {
     /// Returns false if the word is better read as a plain name.
     pub(super) fn read_macro(&mut self, word: &Token<'a>, depth: usize) -> bool {
@@ -62,13 +79,15 @@ impl<'a> Reducer<'a, '_> {
         if self.follows(&["namespace"]) && self.read_namespace_name(word) {
             return true;
         }
-        if may_expand {
-            if let Some(known) = self.called_macro(word) {
+        if depth != NEVER_EXPANDED
+            && !self.is_in_own_body(word, depth)
+            && let Some(known) = self.called_macro(word)
+        {
+            if may_expand {
                 self.expand(&known, word, depth);
                 return true;
             }
-        } else if !self.skeleton.is_cut_short {
-            self.skeleton.is_cut_short = self.is_owed_expansion(word, depth);
+            self.skeleton.is_cut_short = true;
         }
         self.read_unknown_macro(word)
     }
@@ -95,16 +114,17 @@ impl<'a> Reducer<'a, '_> {
         Some(known)
     }
 
-    /// Whether only a limit keeps the word from an expansion that it should have.
-    fn is_owed_expansion(&self, word: &Token<'_>, depth: usize) -> bool {
-        if depth == NEVER_EXPANDED {
-            return false;
+    /// A compiler does not expand a macro within its own body, but does within its arguments.
+    fn is_in_own_body(&self, word: &Token<'_>, depth: usize) -> bool {
+        let mut inner = Vec::new();
+        for call in self.open_calls.iter().take(depth).rev() {
+            inner.push(&call.name);
+            if word.is(&call.name) {
+                let mut given = call.macros_in_arguments.iter();
+                return !given.any(|name| inner.contains(&name));
+            }
         }
-        let Some(known) = self.called_macro(word) else {
-            return false;
-        };
-        // `#define EINVAL EINVAL` runs into the nesting limit, but a compiler stops there too.
-        depth == 0 || !known.mentions(&word.text)
+        false
     }
 
     fn expand(&mut self, known: &Macro, word: &Token<'a>, depth: usize) {
@@ -116,6 +136,8 @@ impl<'a> Reducer<'a, '_> {
             }
         }
         let expansion = known.expand(word, &arguments);
+        self.open_calls.truncate(depth);
+        self.open_calls.push(OpenCall::new(word, &arguments));
         self.expansions += 1;
         self.expanded_tokens += expansion.len();
         if let Some((next, _)) = self.input.last_mut() {

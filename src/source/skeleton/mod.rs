@@ -3,6 +3,7 @@
 
 mod macro_calls;
 
+use self::macro_calls::OpenCall;
 use super::macros::Macro;
 use super::tokens::{Class, Origin, Token, join};
 
@@ -102,6 +103,8 @@ struct Reducer<'a, 'm> {
     /// The tokens since the last `;`, `{` or `}`.
     statement: Vec<Token<'a>>,
     skeleton: Skeleton,
+    /// Outermost first. A token at depth `n` comes from the first `n`.
+    open_calls: Vec<OpenCall>,
     expansions: usize,
     expanded_tokens: usize,
     unknown_namespaces: usize,
@@ -124,6 +127,7 @@ pub fn reduce(
         find_macro,
         statement: Vec::new(),
         skeleton: Skeleton::default(),
+        open_calls: Vec::new(),
         expansions: 0,
         expanded_tokens: 0,
         unknown_namespaces: 0,
