@@ -11,6 +11,9 @@ const MAX_DEMANGLED_BYTES: usize = 256 * 1024;
 /// The MSVC demangler recurses without a limit of its own. The compiler hashes longer names.
 const MAX_MSVC_BYTES: usize = 4096;
 const MAX_DEPTH: u32 = 256;
+/// Where cpp_demangle fails, each open template list may double its work, unless the depth stops it first.
+const MAX_UNCLOSED_LISTS: usize = 12;
+const MAX_DEPTH_IF_CUT_OFF: u32 = 64;
 /// The most digits that are read as the length of one identifier.
 const MAX_LENGTH_DIGITS: usize = 4;
 const RUST_HASH_DIGITS: usize = 16;
@@ -75,12 +78,30 @@ fn itanium(name: &str) -> Option<String> {
     if !name.starts_with("_Z") {
         return None;
     }
-    let parsing = ParseOptions::default().recursion_limit(MAX_DEPTH);
+    let depth = if unclosed_lists(name) > MAX_UNCLOSED_LISTS {
+        MAX_DEPTH_IF_CUT_OFF
+    } else {
+        MAX_DEPTH
+    };
+    let parsing = ParseOptions::default().recursion_limit(depth);
     let parsed = cpp_demangle::Symbol::new_with_options(name, &parsing).ok()?;
     let printing = DemangleOptions::new().recursion_limit(MAX_DEPTH);
     let mut text = Bounded(String::new());
     parsed.structured_demangle(&mut text, &printing).ok()?;
     Some(linker_wording(&text.0).unwrap_or(text.0))
+}
+
+/// An estimate: `I` opens a template's arguments and `E` closes them, but both have other uses.
+fn unclosed_lists(name: &str) -> usize {
+    let mut open: usize = 0;
+    for byte in name.bytes() {
+        match byte {
+            b'I' => open += 1,
+            b'E' => open = open.saturating_sub(1),
+            _ => {}
+        }
+    }
+    open
 }
 
 /// cpp_demangle writes `{vtable(X)}` where linkers write `vtable for X`.
@@ -178,6 +199,15 @@ mod tests {
         ] {
             assert_eq!(demangle(raw), text);
         }
+    }
+
+    #[test]
+    fn a_deep_name_is_read_if_whole_and_left_alone_if_cut_off() {
+        let cut_off = format!("_Z1f{}i", "St6vectorI".repeat(40));
+        assert_eq!(demangle(&cut_off), cut_off);
+        let whole = cut_off + &"E".repeat(40);
+        assert_eq!(demangle(&whole).matches("std::vector<").count(), 40);
+        assert_eq!(demangle("_Z14IIIIIIIIIIIIIIv"), "IIIIIIIIIIIIII()");
     }
 
     #[test]
