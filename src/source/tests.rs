@@ -301,3 +301,21 @@ fn a_macro_is_expanded_in_its_arguments_but_not_in_its_own_body() {
         assert!(!is_cut_short(circle), "{circle}");
     }
 }
+
+#[test]
+fn a_macro_that_an_alias_or_a_paste_names_is_expanded_in_its_arguments() {
+    let aliased = "#define SAME(...) __VA_ARGS__\n#define KEEP SAME\n";
+    let pasted = "#define WHEN(on) WHEN_##on\n#define WHEN_1(...) __VA_ARGS__\n";
+    for (macros, call) in [(aliased, "KEEP"), (pasted, "WHEN(1)")] {
+        let text = format!("{macros}{call}({call}(static) int F(int) {{ return 0; }})");
+        let found = entities(&text);
+        let function = found.iter().find(|one| one.name.key_word() == "F");
+        assert_eq!(function.unwrap().linkage, Linkage::Static, "{text}");
+    }
+    let scoped = "#define WITHIN(name, ...) namespace name { __VA_ARGS__ }\n#define INSIDE WITHIN\n\
+        INSIDE(a, INSIDE(b, int F(int) { return 0; }))";
+    assert!(defines(scoped, "a::b::F(int)"));
+    assert!(!is_cut_short(
+        "#define SAME(x) x\n#define PING SAME(PING PING)\nPING x;"
+    ));
+}

@@ -128,16 +128,23 @@ impl<'a> Reducer<'a, '_> {
     }
 
     fn expand(&mut self, known: &Macro, word: &Token<'a>, depth: usize) {
-        let mut arguments = Vec::new();
+        let (mut arguments, mut ends_at) = (Vec::new(), depth);
         if known.parameters.is_some() {
-            arguments = self.take_arguments();
+            (arguments, ends_at) = self.take_list();
             if self.statement.is_empty() && depth == 0 {
                 self.set_call_aside(word, &arguments);
             }
         }
         let expansion = known.expand(word, &arguments);
         self.open_calls.truncate(depth);
-        self.open_calls.push(OpenCall::new(word, &arguments));
+        let call = OpenCall::new(word, &arguments);
+        // An alias or a paste gives only the name. The arguments that follow are no part of its body.
+        for outer in self.open_calls.iter_mut().skip(ends_at) {
+            outer
+                .macros_in_arguments
+                .extend_from_slice(&call.macros_in_arguments);
+        }
+        self.open_calls.push(call);
         self.expansions += 1;
         self.expanded_tokens += expansion.len();
         if let Some((next, _)) = self.input.last_mut() {

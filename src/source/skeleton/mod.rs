@@ -234,14 +234,21 @@ impl<'a> Reducer<'a, '_> {
 
     /// Takes a list in parentheses, if one is next, and returns the pieces between its commas.
     fn take_arguments(&mut self) -> Vec<Vec<Token<'a>>> {
+        self.take_list().0
+    }
+
+    /// The same, with the depth of the expansion in which the list ends.
+    fn take_list(&mut self) -> (Vec<Vec<Token<'a>>>, usize) {
         let mut arguments = Vec::new();
+        let mut ends_at = 0;
         if !self.is_next("(") {
-            return arguments;
+            return (arguments, ends_at);
         }
         self.input.pop();
         let mut argument = Vec::new();
         let mut depth = 1;
-        while let Some((token, _)) = self.input.pop() {
+        while let Some((token, made_at)) = self.input.pop() {
+            ends_at = made_at;
             match &*token.text {
                 ")" if depth == 1 => break,
                 "," if depth == 1 => {
@@ -255,7 +262,7 @@ impl<'a> Reducer<'a, '_> {
             argument.push(token);
         }
         arguments.push(argument);
-        arguments
+        (arguments, ends_at)
     }
 
     fn read(&mut self, token: Token<'a>, depth: usize) {
