@@ -1,8 +1,11 @@
 //! Mangled names to text, in the wording of `c++filt`.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions};
+use cpp_demangle::error::Error;
+use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions, Symbol};
+use regex::Regex;
 
 /// Longer names stay mangled.
 const MAX_MANGLED_BYTES: usize = 16 * 1024;
@@ -11,9 +14,8 @@ const MAX_DEMANGLED_BYTES: usize = 256 * 1024;
 /// The MSVC demangler recurses without a limit of its own. The compiler hashes longer names.
 const MAX_MSVC_BYTES: usize = 4096;
 const MAX_DEPTH: u32 = 256;
-/// Where cpp_demangle fails, each open template list may double its work, unless the depth stops it first.
-const MAX_UNCLOSED_LISTS: usize = 12;
-const MAX_DEPTH_IF_CUT_OFF: u32 = 64;
+/// Too shallow for cpp_demangle's backtracking to cost much. Nearly all names fit in it.
+const SAFE_DEPTH: u32 = 64;
 /// The most digits that are read as the length of one identifier.
 const MAX_LENGTH_DIGITS: usize = 4;
 const RUST_HASH_DIGITS: usize = 16;
@@ -78,30 +80,31 @@ fn itanium(name: &str) -> Option<String> {
     if !name.starts_with("_Z") {
         return None;
     }
-    let depth = if unclosed_lists(name) > MAX_UNCLOSED_LISTS {
-        MAX_DEPTH_IF_CUT_OFF
-    } else {
-        MAX_DEPTH
+    let parsed = match parse(name, SAFE_DEPTH) {
+        Err(Error::TooMuchRecursion) if is_whole(name) => parse(name, MAX_DEPTH).ok()?,
+        shallow => shallow.ok()?,
     };
-    let parsing = ParseOptions::default().recursion_limit(depth);
-    let parsed = cpp_demangle::Symbol::new_with_options(name, &parsing).ok()?;
     let printing = DemangleOptions::new().recursion_limit(MAX_DEPTH);
     let mut text = Bounded(String::new());
     parsed.structured_demangle(&mut text, &printing).ok()?;
     Some(linker_wording(&text.0).unwrap_or(text.0))
 }
 
-/// An estimate: `I` opens a template's arguments and `E` closes them, but both have other uses.
-fn unclosed_lists(name: &str) -> usize {
-    let mut open: usize = 0;
-    for byte in name.bytes() {
-        match byte {
-            b'I' => open += 1,
-            b'E' => open = open.saturating_sub(1),
-            _ => {}
-        }
-    }
-    open
+fn parse(name: &str, depth: u32) -> Result<Symbol<&str>, Error> {
+    Symbol::new_with_options(name, &ParseOptions::default().recursion_limit(depth))
+}
+
+/// When the arguments of `St6vector`, `Sa` or `S1_` do not parse, cpp_demangle reads them again, so
+/// each one that is open doubles its work. With plain names in their place it fails at once.
+fn is_whole(name: &str) -> bool {
+    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+        ["S([abdiost]|[0-9A-Z]{0,2}_)I", "St([0-9])"]
+            .map(|pattern| Regex::new(pattern).expect("valid pattern"))
+    });
+    let [abbreviated, in_std] = &*PATTERNS;
+    let plain = abbreviated.replace_all(name, "1aI");
+    let plain = in_std.replace_all(&plain, "$1");
+    parse(&plain, MAX_DEPTH).is_ok()
 }
 
 /// cpp_demangle writes `{vtable(X)}` where linkers write `vtable for X`.
@@ -203,11 +206,28 @@ mod tests {
 
     #[test]
     fn a_deep_name_is_read_if_whole_and_left_alone_if_cut_off() {
-        let cut_off = format!("_Z1f{}i", "St6vectorI".repeat(40));
-        assert_eq!(demangle(&cut_off), cut_off);
-        let whole = cut_off + &"E".repeat(40);
-        assert_eq!(demangle(&whole).matches("std::vector<").count(), 40);
-        assert_eq!(demangle("_Z14IIIIIIIIIIIIIIv"), "IIIIIIIIIIIIII()");
+        for (level, text) in [
+            ("St6vectorI", "std::vector<"),
+            ("St4pairI4Edge", "std::pair<Edge, "),
+            ("St4pairIN1a1BE", "std::pair<a::B, "),
+            ("St5tupleILi1E", "std::tuple<1, "),
+            ("SaI", "std::allocator<"),
+            ("S_I", "Box<"),
+        ] {
+            let whole = format!("_Z1f3BoxIiE{}i{}", level.repeat(40), "E".repeat(40));
+            assert!(demangle(&whole).contains(&text.repeat(40)), "{level}");
+            for length in "_Z1f3BoxIiE".len() + 10 * level.len()..whole.len() {
+                assert_eq!(demangle(&whole[..length]), &whole[..length]);
+            }
+        }
+    }
+
+    #[test]
+    fn a_deep_name_is_read_whatever_letters_its_words_have() {
+        let capitals = "I".repeat(14);
+        let deep = format!("{}i{}", "St6vectorI".repeat(20), "E".repeat(20));
+        let text = demangle(&format!("_Z14{capitals}{deep}")).into_owned();
+        assert!(text.starts_with(&format!("{capitals}(std::vector<")));
     }
 
     #[test]
