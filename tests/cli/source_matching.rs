@@ -230,3 +230,29 @@ fn who_lists_definitions_and_header_code_and_no_test_case() {
         assert_eq!(who(&checkout, query), ["api.h"], "{query}");
     }
 }
+
+#[test]
+fn a_macro_that_is_at_hand_defines_only_what_it_expands_to() {
+    let source = |body: &str| format!("#define MAKE(name) {body}\nMAKE(parse)\n");
+    let checkout = libraries(&[
+        ("hidden.cc", &source("static int name(int) { return 0; }")),
+        ("declared.cc", &source("int name(int);")),
+        ("overload.cc", &source("int name(char) { return 0; }")),
+        ("getter.cc", &source("int get_##name(int) { return 0; }")),
+        ("listed.cc", &source("static int LIST_##name = add(&name);")),
+    ]);
+    assert!(providers(checkout, "parse(int)").is_empty());
+}
+
+#[test]
+fn a_macro_may_define_its_argument_where_its_expansion_is_not_all_known() {
+    for text in [
+        "FROM_ELSEWHERE(parse)",
+        "#define MAKE(name) FROM_ELSEWHERE(name) int other();\nMAKE(parse)",
+        "#define JOIN(a, b) a##b\n#define WRAP(a, b) JOIN(a, b)\n\
+         #define MAKE(name) int WRAP(PREFIX, name)(int) { return 0; }\nMAKE(parse)",
+    ] {
+        let checkout = libraries(&[("made.cc", text)]);
+        assert_eq!(providers(checkout, "parse(int)"), ["//:made"], "{text}");
+    }
+}
