@@ -99,10 +99,14 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
         };
         let mut providers = proposal.providers.iter();
         if let Some(fixed) = providers.find(|provider| facts.is_beyond_editing(provider)) {
-            proposal.advise(format!(
-                "link only one of them: drop the dep on {}, or on the other",
-                fixed.target
-            ));
+            let target = &fixed.target;
+            proposal.advise(if definers.len() > 1 {
+                format!("link only one of them: drop the dep on {target}, or on the other")
+            } else {
+                format!(
+                    "both are in {target}: drop the dep on it, or use a release that has only one"
+                )
+            });
         }
         proposal
             .advise("keep one definition, or make each static or give it a namespace of its own");

@@ -209,7 +209,8 @@ impl LogParser {
             match quoted(after) {
                 Some(name) => without_underscore(name),
                 None if line.contains("ld64") => without_underscore(last),
-                None => last,
+                // Apple's older linkers do not quote the name.
+                None => last.strip_suffix(" in:").map_or(*last, without_underscore),
             }
         };
         places.dedup();

@@ -143,6 +143,10 @@ fn reads_each_tool() {
             "twice V(): a/v.o b/v.o",
         ),
         (
+            "duplicate symbol _main in:\n    a/v.o\n    b/v.o\nld: 1 duplicate symbol for architecture x86_64",
+            "twice main: a/v.o b/v.o",
+        ),
+        (
             "/usr/bin/ld: cannot find -ldb: No such file or directory",
             "missing -ldb",
         ),
