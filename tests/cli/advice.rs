@@ -179,3 +179,25 @@ fn no_macro_is_advised_for_a_condition_that_cannot_hold() {
     assert_eq!(flags("defined(FAST) && (0 || 1)"), ["--copt=-DFAST"]);
     assert!(flags("defined(FAST) && 0").is_empty());
 }
+
+#[test]
+fn a_namespace_picks_its_part_of_a_library_that_comes_in_several_modules() {
+    let modules = "bazel_dep(name = 'boost.asio')\nbazel_dep(name = 'boost.json')";
+    let first_advice = |symbol: &str| {
+        let checkout = Checkout::new(&[("BUILD", APP), ("MODULE.bazel", modules)]);
+        descriptions(&checkout.failing("app/main.o", symbol)).remove(0)
+    };
+    assert!(first_advice("boost::json::parse(int)").contains("bazel fetch @boost.json//"));
+    assert!(first_advice("boost::iostreams::zlib::okay").contains("a module boost.iostreams,"));
+    assert!(first_advice("shop::cart::Total()").contains("bazel fetch"));
+}
+
+#[test]
+fn two_definitions_in_one_fetched_library_leave_no_other_dep_to_drop() {
+    let objects = "bazel-out/k8-fastbuild/bin/external/kit/_objs/kit";
+    let checkout = Checkout::new(&[("BUILD", APP)]).with_log(&format!(
+        "duplicate symbol _parse in:\n    {objects}/a.o\n    {objects}/b.o\n\
+         ld: 1 duplicate symbol for architecture x86_64\n"
+    ));
+    assert!(descriptions(&checkout)[0].starts_with("both are in @kit"));
+}

@@ -218,6 +218,11 @@ fn a_header_that_no_edge_would_bring_gets_none() {
     );
     explain(&folder).says("@com_google_absl, which is not fetched");
 
+    let folder = checkout("boost/mysql/row.hpp", &[], "");
+    let modules = "bazel_dep(name = 'boost.asio')\nbazel_dep(name = 'boost.mysql')";
+    folder.write("MODULE.bazel", modules);
+    explain(&folder).says("seems to be from @boost.mysql");
+
     let folder = checkout("order/order.h", &[ORDER], "order/order.h");
     folder.write("main.cc", "#include <order/order.h>\n");
     explain(&folder).says("to an #include with quotes");
