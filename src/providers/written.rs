@@ -7,7 +7,7 @@ use super::{Candidates, Finder, Provider, SourceLine, Written};
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, OutputTree, modified};
 use crate::label::{Label, SourcePath};
-use crate::source::{Entity, Fit, Linkage, Outline, Shape, looks_like_macro};
+use crate::source::{Entity, Fit, Linkage, Outline, Shape};
 use crate::symbol::{Difference, Name, Symbol, difference};
 
 /// Each with the condition that the file is under.
@@ -36,30 +36,6 @@ fn entities<'a>(outlines: &[&'a Outline]) -> impl Iterator<Item = (&'a Entity, &
             .iter()
             .map(move |entity| (entity, *outline))
     })
-}
-
-/// Whether an expanded call may define `name` although none of its entities is that: the
-/// expansion gave none, or an emitted one whose name still holds a macro's.
-fn may_expand_to_more(call: &Entity, outline: &Outline, name: &Name) -> bool {
-    let mut has_entity = false;
-    for entity in &outline.entities {
-        let is_its_own = entity.line == call.line && entity.file == call.file;
-        if !is_its_own || matches!(entity.shape, Shape::MacroCall { .. }) {
-            continue;
-        }
-        has_entity = true;
-        let mut capitals = entity
-            .name
-            .leaf
-            .word
-            .split(|letter: char| !letter.is_ascii_uppercase());
-        if entity.is_emitted()
-            && capitals.any(|run| looks_like_macro(run) && !name.leaf.word.contains(run))
-        {
-            return true;
-        }
-    }
-    !has_entity
 }
 
 impl<'a> Finder<'a> {
@@ -91,7 +67,7 @@ impl<'a> Finder<'a> {
         });
         stems.push(&name.leaf.word);
         for (entity, outline) in entities(outlines) {
-            if outline.file.is_compiled() && self.may_paste(entity, outline, name, &stems) {
+            if outline.file.is_compiled() && self.may_paste(entity, name, &stems) {
                 found.push(SourceDefinition {
                     entity,
                     outline,
@@ -247,13 +223,10 @@ impl<'a> Finder<'a> {
         })
     }
 
-    fn may_paste(&self, entity: &Entity, outline: &Outline, name: &Name, stems: &[&str]) -> bool {
+    fn may_paste(&self, entity: &Entity, name: &Name, stems: &[&str]) -> bool {
         let word = entity.name.leaf.word.as_str();
         match &entity.shape {
-            Shape::MacroCall {
-                arguments,
-                is_expanded,
-            } => {
+            Shape::MacroCall { arguments } => {
                 let mut owner = name.owner();
                 if name.leaf.word.starts_with("FLAGS_") {
                     // A flag's definition has a default and a help text, which its declaration lacks.
@@ -271,7 +244,6 @@ impl<'a> Finder<'a> {
                         || arguments
                             .iter()
                             .any(|argument| owner.last() == Some(&argument.as_str())))
-                    && (!is_expanded || may_expand_to_more(entity, outline, name))
             }
             Shape::Function(_) => {
                 entity.is_emitted()

@@ -28,8 +28,6 @@ pub enum Shape {
     Instantiation,
     MacroCall {
         arguments: Vec<String>,
-        /// Its expansion's entities stand in the outline too, on the same line.
-        is_expanded: bool,
     },
     /// From assembly or Rust: a name and nothing more.
     Plain,

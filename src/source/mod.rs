@@ -32,7 +32,6 @@ pub use entity::{Entity, Fit, Linkage, Shape};
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
 pub use scopes::scopes_of;
-pub use skeleton::looks_like_macro;
 pub use tokens::{directives, identifiers_in, included_path};
 
 use self::bodies::Bodies;

@@ -24,7 +24,7 @@ pub struct Token<'a> {
     pub origin: Origin,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Origin {
     /// An index among the file and those that it includes.
     pub file: usize,

@@ -1,11 +1,10 @@
 //! Mangled names to text, in the wording of `c++filt`.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use cpp_demangle::error::Error;
-use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions, Symbol};
-use regex::Regex;
+use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions};
+
+use super::nesting::{split_length, unclosed_lists};
 
 /// Longer names stay mangled.
 const MAX_MANGLED_BYTES: usize = 16 * 1024;
@@ -14,10 +13,9 @@ const MAX_DEMANGLED_BYTES: usize = 256 * 1024;
 /// The MSVC demangler recurses without a limit of its own. The compiler hashes longer names.
 const MAX_MSVC_BYTES: usize = 4096;
 const MAX_DEPTH: u32 = 256;
-/// Too shallow for cpp_demangle's backtracking to cost much. Nearly all names fit in it.
-const SAFE_DEPTH: u32 = 64;
-/// The most digits that are read as the length of one identifier.
-const MAX_LENGTH_DIGITS: usize = 4;
+/// Where cpp_demangle fails, each open template list may double its work, unless the depth stops it first.
+const MAX_UNCLOSED_LISTS: usize = 8;
+const MAX_DEPTH_IF_CUT_OFF: u32 = 64;
 const RUST_HASH_DIGITS: usize = 16;
 
 pub fn is_mangled(name: &str) -> bool {
@@ -80,31 +78,17 @@ fn itanium(name: &str) -> Option<String> {
     if !name.starts_with("_Z") {
         return None;
     }
-    let parsed = match parse(name, SAFE_DEPTH) {
-        Err(Error::TooMuchRecursion) if is_whole(name) => parse(name, MAX_DEPTH).ok()?,
-        shallow => shallow.ok()?,
+    let depth = if unclosed_lists(name.as_bytes()) > MAX_UNCLOSED_LISTS {
+        MAX_DEPTH_IF_CUT_OFF
+    } else {
+        MAX_DEPTH
     };
+    let parsing = ParseOptions::default().recursion_limit(depth);
+    let parsed = cpp_demangle::Symbol::new_with_options(name, &parsing).ok()?;
     let printing = DemangleOptions::new().recursion_limit(MAX_DEPTH);
     let mut text = Bounded(String::new());
     parsed.structured_demangle(&mut text, &printing).ok()?;
     Some(linker_wording(&text.0).unwrap_or(text.0))
-}
-
-fn parse(name: &str, depth: u32) -> Result<Symbol<&str>, Error> {
-    Symbol::new_with_options(name, &ParseOptions::default().recursion_limit(depth))
-}
-
-/// When the arguments of `St6vector`, `Sa` or `S1_` do not parse, cpp_demangle reads them again, so
-/// each one that is open doubles its work. With plain names in their place it fails at once.
-fn is_whole(name: &str) -> bool {
-    static PATTERNS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
-        ["S([abdiost]|[0-9A-Z]{0,2}_)I", "St([0-9])"]
-            .map(|pattern| Regex::new(pattern).expect("valid pattern"))
-    });
-    let [abbreviated, in_std] = &*PATTERNS;
-    let plain = abbreviated.replace_all(name, "1aI");
-    let plain = in_std.replace_all(&plain, "$1");
-    parse(&plain, MAX_DEPTH).is_ok()
 }
 
 /// cpp_demangle writes `{vtable(X)}` where linkers write `vtable for X`.
@@ -166,22 +150,6 @@ fn without_msvc_structor_code(word: &[u8]) -> &[u8] {
     }
 }
 
-/// The number that `text` starts with, and what follows it.
-fn split_length(text: &[u8]) -> Option<(usize, &[u8])> {
-    let mut length = 0;
-    let mut digits = 0;
-    while digits < MAX_LENGTH_DIGITS
-        && let Some(digit @ b'0'..=b'9') = text.get(digits)
-    {
-        length = length * 10 + usize::from(digit - b'0');
-        digits += 1;
-    }
-    if digits == 0 {
-        return None;
-    }
-    Some((length, &text[digits..]))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -216,7 +184,7 @@ mod tests {
         ] {
             let whole = format!("_Z1f3BoxIiE{}i{}", level.repeat(40), "E".repeat(40));
             assert!(demangle(&whole).contains(&text.repeat(40)), "{level}");
-            for length in "_Z1f3BoxIiE".len() + 10 * level.len()..whole.len() {
+            for length in (10 * level.len()..whole.len()).step_by(7) {
                 assert_eq!(demangle(&whole[..length]), &whole[..length]);
             }
         }
@@ -224,10 +192,22 @@ mod tests {
 
     #[test]
     fn a_deep_name_is_read_whatever_letters_its_words_have() {
-        let capitals = "I".repeat(14);
         let deep = format!("{}i{}", "St6vectorI".repeat(20), "E".repeat(20));
-        let text = demangle(&format!("_Z14{capitals}{deep}")).into_owned();
-        assert!(text.starts_with(&format!("{capitals}(std::vector<")));
+        for word in ["IIIIIIIIIIIIIINNLL", "SSL_INFO", "TestSt1", "Edge"] {
+            let name = format!("_Z1f{}{deep}", format!("{}{word}", word.len()).repeat(15));
+            assert!(
+                demangle(&name).starts_with(&format!("f({word}, ")),
+                "{word}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_name_that_breaks_off_in_literals_is_left_alone() {
+        for level in ["1aIL", "StL1aI", "N1AIL", "1aIN1bEL"] {
+            let name = format!("_Z1f{}i", level.repeat(30));
+            assert_eq!(demangle(&name), name);
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@ mod brackets;
 mod demangle;
 mod name;
 mod near;
+mod nesting;
 mod scope;
 mod spelling;
 

@@ -256,19 +256,6 @@ impl Repositories {
             .collect()
     }
 
-    /// The declared parts of a library that is published as several modules: `asio` for `boost.asio`.
-    pub fn declared_parts(&self, library: &str) -> Vec<&str> {
-        let mut parts = Vec::new();
-        for module in self.main.modules.keys() {
-            if let Some((whole, part)) = module.split_once('.')
-                && whole == library
-            {
-                parts.push(part);
-            }
-        }
-        parts
-    }
-
     /// Those that the workspace declares, and that are missed.
     pub fn unfetched(&self) -> Vec<Repository> {
         self.declared()

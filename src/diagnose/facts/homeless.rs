@@ -155,16 +155,7 @@ impl Facts<'_> {
                 })
         };
         let missed = repositories.unfetched();
-        // `boost.asio` has `boost/asio.hpp` and `boost/asio/`, and no other part's headers.
-        let second = spelling.split(['/', '.']).nth(1);
-        let is_other_part = |repository: &Repository| {
-            let name = repositories.module_name(repository).split_once('.');
-            name.is_some_and(|(whole, part)| whole == first && Some(part) != second)
-        };
-        if let Some(repository) = missed
-            .iter()
-            .find(|repository| is_its(repository) && !is_other_part(repository))
-        {
+        if let Some(repository) = missed.iter().find(|repository| is_its(repository)) {
             return HeaderHome::Unfetched(repository.clone());
         }
         let rules = self.unread_generators(want);

@@ -16,8 +16,6 @@ const MAX_ASSUMED: usize = 3;
 pub struct Unsearched {
     /// The likeliest first.
     pub repositories: Vec<Repository>,
-    /// The module that the namespace suggests, where only other parts of its library are declared.
-    pub undeclared: Option<String>,
     /// Targets with a source that is yet to be generated, the likeliest first.
     pub generated: Vec<Label>,
     pub assumptions: Assumptions,
@@ -55,22 +53,8 @@ impl Facts<'_> {
         {
             repositories = self.missed_repositories(question);
         }
-        let declared = &self.workspace().repositories;
-        let mut undeclared = None;
-        let mut own_part = None;
-        if let [library, part, ..] = question.symbol.name.owner()[..] {
-            let parts = declared.declared_parts(library);
-            own_part = Some(format!("{library}.{part}"));
-            if !repositories.is_empty() && !parts.is_empty() && !parts.contains(&part) {
-                undeclared = own_part.clone();
-            }
-        }
-        repositories.sort_by_cached_key(|repository| {
-            (
-                own_part.as_deref() != Some(declared.module_name(repository)),
-                !resembles(repository.name(), question.symbol),
-            )
-        });
+        repositories
+            .sort_by_cached_key(|repository| !resembles(repository.name(), question.symbol));
         let mut generated = self.finder.index.ungenerated(self.targets).to_vec();
         let package = question.user.as_ref().map(|user| &user.package);
         generated.sort_by_cached_key(|target| {
@@ -88,7 +72,6 @@ impl Facts<'_> {
         }
         Unsearched {
             repositories,
-            undeclared,
             generated,
             assumptions,
         }

@@ -154,15 +154,9 @@ impl<'a> Outliner<'a> {
         {
             self.asides = rest;
             let (name, shape) = match &aside.kind {
-                AsideKind::MacroCall {
-                    arguments,
-                    is_expanded,
-                } => {
-                    let shape = Shape::MacroCall {
-                        arguments: arguments.clone(),
-                        is_expanded: *is_expanded,
-                    };
-                    (Name::default(), shape)
+                AsideKind::MacroCall { arguments } => {
+                    let arguments = arguments.clone();
+                    (Name::default(), Shape::MacroCall { arguments })
                 }
                 AsideKind::Instantiation(text) => (self.name(text), Shape::Instantiation),
             };

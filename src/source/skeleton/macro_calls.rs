@@ -53,20 +53,6 @@ fn name_has(name: &Token<'_>, words: &[&str]) -> bool {
     name.text.split('_').any(|part| words.contains(&part))
 }
 
-fn macro_call(word: &Token<'_>, arguments: &[Vec<Token<'_>>], is_expanded: bool) -> AsideKind {
-    // These name a case after their arguments, and define nothing by those names.
-    let named = if name_has(word, &TEST_WORDS) {
-        &[]
-    } else {
-        arguments
-    };
-    let arguments = named.iter().map(|argument| join(argument)).collect();
-    AsideKind::MacroCall {
-        arguments,
-        is_expanded,
-    }
-}
-
 /// A call whose expansion is being read.
 pub(super) struct OpenCall {
     name: String,
@@ -146,14 +132,7 @@ impl<'a> Reducer<'a, '_> {
         if known.parameters.is_some() {
             (arguments, ends_at) = self.take_list();
             if self.statement.is_empty() && depth == 0 {
-                self.set_aside(macro_call(word, &arguments, true), word);
-                if arguments
-                    .iter()
-                    .flatten()
-                    .any(|token| self.focus.contains(&&*token.text))
-                {
-                    self.call_in_focus = Some(word.origin);
-                }
+                self.set_call_aside(word, &arguments);
             }
         }
         let expansion = known.expand(word, &arguments);
@@ -173,6 +152,17 @@ impl<'a> Reducer<'a, '_> {
         }
         self.input
             .extend(expansion.into_iter().rev().map(|token| (token, depth + 1)));
+    }
+
+    fn set_call_aside(&mut self, word: &Token<'_>, arguments: &[Vec<Token<'_>>]) {
+        // These name a case after their arguments, and define nothing by those names.
+        let named = if name_has(word, &TEST_WORDS) {
+            &[]
+        } else {
+            arguments
+        };
+        let arguments = named.iter().map(|argument| join(argument)).collect();
+        self.set_aside(AsideKind::MacroCall { arguments }, word);
     }
 
     fn read_unknown_macro(&mut self, word: &Token<'a>) -> bool {
@@ -220,7 +210,7 @@ impl<'a> Reducer<'a, '_> {
         let arguments = self.take_arguments();
         let wraps_type = name_has(word, &DECORATIONS) && self.peek_word(0).is_some();
         if !wraps_type {
-            self.set_aside(macro_call(word, &arguments, false), word);
+            self.set_call_aside(word, &arguments);
             return;
         }
         for token in arguments.into_iter().flatten().rev() {

@@ -71,7 +71,6 @@ pub struct Aside {
 pub enum AsideKind {
     MacroCall {
         arguments: Vec<String>,
-        is_expanded: bool,
     },
     /// What follows `template` in an explicit instantiation.
     Instantiation(String),
@@ -111,8 +110,6 @@ struct Reducer<'a, 'm> {
     unknown_namespaces: usize,
     /// Only the statements with one of these words are kept, unless there is none.
     focus: &'m [&'m str],
-    /// The last macro call that was given such a word. All that it makes is kept, whatever the names.
-    call_in_focus: Option<Origin>,
     /// The lengths of the skeleton's text and origins before the current statement.
     statement_start: (usize, usize),
     /// The statement before ended in braces that may have been a member's initialiser.
@@ -135,7 +132,6 @@ pub fn reduce(
         expanded_tokens: 0,
         unknown_namespaces: 0,
         focus,
-        call_in_focus: None,
         statement_start: (0, 0),
         may_go_on: false,
     };
@@ -200,11 +196,7 @@ impl<'a> Reducer<'a, '_> {
         let is_wanted = self.focus.is_empty()
             || goes_on
             || self.statement_has(self.focus)
-            || self.statement_has(&["using", "namespace"])
-            || self
-                .statement
-                .first()
-                .is_some_and(|first| Some(first.origin) == self.call_in_focus);
+            || self.statement_has(&["using", "namespace"]);
         if is_wanted {
             return false;
         }
