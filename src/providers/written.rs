@@ -38,6 +38,18 @@ fn entities<'a>(outlines: &[&'a Outline]) -> impl Iterator<Item = (&'a Entity, &
     })
 }
 
+/// Whether a macro call expands to a definition of the name that no other file can reach.
+///
+/// Nothing less rules a call out: a declaration may be an alias, and a pasted name may be misread.
+fn makes_local(call: &Entity, outline: &Outline, name: &Name) -> bool {
+    outline.entities.iter().any(|entity| {
+        (entity.line, &entity.file) == (call.line, &call.file)
+            && entity.is_definition
+            && entity.linkage != Linkage::External
+            && entity.is_named(&name.words())
+    })
+}
+
 impl<'a> Finder<'a> {
     fn definitions(&self, symbol: &Symbol, outlines: &[&'a Outline]) -> Vec<SourceDefinition<'a>> {
         let name = &symbol.name;
@@ -67,7 +79,7 @@ impl<'a> Finder<'a> {
         });
         stems.push(&name.leaf.word);
         for (entity, outline) in entities(outlines) {
-            if outline.file.is_compiled() && self.may_paste(entity, name, &stems) {
+            if outline.file.is_compiled() && self.may_paste(entity, outline, name, &stems) {
                 found.push(SourceDefinition {
                     entity,
                     outline,
@@ -223,10 +235,13 @@ impl<'a> Finder<'a> {
         })
     }
 
-    fn may_paste(&self, entity: &Entity, name: &Name, stems: &[&str]) -> bool {
+    fn may_paste(&self, entity: &Entity, outline: &Outline, name: &Name, stems: &[&str]) -> bool {
         let word = entity.name.leaf.word.as_str();
         match &entity.shape {
-            Shape::MacroCall { arguments } => {
+            Shape::MacroCall {
+                arguments,
+                is_settled,
+            } => {
                 let mut owner = name.owner();
                 if name.leaf.word.starts_with("FLAGS_") {
                     // A flag's definition has a default and a help text, which its declaration lacks.
@@ -244,6 +259,7 @@ impl<'a> Finder<'a> {
                         || arguments
                             .iter()
                             .any(|argument| owner.last() == Some(&argument.as_str())))
+                    && !(*is_settled && makes_local(entity, outline, name))
             }
             Shape::Function(_) => {
                 entity.is_emitted()

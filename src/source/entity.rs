@@ -28,6 +28,8 @@ pub enum Shape {
     Instantiation,
     MacroCall {
         arguments: Vec<String>,
+        /// Its expansion is the same in every build, and its entities have the call's line.
+        is_settled: bool,
     },
     /// From assembly or Rust: a name and nothing more.
     Plain,

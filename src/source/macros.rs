@@ -15,6 +15,8 @@ pub struct Macro {
     body: String,
     /// It is defined only where the build has not defined it.
     is_default: bool,
+    /// It has another definition, which may be the one in force.
+    has_rival: bool,
 }
 
 /// What a file gives to those that include it.
@@ -57,16 +59,31 @@ impl Directives {
         let mut new = Macro::parse(&definition[name.len()..]);
         new.is_default = (previous.starts_with("ifndef") || previous.contains("!defined"))
             && previous.contains(name);
-        if let Some(old) = self.macros.get(name)
-            && old.rank() <= new.rank()
-        {
-            return;
+        if let Some(old) = self.macros.get_mut(name) {
+            old.has_rival |= old.body != new.body;
+            new.has_rival = old.has_rival;
+            if old.rank() <= new.rank() {
+                return;
+            }
         }
         self.macros.insert(name.to_owned(), new);
     }
 }
 
 impl Macro {
+    /// The definition in the nearest file that has one.
+    pub fn find(name: &str, visible: &[&Directives]) -> Option<Self> {
+        let mut all = visible.iter().filter_map(|file| file.macros.get(name));
+        let mut nearest = all.next()?.clone();
+        nearest.has_rival |= all.any(|other| other.body != nearest.body);
+        Some(nearest)
+    }
+
+    /// Whether a build could expand it to something else.
+    pub fn may_vary(&self) -> bool {
+        self.is_default || self.has_rival
+    }
+
     /// `text` is all that follows the macro's name.
     fn parse(text: &str) -> Self {
         if let Some(rest) = text.strip_prefix('(')
@@ -76,12 +93,14 @@ impl Macro {
                 parameters: Some(list.split(',').map(parameter_name).collect()),
                 body: body.trim().to_owned(),
                 is_default: false,
+                has_rival: false,
             };
         }
         Self {
             parameters: None,
             body: text.trim().to_owned(),
             is_default: false,
+            has_rival: false,
         }
     }
 

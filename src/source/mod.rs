@@ -38,7 +38,7 @@ use self::bodies::Bodies;
 use self::contents::SourceFile;
 use self::filter::{Holders, Promise};
 use self::includes::Tree;
-use self::macros::Directives;
+use self::macros::{Directives, Macro};
 use self::other_languages::Proto;
 use crate::bazel::Workspace;
 use crate::evidence::{Gap, Limit};
@@ -325,12 +325,7 @@ impl<'a> Sources<'a> {
         }
         let skeleton = skeleton::reduce(
             std::mem::take(&mut resolved.tokens),
-            &|name| {
-                visible
-                    .iter()
-                    .find_map(|directives| directives.macros.get(name))
-                    .cloned()
-            },
+            &|name| Macro::find(name, &visible),
             focus,
         );
         let inline_namespaces = visible

@@ -232,27 +232,32 @@ fn who_lists_definitions_and_header_code_and_no_test_case() {
 }
 
 #[test]
-fn a_macro_that_is_at_hand_defines_only_what_it_expands_to() {
-    let source = |body: &str| format!("#define MAKE(name) {body}\nMAKE(parse)\n");
-    let checkout = libraries(&[
-        ("hidden.cc", &source("static int name(int) { return 0; }")),
-        ("declared.cc", &source("int name(int);")),
-        ("overload.cc", &source("int name(char) { return 0; }")),
-        ("getter.cc", &source("int get_##name(int) { return 0; }")),
-        ("listed.cc", &source("static int LIST_##name = add(&name);")),
-    ]);
-    assert!(providers(checkout, "parse(int)").is_empty());
+fn a_macro_that_expands_to_a_local_definition_provides_nothing() {
+    for body in [
+        "static int name(int) { return 0; }",
+        "LOCAL int name(int) { return 0; }",
+        "namespace { int name(int) { return 0; } }",
+    ] {
+        let text = format!("#define LOCAL static\n#define MAKE(name) {body}\nMAKE(parse)\n");
+        let checkout = libraries(&[("made.cc", &text)]);
+        assert!(who(&checkout, "parse(int)").is_empty(), "{body}");
+        assert!(providers(checkout, "parse(int)").is_empty(), "{body}");
+    }
 }
 
 #[test]
-fn a_macro_may_define_its_argument_where_its_expansion_is_not_all_known() {
-    for text in [
-        "FROM_ELSEWHERE(parse)",
-        "#define MAKE(name) FROM_ELSEWHERE(name) int other();\nMAKE(parse)",
-        "#define JOIN(a, b) a##b\n#define WRAP(a, b) JOIN(a, b)\n\
-         #define MAKE(name) int WRAP(PREFIX, name)(int) { return 0; }\nMAKE(parse)",
+fn a_macro_may_define_its_argument_where_its_expansion_is_in_doubt() {
+    for macros in [
+        "",
+        "#define MAKE_IT(name) int name(int) __attribute__((alias(\"own\")));",
+        "#define JOIN(a, b) a##b\n#define WRAP(a, b) JOIN(a, b)\n#define NONE\n\
+         #define MAKE_IT(name) int WRAP(NONE, name)(int) { return 0; }",
+        "#ifdef ONE_FILE\n#define API static\n#else\n#define API __attribute__((used))\n#endif\n\
+         #define MAKE_IT(name) API int name(int) { return 0; }",
+        "#ifndef API\n#define API static\n#endif\n#define MAKE_IT(name) API int name(int) { return 0; }",
     ] {
-        let checkout = libraries(&[("made.cc", text)]);
-        assert_eq!(providers(checkout, "parse(int)"), ["//:made"], "{text}");
+        let text = format!("{macros}\nMAKE_IT(parse)\nint other;\n");
+        let checkout = libraries(&[("made.cc", &text)]);
+        assert_eq!(providers(checkout, "parse(int)"), ["//:made"], "{macros}");
     }
 }

@@ -154,9 +154,15 @@ impl<'a> Outliner<'a> {
         {
             self.asides = rest;
             let (name, shape) = match &aside.kind {
-                AsideKind::MacroCall { arguments } => {
-                    let arguments = arguments.clone();
-                    (Name::default(), Shape::MacroCall { arguments })
+                AsideKind::MacroCall {
+                    arguments,
+                    is_settled,
+                } => {
+                    let shape = Shape::MacroCall {
+                        arguments: arguments.clone(),
+                        is_settled: *is_settled,
+                    };
+                    (Name::default(), shape)
                 }
                 AsideKind::Instantiation(text) => (self.name(text), Shape::Instantiation),
             };

@@ -53,6 +53,20 @@ fn name_has(name: &Token<'_>, words: &[&str]) -> bool {
     name.text.split('_').any(|part| words.contains(&part))
 }
 
+fn macro_call(word: &Token<'_>, arguments: &[Vec<Token<'_>>], is_settled: bool) -> AsideKind {
+    // These name a case after their arguments, and define nothing by those names.
+    let named = if name_has(word, &TEST_WORDS) {
+        &[]
+    } else {
+        arguments
+    };
+    let arguments = named.iter().map(|argument| join(argument)).collect();
+    AsideKind::MacroCall {
+        arguments,
+        is_settled,
+    }
+}
+
 /// A call whose expansion is being read.
 pub(super) struct OpenCall {
     name: String,
@@ -129,11 +143,21 @@ impl<'a> Reducer<'a, '_> {
 
     fn expand(&mut self, known: &Macro, word: &Token<'a>, depth: usize) {
         let (mut arguments, mut ends_at) = (Vec::new(), depth);
+        if depth == 0 {
+            self.open_aside = None;
+        }
         if known.parameters.is_some() {
             (arguments, ends_at) = self.take_list();
             if self.statement.is_empty() && depth == 0 {
-                self.set_call_aside(word, &arguments);
+                self.open_aside = Some(self.skeleton.asides.len());
+                self.set_aside(macro_call(word, &arguments, true), word);
             }
+        }
+        if known.may_vary()
+            && let Some(index) = self.open_aside
+            && let AsideKind::MacroCall { is_settled, .. } = &mut self.skeleton.asides[index].kind
+        {
+            *is_settled = false;
         }
         let expansion = known.expand(word, &arguments);
         self.open_calls.truncate(depth);
@@ -152,17 +176,6 @@ impl<'a> Reducer<'a, '_> {
         }
         self.input
             .extend(expansion.into_iter().rev().map(|token| (token, depth + 1)));
-    }
-
-    fn set_call_aside(&mut self, word: &Token<'_>, arguments: &[Vec<Token<'_>>]) {
-        // These name a case after their arguments, and define nothing by those names.
-        let named = if name_has(word, &TEST_WORDS) {
-            &[]
-        } else {
-            arguments
-        };
-        let arguments = named.iter().map(|argument| join(argument)).collect();
-        self.set_aside(AsideKind::MacroCall { arguments }, word);
     }
 
     fn read_unknown_macro(&mut self, word: &Token<'a>) -> bool {
@@ -210,7 +223,7 @@ impl<'a> Reducer<'a, '_> {
         let arguments = self.take_arguments();
         let wraps_type = name_has(word, &DECORATIONS) && self.peek_word(0).is_some();
         if !wraps_type {
-            self.set_call_aside(word, &arguments);
+            self.set_aside(macro_call(word, &arguments, false), word);
             return;
         }
         for token in arguments.into_iter().flatten().rev() {

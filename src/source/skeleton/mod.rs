@@ -71,6 +71,8 @@ pub struct Aside {
 pub enum AsideKind {
     MacroCall {
         arguments: Vec<String>,
+        /// It is expanded, by macros that have one definition each.
+        is_settled: bool,
     },
     /// What follows `template` in an explicit instantiation.
     Instantiation(String),
@@ -105,6 +107,8 @@ struct Reducer<'a, 'm> {
     skeleton: Skeleton,
     /// Outermost first. A token at depth `n` comes from the first `n`.
     open_calls: Vec<OpenCall>,
+    /// Among the asides, the place of the outermost of those.
+    open_aside: Option<usize>,
     expansions: usize,
     expanded_tokens: usize,
     unknown_namespaces: usize,
@@ -128,6 +132,7 @@ pub fn reduce(
         statement: Vec::new(),
         skeleton: Skeleton::default(),
         open_calls: Vec::new(),
+        open_aside: None,
         expansions: 0,
         expanded_tokens: 0,
         unknown_namespaces: 0,
