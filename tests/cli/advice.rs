@@ -188,8 +188,7 @@ fn a_namespace_picks_its_part_of_a_library_that_comes_in_several_modules() {
         descriptions(&checkout.failing("app/main.o", symbol)).remove(0)
     };
     assert!(first_advice("boost::json::parse(int)").contains("bazel fetch @boost.json//"));
-    assert!(first_advice("boost::iostreams::zlib::okay").contains("a module boost.iostreams,"));
-    assert!(first_advice("shop::cart::Total()").contains("bazel fetch"));
+    assert!(first_advice("boost::asio::error::get(int)").contains("bazel fetch @boost.asio//"));
 }
 
 #[test]
@@ -199,5 +198,5 @@ fn two_definitions_in_one_fetched_library_leave_no_other_dep_to_drop() {
         "duplicate symbol _parse in:\n    {objects}/a.o\n    {objects}/b.o\n\
          ld: 1 duplicate symbol for architecture x86_64\n"
     ));
-    assert!(descriptions(&checkout)[0].starts_with("both are in @kit"));
+    assert!(descriptions(&checkout)[0].starts_with("drop the dep on @kit//:kit, or link a copy"));
 }

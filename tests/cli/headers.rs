@@ -221,7 +221,9 @@ fn a_header_that_no_edge_would_bring_gets_none() {
     let folder = checkout("boost/mysql/row.hpp", &[], "");
     let modules = "bazel_dep(name = 'boost.asio')\nbazel_dep(name = 'boost.mysql')";
     folder.write("MODULE.bazel", modules);
-    explain(&folder).says("seems to be from @boost.mysql");
+    explain(&folder).says("from @boost.mysql, which is not fetched");
+    folder.write("MODULE.bazel", "bazel_dep(name = 'boost.asio')");
+    explain(&folder).says("or another module of that library");
 
     let folder = checkout("order/order.h", &[ORDER], "order/order.h");
     folder.write("main.cc", "#include <order/order.h>\n");

@@ -100,12 +100,11 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
         let mut providers = proposal.providers.iter();
         if let Some(fixed) = providers.find(|provider| facts.is_beyond_editing(provider)) {
             let target = &fixed.target;
-            proposal.advise(if definers.len() > 1 {
-                format!("link only one of them: drop the dep on {target}, or on the other")
+            let is_within_one = definers.len() == 1 && duplicate.places.len() > 1;
+            proposal.advise(if is_within_one {
+                format!("drop the dep on {target}, or link a copy of it that has one definition")
             } else {
-                format!(
-                    "both are in {target}: drop the dep on it, or use a release that has only one"
-                )
+                format!("link only one of them: drop the dep on {target}, or on the other")
             });
         }
         proposal

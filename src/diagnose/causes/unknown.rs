@@ -122,11 +122,6 @@ fn not_found(facts: &Facts<'_>, question: &Question<'_>) -> Proposal {
         return proposal;
     }
     let unsearched = facts.unsearched(question);
-    if let Some(module) = &unsearched.undeclared {
-        proposal.advise(format!(
-            "if it is from a module {module}, which this workspace does not declare, add a bazel_dep on that, and its library to the deps of {subject}"
-        ));
-    }
     if let Some(first) = unsearched.generated.first() {
         proposal.note(
             NoteKind::NotSearched,

@@ -45,7 +45,12 @@ pub fn propose(facts: &Facts<'_>, want: &Want) -> Proposal {
         .first()
         .filter(|_| matches!(home, HeaderHome::Nowhere(..)));
     match namesake
-        .filter(|_| !matches!(home, HeaderHome::System(_) | HeaderHome::Unfetched(_)))
+        .filter(|_| {
+            !matches!(
+                home,
+                HeaderHome::System(_) | HeaderHome::Unfetched(_) | HeaderHome::UnfetchedPart(_)
+            )
+        })
         .or(any_namesake)
     {
         Some((offer, right)) => spelled_otherwise(facts, want, offer, &right.to_string_lossy()),
@@ -200,6 +205,13 @@ fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Proposal {
         HeaderHome::Unfetched(repository) => (
             format!("{spelling} seems to be from {repository}, which is not fetched"),
             format!("fetch {repository}, and run this again; `linkdoc fix -- TARGET` does both"),
+        ),
+        HeaderHome::UnfetchedPart(repository) => (
+            format!(
+                "{spelling} seems to be from {repository}, which is not fetched, or another module of that library"
+            ),
+            "fetch those modules, and run this again; if none has it, declare the one that does"
+                .to_owned(),
         ),
         HeaderHome::Undeclared(module) => (
             format!(

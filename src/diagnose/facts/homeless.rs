@@ -107,6 +107,8 @@ pub enum HeaderHome {
     /// A rule whose outputs cannot be read is named after it, with the libraries that list that rule as a header.
     Generator(Label, Vec<Label>),
     Unfetched(Repository),
+    /// Its library comes in several modules, and none is named after it. With one of them.
+    UnfetchedPart(Repository),
     /// The workspace has no repository for this module.
     Undeclared(&'static str),
     /// With the path, if this machine has it.
@@ -119,7 +121,9 @@ impl HeaderHome {
     pub fn assumptions(&self, spelling: &str) -> Assumptions {
         match self {
             Self::Near(_) => Assumption::Resemblance.into(),
-            Self::Unfetched(repository) => Assumption::Unfetched(repository.clone()).into(),
+            Self::Unfetched(repository) | Self::UnfetchedPart(repository) => {
+                Assumption::Unfetched(repository.clone()).into()
+            }
             Self::Generator(..) | Self::Undeclared(_) | Self::System(_) => {
                 Assumption::NamingConvention(spelling.to_owned()).into()
             }
@@ -155,8 +159,17 @@ impl Facts<'_> {
                 })
         };
         let missed = repositories.unfetched();
-        if let Some(repository) = missed.iter().find(|repository| is_its(repository)) {
-            return HeaderHome::Unfetched(repository.clone());
+        // `boost.asio` has `boost/asio.hpp` and `boost/asio/`.
+        let own_part = Vec::from_iter(spelling.split(['/', '.']).take(2)).join(".");
+        let is_other_part = |repository: &Repository| {
+            let module = repositories.module_name(repository);
+            module != own_part && module.starts_with(&format!("{first}."))
+        };
+        let likely = missed.iter().filter(|repository| is_its(repository));
+        match likely.min_by_key(|repository| is_other_part(repository)) {
+            Some(other) if is_other_part(other) => return HeaderHome::UnfetchedPart(other.clone()),
+            Some(own) => return HeaderHome::Unfetched(own.clone()),
+            None => {}
         }
         let rules = self.unread_generators(want);
         if let Some(rule) = rules.iter().find(|rule| {

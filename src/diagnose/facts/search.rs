@@ -53,8 +53,15 @@ impl Facts<'_> {
         {
             repositories = self.missed_repositories(question);
         }
-        repositories
-            .sort_by_cached_key(|repository| !resembles(repository.name(), question.symbol));
+        // `boost::json::parse` is likelier in `boost.json` than in `boost.asio`.
+        let scopes = question.symbol.name.owner();
+        let own_part = scopes[..scopes.len().min(2)].join(".");
+        repositories.sort_by_cached_key(|repository| {
+            (
+                self.workspace().repositories.module_name(repository) != own_part,
+                !resembles(repository.name(), question.symbol),
+            )
+        });
         let mut generated = self.finder.index.ungenerated(self.targets).to_vec();
         let package = question.user.as_ref().map(|user| &user.package);
         generated.sort_by_cached_key(|target| {
