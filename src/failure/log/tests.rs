@@ -161,6 +161,19 @@ fn reads_each_tool() {
 }
 
 #[test]
+fn an_apple_duplicate_keeps_its_last_object_when_another_follows() {
+    let (a, b) = ("bazel-out/opt/bin/a.o", "bazel-out/opt/bin/b.o");
+    for quote in ["", "'"] {
+        let entry =
+            |name: &str| format!("duplicate symbol {quote}_{name}{quote} in:\n    {a}\n    {b}\n");
+        assert_eq!(
+            digest(&(entry("f") + &entry("g"))),
+            [format!("twice f: {a} {b}"), format!("twice g: {a} {b}")]
+        );
+    }
+}
+
+#[test]
 fn damage_changes_nothing() {
     let prefixed = |prefix: &str| {
         LLD.lines()

@@ -146,7 +146,7 @@ fn has_complaint(line: &str) -> bool {
 
 fn starts_line(piece: &str) -> bool {
     pattern!(concat!(
-        r"^(?:>>>|   |\t|(?:ERROR|INFO|WARNING|FAILED): |Target [/@]|Use --|\[[0-9,]+ / )",
+        r"^(?:>>>|   |\t|(?:ERROR|INFO|WARNING|FAILED): |Target [/@]|Use --|\[[0-9,]+ / |duplicate symbol ['_])",
         r"|^\S*(?:\bld|lld|ld\.\w+|lld-link|mold|collect2|clang|clang\+\+)(?:-[0-9]+|\.exe)?: "
     ))
     .is_match(piece)
