@@ -6,30 +6,56 @@ const MAX_LENGTH_DIGITS: usize = 4;
 /// About 0 for a whole name. This follows the grammar only as far as telling words from codes.
 pub fn unclosed_lists(name: &[u8]) -> usize {
     let mut open = Vec::new();
-    let mut rest = name.strip_prefix(b"_Z").unwrap_or(name);
+    let mut rest = match name {
+        [b'_', b'Z', b'T', b'h' | b'v' | b'c', offsets @ ..] => skip(offsets, |byte| byte != b'N'),
+        [b'_', b'Z', b'T', b'I' | b'S' | b'V' | b'T', rest @ ..] | [b'_', b'Z', rest @ ..] => rest,
+        _ => name,
+    };
     while let [code, after @ ..] = rest {
-        rest = match code {
-            b'I' | b'J' | b'N' | b'X' | b'F' | b'Z' => {
+        rest = match (code, after) {
+            // The value of a built-in type, which for a `double` is in hexadecimal.
+            (b'L', [b'a'..=b'z', ..]) => {
                 open.push(*code);
-                after
+                skip(after, |byte| !byte.is_ascii_uppercase())
             }
             // A literal's type comes first, so a number here is a length.
-            b'L' => {
+            (b'L', _) => {
                 open.push(*code);
                 after_word(after)
             }
-            b'E' => {
-                open.pop();
+            (b'I' | b'J' | b'N' | b'X' | b'F' | b'Z', _)
+            | (b'U', [b'l', ..])
+            | (b'D', [b't' | b'T', ..]) => {
+                open.push(*code);
                 after
             }
-            b'S' | b'T' | b'A' => after_index(after),
-            b'C' | b'D' if after.first().is_some_and(u8::is_ascii_digit) => &after[1..],
-            b'0'..=b'9' if open.last() == Some(&b'L') => after_value(rest),
-            b'0'..=b'9' => after_word(rest),
+            // A lambda's number follows its parameters.
+            (b'E', _) => match open.pop() {
+                Some(b'U') => after_digits(after),
+                _ => after,
+            },
+            (b'S' | b'T' | b'A', _) => after_index(after),
+            (b'C' | b'D', [b'0'..=b'9', after @ ..]) => after,
+            (b'D', [b'v' | b'F' | b'B' | b'U', size @ ..]) | (b'U', [b't', size @ ..]) => {
+                after_digits(size)
+            }
+            (b'0'..=b'9', _) if open.last() == Some(&b'L') => match after_digits(rest) {
+                end @ [b'E', ..] => end,
+                _ => after_word(rest),
+            },
+            (b'0'..=b'9', _) => after_word(rest),
             _ => after,
         };
     }
     open.len()
+}
+
+fn skip(text: &[u8], is_passed: impl Fn(u8) -> bool) -> &[u8] {
+    &text[text.iter().take_while(|byte| is_passed(**byte)).count()..]
+}
+
+fn after_digits(text: &[u8]) -> &[u8] {
+    skip(text, |byte| byte.is_ascii_digit())
 }
 
 /// Passes a length and that many bytes, if they come first.
@@ -40,20 +66,12 @@ fn after_word(text: &[u8]) -> &[u8] {
     }
 }
 
-/// Passes the number that ends a literal, or else a word of its type.
-fn after_value(text: &[u8]) -> &[u8] {
-    let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-    match &text[digits..] {
-        end @ [b'E', ..] => end,
-        _ => after_word(text),
-    }
-}
-
 /// Passes the `1E_` of `S1E_`, if it comes first.
 fn after_index(text: &[u8]) -> &[u8] {
-    let is_digit = |byte: &&u8| byte.is_ascii_digit() || byte.is_ascii_uppercase();
-    let digits = text.iter().take_while(is_digit).count();
-    text[digits..].strip_prefix(b"_").unwrap_or(text)
+    let end = skip(text, |byte| {
+        byte.is_ascii_digit() || byte.is_ascii_uppercase()
+    });
+    end.strip_prefix(b"_").unwrap_or(text)
 }
 
 /// The number that `text` starts with, and what follows it.
@@ -70,4 +88,32 @@ pub fn split_length(text: &[u8]) -> Option<(usize, &[u8])> {
         return None;
     }
     Some((length, &text[digits..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_that_is_no_length_hides_no_list() {
+        for inner in [
+            "Dv16_f",
+            "DF16_",
+            "A32_c",
+            "Ld4000000000000000E",
+            "Lm4294967296E",
+            "LN1a4KindE16E",
+            "Z1gvEUlvE12_",
+            "N1aUt12_E",
+            "DTfp_E",
+            "S1E_",
+        ] {
+            for start in ["_Z1f", "_ZThn1008_N1C1fE", "_ZTI"] {
+                let cut_off = format!("{start}{}", format!("3BoxI{inner}").repeat(20));
+                assert_eq!(unclosed_lists(cut_off.as_bytes()), 20, "{cut_off}");
+                let whole = cut_off + &"E".repeat(20);
+                assert_eq!(unclosed_lists(whole.as_bytes()), 0, "{whole}");
+            }
+        }
+    }
 }
