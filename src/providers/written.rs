@@ -8,7 +8,7 @@ use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, OutputTree, modified};
 use crate::label::{Label, SourcePath};
 use crate::source::{Entity, Fit, Linkage, Outline, Shape};
-use crate::symbol::{Difference, Name, Symbol, difference};
+use crate::symbol::{Difference, Symbol, difference};
 
 /// Each with the condition that the file is under.
 pub type Owners = Vec<(Label, Option<Arc<Guard>>)>;
@@ -40,13 +40,14 @@ fn entities<'a>(outlines: &[&'a Outline]) -> impl Iterator<Item = (&'a Entity, &
 
 /// Whether a macro call expands to a definition of the name that no other file can reach.
 ///
-/// Nothing less rules a call out: a declaration may be an alias, and a pasted name may be misread.
-fn makes_local(call: &Entity, outline: &Outline, name: &Name) -> bool {
+/// Nothing less rules a call out: a declaration may be an alias, C emits some inline functions,
+/// and a pasted name may be misread.
+fn makes_local(call: &Entity, outline: &Outline, symbol: &Symbol) -> bool {
     outline.entities.iter().any(|entity| {
         (entity.line, &entity.file) == (call.line, &call.file)
             && entity.is_definition
-            && entity.linkage != Linkage::External
-            && entity.is_named(&name.words())
+            && matches!(entity.linkage, Linkage::Static | Linkage::UnnamedNamespace)
+            && entity.fits_exactly(symbol)
     })
 }
 
@@ -79,7 +80,7 @@ impl<'a> Finder<'a> {
         });
         stems.push(&name.leaf.word);
         for (entity, outline) in entities(outlines) {
-            if outline.file.is_compiled() && self.may_paste(entity, outline, name, &stems) {
+            if outline.file.is_compiled() && self.may_paste(entity, outline, symbol, &stems) {
                 found.push(SourceDefinition {
                     entity,
                     outline,
@@ -235,7 +236,14 @@ impl<'a> Finder<'a> {
         })
     }
 
-    fn may_paste(&self, entity: &Entity, outline: &Outline, name: &Name, stems: &[&str]) -> bool {
+    fn may_paste(
+        &self,
+        entity: &Entity,
+        outline: &Outline,
+        symbol: &Symbol,
+        stems: &[&str],
+    ) -> bool {
+        let name = &symbol.name;
         let word = entity.name.leaf.word.as_str();
         match &entity.shape {
             Shape::MacroCall {
@@ -259,7 +267,7 @@ impl<'a> Finder<'a> {
                         || arguments
                             .iter()
                             .any(|argument| owner.last() == Some(&argument.as_str())))
-                    && !(*is_settled && makes_local(entity, outline, name))
+                    && !(*is_settled && makes_local(entity, outline, symbol))
             }
             Shape::Function(_) => {
                 entity.is_emitted()

@@ -15,8 +15,8 @@ pub struct Macro {
     body: String,
     /// It is defined only where the build has not defined it.
     is_default: bool,
-    /// It has another definition, which may be the one in force.
-    has_rival: bool,
+    /// It stands under a condition, or has another definition.
+    pub may_vary: bool,
 }
 
 /// What a file gives to those that include it.
@@ -37,31 +37,38 @@ impl Directives {
             found.inline_namespaces.push(name.to_owned());
         }
         let mut previous = "";
-        for directive in directives(text) {
-            found.read_directive(directive, previous);
+        let mut open_conditions: usize = 0;
+        for (index, directive) in directives(text).enumerate() {
+            match split_directive(directive) {
+                ("if" | "ifdef" | "ifndef", _) => open_conditions += 1,
+                ("endif", _) => open_conditions = open_conditions.saturating_sub(1),
+                ("define", definition) => {
+                    found.define(definition, previous, open_conditions > 0);
+                    // An include guard is no condition.
+                    if index == 1 && split_directive(previous) == ("ifndef", definition) {
+                        open_conditions = 0;
+                    }
+                }
+                _ => found
+                    .includes
+                    .extend(included_path(directive).map(str::to_owned)),
+            }
             previous = directive;
         }
         found.type_names = type_names(text);
         found
     }
 
-    fn read_directive(&mut self, text: &str, previous: &str) {
-        if let Some(path) = included_path(text) {
-            self.includes.push(path.to_owned());
-        } else if let ("define", definition) = split_directive(text) {
-            self.define(definition, previous);
-        }
-    }
-
-    fn define(&mut self, definition: &str, previous: &str) {
+    fn define(&mut self, definition: &str, previous: &str, is_conditional: bool) {
         let (name, _) = split_directive(definition);
         // Untrimmed, since a space before `(` means that the macro has no parameters.
         let mut new = Macro::parse(&definition[name.len()..]);
         new.is_default = (previous.starts_with("ifndef") || previous.contains("!defined"))
             && previous.contains(name);
+        new.may_vary = is_conditional;
         if let Some(old) = self.macros.get_mut(name) {
-            old.has_rival |= old.body != new.body;
-            new.has_rival = old.has_rival;
+            old.may_vary |= old.body != new.body;
+            new.may_vary |= old.may_vary;
             if old.rank() <= new.rank() {
                 return;
             }
@@ -75,13 +82,8 @@ impl Macro {
     pub fn find(name: &str, visible: &[&Directives]) -> Option<Self> {
         let mut all = visible.iter().filter_map(|file| file.macros.get(name));
         let mut nearest = all.next()?.clone();
-        nearest.has_rival |= all.any(|other| other.body != nearest.body);
+        nearest.may_vary |= all.any(|other| other.body != nearest.body);
         Some(nearest)
-    }
-
-    /// Whether a build could expand it to something else.
-    pub fn may_vary(&self) -> bool {
-        self.is_default || self.has_rival
     }
 
     /// `text` is all that follows the macro's name.
@@ -93,14 +95,14 @@ impl Macro {
                 parameters: Some(list.split(',').map(parameter_name).collect()),
                 body: body.trim().to_owned(),
                 is_default: false,
-                has_rival: false,
+                may_vary: false,
             };
         }
         Self {
             parameters: None,
             body: text.trim().to_owned(),
             is_default: false,
-            has_rival: false,
+            may_vary: false,
         }
     }
 

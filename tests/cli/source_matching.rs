@@ -238,8 +238,13 @@ fn a_macro_that_expands_to_a_local_definition_provides_nothing() {
         "LOCAL int name(int) { return 0; }",
         "namespace { int name(int) { return 0; } }",
     ] {
-        let text = format!("#define LOCAL static\n#define MAKE(name) {body}\nMAKE(parse)\n");
-        let checkout = libraries(&[("made.cc", &text)]);
+        let text = format!(
+            "#ifndef MAKE_H\n#define MAKE_H\n#define LOCAL static\n#define MAKE(name) {body}\n#endif\n"
+        );
+        let checkout = libraries(&[
+            ("make.h", &text),
+            ("made.cc", "#include \"make.h\"\nMAKE(parse)\n"),
+        ]);
         assert!(who(&checkout, "parse(int)").is_empty(), "{body}");
         assert!(providers(checkout, "parse(int)").is_empty(), "{body}");
     }
@@ -249,6 +254,9 @@ fn a_macro_that_expands_to_a_local_definition_provides_nothing() {
 fn a_macro_may_define_its_argument_where_its_expansion_is_in_doubt() {
     for macros in [
         "",
+        "#define MAKE_IT(name) KIT_INLINE int name(int) { return 0; }",
+        "#define MAKE_IT(name) int name(int) __attribute__((alias(\"own\"))); static int name(long) { return 0; }",
+        "#ifndef UNIT_TEST\n#define API static\n#endif\n#define MAKE_IT(name) API int name(int) { return 0; }",
         "#define MAKE_IT(name) int name(int) __attribute__((alias(\"own\")));",
         "#define JOIN(a, b) a##b\n#define WRAP(a, b) JOIN(a, b)\n#define NONE\n\
          #define MAKE_IT(name) int WRAP(NONE, name)(int) { return 0; }",

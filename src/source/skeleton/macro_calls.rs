@@ -153,7 +153,7 @@ impl<'a> Reducer<'a, '_> {
                 self.set_aside(macro_call(word, &arguments, true), word);
             }
         }
-        if known.may_vary()
+        if known.may_vary
             && let Some(index) = self.open_aside
             && let AsideKind::MacroCall { is_settled, .. } = &mut self.skeleton.asides[index].kind
         {

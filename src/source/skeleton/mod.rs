@@ -71,7 +71,7 @@ pub struct Aside {
 pub enum AsideKind {
     MacroCall {
         arguments: Vec<String>,
-        /// It is expanded, by macros that have one definition each.
+        /// It is expanded, and by no macro that may vary.
         is_settled: bool,
     },
     /// What follows `template` in an explicit instantiation.
