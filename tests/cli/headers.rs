@@ -219,7 +219,7 @@ fn a_header_that_no_edge_would_bring_gets_none() {
     explain(&folder).says("@com_google_absl, which is not fetched");
 
     let folder = checkout("boost/mysql/row.hpp", &[], "");
-    let modules = "bazel_dep(name = 'boost.asio')\nbazel_dep(name = 'boost.mysql')";
+    let modules = "bazel_dep(name = 'boost-ut')\nbazel_dep(name = 'boost.asio')\nbazel_dep(name = 'boost.mysql')";
     folder.write("MODULE.bazel", modules);
     explain(&folder).says("from @boost.mysql, which is not fetched");
     folder.write("MODULE.bazel", "bazel_dep(name = 'boost.asio')");

@@ -166,7 +166,7 @@ impl Facts<'_> {
             module != own_part && module.starts_with(&format!("{first}."))
         };
         let likely = missed.iter().filter(|repository| is_its(repository));
-        match likely.min_by_key(|repository| is_other_part(repository)) {
+        match likely.min_by_key(|repository| repositories.module_name(repository) != own_part) {
             Some(other) if is_other_part(other) => return HeaderHome::UnfetchedPart(other.clone()),
             Some(own) => return HeaderHome::Unfetched(own.clone()),
             None => {}
