@@ -206,11 +206,11 @@ impl LogParser {
             let fields: Vec<_> = after.trim_start_matches(':').trim().split(": ").collect();
             let (last, objects) = fields.split_last()?;
             places.extend(objects.iter().rev().filter_map(|field| object_in(field)));
-            match quoted(after) {
+            // Apple's older linkers do not quote the name.
+            match quoted(after).or(last.strip_suffix(" in:")) {
                 Some(name) => without_underscore(name),
                 None if line.contains("ld64") => without_underscore(last),
-                // Apple's older linkers do not quote the name.
-                None => last.strip_suffix(" in:").map_or(*last, without_underscore),
+                None => last,
             }
         };
         places.dedup();

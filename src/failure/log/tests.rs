@@ -161,15 +161,34 @@ fn reads_each_tool() {
 }
 
 #[test]
-fn an_apple_duplicate_keeps_its_last_object_when_another_follows() {
+fn a_complaint_keeps_its_last_object_when_another_follows() {
     let (a, b) = ("bazel-out/opt/bin/a.o", "bazel-out/opt/bin/b.o");
-    for quote in ["", "'"] {
-        let entry =
-            |name: &str| format!("duplicate symbol {quote}_{name}{quote} in:\n    {a}\n    {b}\n");
-        assert_eq!(
-            digest(&(entry("f") + &entry("g"))),
-            [format!("twice f: {a} {b}"), format!("twice g: {a} {b}")]
-        );
+    let apple = |name: &str| format!("duplicate symbol {name} in:\n    {a}\n    {b}\n");
+    let lld = |name: &str| {
+        format!("ld.lld: error: undefined symbol: {name}\n>>> referenced by a.cc\n>>>  {a}:(U())\n")
+    };
+    let end = "ld: 2 duplicate symbols for architecture x86_64\n";
+    let twice = |name: &str| format!("twice {name}: {a} {b}");
+    let used = |name: &str| format!("{name} <- {a} (U())");
+    for (log, expected) in [
+        (
+            apple("_f") + &apple("_ld64_g") + end,
+            ["f", "ld64_g"].map(twice),
+        ),
+        (apple("'_f'") + &apple("'_g'") + end, ["f", "g"].map(twice)),
+        (
+            apple("k::f(int)") + &apple("k::g()") + end,
+            ["k::f(int)", "k::g()"].map(twice),
+        ),
+        (lld("f") + &lld("g"), ["f", "g"].map(used)),
+    ] {
+        for prefix in ["", "2024-04-01T10:00:00.0000000Z ", "#12 34.56 ", "> "] {
+            let text: String = log
+                .lines()
+                .map(|line| format!("{prefix}{line}\n"))
+                .collect();
+            assert_eq!(digest(&text), expected, "{text}");
+        }
     }
 }
 

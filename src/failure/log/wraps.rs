@@ -145,11 +145,15 @@ fn has_complaint(line: &str) -> bool {
 }
 
 fn starts_line(piece: &str) -> bool {
-    pattern!(concat!(
-        r"^(?:>>>|   |\t|(?:ERROR|INFO|WARNING|FAILED): |Target [/@]|Use --|\[[0-9,]+ / |duplicate symbol ['_])",
-        r"|^\S*(?:\bld|lld|ld\.\w+|lld-link|mold|collect2|clang|clang\+\+)(?:-[0-9]+|\.exe)?: "
-    ))
-    .is_match(piece)
+    let first_word = piece.split_inclusive(' ').next().unwrap_or_default();
+    pattern!(r"^(?:>>>|   |\t|(?:ERROR|INFO|WARNING|FAILED): |Target [/@]|Use --|\[[0-9,]+ / )")
+        .is_match(piece)
+        || names_tool(first_word)
+}
+
+fn names_tool(text: &str) -> bool {
+    pattern!(r"(?:\bld|lld|ld\.\w+|lld-link|mold|collect2|clang|clang\+\+)(?:-[0-9]+|\.exe)?: ")
+        .is_match(text)
 }
 
 fn is_finished(line: &str) -> bool {
@@ -213,5 +217,8 @@ fn is_inside_place(line: &str, next: &str) -> bool {
     stops_in_path
         && !next.contains("bazel-out/")
         && !next.starts_with(' ')
+        // These start a message of their own, whatever a CI system has put ahead of them.
+        && !names_tool(next)
+        && !next.contains("duplicate symbol")
         && (has_complaint(next) || pattern!(r"^\S*(?::\(|: in function|:function )").is_match(next))
 }
