@@ -18,6 +18,8 @@ pub fn unclosed_lists(name: &[u8]) -> usize {
                 open.push(*code);
                 skip(after, |byte| !byte.is_ascii_uppercase())
             }
+            // The address of a function or a member, with one `E` for both letters.
+            (b'L', [b'_', b'Z', ..] | [b'Z', ..]) => after,
             // A literal's type comes first, so a number here is a length.
             (b'L', _) => {
                 open.push(*code);
@@ -103,6 +105,8 @@ mod tests {
             "Ld4000000000000000E",
             "Lm4294967296E",
             "LN1a4KindE16E",
+            "XadL_ZN3Rec1aEEE",
+            "L_Z1gvE",
             "Z1gvEUlvE12_",
             "N1aUt12_E",
             "DTfp_E",
