@@ -38,16 +38,17 @@ impl Directives {
         }
         let mut previous = "";
         let mut open_conditions: usize = 0;
-        for (index, directive) in directives(text).enumerate() {
+        let mut is_first_definition = true;
+        for directive in directives(text) {
             match split_directive(directive) {
                 ("if" | "ifdef" | "ifndef", _) => open_conditions += 1,
                 ("endif", _) => open_conditions = open_conditions.saturating_sub(1),
                 ("define", definition) => {
                     found.define(definition, previous, open_conditions > 0);
-                    // An include guard is no condition.
-                    if index == 1 && split_directive(previous) == ("ifndef", definition) {
-                        open_conditions = 0;
+                    if is_first_definition && is_include_guard(previous, definition) {
+                        open_conditions = open_conditions.saturating_sub(1);
                     }
+                    is_first_definition = false;
                 }
                 _ => found
                     .includes
@@ -63,8 +64,7 @@ impl Directives {
         let (name, _) = split_directive(definition);
         // Untrimmed, since a space before `(` means that the macro has no parameters.
         let mut new = Macro::parse(&definition[name.len()..]);
-        new.is_default = (previous.starts_with("ifndef") || previous.contains("!defined"))
-            && previous.contains(name);
+        new.is_default = is_unless_defined(previous, name);
         new.may_vary = is_conditional;
         if let Some(old) = self.macros.get_mut(name) {
             old.may_vary |= old.body != new.body;
@@ -173,6 +173,17 @@ impl Macro {
         }
         vec![token.clone().into_owned()]
     }
+}
+
+/// Told from a default by its name, which has a word such as `H` or `INCLUDED`.
+fn is_include_guard(condition: &str, definition: &str) -> bool {
+    const GUARD_WORDS: [&str; 7] = ["H", "HH", "HPP", "HXX", "INC", "INL", "INCLUDED"];
+    let (name, _) = split_directive(definition);
+    is_unless_defined(condition, name) && name.split('_').any(|word| GUARD_WORDS.contains(&word))
+}
+
+fn is_unless_defined(condition: &str, name: &str) -> bool {
+    (condition.starts_with("ifndef") || condition.contains("!defined")) && condition.contains(name)
 }
 
 /// The word that ends the head of each class or alias. Every header is read for these, so no whole one is tokenized.
