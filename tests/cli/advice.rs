@@ -198,5 +198,7 @@ fn two_definitions_in_one_fetched_library_leave_no_other_dep_to_drop() {
         "duplicate symbol _parse in:\n    {objects}/a.o\n    {objects}/b.o\n\
          ld: 1 duplicate symbol for architecture x86_64\n"
     ));
-    assert!(descriptions(&checkout)[0].starts_with("drop the dep on @kit//:kit, or link a copy"));
+    assert!(
+        descriptions(&checkout)[0].ends_with("@kit//:kit, or link a copy of it that has only one")
+    );
 }

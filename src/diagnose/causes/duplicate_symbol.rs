@@ -101,17 +101,11 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
         if let Some(fixed) = providers.find(|provider| facts.is_beyond_editing(provider)) {
             let target = &fixed.target;
             let is_within_one = definers.len() == 1 && duplicate.places.len() > 1;
-            proposal.advise(
-                if is_within_one && facts.is_in_checkout_repository(&target.package.repository) {
-                    format!("let {target} list only one of the files that define them")
-                } else if is_within_one {
-                    format!(
-                        "drop the dep on {target}, or link a copy of it that has one definition"
-                    )
-                } else {
-                    format!("link only one of them: drop the dep on {target}, or on the other")
-                },
-            );
+            proposal.advise(if is_within_one {
+                format!("leave one of them out of {target}, or link a copy of it that has only one")
+            } else {
+                format!("link only one of them: drop the dep on {target}, or on the other")
+            });
         }
         proposal
             .advise("keep one definition, or make each static or give it a namespace of its own");
