@@ -268,7 +268,7 @@ impl LogParser {
                     },
                 );
             }
-            Above::Duplicate if !line.contains("error") => {
+            Above::Duplicate if !line.contains("error: ") && !line.contains(" error ") => {
                 message.add_duplicate_place(within_archive(object_in(line)?, line));
             }
             Above::Dyld(symbol) => {

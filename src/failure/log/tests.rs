@@ -147,6 +147,15 @@ fn reads_each_tool() {
             "twice main: a/v.o b/v.o",
         ),
         (
+            "ld.lld: error: duplicate symbol: V()\n>>> defined at v.cc\n>>>  a/v.o:(V())\n>>> defined at errors.cc\n>>>  error/errors.o:(V())",
+            "twice V(): a/v.o error/errors.o",
+        ),
+        (
+            "   Creating library bazel-out/c/bin/app.lib and object bazel-out/c/bin/app.exp\n\
+             a.lib(a.obj) : error LNK2019: unresolved external symbol f referenced in function g",
+            "f <- a.lib(a.obj) (g)",
+        ),
+        (
             "/usr/bin/ld: cannot find -ldb: No such file or directory",
             "missing -ldb",
         ),

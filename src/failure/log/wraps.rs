@@ -146,13 +146,13 @@ fn has_complaint(line: &str) -> bool {
 
 fn starts_line(piece: &str) -> bool {
     let first_word = piece.split_inclusive(' ').next().unwrap_or_default();
-    pattern!(r"^(?:>>>|   |\t|(?:ERROR|INFO|WARNING|FAILED): |Target [/@]|Use --|\[[0-9,]+ / )")
+    pattern!(r"^(?:>>>|   |\t|(?:ERROR|INFO|WARNING|FAILED): |Target [/@]|Use --|\[[0-9,]+ / |duplicate symbol )")
         .is_match(piece)
         || names_tool(first_word)
 }
 
 fn names_tool(text: &str) -> bool {
-    pattern!(r"(?:\bld|lld|ld\.\w+|lld-link|mold|collect2|clang|clang\+\+)(?:-[0-9]+|\.exe)?: ")
+    pattern!(r"(?:\bld|lld|\bld\.\w+|lld-link|mold|collect2|clang|clang\+\+)(?:-[0-9]+|\.exe)?: ")
         .is_match(text)
 }
 
@@ -160,7 +160,7 @@ fn is_finished(line: &str) -> bool {
     let line = line.trim_end();
     let closes_name = line.ends_with("':") || (line.ends_with('\'') && !line.ends_with(" '"));
     closes_name
-        || ["exit status", ".params", " \\", "referenced from:"]
+        || ["exit status", ".params", ".exp", " \\", "referenced from:"]
             .iter()
             .any(|end| line.ends_with(end))
 }
