@@ -38,18 +38,12 @@ impl Directives {
         }
         let mut previous = "";
         let mut open_conditions: usize = 0;
-        let mut is_first_definition = true;
-        for directive in directives(text) {
+        let all: Vec<_> = directives(text).collect();
+        for &directive in within_include_guard(&all).unwrap_or(&all) {
             match split_directive(directive) {
                 ("if" | "ifdef" | "ifndef", _) => open_conditions += 1,
                 ("endif", _) => open_conditions = open_conditions.saturating_sub(1),
-                ("define", definition) => {
-                    found.define(definition, previous, open_conditions > 0);
-                    if is_first_definition && is_include_guard(previous, definition) {
-                        open_conditions = open_conditions.saturating_sub(1);
-                    }
-                    is_first_definition = false;
-                }
+                ("define", definition) => found.define(definition, previous, open_conditions > 0),
                 _ => found
                     .includes
                     .extend(included_path(directive).map(str::to_owned)),
@@ -64,7 +58,8 @@ impl Directives {
         let (name, _) = split_directive(definition);
         // Untrimmed, since a space before `(` means that the macro has no parameters.
         let mut new = Macro::parse(&definition[name.len()..]);
-        new.is_default = is_unless_defined(previous, name);
+        new.is_default = (previous.starts_with("ifndef") || previous.contains("!defined"))
+            && previous.contains(name);
         new.may_vary = is_conditional;
         if let Some(old) = self.macros.get_mut(name) {
             old.may_vary |= old.body != new.body;
@@ -175,15 +170,39 @@ impl Macro {
     }
 }
 
-/// Told from a default by its name, which has a word such as `H` or `INCLUDED`.
-fn is_include_guard(condition: &str, definition: &str) -> bool {
-    const GUARD_WORDS: [&str; 7] = ["H", "HH", "HPP", "HXX", "INC", "INL", "INCLUDED"];
-    let (name, _) = split_directive(definition);
-    is_unless_defined(condition, name) && name.split('_').any(|word| GUARD_WORDS.contains(&word))
-}
-
-fn is_unless_defined(condition: &str, name: &str) -> bool {
-    (condition.starts_with("ifndef") || condition.contains("!defined")) && condition.contains(name)
+/// The directives between a guard's `#ifndef` and its `#endif`, if those enclose all the others.
+fn within_include_guard<'a, 'b>(all: &'a [&'b str]) -> Option<&'a [&'b str]> {
+    let start = all
+        .iter()
+        .position(|directive| !directive.starts_with("pragma"))?;
+    let [condition, inner @ .., _] = &all[start..] else {
+        return None;
+    };
+    let ("define", definition) = split_directive(inner.first()?) else {
+        return None;
+    };
+    let (name, value) = split_directive(definition);
+    // One that has a real value, or nothing else in it, gives a default.
+    if inner.len() == 1 || value.starts_with(|letter| letter != '1' && letter != '/') {
+        return None;
+    }
+    let condition = condition
+        .split('/')
+        .next()?
+        .replace([' ', '\t', '(', ')'], "");
+    if condition != format!("ifndef{name}") && condition != format!("if!defined{name}") {
+        return None;
+    }
+    let mut depth: usize = 0;
+    for directive in inner {
+        match split_directive(directive).0 {
+            "if" | "ifdef" | "ifndef" => depth += 1,
+            "endif" => depth = depth.checked_sub(1)?,
+            "else" | "elif" if depth == 0 => return None,
+            _ => {}
+        }
+    }
+    all.last()?.starts_with("endif").then_some(inner)
 }
 
 /// The word that ends the head of each class or alias. Every header is read for these, so no whole one is tokenized.

@@ -239,7 +239,7 @@ fn a_macro_that_expands_to_a_local_definition_provides_nothing() {
         "namespace { int name(int) { return 0; } }",
     ] {
         let text = format!(
-            "#pragma once\n#ifndef MAKE_H // guard\n#define MAKE_H 1\n#define LOCAL static\n#define MAKE(name) {body}\n#endif\n"
+            "#pragma once\n#ifndef Make_h // guard\n#define Make_h 1\n#define LOCAL static\n#define MAKE(name) {body}\n#endif\n"
         );
         let checkout = libraries(&[
             ("make.h", &text),
@@ -255,6 +255,7 @@ fn a_macro_may_define_its_argument_where_its_expansion_is_in_doubt() {
     for macros in [
         "",
         "#ifndef SHARED\n#define SHARED\n#define API static\n#endif\n#define MAKE_IT(name) API int name(int) { return 0; }",
+        "#if !defined(A_H) && defined(ONE)\n#define A_H\n#define API static\n#define MAKE_IT(name) API int name(int) { return 0; }\n#endif",
         "#define MAKE_IT(name) KIT_INLINE int name(int) { return 0; }",
         "#define MAKE_IT(name) int name(int) __attribute__((alias(\"own\"))); static int name(long) { return 0; }",
         "#ifndef UNIT_TEST\n#define API static\n#endif\n#define MAKE_IT(name) API int name(int) { return 0; }",
