@@ -76,6 +76,7 @@ pub enum Reservation {
     OtherPlatform(String),
     SourceIsOff(Label),
     UnknownNamespace(Label),
+    MayBeLocal(Label),
     /// The `#include` is compiled only with this macro, which only some builds define.
     UnderMacro(String),
     OtherHeader(SourcePath),
@@ -174,6 +175,10 @@ impl fmt::Display for Reservation {
             Self::UnknownNamespace(target) => write!(
                 out,
                 "a macro whose value is not known names the namespace of the definition in {target}"
+            ),
+            Self::MayBeLocal(target) => write!(
+                out,
+                "a macro makes the definition in {target}, and may keep it local to its file"
             ),
             Self::UnderMacro(name) => write!(
                 out,

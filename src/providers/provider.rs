@@ -57,6 +57,8 @@ pub struct Provider {
     pub has_twins: bool,
     /// A macro names its namespace, and nothing shows that that is the wanted one.
     pub has_unknown_namespace: bool,
+    /// A macro call makes the definition, and in some builds keeps it to its file.
+    pub may_be_local: bool,
     /// Set by how it was found, and by nothing else.
     pub(super) assumptions: Assumptions,
 }
@@ -86,6 +88,7 @@ impl Provider {
             guard: None,
             has_twins: false,
             has_unknown_namespace: false,
+            may_be_local: false,
         }
     }
 

@@ -43,12 +43,13 @@ fn entities<'a>(outlines: &[&'a Outline]) -> impl Iterator<Item = (&'a Entity, &
 /// Nothing less rules a call out: a declaration may be an alias, C emits some inline functions,
 /// and a pasted name may be misread.
 fn makes_local(call: &Entity, outline: &Outline, symbol: &Symbol) -> bool {
-    outline.entities.iter().any(|entity| {
-        (entity.line, &entity.file) == (call.line, &call.file)
-            && entity.is_definition
-            && matches!(entity.linkage, Linkage::Static | Linkage::UnnamedNamespace)
-            && entity.fits_exactly(symbol)
-    })
+    matches!(call.shape, Shape::MacroCall { .. })
+        && outline.entities.iter().any(|entity| {
+            (entity.line, &entity.file) == (call.line, &call.file)
+                && entity.is_definition
+                && matches!(entity.linkage, Linkage::Static | Linkage::UnnamedNamespace)
+                && entity.fits_exactly(symbol)
+        })
 }
 
 impl<'a> Finder<'a> {
@@ -248,7 +249,7 @@ impl<'a> Finder<'a> {
         match &entity.shape {
             Shape::MacroCall {
                 arguments,
-                is_settled,
+                constancy,
             } => {
                 let mut owner = name.owner();
                 if name.leaf.word.starts_with("FLAGS_") {
@@ -267,7 +268,8 @@ impl<'a> Finder<'a> {
                         || arguments
                             .iter()
                             .any(|argument| owner.last() == Some(&argument.as_str())))
-                    && !(*is_settled && makes_local(entity, outline, symbol))
+                    && !(makes_local(entity, outline, symbol)
+                        && constancy.holds(|guard| self.is_defined_for(&outline.file, guard)))
             }
             Shape::Function(_) => {
                 entity.is_emitted()
@@ -282,6 +284,13 @@ impl<'a> Finder<'a> {
             }
             _ => false,
         }
+    }
+
+    fn is_defined_for(&self, file: &SourcePath, name: &str) -> bool {
+        let owners = self.owners_of(file);
+        owners
+            .iter()
+            .any(|(owner, _)| !self.targets.macro_values(owner, name).is_empty())
     }
 
     /// In C++ a `const` variable stays in its file unless something declares it `extern` first.
@@ -418,6 +427,7 @@ impl<'a> Finder<'a> {
                         conditions,
                         guard: written.guard,
                         has_unknown_namespace: namespace == NamespaceFit::Unknown,
+                        may_be_local: makes_local(entity, outline, symbol),
                         ..Provider::written(owner, entity)
                     });
                 }

@@ -1,5 +1,6 @@
 //! Resolves a file's directives: marks each token with its `#if`s and pastes in included fragments.
 
+use super::guards::guard_macro;
 use super::skeleton::looks_like_macro;
 use super::tokens::{Class, Token, count, included_path, join, split_directive, tokenize};
 use crate::label::SourcePath;
@@ -35,6 +36,7 @@ impl Conditions {
 
 /// An `#if` whose `#endif` is yet to come.
 struct OpenIf {
+    opening: String,
     outer: Option<usize>,
     /// The tests of the branches so far.
     tests: Vec<String>,
@@ -88,6 +90,7 @@ impl<'a> Resolved<'a> {
             let (name, rest) = split_directive(&token.text);
             if name.starts_with("if") {
                 let mut new = OpenIf {
+                    opening: token.text.to_string(),
                     outer: current,
                     tests: Vec::new(),
                     first_token: self.tokens.len(),
@@ -105,7 +108,8 @@ impl<'a> Resolved<'a> {
                 }
             } else if name == "define" {
                 if let (Some(innermost), Some(index)) = (open.last(), current)
-                    && self.is_include_guard(innermost, rest)
+                    && self.is_before_code(innermost)
+                    && guard_macro(&innermost.opening, &token.text).is_some()
                 {
                     self.conditions.0[index].text.clear();
                 }
@@ -135,9 +139,9 @@ impl<'a> Resolved<'a> {
         self.conditions.0.len() - 1
     }
 
-    fn is_include_guard(&self, open: &OpenIf, definition: &str) -> bool {
-        let (name, _) = split_directive(definition);
-        open.first_token == self.tokens.len() && open.tests == [format!("!defined({name})")]
+    /// Whether its first branch has had only directives so far.
+    fn is_before_code(&self, open: &OpenIf) -> bool {
+        open.first_token == self.tokens.len() && open.tests.len() == 1
     }
 
     fn include(

@@ -1,5 +1,6 @@
 //! A declaration or definition in source, and whether it is the one behind a symbol.
 
+use super::guards::Constancy;
 use super::parameter::{Likeness, Parameter};
 use super::skeleton::{RELEASE_NAMESPACE, UNKNOWN_NAMESPACE, namespace_macro};
 use crate::label::SourcePath;
@@ -28,8 +29,8 @@ pub enum Shape {
     Instantiation,
     MacroCall {
         arguments: Vec<String>,
-        /// Its expansion is the same in every build, and its entities have the call's line.
-        is_settled: bool,
+        /// Of its expansion, whose entities have the call's line.
+        constancy: Constancy,
     },
     /// From assembly or Rust: a name and nothing more.
     Plain,

@@ -1,6 +1,7 @@
 //! A file's own `#include` lines.
 
-use super::tokens::{Class, included_path, split_directive, tokenize};
+use super::guards::guard_macro;
+use super::tokens::{Class, Token, included_path, split_directive, tokenize};
 
 #[derive(Clone, Debug)]
 pub struct IncludeLine {
@@ -16,15 +17,12 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
     let tokens: Vec<_> = tokenize(text)
         .filter(|token| token.class == Class::Directive)
         .collect();
-    let directives: Vec<_> = tokens
-        .iter()
-        .map(|token| split_directive(&token.text))
-        .collect();
     let (mut found, mut open) = (Vec::new(), Vec::<String>::new());
-    for (token, (name, rest)) in tokens.iter().zip(&directives) {
+    for token in &tokens {
+        let (name, rest) = split_directive(&token.text);
         if name.starts_with("if") {
-            open.push((*rest).to_owned());
-        } else if *name == "endif" {
+            open.push(rest.to_owned());
+        } else if name == "endif" {
             open.pop();
         } else if let Some(innermost) = open.last_mut().filter(|_| name.starts_with("el")) {
             innermost.push_str(&format!(" {rest}"));
@@ -37,7 +35,7 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
             });
         }
     }
-    if has_guard(&directives) {
+    if is_all_guarded(&tokens) {
         for line in found.iter_mut().filter(|line| !line.conditions.is_empty()) {
             line.conditions.remove(0);
         }
@@ -45,29 +43,21 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
     found
 }
 
-/// Whether `#ifndef X`, `#define X` and their `#endif` enclose all else but pragmas.
-fn has_guard(directives: &[(&str, &str)]) -> bool {
-    let own: Vec<_> = directives
-        .iter()
-        .filter(|(name, _)| *name != "pragma")
-        .collect();
-    let [
-        ("ifndef", tested),
-        ("define", defined),
-        inner @ ..,
-        ("endif", _),
-    ] = &own[..]
-    else {
+/// Whether an include guard encloses all else but pragmas.
+fn is_all_guarded(directives: &[Token<'_>]) -> bool {
+    let texts = directives.iter().map(|token| &*token.text);
+    let own: Vec<_> = texts.filter(|text| !text.starts_with("pragma")).collect();
+    let [opening, definition, inner @ .., last] = &own[..] else {
         return false;
     };
     let mut depth = 0;
-    for (name, _) in inner {
-        if depth == 0 && (*name == "endif" || name.starts_with("el")) {
+    for (name, _) in inner.iter().map(|text| split_directive(text)) {
+        if depth == 0 && (name == "endif" || name.starts_with("el")) {
             return false;
         }
-        depth += i32::from(name.starts_with("if")) - i32::from(*name == "endif");
+        depth += i32::from(name.starts_with("if")) - i32::from(name == "endif");
     }
-    split_directive(tested).0 == split_directive(defined).0
+    last.starts_with("endif") && guard_macro(opening, definition).is_some()
 }
 
 #[cfg(test)]

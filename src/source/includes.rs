@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 
 use super::contents::KeptFiles;
-use super::macros::Directives;
+use super::macros::{Directives, Visible};
 use crate::bazel::Workspace;
 use crate::evidence::{Gap, Limit};
 use crate::label::SourcePath;
@@ -17,6 +17,8 @@ const MAX_HEADERS: usize = 2000;
 struct Scanned {
     directives: Directives,
     includes: Vec<usize>,
+    /// Those under no `#if`.
+    sure_includes: Vec<usize>,
 }
 
 /// One repository's source files.
@@ -87,14 +89,16 @@ impl Tree {
                 Some(text) => Directives::read(&text),
                 None => Directives::default(),
             };
-            let includes = directives
-                .includes
-                .iter()
-                .filter_map(|written| self.position(file, written))
-                .collect();
+            let (mut includes, mut sure_includes) = (Vec::new(), Vec::new());
+            for include in &directives.includes {
+                let position = self.position(file, &include.path);
+                includes.extend(position);
+                sure_includes.extend(position.filter(|_| !include.is_conditional));
+            }
             Box::new(Scanned {
                 directives,
                 includes,
+                sure_includes,
             })
         })
     }
@@ -136,6 +140,24 @@ impl Tree {
         found
             .map(|index| (&self.files[index], &self.scan(workspace, index).directives))
             .collect()
+    }
+
+    /// The same, as sources of macros.
+    pub fn visible(&self, workspace: &Workspace, file: &SourcePath) -> Vec<Visible<'_>> {
+        let all = self.reach(workspace, file, None);
+        let mut sure: HashSet<_> = all.first().copied().into_iter().collect();
+        let mut unread = Vec::from_iter(all.first().copied());
+        while let Some(index) = unread.pop()
+            && sure.len() < MAX_HEADERS
+        {
+            let includes = &self.scan(workspace, index).sure_includes;
+            unread.extend(includes.iter().filter(|header| sure.insert(**header)));
+        }
+        let visible = |index| Visible {
+            directives: &self.scan(workspace, index).directives,
+            is_conditional: !sure.contains(&index),
+        };
+        all.into_iter().map(visible).collect()
     }
 
     pub fn includes(&self, workspace: &Workspace, file: &SourcePath, header: &SourcePath) -> bool {

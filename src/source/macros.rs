@@ -5,9 +5,13 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashSet};
 
+use super::guards::{Constancy, guard_macro, tests_absence};
 use super::tokens::{
-    Class, Token, directives, included_path, is_word_byte, join, split_directive, tokenize,
+    Class, Token, directives, included_path, is_word_byte, join, length, split_directive, tokenize,
 };
+
+/// So many `#if`s around a definition are looked at for the test that makes it a default.
+const MAX_DEFAULT_DEPTH: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Macro {
@@ -15,14 +19,20 @@ pub struct Macro {
     body: String,
     /// It is defined only where the build has not defined it.
     is_default: bool,
-    /// It stands under a condition, or has another definition.
-    pub may_vary: bool,
+    pub constancy: Constancy,
+}
+
+#[derive(Debug)]
+pub struct Include {
+    pub path: String,
+    /// It stands under an `#if` that is no include guard.
+    pub is_conditional: bool,
 }
 
 /// What a file gives to those that include it.
 #[derive(Debug, Default)]
 pub struct Directives {
-    pub includes: Vec<String>,
+    pub includes: Vec<Include>,
     pub macros: HashMap<String, Macro>,
     pub inline_namespaces: Vec<String>,
     /// The names of its classes and aliases, in whatever scope, and perhaps a few more.
@@ -36,48 +46,100 @@ impl Directives {
             let (name, _) = split_directive(rest.trim_start());
             found.inline_namespaces.push(name.to_owned());
         }
-        let mut previous = "";
-        let mut open_conditions: usize = 0;
-        let all: Vec<_> = directives(text).collect();
-        for &directive in within_include_guard(&all).unwrap_or(&all) {
+        let mut open: Vec<OpenBlock<'_>> = Vec::new();
+        for directive in directives(text) {
             match split_directive(directive) {
-                ("if" | "ifdef" | "ifndef", _) => open_conditions += 1,
-                ("endif", _) => open_conditions = open_conditions.saturating_sub(1),
-                ("define", definition) => found.define(definition, previous, open_conditions > 0),
+                ("if" | "ifdef" | "ifndef", _) => open.push(OpenBlock::new(directive)),
+                ("else" | "elif" | "elifdef" | "elifndef", _) => {
+                    open.pop();
+                    open.push(OpenBlock::new(directive));
+                }
+                ("endif", _) => {
+                    open.pop();
+                }
+                ("define", definition) => {
+                    let is_new = found.define(definition, &open);
+                    if let [only] = &mut open[..]
+                        && is_new
+                        && let Some(guard) = guard_macro(only.opening, directive)
+                    {
+                        only.constancy = Constancy::Unless(vec![guard.into()]);
+                    }
+                }
                 _ => found
                     .includes
-                    .extend(included_path(directive).map(str::to_owned)),
+                    .extend(included_path(directive).map(|path| Include {
+                        path: path.to_owned(),
+                        is_conditional: !constancy_in(&open).holds(|_| false),
+                    })),
             }
-            previous = directive;
         }
         found.type_names = type_names(text);
         found
     }
 
-    fn define(&mut self, definition: &str, previous: &str, is_conditional: bool) {
+    /// Returns whether it is the file's first definition of the name.
+    fn define(&mut self, definition: &str, open: &[OpenBlock<'_>]) -> bool {
         let (name, _) = split_directive(definition);
         // Untrimmed, since a space before `(` means that the macro has no parameters.
         let mut new = Macro::parse(&definition[name.len()..]);
-        new.is_default = (previous.starts_with("ifndef") || previous.contains("!defined"))
-            && previous.contains(name);
-        new.may_vary = is_conditional;
-        if let Some(old) = self.macros.get_mut(name) {
-            old.may_vary |= old.body != new.body;
-            new.may_vary |= old.may_vary;
-            if old.rank() <= new.rank() {
-                return;
-            }
+        let mut nearest = open.iter().rev().take(MAX_DEFAULT_DEPTH);
+        new.is_default = nearest.any(|block| tests_absence(block.opening, name));
+        new.constancy = constancy_in(open);
+        let Some(old) = self.macros.get_mut(name) else {
+            self.macros.insert(name.to_owned(), new);
+            return true;
+        };
+        if old.body != new.body {
+            (old.constancy, new.constancy) = (Constancy::Varies, Constancy::Varies);
         }
-        self.macros.insert(name.to_owned(), new);
+        if new.rank() < old.rank() {
+            *old = new;
+        }
+        false
     }
+}
+
+/// A branch of an `#if` whose end is yet to come.
+struct OpenBlock<'a> {
+    opening: &'a str,
+    constancy: Constancy,
+}
+
+impl<'a> OpenBlock<'a> {
+    fn new(opening: &'a str) -> Self {
+        Self {
+            opening,
+            constancy: Constancy::Varies,
+        }
+    }
+}
+
+fn constancy_in(open: &[OpenBlock<'_>]) -> Constancy {
+    open.last()
+        .map_or(Constancy::ALWAYS, |innermost| innermost.constancy.clone())
+}
+
+/// A file whose macros another sees.
+pub struct Visible<'a> {
+    pub directives: &'a Directives,
+    /// Every way to it has an `#include` under an `#if`.
+    pub is_conditional: bool,
 }
 
 impl Macro {
     /// The definition in the nearest file that has one.
-    pub fn find(name: &str, visible: &[&Directives]) -> Option<Self> {
-        let mut all = visible.iter().filter_map(|file| file.macros.get(name));
-        let mut nearest = all.next()?.clone();
-        nearest.may_vary |= all.any(|other| other.body != nearest.body);
+    pub fn find(name: &str, visible: &[Visible<'_>]) -> Option<Self> {
+        let mut all = definitions(name, visible);
+        let (file, nearest) = all.next()?;
+        let mut nearest = nearest.clone();
+        let has_rival = |guard: &str| definitions(guard, visible).nth(1).is_some();
+        if file.is_conditional
+            || !nearest.constancy.holds(has_rival)
+            || all.any(|(_, other)| other.body != nearest.body)
+        {
+            nearest.constancy = Constancy::Varies;
+        }
         Some(nearest)
     }
 
@@ -90,14 +152,14 @@ impl Macro {
                 parameters: Some(list.split(',').map(parameter_name).collect()),
                 body: body.trim().to_owned(),
                 is_default: false,
-                may_vary: false,
+                constancy: Constancy::ALWAYS,
             };
         }
         Self {
             parameters: None,
             body: text.trim().to_owned(),
             is_default: false,
-            may_vary: false,
+            constancy: Constancy::ALWAYS,
         }
     }
 
@@ -115,7 +177,15 @@ impl Macro {
     }
 
     /// The body with `arguments` put in, as if it were written where `call` is.
-    pub fn expand<'a>(&self, call: &Token<'_>, arguments: &[Vec<Token<'a>>]) -> Vec<Token<'a>> {
+    ///
+    /// The text that it reads and writes comes out of `bytes_left`. `None` if that runs out.
+    pub fn expand<'a>(
+        &self,
+        call: &Token<'_>,
+        arguments: &[Vec<Token<'a>>],
+        bytes_left: &mut usize,
+    ) -> Option<Vec<Token<'a>>> {
+        *bytes_left = bytes_left.checked_sub(self.body.len())?;
         let mut result: Vec<Token<'a>> = Vec::new();
         let mut hashes = 0;
         // The leading `;` keeps a `#` at the start from being read as a directive.
@@ -136,6 +206,7 @@ impl Macro {
             if tokens.is_empty() {
                 continue;
             }
+            *bytes_left = bytes_left.checked_sub(length(&tokens))?;
             if is_pasted
                 && let Some(last) = result.last_mut()
                 && last.class == Class::Word
@@ -152,7 +223,7 @@ impl Macro {
         if let Some(first) = result.first_mut() {
             first.is_spaced = true;
         }
-        result
+        Some(result)
     }
 
     /// What one token of the body becomes: an argument if it is a parameter, else itself.
@@ -170,39 +241,13 @@ impl Macro {
     }
 }
 
-/// The directives between a guard's `#ifndef` and its `#endif`, if those enclose all the others.
-fn within_include_guard<'a, 'b>(all: &'a [&'b str]) -> Option<&'a [&'b str]> {
-    let start = all
+fn definitions<'a>(
+    name: &'a str,
+    visible: &'a [Visible<'a>],
+) -> impl Iterator<Item = (&'a Visible<'a>, &'a Macro)> {
+    visible
         .iter()
-        .position(|directive| !directive.starts_with("pragma"))?;
-    let [condition, inner @ .., _] = &all[start..] else {
-        return None;
-    };
-    let ("define", definition) = split_directive(inner.first()?) else {
-        return None;
-    };
-    let (name, value) = split_directive(definition);
-    // One that has a real value, or nothing else in it, gives a default.
-    if inner.len() == 1 || value.starts_with(|letter| letter != '1' && letter != '/') {
-        return None;
-    }
-    let condition = condition
-        .split('/')
-        .next()?
-        .replace([' ', '\t', '(', ')'], "");
-    if condition != format!("ifndef{name}") && condition != format!("if!defined{name}") {
-        return None;
-    }
-    let mut depth: usize = 0;
-    for directive in inner {
-        match split_directive(directive).0 {
-            "if" | "ifdef" | "ifndef" => depth += 1,
-            "endif" => depth = depth.checked_sub(1)?,
-            "else" | "elif" if depth == 0 => return None,
-            _ => {}
-        }
-    }
-    all.last()?.starts_with("endif").then_some(inner)
+        .filter_map(move |file| Some((file, file.directives.macros.get(name)?)))
 }
 
 /// The word that ends the head of each class or alias. Every header is read for these, so no whole one is tokenized.

@@ -5,6 +5,7 @@ mod conditions;
 mod contents;
 mod entity;
 mod filter;
+mod guards;
 mod include_lines;
 mod includes;
 mod loose_ends;
@@ -38,7 +39,7 @@ use self::bodies::Bodies;
 use self::contents::SourceFile;
 use self::filter::{Holders, Promise};
 use self::includes::Tree;
-use self::macros::{Directives, Macro};
+use self::macros::{Directives, Macro, Visible};
 use self::other_languages::Proto;
 use crate::bazel::Workspace;
 use crate::evidence::{Gap, Limit};
@@ -312,16 +313,15 @@ impl<'a> Sources<'a> {
                 .filter(|fragment| fragment.kind() != FileKind::Header)?;
             Some((fragment.clone(), self.text(fragment)?))
         });
-        let closure = tree.map_or_else(Vec::new, |tree| tree.closure(self.workspace, file));
-        let mut visible: Vec<_> = closure
-            .into_iter()
-            .map(|(_, directives)| directives)
-            .collect();
+        let mut visible = tree.map_or_else(Vec::new, |tree| tree.visible(self.workspace, file));
         // A file in the tree is the first of its own closure.
         let own;
         if visible.is_empty() {
             own = Directives::read(text);
-            visible.push(&own);
+            visible.push(Visible {
+                directives: &own,
+                is_conditional: false,
+            });
         }
         let skeleton = skeleton::reduce(
             std::mem::take(&mut resolved.tokens),
@@ -330,7 +330,7 @@ impl<'a> Sources<'a> {
         );
         let inline_namespaces = visible
             .iter()
-            .flat_map(|directives| directives.inline_namespaces.clone());
+            .flat_map(|file| file.directives.inline_namespaces.clone());
         let outlined = outline::entities(&skeleton, &resolved, inline_namespaces.collect());
         Outline {
             file: file.clone(),

@@ -274,7 +274,12 @@ fn is_cut_short_only_when_a_limit_leaves_something_out() {
             calls(20_000, "") + "UNKNOWN",
             calls(20_001, ""),
         ),
-        ("tokens", calls(200, &long_body), calls(201, &long_body)),
+        ("bytes", calls(17, &long_body), calls(18, &long_body)),
+        (
+            "bytes in a larger file",
+            "int x;".repeat(500) + "\n" + &calls(18, &long_body),
+            calls(18, &long_body),
+        ),
         ("scopes", namespaces(64, ""), namespaces(64, "int x;")),
     ] {
         assert!(!is_cut_short(&whole), "at the limit on {limit}");
@@ -282,6 +287,39 @@ fn is_cut_short_only_when_a_limit_leaves_something_out() {
     }
     assert!(!is_cut_short("#define SELF SELF\nint SELF;"));
     assert!(!is_cut_short("#define BOOL int\nSDK_API(BOOL) f();"));
+}
+
+#[test]
+fn a_macro_that_multiplies_itself_gives_a_bounded_skeleton() {
+    let pastes: String = (0..11)
+        .map(|step| {
+            format!(
+                "#define STEP{step}(x) STEP{}({})\n",
+                step + 1,
+                ["x"; 9].join("##")
+            )
+        })
+        .collect();
+    let repeats = format!(
+        "#define MANY(x) {}\nMANY({})",
+        "x ".repeat(3_000),
+        "y ".repeat(3_000)
+    );
+    let find = include_bytes!("../../fuzz/samples/sources-macro-calls-itself");
+    for text in [
+        pastes + "STEP0(y)",
+        repeats,
+        String::from_utf8_lossy(find).into_owned(),
+    ] {
+        let macros = macros::Directives::read(&text).macros;
+        let mut tokens: Vec<_> = tokens::tokenize(&text).collect();
+        tokens.retain(|token| token.class != tokens::Class::Directive);
+        let skeleton = skeleton::reduce(tokens, &|name| macros.get(name).cloned(), &[]);
+        assert!(
+            skeleton.is_cut_short && skeleton.text.len() < 1 << 20,
+            "{text}"
+        );
+    }
 }
 
 #[test]

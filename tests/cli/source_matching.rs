@@ -132,7 +132,39 @@ fn the_build_may_name_a_namespace() {
     let open = "namespace FLAGS_NAMESPACE {\nint Parse() { return 0; }\n}";
     let with_default =
         format!("#ifndef FLAGS_NAMESPACE\n#define FLAGS_NAMESPACE plain\n#endif\n{open}");
+    let fixed = format!("#ifndef FLAGS_NAMESPACE_H\n#define FLAGS_NAMESPACE plain\n#endif\n{open}");
+    let short = open.replace("FLAGS_NAMESPACE", "NS");
+    let short_with_default = with_default.replace("FLAGS_NAMESPACE", "NS");
     for (source, attribute, namespace, is_provider) in [
+        (
+            fixed.as_str(),
+            "defines = ['FLAGS_NAMESPACE=flags']",
+            "plain",
+            true,
+        ),
+        (
+            &fixed,
+            "defines = ['FLAGS_NAMESPACE=flags']",
+            "flags",
+            false,
+        ),
+        (&short, "defines = ['NS=flags']", "flags", true),
+        (&short, "", "NS", true),
+        (&short, "", "flags", false),
+        (&short_with_default, "", "plain", true),
+        (&short_with_default, "defines = ['NS=flags']", "flags", true),
+        (
+            &short_with_default,
+            "defines = ['NS=flags']",
+            "plain",
+            false,
+        ),
+        (
+            "#define V v2\nint kit::V::Parse() { return 0; }",
+            "",
+            "kit::v2",
+            true,
+        ),
         (open, "defines = ['FLAGS_NAMESPACE=flags']", "flags", true),
         (open, "copts = ['-DFLAGS_NAMESPACE=google']", "flags", false),
         (open, "", "flags", true),
@@ -250,11 +282,65 @@ fn a_macro_that_expands_to_a_local_definition_provides_nothing() {
     }
 }
 
+const MAKE_STATIC: &str = "#define MAKE(name) static int name(int) { return 0; }\n";
+const CALL_MAKE: &str = "#include \"make.h\"\nMAKE(parse)\n";
+
+#[test]
+fn an_include_guard_is_known_whatever_stands_around_it() {
+    for (before, after) in [
+        (
+            "#include <stddef.h>\n#ifndef M_H\n#define M_H",
+            "#endif\n#include <stdint.h>",
+        ),
+        (
+            "#ifdef _MSC_VER\n#pragma once\n#endif\n#ifndef M_H\n#define M_H",
+            "#endif\n#pragma pack(pop)",
+        ),
+        (
+            "#ifndef M_H\n#pragma once\n#define M_H M_H",
+            "#else\n#error twice\n#endif",
+        ),
+        (
+            "# if ! defined ( m ) /* guard */\n# define m (1)",
+            "#endif\n#ifdef M_IMPLEMENTATION\n#endif",
+        ),
+    ] {
+        let header = format!("{before}\n{MAKE_STATIC}{after}\n");
+        let checkout = libraries(&[("make.h", &header), ("made.cc", CALL_MAKE)]);
+        assert!(providers(checkout, "parse(int)").is_empty(), "{header}");
+    }
+}
+
+#[test]
+fn a_definition_that_is_local_only_in_some_builds_gives_a_choice() {
+    let switch = format!("#ifndef SHARED\n#define SHARED\n{MAKE_STATIC}#endif\n");
+    let under_if =
+        "#ifdef ONE\n#include \"make.h\"\n#else\n#include <kit/make.h>\n#endif\nMAKE(parse)\n";
+    let defined_first = format!("#define SHARED\n{CALL_MAKE}");
+    let in_else = format!("#ifndef M_H\n#define M_H\n#else\n{MAKE_STATIC}#endif\n");
+    for (header, source, attribute) in [
+        (switch.as_str(), CALL_MAKE, "local_defines = ['SHARED']"),
+        (&switch, CALL_MAKE, "copts = ['-DSHARED=0']"),
+        (&switch, &defined_first, ""),
+        (&in_else, CALL_MAKE, ""),
+        (MAKE_STATIC, under_if, ""),
+    ] {
+        let build =
+            format!("{APP}cc_library(name = 'made', srcs = ['made.cc', 'make.h'], {attribute})");
+        let checkout = Checkout::new(&[("BUILD", &build), ("make.h", header), ("made.cc", source)]);
+        let checkout = checkout.failing("app/main.o", "parse(int)");
+        assert_eq!(
+            checkout.first_fix(),
+            "add-dep choice //:app //:made",
+            "{header}{source}{attribute}"
+        );
+    }
+}
+
 #[test]
 fn a_macro_may_define_its_argument_where_its_expansion_is_in_doubt() {
     for macros in [
         "",
-        "#ifndef SHARED\n#define SHARED\n#define API static\n#endif\n#define MAKE_IT(name) API int name(int) { return 0; }",
         "#if !defined(A_H) && defined(ONE)\n#define A_H\n#define API static\n#define MAKE_IT(name) API int name(int) { return 0; }\n#endif",
         "#define MAKE_IT(name) KIT_INLINE int name(int) { return 0; }",
         "#define MAKE_IT(name) int name(int) __attribute__((alias(\"own\"))); static int name(long) { return 0; }",

@@ -193,7 +193,9 @@ impl<'a> Targets<'a> {
             .map(|(_, text)| text.as_str())
             .chain(options.filter_map(|text| text.strip_prefix("-D")));
         definitions
-            .filter_map(|text| Some(text.strip_prefix(name)?.strip_prefix('=')?.to_owned()))
+            .map(|text| text.split_once('=').unwrap_or((text, "1")))
+            .filter(|(own, _)| *own == name)
+            .map(|(_, value)| value.to_owned())
             .collect()
     }
 

@@ -181,6 +181,8 @@ impl Review<'_, '_> {
             Some(Reservation::OtherPlatform(name))
         } else if provider.has_unknown_namespace {
             Some(Reservation::UnknownNamespace(provider.target.clone()))
+        } else if provider.may_be_local {
+            Some(Reservation::MayBeLocal(provider.target.clone()))
         } else if facts.may_leave_source_out(provider) {
             Some(Reservation::SourceIsOff(provider.target.clone()))
         } else {

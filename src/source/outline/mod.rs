@@ -156,11 +156,11 @@ impl<'a> Outliner<'a> {
             let (name, shape) = match &aside.kind {
                 AsideKind::MacroCall {
                     arguments,
-                    is_settled,
+                    constancy,
                 } => {
                     let shape = Shape::MacroCall {
                         arguments: arguments.clone(),
-                        is_settled: *is_settled,
+                        constancy: constancy.clone(),
                     };
                     (Name::default(), shape)
                 }

@@ -1,11 +1,15 @@
 //! Macros in a source: expanded where the definition is at hand, else judged by name and place.
 
-use super::{AsideKind, Reducer, UNKNOWN_NAMESPACE, looks_like_macro};
+use super::{AsideKind, Reducer, UNKNOWN_NAMESPACE, is_in_capitals, looks_like_macro};
+use crate::source::guards::Constancy;
 use crate::source::macros::Macro;
-use crate::source::tokens::{Class, Token, count, join};
+use crate::source::tokens::{Class, Token, count, join, length};
 
 const MAX_EXPANSIONS: usize = 20_000;
-const MAX_EXPANDED_TOKENS: usize = 2_000_000;
+/// Lists of cases in a header can make much of a tiny file. No file of XLA, gRPC or Drake needs half of this.
+const BASE_EXPANDED_BYTES: usize = 512 << 10;
+const EXPANDED_BYTES_PER_BYTE: usize = 16;
+const MAX_EXPANDED_BYTES: usize = 16 << 20;
 const MAX_MACRO_NESTING: usize = 12;
 /// The depth of tokens that are left as they are on purpose, and not for a limit.
 const NEVER_EXPANDED: usize = usize::MAX;
@@ -49,11 +53,16 @@ const TEST_WORDS: [&str; 7] = [
     "MOCK",
 ];
 
+/// How many bytes the expansions of a file with these tokens may read and write.
+pub(super) fn budget(tokens: &[Token<'_>]) -> usize {
+    MAX_EXPANDED_BYTES.min(BASE_EXPANDED_BYTES + EXPANDED_BYTES_PER_BYTE * length(tokens))
+}
+
 fn name_has(name: &Token<'_>, words: &[&str]) -> bool {
     name.text.split('_').any(|part| words.contains(&part))
 }
 
-fn macro_call(word: &Token<'_>, arguments: &[Vec<Token<'_>>], is_settled: bool) -> AsideKind {
+fn macro_call(word: &Token<'_>, arguments: &[Vec<Token<'_>>], constancy: Constancy) -> AsideKind {
     // These name a case after their arguments, and define nothing by those names.
     let named = if name_has(word, &TEST_WORDS) {
         &[]
@@ -63,7 +72,7 @@ fn macro_call(word: &Token<'_>, arguments: &[Vec<Token<'_>>], is_settled: bool) 
     let arguments = named.iter().map(|argument| join(argument)).collect();
     AsideKind::MacroCall {
         arguments,
-        is_settled,
+        constancy,
     }
 }
 
@@ -85,11 +94,18 @@ impl OpenCall {
 }
 
 impl<'a> Reducer<'a, '_> {
+    /// Short names such as `T` and `X` are mostly no macros, or are undefined again at once, so they count only as scopes.
+    pub(super) fn is_short_scope(&self, word: &str) -> bool {
+        let is_qualifier = self.is_next(":") && self.peek(1).is_some_and(|second| second.is(":"));
+        (is_qualifier || self.statement_has(&["namespace"]))
+            && is_in_capitals(word)
+            && (self.find_macro)(word).is_some_and(|known| known.parameters.is_none())
+    }
+
     /// Returns false if the word is better read as a plain name.
     pub(super) fn read_macro(&mut self, word: &Token<'a>, depth: usize) -> bool {
-        let may_expand = depth < MAX_MACRO_NESTING
-            && self.expansions < MAX_EXPANSIONS
-            && self.expanded_tokens < MAX_EXPANDED_TOKENS;
+        let may_expand =
+            depth < MAX_MACRO_NESTING && self.expansions < MAX_EXPANSIONS && self.bytes_left > 0;
         if self.follows(&["namespace"]) && self.read_namespace_name(word) {
             return true;
         }
@@ -150,16 +166,19 @@ impl<'a> Reducer<'a, '_> {
             (arguments, ends_at) = self.take_list();
             if self.statement.is_empty() && depth == 0 {
                 self.open_aside = Some(self.skeleton.asides.len());
-                self.set_aside(macro_call(word, &arguments, true), word);
+                self.set_aside(macro_call(word, &arguments, Constancy::ALWAYS), word);
             }
         }
-        if known.may_vary
-            && let Some(index) = self.open_aside
-            && let AsideKind::MacroCall { is_settled, .. } = &mut self.skeleton.asides[index].kind
+        if let Some(index) = self.open_aside
+            && let AsideKind::MacroCall { constancy, .. } = &mut self.skeleton.asides[index].kind
         {
-            *is_settled = false;
+            constancy.limit_to(&known.constancy);
         }
-        let expansion = known.expand(word, &arguments);
+        let Some(expansion) = known.expand(word, &arguments, &mut self.bytes_left) else {
+            self.bytes_left = 0;
+            self.skeleton.is_cut_short = true;
+            return;
+        };
         self.open_calls.truncate(depth);
         let call = OpenCall::new(word, &arguments);
         // An alias or a paste gives only the name. The arguments that follow are no part of its body.
@@ -170,7 +189,6 @@ impl<'a> Reducer<'a, '_> {
         }
         self.open_calls.push(call);
         self.expansions += 1;
-        self.expanded_tokens += expansion.len();
         if let Some((next, _)) = self.input.last_mut() {
             next.is_spaced = true;
         }
@@ -223,7 +241,7 @@ impl<'a> Reducer<'a, '_> {
         let arguments = self.take_arguments();
         let wraps_type = name_has(word, &DECORATIONS) && self.peek_word(0).is_some();
         if !wraps_type {
-            self.set_aside(macro_call(word, &arguments, false), word);
+            self.set_aside(macro_call(word, &arguments, Constancy::Varies), word);
             return;
         }
         for token in arguments.into_iter().flatten().rev() {

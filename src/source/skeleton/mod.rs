@@ -4,6 +4,7 @@
 mod macro_calls;
 
 use self::macro_calls::OpenCall;
+use super::guards::Constancy;
 use super::macros::Macro;
 use super::tokens::{Class, Origin, Token, join};
 
@@ -41,8 +42,11 @@ pub fn looks_like_macro(word: &str) -> bool {
         Some((start, _)) if start.ends_with("DEFINE") || start.ends_with("DECLARE") => start,
         _ => word,
     };
-    word.len() > 2
-        && word.contains(|c: char| c.is_ascii_uppercase())
+    word.len() > 2 && is_in_capitals(word)
+}
+
+fn is_in_capitals(word: &str) -> bool {
+    word.contains(|c: char| c.is_ascii_uppercase())
         && !word.contains(|c: char| c.is_ascii_lowercase())
 }
 
@@ -55,7 +59,7 @@ pub fn namespace_macro(word: &str) -> Option<(&str, Option<&str>)> {
         && word
             .split('_')
             .any(|part| ["NAMESPACE", "NS", "NAME", "PREFIX", "ABI"].contains(&part));
-    (is_macro && word.contains('_') || word == "NAMESPACE").then_some((word, None))
+    (is_macro && word.contains('_') || matches!(word, "NAMESPACE" | "NS")).then_some((word, None))
 }
 
 /// A statement that the parser does not see.
@@ -71,8 +75,7 @@ pub struct Aside {
 pub enum AsideKind {
     MacroCall {
         arguments: Vec<String>,
-        /// It is expanded, and by no macro that may vary.
-        is_settled: bool,
+        constancy: Constancy,
     },
     /// What follows `template` in an explicit instantiation.
     Instantiation(String),
@@ -110,7 +113,8 @@ struct Reducer<'a, 'm> {
     /// Among the asides, the place of the outermost of those.
     open_aside: Option<usize>,
     expansions: usize,
-    expanded_tokens: usize,
+    /// What is left of the file's budget for expansions.
+    bytes_left: usize,
     unknown_namespaces: usize,
     /// Only the statements with one of these words are kept, unless there is none.
     focus: &'m [&'m str],
@@ -125,6 +129,7 @@ pub fn reduce(
     find_macro: &dyn Fn(&str) -> Option<Macro>,
     focus: &[&str],
 ) -> Skeleton {
+    let bytes_left = macro_calls::budget(&tokens);
     let input = tokens.into_iter().rev().map(|token| (token, 0)).collect();
     let mut reducer = Reducer {
         input,
@@ -134,7 +139,7 @@ pub fn reduce(
         open_calls: Vec::new(),
         open_aside: None,
         expansions: 0,
-        expanded_tokens: 0,
+        bytes_left,
         unknown_namespaces: 0,
         focus,
         statement_start: (0, 0),
@@ -305,7 +310,9 @@ impl<'a> Reducer<'a, '_> {
                 self.take_arguments();
             }
             word if DROPPED_KEYWORDS.contains(&word) => {}
-            word if token.class == Class::Word && looks_like_macro(word) => {
+            word if token.class == Class::Word
+                && (looks_like_macro(word) || self.is_short_scope(word)) =>
+            {
                 if !self.read_macro(&token, depth) {
                     self.keep(token);
                 }
