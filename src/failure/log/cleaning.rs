@@ -1,5 +1,6 @@
 //! Bytes to clean lines: without colour codes or markup, and split where they were glued.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read};
 use std::sync::LazyLock;
@@ -9,7 +10,8 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::pattern;
-use super::wraps::Unwrapper;
+use super::stamps::Stamps;
+use super::wraps::{Piece, Unwrapper};
 use crate::symbol::Name;
 
 const MAX_LINE_BYTES: u64 = 1 << 20;
@@ -51,6 +53,7 @@ pub fn for_each(
         .build(input);
     let mut input = BufReader::with_capacity(1 << 16, text);
     let mut totals = Totals::default();
+    let mut stamps = Stamps::default();
     let mut unwrapper = Unwrapper::default();
     let mut passed_over = VecDeque::<Vec<u8>>::new();
     let mut raw = Vec::new();
@@ -81,9 +84,7 @@ pub fn for_each(
             }
             for line in passed_over.iter().chain([&raw]) {
                 for piece in line.trim_end_with(|end| end == '\n').split_str("\r") {
-                    for line in clean(piece).split('\n') {
-                        unwrapper.add(line, each);
-                    }
+                    add_lines(&clean(piece), &mut stamps, &mut unwrapper, each);
                 }
             }
             passed_over.clear();
@@ -97,6 +98,22 @@ pub fn for_each(
     }
     unwrapper.flush(each);
     Ok(totals)
+}
+
+fn add_lines(
+    text: &str,
+    stamps: &mut Stamps,
+    unwrapper: &mut Unwrapper,
+    each: &mut dyn FnMut(&str),
+) {
+    for line in text.split('\n') {
+        let (mut stamp, rest) = stamps.split(line);
+        for piece in split_glued(rest).split('\n') {
+            if !piece.trim().is_empty() {
+                unwrapper.add(Piece::new(std::mem::take(&mut stamp), piece), each);
+            }
+        }
+    }
 }
 
 fn clean(line: &[u8]) -> String {
@@ -143,10 +160,13 @@ fn clean(line: &[u8]) -> String {
             .replace_all(&line, format!("$1[abi:$2]({})", Name::LOST_PARAMETERS))
             .into_owned();
     }
-    if line.contains(">>> ") {
-        line = pattern!(r">>> (referenced|did you|defined|the vtable| )")
-            .replace_all(&line, "\n>>> $1")
-            .into_owned();
-    }
     line
+}
+
+/// A paste may have lost the line ends between lld's lines.
+fn split_glued(line: &str) -> Cow<'_, str> {
+    if !line.contains(">>> ") {
+        return line.into();
+    }
+    pattern!(r">>> (referenced|did you|defined|the vtable| )").replace_all(line, "\n>>> $1")
 }

@@ -9,6 +9,7 @@ mod message;
 mod places;
 mod refusals;
 mod remarks;
+mod stamps;
 mod symbols;
 #[cfg(test)]
 mod tests;

@@ -268,7 +268,7 @@ impl LogParser {
                     },
                 );
             }
-            Above::Duplicate if !line.contains("error: ") && !line.contains(" error ") => {
+            Above::Duplicate if !starts_error(line) => {
                 message.add_duplicate_place(within_archive(object_in(line)?, line));
             }
             Above::Dyld(symbol) => {
@@ -283,6 +283,12 @@ impl LogParser {
         }
         Some(())
     }
+}
+
+/// The function that lld names after an object may have any word in it.
+fn starts_error(line: &str) -> bool {
+    let text = line.split_once(":(").map_or(line, |(place, _)| place);
+    text.contains("error: ") || text.contains(" error ")
 }
 
 /// One of lld's two lines about a reference: the source alone, or the object with the function.

@@ -151,6 +151,10 @@ fn reads_each_tool() {
             "twice V(): a/v.o error/errors.o",
         ),
         (
+            "ld.lld: error: duplicate symbol: V(int, error const&)\n>>> defined at a.cc\n>>>  a.o:(V(int, error const&))\n>>> defined at b.cc\n>>>  b.o:(.text+0x0)",
+            "twice V(int, error const&): a.o b.o",
+        ),
+        (
             "   Creating library bazel-out/c/bin/app.lib and object bazel-out/c/bin/app.exp\n\
              a.lib(a.obj) : error LNK2019: unresolved external symbol f referenced in function g",
             "f <- a.lib(a.obj) (g)",
@@ -176,6 +180,7 @@ fn a_complaint_keeps_its_last_object_when_another_follows() {
     let lld = |name: &str| {
         format!("ld.lld: error: undefined symbol: {name}\n>>> referenced by a.cc\n>>>  {a}:(U())\n")
     };
+    let listed = |name: &str| format!("  \"_{name}\", referenced from:\n      U() in {a}\n");
     let end = "ld: 2 duplicate symbols for architecture x86_64\n";
     let twice = |name: &str| format!("twice {name}: {a} {b}");
     let used = |name: &str| format!("{name} <- {a} (U())");
@@ -190,6 +195,7 @@ fn a_complaint_keeps_its_last_object_when_another_follows() {
             ["k::f(int)", "k::g()"].map(twice),
         ),
         (lld("f") + &lld("g"), ["f", "g"].map(used)),
+        (listed("f") + &listed("g"), ["f", "g"].map(used)),
     ] {
         for prefix in ["", "2024-04-01T10:00:00.0000000Z ", "#12 34.56 ", "> "] {
             let text: String = log
@@ -197,6 +203,79 @@ fn a_complaint_keeps_its_last_object_when_another_follows() {
                 .map(|line| format!("{prefix}{line}\n"))
                 .collect();
             assert_eq!(digest(&text), expected, "{text}");
+        }
+    }
+}
+
+#[test]
+fn stamps_and_wraps_change_nothing_in_either_order() {
+    fn wrapped(text: &str, width: usize) -> String {
+        let pieces = text.lines().flat_map(|line| line.as_bytes().chunks(width));
+        pieces
+            .map(|piece| format!("{}\n", str::from_utf8(piece).unwrap()))
+            .collect()
+    }
+    fn stamped(text: &str, stamp: &str) -> String {
+        text.lines()
+            .map(|line| format!("{stamp}{line}\n"))
+            .collect()
+    }
+    let bin = "bazel-out/k8-fastbuild/bin";
+    let (a, b) = (
+        format!("{bin}/_objs/log.exporter/a.pic.o"),
+        format!("{bin}/_objs/b/b.pic.o"),
+    );
+    let heading = format!(
+        "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed: error executing CppLink command \
+         (from target //:app) /usr/bin/gcc @{bin}/app-2.params\n"
+    );
+    for (message, expected) in [
+        (
+            format!(
+                "ld.lld: error: undefined symbol: F(int)\n>>> referenced by a.cc\n>>>               {a}:(U())"
+            ),
+            format!("F(int) <- {a} (U())"),
+        ),
+        (
+            format!(
+                "/usr/bin/ld.gold: error: {a}: multiple definition of 'V()'\n/usr/bin/ld.gold: {b}: previous definition here"
+            ),
+            format!("twice V(): {a} {b}"),
+        ),
+        (
+            format!(
+                "/usr/bin/ld: {b}: in function `V()':\nb.cc:(.text+0x0): multiple definition of `V()'; {a}:a.cc:(.text+0x0): first defined here"
+            ),
+            format!("twice V(): {a} {b}"),
+        ),
+        (
+            format!("mold: error: duplicate symbol: {b}: {a}: V()"),
+            format!("twice V(): {a} {b}"),
+        ),
+        (
+            format!(
+                "   Creating library {bin}/app.lib and object {bin}/app.exp\na.lib(a.obj) : error LNK2019: \
+                 unresolved external symbol \"int __cdecl F(int)\" (?F@@YAHH@Z) referenced in function main"
+            ),
+            "?F@@YAHH@Z <- a.lib(a.obj) (main)".to_owned(),
+        ),
+    ] {
+        let log = format!("{heading}{message}\ncollect2: error: ld returned 1 exit status\n");
+        for stamp in [
+            "",
+            "2024-04-01T10:00:00.0000000Z ",
+            "#12 34.56 ",
+            "> ",
+            "10:00:00 web_1  | ",
+        ] {
+            for width in 60..=130 {
+                for text in [
+                    wrapped(&stamped(&log, stamp), width),
+                    stamped(&wrapped(&log, width), stamp),
+                ] {
+                    assert_eq!(digest(&text), [expected.as_str()], "{text}");
+                }
+            }
         }
     }
 }

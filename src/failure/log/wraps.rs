@@ -3,6 +3,7 @@
 use foldhash::HashMap;
 
 use super::pattern;
+use crate::file_kind::LINKABLE_PATTERN;
 
 /// A width is judged from this many lines at a time.
 const WINDOW: usize = 512;
@@ -46,69 +47,102 @@ const PHRASES: [&str; 24] = [
     "DSO missing from command line",
 ];
 
+/// A line, or a part of a wrapped one.
+pub struct Piece {
+    text: String,
+    /// In characters, with the stamp.
+    length: usize,
+    is_stamped: bool,
+}
+
+impl Piece {
+    pub fn new(stamp: &str, text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            length: stamp.chars().count() + text.chars().count(),
+            is_stamped: !stamp.is_empty(),
+        }
+    }
+}
+
 /// Holds a few lines back, since only its neighbours show whether a line was wrapped.
 #[derive(Default)]
 pub struct Unwrapper {
-    pieces: Vec<String>,
+    pieces: Vec<Piece>,
 }
 
 impl Unwrapper {
-    pub fn add(&mut self, piece: &str, each: &mut dyn FnMut(&str)) {
-        if self.pieces.len() >= WINDOW && (starts_line(piece) || self.pieces.len() >= 2 * WINDOW) {
+    pub fn add(&mut self, piece: Piece, each: &mut dyn FnMut(&str)) {
+        let held = self.pieces.len();
+        if held >= WINDOW && (starts_line(&piece.text) || held >= 2 * WINDOW) {
             self.flush(each);
         }
-        if !piece.trim().is_empty() {
-            self.pieces.push(piece.to_owned());
-        }
+        self.pieces.push(piece);
     }
 
     pub fn flush(&mut self, each: &mut dyn FnMut(&str)) {
-        let width = wrap_width(&self.pieces);
-        let mut pieces = self.pieces.drain(..).peekable();
-        while let Some(mut line) = pieces.next() {
-            let mut length = line.chars().count();
-            for _ in 1..MAX_PIECES {
-                let Some(next) = pieces.peek() else { break };
-                let Some(glue) = glue(&line, next, width.map(|width| (width, length))) else {
-                    break;
-                };
-                length = next.chars().count();
-                line = line + glue + next;
-                pieces.next();
-            }
+        let has_stamps = self.pieces.iter().any(|piece| piece.is_stamped);
+        let mut lines = joined(std::mem::take(&mut self.pieces));
+        // A log may have been wrapped before it got its stamps, as well as after.
+        if has_stamps {
+            lines = joined(lines.iter().map(|line| Piece::new("", line)).collect());
+        }
+        for line in lines {
             each(line.trim_end());
         }
     }
 }
 
+/// A piece with a stamp starts a line.
+fn joined(pieces: Vec<Piece>) -> Vec<String> {
+    let width = wrap_width(&pieces);
+    let mut pieces = pieces.into_iter().peekable();
+    let mut lines = Vec::new();
+    while let Some(first) = pieces.next() {
+        let (mut line, mut length) = (first.text, first.length);
+        for _ in 1..MAX_PIECES {
+            let Some(next) = pieces.peek().filter(|next| !next.is_stamped) else {
+                break;
+            };
+            let Some(glue) = glue(&line, &next.text, width.map(|width| (width, length))) else {
+                break;
+            };
+            length = next.length;
+            line = line + glue + &next.text;
+            pieces.next();
+        }
+        lines.push(line);
+    }
+    lines
+}
+
 /// The length at which several lines break off, one of them beyond doubt, and that few exceed.
-fn wrap_width(pieces: &[String]) -> Option<usize> {
-    let lengths: Vec<_> = pieces.iter().map(|piece| piece.chars().count()).collect();
+fn wrap_width(pieces: &[Piece]) -> Option<usize> {
+    let pairs = || pieces.windows(2).filter(|pair| !pair[1].is_stamped);
     let mut breaks = HashMap::<usize, usize>::default();
-    for (pair, length) in pieces.windows(2).zip(&lengths) {
-        if WIDTHS.contains(length) && !is_boundary(&pair[0], &pair[1]) {
-            *breaks.entry(*length).or_default() += 1;
+    for pair in pairs() {
+        if WIDTHS.contains(&pair[0].length) && !is_boundary(&pair[0].text, &pair[1].text) {
+            *breaks.entry(pair[0].length).or_default() += 1;
         }
     }
     let (width, count) = breaks
         .into_iter()
         .max_by_key(|(width, count)| (*count, *width))?;
-    let longer = lengths.iter().filter(|length| **length > width).count();
-    let mut pairs = pieces
-        .windows(2)
-        .zip(&lengths)
-        .filter(|(_, length)| **length == width);
+    let longer = pieces.iter().filter(|piece| piece.length > width).count();
     let is_wrapped = count >= 2
         && longer * 4 < count
-        && pairs.any(|(pair, _)| is_surely_broken(&pair[0], &pair[1]));
+        && pairs()
+            .any(|pair| pair[0].length == width && is_surely_broken(&pair[0].text, &pair[1].text));
     is_wrapped.then_some(width)
 }
 
 fn is_surely_broken(piece: &str, next: &str) -> bool {
     let ends_in_path = pattern!(r"bazel-out/[^\s:]*$").is_match(piece);
     let is_whole_path = pattern!(r"\.(?:o|a|lo|so|params|obj|lib)\)*$").is_match(piece);
+    let is_end_of_heading =
+        pattern!(r"(?:\.params| skipped\))$").is_match(next) && !next.contains("ERROR: ");
     glue(piece, next, None).is_some()
-        || (ends_in_path && !is_whole_path && !is_boundary(piece, next))
+        || (((ends_in_path && !is_whole_path) || is_end_of_heading) && !is_boundary(piece, next))
 }
 
 /// What stood between a line and its next piece. `None` if the line is whole.
@@ -137,7 +171,9 @@ fn glue(line: &str, next: &str, width_and_length: Option<(usize, usize)>) -> Opt
 }
 
 fn is_boundary(line: &str, next: &str) -> bool {
-    starts_line(next) || is_finished(line) || (has_complaint(line) && has_complaint(next))
+    starts_line(next)
+        || (is_finished(line) && !next.starts_with([':', ';']))
+        || (has_complaint(line) && has_complaint(next))
 }
 
 fn has_complaint(line: &str) -> bool {
@@ -159,8 +195,11 @@ fn names_tool(text: &str) -> bool {
 fn is_finished(line: &str) -> bool {
     let line = line.trim_end();
     let closes_name = line.ends_with("':") || (line.ends_with('\'') && !line.ends_with(" '"));
+    // link.exe's notice of the import library that it makes.
+    let is_notice = line.ends_with(".exp") && line.contains(".lib ");
     closes_name
-        || ["exit status", ".params", ".exp", " \\", "referenced from:"]
+        || is_notice
+        || ["exit status", ".params", " \\", "referenced from:"]
             .iter()
             .any(|end| line.ends_with(end))
 }
@@ -214,11 +253,12 @@ fn is_inside_heading(line: &str) -> bool {
 /// The line stops in or after an object's path, and the complaint about that object follows.
 fn is_inside_place(line: &str, next: &str) -> bool {
     let stops_in_path = pattern!(r"(?:^|\s)bazel-out/\S*$").is_match(line) && !has_complaint(line);
-    stops_in_path
-        && !next.contains("bazel-out/")
-        && !next.starts_with(' ')
-        // These start a message of their own, whatever a CI system has put ahead of them.
-        && !names_tool(next)
-        && !next.contains("duplicate symbol")
-        && (has_complaint(next) || pattern!(r"^\S*(?::\(|: in function|:function )").is_match(next))
+    if !stops_in_path || next.contains("bazel-out/") || next.starts_with(' ') {
+        return false;
+    }
+    // After a whole path, only the punctuation of a place goes on. Anything else is a message of its own.
+    let is_whole = pattern!(format!(r"(?:\.{LINKABLE_PATTERN}|\))$")).is_match(line);
+    let may_go_on = !is_whole || pattern!(r"^(?:[.(]\S*)?:").is_match(next);
+    (may_go_on && has_complaint(next))
+        || pattern!(r"^\S*(?::\(|: in function|:function )").is_match(next)
 }
