@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 
 use super::pattern;
 use super::stamps::Stamps;
-use super::wraps::{Piece, Unwrapper};
+use super::wraps::{LinePiece, Unwrapper};
 use crate::symbol::Name;
 
 const MAX_LINE_BYTES: u64 = 1 << 20;
@@ -110,7 +110,7 @@ fn add_lines(
         let (mut stamp, rest) = stamps.split(line);
         for piece in split_glued(rest).split('\n') {
             if !piece.trim().is_empty() {
-                unwrapper.add(Piece::new(std::mem::take(&mut stamp), piece), each);
+                unwrapper.add(LinePiece::new(std::mem::take(&mut stamp), piece), each);
             }
         }
     }

@@ -48,14 +48,14 @@ const PHRASES: [&str; 24] = [
 ];
 
 /// A line, or a part of a wrapped one.
-pub struct Piece {
+pub struct LinePiece {
     text: String,
     /// In characters, with the stamp.
     length: usize,
     is_stamped: bool,
 }
 
-impl Piece {
+impl LinePiece {
     pub fn new(stamp: &str, text: &str) -> Self {
         Self {
             text: text.to_owned(),
@@ -68,11 +68,11 @@ impl Piece {
 /// Holds a few lines back, since only its neighbours show whether a line was wrapped.
 #[derive(Default)]
 pub struct Unwrapper {
-    pieces: Vec<Piece>,
+    pieces: Vec<LinePiece>,
 }
 
 impl Unwrapper {
-    pub fn add(&mut self, piece: Piece, each: &mut dyn FnMut(&str)) {
+    pub fn add(&mut self, piece: LinePiece, each: &mut dyn FnMut(&str)) {
         let held = self.pieces.len();
         if held >= WINDOW && (starts_line(&piece.text) || held >= 2 * WINDOW) {
             self.flush(each);
@@ -85,7 +85,7 @@ impl Unwrapper {
         let mut lines = joined(std::mem::take(&mut self.pieces));
         // A log may have been wrapped before it got its stamps, as well as after.
         if has_stamps {
-            lines = joined(lines.iter().map(|line| Piece::new("", line)).collect());
+            lines = joined(lines.iter().map(|line| LinePiece::new("", line)).collect());
         }
         for line in lines {
             each(line.trim_end());
@@ -94,7 +94,7 @@ impl Unwrapper {
 }
 
 /// A piece with a stamp starts a line.
-fn joined(pieces: Vec<Piece>) -> Vec<String> {
+fn joined(pieces: Vec<LinePiece>) -> Vec<String> {
     let width = wrap_width(&pieces);
     let mut pieces = pieces.into_iter().peekable();
     let mut lines = Vec::new();
@@ -117,7 +117,7 @@ fn joined(pieces: Vec<Piece>) -> Vec<String> {
 }
 
 /// The length at which several lines break off, one of them beyond doubt, and that few exceed.
-fn wrap_width(pieces: &[Piece]) -> Option<usize> {
+fn wrap_width(pieces: &[LinePiece]) -> Option<usize> {
     let pairs = || pieces.windows(2).filter(|pair| !pair[1].is_stamped);
     let mut breaks = HashMap::<usize, usize>::default();
     for pair in pairs() {
