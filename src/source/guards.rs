@@ -29,6 +29,10 @@ impl Constancy {
         }
     }
 
+    pub fn varies(&self) -> bool {
+        matches!(self, Self::Varies)
+    }
+
     pub fn holds(&self, is_defined: impl Fn(&str) -> bool) -> bool {
         match self {
             Self::Unless(guards) => !guards.iter().any(|guard| is_defined(guard)),

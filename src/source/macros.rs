@@ -7,11 +7,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::guards::{Constancy, guard_macro, tests_absence};
 use super::tokens::{
-    Class, Token, directives, included_path, is_word_byte, join, length, split_directive, tokenize,
+    Class, Token, directives, included_path, is_word_byte, join, split_directive, tokenize,
 };
 
 /// So many `#if`s around a definition are looked at for the test that makes it a default.
 const MAX_DEFAULT_DEPTH: usize = 4;
+/// In tokens, for looking a macro up in every header.
+const CALL_COST: usize = 16;
+/// Pasting can make one token of any length, so text has a cost too.
+const BYTES_PER_TOKEN: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Macro {
@@ -70,7 +74,7 @@ impl Directives {
                     .includes
                     .extend(included_path(directive).map(|path| Include {
                         path: path.to_owned(),
-                        is_conditional: !constancy_in(&open).holds(|_| false),
+                        is_conditional: constancy_in(&open).varies(),
                     })),
             }
         }
@@ -145,19 +149,14 @@ impl Macro {
 
     /// `text` is all that follows the macro's name.
     fn parse(text: &str) -> Self {
-        if let Some(rest) = text.strip_prefix('(')
-            && let Some((list, body)) = rest.split_once(')')
+        let (parameters, body) = match text.strip_prefix('(').and_then(|rest| rest.split_once(')'))
         {
-            return Self {
-                parameters: Some(list.split(',').map(parameter_name).collect()),
-                body: body.trim().to_owned(),
-                is_default: false,
-                constancy: Constancy::ALWAYS,
-            };
-        }
+            Some((list, body)) => (Some(list.split(',').map(parameter_name).collect()), body),
+            None => (None, text),
+        };
         Self {
-            parameters: None,
-            body: text.trim().to_owned(),
+            parameters,
+            body: body.trim().to_owned(),
             is_default: false,
             constancy: Constancy::ALWAYS,
         }
@@ -178,14 +177,14 @@ impl Macro {
 
     /// The body with `arguments` put in, as if it were written where `call` is.
     ///
-    /// The text that it reads and writes comes out of `bytes_left`. `None` if that runs out.
+    /// Its cost comes out of `tokens_left`. `None` if that runs out.
     pub fn expand<'a>(
         &self,
         call: &Token<'_>,
         arguments: &[Vec<Token<'a>>],
-        bytes_left: &mut usize,
+        tokens_left: &mut usize,
     ) -> Option<Vec<Token<'a>>> {
-        *bytes_left = bytes_left.checked_sub(self.body.len())?;
+        *tokens_left = tokens_left.checked_sub(CALL_COST + self.body.len() / BYTES_PER_TOKEN)?;
         let mut result: Vec<Token<'a>> = Vec::new();
         let mut hashes = 0;
         // The leading `;` keeps a `#` at the start from being read as a directive.
@@ -206,7 +205,11 @@ impl Macro {
             if tokens.is_empty() {
                 continue;
             }
-            *bytes_left = bytes_left.checked_sub(length(&tokens))?;
+            let cost = tokens
+                .iter()
+                .map(|token| 1 + token.text.len() / BYTES_PER_TOKEN)
+                .sum();
+            *tokens_left = tokens_left.checked_sub(cost)?;
             if is_pasted
                 && let Some(last) = result.last_mut()
                 && last.class == Class::Word

@@ -8,6 +8,37 @@ const QUALIFIERS: [&str; 8] = [
     "const", "volatile", "struct", "class", "enum", "union", "typename", "register",
 ];
 
+/// Classes that are never an alias of another type, if `std::` is written.
+const STANDARD_CLASSES: [&str; 10] = [
+    "function",
+    "map",
+    "optional",
+    "pair",
+    "set",
+    "shared_ptr",
+    "string",
+    "string_view",
+    "unique_ptr",
+    "vector",
+];
+
+/// What one of the standard's integer aliases is on some platform, as `built_in_base` spells it.
+fn standard_integers(alias: &str) -> Option<&'static [&'static str]> {
+    Some(match alias {
+        "int8_t" => &["char", "char signed"],
+        "uint8_t" => &["char unsigned"],
+        "int16_t" => &["short"],
+        "uint16_t" => &["short unsigned"],
+        "int32_t" => &["", "long"],
+        "uint32_t" => &["unsigned", "long unsigned"],
+        "int64_t" => &["long", "long long"],
+        "uint64_t" => &["long unsigned", "long long unsigned"],
+        "ssize_t" | "ptrdiff_t" | "intptr_t" => &["", "long", "long long"],
+        "size_t" | "uintptr_t" => &["unsigned", "long unsigned", "long long unsigned"],
+        _ => return None,
+    })
+}
+
 pub fn is_built_in(word: &str) -> bool {
     BUILT_IN.contains(&word)
 }
@@ -72,10 +103,7 @@ impl Parameter {
             return Likeness::Possible;
         }
         if self.base == wanted.base && self.is_built_in == wanted.is_built_in {
-            let same_shape = self.pointers == wanted.pointers
-                && self.is_reference == wanted.is_reference
-                && self.is_const == wanted.is_const;
-            return if same_shape {
+            return if self.has_shape_of(wanted) {
                 Likeness::Same
             } else {
                 Likeness::Different
@@ -88,9 +116,37 @@ impl Parameter {
             Likeness::Different
         } else if self.base == wanted.base.trim_start_matches("basic_") {
             Likeness::Same
-        } else {
+        } else if self.may_stand_for(wanted) {
             Likeness::Possible
+        } else {
+            Likeness::Different
         }
+    }
+
+    fn has_shape_of(&self, other: &Self) -> bool {
+        self.pointers == other.pointers
+            && self.is_reference == other.is_reference
+            && self.is_const == other.is_const
+    }
+
+    /// A name may be an alias of anything, unless the standard library says what it is.
+    fn may_stand_for(&self, wanted: &Self) -> bool {
+        if let Some(integers) = standard_integers(&self.base) {
+            // MSVC writes `__int64`, and a query may use an alias of its own.
+            let is_integer = match wanted.is_built_in {
+                true => integers.contains(&wanted.base.as_str()),
+                false => {
+                    wanted
+                        .base
+                        .trim_start_matches(['_', 'u'])
+                        .starts_with("int")
+                        || wanted.base.ends_with("_t")
+                }
+            };
+            return is_integer && self.has_shape_of(wanted);
+        }
+        !STANDARD_CLASSES.contains(&self.base.as_str())
+            || !without_template_arguments(&self.text).contains(&format!("std::{}", self.base))
     }
 }
 

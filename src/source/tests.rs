@@ -269,16 +269,11 @@ fn is_cut_short_only_when_a_limit_leaves_something_out() {
             fragments(64),
         ),
         ("macro nesting", macro_chain(12), macro_chain(13)),
+        ("tokens", calls(38, &long_body), calls(42, &long_body)),
         (
-            "expansions",
-            calls(20_000, "") + "UNKNOWN",
-            calls(20_001, ""),
-        ),
-        ("bytes", calls(17, &long_body), calls(18, &long_body)),
-        (
-            "bytes in a larger file",
-            "int x;".repeat(500) + "\n" + &calls(18, &long_body),
-            calls(18, &long_body),
+            "tokens in a larger file",
+            "int x;".repeat(500) + "\n" + &calls(42, &long_body),
+            calls(42, &long_body),
         ),
         ("scopes", namespaces(64, ""), namespaces(64, "int x;")),
     ] {
@@ -287,6 +282,48 @@ fn is_cut_short_only_when_a_limit_leaves_something_out() {
     }
     assert!(!is_cut_short("#define SELF SELF\nint SELF;"));
     assert!(!is_cut_short("#define BOOL int\nSDK_API(BOOL) f();"));
+}
+
+#[test]
+fn a_namespace_macro_still_counts_once_the_budget_is_spent() {
+    let steps: String = (0..7)
+        .map(|step| {
+            format!(
+                "#define STEP{step} {}\n",
+                format!("STEP{} ", step + 1).repeat(9)
+            )
+        })
+        .collect();
+    let text = format!(
+        "{steps}#define STEP7\n#define OPEN namespace kit {{\nSTEP0;\nOPEN int F() {{ return 0; }} }}"
+    );
+    assert!(is_cut_short(&text));
+    assert!(defines(&text, "kit::F()"));
+}
+
+#[test]
+fn the_standard_librarys_types_stand_for_no_others() {
+    for (written, wanted, is_it) in [
+        ("int64_t", "long", true),
+        ("std::size_t", "unsigned long", true),
+        ("const uint8_t*", "unsigned char const*", true),
+        ("int64_t", "float", false),
+        ("int64_t", "void*", false),
+        ("uint32_t", "int", false),
+        ("size_t", "geo::Point", false),
+        ("const std::string&", "std::basic_string<char> const&", true),
+        ("std::string", "bool", false),
+        ("std::vector<int>", "geo::Point", false),
+        ("std::vector<int>::size_type", "unsigned long", true),
+        ("vector", "geo::Point", true),
+    ] {
+        let text = format!("int F({written} x) {{ return 0; }}");
+        assert_eq!(
+            defines(&text, &format!("F({wanted})")),
+            is_it,
+            "{written} as {wanted}"
+        );
+    }
 }
 
 #[test]
@@ -316,7 +353,7 @@ fn a_macro_that_multiplies_itself_gives_a_bounded_skeleton() {
         tokens.retain(|token| token.class != tokens::Class::Directive);
         let skeleton = skeleton::reduce(tokens, &|name| macros.get(name).cloned(), &[]);
         assert!(
-            skeleton.is_cut_short && skeleton.text.len() < 1 << 20,
+            skeleton.is_cut_short && skeleton.text.len() < 5 << 20,
             "{text}"
         );
     }

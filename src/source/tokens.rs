@@ -252,10 +252,6 @@ pub fn count(tokens: &[Token<'_>], text: &str) -> usize {
     tokens.iter().filter(|token| token.is(text)).count()
 }
 
-pub fn length(tokens: &[Token<'_>]) -> usize {
-    tokens.iter().map(|token| token.text.len()).sum()
-}
-
 pub fn join(tokens: &[Token<'_>]) -> String {
     let mut text = String::new();
     for token in tokens {

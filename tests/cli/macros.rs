@@ -70,6 +70,24 @@ fn a_source_is_sent_to_the_list_that_has_the_others() {
 }
 
 #[test]
+fn a_comparison_with_an_unfetched_value_is_a_guess() {
+    for test in [
+        "OS == 'linux'",
+        "'linux' == OS",
+        "not OS != 'linux'",
+        "OS in ('linux', 'bsd')",
+        "'is_' + OS in ['is_linux']",
+    ] {
+        let build = format!(
+            "load('@config//:os.bzl', 'OS')\n\
+             cc_binary(name = 'app', srcs = ['main.cc'] + (['lib.cc'] if {test} else []))\n"
+        );
+        let checkout = Checkout::new(&[("BUILD", &build)]);
+        assert_eq!(checkout.fixed(1), build, "{test}");
+    }
+}
+
+#[test]
 fn a_statement_that_fails_costs_only_itself() {
     let definition = "def py_test_extension(name, **kwargs):\n    fail('no')\n";
     let checkout = with_macro(

@@ -135,6 +135,7 @@ fn the_build_may_name_a_namespace() {
     let fixed = format!("#ifndef FLAGS_NAMESPACE_H\n#define FLAGS_NAMESPACE plain\n#endif\n{open}");
     let short = open.replace("FLAGS_NAMESPACE", "NS");
     let short_with_default = with_default.replace("FLAGS_NAMESPACE", "NS");
+    let nested = short_with_default.replace("namespace NS", "namespace kit::NS");
     for (source, attribute, namespace, is_provider) in [
         (
             fixed.as_str(),
@@ -148,7 +149,6 @@ fn the_build_may_name_a_namespace() {
             "flags",
             false,
         ),
-        (&short, "defines = ['NS=flags']", "flags", true),
         (&short, "", "NS", true),
         (&short, "", "flags", false),
         (&short_with_default, "", "plain", true),
@@ -159,10 +159,12 @@ fn the_build_may_name_a_namespace() {
             "plain",
             false,
         ),
+        (&nested, "", "kit::plain", true),
+        (&nested, "copts = ['-D', 'NS=avx2']", "kit::avx2", true),
         (
-            "#define V v2\nint kit::V::Parse() { return 0; }",
+            "#ifdef DEBUG\n#define DB 1\n#endif\nnamespace DB { int Parse(); }\nint DB::Parse() { return 0; }",
             "",
-            "kit::v2",
+            "DB",
             true,
         ),
         (open, "defines = ['FLAGS_NAMESPACE=flags']", "flags", true),

@@ -1,6 +1,5 @@
 //! The names that every file starts with. Any other that a file does not define is opaque.
 
-use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use anyhow::Context;
@@ -21,7 +20,7 @@ use super::opaque::{Opaque, Select};
 use super::record::Recorder;
 use super::rules::RuleValue;
 use super::statements::FilePoint;
-use super::{Kind, RuleClass, Values, package_functions};
+use super::{Kind, RuleClass, Values, operators, package_functions};
 use crate::label::Label;
 
 /// Those of prelude.bzl that Bazel itself has. The others stand in for skylib's.
@@ -33,10 +32,6 @@ const UNKNOWN_NATIVES: [&str; 5] = [
     "register_execution_platforms",
     "register_toolchains",
 ];
-
-/// The evaluator asks only the left side of `|` what it means, and a dictionary knows of no `select()`.
-pub static OPERATORS: LazyLock<HashMap<String, String>> =
-    LazyLock::new(|| HashMap::from([("|".into(), "_linkdoc_union".into())]));
 
 pub static PRELUDE: LazyLock<FrozenModule> =
     LazyLock::new(|| run_prelude().expect("a test runs the prelude"));
@@ -64,6 +59,7 @@ fn builtins() -> GlobalsBuilder {
         LibraryExtension::SetType,
     ])
     .with(general)
+    .with(operators::add)
     .with(native)
     .with_namespace("native", native)
 }
@@ -139,20 +135,6 @@ fn general(builder: &mut GlobalsBuilder) {
     ) -> starlark::Result<RuleValue> {
         let _ = implementation;
         RuleValue::define(&arguments, eval.heap())
-    }
-
-    fn _linkdoc_union<'v>(
-        left: Value<'v>,
-        right: Value<'v>,
-        eval: &mut Evaluator<'v, '_, '_>,
-    ) -> starlark::Result<Value<'v>> {
-        if Select::from_value(right).is_some() && DictRef::from_value(left).is_some() {
-            return right.bit_or(left, eval.heap());
-        }
-        if Opaque::from_value(right).is_some() {
-            return right.bit_or(left, eval.heap());
-        }
-        left.bit_or(right, eval.heap())
     }
 
     fn depset<'v>(

@@ -12,6 +12,7 @@ mod label_value;
 mod limits;
 mod modules;
 mod opaque;
+mod operators;
 mod package_functions;
 mod record;
 mod rules;

@@ -93,4 +93,8 @@ def _add_dicts(*dictionaries, **kwargs):
         merged.update(dictionary)
     return merged
 
-dicts = struct(add = _add_dicts)
+dicts = struct(
+    add = _add_dicts,
+    omit = lambda dictionary, keys: {key: dictionary[key] for key in dictionary if key not in keys},
+    pick = lambda dictionary, keys: {key: dictionary[key] for key in keys if key in dictionary},
+)

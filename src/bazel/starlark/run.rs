@@ -12,10 +12,11 @@ use starlark_syntax::syntax::ast::StmtP;
 use starlark_syntax::syntax::top_level_stmts::top_level_stmts;
 
 use super::calls::calls_in;
-use super::globals::{GLOBALS, OPERATORS, parameters};
+use super::globals::{GLOBALS, parameters};
 use super::limits::{self, Meter, on_deep_stack};
 use super::modules::{self, Library};
 use super::opaque::Opaque;
+use super::operators::OPERATORS;
 use super::record::Recorder;
 use super::statements::{FilePoint, Statement, assigned_names, free_names, length, split};
 use super::{Attributes, Basis, Declaration, Evaluation, Purpose, RuleClass, Surroundings, Values};

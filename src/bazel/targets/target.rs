@@ -38,13 +38,18 @@ impl Target {
     pub fn macros(&self, attributes: &[&'static str]) -> Vec<(&'static str, String)> {
         let mut found = Vec::new();
         for attribute in attributes {
-            for text in self.attribute(attribute).texts() {
-                if attribute.ends_with("defines") {
-                    found.push((*attribute, text.to_owned()));
-                } else {
-                    let options = text.split(' ').filter_map(|word| word.strip_prefix("-D"));
-                    found.extend(options.map(|definition| (*attribute, definition.to_owned())));
-                }
+            let texts = self.attribute(attribute).texts();
+            if attribute.ends_with("defines") {
+                found.extend(texts.map(|text| (*attribute, text.to_owned())));
+                continue;
+            }
+            let mut words = texts.flat_map(|text| text.split_whitespace());
+            while let Some(word) = words.next() {
+                let definition = match word.strip_prefix("-D") {
+                    Some("") => words.next(),
+                    joined => joined,
+                };
+                found.extend(definition.map(|definition| (*attribute, definition.to_owned())));
             }
         }
         found

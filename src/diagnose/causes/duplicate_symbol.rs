@@ -94,8 +94,12 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
     } else {
         proposal.headline = match definers.len() {
             0 => "two inputs define the same symbols".to_owned(),
+            1 if duplicate.places.len() == 1 => {
+                format!("{who} and another input define the same symbols")
+            }
             1 => format!("{who} defines twice the same symbols"),
-            _ => format!("{who} both define the same symbols"),
+            2 => format!("{who} both define the same symbols"),
+            _ => format!("{who} all define the same symbols"),
         };
         let mut providers = proposal.providers.iter();
         if let Some(fixed) = providers.find(|provider| facts.is_beyond_editing(provider)) {

@@ -123,7 +123,7 @@ fn has_linker_prefix(line: &str) -> bool {
 
 /// After a good build, anything that reads like a failure is taken for one.
 fn shows_failure(line: &str) -> bool {
-    pattern!(r"(?i:\b(?:error|fatal)\b[^ ]*:|\[error\]|exit (?:code|status):? [1-9])|[a-z]Error: |\bFAILED\b|\bKilled\b|Segmentation fault|Aborted\b").is_match(line)
+    pattern!(r"(?i:\b(?:error|fatal)\b[^ ]*:|\[error\]|exit (?:code|status):? [1-9])|[a-z]Error: |\bFAILED\b|\bKilled\b|Segmentation fault|error while loading|shared libraries:|shared object file|Aborted\b").is_match(line)
 }
 
 /// `...`, `[snip]` and the like, on a line of their own.

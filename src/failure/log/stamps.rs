@@ -12,9 +12,11 @@ impl Stamps {
     /// The line's stamp, which may be empty, and the rest of it with its indent.
     pub fn split<'a>(&mut self, line: &'a str) -> (&'a str, &'a str) {
         let rest = &line[known_length(line)..];
+        // A wrap may have cut the BUILD file's path short.
         if rest.contains("ERROR: ")
             && let Some(found) =
-                pattern!(r"^(|.{1,64}? )ERROR: \S*BUILD(?:\.bazel)?:[0-9]").captures(rest)
+                pattern!(r"^(|.{0,64}?(?:. |\t))ERROR: (?:\S*BUILD(?:\.bazel)?:[0-9]|/\S+$)")
+                    .captures(rest)
         {
             found[1].clone_into(&mut self.learned);
         }
@@ -25,10 +27,11 @@ impl Stamps {
 
 /// Of the stamps that change from line to line.
 fn known_length(line: &str) -> usize {
-    const TIME: &str = r"[\[(]?(?:[0-9]{4}-[0-9]{2}-[0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?Z?[\])]?";
+    const TIME: &str = r"[\[(]?(?:[0-9]{4}-[0-9]{2}-[0-9]{2}[T ])?[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.,][0-9]+)?(?:Z|[+-][0-9:]{4,5})?[\])]?";
     /// `gh run view --log` names the job and the step first.
     const JOB: &str = r"[^\t]+\t[^\t]+\t";
-    const DOCKER: &str = r"#[0-9]+ [0-9]+\.[0-9]+";
+    /// Its summary of a failed step leaves the step's number out.
+    const DOCKER: &str = r"(?:#[0-9]+ )?[0-9]+\.[0-9]+";
     let stamps = pattern!(format!(r"^(?:(?:(?:{JOB})?{TIME}|{DOCKER})(?: |$))+"));
     stamps.find(line).map_or(0, |found| found.end())
 }

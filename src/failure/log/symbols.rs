@@ -221,6 +221,12 @@ impl LogParser {
 
     /// A line that goes on with the complaint above.
     pub(super) fn read_continuation(&mut self, line: &str) -> bool {
+        // After what may be left of another function's heading, it is not known whose the references are.
+        if matches!(self.above, Above::InFunction(_))
+            && (line.ends_with("':") || object_in(line).is_some())
+        {
+            self.above = Above::Nothing;
+        }
         self.continue_complaint(line).is_some() || (self.is_in_link && line.contains(">>>"))
     }
 
@@ -268,7 +274,7 @@ impl LogParser {
                     },
                 );
             }
-            Above::Duplicate if !starts_error(line) => {
+            Above::Duplicate if !starts_message(line) => {
                 message.add_duplicate_place(within_archive(object_in(line)?, line));
             }
             Above::Dyld(symbol) => {
@@ -285,10 +291,11 @@ impl LogParser {
     }
 }
 
-/// The function that lld names after an object may have any word in it.
-fn starts_error(line: &str) -> bool {
-    let text = line.split_once(":(").map_or(line, |(place, _)| place);
-    text.contains("error: ") || text.contains(" error ")
+/// By marks that no path or signature has.
+fn starts_message(line: &str) -> bool {
+    ["error: ", "warning: ", " LNK"]
+        .iter()
+        .any(|mark| line.contains(mark))
 }
 
 /// One of lld's two lines about a reference: the source alone, or the object with the function.

@@ -53,6 +53,13 @@ fn digest(text: impl AsRef<[u8]>) -> Vec<String> {
     found
 }
 
+fn wrapped(text: &str, width: usize) -> String {
+    let pieces = text.lines().flat_map(|line| line.as_bytes().chunks(width));
+    pieces
+        .map(|piece| format!("{}\n", str::from_utf8(piece).unwrap()))
+        .collect()
+}
+
 const LLD: &str = "ld.lld: error: undefined symbol: a::F(std::vector<int>)\n>>> referenced by u.cc\n>>>               bazel-out/c/bin/p/_objs/u/u.o:(U())\n";
 
 #[test]
@@ -155,6 +162,23 @@ fn reads_each_tool() {
             "twice V(int, error const&): a.o b.o",
         ),
         (
+            "ld.gold: error: b.o: multiple definition of 'V()'\nld.gold: a.o: previous definition here\n\
+             c.o:c.cc:function f():(.text+0x5): warning: the use of `tmpnam' is dangerous",
+            "twice V(): b.o a.o",
+        ),
+        (
+            "mold: error: duplicate symbol: \nbazel-out/b.o: \nbazel-out/a.o: V()",
+            "twice V(): bazel-out/a.o bazel-out/b.o",
+        ),
+        (
+            "bazel-out/c/bin/app.exp\na.lib(a.obj) : error LNK2019: unresolved external symbol f referenced in function g",
+            "f <- a.lib(a.obj) (g)",
+        ),
+        (
+            "ld: a.o: in function `A()':\n| ld: b.o: in fu\n| nction `B()':\nb.cc:(.text+0x5): undefined reference to `f'",
+            "f <- b.cc",
+        ),
+        (
             "   Creating library bazel-out/c/bin/app.lib and object bazel-out/c/bin/app.exp\n\
              a.lib(a.obj) : error LNK2019: unresolved external symbol f referenced in function g",
             "f <- a.lib(a.obj) (g)",
@@ -209,12 +233,6 @@ fn a_complaint_keeps_its_last_object_when_another_follows() {
 
 #[test]
 fn stamps_and_wraps_change_nothing_in_either_order() {
-    fn wrapped(text: &str, width: usize) -> String {
-        let pieces = text.lines().flat_map(|line| line.as_bytes().chunks(width));
-        pieces
-            .map(|piece| format!("{}\n", str::from_utf8(piece).unwrap()))
-            .collect()
-    }
     fn stamped(text: &str, stamp: &str) -> String {
         text.lines()
             .map(|line| format!("{stamp}{line}\n"))
@@ -226,7 +244,8 @@ fn stamps_and_wraps_change_nothing_in_either_order() {
         format!("{bin}/_objs/b/b.pic.o"),
     );
     let heading = format!(
-        "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed: error executing CppLink command \
+        "ERROR: /home/someone/.cache/bazel/_bazel_someone/0123456789abcdef/external/kit+/BUILD:1:1: \
+         Linking app failed: (Exit 1): gcc failed: error executing CppLink command \
          (from target //:app) /usr/bin/gcc @{bin}/app-2.params\n"
     );
     for (message, expected) in [
@@ -267,6 +286,7 @@ fn stamps_and_wraps_change_nothing_in_either_order() {
             "#12 34.56 ",
             "> ",
             "10:00:00 web_1  | ",
+            "2024-04-01T10:00:00.007+02:00 \t",
         ] {
             for width in 60..=130 {
                 for text in [
@@ -532,6 +552,22 @@ format!("Server terminated abruptly (error code: 14)\n{good}"),
     let retried =
         Log::read(format!("ERROR: Build did NOT complete successfully\n{good}").as_bytes());
     assert_eq!(retried.unwrap().result, BuildResult::Failed);
+}
+
+#[test]
+fn a_wrapped_complaint_of_a_loader_is_no_success() {
+    let good = "INFO: Build completed successfully, 3 total actions\n";
+    for complaint in [
+        "error while loading shared libraries: libsocket.so: cannot open shared object file: No such file or directory",
+        "symbol lookup error: libu.so: undefined symbol: _Z1gv",
+        "libu.so: version `V1' not found (required by app)",
+    ] {
+        let line = format!("/home/someone/.cache/bazel/bin/app: {complaint}");
+        for width in 30..=line.len() {
+            let text = format!("{good}{}", wrapped(&line, width));
+            assert!(!Log::read(text.as_bytes()).unwrap().is_success(), "{text}");
+        }
+    }
 }
 
 #[test]

@@ -20,7 +20,7 @@ const COMPLAINTS: [&str; 7] = [
     "backward reference",
 ];
 /// Where one of these runs across the end of a line, the line goes on.
-const PHRASES: [&str; 24] = [
+const PHRASES: [&str; 31] = [
     ": fatal error: ",
     ": No such file or directory",
     "' file not found",
@@ -35,6 +35,13 @@ const PHRASES: [&str; 24] = [
     "error: undefined symbol: ",
     "error: duplicate symbol: ",
     ": multiple definition of `",
+    ": multiple definition of '",
+    ": previous definition here",
+    ": error while loading shared libraries: ",
+    ": cannot open shared object file",
+    ": symbol lookup error: ",
+    "' not found (required by ",
+    "Library not loaded: ",
     ": in function `",
     ": first defined here",
     ">>> referenced by ",
@@ -45,6 +52,16 @@ const PHRASES: [&str; 24] = [
     ": error executing command (from target ",
     ": error executing CppLink command (from target ",
     "DSO missing from command line",
+];
+
+/// No line goes on after one of these.
+const ENDS: [&str; 6] = [
+    "exit status",
+    ".params",
+    " \\",
+    "referenced from:",
+    "total action",
+    "total actions",
 ];
 
 /// A line, or a part of a wrapped one.
@@ -138,11 +155,15 @@ fn wrap_width(pieces: &[LinePiece]) -> Option<usize> {
 
 fn is_surely_broken(piece: &str, next: &str) -> bool {
     let ends_in_path = pattern!(r"bazel-out/[^\s:]*$").is_match(piece);
-    let is_whole_path = pattern!(r"\.(?:o|a|lo|so|params|obj|lib)\)*$").is_match(piece);
     let is_end_of_heading =
         pattern!(r"(?:\.params| skipped\))$").is_match(next) && !next.contains("ERROR: ");
     glue(piece, next, None).is_some()
-        || (((ends_in_path && !is_whole_path) || is_end_of_heading) && !is_boundary(piece, next))
+        || (((ends_in_path && !ends_whole_path(piece)) || is_end_of_heading)
+            && !is_boundary(piece, next))
+}
+
+fn ends_whole_path(line: &str) -> bool {
+    pattern!(format!(r"(?:\.(?:{LINKABLE_PATTERN}|params|exp)|\))$")).is_match(line)
 }
 
 /// What stood between a line and its next piece. `None` if the line is whole.
@@ -172,8 +193,12 @@ fn glue(line: &str, next: &str, width_and_length: Option<(usize, usize)>) -> Opt
 
 fn is_boundary(line: &str, next: &str) -> bool {
     starts_line(next)
-        || (is_finished(line) && !next.starts_with([':', ';']))
+        || (is_finished(line) && !goes_on_after_quote(next))
         || (has_complaint(line) && has_complaint(next))
+}
+
+fn goes_on_after_quote(piece: &str) -> bool {
+    pattern!(r"^(?:[:;]| ?(?:file )?not found)").is_match(piece)
 }
 
 fn has_complaint(line: &str) -> bool {
@@ -182,7 +207,7 @@ fn has_complaint(line: &str) -> bool {
 
 fn starts_line(piece: &str) -> bool {
     let first_word = piece.split_inclusive(' ').next().unwrap_or_default();
-    pattern!(r"^(?:>>>|   |\t|(?:ERROR|INFO|WARNING|FAILED): |Target [/@]|Use --|\[[0-9,]+ / |duplicate symbol )")
+    pattern!(r#"^(?:>>>|   |  "|\t|(?:ERROR|INFO|WARNING|FAILED): |Target [/@]|Use --|\[[0-9,]+ / |duplicate symbol )"#)
         .is_match(piece)
         || names_tool(first_word)
 }
@@ -197,11 +222,7 @@ fn is_finished(line: &str) -> bool {
     let closes_name = line.ends_with("':") || (line.ends_with('\'') && !line.ends_with(" '"));
     // link.exe's notice of the import library that it makes.
     let is_notice = line.ends_with(".exp") && line.contains(".lib ");
-    closes_name
-        || is_notice
-        || ["exit status", ".params", " \\", "referenced from:"]
-            .iter()
-            .any(|end| line.ends_with(end))
+    closes_name || is_notice || ENDS.iter().any(|end| line.ends_with(end))
 }
 
 fn splits_phrase(line: &str, glue: &str, next: &str) -> bool {
@@ -221,6 +242,9 @@ fn is_inside_name(line: &str) -> bool {
         if let Some((_, rest)) = line.rsplit_once(opening) {
             return !rest.contains('\'');
         }
+    }
+    if let Some((_, library)) = line.split_once("loading shared libraries: ") {
+        return !library.contains(':');
     }
     if line.contains(".o:") && line.contains(":function") {
         return !line.contains("error: ") && !line.contains("warning: ");
@@ -252,13 +276,16 @@ fn is_inside_heading(line: &str) -> bool {
 
 /// The line stops in or after an object's path, and the complaint about that object follows.
 fn is_inside_place(line: &str, next: &str) -> bool {
+    // No message ends with the colon after an object.
+    if line.strip_suffix(": ").is_some_and(ends_whole_path) {
+        return true;
+    }
     let stops_in_path = pattern!(r"(?:^|\s)bazel-out/\S*$").is_match(line) && !has_complaint(line);
     if !stops_in_path || next.contains("bazel-out/") || next.starts_with(' ') {
         return false;
     }
     // After a whole path, only the punctuation of a place goes on. Anything else is a message of its own.
-    let is_whole = pattern!(format!(r"(?:\.{LINKABLE_PATTERN}|\))$")).is_match(line);
-    let may_go_on = !is_whole || pattern!(r"^(?:[.(]\S*)?:").is_match(next);
+    let may_go_on = !ends_whole_path(line) || pattern!(r"^(?:[.(]\S*)?:").is_match(next);
     (may_go_on && has_complaint(next))
         || pattern!(r"^\S*(?::\(|: in function|:function )").is_match(next)
 }

@@ -3,13 +3,14 @@
 use super::{AsideKind, Reducer, UNKNOWN_NAMESPACE, is_in_capitals, looks_like_macro};
 use crate::source::guards::Constancy;
 use crate::source::macros::Macro;
-use crate::source::tokens::{Class, Token, count, join, length};
+use crate::source::tokens::{Class, Token, count, join};
 
-const MAX_EXPANSIONS: usize = 20_000;
-/// Lists of cases in a header can make much of a tiny file. No file of XLA, gRPC or Drake needs half of this.
-const BASE_EXPANDED_BYTES: usize = 512 << 10;
-const EXPANDED_BYTES_PER_BYTE: usize = 16;
-const MAX_EXPANDED_BYTES: usize = 16 << 20;
+/// Lists of cases in a header can make much of a tiny file.
+const BASE_BUDGET: usize = 500_000;
+const BUDGET_PER_TOKEN: usize = 64;
+const MAX_BUDGET: usize = 4_000_000;
+/// Once the budget is spent, each call in the file still gets this much, so that `BEGIN_NAMESPACE` keeps its meaning.
+const MIN_CALL_BUDGET: usize = 200;
 const MAX_MACRO_NESTING: usize = 12;
 /// The depth of tokens that are left as they are on purpose, and not for a limit.
 const NEVER_EXPANDED: usize = usize::MAX;
@@ -53,9 +54,9 @@ const TEST_WORDS: [&str; 7] = [
     "MOCK",
 ];
 
-/// How many bytes the expansions of a file with these tokens may read and write.
-pub(super) fn budget(tokens: &[Token<'_>]) -> usize {
-    MAX_EXPANDED_BYTES.min(BASE_EXPANDED_BYTES + EXPANDED_BYTES_PER_BYTE * length(tokens))
+/// What the expansions in a file of so many tokens may cost, in tokens.
+pub(super) fn budget(tokens: usize) -> usize {
+    MAX_BUDGET.min(BASE_BUDGET + BUDGET_PER_TOKEN * tokens)
 }
 
 fn name_has(name: &Token<'_>, words: &[&str]) -> bool {
@@ -94,26 +95,35 @@ impl OpenCall {
 }
 
 impl<'a> Reducer<'a, '_> {
-    /// Short names such as `T` and `X` are mostly no macros, or are undefined again at once, so they count only as scopes.
-    pub(super) fn is_short_scope(&self, word: &str) -> bool {
-        let is_qualifier = self.is_next(":") && self.peek(1).is_some_and(|second| second.is(":"));
-        (is_qualifier || self.statement_has(&["namespace"]))
+    fn is_at_namespace_name(&self) -> bool {
+        let opens_namespace = self
+            .statement
+            .first()
+            .is_some_and(|first| first.is("namespace"));
+        self.follows(&["namespace"]) || (opens_namespace && self.follows(&[":"]))
+    }
+
+    /// A macro with a short name, such as `T` or `DB`, seldom lasts beyond its header. One that names a namespace does.
+    pub(super) fn is_short_namespace(&self, word: &str) -> bool {
+        self.is_at_namespace_name()
             && is_in_capitals(word)
-            && (self.find_macro)(word).is_some_and(|known| known.parameters.is_none())
+            && (self.find_macro)(word)
+                .is_some_and(|known| known.default_word().is_some() || !known.constancy.varies())
     }
 
     /// Returns false if the word is better read as a plain name.
     pub(super) fn read_macro(&mut self, word: &Token<'a>, depth: usize) -> bool {
-        let may_expand =
-            depth < MAX_MACRO_NESTING && self.expansions < MAX_EXPANSIONS && self.bytes_left > 0;
-        if self.follows(&["namespace"]) && self.read_namespace_name(word) {
+        if self.is_at_namespace_name() && self.read_namespace_name(word) {
             return true;
         }
         if depth != NEVER_EXPANDED
             && !self.is_in_own_body(word, depth)
             && let Some(known) = self.called_macro(word)
         {
-            if may_expand {
+            if depth == 0 {
+                self.tokens_left = self.tokens_left.max(MIN_CALL_BUDGET);
+            }
+            if depth < MAX_MACRO_NESTING && self.tokens_left > 0 {
                 self.expand(&known, word, depth);
                 return true;
             }
@@ -174,8 +184,8 @@ impl<'a> Reducer<'a, '_> {
         {
             constancy.limit_to(&known.constancy);
         }
-        let Some(expansion) = known.expand(word, &arguments, &mut self.bytes_left) else {
-            self.bytes_left = 0;
+        let Some(expansion) = known.expand(word, &arguments, &mut self.tokens_left) else {
+            self.tokens_left = 0;
             self.skeleton.is_cut_short = true;
             return;
         };
@@ -188,7 +198,6 @@ impl<'a> Reducer<'a, '_> {
                 .extend_from_slice(&call.macros_in_arguments);
         }
         self.open_calls.push(call);
-        self.expansions += 1;
         if let Some((next, _)) = self.input.last_mut() {
             next.is_spaced = true;
         }

@@ -59,7 +59,7 @@ pub fn namespace_macro(word: &str) -> Option<(&str, Option<&str>)> {
         && word
             .split('_')
             .any(|part| ["NAMESPACE", "NS", "NAME", "PREFIX", "ABI"].contains(&part));
-    (is_macro && word.contains('_') || matches!(word, "NAMESPACE" | "NS")).then_some((word, None))
+    (is_macro && word.contains('_') || word == "NAMESPACE").then_some((word, None))
 }
 
 /// A statement that the parser does not see.
@@ -112,9 +112,8 @@ struct Reducer<'a, 'm> {
     open_calls: Vec<OpenCall>,
     /// Among the asides, the place of the outermost of those.
     open_aside: Option<usize>,
-    expansions: usize,
     /// What is left of the file's budget for expansions.
-    bytes_left: usize,
+    tokens_left: usize,
     unknown_namespaces: usize,
     /// Only the statements with one of these words are kept, unless there is none.
     focus: &'m [&'m str],
@@ -129,7 +128,7 @@ pub fn reduce(
     find_macro: &dyn Fn(&str) -> Option<Macro>,
     focus: &[&str],
 ) -> Skeleton {
-    let bytes_left = macro_calls::budget(&tokens);
+    let tokens_left = macro_calls::budget(tokens.len());
     let input = tokens.into_iter().rev().map(|token| (token, 0)).collect();
     let mut reducer = Reducer {
         input,
@@ -138,8 +137,7 @@ pub fn reduce(
         skeleton: Skeleton::default(),
         open_calls: Vec::new(),
         open_aside: None,
-        expansions: 0,
-        bytes_left,
+        tokens_left,
         unknown_namespaces: 0,
         focus,
         statement_start: (0, 0),
@@ -311,7 +309,7 @@ impl<'a> Reducer<'a, '_> {
             }
             word if DROPPED_KEYWORDS.contains(&word) => {}
             word if token.class == Class::Word
-                && (looks_like_macro(word) || self.is_short_scope(word)) =>
+                && (looks_like_macro(word) || self.is_short_namespace(word)) =>
             {
                 if !self.read_macro(&token, depth) {
                     self.keep(token);
