@@ -86,6 +86,7 @@ pub enum Reservation {
     MayBeCompiled(SourcePath),
     DeclaredModule(Repository),
     StrayMain(Label),
+    SecondMain(SourcePath),
     /// The facts that it rests on disagree.
     Conflict,
 }
@@ -202,6 +203,10 @@ impl fmt::Display for Reservation {
             Self::StrayMain(target) => write!(
                 out,
                 "{target} is not known to be the main of the test's own framework"
+            ),
+            Self::SecondMain(file) => write!(
+                out,
+                "{file} has a main too, which would clash with a program's own or run in its place"
             ),
             Self::Conflict => write!(out, "the log and the files on disk disagree"),
         }

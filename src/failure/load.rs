@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::log::LoggedLink;
 use super::reconcile::take_message;
 use super::{BadInput, Ending, Failure, Reader, Remark, Stage, Undefined, Use};
-use crate::bazel::{OutputPath, Place, modified, newest};
+use crate::bazel::{OutputPath, Place, modified, newest, normalised};
 use crate::binary::{ObjectFile, Selection};
 use crate::evidence::{Assumption, Assumptions, Warning};
 use crate::label::Label;
@@ -151,6 +151,8 @@ impl Reader<'_> {
         for place in uses.flat_map(|used| &mut used.place) {
             if let Some(path) = self.find_loaded(&place.path) {
                 *place = self.workspace().place(&ObjectFile::whole(&path));
+            } else if let Some((output, _)) = self.output_at(&place.path) {
+                *place = output;
             }
         }
         let mut failure = match logged.message.places().next() {
@@ -161,7 +163,9 @@ impl Reader<'_> {
             },
         };
         failure.ending = Ending::Failed;
-        failure.program = logged.program.and_then(|path| self.program_at(&path));
+        failure.program = logged
+            .program
+            .and_then(|path| Some(self.output_at(&path)?.1));
         // The library's own link succeeded, so its replay has nothing to set beside the loader's message.
         let link = failure.link.take();
         logged.message.linker = None;
@@ -199,15 +203,16 @@ impl Reader<'_> {
                 .is_ok_and(|table| table.symbols().all(|symbol| symbol.name != name))
     }
 
-    /// The target of a program, by its path in `bazel-out` or in runfiles.
-    fn program_at(&self, path: &Path) -> Option<Label> {
+    /// A program or a library with its target, by its path in `bazel-out` or in runfiles, on any machine.
+    fn output_at(&self, path: &Path) -> Option<(Place, Label)> {
+        let path = normalised(path);
         let path = path.to_str()?;
         let place = match path.rsplit_once(".runfiles/") {
             Some((_, inside)) => Place::below_bin(inside.split_once('/')?.1),
             None => Place::parse(path),
         };
         let label = self.target_of_output(&place, None)?;
-        self.targets.get(&label).map(|_| label)
+        self.targets.get(&label).map(|_| (place, label))
     }
 
     /// A loader names a file by a path in runfiles, a sandbox or an installed copy. Finds the output behind it.

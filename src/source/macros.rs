@@ -171,8 +171,12 @@ impl Macro {
 
     /// Its value, if that is one word and the build may give it another.
     pub fn default_word(&self) -> Option<&str> {
+        self.word().filter(|_| self.is_default)
+    }
+
+    pub fn word(&self) -> Option<&str> {
         let is_word = !self.body.is_empty() && self.body.bytes().all(is_word_byte);
-        (self.is_default && is_word && self.parameters.is_none()).then_some(&self.body)
+        (is_word && self.parameters.is_none()).then_some(&self.body)
     }
 
     /// The body with `arguments` put in, as if it were written where `call` is.

@@ -8,7 +8,7 @@ const QUALIFIERS: [&str; 8] = [
     "const", "volatile", "struct", "class", "enum", "union", "typename", "register",
 ];
 
-/// Classes that are never an alias of another type, if `std::` is written.
+/// With `std::` in front, none of these is an alias of another.
 const STANDARD_CLASSES: [&str; 10] = [
     "function",
     "map",
@@ -97,13 +97,36 @@ impl Parameter {
         self.is_built_in
     }
 
+    fn standard_class(&self) -> Option<&str> {
+        let name = self.base.trim_start_matches("basic_");
+        let is_standard = without_template_arguments(&self.text).contains("std::");
+        (is_standard && STANDARD_CLASSES.contains(&name)).then_some(name)
+    }
+
+    /// Whether the language and its library define both types, and as different ones.
+    pub fn is_known_to_differ(&self, wanted: &Self) -> bool {
+        let wanted_class = wanted.standard_class();
+        if self.is_opaque || wanted.is_opaque || !(wanted.is_built_in || wanted_class.is_some()) {
+            return false;
+        }
+        match standard_integers(&self.base) {
+            Some(integers) => !integers.contains(&wanted.base.as_str()),
+            None => self
+                .standard_class()
+                .is_some_and(|own| Some(own) != wanted_class),
+        }
+    }
+
     /// `self` is from source, where an alias can hide a type's pointers but never take them away.
     pub fn likeness(&self, wanted: &Self) -> Likeness {
         if self.is_opaque || wanted.is_opaque {
             return Likeness::Possible;
         }
         if self.base == wanted.base && self.is_built_in == wanted.is_built_in {
-            return if self.has_shape_of(wanted) {
+            let same_shape = self.pointers == wanted.pointers
+                && self.is_reference == wanted.is_reference
+                && self.is_const == wanted.is_const;
+            return if same_shape {
                 Likeness::Same
             } else {
                 Likeness::Different
@@ -116,37 +139,9 @@ impl Parameter {
             Likeness::Different
         } else if self.base == wanted.base.trim_start_matches("basic_") {
             Likeness::Same
-        } else if self.may_stand_for(wanted) {
-            Likeness::Possible
         } else {
-            Likeness::Different
+            Likeness::Possible
         }
-    }
-
-    fn has_shape_of(&self, other: &Self) -> bool {
-        self.pointers == other.pointers
-            && self.is_reference == other.is_reference
-            && self.is_const == other.is_const
-    }
-
-    /// A name may be an alias of anything, unless the standard library says what it is.
-    fn may_stand_for(&self, wanted: &Self) -> bool {
-        if let Some(integers) = standard_integers(&self.base) {
-            // MSVC writes `__int64`, and a query may use an alias of its own.
-            let is_integer = match wanted.is_built_in {
-                true => integers.contains(&wanted.base.as_str()),
-                false => {
-                    wanted
-                        .base
-                        .trim_start_matches(['_', 'u'])
-                        .starts_with("int")
-                        || wanted.base.ends_with("_t")
-                }
-            };
-            return is_integer && self.has_shape_of(wanted);
-        }
-        !STANDARD_CLASSES.contains(&self.base.as_str())
-            || !without_template_arguments(&self.text).contains(&format!("std::{}", self.base))
     }
 }
 

@@ -45,6 +45,10 @@ fn finds_each_kind_of_definition() {
             "a::b::F(int)",
         ),
         (
+            "#ifdef _WIN32\nDISABLE_WARNING(4996)\n#else\nint F(int) { return 0; }\n#endif",
+            "F(int)",
+        ),
+        (
             "using namespace a; int C::F() const { return 0; }",
             "a::C::F() const",
         ),
@@ -299,31 +303,6 @@ fn a_namespace_macro_still_counts_once_the_budget_is_spent() {
     );
     assert!(is_cut_short(&text));
     assert!(defines(&text, "kit::F()"));
-}
-
-#[test]
-fn the_standard_librarys_types_stand_for_no_others() {
-    for (written, wanted, is_it) in [
-        ("int64_t", "long", true),
-        ("std::size_t", "unsigned long", true),
-        ("const uint8_t*", "unsigned char const*", true),
-        ("int64_t", "float", false),
-        ("int64_t", "void*", false),
-        ("uint32_t", "int", false),
-        ("size_t", "geo::Point", false),
-        ("const std::string&", "std::basic_string<char> const&", true),
-        ("std::string", "bool", false),
-        ("std::vector<int>", "geo::Point", false),
-        ("std::vector<int>::size_type", "unsigned long", true),
-        ("vector", "geo::Point", true),
-    ] {
-        let text = format!("int F({written} x) {{ return 0; }}");
-        assert_eq!(
-            defines(&text, &format!("F({wanted})")),
-            is_it,
-            "{written} as {wanted}"
-        );
-    }
 }
 
 #[test]

@@ -20,6 +20,9 @@ impl Sources<'_> {
     /// As `Entity::fit`, but a parameter's type that may be an alias is looked up.
     pub fn fit(&self, entity: &Entity, file: &SourcePath, symbol: &Symbol) -> Option<Fit> {
         let fit = entity.fit(symbol)?;
+        if self.is_other_specialisation(Viewpoint { entity, file }, &symbol.name) {
+            return None;
+        }
         let (Fit::Exact { doubts: 1.. }, Some(function), Some(wanted)) =
             (fit, entity.function(), &symbol.name.parameters)
         else {
@@ -30,8 +33,12 @@ impl Sources<'_> {
         }
         let mut doubts = 0;
         for (written, wanted) in function.parameters.iter().zip(wanted) {
-            if written.likeness(&Parameter::parse(wanted)) == Likeness::Same {
+            let parsed = Parameter::parse(wanted);
+            if written.likeness(&parsed) == Likeness::Same {
                 continue;
+            }
+            if written.is_known_to_differ(&parsed) {
+                return Some(Fit::OtherSignature);
             }
             match self.likeness(
                 Viewpoint { entity, file },
@@ -52,6 +59,24 @@ impl Sources<'_> {
             }
         }
         Some(Fit::Exact { doubts })
+    }
+
+    /// Whether it is written as `Parse<int>` or `Traits<int>::Name`, and the symbol has other arguments.
+    fn is_other_specialisation(&self, from: Viewpoint<'_>, name: &Name) -> bool {
+        let parts = from.entity.name.parts().rev().zip(name.parts().rev());
+        let mut arguments = parts
+            .filter(|(own, wanted)| own.word == wanted.word)
+            .flat_map(|(own, wanted)| {
+                own.arguments
+                    .iter()
+                    .flatten()
+                    .zip(wanted.arguments.iter().flatten())
+            });
+        !from.entity.context.is_template
+            && arguments.any(|(own, wanted)| {
+                Parameter::parse(own).is_known_to_differ(&Parameter::parse(wanted))
+                    || self.argument_likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different
+            })
     }
 
     /// How many of an explicit instantiation's arguments may or may not be the symbol's.

@@ -65,6 +65,20 @@ fn a_wrapped_log_gives_the_same_edge_at_any_width() {
 }
 
 #[test]
+fn a_loader_on_another_machine_names_its_library_by_a_run_path() {
+    let bin = "/home/ci/.cache/bazel/execroot/_main/bazel-out/k8-opt/bin";
+    for path in [
+        "x/../_solib_k8/liboven_Slibdoor.so",
+        "app.runfiles/_main/_solib_k8/liboven_Slibdoor.so",
+    ] {
+        let log = format!(
+            "{bin}/app: symbol lookup error: {bin}/{path}: undefined symbol: _ZN3kit4TickEmPKc\n"
+        );
+        assert_eq!(oven(&log).first_fix(), EDGE, "{path}");
+    }
+}
+
+#[test]
 fn with_no_user_an_edge_from_the_program_is_a_choice() {
     let checkout = oven(&format!("{HEADING}undefined reference to `{TICK}'\n"));
     assert_eq!(checkout.first_fix(), "add-dep choice //:app //oven:timer");

@@ -88,6 +88,39 @@ fn a_comparison_with_an_unfetched_value_is_a_guess() {
 }
 
 #[test]
+fn a_guess_follows_a_name_out_of_its_file() {
+    let build =
+        "load(':defs.bzl', 'extra')\ncc_binary(name = 'app', srcs = ['main.cc'] + extra())\n";
+    for (definition, is_guess) in [
+        (
+            "def extra():\n    return _SRCS\n_SRCS = ['lib.cc'] if OS == 'linux' else []",
+            true,
+        ),
+        (
+            "load(':far.bzl', 'IS_LINUX')\ndef extra():\n    return ['lib.cc'] if IS_LINUX else []",
+            true,
+        ),
+        ("def extra():\n    return [] if OS else ['lib.cc']", true),
+        ("OTHER = OS == 'linux'\ndef extra():\n    return []", false),
+    ] {
+        let load = "load('@config//:os.bzl', 'OS')";
+        let checkout = Checkout::new(&[
+            ("BUILD", build),
+            (
+                "far.bzl",
+                &format!("{load}\nIS_LINUX = (OS, 1) in [('linux', 1)]\n"),
+            ),
+            ("defs.bzl", &format!("{load}\n{definition}\n")),
+        ]);
+        assert_eq!(
+            checkout.first_fix().contains(" safe "),
+            !is_guess,
+            "{definition}"
+        );
+    }
+}
+
+#[test]
 fn a_statement_that_fails_costs_only_itself() {
     let definition = "def py_test_extension(name, **kwargs):\n    fail('no')\n";
     let checkout = with_macro(

@@ -27,6 +27,15 @@ fn with_library(library: &str, file: &str) -> Checkout {
 }
 
 #[test]
+fn a_definition_beside_a_main_is_not_brought_in_unasked() {
+    let source = format!("{LIB}\nint main() {{ return 0; }}\n");
+    for library in [LIBRARY, ""] {
+        let checkout = Checkout::new(&[("lib.cc", &source), ("BUILD", &format!("{library}{APP}"))]);
+        assert!(reason(&checkout).contains("has a main too"), "{library}");
+    }
+}
+
+#[test]
 fn a_lone_provider_is_vetted_too() {
     for (library, file, expected) in [
         (

@@ -284,6 +284,63 @@ fn a_macro_that_expands_to_a_local_definition_provides_nothing() {
     }
 }
 
+#[test]
+fn the_standard_librarys_types_stand_for_no_others() {
+    for (written, wanted, is_it) in [
+        ("int64_t", "long", true),
+        ("std::size_t", "unsigned long", true),
+        ("const uint8_t*", "unsigned char const*", true),
+        ("int64_t", "float", false),
+        ("int64_t", "void*", false),
+        ("uint32_t", "int", false),
+        ("size_t", "std::vector<int>", false),
+        (
+            "const std::string&",
+            "std::__cxx11::basic_string<char> const&",
+            true,
+        ),
+        ("std::string", "bool", false),
+        ("std::vector<int>::size_type", "unsigned long", true),
+        ("vector", "float", true),
+    ] {
+        let text = format!("int F({written} x) {{ return 0; }}");
+        let found = providers(libraries(&[("a.cc", &text)]), &format!("F({wanted})"));
+        assert_eq!(found == ["//:a"], is_it, "{written} as {wanted}");
+    }
+    let checkout = libraries(&[(
+        "a.cc",
+        "int64_t Product(const int64_t* all, size_t count) { return 0; }",
+    )]);
+    for query in [
+        "?Product@@YA_JPEB_J_K@Z",
+        "Product(const Index*, size_type)",
+    ] {
+        assert_eq!(who(&checkout, query), ["a.cc"], "{query}");
+    }
+}
+
+#[test]
+fn a_specialisation_is_of_its_own_arguments() {
+    let files = [
+        (
+            "a.cc",
+            "template <> int Parse<int>(const char*) { return 0; }\ntemplate <> int Traits<int>::Size() { return 4; }",
+        ),
+        (
+            "b.cc",
+            "template <> int64_t Parse<int64_t>(const char*) { return 0; }\ntemplate <> int Traits<bool>::Size() { return 1; }",
+        ),
+    ];
+    for (symbol, expected) in [
+        ("int Parse<int>(char const*)", &["//:a"][..]),
+        ("long Parse<long>(char const*)", &["//:b"]),
+        ("double Parse<double>(char const*)", &[]),
+        ("Traits<bool>::Size()", &["//:b"]),
+    ] {
+        assert_eq!(providers(libraries(&files), symbol), expected, "{symbol}");
+    }
+}
+
 const MAKE_STATIC: &str = "#define MAKE(name) static int name(int) { return 0; }\n";
 const CALL_MAKE: &str = "#include \"make.h\"\nMAKE(parse)\n";
 

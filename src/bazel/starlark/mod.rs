@@ -7,6 +7,7 @@ mod convert;
 mod depset;
 mod glob;
 mod globals;
+mod guesses;
 mod known;
 mod label_value;
 mod limits;

@@ -1,5 +1,6 @@
 //! The `.bzl` files, each of which runs once.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -22,6 +23,7 @@ pub struct Library {
     pub loads: Vec<Label>,
     /// An opaque value chose a branch, or was compiled into one.
     pub has_guessed: bool,
+    pub guessed_names: BTreeSet<String>,
 }
 
 /// No thread waits for another while it holds one of these, so files that load each other cannot block.
@@ -49,6 +51,10 @@ impl Modules {
 
     pub fn has_guessed(&self, file: &Label) -> bool {
         matches!(self.slot(file).library.get(), Some(Some(library)) if library.has_guessed)
+    }
+
+    pub fn is_guessed(&self, file: &Label, name: &str) -> bool {
+        matches!(self.slot(file).library.get(), Some(Some(library)) if library.guessed_names.contains(name))
     }
 
     /// What a file that has run loads.

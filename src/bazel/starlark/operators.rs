@@ -8,6 +8,7 @@ use starlark::eval::Evaluator;
 use starlark::starlark_module;
 use starlark::values::Value;
 use starlark::values::dict::DictRef;
+use starlark::values::tuple::TupleRef;
 
 use super::limits::guess;
 use super::opaque::{MARK, Opaque, Select};
@@ -58,8 +59,15 @@ pub fn add(builder: &mut GlobalsBuilder) {
     }
 }
 
-/// It is opaque, or a string that was made from an opaque value.
+/// It is opaque, or a string or a tuple that was made from an opaque value.
 fn is_unknown(value: Value<'_>) -> bool {
+    match TupleRef::from_value(value) {
+        Some(tuple) => tuple.iter().any(is_unknown_scalar),
+        None => is_unknown_scalar(value),
+    }
+}
+
+fn is_unknown_scalar(value: Value<'_>) -> bool {
     Opaque::from_value(value).is_some()
         || value.unpack_str().is_some_and(|text| text.contains(MARK))
 }

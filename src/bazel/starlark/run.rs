@@ -13,6 +13,7 @@ use starlark_syntax::syntax::top_level_stmts::top_level_stmts;
 
 use super::calls::calls_in;
 use super::globals::{GLOBALS, parameters};
+use super::guesses::GuessedNames;
 use super::limits::{self, Meter, on_deep_stack};
 use super::modules::{self, Library};
 use super::opaque::Opaque;
@@ -153,9 +154,9 @@ pub fn run_library(
     let _meter = Meter::start(file.as_source().to_string());
     let recorder = Recorder::new(surroundings, file, Purpose::Library);
     // Freezing compiles each function again, with the file's constants in place.
-    let frozen = Module::with_temp_heap(|module| {
-        run(&recorder, &module, program);
-        module.freeze()
+    let (names, has_guessed, frozen) = Module::with_temp_heap(|module| {
+        let names = run(&recorder, &module, program);
+        (names, limits::take_guess(), module.freeze())
     });
     let evaluation = recorder.evaluation.into_inner();
     if let Some(reason) = evaluation.gap {
@@ -165,7 +166,8 @@ pub fn run_library(
         Ok(values) => Some(Library {
             values,
             loads: evaluation.loads,
-            has_guessed: limits::has_guessed(),
+            has_guessed: has_guessed || limits::has_guessed(),
+            guessed_names: names.finish(limits::has_guessed()),
         }),
         Err(error) => {
             surroundings
@@ -176,7 +178,7 @@ pub fn run_library(
     }
 }
 
-fn run<'v>(recorder: &Recorder<'_>, module: &Module<'v>, program: Program) {
+fn run<'v>(recorder: &Recorder<'_>, module: &Module<'v>, program: Program) -> GuessedNames {
     let mut evaluator = Evaluator::new(module);
     evaluator.extra = Some(recorder);
     let mut runner = Runner {
@@ -186,6 +188,7 @@ fn run<'v>(recorder: &Recorder<'_>, module: &Module<'v>, program: Program) {
         defined_here: BTreeSet::new(),
         known: BTreeSet::new(),
         has_guessed_variable: false,
+        names: GuessedNames::default(),
     };
     if recorder.purpose == Purpose::Library {
         for step in &program.steps {
@@ -198,6 +201,7 @@ fn run<'v>(recorder: &Recorder<'_>, module: &Module<'v>, program: Program) {
     let mut evaluation = recorder.evaluation.borrow_mut();
     evaluation.gap = limit.or(program.syntax_error);
     evaluation.may_hold_more |= evaluation.gap.is_some() || !evaluation.errors.is_empty();
+    runner.names
 }
 
 struct Runner<'v, 'a, 'e> {
@@ -209,6 +213,7 @@ struct Runner<'v, 'a, 'e> {
     /// The names that have a value. The module does not tell of those that start with `_`.
     known: BTreeSet<String>,
     has_guessed_variable: bool,
+    names: GuessedNames,
 }
 
 impl<'v> Runner<'v, '_, '_> {
@@ -240,10 +245,15 @@ impl<'v> Runner<'v, '_, '_> {
         }
         for (here, there) in &load.symbols {
             self.known.insert(here.clone());
-            self.module.set(
-                here,
-                modules::symbol(*surroundings, load.file.as_ref(), there, self.module),
-            );
+            let value = modules::symbol(*surroundings, load.file.as_ref(), there, self.module);
+            self.module.set(here, value);
+            if Opaque::from_value(value).is_some() {
+                self.names.opaque.insert(here.clone());
+            } else if let Some(file) = &load.file
+                && surroundings.modules().is_guessed(file, there)
+            {
+                self.names.guessed.insert(here.clone());
+            }
         }
         self.recorder
             .evaluation
@@ -258,7 +268,8 @@ impl<'v> Runner<'v, '_, '_> {
     }
 
     fn run_statement(&mut self, statement: &Statement, tree: AstModule) -> Result<(), String> {
-        for name in free_names(&tree) {
+        let read: BTreeSet<_> = free_names(&tree).into_iter().map(str::to_owned).collect();
+        for name in &read {
             if !self.known.contains(name)
                 && (self.defined_here.contains(name) || global(name).is_none())
             {
@@ -267,6 +278,11 @@ impl<'v> Runner<'v, '_, '_> {
             }
         }
         let is_library = self.recorder.purpose == Purpose::Library;
+        // A library's guesses are told apart by statement. Any other file takes on those of the names that it reads.
+        let had_guessed = is_library && limits::take_guess();
+        if !is_library && !read.is_disjoint(&self.names.guessed) {
+            limits::guess();
+        }
         let assigned = assigned_names(&tree);
         let (first_call, first_declaration) = {
             let mut evaluation = self.recorder.evaluation.borrow_mut();
@@ -306,6 +322,13 @@ impl<'v> Runner<'v, '_, '_> {
                 self.make_opaque(name);
             }
             self.declare_by_name(first_call);
+        }
+        if is_library {
+            self.names
+                .add_statement(&assigned, read, limits::has_guessed());
+        }
+        if had_guessed {
+            limits::guess();
         }
         self.recorder.evaluation.borrow_mut().may_hold_more |= limits::has_guessed();
         // A variable carries a guess into all that follows, and a call only into its own targets.

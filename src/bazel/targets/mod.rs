@@ -176,7 +176,7 @@ impl<'a> Targets<'a> {
     pub fn macro_values(&self, label: &Label, name: &str) -> Vec<String> {
         let own = self
             .get(label)
-            .map(|target| target.macros(&["local_defines", "copts", "cxxopts", "conlyopts"]));
+            .map(|target| target.macros(&["local_defines", "copts", "cxxopts"]));
         let mut all = own.unwrap_or_default();
         for target in self
             .closure(label, Edge::can_link)
@@ -185,7 +185,7 @@ impl<'a> Targets<'a> {
         {
             all.extend(target.macros(&["defines"]));
         }
-        let options = ["copt", "cxxopt", "conlyopt"]
+        let options = ["copt", "cxxopt"]
             .into_iter()
             .flat_map(|option| self.workspace.options.values(option));
         let definitions = all

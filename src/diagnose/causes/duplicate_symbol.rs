@@ -67,6 +67,7 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
 
     if let [first, second, ..] = &sources[..]
         && first == second
+        && definers.len() > 1
     {
         proposal.headline = format!("{first} is compiled into {who}");
         proposal.topics.push(Topic::Source(first.clone()));
@@ -95,7 +96,7 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
         proposal.headline = match definers.len() {
             0 => "two inputs define the same symbols".to_owned(),
             1 if duplicate.places.len() == 1 => {
-                format!("{who} and another input define the same symbols")
+                format!("{who} defines symbols that are in the link twice")
             }
             1 => format!("{who} defines twice the same symbols"),
             2 => format!("{who} both define the same symbols"),

@@ -172,7 +172,8 @@ impl LogParser {
             self.log.other_error = None;
             self.log.compiles.clear();
             self.log.links.retain(|link| {
-                link.has_heading() || (link.message.has_complaints() && !link.is_in_good_action)
+                let has_failed = link.is_load || link.message.has_complaints();
+                link.has_heading() || (has_failed && !link.is_in_good_action)
             });
         }
     }

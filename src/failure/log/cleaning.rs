@@ -18,7 +18,7 @@ const MAX_LINE_BYTES: u64 = 1 << 20;
 /// After a line with one of these, some lines follow that mean nothing alone.
 const KEYWORDS: &str = "\
     ERROR|ndefined|eferenced|n function|efinition|uplicate symbol|cannot find|unable to find|\
-    not found|cannot open|LNK|.params|signal|Killed|Build |error|Error|defined |>>>|&gt;|stderr (|\
+    not found|required by|cannot open|LNK|.params|signal|Killed|Build |error|Error|defined |>>>|&gt;|stderr (|\
     exceeds maximum|Elapsed|ibrary not|fatal|FATAL|FAILED|Analysis|Analyzing|Loading:|Invocation ID|\
     main repo mapping|INFO: From|terminated|nterrupt|relocation|ld: |ld.bfd|ld.gold|fault|Abort|exit |\
     symbol|_objs/|No implementation|included |        from |FAIL: |  '";

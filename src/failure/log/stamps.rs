@@ -4,7 +4,7 @@ use super::pattern;
 
 #[derive(Default)]
 pub struct Stamps {
-    /// What stood ahead of Bazel's latest error about a target, after any stamp of a known shape.
+    /// What stood ahead of Bazel's latest error about a target, or its closing line, after any stamp of a known shape.
     learned: String,
 }
 
@@ -13,9 +13,9 @@ impl Stamps {
     pub fn split<'a>(&mut self, line: &'a str) -> (&'a str, &'a str) {
         let rest = &line[known_length(line)..];
         // A wrap may have cut the BUILD file's path short.
-        if rest.contains("ERROR: ")
+        if (rest.contains("ERROR: ") || rest.contains("INFO: Build completed"))
             && let Some(found) =
-                pattern!(r"^(|.{0,64}?(?:. |\t))ERROR: (?:\S*BUILD(?:\.bazel)?:[0-9]|/\S+$)")
+                pattern!(r"^(|.{0,64}?(?:. |\t))(?:ERROR: (?:\S*BUILD(?:\.bazel)?:[0-9]|/\S+$)|INFO: Build completed)")
                     .captures(rest)
         {
             found[1].clone_into(&mut self.learned);

@@ -80,6 +80,7 @@ impl LogParser {
         used.holder = holder.map(|found| found[1].to_owned());
         if let Above::InFunction(above) = &self.above
             && (used.place.is_none() || used.place == above.place)
+            && !is_of_other_object(&used, above)
         {
             used = Use {
                 source: used.source,
@@ -221,10 +222,9 @@ impl LogParser {
 
     /// A line that goes on with the complaint above.
     pub(super) fn read_continuation(&mut self, line: &str) -> bool {
-        // After what may be left of another function's heading, it is not known whose the references are.
-        if matches!(self.above, Above::InFunction(_))
-            && (line.ends_with("':") || object_in(line).is_some())
-        {
+        // Any other line, such as `...` or half a heading, may hide the start of another function.
+        let is_about_function = line.contains(":(") || line.contains("warning: ");
+        if matches!(self.above, Above::InFunction(_)) && !is_about_function {
             self.above = Above::Nothing;
         }
         self.continue_complaint(line).is_some() || (self.is_in_link && line.contains(">>>"))
@@ -293,9 +293,22 @@ impl LogParser {
 
 /// By marks that no path or signature has.
 fn starts_message(line: &str) -> bool {
-    ["error: ", "warning: ", " LNK"]
-        .iter()
-        .any(|mark| line.contains(mark))
+    pattern!(r"error: |warning: | LNK[0-9]|: skipping ").is_match(line)
+}
+
+/// Without debug information GNU ld names an object's own source, after which Bazel names the object.
+fn is_of_other_object(used: &Use, above: &Use) -> bool {
+    let source = used.source.as_deref().filter(|_| used.line.is_none());
+    let object = above
+        .place
+        .as_ref()
+        .filter(|place| place.is_output() && (place.member.is_some() || place.is_loose_object()));
+    let (Some(source), Some(stem)) = (source, object.and_then(Place::stem)) else {
+        return false;
+    };
+    !source
+        .to_string_lossy()
+        .contains(stem.split('.').next().unwrap_or(stem))
 }
 
 /// One of lld's two lines about a reference: the source alone, or the object with the function.

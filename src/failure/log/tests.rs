@@ -179,6 +179,22 @@ fn reads_each_tool() {
             "f <- b.cc",
         ),
         (
+            "ld: a.o: in function `A()':\n...\nb.cc:(.text+0x5): undefined reference to `f'",
+            "f <- b.cc",
+        ),
+        (
+            "ld: bazel-out/libn.a(net.o): in function `A()':\nb.cc:(.text+0x5): undefined reference to `f'",
+            "f <- b.cc",
+        ),
+        (
+            "ld: a.o: in function `A()':\na.cc:(.text+0x1): warning: g in x.o is old\na.cc:(.text+0x5): undefined reference to `f'",
+            "f <- a.o (A())",
+        ),
+        (
+            "Error loading shared library libx.so: No such file or directory (needed by app)",
+            "missing libx.so",
+        ),
+        (
             "   Creating library bazel-out/c/bin/app.lib and object bazel-out/c/bin/app.exp\n\
              a.lib(a.obj) : error LNK2019: unresolved external symbol f referenced in function g",
             "f <- a.lib(a.obj) (g)",
@@ -239,6 +255,7 @@ fn stamps_and_wraps_change_nothing_in_either_order() {
             .collect()
     }
     let bin = "bazel-out/k8-fastbuild/bin";
+    let nested = "F(std::vector<std::vector<int, std::allocator<int> > > const&)";
     let (a, b) = (
         format!("{bin}/_objs/log.exporter/a.pic.o"),
         format!("{bin}/_objs/b/b.pic.o"),
@@ -266,6 +283,10 @@ fn stamps_and_wraps_change_nothing_in_either_order() {
                 "/usr/bin/ld: {b}: in function `V()':\nb.cc:(.text+0x0): multiple definition of `V()'; {a}:a.cc:(.text+0x0): first defined here"
             ),
             format!("twice V(): {a} {b}"),
+        ),
+        (
+            format!("ld.lld: error: undefined symbol: {nested}\n>>> referenced by {a}"),
+            format!("{nested} <- {a}"),
         ),
         (
             format!("mold: error: duplicate symbol: {b}: {a}: V()"),
@@ -521,7 +542,7 @@ fn only_a_log_that_ends_well_is_a_success() {
         "INFO: From Executing genrule //:probe:\n/usr/bin/ld: cannot find -lsocket\ncollect2: error: ld returned 1 exit status\n",
         "/usr/bin/ld: warning: a.o: missing .note.GNU-stack section\n/usr/bin/ld: NOTE: it is deprecated\n",
     ] {
-        let tail = "Executed 1 out of 1 test: 1 test passes.\n";
+        let tail = "//common/error:status_test PASSED in 0.1s\nW dlerror: libcuda.so: cannot open shared object file\nExecuted 1 out of 1 test: 1 test passes.\n";
         assert!(
             Log::read(format!("{harmless}{good}{tail}").as_bytes())
                 .unwrap()
@@ -547,6 +568,7 @@ fn only_a_log_that_ends_well_is_a_success() {
 "ERROR: /w/BUILD:3:8: Executing genrule //:g failed: (Exit 1)\nBuild completed unsuccessfully in 0:01\n".to_owned(),
 "INFO: From Executing genrule //:web:\nBuild completed in 3.2s\n".to_owned(),
 format!("ERROR: --bad :: Unrecognized option: --bad\n{good}"),
+format!("{good}app: libo.so: version `V1' not found (required by app)\n{good}"),
 format!("Server terminated abruptly (error code: 14)\n{good}"),
 ] { assert!(!Log::read(failed.as_bytes()).unwrap().is_success(), "{failed}"); }
     let retried =
@@ -561,6 +583,8 @@ fn a_wrapped_complaint_of_a_loader_is_no_success() {
         "error while loading shared libraries: libsocket.so: cannot open shared object file: No such file or directory",
         "symbol lookup error: libu.so: undefined symbol: _Z1gv",
         "libu.so: version `V1' not found (required by app)",
+        "Error relocating /home/someone/.cache/bazel/bin/libu.so: _Z1gv: symbol not found",
+        "dlopen(/home/someone/libu.so, 0x0002): symbol not found in flat namespace '__Z1gv'",
     ] {
         let line = format!("/home/someone/.cache/bazel/bin/app: {complaint}");
         for width in 30..=line.len() {

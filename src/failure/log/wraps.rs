@@ -20,7 +20,7 @@ const COMPLAINTS: [&str; 7] = [
     "backward reference",
 ];
 /// Where one of these runs across the end of a line, the line goes on.
-const PHRASES: [&str; 31] = [
+const PHRASES: [&str; 35] = [
     ": fatal error: ",
     ": No such file or directory",
     "' file not found",
@@ -42,6 +42,10 @@ const PHRASES: [&str; 31] = [
     ": symbol lookup error: ",
     "' not found (required by ",
     "Library not loaded: ",
+    "Error loading shared library ",
+    "Error relocating ",
+    ": symbol not found",
+    "symbol not found in flat namespace ",
     ": in function `",
     ": first defined here",
     ">>> referenced by ",
@@ -69,7 +73,7 @@ pub struct LinePiece {
     text: String,
     /// In characters, with the stamp.
     length: usize,
-    is_stamped: bool,
+    stamp: String,
 }
 
 impl LinePiece {
@@ -77,8 +81,17 @@ impl LinePiece {
         Self {
             text: text.to_owned(),
             length: stamp.chars().count() + text.chars().count(),
-            is_stamped: !stamp.is_empty(),
+            stamp: stamp.to_owned(),
         }
+    }
+
+    /// A stamp starts a line, unless it is a quotation's `> ` and may close a template that `line` leaves open.
+    fn may_follow(&self, line: &str, fills_width: bool) -> bool {
+        let line = line.trim_start_matches(">>>");
+        self.stamp.is_empty()
+            || (fills_width
+                && self.stamp == "> "
+                && line.matches('<').count() > line.matches('>').count())
     }
 }
 
@@ -98,7 +111,7 @@ impl Unwrapper {
     }
 
     pub fn flush(&mut self, each: &mut dyn FnMut(&str)) {
-        let has_stamps = self.pieces.iter().any(|piece| piece.is_stamped);
+        let has_stamps = self.pieces.iter().any(|piece| !piece.stamp.is_empty());
         let mut lines = joined(std::mem::take(&mut self.pieces));
         // A log may have been wrapped before it got its stamps, as well as after.
         if has_stamps {
@@ -110,7 +123,6 @@ impl Unwrapper {
     }
 }
 
-/// A piece with a stamp starts a line.
 fn joined(pieces: Vec<LinePiece>) -> Vec<String> {
     let width = wrap_width(&pieces);
     let mut pieces = pieces.into_iter().peekable();
@@ -118,14 +130,17 @@ fn joined(pieces: Vec<LinePiece>) -> Vec<String> {
     while let Some(first) = pieces.next() {
         let (mut line, mut length) = (first.text, first.length);
         for _ in 1..MAX_PIECES {
-            let Some(next) = pieces.peek().filter(|next| !next.is_stamped) else {
+            let Some(next) = pieces
+                .peek()
+                .filter(|next| next.may_follow(&line, width == Some(length)))
+            else {
                 break;
             };
             let Some(glue) = glue(&line, &next.text, width.map(|width| (width, length))) else {
                 break;
             };
             length = next.length;
-            line = line + glue + &next.text;
+            line = line + glue + &next.stamp + &next.text;
             pieces.next();
         }
         lines.push(line);
@@ -135,7 +150,7 @@ fn joined(pieces: Vec<LinePiece>) -> Vec<String> {
 
 /// The length at which several lines break off, one of them beyond doubt, and that few exceed.
 fn wrap_width(pieces: &[LinePiece]) -> Option<usize> {
-    let pairs = || pieces.windows(2).filter(|pair| !pair[1].is_stamped);
+    let pairs = || pieces.windows(2).filter(|pair| pair[1].stamp.is_empty());
     let mut breaks = HashMap::<usize, usize>::default();
     for pair in pairs() {
         if WIDTHS.contains(&pair[0].length) && !is_boundary(&pair[0].text, &pair[1].text) {

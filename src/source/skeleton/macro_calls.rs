@@ -139,6 +139,8 @@ impl<'a> Reducer<'a, '_> {
             let Some(default) = known.default_word() else {
                 return false;
             };
+            let other = (self.find_macro)(default).filter(|_| looks_like_macro(default));
+            let default = other.as_ref().and_then(Macro::word).unwrap_or(default);
             name.text = format!("{}${default}", word.text).into();
         }
         self.keep(name);
