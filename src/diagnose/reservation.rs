@@ -206,7 +206,7 @@ impl fmt::Display for Reservation {
             ),
             Self::SecondMain(file) => write!(
                 out,
-                "{file} has a main too, which would clash with a program's own or run in its place"
+                "{file} has a main too, which may clash with a program's own or run in its place"
             ),
             Self::Conflict => write!(out, "the log and the files on disk disagree"),
         }

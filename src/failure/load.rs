@@ -151,7 +151,9 @@ impl Reader<'_> {
         for place in uses.flat_map(|used| &mut used.place) {
             if let Some(path) = self.find_loaded(&place.path) {
                 *place = self.workspace().place(&ObjectFile::whole(&path));
-            } else if let Some((output, _)) = self.output_at(&place.path) {
+            } else if !is_in_other_runfiles(&place.path)
+                && let Some((output, _)) = self.output_at(&place.path)
+            {
                 *place = output;
             }
         }
@@ -240,6 +242,14 @@ impl Reader<'_> {
                 .filter(|file| shared_steps(file, &wanted) == best),
         )
     }
+}
+
+/// Whether it lies in the runfiles of a repository that is not surely the main one.
+fn is_in_other_runfiles(path: &Path) -> bool {
+    let path = path.to_string_lossy();
+    path.rsplit_once(".runfiles/").is_some_and(|(_, inside)| {
+        !inside.starts_with("_main/") && !inside.starts_with("__main__/")
+    })
 }
 
 /// How many of their last components two paths have in common.

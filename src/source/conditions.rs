@@ -189,30 +189,10 @@ fn negated(test: &str) -> String {
     }
 }
 
-/// Such as `DISABLE_WARNING(4996)`, which needs no semicolon.
-fn ends_in_macro_call(tokens: &[Token<'_>]) -> bool {
-    let mut depth = 0;
-    for (at, token) in tokens.iter().enumerate().rev() {
-        depth += i32::from(token.is(")")) - i32::from(token.is("("));
-        if depth <= 0 {
-            let [before @ .., name] = &tokens[..at] else {
-                return false;
-            };
-            let starts_statement = before.last().is_none_or(|last| {
-                last.origin.line < name.origin.line
-                    && (last.is(";") || last.is("}") || last.is(")"))
-            });
-            return token.is("(") && looks_like_macro(&name.text) && starts_statement;
-        }
-    }
-    false
-}
-
 fn is_whole(tokens: &[Token<'_>]) -> bool {
     let Some(last) = tokens.last() else {
         return true;
     };
-    let ends_statement =
-        last.is(";") || last.is("}") || looks_like_macro(&last.text) || ends_in_macro_call(tokens);
+    let ends_statement = last.is(";") || last.is("}") || looks_like_macro(&last.text);
     ends_statement && count(tokens, "{") == count(tokens, "}")
 }

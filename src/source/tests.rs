@@ -45,10 +45,6 @@ fn finds_each_kind_of_definition() {
             "a::b::F(int)",
         ),
         (
-            "#ifdef _WIN32\nDISABLE_WARNING(4996)\n#else\nint F(int) { return 0; }\n#endif",
-            "F(int)",
-        ),
-        (
             "using namespace a; int C::F() const { return 0; }",
             "a::C::F() const",
         ),

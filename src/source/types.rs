@@ -73,10 +73,16 @@ impl Sources<'_> {
                     .zip(wanted.arguments.iter().flatten())
             });
         !from.entity.context.is_template
-            && arguments.any(|(own, wanted)| {
-                Parameter::parse(own).is_known_to_differ(&Parameter::parse(wanted))
-                    || self.argument_likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different
-            })
+            && arguments.any(|(own, wanted)| self.is_other_type(from, own, wanted))
+    }
+
+    /// A value may be any expression, and a namesake may be looked up in the wrong scope, so neither counts.
+    fn is_other_type(&self, from: Viewpoint<'_>, own: &str, wanted: &str) -> bool {
+        let (written, parsed) = (Parameter::parse(own), Parameter::parse(wanted));
+        number(wanted).is_none()
+            && written.likeness(&parsed) != Likeness::Same
+            && (written.is_known_to_differ(&parsed)
+                || self.argument_likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different)
     }
 
     /// How many of an explicit instantiation's arguments may or may not be the symbol's.

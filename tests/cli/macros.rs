@@ -100,6 +100,10 @@ fn a_guess_follows_a_name_out_of_its_file() {
             "load(':far.bzl', 'IS_LINUX')\ndef extra():\n    return ['lib.cc'] if IS_LINUX else []",
             true,
         ),
+        (
+            "_SRCS = []\n_SRCS.extend(['lib.cc'] if OS == 'linux' else [])\ndef extra():\n    return _SRCS",
+            true,
+        ),
         ("def extra():\n    return [] if OS else ['lib.cc']", true),
         ("OTHER = OS == 'linux'\ndef extra():\n    return []", false),
     ] {

@@ -32,6 +32,16 @@ fn a_definition_beside_a_main_is_not_brought_in_unasked() {
     for library in [LIBRARY, ""] {
         let checkout = Checkout::new(&[("lib.cc", &source), ("BUILD", &format!("{library}{APP}"))]);
         assert!(reason(&checkout).contains("has a main too"), "{library}");
+        let log = checkout.folder.read("build.log");
+        let symbol = "undefined reference to `main'\n";
+        assert!(
+            checkout
+                .with_log(&format!("{log}{symbol}"))
+                .fixes("")
+                .iter()
+                .any(|fix| fix["safety"] == "safe"),
+            "{library}"
+        );
     }
 }
 

@@ -323,7 +323,12 @@ impl<'v> Runner<'v, '_, '_> {
             }
             self.declare_by_name(first_call);
         }
-        if is_library {
+        if is_library && assigned.is_empty() {
+            // It changes what it reads, as `SRCS.extend(...)` does.
+            let changed = &read & &self.defined_here;
+            self.names
+                .add_statement(&changed, read, limits::has_guessed());
+        } else if is_library {
             self.names
                 .add_statement(&assigned, read, limits::has_guessed());
         }

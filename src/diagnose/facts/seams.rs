@@ -100,11 +100,13 @@ impl Facts<'_> {
         self.finder.runtime_function_in(files)
     }
 
-    /// One under an `#if` is a self-test, which builds leave out.
-    pub fn has_main(&self, file: &SourcePath) -> bool {
+    /// Whether it has a `main` that the failed link does not ask for. One under an `#if` is a self-test, which builds leave out.
+    pub fn has_unwanted_main(&self, file: &SourcePath) -> bool {
         let sources = self.finder.index.sources;
         let main = Symbol::new("main");
-        sources.mentions(file, "main", ..) == Some(true)
+        let mut undefined = self.failure.undefined.iter();
+        undefined.all(|one| one.symbol.spelled != "main")
+            && sources.mentions(file, "main", ..) == Some(true)
             && sources.outline(file).entities.iter().any(|entity| {
                 entity.is_emitted()
                     && entity.conditions.is_empty()

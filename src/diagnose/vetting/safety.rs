@@ -181,7 +181,7 @@ impl Review<'_, '_> {
             Some(Reservation::OtherPlatform(name))
         } else if provider.has_unknown_namespace {
             Some(Reservation::UnknownNamespace(provider.target.clone()))
-        } else if let Some(file) = provider.file().filter(|file| facts.has_main(file)) {
+        } else if let Some(file) = provider.file().filter(|file| facts.has_unwanted_main(file)) {
             Some(Reservation::SecondMain(file.clone()))
         } else if provider.may_be_local {
             Some(Reservation::MayBeLocal(provider.target.clone()))
@@ -342,7 +342,7 @@ impl Review<'_, '_> {
         if !facts.targets.lists_all_sources(&label.package) || facts.is_included(&file) {
             return Some(Reservation::MayBeCompiled(file));
         }
-        if self.finding.cause != Cause::MissingMain && facts.has_main(&file) {
+        if facts.has_unwanted_main(&file) {
             return Some(Reservation::SecondMain(file));
         }
         if let Some((program, intrusion)) = facts.intrusion_of_file(owner, &file) {

@@ -65,7 +65,12 @@ fn missing_library(line: &str) -> Option<String> {
     if let Some((_, name)) = line.split_once("Library not loaded: ") {
         return name.split_whitespace().next().map(str::to_owned);
     }
-    if line.contains("Error loading shared library ") || line.contains("dlopen failed: library") {
+    // A program that only tries a library says the same, as no error.
+    let is_fatal = line.contains("(needed by ") || line.contains("Error: ");
+    if is_fatal
+        && (line.contains("Error loading shared library ")
+            || line.contains("dlopen failed: library"))
+    {
         let found = pattern!(r#"Error loading shared library (\S+): No such file|dlopen failed: library "(\S+)" not found"#).captures(line)?;
         return Some(found.get(1).or(found.get(2))?.as_str().to_owned());
     }

@@ -80,7 +80,6 @@ impl LogParser {
         used.holder = holder.map(|found| found[1].to_owned());
         if let Above::InFunction(above) = &self.above
             && (used.place.is_none() || used.place == above.place)
-            && !is_of_other_object(&used, above)
         {
             used = Use {
                 source: used.source,
@@ -294,21 +293,6 @@ impl LogParser {
 /// By marks that no path or signature has.
 fn starts_message(line: &str) -> bool {
     pattern!(r"error: |warning: | LNK[0-9]|: skipping ").is_match(line)
-}
-
-/// Without debug information GNU ld names an object's own source, after which Bazel names the object.
-fn is_of_other_object(used: &Use, above: &Use) -> bool {
-    let source = used.source.as_deref().filter(|_| used.line.is_none());
-    let object = above
-        .place
-        .as_ref()
-        .filter(|place| place.is_output() && (place.member.is_some() || place.is_loose_object()));
-    let (Some(source), Some(stem)) = (source, object.and_then(Place::stem)) else {
-        return false;
-    };
-    !source
-        .to_string_lossy()
-        .contains(stem.split('.').next().unwrap_or(stem))
 }
 
 /// One of lld's two lines about a reference: the source alone, or the object with the function.

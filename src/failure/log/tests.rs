@@ -183,8 +183,8 @@ fn reads_each_tool() {
             "f <- b.cc",
         ),
         (
-            "ld: bazel-out/libn.a(net.o): in function `A()':\nb.cc:(.text+0x5): undefined reference to `f'",
-            "f <- b.cc",
+            "ld: bazel-out/libn.a(libn_la-b.o): in function `A()':\nb.cc:(.text+0x5): undefined reference to `f'",
+            "f <- bazel-out/libn.a(libn_la-b.o) (A())",
         ),
         (
             "ld: a.o: in function `A()':\na.cc:(.text+0x1): warning: g in x.o is old\na.cc:(.text+0x5): undefined reference to `f'",
@@ -542,7 +542,7 @@ fn only_a_log_that_ends_well_is_a_success() {
         "INFO: From Executing genrule //:probe:\n/usr/bin/ld: cannot find -lsocket\ncollect2: error: ld returned 1 exit status\n",
         "/usr/bin/ld: warning: a.o: missing .note.GNU-stack section\n/usr/bin/ld: NOTE: it is deprecated\n",
     ] {
-        let tail = "//common/error:status_test PASSED in 0.1s\nW dlerror: libcuda.so: cannot open shared object file\nExecuted 1 out of 1 test: 1 test passes.\n";
+        let tail = "//common/error:status_test PASSED in 0.1s\nW dlerror: libcuda.so: cannot open shared object file\nW dlerror: Error loading shared library libcuda.so: No such file\nExecuted 1 out of 1 test: 1 test passes.\n";
         assert!(
             Log::read(format!("{harmless}{good}{tail}").as_bytes())
                 .unwrap()
@@ -558,6 +558,8 @@ fn only_a_log_that_ends_well_is_a_success() {
         "ld.lld: error: something new",
         "app: libo.so: version `V1' not found (required by app)",
         "dyld[7]: Library not loaded: @rpath/libx.dylib",
+        "Error loading shared library libx.so: Exec format error (needed by app)",
+        "CANNOT LINK EXECUTABLE \"app\": library \"libx.so\" not found",
         "##[error]Process completed with exit code 1.",
         "Analyzing: target //:app (3 packages loaded)",
     ] {
