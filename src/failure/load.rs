@@ -246,10 +246,12 @@ impl Reader<'_> {
 
 /// Whether it lies in the runfiles of a repository that is not surely the main one.
 fn is_in_other_runfiles(path: &Path) -> bool {
-    let path = path.to_string_lossy();
-    path.rsplit_once(".runfiles/").is_some_and(|(_, inside)| {
-        !inside.starts_with("_main/") && !inside.starts_with("__main__/")
-    })
+    normalised(path)
+        .to_string_lossy()
+        .rsplit_once(".runfiles/")
+        .is_some_and(|(_, inside)| {
+            !inside.starts_with("_main/") && !inside.starts_with("__main__/")
+        })
 }
 
 /// How many of their last components two paths have in common.

@@ -77,7 +77,7 @@ fn a_loader_on_another_machine_names_its_library_by_a_run_path() {
         assert_eq!(oven(&log).first_fix(), EDGE, "{path}");
     }
     let other = format!(
-        "ImportError: {bin}/app.runfiles/kit+/oven/libdoor.so: undefined symbol: _ZN3kit4TickEmPKc\n"
+        "ImportError: {bin}/app.runfiles/_main/../kit+/oven/libdoor.so: undefined symbol: _ZN3kit4TickEmPKc\n"
     );
     assert_ne!(oven(&other).first_fix(), EDGE);
 }

@@ -46,6 +46,15 @@ fn a_definition_beside_a_main_is_not_brought_in_unasked() {
 }
 
 #[test]
+fn a_test_that_lacks_a_main_gets_no_stray_one() {
+    let source = format!("{LIB}\nint main() {{ return 0; }}\n");
+    let build = format!("{LIBRARY}{}", APP.replace("cc_binary", "cc_test"));
+    let checkout = Checkout::new(&[("lib.cc", &source), ("BUILD", &build)]);
+    let log = checkout.folder.read("build.log") + "undefined reference to `main'\n";
+    assert_eq!(checkout.with_log(&log).fixed(1), build);
+}
+
+#[test]
 fn a_lone_provider_is_vetted_too() {
     for (library, file, expected) in [
         (

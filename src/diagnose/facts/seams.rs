@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::Facts;
-use crate::bazel::Edge;
+use crate::bazel::{Edge, Kind};
 use crate::diagnose::reservation::Seam;
 use crate::label::{Label, SourcePath};
 use crate::providers::Rival;
@@ -100,12 +100,19 @@ impl Facts<'_> {
         self.finder.runtime_function_in(files)
     }
 
-    /// Whether it has a `main` that the failed link does not ask for. One under an `#if` is a self-test, which builds leave out.
+    /// One under an `#if` is a self-test, which builds leave out. A binary that lacks a `main` wants it, but a test wants its framework's.
     pub fn has_unwanted_main(&self, file: &SourcePath) -> bool {
         let sources = self.finder.index.sources;
         let main = Symbol::new("main");
         let mut undefined = self.failure.undefined.iter();
-        undefined.all(|one| one.symbol.spelled != "main")
+        let kind = self
+            .failure
+            .target
+            .as_ref()
+            .and_then(|failed| self.targets.kind(failed));
+        let is_wanted =
+            kind == Some(Kind::Binary) && undefined.any(|one| one.symbol.spelled == "main");
+        !is_wanted
             && sources.mentions(file, "main", ..) == Some(true)
             && sources.outline(file).entities.iter().any(|entity| {
                 entity.is_emitted()

@@ -585,6 +585,7 @@ fn a_wrapped_complaint_of_a_loader_is_no_success() {
         "error while loading shared libraries: libsocket.so: cannot open shared object file: No such file or directory",
         "symbol lookup error: libu.so: undefined symbol: _Z1gv",
         "libu.so: version `V1' not found (required by app)",
+        "Error loading shared library libx.so: No such file or directory (needed by app)",
         "Error relocating /home/someone/.cache/bazel/bin/libu.so: _Z1gv: symbol not found",
         "dlopen(/home/someone/libu.so, 0x0002): symbol not found in flat namespace '__Z1gv'",
     ] {

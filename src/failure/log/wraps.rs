@@ -20,7 +20,7 @@ const COMPLAINTS: [&str; 7] = [
     "backward reference",
 ];
 /// Where one of these runs across the end of a line, the line goes on.
-const PHRASES: [&str; 35] = [
+const PHRASES: [&str; 36] = [
     ": fatal error: ",
     ": No such file or directory",
     "' file not found",
@@ -43,6 +43,7 @@ const PHRASES: [&str; 35] = [
     "' not found (required by ",
     "Library not loaded: ",
     "Error loading shared library ",
+    " (needed by ",
     "Error relocating ",
     ": symbol not found",
     "symbol not found in flat namespace ",
