@@ -14,14 +14,14 @@ pub struct GuessedNames {
 impl GuessedNames {
     pub fn add_statement(
         &mut self,
-        assigned: &BTreeSet<String>,
+        assigned: BTreeSet<String>,
         read: BTreeSet<String>,
         has_guessed: bool,
     ) {
         if has_guessed {
             self.guessed.extend(assigned.iter().cloned());
         }
-        self.statements.push((assigned.clone(), read));
+        self.statements.push((assigned, read));
     }
 
     /// Freezing a file settles its functions' tests of opaque names, and does not tell which function had one.

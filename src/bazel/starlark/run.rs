@@ -323,14 +323,15 @@ impl<'v> Runner<'v, '_, '_> {
             }
             self.declare_by_name(first_call);
         }
-        if is_library && assigned.is_empty() {
-            // It changes what it reads, as `SRCS.extend(...)` does.
-            let changed = &read & &self.defined_here;
+        if is_library {
+            // One that assigns nothing changes what it reads, as `SRCS.extend(...)` does.
+            let changed = if assigned.is_empty() {
+                &read & &self.defined_here
+            } else {
+                assigned.clone()
+            };
             self.names
-                .add_statement(&changed, read, limits::has_guessed());
-        } else if is_library {
-            self.names
-                .add_statement(&assigned, read, limits::has_guessed());
+                .add_statement(changed, read, limits::has_guessed());
         }
         if had_guessed {
             limits::guess();

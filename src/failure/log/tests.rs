@@ -53,6 +53,12 @@ fn digest(text: impl AsRef<[u8]>) -> Vec<String> {
     found
 }
 
+fn stamped(text: &str, stamp: &str) -> String {
+    text.lines()
+        .map(|line| format!("{stamp}{line}\n"))
+        .collect()
+}
+
 fn wrapped(text: &str, width: usize) -> String {
     let pieces = text.lines().flat_map(|line| line.as_bytes().chunks(width));
     pieces
@@ -238,10 +244,7 @@ fn a_complaint_keeps_its_last_object_when_another_follows() {
         (listed("f") + &listed("g"), ["f", "g"].map(used)),
     ] {
         for prefix in ["", "2024-04-01T10:00:00.0000000Z ", "#12 34.56 ", "> "] {
-            let text: String = log
-                .lines()
-                .map(|line| format!("{prefix}{line}\n"))
-                .collect();
+            let text = stamped(&log, prefix);
             assert_eq!(digest(&text), expected, "{text}");
         }
     }
@@ -249,11 +252,6 @@ fn a_complaint_keeps_its_last_object_when_another_follows() {
 
 #[test]
 fn stamps_and_wraps_change_nothing_in_either_order() {
-    fn stamped(text: &str, stamp: &str) -> String {
-        text.lines()
-            .map(|line| format!("{stamp}{line}\n"))
-            .collect()
-    }
     let bin = "bazel-out/k8-fastbuild/bin";
     let nested = "F(std::vector<std::vector<int, std::allocator<int> > > const&)";
     let (a, b) = (
@@ -323,11 +321,6 @@ fn stamps_and_wraps_change_nothing_in_either_order() {
 
 #[test]
 fn damage_changes_nothing() {
-    let prefixed = |prefix: &str| {
-        LLD.lines()
-            .map(|line| format!("{prefix}{line}\n"))
-            .collect::<String>()
-    };
     let utf16: Vec<u8> = "\u{feff}"
         .encode_utf16()
         .chain(LLD.encode_utf16())
@@ -342,10 +335,10 @@ fn damage_changes_nothing() {
         LLD.replace('<', "&lt;")
             .replace('>', "&gt;")
             .replace('\n', "<br/>"),
-        prefixed("2024-04-01T10:00:00.0000000Z "),
-        prefixed("(10:00:00) Step #4: > "),
-        prefixed("\x1b_bk;t=1700000000000\x07"),
-        prefixed("_bk;t=1700000000000"),
+        stamped(LLD, "2024-04-01T10:00:00.0000000Z "),
+        stamped(LLD, "(10:00:00) Step #4: > "),
+        stamped(LLD, "\x1b_bk;t=1700000000000\x07"),
+        stamped(LLD, "_bk;t=1700000000000"),
     ];
     for bytes in damaged
         .map(String::into_bytes)
