@@ -3,7 +3,7 @@
 use super::{AsideKind, Reducer, UNKNOWN_NAMESPACE, is_in_capitals, looks_like_macro};
 use crate::source::guards::Constancy;
 use crate::source::macros::Macro;
-use crate::source::tokens::{Class, Token, count, join};
+use crate::source::tokens::{Class, Token, join};
 
 /// Lists of cases in a header can make much of a tiny file.
 const BASE_BUDGET: usize = 500_000;
@@ -96,10 +96,7 @@ impl OpenCall {
 
 impl<'a> Reducer<'a, '_> {
     fn is_at_namespace_name(&self) -> bool {
-        let opens_namespace = self
-            .statement
-            .first()
-            .is_some_and(|first| first.is("namespace"));
+        let opens_namespace = self.statement.starts_with("namespace");
         self.follows(&["namespace"]) || (opens_namespace && self.follows(&[":"]))
     }
 
@@ -263,11 +260,7 @@ impl<'a> Reducer<'a, '_> {
     }
 
     fn follows_parameters(&self) -> bool {
-        if !self.follows(&[")", "const", "override", "noexcept"]) {
-            return false;
-        }
-        let closed = count(&self.statement, ")");
-        closed > 0 && closed == count(&self.statement, "(")
+        self.follows(&[")", "const", "override", "noexcept"]) && self.statement.has_whole_list()
     }
 
     fn is_decoration(&self, word: &Token<'_>) -> bool {

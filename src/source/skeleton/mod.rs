@@ -2,8 +2,10 @@
 //! bodies emptied.
 
 mod macro_calls;
+mod statement;
 
 use self::macro_calls::OpenCall;
+use self::statement::Statement;
 use super::guards::Constancy;
 use super::macros::Macro;
 use super::tokens::{Class, Origin, Token, join};
@@ -105,8 +107,7 @@ struct Reducer<'a, 'm> {
     /// Reversed, each with the depth of the expansion that made it.
     input: Vec<(Token<'a>, usize)>,
     find_macro: &'m dyn Fn(&str) -> Option<Macro>,
-    /// The tokens since the last `;`, `{` or `}`.
-    statement: Vec<Token<'a>>,
+    statement: Statement<'a>,
     skeleton: Skeleton,
     /// Outermost first. A token at depth `n` comes from the first `n`.
     open_calls: Vec<OpenCall>,
@@ -133,7 +134,7 @@ pub fn reduce(
     let mut reducer = Reducer {
         input,
         find_macro,
-        statement: Vec::new(),
+        statement: Statement::default(),
         skeleton: Skeleton::default(),
         open_calls: Vec::new(),
         open_aside: None,
@@ -166,19 +167,11 @@ impl<'a> Reducer<'a, '_> {
     }
 
     fn follows(&self, texts: &[&str]) -> bool {
-        self.statement
-            .last()
-            .is_some_and(|last| texts.contains(&&*last.text))
+        self.statement.ends_with_any(texts)
     }
 
     fn follows_brace(&self) -> bool {
         self.skeleton.text[..self.statement_start.0].ends_with("}\n")
-    }
-
-    fn statement_has(&self, texts: &[&str]) -> bool {
-        self.statement
-            .iter()
-            .any(|token| texts.contains(&&*token.text))
     }
 
     fn write(&mut self, text: &str, at: &Token<'_>) {
@@ -200,11 +193,11 @@ impl<'a> Reducer<'a, '_> {
 
     /// Takes back the statement that is about to end, if it is out of focus.
     fn drop_unwanted(&mut self) -> bool {
-        let goes_on = self.may_go_on && self.statement.first().is_none_or(|first| first.is(","));
+        let goes_on = self.may_go_on && (self.statement.is_empty() || self.statement.starts_with(","));
         let is_wanted = self.focus.is_empty()
             || goes_on
-            || self.statement_has(self.focus)
-            || self.statement_has(&["using", "namespace"]);
+            || self.statement.has_any(self.focus)
+            || self.statement.has_any(&["using", "namespace"]);
         if is_wanted {
             return false;
         }
@@ -331,10 +324,10 @@ impl<'a> Reducer<'a, '_> {
     }
 
     fn opens_scope(&self) -> bool {
-        let is_class = self.statement_has(&["class", "struct", "union"])
-            && !self.statement_has(&["enum"])
+        let is_class = self.statement.has_any(&["class", "struct", "union"])
+            && !self.statement.has_any(&["enum"])
             && !self.follows(&[")", "=", "const", "noexcept", "override"]);
-        self.statement_has(&["namespace"]) || self.follows(&["\"C\"", "\"C++\""]) || is_class
+        self.statement.has_any(&["namespace"]) || self.follows(&["\"C\"", "\"C++\""]) || is_class
     }
 
     fn starts_instantiation(&self) -> bool {
