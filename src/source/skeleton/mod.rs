@@ -5,7 +5,7 @@ mod macro_calls;
 mod statement;
 
 use self::macro_calls::OpenCall;
-use self::statement::Statement;
+use self::statement::OpenStatement;
 use super::guards::Constancy;
 use super::macros::Macro;
 use super::tokens::{Class, Origin, Token, join};
@@ -107,7 +107,7 @@ struct Reducer<'a, 'm> {
     /// Reversed, each with the depth of the expansion that made it.
     input: Vec<(Token<'a>, usize)>,
     find_macro: &'m dyn Fn(&str) -> Option<Macro>,
-    statement: Statement<'a>,
+    statement: OpenStatement<'a>,
     skeleton: Skeleton,
     /// Outermost first. A token at depth `n` comes from the first `n`.
     open_calls: Vec<OpenCall>,
@@ -134,7 +134,7 @@ pub fn reduce(
     let mut reducer = Reducer {
         input,
         find_macro,
-        statement: Statement::default(),
+        statement: OpenStatement::default(),
         skeleton: Skeleton::default(),
         open_calls: Vec::new(),
         open_aside: None,
@@ -193,7 +193,8 @@ impl<'a> Reducer<'a, '_> {
 
     /// Takes back the statement that is about to end, if it is out of focus.
     fn drop_unwanted(&mut self) -> bool {
-        let goes_on = self.may_go_on && (self.statement.is_empty() || self.statement.starts_with(","));
+        let goes_on =
+            self.may_go_on && (self.statement.is_empty() || self.statement.starts_with(","));
         let is_wanted = self.focus.is_empty()
             || goes_on
             || self.statement.has_any(self.focus)

@@ -4,13 +4,13 @@ use crate::source::tokens::Token;
 
 /// Macros can make one very long, so its parentheses are counted as they come.
 #[derive(Default)]
-pub(super) struct Statement<'a> {
+pub(super) struct OpenStatement<'a> {
     tokens: Vec<Token<'a>>,
     opened: usize,
     closed: usize,
 }
 
-impl<'a> Statement<'a> {
+impl<'a> OpenStatement<'a> {
     pub(super) fn push(&mut self, token: Token<'a>) {
         self.opened += usize::from(token.is("("));
         self.closed += usize::from(token.is(")"));
