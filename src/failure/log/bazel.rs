@@ -172,7 +172,9 @@ impl LogParser {
             self.log.other_error = None;
             self.log.compiles.clear();
             self.log.links.retain(|link| {
-                let has_failed = link.is_load || link.message.has_complaints();
+                let has_failed = link.is_load
+                    || link.message.has_complaints()
+                    || link.message.unknown_error().is_some();
                 link.has_heading() || (has_failed && !link.is_in_good_action)
             });
         }

@@ -1,4 +1,4 @@
-//! The complaints of the dynamic loaders of glibc, musl and macOS, and of programs that look a name up.
+//! The complaints of the dynamic loaders of glibc, musl, Android and macOS, and of programs that look a name up.
 
 use super::symbols::Above;
 use super::{LogParser, pattern};
@@ -116,6 +116,8 @@ fn missing_symbol(line: &str) -> Option<regex::Captures<'_>> {
         )
     } else if line.contains("Error relocating") {
         pattern!(r"Error relocating (?<file>\S+): (?<name>\S+): symbol not found")
+    } else if line.contains("cannot locate symbol ") {
+        pattern!(r#"cannot locate symbol "(?<name>[^"\s]+)" referenced by "(?<file>[^"]+)""#)
     } else if line.contains("ymbol not found") {
         pattern!(concat!(
             r"(?:dlopen\((?<file>[^,]+),.*)?",

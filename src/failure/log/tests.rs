@@ -533,6 +533,7 @@ fn only_a_log_that_ends_well_is_a_success() {
     for harmless in [
         "ERROR: a download was tried again\n",
         "INFO: From Executing genrule //:probe:\n/usr/bin/ld: cannot find -lsocket\ncollect2: error: ld returned 1 exit status\n",
+        "INFO: From Executing genrule //:probe:\nld.lld: error: something new\n",
         "/usr/bin/ld: warning: a.o: missing .note.GNU-stack section\n/usr/bin/ld: NOTE: it is deprecated\n",
     ] {
         let tail = "//common/error:status_test PASSED in 0.1s\nW dlerror: libcuda.so: cannot open shared object file\nW dlerror: Error loading shared library libcuda.so: No such file\nExecuted 1 out of 1 test: 1 test passes.\n";
@@ -554,18 +555,27 @@ fn only_a_log_that_ends_well_is_a_success() {
         "Error loading shared library libx.so: Exec format error (needed by app)",
         "CANNOT LINK EXECUTABLE \"app\": library \"libx.so\" not found",
         "##[error]Process completed with exit code 1.",
+        "tools/error: the check did not pass",
+        "dlopen failed: cannot locate symbol g",
         "Analyzing: target //:app (3 packages loaded)",
     ] {
         let log = Log::read(format!("{good}{ending}\n").as_bytes()).unwrap();
         assert!(!log.is_success(), "{ending}");
     }
+    let genrule = "ERROR: /w/BUILD:3:8: Executing genrule //:g failed: (Exit 1)";
     for failed in [
-"ERROR: /w/BUILD:3:8: Executing genrule //:g failed: (Exit 1)\nBuild completed unsuccessfully in 0:01\n".to_owned(),
-"INFO: From Executing genrule //:web:\nBuild completed in 3.2s\n".to_owned(),
-format!("ERROR: --bad :: Unrecognized option: --bad\n{good}"),
-format!("{good}app: libo.so: version `V1' not found (required by app)\n{good}"),
-format!("Server terminated abruptly (error code: 14)\n{good}"),
-] { assert!(!Log::read(failed.as_bytes()).unwrap().is_success(), "{failed}"); }
+        format!("{genrule}\nBuild completed unsuccessfully in 0:01\n"),
+        format!("{good}ld.lld: error: something new\n{good}"),
+        "INFO: From Executing genrule //:web:\nBuild completed in 3.2s\n".to_owned(),
+        format!("ERROR: --bad :: Unrecognized option: --bad\n{good}"),
+        format!("{good}app: libo.so: version `V1' not found (required by app)\n{good}"),
+        format!("Server terminated abruptly (error code: 14)\n{good}"),
+    ] {
+        assert!(
+            !Log::read(failed.as_bytes()).unwrap().is_success(),
+            "{failed}"
+        );
+    }
     let retried =
         Log::read(format!("ERROR: Build did NOT complete successfully\n{good}").as_bytes());
     assert_eq!(retried.unwrap().result, BuildResult::Failed);
@@ -580,6 +590,7 @@ fn a_wrapped_complaint_of_a_loader_is_no_success() {
         "libu.so: version `V1' not found (required by app)",
         "Error loading shared library libx.so: No such file or directory (needed by app)",
         "Error relocating /home/someone/.cache/bazel/bin/libu.so: _Z1gv: symbol not found",
+        r#"dlopen failed: cannot locate symbol "_Z1gv" referenced by "/data/app/libu.so"..."#,
         "dlopen(/home/someone/libu.so, 0x0002): symbol not found in flat namespace '__Z1gv'",
     ] {
         let line = format!("/home/someone/.cache/bazel/bin/app: {complaint}");

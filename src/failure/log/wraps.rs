@@ -20,7 +20,7 @@ const COMPLAINTS: [&str; 7] = [
     "backward reference",
 ];
 /// Where one of these runs across the end of a line, the line goes on.
-const PHRASES: [&str; 36] = [
+const PHRASES: [&str; 38] = [
     ": fatal error: ",
     ": No such file or directory",
     "' file not found",
@@ -45,6 +45,8 @@ const PHRASES: [&str; 36] = [
     "Error loading shared library ",
     " (needed by ",
     "Error relocating ",
+    "cannot locate symbol \"",
+    "\" referenced by \"",
     ": symbol not found",
     "symbol not found in flat namespace ",
     ": in function `",
