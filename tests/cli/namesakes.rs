@@ -57,6 +57,26 @@ fn the_workspaces_own_function_does_not_get_the_maths_library() {
 }
 
 #[test]
+fn the_workspaces_own_function_does_not_get_an_installed_library() {
+    let system = Folder::new();
+    system.write("sum.c", "int checksum(int n) { return n; }");
+    system.run("cc -shared -fPIC sum.c -o libsum.so").exits(0);
+    let main = ("main.c", "int main() { return checksum(41); }");
+    let both = program("int checksum(int);", main, ("lib.c", ""));
+    let (folder, params) = &both;
+    let search = format!("lib.o\n-L{}\n", system.root.display());
+    folder.replace(params, "lib.o\n", &search);
+    assert_eq!(verdict(&both), "missing-system-library likely safe");
+    folder.replace(
+        "BUILD",
+        "name = \"api\",",
+        "name = \"api\", srcs = [\"api.c\"],",
+    );
+    folder.write("api.c", "");
+    assert_eq!(verdict(&both), "missing-system-library likely manual");
+}
+
+#[test]
 fn a_namesake_of_what_another_targets_header_declares_proves_nothing() {
     let private = program(
         "int setup(void);",

@@ -186,6 +186,14 @@ fn is_declared_here(facts: &Facts<'_>, question: &Question<'_>) -> bool {
         .is_some_and(|declared| !declared.file.is_compiled() && declared.file.repository.is_main())
 }
 
+/// A copy of a system library's header has no sources beside it in its target.
+fn is_declared_beside_code(facts: &Facts<'_>, question: &Question<'_>) -> bool {
+    facts.declaration(question).is_some_and(|declared| {
+        let owners = facts.owners_of(&declared.file);
+        !facts.sources_of(&owners).is_empty()
+    })
+}
+
 fn is_distant(provider: &Provider) -> bool {
     provider.is_weak || (!provider.is_built() && !provider.target.package.repository.is_main())
 }
@@ -259,7 +267,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
                 .extend(remedies.map(|remedy| remedy.among(libraries.len())));
         }
     }
-    if best.is_toolchain() && is_declared_here(facts, question) {
+    if is_declared_here(facts, question)
+        && (best.is_toolchain() || is_declared_beside_code(facts, question))
+    {
         proposal.cite_resemblance();
         proposal.note(NoteKind::Caution, "a header of this workspace declares it, so it may be meant to have a definition of its own".to_owned());
         proposal.remedies = proposal
