@@ -37,6 +37,6 @@ pub use repositories::Alone;
 pub use starlark::Kind;
 pub use targets::{
     Edge, Existence, HEADER_PREFIXES, PROTO_PREFIXES, PackageTargets, PathTree, Requirement, Setup,
-    Target, Targets, normalised,
+    Target, Targets, normalised, quotes,
 };
 pub use workspace::Workspace;

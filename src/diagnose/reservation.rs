@@ -60,6 +60,11 @@ pub enum Reservation {
     Undeclared(Repository),
     /// The edit is on the program, for want of the target that makes the reference.
     UnknownUser,
+    /// The user was found by the name of a library outside the build.
+    MereNamesake {
+        file: PathBuf,
+        user: Label,
+    },
     MayBeHidden {
         target: Label,
         from: Label,
@@ -154,6 +159,11 @@ impl fmt::Display for Reservation {
             Self::UnknownUser => write!(
                 out,
                 "the edge belongs to the target that makes the reference, which is not known"
+            ),
+            Self::MereNamesake { file, user } => write!(
+                out,
+                "{} may be another project's library: no source of {user} names the symbol",
+                file.display()
             ),
             Self::MayBeHidden { target, from } => {
                 write!(out, "{target} is not known to be visible to {from}")

@@ -83,6 +83,25 @@ fn a_loader_on_another_machine_names_its_library_by_a_run_path() {
 }
 
 #[test]
+fn a_library_outside_the_build_needs_more_than_a_targets_name_for_a_safe_edit() {
+    let mangled = "_ZN3kit4TickEmPKc";
+    for log in [
+        format!("app: symbol lookup error: /usr/lib/libdoor.so.1: undefined symbol: {mangled}\n"),
+        format!("{HEADING}{}{END}", gold("/opt/oven/libdoor.a(door.o)")),
+        format!(
+            "java.lang.UnsatisfiedLinkError: dlopen failed: cannot locate symbol \"{mangled}\" \
+             referenced by \"/data/app/base.apk!/lib/arm64-v8a/libdoor.so\"...\n"
+        ),
+    ] {
+        let checkout = oven(&log);
+        assert_eq!(checkout.first_fix(), EDGE, "{log}");
+        checkout.folder.write("oven/door.cc", "int Open();");
+        assert_eq!(checkout.first_fix(), EDGE.replace("safe", "choice"));
+        checkout.explain("").says("may be another project's");
+    }
+}
+
+#[test]
 fn with_no_user_an_edge_from_the_program_is_a_choice() {
     let checkout = oven(&format!("{HEADING}undefined reference to `{TICK}'\n"));
     assert_eq!(checkout.first_fix(), "add-dep choice //:app //oven:timer");

@@ -333,3 +333,19 @@ fn a_build_file_with_bare_carriage_returns_is_named() {
         .exits(1)
         .says("carriage return");
 }
+
+#[test]
+fn a_public_alias_is_found_in_either_kind_of_quotes() {
+    let library = "cc_library(name = 'impl', srcs = ['a.cc'], visibility = ['//api:__pkg__'])";
+    let alias = "alias(name = 'kit', actual = '//kit:impl', visibility = ['//visibility:public'])";
+    for alias in [alias.to_owned(), alias.replace('\'', "\"")] {
+        let checkout = Checkout::new(&[
+            ("BUILD", APP),
+            ("lib.cc", ""),
+            ("kit/BUILD", library),
+            ("kit/a.cc", LIB),
+            ("api/BUILD", &alias),
+        ]);
+        assert_eq!(checkout.first_fix(), "add-dep safe //:app //api:kit");
+    }
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Target, Targets};
+use super::{Target, Targets, quotes};
 use crate::bazel::starlark::{BuildFile, Surroundings, list_literals};
 use crate::label::Label;
 
@@ -22,11 +22,7 @@ impl Targets<'_> {
     pub fn list_behind(&self, target: &Target, attribute: &str) -> Option<SharedList> {
         let values: Vec<_> = target.attribute(attribute).texts().collect();
         let call = &target.file.text[target.call.as_ref()?.span.clone()];
-        if call.contains("glob(")
-            || values
-                .iter()
-                .any(|value| call.contains(&format!("{}\"", file_name(value))))
-        {
+        if call.contains("glob(") || values.iter().any(|value| quotes(call, file_name(value))) {
             return None;
         }
         let mut lists = Vec::new();

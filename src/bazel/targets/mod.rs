@@ -267,22 +267,39 @@ impl<'a> Targets<'a> {
             .collect()
     }
 
+    /// Those whose BUILD text has a string with this end.
+    pub fn packages_quoting(&self, repository: &Repository, end: &str) -> BTreeSet<Package> {
+        with_closing_quotes(end)
+            .iter()
+            .flat_map(|word| self.packages_mentioning(repository, word))
+            .collect()
+    }
+
     /// The other packages, in its own repository and the main one, whose BUILD text names a target.
     pub fn packages_naming(&self, label: &Label) -> Vec<Package> {
         let spellings = BTreeSet::from([
-            format!("//{}:{}\"", label.package.path, label.name),
-            format!(
-                "{}\"",
-                label.written_in(&Package::new(&label.package.repository, "\0"))
-            ),
+            format!("//{}:{}", label.package.path, label.name),
+            label.written_in(&Package::new(&label.package.repository, "\0")),
         ]);
         let mut naming = BTreeSet::new();
         for repository in BTreeSet::from([&label.package.repository, &Repository::default()]) {
             for spelling in &spellings {
-                naming.extend(self.packages_mentioning(repository, spelling));
+                naming.extend(self.packages_quoting(repository, spelling));
             }
         }
         naming.remove(&label.package);
         naming.into_iter().collect()
     }
+}
+
+/// Starlark has two kinds.
+fn with_closing_quotes(end: &str) -> [String; 2] {
+    ['"', '\''].map(|quote| format!("{end}{quote}"))
+}
+
+/// Whether BUILD text has a string with this end.
+pub fn quotes(text: &str, end: &str) -> bool {
+    with_closing_quotes(end)
+        .iter()
+        .any(|word| text.contains(word))
 }

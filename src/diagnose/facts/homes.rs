@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use super::{Facts, Question};
-use crate::bazel::{Edge, Kind, Target};
+use crate::bazel::{Edge, Kind, Target, quotes};
 use crate::label::{Label, SourcePath};
 
 const MAX_HOMES: usize = 3;
@@ -126,7 +126,7 @@ impl Facts<'_> {
 
 /// Whether its BUILD file spells a header out.
 fn names(target: &Target, header: &Label) -> bool {
-    target.file.text.contains(&format!("{}\"", header.name))
+    quotes(&target.file.text, &header.name)
 }
 
 fn shared_folders(a: &SourcePath, b: &SourcePath) -> usize {

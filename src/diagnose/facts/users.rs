@@ -10,8 +10,10 @@ use super::{Facts, Question};
 use crate::bazel::{Edge, Place};
 use crate::evidence::{Assumption, Assumptions};
 use crate::failure::{Stage, Use};
+use crate::file_kind::FileKind;
 use crate::label::{Label, Repository, SourcePath};
 use crate::source::Reach;
+use crate::symbol::Symbol;
 
 /// The target that a file belongs to.
 pub struct Owner {
@@ -178,9 +180,7 @@ impl Facts<'_> {
         }
         if owners.is_empty() && !path.contains("_objs/") && (tail.is_empty() || is_installed) {
             for name in &names {
-                let packages = self
-                    .targets
-                    .packages_mentioning(&Repository::default(), &format!("\"{name}\""));
+                let packages = self.targets.packages_quoting(&Repository::default(), name);
                 owners.extend(packages.iter().map(|package| package.target(name)));
             }
             owners.retain(|label| self.targets.get(label).is_some());
@@ -198,9 +198,30 @@ impl Facts<'_> {
 
     /// Whether a source of the user names the symbol.
     pub fn user_mentions(&self, question: &Question<'_>) -> bool {
-        let word = question.symbol.name.key_word();
-        let mut sources = self.sources_of(&question.user).into_iter();
+        let user = question.user.as_ref();
+        user.is_some_and(|user| self.target_mentions(user, question.symbol))
+    }
+
+    fn target_mentions(&self, target: &Label, symbol: &Symbol) -> bool {
+        let word = symbol.name.key_word();
+        let mut sources = self.sources_of([target]).into_iter();
         sources.any(|file| self.finder.index.sources.mentions(&file, word, ..) == Some(true))
+    }
+
+    /// Whether a library outside the build has nothing but its name to tie it to `user`.
+    pub fn is_mere_namesake<'s>(
+        &self,
+        file: &Path,
+        user: &Label,
+        mut symbols: impl Iterator<Item = &'s Symbol>,
+    ) -> bool {
+        let is_library = matches!(
+            FileKind::of(file),
+            FileKind::Archive | FileKind::SharedLibrary
+        );
+        is_library
+            && file.is_absolute()
+            && !symbols.any(|symbol| self.target_mentions(user, symbol))
     }
 
     fn may_be_linked(&self, label: &Label) -> bool {

@@ -33,6 +33,9 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
     if finding.user.is_none() && finding.cause.is_edge() && facts.failure.link.is_none() {
         fix.reservation.get_or_insert(Reservation::UnknownUser);
     }
+    if let Some(doubt) = doubt_about_library(facts, finding) {
+        fix.reservation.get_or_insert(doubt);
+    }
     if let Some(name) = &finding.switch {
         fix.reservation
             .get_or_insert(Reservation::UnderMacro(name.clone()));
@@ -61,6 +64,21 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
     } else {
         Safety::Safe
     };
+}
+
+/// The system's `libssl.so` is taken for a target named `ssl`, and so is an installed copy of that target.
+fn doubt_about_library(facts: &Facts<'_>, finding: &Finding) -> Option<Reservation> {
+    let user = finding.user.as_ref()?;
+    for assumption in finding.assumptions.iter() {
+        let symbols = finding.symbols.iter().map(|blamed| &blamed.symbol);
+        if let Assumption::FileName(file) = assumption
+            && facts.is_mere_namesake(file, user, symbols)
+        {
+            let (file, user) = (file.clone(), user.clone());
+            return Some(Reservation::MereNamesake { file, user });
+        }
+    }
+    None
 }
 
 /// A framework's `main` suits only a test, and in one with no sources it would pass without running anything.
