@@ -148,6 +148,12 @@ impl Configuration {
             .split('-')
             .any(|word| matches!(word, "exec" | "host" | "ST"))
     }
+
+    pub fn is_exec(&self) -> bool {
+        self.0
+            .split('-')
+            .any(|word| matches!(word, "exec" | "host"))
+    }
 }
 
 /// A path under `bazel-out`, taken apart.

@@ -120,7 +120,8 @@ pub struct Finding {
     pub headers: Vec<WantedHeader>,
     /// A macro that only some builds define, and without which the `#include` is not compiled.
     pub(super) switch: Option<String>,
-    pub(super) other_header: Option<crate::label::SourcePath>,
+    /// Its user may mean another header, or another definition.
+    pub(super) doubt: Option<Reservation>,
     pub providers: Vec<Provider>,
     /// The best one may be left from an earlier build, so the search is still open.
     pub(super) has_stray_provider: bool,

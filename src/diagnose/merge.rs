@@ -73,7 +73,7 @@ fn absorb(known: &mut Finding, other: Finding) {
     known.assumptions.add_all(&other.assumptions);
     known.definers.extend(other.definers);
     known.switch = known.switch.take().filter(|_| other.switch.is_some());
-    known.other_header = known.other_header.take().or(other.other_header);
+    known.doubt = known.doubt.take().or(other.doubt);
     for header in other.headers {
         if !known.headers.contains(&header) {
             known.headers.push(header);

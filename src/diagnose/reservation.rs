@@ -78,17 +78,31 @@ pub enum Reservation {
         from: Label,
     },
     Incompatible(Label),
+    NoMatchingArm(Label),
+    FewerPlatforms {
+        target: Label,
+        from: Label,
+    },
+    /// A module would depend on the workspace that uses it.
+    OutOfModule(Repository),
     OtherPlatform(String),
+    OnePlatform(SourcePath),
     SourceIsOff(Label),
     UnknownNamespace(Label),
     MayBeLocal(Label),
-    /// The `#include` is compiled only with this macro, which only some builds define.
+    /// The line that needs it is under an `#if` on this macro, which only some builds define.
     UnderMacro(String),
     OtherHeader(SourcePath),
+    MayMeanOther {
+        name: String,
+        other: String,
+    },
+    OtherLanguage(SourcePath),
     UnknownCompiler,
     TestDouble(String),
     Excluded(SourcePath),
     MayBeCompiled(SourcePath),
+    SpokenFor(SourcePath),
     DeclaredModule(Repository),
     StrayMain(Label),
     SecondMain(SourcePath),
@@ -178,7 +192,23 @@ impl fmt::Display for Reservation {
                 out,
                 "{target} may be incompatible with this platform, and Bazel would then skip its dependents"
             ),
+            Self::NoMatchingArm(target) => write!(
+                out,
+                "{target} has a select() with no arm for this build, and Bazel would refuse it"
+            ),
+            Self::FewerPlatforms { target, from } => write!(
+                out,
+                "{target} is only for some platforms, and Bazel would skip {from} on the others"
+            ),
+            Self::OutOfModule(module) => write!(
+                out,
+                "the module {module} has no name for the workspace that depends on it"
+            ),
             Self::OtherPlatform(name) => write!(out, "{name} seems to be for another platform"),
+            Self::OnePlatform(file) => write!(
+                out,
+                "{file} seems to be for one platform, so it may belong in a select()"
+            ),
             Self::SourceIsOff(target) => write!(
                 out,
                 "{target} has the file only under a condition that is not known to be on"
@@ -193,9 +223,16 @@ impl fmt::Display for Reservation {
             ),
             Self::UnderMacro(name) => write!(
                 out,
-                "only the builds that set {name} need it, so it may belong in a select()"
+                "whether a build needs it hangs on {name}, so it may belong in a select()"
             ),
             Self::OtherHeader(file) => write!(out, "the #include may mean {file} instead"),
+            Self::MayMeanOther { name, other } => {
+                write!(out, "the code may mean the {name} of {other} instead")
+            }
+            Self::OtherLanguage(file) => write!(
+                out,
+                "the target has no other source in the language of {file}"
+            ),
             Self::UnknownCompiler => write!(
                 out,
                 "several targets compile the file, and the message names none"
@@ -205,6 +242,10 @@ impl fmt::Display for Reservation {
             Self::MayBeCompiled(file) => write!(
                 out,
                 "{file} may be compiled already, in a way that linkdoc does not see"
+            ),
+            Self::SpokenFor(file) => write!(
+                out,
+                "the BUILD file has another use for {file}, or leaves it out on purpose"
             ),
             Self::DeclaredModule(module) => write!(
                 out,

@@ -90,7 +90,7 @@ impl<'a> Finder<'a> {
         let wrapper = self
             .targets
             .get(label)
-            .and_then(|target| self.targets.cc_library_of(&target));
+            .and_then(|target| self.targets.cc_libraries_of(&target).into_iter().next());
         wrapper.unwrap_or_else(|| label.clone())
     }
 

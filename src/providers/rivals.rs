@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::Finder;
 use crate::bazel::{Workspace, modified};
-use crate::binary::{self, Binding, Contents, ObjectFile, Selection, Summary};
+use crate::binary::{self, Binding, Contents, Machine, ObjectFile, Selection, Summary};
 use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::link::Key;
@@ -117,6 +117,12 @@ impl Finder<'_> {
         files
     }
 
+    pub fn prebuilt_machines(&self, label: &Label) -> Vec<Machine> {
+        let paths = self.prebuilt_files(label).into_iter();
+        let summaries = paths.flat_map(|path| summaries_in(self.targets.workspace, &path));
+        summaries.map(|summary| summary.machine).collect()
+    }
+
     /// One of the files, with a function that a target's prebuilt libraries define as well.
     pub fn shared_with_prebuilt<'f>(
         &self,
@@ -155,9 +161,9 @@ impl Finder<'_> {
     pub fn runtime_function_in(&self, files: &[SourcePath]) -> Option<String> {
         let sources = self.index.sources;
         let is_in_c_library = |word: &str| self.c_library().contains(&Key::of(word.as_bytes()));
+        let bodies = sources.bodies();
         for file in files {
-            let mut words = sources.bodies().words(file);
-            if !words.any(|word| word == "operator" || is_in_c_library(word)) {
+            if !bodies.has_allocator(file) && !bodies.free_words(file).any(is_in_c_library) {
                 continue;
             }
             let outline = sources.outline(file);

@@ -122,6 +122,7 @@ impl<'a> Finder<'a> {
             {
                 0
             }
+            None if self.is_c_in_namespace(entity, outline, symbol, outlines) => 0,
             None if name.is_class_data()
                 && entity.function().is_some()
                 && entity.is_in(&name.owner()) =>
@@ -235,6 +236,26 @@ impl<'a> Finder<'a> {
                 && other.fits_exactly(symbol)
                 && self.index.sources.includes(&outline.file, &other.file)
         })
+    }
+
+    /// A namespace's function has no scope in its name if that namespace declares it `extern "C"`.
+    fn is_c_in_namespace(
+        &self,
+        entity: &Entity,
+        outline: &Outline,
+        symbol: &Symbol,
+        outlines: &[&Outline],
+    ) -> bool {
+        symbol.is_plain_c()
+            && entity.function().is_some()
+            && entity.name.leaf.word == symbol.spelled
+            && entities(outlines).any(|(other, _)| {
+                let scope = Vec::from_iter(other.context.enclosing.iter().map(String::as_str));
+                other.context.is_extern_c
+                    && other.fits_exactly(symbol)
+                    && entity.is_in(&scope)
+                    && self.index.sources.includes(&outline.file, &other.file)
+            })
     }
 
     fn may_paste(

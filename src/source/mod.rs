@@ -377,6 +377,27 @@ impl<'a> Sources<'a> {
         Some(known[&key].iter().any(|line| lines.contains(line)))
     }
 
+    /// For each place where a file has a word and does not declare it, the `#if`s around that place.
+    pub fn conditions_of_uses(&self, file: &SourcePath, word: &str) -> Vec<Vec<String>> {
+        let Some(text) = self.text(file).filter(|text| text.contains(word)) else {
+            return Vec::new();
+        };
+        let resolved = conditions::resolve(file, &text, &|_, _| None);
+        let mut places = Vec::new();
+        for token in resolved.tokens.iter().filter(|token| token.is(word)) {
+            let origin = token.origin;
+            places.push((origin.line, resolved.conditions.around(origin.condition)));
+        }
+        if places.iter().any(|(_, around)| !around.is_empty()) {
+            for entity in &self.outline(file).entities {
+                if !entity.is_definition && entity.name.leaf.word == word {
+                    places.retain(|(line, around)| *line != entity.line || !around.is_empty());
+                }
+            }
+        }
+        places.into_iter().map(|(_, around)| around).collect()
+    }
+
     /// The `.proto` files whose generated code defines a name.
     pub fn protos_generating(&self, name: &Name) -> Vec<&SourcePath> {
         let protos = self.protos.get_or_init(|| self.read_protos()).iter();

@@ -82,6 +82,16 @@ fn finds_each_kind_of_definition() {
             "TLS init function for a::depth",
         ),
         ("void (*handler)(int) = nullptr;", "handler"),
+        ("int (*hook)() = nullptr;", "hook"),
+        ("C::C() try : n(1) { F(); } catch (...) { G(); }", "C::C()"),
+        (
+            "int F(int n) try { return n; } catch (E& e) {} catch (...) {}",
+            "F(int)",
+        ),
+        (
+            "extern \"C\" int crc(void) __attribute__((weak, alias(\"sum\")));",
+            "crc",
+        ),
         ("extern \"C\" { int crc(void) { return 0; } }", "crc"),
         (
             "void F(absl::string_view s, Factory f) {}",

@@ -37,6 +37,11 @@ impl Symbol {
         is_mangled(&self.spelled) || !self.spelled.contains([':', '(', ' ', '<', '['])
     }
 
+    /// Whether it is a name with no mangling and no parameters, as C's are.
+    pub fn is_plain_c(&self) -> bool {
+        self.demangled == self.spelled && self.name.parameters.is_none()
+    }
+
     /// Whether both stand for one entity. A demangled name covers every variant of a constructor.
     pub fn is_same(&self, other: &Self) -> bool {
         if self.is_raw() && other.is_raw() {

@@ -202,3 +202,40 @@ fn two_definitions_in_one_fetched_library_leave_no_other_dep_to_drop() {
         descriptions(&checkout)[0].ends_with("@kit//:kit, or link a copy of it that has only one")
     );
 }
+
+#[test]
+fn a_single_header_library_is_compiled_in_one_source() {
+    let build = "cc_library(name = 'stb', hdrs = ['stb.h'])\ncc_library(name = 'impl', srcs = ['lib.cc'])\n\
+                 cc_binary(name = 'app', srcs = ['main.cc'], deps = [':stb'])";
+    let checkout = Checkout::new(&[
+        ("BUILD", build),
+        (
+            "main.cc",
+            "#include \"stb.h\"\nint main() { return Lib(); }",
+        ),
+        (
+            "stb.h",
+            "int Lib();\n#ifdef STB_CODE\nint Lib() { return 0; }\n#endif\n",
+        ),
+        ("lib.cc", "#define STB_CODE\n#include \"stb.h\"\n"),
+    ]);
+    checkout
+        .explain("")
+        .says("add //:impl, which defines STB_CODE")
+        .says("in just one source file");
+    assert_eq!(checkout.advised_flags(""), [""; 0]);
+}
+
+#[test]
+fn a_prebuilt_cpp_function_is_not_to_be_edited_for_a_c_caller() {
+    let build = "cc_import(name = 'kit', static_library = 'libkit.a')\n\
+                 cc_binary(name = 'app', srcs = ['main.cc'], deps = [':kit'])";
+    let checkout = Checkout::new(&[("BUILD", build)]).failing("app/main.o", "Lib");
+    checkout.folder.run("c++ -c lib.cc -o kit.obj.tmp").exits(0);
+    checkout.folder.run("ar rcs libkit.a kit.obj.tmp").exits(0);
+    checkout.folder.write("lib.cc", "");
+    assert_eq!(checkout.causes(), ["c-linkage"]);
+    checkout
+        .explain("")
+        .says("is prebuilt, so call it from C++");
+}

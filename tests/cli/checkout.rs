@@ -59,6 +59,19 @@ impl Checkout {
         Vec::from_iter(parts.into_iter().flatten()).join(" ")
     }
 
+    /// The reason against the first edit, which `linkdoc fix` must then not make.
+    pub fn reason(&self) -> String {
+        let before = self.folder.read("BUILD");
+        let fixes = self.fixes("");
+        assert!(
+            fixes.iter().all(|fix| fix["safety"] != "safe"),
+            "{fixes:#?}"
+        );
+        assert_eq!(self.fixed(1), before);
+        let reason = fixes.iter().find_map(|fix| fix["reason"].as_str());
+        reason.unwrap_or_else(|| panic!("{fixes:#?}")).to_owned()
+    }
+
     /// The flags that it advises, given those of the build.
     pub fn advised_flags(&self, flags: &str) -> Vec<String> {
         let all = self

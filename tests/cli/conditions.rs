@@ -256,3 +256,39 @@ fn a_provider_whose_source_is_off_comes_with_its_flag() {
     assert_eq!(checkout.first_fix(), "add-dep choice //:app //:lib");
     assert_eq!(checkout.advised_flags(""), ["--define=hot=1"]);
 }
+
+fn app_under(condition: &str) -> String {
+    format!(
+        "cc_binary(name = 'app', srcs = ['main.cc'], deps = select({{'{condition}': [':lib'], '//conditions:default': []}}))"
+    )
+}
+
+#[test]
+fn a_config_that_takes_its_flag_back_is_not_advised() {
+    let rc = "build --define=hot=0\nbuild:oven --define=hot=1 -c opt\nbuild:cold --config=oven --define=hot=0\n";
+    assert_eq!(
+        checkout(&app_under(":hot"), rc).advised_flags(""),
+        ["--config=oven"]
+    );
+}
+
+#[test]
+fn a_tool_is_not_advised_a_mode_that_it_would_not_get() {
+    let debug = "config_setting(name = 'dbg', values = {'compilation_mode': 'dbg'})\n";
+    let checkout = checkout(&format!("{debug}{}", app_under(":dbg")), "");
+    assert_eq!(checkout.advised_flags(""), ["--compilation_mode=dbg"]);
+    checkout
+        .folder
+        .replace("build.log", "/bin/", "-exec-ST-d57f/bin/");
+    assert_eq!(checkout.advised_flags(""), [""; 0]);
+}
+
+#[test]
+fn an_object_of_a_source_that_is_off_gives_no_safe_edge() {
+    let library = "cc_library(name = 'kit', srcs = if_hot(['kit.cc']))\n";
+    let checkout = checkout(&format!("{library}{APP}"), "");
+    checkout.folder.write("lib.cc", "");
+    checkout.folder.compile("c++", "kit", "kit.cc", LIB);
+    assert_eq!(checkout.fixes("--define=hot=1")[0]["safety"], "safe");
+    assert_eq!(checkout.fixes("--define=hot=0")[0]["safety"], "choice");
+}

@@ -87,6 +87,7 @@ fn a_library_outside_the_build_needs_more_than_a_targets_name_for_a_safe_edit() 
     let mangled = "_ZN3kit4TickEmPKc";
     for log in [
         format!("app: symbol lookup error: /usr/lib/libdoor.so.1: undefined symbol: {mangled}\n"),
+        format!("app: symbol lookup error: ./vendor/libdoor.so: undefined symbol: {mangled}\n"),
         format!("{HEADING}{}{END}", gold("/opt/oven/libdoor.a(door.o)")),
         format!(
             "java.lang.UnsatisfiedLinkError: dlopen failed: cannot locate symbol \"{mangled}\" \

@@ -380,3 +380,23 @@ fn a_failed_tests_output_is_no_failed_compile() {
         .exits(1);
     assert_eq!(run.findings()[0]["cause"], "not-a-link-failure");
 }
+
+#[test]
+fn a_header_of_the_users_own_makes_a_namesake_a_choice() {
+    let library = [(
+        "xz",
+        "cc_library(name = 'xz', hdrs = ['config.h'], includes = ['.'])",
+    )];
+    for (own, safety) in [
+        ("", "safe"),
+        ("include/config.h", "choice"),
+        ("config.h.in", "choice"),
+    ] {
+        let folder = checkout("config.h", &library, &format!("xz/config.h {own}"));
+        assert_eq!(
+            fixes(&folder),
+            [format!("add-dep {safety} //xz:xz")],
+            "{own}"
+        );
+    }
+}

@@ -94,6 +94,12 @@ fn a_failure_after_a_good_build_counts() {
         "ERROR: Config value 'gpu' is not defined in any .rc file",
         "FATAL: bazel crashed due to an internal error. Printing stack trace:",
         "Server terminated abruptly (error code: 14, error message: 'Socket closed')",
+        "OSError: /x/libp.so: cannot allocate memory in static TLS block",
+        "F0101 10:00:00.0 12 main.cc:10] Check failed: handle libp.so: cannot open shared object file",
+        "terminate called after throwing an instance of 'std::runtime_error'",
+        &format!(
+            "Loading: 0\napp: error while loading shared libraries: libp.so: file too short\n{good}"
+        ),
     ] {
         folder
             .feed("linkdoc explain -", format!("{good}{ending}\n"))

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
+use crate::checkout::{APP, Checkout, LIB, LIBRARY};
 use crate::support::output_base::set_modified;
 use crate::support::{BIN, Folder};
 
@@ -148,4 +149,114 @@ fn an_object_older_than_its_source_proves_nothing() {
     folder.write("lib.cc", "static int F() { return 0; }");
     set_modified(&folder.root.join("lib.cc"), later);
     assert!(!verdict(&both).starts_with("missing-dep"));
+}
+
+#[test]
+fn a_c_name_is_no_member_of_the_cpp_runtime() {
+    let main = ("main.c", "int main() { return flush(); }");
+    let both = program("int flush(void);", main, ("lib.c", ""));
+    both.0.replace(&both.1, "lib.o\n", "lib.o\n-lstdc++\n");
+    assert_eq!(verdict(&both), "never-defined likely manual");
+}
+
+#[test]
+fn a_user_of_a_system_header_does_not_get_a_namesake_unasked() {
+    let with_header = |header: &str| {
+        let main = format!("#include {header}\nint main() {{ return cbrt(8); }}");
+        Checkout::new(&[
+            ("BUILD", &format!("{LIBRARY}{APP}")),
+            ("main.cc", &main),
+            ("lib.h", "extern \"C\" int cbrt(int);"),
+            ("lib.cc", "extern \"C\" int cbrt(int n) { return n; }"),
+        ])
+        .failing("app/main.o", "cbrt")
+    };
+    assert!(
+        with_header("<math.h>")
+            .reason()
+            .contains("may mean the cbrt of")
+    );
+    assert_eq!(
+        with_header("\"lib.h\"").first_fix(),
+        "add-dep safe //:app //:lib"
+    );
+}
+
+#[test]
+fn the_workspaces_own_function_does_not_get_another_repositorys() {
+    let module = "bazel_dep(name = 'kit')\nlocal_path_override(module_name = 'kit', path = 'kit')";
+    let with_sources = |srcs: &str| {
+        let own = format!("cc_library(name = 'sum', hdrs = ['sum.h'], srcs = [{srcs}])\n{APP}");
+        Checkout::new(&[
+            ("MODULE.bazel", module),
+            ("BUILD", &own),
+            (
+                "main.cc",
+                "#include \"sum.h\"\nint main() { return checksum(); }",
+            ),
+            ("sum.h", "extern \"C\" int checksum();"),
+            ("sum.cc", ""),
+            ("kit/MODULE.bazel", "module(name = 'kit')"),
+            (
+                "kit/BUILD",
+                "cc_library(name = 'kit', srcs = ['kit.c'], visibility = ['//visibility:public'])",
+            ),
+            ("kit/kit.c", "int checksum(void) { return 0; }"),
+        ])
+        .failing("app/main.o", "checksum")
+    };
+    assert!(
+        with_sources("'sum.cc'")
+            .reason()
+            .contains("checksum of sum.h")
+    );
+    assert_eq!(
+        with_sources("").first_fix(),
+        "add-dep safe //:app @kit//:kit"
+    );
+}
+
+#[test]
+fn an_unlisted_source_of_the_users_header_makes_another_version_a_choice() {
+    let checkout = Checkout::new(&[
+        ("BUILD", &format!("{LIBRARY}{APP}")),
+        (
+            "main.cc",
+            "#include \"v2/lib.h\"\nint main() { return Lib(); }",
+        ),
+        ("v2/lib.h", "int Lib();"),
+        ("v2/lib.cc", &format!("#include \"v2/lib.h\"\n{LIB}")),
+    ]);
+    assert!(checkout.reason().contains("Lib() of v2/lib.cc"));
+}
+
+#[test]
+fn a_shared_object_may_mean_the_library_that_the_linker_did_not_find() {
+    let build = format!(
+        "{LIBRARY}cc_import(name = 'kit', shared_library = 'libkit.so')\ncc_binary(name = 'app', deps = [':kit'])"
+    );
+    let log = "ld: warning: libtea.so.1, needed by libkit.so, not found (try using -rpath or -rpath-link)\n\
+               ld: libkit.so: undefined reference to `Lib()'\n";
+    let checkout = Checkout::new(&[("BUILD", &build)]).with_log(log);
+    assert!(checkout.reason().contains("Lib() of libtea.so.1"));
+}
+
+#[test]
+fn another_librarys_function_of_that_name_is_a_choice() {
+    let build =
+        format!("cc_library(name = 'api', hdrs = ['api.h'], srcs = ['api.cc'])\n{LIBRARY}{APP}");
+    let checkout = Checkout::new(&[
+        ("BUILD", &build),
+        (
+            "main.cc",
+            "#include \"api.h\"\nint main() { return Lib(); }",
+        ),
+        ("api.h", "int Lib();"),
+        ("api.cc", "#include \"api.h\"\nint Lib(long) { return 0; }"),
+    ]);
+    assert!(checkout.reason().contains("Lib() of api.h"));
+    checkout
+        .folder
+        .write("lib.cc", format!("#include \"api.h\"\n{LIB}"));
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
 }

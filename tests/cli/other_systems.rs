@@ -112,3 +112,23 @@ fn clang_leaves_out_the_cpp_part_of_a_sanitizer() {
         "missing-runtime manual --linkopt=-fsanitize=undefined"
     );
 }
+
+#[test]
+fn this_machines_libraries_are_no_cure_for_another_systems_link() {
+    let lld = |configuration: &str| {
+        format!(
+            "ld.lld: error: undefined symbol: __atomic_load_16\n>>> referenced by main.cc\n\
+                 >>>               bazel-out/{configuration}/bin/_objs/app/main.o:(main)\n"
+        )
+    };
+    for (configuration, safety) in [
+        ("k8-fastbuild", "safe"),
+        ("darwin_arm64-fastbuild", "manual"),
+        ("arm64-v8a-fastbuild-android-ST-1", "manual"),
+    ] {
+        assert_eq!(
+            first_fix(&lld(configuration)),
+            format!("missing-system-library {safety} -latomic")
+        );
+    }
+}

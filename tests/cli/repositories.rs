@@ -212,3 +212,33 @@ fn a_repository_that_is_no_longer_declared_does_not_end_the_search() {
         }
     }
 }
+
+#[test]
+fn a_bound_name_is_an_alias() {
+    let build = "cc_library(name = 'lib', srcs = ['lib.cc'], deps = ['//external:user'])
+cc_library(name = 'user', srcs = ['main.cc'])
+cc_binary(name = 'app', deps = [':user'])";
+    let checkout = Checkout::new(&[("BUILD", build)]).failing("user/main.o", "Lib()");
+    assert_eq!(checkout.causes(), ["missing-dep"]);
+    let bind = "bind(name = 'user', actual = '//:user')";
+    checkout.folder.write("WORKSPACE", bind);
+    assert_eq!(checkout.causes(), ["dependency-cycle"]);
+}
+
+#[test]
+fn a_module_gets_no_edge_to_the_workspace() {
+    let module = "bazel_dep(name = 'kit')\nlocal_path_override(module_name = 'kit', path = 'kit')";
+    let app = "cc_binary(name = 'app', deps = ['@kit'])";
+    let checkout = Checkout::new(&[
+        ("MODULE.bazel", module),
+        ("BUILD", &format!("{PUBLIC_LIBRARY}{app}")),
+        ("kit/MODULE.bazel", "module(name = 'kit')"),
+        ("kit/BUILD", "cc_library(name = 'kit', srcs = ['kit.cc'])"),
+        ("kit/kit.cc", ""),
+    ]);
+    let object = "external/kit+/_objs/kit/kit.o";
+    checkout
+        .folder
+        .replace("build.log", "_objs/app/main.o", object);
+    assert!(checkout.reason().contains("has no name for the workspace"));
+}

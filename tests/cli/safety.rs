@@ -2,19 +2,6 @@
 
 use crate::checkout::{APP, Checkout, LIB, LIBRARY};
 
-/// The reason against the first edit, which `linkdoc fix` must then not make.
-fn reason(checkout: &Checkout) -> String {
-    let before = checkout.folder.read("BUILD");
-    let fixes = checkout.fixes("");
-    assert!(
-        fixes.iter().all(|fix| fix["safety"] != "safe"),
-        "{fixes:#?}"
-    );
-    assert_eq!(checkout.fixed(1), before);
-    let reason = fixes.iter().find_map(|fix| fix["reason"].as_str());
-    reason.unwrap_or_else(|| panic!("{fixes:#?}")).to_owned()
-}
-
 fn with_library(library: &str, file: &str) -> Checkout {
     Checkout::new(&[
         ("lib.cc", ""),
@@ -24,34 +11,6 @@ fn with_library(library: &str, file: &str) -> Checkout {
             &format!("load('@kit//:x.bzl', 'unread', 'FRIENDS')\n{library}\n{APP}"),
         ),
     ])
-}
-
-#[test]
-fn a_definition_beside_a_main_is_not_brought_in_unasked() {
-    let source = format!("{LIB}\nint main() {{ return 0; }}\n");
-    for library in [LIBRARY, ""] {
-        let checkout = Checkout::new(&[("lib.cc", &source), ("BUILD", &format!("{library}{APP}"))]);
-        assert!(reason(&checkout).contains("has a main too"), "{library}");
-        let log = checkout.folder.read("build.log");
-        let symbol = "undefined reference to `main'\n";
-        assert!(
-            checkout
-                .with_log(&format!("{log}{symbol}"))
-                .fixes("")
-                .iter()
-                .any(|fix| fix["safety"] == "safe"),
-            "{library}"
-        );
-    }
-}
-
-#[test]
-fn a_test_that_lacks_a_main_gets_no_stray_one() {
-    let source = format!("{LIB}\nint main() {{ return 0; }}\n");
-    let build = format!("{LIBRARY}{}", APP.replace("cc_binary", "cc_test"));
-    let checkout = Checkout::new(&[("lib.cc", &source), ("BUILD", &build)]);
-    let log = checkout.folder.read("build.log") + "undefined reference to `main'\n";
-    assert_eq!(checkout.with_log(&log).fixed(1), build);
 }
 
 #[test]
@@ -113,17 +72,18 @@ fn a_lone_provider_is_vetted_too() {
             "rule behind //:a is not known",
         ),
     ] {
-        let reason = reason(&with_library(library, file));
+        let reason = with_library(library, file).reason();
         assert!(reason.contains(expected), "{library}: {reason}");
     }
     let hidden = "load('@kit//:x.bzl', 'FRIENDS')\ncc_library(name = 'a', srcs = ['a.cc'], visibility = FRIENDS)";
     assert!(
-        reason(&Checkout::new(&[
+        Checkout::new(&[
             ("lib.cc", ""),
             ("BUILD", APP),
             ("a/a.cc", LIB),
             ("a/BUILD", hidden)
-        ]))
+        ])
+        .reason()
         .contains("visible")
     );
     let for_linux = "cc_library(name = 'a', srcs = ['a_linux.cc'], target_compatible_with = ['@platforms//os:linux'])";
@@ -164,12 +124,9 @@ fn a_source_that_is_left_out_on_purpose_stays_out() {
     ] {
         let build = format!("cc_binary(name = 'app', srcs = {srcs})\n");
         assert!(
-            reason(&Checkout::new(&[
-                ("lib.cc", ""),
-                (file, LIB),
-                ("BUILD", &build)
-            ]))
-            .contains(expected),
+            Checkout::new(&[("lib.cc", ""), (file, LIB), ("BUILD", &build)])
+                .reason()
+                .contains(expected),
             "{file}"
         );
     }
@@ -212,7 +169,7 @@ fn no_safe_edge_crosses_a_seam() {
     ] {
         let checkout = with_other_program(&format!("{LIBRARY}{other}"), &[("b.cc", source)]);
         assert!(
-            reason(&checkout).contains("link seam: //:other gets Lib()"),
+            checkout.reason().contains("link seam: //:other gets Lib()"),
             "{other}"
         );
         checkout.explain("").says("linkdoc-allow-undefined");
@@ -229,7 +186,8 @@ fn a_seam_in_what_the_provider_brings_counts() {
         ("b.cc", "int db::Query(int) { return 1; }"),
     ];
     assert!(
-        reason(&with_other_program(&more.replace("USER", ":user"), &files))
+        with_other_program(&more.replace("USER", ":user"), &files)
+            .reason()
             .contains("gets db::Query(int) from //:rival")
     );
     assert_eq!(
@@ -247,15 +205,17 @@ fn another_program_gains_no_initialiser_and_no_define() {
         "add-dep safe //:user //:lib"
     );
     let registers = format!("{LIB}static int is_registered = Lib();");
-    assert!(reason(&with_other_program(&always, &[("lib.cc", &registers)])).contains("start-up"));
+    assert!(
+        with_other_program(&always, &[("lib.cc", &registers)])
+            .reason()
+            .contains("start-up")
+    );
     let defines =
         format!("cc_library(name = 'lib', srcs = ['lib.cc'], defines = ['HAS_LIB=1'])\n{other}");
     assert!(
-        reason(&with_other_program(
-            &defines,
-            &[("b.cc", "#ifdef HAS_LIB\nint x;\n#endif")]
-        ))
-        .contains("HAS_LIB")
+        with_other_program(&defines, &[("b.cc", "#ifdef HAS_LIB\nint x;\n#endif")])
+            .reason()
+            .contains("HAS_LIB")
     );
 }
 
@@ -270,7 +230,7 @@ fn two_edges_that_form_a_cycle_together_are_choices() {
         .replace("user/user.o", "lib/lib.o")
         .replace("Lib()", "User()");
     checkout.folder.write("build.log", format!("{log}{back}\n"));
-    assert!(reason(&checkout).contains("cycle"));
+    assert!(checkout.reason().contains("cycle"));
 }
 
 #[test]
@@ -303,7 +263,7 @@ fn the_hosts_library_does_not_stand_in_for_a_declared_module() {
     checkout
         .folder
         .write("MODULE.bazel", "bazel_dep(name = 'libcrypt')");
-    assert!(reason(&checkout).contains("@libcrypt"));
+    assert!(checkout.reason().contains("@libcrypt"));
 }
 
 #[test]
@@ -317,11 +277,9 @@ fn a_rival_is_found_however_its_head_is_written_and_an_overload_is_none() {
         "int CRC32(int) { return 0; }",
     ] {
         assert!(
-            reason(&with_other_program(
-                more,
-                &[("db.cc", definition), ("b.cc", definition)]
-            ))
-            .contains("seam"),
+            with_other_program(more, &[("db.cc", definition), ("b.cc", definition)])
+                .reason()
+                .contains("seam"),
             "{definition}"
         );
     }
@@ -345,18 +303,20 @@ fn a_default_that_the_provider_itself_depends_on_is_a_rival() {
         ),
         ("b.cc", "__attribute__((weak)) int Hook() { return 0; }"),
     ];
-    assert!(reason(&with_other_program(more, &files)).contains("gets Hook() from //:rival"));
+    assert!(
+        with_other_program(more, &files)
+            .reason()
+            .contains("gets Hook() from //:rival")
+    );
 }
 
 #[test]
 fn another_program_gains_no_link_option() {
     let more = "cc_library(name = 'lib', srcs = ['lib.cc'], linkopts = ['OPTION'])\ncc_binary(name = 'other', deps = [':user'])";
     assert!(
-        reason(&with_other_program(
-            &more.replace("OPTION", "-Wl,--wrap=puts"),
-            &[]
-        ))
-        .contains("--wrap")
+        with_other_program(&more.replace("OPTION", "-Wl,--wrap=puts"), &[])
+            .reason()
+            .contains("--wrap")
     );
     assert_eq!(
         with_other_program(&more.replace("OPTION", "-pthread"), &[]).first_fix(),
@@ -368,11 +328,12 @@ fn another_program_gains_no_link_option() {
 fn a_test_that_fails_keeps_its_fake_and_gets_no_main_of_the_code_under_test() {
     let build = "cc_library(name = 'lib', srcs = ['lib.cc', 'db.cc'])\ncc_library(name = 'fake', srcs = ['b.cc'])\ncc_test(name = 'app', srcs = ['main.cc'], deps = [':fake'])";
     assert!(
-        reason(&Checkout::new(&[
+        Checkout::new(&[
             ("BUILD", build),
             ("db.cc", "int Query() {}"),
             ("b.cc", "int Query() {}")
-        ]))
+        ])
+        .reason()
         .contains("seam")
     );
     let build = "cc_library(name = 'ap')\ncc_library(name = 'ap_main', srcs = ['lib.cc'], deps = [':ap'])\ncc_test(name = 'app', srcs = ['main.cc'], deps = [':ap'])";
@@ -382,7 +343,7 @@ fn a_test_that_fails_keeps_its_fake_and_gets_no_main_of_the_code_under_test() {
         ("lib.cc", "int main() {}"),
     ])
     .failing("app/main.o", "main");
-    assert!(reason(&checkout).contains("own framework"));
+    assert!(checkout.reason().contains("own framework"));
 }
 
 #[test]
@@ -390,7 +351,11 @@ fn a_name_that_a_system_library_has_too_may_be_a_seam() {
     let more = "cc_library(name = 'lib', srcs = ['own.c'])\ncc_binary(name = 'other', deps = [':user'], linkopts = ['-lcrypt'])";
     let checkout = with_other_program(more, &[("own.c", "int crypt(void) { return 0; }")])
         .failing("user/user.o", "crypt");
-    assert!(reason(&checkout).contains("//:other may get crypt from a system library"));
+    assert!(
+        checkout
+            .reason()
+            .contains("//:other may get crypt from a system library")
+    );
 }
 
 #[test]
@@ -412,7 +377,11 @@ fn another_program_gains_no_initialiser_from_a_new_source() {
         "add-source safe //:user"
     );
     let registers = format!("{LIB}static int is_registered = Lib();");
-    assert!(reason(&with_other_program(other, &[("lib.cc", &registers)])).contains("start-up"));
+    assert!(
+        with_other_program(other, &[("lib.cc", &registers)])
+            .reason()
+            .contains("start-up")
+    );
 }
 
 const OTHER: &str = "cc_binary(name = 'other', srcs = ['b.cc'], deps = [':user'])\n";
@@ -441,7 +410,9 @@ fn another_program_gains_no_code_with_a_loose_end() {
         (vec![("b.cc", weak)], "weak reference"),
     ] {
         assert!(
-            reason(&with_other_program(&more, &files)).contains(expected),
+            with_other_program(&more, &files)
+                .reason()
+                .contains(expected),
             "{files:?}"
         );
     }
@@ -462,7 +433,11 @@ fn another_program_gains_no_code_with_a_loose_end() {
 fn a_test_that_loads_the_owner_gains_no_source_with_a_loose_end() {
     let hook = [("lib.cc", "int Hook();\nint Lib() { return Hook(); }")];
     let test = "cc_test(name = 'other', deps = [':user'])";
-    assert!(reason(&with_other_program(test, &hook)).contains("needs Hook"));
+    assert!(
+        with_other_program(test, &hook)
+            .reason()
+            .contains("needs Hook")
+    );
     assert_eq!(
         with_other_program(OTHER, &hook).first_fix(),
         "add-source safe //:user"
@@ -517,7 +492,7 @@ fn two_edges_that_bring_one_symbol_twice_are_choices() {
     checkout
         .folder
         .write("build.log", format!("{log}{second}\n"));
-    assert!(reason(&checkout).contains("another edit brings in"));
+    assert!(checkout.reason().contains("another edit brings in"));
 }
 
 #[test]
@@ -526,7 +501,11 @@ fn no_include_of_another_program_changes_its_meaning() {
                 cc_library(name = 'own', hdrs = ['b/config.h'], strip_include_prefix = 'b')\n\
                 cc_binary(name = 'other', deps = [':user', ':own'])";
     for name in ["config.h", "time.h"] {
-        assert!(reason(&with_other_program(&more.replace("NAME", name), &[])).contains(name));
+        assert!(
+            with_other_program(&more.replace("NAME", name), &[])
+                .reason()
+                .contains(name)
+        );
     }
     assert_eq!(
         with_other_program(&more.replace("NAME", "lib.h"), &[]).first_fix(),
@@ -563,7 +542,7 @@ fn a_second_function_that_a_prebuilt_library_or_the_runtime_has_is_a_seam() {
             .run("c++ -xc++ -c v.txt -o v.obj.tmp")
             .exits(0);
         checkout.folder.run("ar rcs libvendor.a v.obj.tmp").exits(0);
-        assert!(reason(&checkout).contains(expected), "{second}");
+        assert!(checkout.reason().contains(expected), "{second}");
     }
 }
 
@@ -572,7 +551,11 @@ fn no_shared_library_gains_what_its_program_has() {
     let more = format!(
         "{LIBRARY}cc_shared_library(name = 'so', deps = [':user'])\ncc_binary(name = 'other', deps = [':lib'], dynamic_deps = [':so'])"
     );
-    assert!(reason(&with_other_program(&more, &[])).contains("second copy"));
+    assert!(
+        with_other_program(&more, &[])
+            .reason()
+            .contains("second copy")
+    );
 }
 
 #[test]

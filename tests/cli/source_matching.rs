@@ -416,3 +416,44 @@ fn a_macro_may_define_its_argument_where_its_expansion_is_in_doubt() {
         assert_eq!(providers(checkout, "parse(int)"), ["//:made"], "{macros}");
     }
 }
+
+#[test]
+fn linkage_comes_from_earlier_declarations_and_from_the_whole_type() {
+    for (source, symbol, is_external) in [
+        (
+            "static int Brew(int);\nint Brew(int n) { return n; }",
+            "Brew(int)",
+            false,
+        ),
+        (
+            "static int Brew(long);\nint Brew(int n) { return n; }",
+            "Brew(int)",
+            true,
+        ),
+        ("const char* kTea = \"green\";", "kTea", true),
+        ("const char* kTea[] = {\"green\"};", "kTea", true),
+        ("const char* const kTea = \"green\";", "kTea", false),
+        ("char* const kTea = nullptr;", "kTea", false),
+        ("constexpr const char* kTea = \"green\";", "kTea", false),
+    ] {
+        let found = providers(libraries(&[("tea.cc", source)]), symbol);
+        assert_eq!(!found.is_empty(), is_external, "{source}");
+    }
+}
+
+#[test]
+fn a_c_name_may_come_from_a_namespace_or_a_fragment() {
+    let in_namespace = |declaration: &str| {
+        let header = format!("namespace pot {{ {declaration} int brew(int); }}");
+        let source = "#include \"pot.h\"\nnamespace pot { int brew(int n) { return n; } }";
+        providers(libraries(&[("pot.h", &header), ("tea.cc", source)]), "brew")
+    };
+    assert_eq!(in_namespace("extern \"C\""), ["//:tea"]);
+    assert_eq!(in_namespace(""), [""; 0]);
+
+    let checkout = libraries(&[("tea.c", "#include \"brew.inc\"\n")]);
+    checkout
+        .folder
+        .write("brew.inc", "int brew(void) { return 0; }\n");
+    assert_eq!(providers(checkout, "brew"), ["//:tea"]);
+}

@@ -14,7 +14,7 @@ pub use self::policy::PackagePolicy;
 use super::OutputBase;
 use super::bazelrc::in_workspace;
 use super::options::Options;
-use super::starlark::Modules;
+use super::starlark::{Declaration, Modules};
 use super::walk::Listing;
 use crate::evidence::Gaps;
 use crate::label::{Label, Package, Repository};
@@ -207,6 +207,21 @@ impl Repositories {
     /// What the main repository calls itself.
     pub fn own_names(&self) -> &[String] {
         &self.main.own
+    }
+
+    /// The aliases that `bind()` puts in a package. Only `//external` has any.
+    pub fn bindings_in(&self, package: &Package) -> &[Declaration] {
+        if package.repository.is_main() && &*package.path == "external" {
+            &self.main.bindings
+        } else {
+            &[]
+        }
+    }
+
+    /// Whether the workspace has it from a `bazel_dep`.
+    pub fn is_module(&self, repository: &Repository) -> bool {
+        let mut names = self.main.modules.values();
+        names.any(|name| name == repository.name())
     }
 
     /// The name that a repository goes by in public.

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::has_marker;
-use crate::bazel::starlark::Declaration;
+use crate::bazel::starlark::{Declaration, Kind, RuleClass, Values};
 use crate::label::Label;
 
 /// A repository that is a folder on this machine.
@@ -28,6 +29,8 @@ pub struct Names {
     pub mounts: BTreeMap<String, Mount>,
     /// For a repository, what its `repo_mapping` renames.
     pub mappings: BTreeMap<String, BTreeMap<String, String>>,
+    /// The targets of `//external`.
+    pub bindings: Vec<Declaration>,
 }
 
 impl Names {
@@ -61,7 +64,8 @@ impl Names {
                     }
                 }
             }
-            ("bind", _) | (_, None) => {}
+            (_, None) => {}
+            ("bind", _) => self.bindings.push(as_alias(call)),
             // An extension's tag makes no name visible.
             (rule, Some(name)) if rule.starts_with("use_extension.") => {
                 self.learn_mount(name, call, root)
@@ -102,6 +106,18 @@ impl Names {
     pub fn apparent(&self, given: &str) -> Option<&str> {
         Some(self.modules.get(given).or(self.others.get(given))?)
     }
+}
+
+/// It has no call in a BUILD file, so nothing edits it.
+fn as_alias(bind: &Declaration) -> Declaration {
+    let mut alias = bind.clone();
+    alias.rule = Arc::new(RuleClass::new("bind", Kind::Alias, None));
+    alias.call = None;
+    alias
+        .attributes
+        .entry("visibility".to_owned())
+        .or_insert(Values::scalar("//visibility:public"));
+    alias
 }
 
 /// No repository rule runs, so one that downloads nothing and is handed a repository's folder is taken to mount it.

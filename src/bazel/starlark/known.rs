@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::Attributes;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Anything that a C++ target can depend on for code.
@@ -62,6 +64,8 @@ pub struct RuleClass {
     pub deps_attribute: Option<&'static str>,
     /// Besides `out` and `outs`.
     pub output_attributes: Vec<String>,
+    /// Of its attributes, where the rule is a project's own.
+    pub defaults: Attributes,
     pub is_test: bool,
     pub is_rust: bool,
     /// Its definition could not be read. It may be a macro, which changes its arguments and makes other targets.
@@ -75,6 +79,7 @@ impl RuleClass {
             kind,
             deps_attribute,
             output_attributes: Vec::new(),
+            defaults: Attributes::new(),
             is_test: false,
             is_rust: false,
             is_unread: false,

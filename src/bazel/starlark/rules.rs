@@ -65,6 +65,8 @@ impl RuleValue {
                 == Some(true)
             {
                 class.output_attributes.push(name.to_str());
+            } else if let Some(default) = schema.get_attr("default", heap)? {
+                class.defaults.insert(name.to_str(), to_values(default)?);
             }
         }
         Ok(Self::new(class))

@@ -28,6 +28,10 @@ pub struct OutputDecoder(Mutex<HashMap<PathBuf, Option<Label>>>);
 
 impl OutputDecoder {
     pub fn label_of(&self, targets: &Targets<'_>, place: &Place) -> Option<Label> {
+        // rustc leaves a crate's objects among the package's other outputs.
+        if place.path.to_string_lossy().ends_with(".rcgu.o") {
+            return None;
+        }
         // Every object in one folder has the same owner.
         let is_loose = place.member.is_none() && place.stem().is_some() && place.is_output();
         let key = if is_loose {

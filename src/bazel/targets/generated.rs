@@ -1,7 +1,6 @@
 //! Generated sources, and the C++ targets that compile them.
 
-use std::sync::Arc;
-
+use super::ownership::MAX_FILEGROUP_NESTING;
 use super::{Target, Targets};
 use crate::bazel::starlark::Kind;
 use crate::bazel::{Configuration, OutputTree, Place};
@@ -20,7 +19,7 @@ impl Targets<'_> {
         let listers = self.owners(file, &["srcs"]);
         let mut found: Vec<_> = listers
             .iter()
-            .flat_map(|(proto, _)| self.cc_library_of(proto))
+            .flat_map(|(proto, _)| self.cc_libraries_of(proto))
             .collect();
         if found.is_empty() {
             let code = format!("{}.pb.cc", label.name.trim_end_matches(".proto"));
@@ -39,9 +38,9 @@ impl Targets<'_> {
     }
 
     /// Objects of generated protobuf code carry the `proto_library`'s name, and are linked through another rule.
-    pub fn cc_library_of(&self, proto: &Target) -> Option<Label> {
+    pub fn cc_libraries_of(&self, proto: &Target) -> Vec<Label> {
         if proto.kind != Kind::Proto {
-            return None;
+            return Vec::new();
         }
         let mut packages = vec![proto.label.package.clone()];
         packages.extend(self.packages_naming(&proto.label));
@@ -53,13 +52,12 @@ impl Targets<'_> {
                     .iter()
                     .any(|(dep, _)| *dep == proto.label)
         });
-        Some(
-            wrappers
-                .iter()
-                .min_by_key(|target| target.kind != Kind::CcProto)?
-                .label
-                .clone(),
-        )
+        if wrappers.iter().any(|target| target.kind == Kind::CcProto) {
+            wrappers.retain(|target| target.kind == Kind::CcProto);
+        } else {
+            wrappers.truncate(1);
+        }
+        wrappers.iter().map(|target| target.label.clone()).collect()
     }
 
     /// Whether a target is known only as a call that is handed `.proto` files, so that which of its targets is the C++ one is not.
@@ -71,7 +69,7 @@ impl Targets<'_> {
                 .any(|text| FileKind::of(text) == FileKind::Proto)
     }
 
-    /// The libraries of a file's package that compile what a rule makes of it, as a `genrule` makes a copy.
+    /// The libraries that compile what a rule of a file's package makes of it, as a `genrule` makes a copy.
     pub fn compilers_of_outputs(&self, input: &Label) -> Vec<Label> {
         let all = self.in_package(&input.package);
         let mut inputs = vec![input.clone()];
@@ -83,7 +81,7 @@ impl Targets<'_> {
         }
         let stem = first_stem(&input.name);
         let mut found = Vec::new();
-        for rule in all.iter().filter(|rule| is_generator(rule)) {
+        for rule in all.iter().filter(|rule| rule.is_generator()) {
             if !inputs
                 .iter()
                 .any(|input| self.holding(rule, &INPUTS, input).is_some())
@@ -96,7 +94,9 @@ impl Targets<'_> {
                 .filter(|name| FileKind::of(name) == FileKind::Compiled)
                 .collect();
             // With one source in and one out, the names do not matter.
-            if made.len() > 1 || self.sources(rule) != [input.as_source()] {
+            let is_only_source = self.sources(rule) == [input.as_source()]
+                || self.holding(rule, &["src"], input).is_some();
+            if made.len() > 1 || !is_only_source {
                 made.retain(|name| first_stem(name) == stem);
             }
             // A plugin writes a service's stubs, and not the messages.
@@ -114,12 +114,9 @@ impl Targets<'_> {
     }
 
     fn compilers_of(&self, generated: &Label) -> Vec<Label> {
-        let listers = self.listing(
-            std::slice::from_ref(&generated.package),
-            generated,
-            &["srcs"],
-        );
-        listers
+        let mut packages = vec![generated.package.clone()];
+        packages.extend(self.packages_naming(generated));
+        self.listing(&packages, generated, &["srcs"])
             .iter()
             .filter(|(target, _)| target.kind.may_compile() && !target.is_guess())
             .map(|(target, _)| target.label.clone())
@@ -144,7 +141,7 @@ impl Targets<'_> {
         for target in self.in_packages(&packages) {
             if matches!(target.kind, Kind::Library | Kind::Unknown)
                 && self
-                    .generated_stems(&target, is_seen)
+                    .generated_stems(&target, is_seen, MAX_FILEGROUP_NESTING)
                     .iter()
                     .any(|stem| !self.has_object(&target, stem.as_deref(), configurations))
             {
@@ -159,6 +156,7 @@ impl Targets<'_> {
         &self,
         target: &Target,
         is_seen: &dyn Fn(&SourcePath) -> bool,
+        depth: usize,
     ) -> Vec<Option<String>> {
         let mut stems = Vec::new();
         for text in target.attribute("srcs").texts() {
@@ -175,11 +173,14 @@ impl Targets<'_> {
                 {
                     stems.push(stem_of(&label.name));
                 }
-            } else if file.path.extension().is_none()
+            } else if file.kind() == FileKind::Other
                 && let Some(rule) = self.get(&label)
-                && is_generator(&rule)
             {
-                stems.extend(outputs_of(&rule));
+                if rule.is_generator() {
+                    stems.extend(outputs_of(&rule));
+                } else if rule.is_group() && depth > 0 {
+                    stems.extend(self.generated_stems(&rule, is_seen, depth - 1));
+                }
             }
         }
         stems
@@ -194,10 +195,12 @@ impl Targets<'_> {
 
     pub fn is_generated(&self, file: &SourcePath) -> bool {
         let label = self.file_label(file);
-        label.is_some_and(|label| {
-            self.package(&label.package)
-                .is_some_and(|package| package.generators.contains_key(&*label.name))
-        })
+        label.is_some_and(|label| self.generator_of(&label).is_some())
+    }
+
+    pub(super) fn generator_of(&self, file: &Label) -> Option<Label> {
+        let package = self.package(&file.package)?;
+        package.generators.get(&*file.name).cloned()
     }
 
     /// Whether a target has an object of this name, in any configuration.
@@ -228,10 +231,6 @@ impl Targets<'_> {
             None => folders.any(|folder| folder.is_dir()),
         }
     }
-}
-
-fn is_generator(rule: &Arc<Target>) -> bool {
-    matches!(rule.kind, Kind::Other | Kind::Custom | Kind::Unknown)
 }
 
 /// `dish` of `menu/dish.pb.cc`.

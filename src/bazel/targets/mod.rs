@@ -5,6 +5,7 @@
 
 mod conditions;
 mod decoder;
+mod edges;
 mod generated;
 mod graph;
 mod headers;
@@ -22,7 +23,8 @@ use std::time::SystemTime;
 
 pub use self::package::PackageTargets;
 pub use conditions::Requirement;
-pub use graph::{Edge, PathTree};
+pub use edges::Edge;
+pub use graph::PathTree;
 pub use headers::{HEADER_PREFIXES, PROTO_PREFIXES, normalised};
 pub use setup::Setup;
 pub use target::Target;

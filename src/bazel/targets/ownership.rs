@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{PackageTargets, Target, Targets};
+use super::{PackageTargets, Target, Targets, quotes};
 use crate::bazel::starlark::{Item, Kind};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package, SourcePath};
 
-const MAX_FILEGROUP_NESTING: usize = 8;
+pub(super) const MAX_FILEGROUP_NESTING: usize = 8;
 
 /// Which of a package's targets to ask about a file.
 #[derive(Debug, Default)]
@@ -126,7 +126,7 @@ impl Targets<'_> {
             let Some(inner) = self.get(&label) else {
                 continue;
             };
-            if !is_group(&inner) {
+            if !inner.is_group() {
                 if label.package == file.package
                     && inner.outputs().texts().any(|name| name == &*file.name)
                 {
@@ -180,7 +180,7 @@ impl Targets<'_> {
             // Another package may list the file, or a filegroup that holds it.
             let groups: Vec<_> = owners
                 .iter()
-                .filter(|(target, _)| is_group(target))
+                .filter(|(target, _)| target.is_group())
                 .map(|(group, _)| group.label.clone())
                 .collect();
             let mut packages: Vec<_> = groups
@@ -222,6 +222,17 @@ impl Targets<'_> {
         })
     }
 
+    /// Whether its package does something with a file that no `srcs` has: names it, or hands it to a foreign build.
+    pub fn is_spoken_for(&self, file: &Label) -> bool {
+        let Some(package) = self.package(&file.package) else {
+            return false;
+        };
+        let mut targets = package.targets.values();
+        let mut spellings = ['"', '\'', ':'].iter();
+        spellings.any(|start| quotes(&package.file.text, &format!("{start}{}", file.name)))
+            || targets.any(|target| self.holding(target, &["lib_source"], file).is_some())
+    }
+
     /// Whether every source that the package compiles can be seen.
     pub fn lists_all_sources(&self, package: &Package) -> bool {
         self.package(package).is_some_and(|package| {
@@ -256,7 +267,7 @@ impl Targets<'_> {
                     if let Some(group) = self
                         .label_in(target, text)
                         .and_then(|label| self.get(&label))
-                        && is_group(&group)
+                        && group.is_group()
                     {
                         sources.extend(self.sources_named(&group, word, depth - 1));
                     }
@@ -266,10 +277,6 @@ impl Targets<'_> {
         }
         sources
     }
-}
-
-fn is_group(target: &Target) -> bool {
-    matches!(target.kind, Kind::Filegroup | Kind::Alias)
 }
 
 fn may_own(target: &Target, file: &SourcePath) -> bool {

@@ -1,6 +1,7 @@
 //! The targets of one package.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
@@ -36,29 +37,9 @@ pub struct PackageTargets {
 impl PackageTargets {
     /// `None` where Bazel sees no package. One that cannot be read may hold any target.
     pub fn load(workspace: &Workspace, package: &Package) -> Option<Self> {
-        let path = workspace.build_file(package)?;
-        tracing::debug!("evaluating {}", path.display());
-        let (file, mut evaluation) = match BuildFile::read(&path) {
-            Ok(file) => {
-                let evaluation = evaluate(
-                    workspace,
-                    &package.target("BUILD"),
-                    &file.text,
-                    Purpose::Package,
-                );
-                (file, evaluation)
-            }
-            Err(error) => (
-                BuildFile {
-                    path,
-                    text: String::new(),
-                },
-                Evaluation {
-                    gap: Some(format!("{error:#}")),
-                    may_hold_more: true,
-                    ..Evaluation::default()
-                },
-            ),
+        let (file, mut evaluation) = match workspace.build_file(package) {
+            Some(path) => run(workspace, package, path),
+            None => bindings(workspace, package)?,
         };
         if let Some(reason) = evaluation.gap.take() {
             workspace.gaps.record_unread(&file.path, &reason);
@@ -106,6 +87,51 @@ impl PackageTargets {
             listers: OnceLock::new(),
         })
     }
+}
+
+fn run(workspace: &Workspace, package: &Package, path: PathBuf) -> (BuildFile, Evaluation) {
+    tracing::debug!("evaluating {}", path.display());
+    match BuildFile::read(&path) {
+        Ok(file) => {
+            let evaluation = evaluate(
+                workspace,
+                &package.target("BUILD"),
+                &file.text,
+                Purpose::Package,
+            );
+            (file, evaluation)
+        }
+        Err(error) => (
+            BuildFile {
+                path,
+                text: String::new(),
+            },
+            Evaluation {
+                gap: Some(format!("{error:#}")),
+                may_hold_more: true,
+                ..Evaluation::default()
+            },
+        ),
+    }
+}
+
+/// The package that WORKSPACE declares, which has no BUILD file.
+fn bindings(workspace: &Workspace, package: &Package) -> Option<(BuildFile, Evaluation)> {
+    let declarations = workspace.repositories.bindings_in(package).to_vec();
+    if declarations.is_empty() {
+        return None;
+    }
+    let file = BuildFile {
+        path: workspace.root.as_ref()?.join("WORKSPACE"),
+        text: String::new(),
+    };
+    let evaluation = Evaluation {
+        declarations,
+        // An unfetched repository's macro may bind more.
+        may_hold_more: true,
+        ..Evaluation::default()
+    };
+    Some((file, evaluation))
 }
 
 /// The sources that a `glob()` gave and no rule got, as after a comprehension with an `if`.

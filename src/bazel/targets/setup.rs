@@ -33,6 +33,8 @@ pub struct Setup<'a> {
     options: Options,
     /// All of the build's flags are known.
     is_complete: bool,
+    /// Bazel gives a tool a mode and compiler options of its own.
+    is_for_tool: bool,
     /// Options whose value the build's outputs show.
     shown: BTreeSet<String>,
     /// What else its outputs show to hold, or not to.
@@ -74,6 +76,7 @@ impl<'a> Setup<'a> {
             options,
             is_complete: (invocation.is_some() || (!flags.is_empty() && verb == Verb::Build))
                 && !is_transitioned,
+            is_for_tool: configuration.is_some_and(Configuration::is_exec),
             shown: BTreeSet::new(),
             seen: Vec::new(),
             system: system.map(str::to_owned),
@@ -99,6 +102,14 @@ impl<'a> Setup<'a> {
             setup.take_platform(workspace.label(text, &Package::default()));
         }
         setup
+    }
+
+    pub fn system(&self) -> Option<&str> {
+        self.system.as_deref()
+    }
+
+    pub fn processor(&self) -> Option<&str> {
+        self.processor.as_deref()
     }
 
     fn show(&mut self, setting: Setting) {
@@ -275,12 +286,13 @@ impl<'a> Setup<'a> {
             .filter(|name| !HOSTS.contains(name))
         {
             let mut changes = rc.config(name, self.verb);
+            // A config's later word may take back an earlier one.
+            let does_it =
+                self.judge(requirement, Some(&self.with(&changes, &current))) == Some(true);
             changes.retain(|change| {
                 change.name != "config" && current.last(&change.name) != Some(&change.value)
             });
-            if !changes.iter().any(chooses_platform)
-                && self.judge(requirement, Some(&self.with(&changes, &current))) == Some(true)
-            {
+            if does_it && !changes.iter().any(chooses_platform) {
                 configs.push((changes.len(), name));
             }
         }
@@ -335,6 +347,11 @@ impl<'a> Setup<'a> {
                 .filter_map(|part| self.settings_to(part, truth, options))
                 .min_by_key(Vec::len),
             (Requirement::Option { wanted, .. }, _) if chooses_platform(wanted) => None,
+            (Requirement::Option { wanted, .. }, _)
+                if self.is_for_tool && is_reset_for_tools(wanted) =>
+            {
+                None
+            }
             (Requirement::Option { wanted, .. }, true) => Some(vec![wanted.clone()]),
             (Requirement::Option { wanted, default }, false) => {
                 Some(vec![other_value(wanted, default.as_deref())?])
@@ -348,6 +365,10 @@ fn chooses_platform(setting: &Setting) -> bool {
     PLATFORM_OPTIONS
         .split_whitespace()
         .any(|name| name == setting.name)
+}
+
+fn is_reset_for_tools(setting: &Setting) -> bool {
+    setting.is_repeated() || setting.name == "compilation_mode"
 }
 
 /// The option with a value that Bazel accepts and that is not this one.

@@ -65,6 +65,16 @@ impl Target {
         self.is_unread() || matches!(self.kind, Kind::Custom | Kind::Unknown)
     }
 
+    /// It stands for the files that it lists.
+    pub fn is_group(&self) -> bool {
+        matches!(self.kind, Kind::Filegroup | Kind::Alias)
+    }
+
+    /// It may make files for others to compile.
+    pub fn is_generator(&self) -> bool {
+        matches!(self.kind, Kind::Other | Kind::Custom | Kind::Unknown)
+    }
+
     /// Nothing about it hangs on a value that could not be loaded.
     pub fn is_certain(&self) -> bool {
         !self.is_guess() && self.declaration.basis == Basis::Evaluated

@@ -34,10 +34,21 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             format!("{subject} calls a C name, and {owner} defines it as C++"),
         );
         proposal.comparison = Some((format!("{wanted} (C)"), format!("{found} (C++)")));
-        proposal.advise(format!(
-            "declare it extern \"C\" before the definition at {}, best by including the header that does so",
-            near.location
-        ));
+        if near
+            .provider
+            .as_ref()
+            .is_none_or(|provider| facts.is_prebuilt(provider))
+        {
+            proposal.advise(format!(
+                "{} is prebuilt, so call it from C++ without extern \"C\", or through an extern \"C\" wrapper of your own",
+                near.location
+            ));
+        } else {
+            proposal.advise(format!(
+                "declare it extern \"C\" before the definition at {}, best by including the header that does so",
+                near.location
+            ));
+        }
     }
     // A C name has no scope and no parameters to compare, so only the header ties the two together.
     let is_own_header = near

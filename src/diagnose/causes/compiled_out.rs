@@ -6,6 +6,7 @@ use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
+use crate::file_kind::FileKind;
 use crate::link::SystemLibrary;
 use crate::providers::Provider;
 use crate::symbol::Difference;
@@ -49,16 +50,27 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         format!("at {}, under #if {test}", provider.location()?),
     );
     let is_negated = test.matches('!').count() % 2 == 1;
+    let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
+    let is_in_header = provider
+        .file()
+        .is_some_and(|file| file.kind() == FileKind::Header);
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
-        Some(name) if macros.len() == 1 && !test.contains(['<', '>', '=']) && is_negated => {
+        Some(name) if is_one_switch && is_negated => {
             proposal.note(NoteKind::SetBy, facts.targets.where_set(owner, name));
             proposal.advise(match *name {
                 "NDEBUG" => "-c opt defines NDEBUG, so put the use under the same condition, or move the definition out of it".to_owned(),
                 _ => format!("stop defining {name} for {owner}, or put the use under the same condition"),
             });
         }
-        Some(name) if macros.len() == 1 && !test.contains(['<', '>', '=']) => {
+        // Every file that saw the macro would compile the header's definition.
+        Some(name) if is_one_switch && is_in_header => {
+            for target in facts.targets_defining_macro(name) {
+                proposal.advise(format!("add {target}, which defines {name} in a source, to the deps of {}", question.subject()));
+            }
+            proposal.advise(format!("in just one source file, define {name} and then include the header"));
+        }
+        Some(name) if is_one_switch => {
             proposal.advise(format!(
                 "add \"{name}\" to the defines of {owner}, which passes it on to dependents; \
                  or put the use under the same condition"

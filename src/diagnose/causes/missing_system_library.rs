@@ -186,14 +186,6 @@ fn is_declared_here(facts: &Facts<'_>, question: &Question<'_>) -> bool {
         .is_some_and(|declared| !declared.file.is_compiled() && declared.file.repository.is_main())
 }
 
-/// A copy of a system library's header has no sources beside it in its target.
-fn is_declared_beside_code(facts: &Facts<'_>, question: &Question<'_>) -> bool {
-    facts.declaration(question).is_some_and(|declared| {
-        let owners = facts.owners_of(&declared.file);
-        !facts.sources_of(&owners).is_empty()
-    })
-}
-
 fn is_distant(provider: &Provider) -> bool {
     provider.is_weak || (!provider.is_built() && !provider.target.package.repository.is_main())
 }
@@ -267,20 +259,8 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
                 .extend(remedies.map(|remedy| remedy.among(libraries.len())));
         }
     }
-    if is_declared_here(facts, question)
-        && (best.is_toolchain() || is_declared_beside_code(facts, question))
-    {
+    if let Some(caution) = caution(facts, question, best) {
         proposal.cite_resemblance();
-        proposal.note(NoteKind::Caution, "a header of this workspace declares it, so it may be meant to have a definition of its own".to_owned());
-        proposal.remedies = proposal
-            .remedies
-            .iter()
-            .map(Remedy::as_suggestion)
-            .collect();
-    }
-    if best.is_cpp_runtime() && facts.failure.link.is_none() && !lacks_cpp_runtime(facts) {
-        proposal.cite_resemblance();
-        let caution = "the log lacks none of the runtime's commonest names, so the link may have had one that is older than the code's headers";
         proposal.note(NoteKind::Caution, caution.to_owned());
         proposal.remedies = proposal
             .remedies
@@ -296,6 +276,34 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         proposal.remedies.push(everywhere(flag));
     }
     Some(proposal)
+}
+
+/// Why a library that has the name may still not be the cure.
+fn caution(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    library: &SystemLibrary,
+) -> Option<&'static str> {
+    if is_declared_here(facts, question)
+        && (library.is_toolchain() || facts.is_declared_beside_code(question))
+    {
+        Some(
+            "a header of this workspace declares it, so it may be meant to have a definition of its own",
+        )
+    } else if library.is_cpp_runtime() && facts.failure.link.is_none() && !lacks_cpp_runtime(facts)
+    {
+        Some(
+            "the log lacks none of the runtime's commonest names, so the link may have had one that is older than the code's headers",
+        )
+    } else if facts.is_for_other_system() {
+        Some("that library is this machine's, and the link was for another system")
+    } else if facts.failure.stage == Stage::Load && library.flag.starts_with("-lpython") {
+        Some(
+            "an extension takes this from the Python that loads it, which may be another version than its headers",
+        )
+    } else {
+        None
+    }
 }
 
 fn could_cure(facts: &Facts<'_>, question: &Question<'_>, library: &SystemLibrary) -> bool {

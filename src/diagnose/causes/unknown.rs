@@ -5,7 +5,7 @@ use crate::diagnose::facts::{Facts, Question, Standing};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::Proposal;
 use crate::diagnose::{Cause, NoteKind};
-use crate::failure::Ending;
+use crate::failure::{Ending, Stage};
 use crate::words::{count, listing, quoted};
 
 pub fn searched(facts: &Facts<'_>) -> String {
@@ -172,8 +172,13 @@ pub fn about_link(facts: &Facts<'_>) -> Option<Proposal> {
     match failure.ending {
         Ending::Succeeded | Ending::Unseen => return None,
         _ if !failure.unknown_lines.is_empty() => {
+            let step = if failure.stage == Stage::Load {
+                "loading"
+            } else {
+                "link"
+            };
             proposal.headline =
-                format!("the link of {name} failed with an error that linkdoc does not know");
+                format!("the {step} of {name} failed with an error that linkdoc does not know");
             for line in &failure.unknown_lines {
                 proposal.note(NoteKind::Log, line.clone());
             }

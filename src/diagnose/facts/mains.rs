@@ -1,4 +1,4 @@
-//! The libraries that could give a program its `main`.
+//! The libraries and files that could give a program its `main`.
 
 use std::collections::BTreeSet;
 
@@ -6,6 +6,7 @@ use super::{Facts, Question};
 use crate::bazel::{Edge, Kind, Target};
 use crate::label::{Label, Repository, SourcePath};
 use crate::providers::Provider;
+use crate::symbol::Symbol;
 
 /// What a test's source includes, and the name of that framework's target with a `main`.
 const FRAMEWORKS: [(&str, &str); 5] = [
@@ -115,6 +116,40 @@ impl Facts<'_> {
                 frameworks
                     .iter()
                     .any(|(word, _)| dep.to_string().contains(word))
+            })
+    }
+
+    /// For a new source. A binary that lacks a `main` wants it, but a test wants its framework's.
+    pub fn has_unwanted_main(&self, file: &SourcePath, owner: &Label) -> bool {
+        let failed = self
+            .failure
+            .target
+            .as_ref()
+            .filter(|failed| *failed == owner);
+        let kind = failed.and_then(|failed| self.targets.kind(failed));
+        let mut undefined = self.failure.undefined.iter();
+        let is_wanted =
+            kind == Some(Kind::Binary) && undefined.any(|one| one.symbol.spelled == "main");
+        !is_wanted && self.has_main(file)
+    }
+
+    /// The file whose `main` an edge would bring in. Any of the target's files may come ahead of a framework's.
+    pub fn stray_main_of(&self, provider: &Provider) -> Option<SourcePath> {
+        let mut files = Vec::from_iter(provider.file().cloned());
+        files.extend(self.sources_of([&provider.target]));
+        files.into_iter().find(|file| self.has_main(file))
+    }
+
+    /// One that a macro has to turn on is a self-test, which builds leave out.
+    fn has_main(&self, file: &SourcePath) -> bool {
+        let sources = self.finder.index.sources;
+        let main = Symbol::new("main");
+        sources.mentions(file, "main", ..) == Some(true)
+            && sources.outline(file).entities.iter().any(|entity| {
+                entity.is_emitted()
+                    && entity.conditions.iter().all(|test| test.starts_with('!'))
+                    && entity.is_in(&[])
+                    && entity.fits_exactly(&main)
             })
     }
 

@@ -13,6 +13,7 @@ mod near;
 mod offers;
 mod options;
 mod paths;
+mod portability;
 mod private_macros;
 mod question;
 mod quiet;
@@ -47,7 +48,7 @@ use self::system::LibraryCopies;
 use self::users::OwnersByName;
 pub use self::whole_code::Intrusion;
 use crate::bazel::starlark::{Guard, Surroundings};
-use crate::bazel::{Place, Setup, Targets, Workspace};
+use crate::bazel::{Kind, Place, Setup, Targets, Workspace};
 use crate::binary::ObjectFile;
 use crate::failure::{Failure, Weight};
 use crate::label::{Label, Repository, SourcePath};
@@ -203,6 +204,23 @@ impl<'a> Facts<'a> {
 
     pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
         self.finder.index.sources.includes(file, header)
+    }
+
+    /// The libraries with a source that has a `#define` of a macro.
+    pub fn targets_defining_macro(&self, name: &str) -> BTreeSet<Label> {
+        let sources = self.finder.index.sources;
+        let definition = format!("#define {name}");
+        let mut files = sources.files_naming(&[name]).concat();
+        files.retain(|file| {
+            file.is_compiled()
+                && sources
+                    .text(file)
+                    .is_some_and(|text| text.contains(&definition))
+        });
+        let owners = files.into_iter().flat_map(|file| self.owners_of(file));
+        owners
+            .filter(|owner| self.targets.kind(owner) == Some(Kind::Library))
+            .collect()
     }
 
     /// Whether another file includes this one, as a unity build does.

@@ -89,8 +89,13 @@ impl Facts<'_> {
             (None, Some(provider)) => self.is_linked(question, &provider.target),
             _ => self.is_in_link(&sighting.file),
         };
-        if !self.is_credible(question, &difference, provider.is_some(), is_in_link)
-            || !(is_in_link || self.finder.is_this_configuration(&place))
+        if !self.is_credible(
+            question,
+            &sighting.symbol,
+            &difference,
+            provider.is_some(),
+            is_in_link,
+        ) || !(is_in_link || self.finder.is_this_configuration(&place))
         {
             return None;
         }
@@ -125,6 +130,7 @@ impl Facts<'_> {
     fn is_credible(
         &self,
         question: &Question<'_>,
+        found: &Symbol,
         difference: &Difference,
         has_target: bool,
         is_in_link: bool,
@@ -134,6 +140,7 @@ impl Facts<'_> {
             // Any C++ function called `open` or `index` has a namesake in the C library.
             Difference::Linkage if !has_target => {
                 question.symbol.name.scope.is_empty()
+                    && found.name.scope.is_empty()
                     && self
                         .declaration(question)
                         .is_none_or(|declared| !declared.file.is_compiled())

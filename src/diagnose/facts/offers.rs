@@ -7,6 +7,7 @@ use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind, Target};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderOffer, HeaderQuery, HeaderSearch, Provider, Rejected, Rejection};
+use crate::source::Reach;
 
 /// One library that takes a header-only twin may do so to break a cycle. More make a habit.
 const MIN_HABIT: usize = 2;
@@ -204,16 +205,45 @@ impl Facts<'_> {
             .iter()
             .map(|(offer, _)| offer)
             .chain(&search.private);
+        let name = query.spelling.file_name()?;
+        let mut own = self
+            .finder
+            .index
+            .sources
+            .files_called(Reach::Workspace, name);
+        own.retain(|file| self.targets.package_of(file).as_ref() == Some(&user.package));
         let mut files = others
             .filter(|offer| is_near(&offer.target))
             .map(|offer| &offer.file)
-            .chain(&search.unlisted);
+            .chain(&search.unlisted)
+            .chain(own);
         let is_other = |file: &&SourcePath| {
             file.repository == user.package.repository
                 && file.path.ends_with(&query.spelling)
                 && search.offers.iter().all(|offer| offer.file != **file)
         };
-        files.find(is_other).cloned()
+        files
+            .find(is_other)
+            .cloned()
+            .or_else(|| self.template_of(want))
+    }
+
+    /// `config.h.in`, beside a file that includes `config.h`.
+    fn template_of(&self, want: &Want) -> Option<SourcePath> {
+        let includer = want.query.includer.as_ref()?;
+        let mut templates = ["in", "cmake", "cmake.in"]
+            .into_iter()
+            .map(|ending| SourcePath {
+                path: includer
+                    .path
+                    .with_file_name(format!("{}.{ending}", want.header.spelling)),
+                ..includer.clone()
+            });
+        templates.find(|file| {
+            self.workspace()
+                .disk_path(file)
+                .is_some_and(|path| path.is_file())
+        })
     }
 
     /// For a line under `#if` on a macro that the target itself defines under a `select()`.
@@ -276,7 +306,7 @@ impl Facts<'_> {
     }
 }
 
-fn macros_in(conditions: &[String]) -> impl Iterator<Item = &str> {
+pub(super) fn macros_in(conditions: &[String]) -> impl Iterator<Item = &str> {
     let words = conditions.iter().flat_map(|text| {
         text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
     });
@@ -285,6 +315,6 @@ fn macros_in(conditions: &[String]) -> impl Iterator<Item = &str> {
     })
 }
 
-fn sets_macro(option: &str, name: &str) -> bool {
+pub(super) fn sets_macro(option: &str, name: &str) -> bool {
     option.trim_start_matches("-D").split('=').next() == Some(name)
 }

@@ -220,6 +220,14 @@ impl<'a> Facts<'a> {
             .as_ref()
     }
 
+    /// A copy of another library's header has no sources beside it in its target.
+    pub fn is_declared_beside_code(&self, question: &Question<'_>) -> bool {
+        self.declaration(question).is_some_and(|declared| {
+            let owners = self.owners_of(&declared.file);
+            !self.sources_of(&owners).is_empty()
+        })
+    }
+
     fn find_declaration(&self, question: &Question<'_>) -> Option<&'a Entity> {
         let symbol = question.symbol;
         let outlines = if question.candidates.providers.is_empty() {

@@ -4,11 +4,10 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::Facts;
-use crate::bazel::{Edge, Kind};
+use crate::bazel::Edge;
 use crate::diagnose::reservation::Seam;
 use crate::label::{Label, SourcePath};
 use crate::providers::Rival;
-use crate::symbol::Symbol;
 
 /// With more newcomers than this, reading the whole graph costs less than parsing their namesakes.
 const FEW_NEWCOMERS: usize = 16;
@@ -98,28 +97,6 @@ impl Facts<'_> {
     /// A function of these files that the C or C++ runtime has too.
     pub fn overridden_by(&self, files: &[SourcePath]) -> Option<String> {
         self.finder.runtime_function_in(files)
-    }
-
-    /// One under an `#if` is a self-test, which builds leave out. A binary that lacks a `main` wants it, but a test wants its framework's.
-    pub fn has_unwanted_main(&self, file: &SourcePath) -> bool {
-        let sources = self.finder.index.sources;
-        let main = Symbol::new("main");
-        let mut undefined = self.failure.undefined.iter();
-        let kind = self
-            .failure
-            .target
-            .as_ref()
-            .and_then(|failed| self.targets.kind(failed));
-        let is_wanted =
-            kind == Some(Kind::Binary) && undefined.any(|one| one.symbol.spelled == "main");
-        !is_wanted
-            && sources.mentions(file, "main", ..) == Some(true)
-            && sources.outline(file).entities.iter().any(|entity| {
-                entity.is_emitted()
-                    && entity.conditions.is_empty()
-                    && entity.is_in(&[])
-                    && entity.fits_exactly(&main)
-            })
     }
 
     /// `own` are the targets that are meant to compile them.

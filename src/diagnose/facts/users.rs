@@ -219,9 +219,10 @@ impl Facts<'_> {
             FileKind::of(file),
             FileKind::Archive | FileKind::SharedLibrary
         );
-        is_library
-            && file.is_absolute()
-            && !symbols.any(|symbol| self.target_mentions(user, symbol))
+        // Apple's linker gives a file's name alone, even for the build's own.
+        let is_outside =
+            file.iter().count() > 1 && !Place::parse(&file.to_string_lossy()).is_output();
+        is_library && is_outside && !symbols.any(|symbol| self.target_mentions(user, symbol))
     }
 
     fn may_be_linked(&self, label: &Label) -> bool {

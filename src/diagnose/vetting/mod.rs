@@ -2,6 +2,7 @@
 
 mod claims;
 mod inputs;
+mod namesakes;
 mod remedies;
 mod safety;
 mod together;
@@ -16,6 +17,7 @@ pub use self::together::judge_together;
 use super::facts::{Facts, Question};
 use super::key::FindingKey;
 use super::proposal::Proposal;
+use super::reservation::Reservation;
 use super::{Blamed, Cause, Finding};
 use crate::evidence::Assumption;
 use crate::failure::{Ending, Stage};
@@ -68,6 +70,11 @@ fn accept_about_symbol(
     }];
     let mut finding = accept(facts, proposal);
     finding.has_stray_provider = has_stray_provider;
+    if finding.cause == Cause::MissingDep
+        && let Some(best) = finding.providers.first()
+    {
+        finding.doubt = namesakes::doubt(facts, question, best);
+    }
     finding.rejected.extend(
         question
             .candidates
@@ -128,7 +135,7 @@ pub fn accept(facts: &Facts<'_>, proposal: Proposal) -> Finding {
         symbols: proposal.symbols,
         headers: proposal.headers,
         switch: proposal.switch,
-        other_header: proposal.other_header,
+        doubt: proposal.other_header.map(Reservation::OtherHeader),
         providers: proposal.providers,
         has_stray_provider: false,
         rejected: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::bazel::{Edge, Kind};
+use crate::bazel::{Edge, Kind, Target};
 use crate::diagnose::facts::{Facts, Intrusion, Newcomers, names_double};
 use crate::diagnose::proposal::Offer;
 use crate::diagnose::reservation::Reservation;
@@ -40,9 +40,8 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
         fix.reservation
             .get_or_insert(Reservation::UnderMacro(name.clone()));
     }
-    if let Some(file) = &finding.other_header {
-        fix.reservation
-            .get_or_insert(Reservation::OtherHeader(file.clone()));
+    if let Some(doubt) = &finding.doubt {
+        fix.reservation.get_or_insert(doubt.clone());
     }
     if finding
         .assumptions
@@ -68,7 +67,11 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
 
 /// The system's `libssl.so` is taken for a target named `ssl`, and so is an installed copy of that target.
 fn doubt_about_library(facts: &Facts<'_>, finding: &Finding) -> Option<Reservation> {
-    let user = finding.user.as_ref()?;
+    // No source names an entry point that is only looked up.
+    let user = finding
+        .user
+        .as_ref()
+        .filter(|_| finding.cause != Cause::NeedsAlwayslink)?;
     for assumption in finding.assumptions.iter() {
         let symbols = finding.symbols.iter().map(|blamed| &blamed.symbol);
         if let Assumption::FileName(file) = assumption
@@ -135,7 +138,12 @@ impl Review<'_, '_> {
         }
         match (&edit.change, edit.attribute) {
             (Change::Add(Value::Text(flag)), "linkopts") => {
-                facts.module_for(flag).map(Reservation::DeclaredModule)
+                if let Some(module) = facts.module_for(flag) {
+                    return Some(Reservation::DeclaredModule(module));
+                }
+                let rule = facts.targets.get(&edit.subject)?;
+                let switch = facts.deciding_macro(&rule, &self.conditions_of_uses(&rule));
+                switch.map(Reservation::UnderMacro)
             }
             (Change::Add(Value::Text(name)), "hdrs" | "srcs")
                 if self.finding.cause == Cause::MissingHeader =>
@@ -197,13 +205,15 @@ impl Review<'_, '_> {
             && !facts.names_other_platform(&user.to_string())
         {
             Some(Reservation::OtherPlatform(name))
+        } else if facts.is_for_other_processor(&provider.target) {
+            Some(Reservation::OtherPlatform(name))
         } else if provider.has_unknown_namespace {
             Some(Reservation::UnknownNamespace(provider.target.clone()))
-        } else if let Some(file) = provider.file().filter(|file| facts.has_unwanted_main(file)) {
-            Some(Reservation::SecondMain(file.clone()))
+        } else if let Some(file) = facts.stray_main_of(provider) {
+            Some(Reservation::SecondMain(file))
         } else if provider.may_be_local {
             Some(Reservation::MayBeLocal(provider.target.clone()))
-        } else if facts.may_leave_source_out(provider) {
+        } else if facts.may_leave_source_out(provider) || facts.is_left_from_other_flags(provider) {
             Some(Reservation::SourceIsOff(provider.target.clone()))
         } else {
             None
@@ -215,25 +225,57 @@ impl Review<'_, '_> {
             return Some(refusal);
         }
         let facts = self.facts;
-        // Bazel skips a target for any dependency, linked or not.
-        let needed = facts.targets.closure(dep, |edge| !facts.is_edge_off(edge));
-        for target in needed.iter().filter_map(|label| facts.targets.get(label)) {
-            if (facts.may_be_incompatible(&target)
-                || (!is_conditional && facts.is_incompatible_under_other_flags(&target)))
-                && facts
-                    .targets
-                    .path(user, &target.label, |edge| edge.guard.is_none())
-                    .is_none()
+        self.of_platforms(user, dep, is_conditional)
+            .or_else(|| self.of_programs(user, dep, &facts.newcomers(user, dep)))
+    }
+
+    fn conditions_of_uses(&self, user: &Target) -> Vec<String> {
+        let symbols = self.finding.symbols.iter().map(|blamed| &blamed.symbol);
+        self.facts.conditions_of_uses(user, symbols)
+    }
+
+    /// Bazel skips or refuses a target for any dependency, linked or not.
+    fn of_platforms(&self, user: &Label, dep: &Label, is_conditional: bool) -> Option<Reservation> {
+        let (facts, targets) = (self.facts, self.facts.targets);
+        let rule = targets.get(user)?;
+        let conditions = self.conditions_of_uses(&rule);
+        // Otherwise the user needs the dep on every platform that it builds for.
+        let is_partly_needed = !conditions.is_empty()
+            || !self.finding.definers.is_empty()
+            || facts.may_be_incompatible(&rule);
+        let needed = targets.closure(dep, |edge| !facts.is_edge_off(edge));
+        for target in needed.iter().filter_map(|label| targets.get(label)) {
+            let label = || target.label.clone();
+            let reservation = if facts.may_be_incompatible(&target)
+                || (!is_conditional && facts.is_incompatible_under_other_flags(&target))
             {
-                return Some(Reservation::Incompatible(target.label.clone()));
+                Reservation::Incompatible(label())
+            } else if facts.has_unmatched_select(&target) {
+                Reservation::NoMatchingArm(label())
+            } else if !is_conditional
+                && facts.is_for_fewer_platforms(&target, &rule)
+                && is_partly_needed
+            {
+                let (target, from) = (label(), user.clone());
+                Reservation::FewerPlatforms { target, from }
+            } else {
+                continue;
+            };
+            let is_had = targets.path(user, &target.label, |edge| edge.guard.is_none());
+            if is_had.is_none() {
+                return Some(reservation);
             }
         }
-        self.of_programs(user, dep, &facts.newcomers(user, dep))
+        let switch = facts.deciding_macro(&rule, &conditions);
+        switch
+            .filter(|_| !is_conditional)
+            .map(Reservation::UnderMacro)
     }
 
     /// Whether Bazel will accept it.
     fn of_bazel(&self, user: &Label, dep: &Label) -> Option<Reservation> {
         let targets = self.facts.targets;
+        let repositories = &targets.workspace.repositories;
         let (target, from) = (dep.clone(), user.clone());
         // A framework's main target is known without its repository.
         let is_well_known =
@@ -244,6 +286,10 @@ impl Review<'_, '_> {
             Some(Reservation::UnknownRule(target))
         } else if user.package.repository.is_main() && self.facts.is_undeclared(dep) {
             Some(Reservation::Undeclared(target.package.repository))
+        } else if dep.package.repository.is_main()
+            && repositories.is_module(&user.package.repository)
+        {
+            Some(Reservation::OutOfModule(from.package.repository))
         } else if self.kind != FixKind::WidenVisibility
             && targets.is_visible(dep, &user.package) != Some(true)
         {
@@ -317,9 +363,7 @@ impl Review<'_, '_> {
     /// Only a C name is likely to be a system library's too, and asking costs a search of them all.
     fn of_system(&self, user: &Label, dep: &Label) -> Option<Reservation> {
         let symbols = self.finding.symbols.iter().map(|blamed| &blamed.symbol);
-        let mut plain = symbols
-            .filter(|symbol| symbol.demangled == symbol.spelled && symbol.name.parameters.is_none())
-            .peekable();
+        let mut plain = symbols.filter(|symbol| symbol.is_plain_c()).peekable();
         plain.peek()?;
         let program = self.facts.program_without(user, Some(dep))?;
         let symbol = plain.find(|symbol| !self.facts.system_libraries(symbol).is_empty())?;
@@ -352,15 +396,24 @@ impl Review<'_, '_> {
         if names_double(&label.name) && !facts.is_for_tests(owner) {
             return Some(Reservation::TestDouble(file.to_string()));
         }
-        if facts.names_other_platform(&label.name)
+        if (facts.names_other_platform(&label.name) || facts.includes_other_platform(&file))
             && !facts.names_other_platform(&owner.to_string())
         {
             return Some(Reservation::OtherPlatform(file.to_string()));
         }
+        if facts.is_for_one_platform(label, owner) {
+            return Some(Reservation::OnePlatform(file));
+        }
+        if facts.is_in_new_language(&file, owner) {
+            return Some(Reservation::OtherLanguage(file));
+        }
         if !facts.targets.lists_all_sources(&label.package) || facts.is_included(&file) {
             return Some(Reservation::MayBeCompiled(file));
         }
-        if facts.has_unwanted_main(&file) {
+        if facts.owners_of(&file).is_empty() && facts.targets.is_spoken_for(label) {
+            return Some(Reservation::SpokenFor(file));
+        }
+        if facts.has_unwanted_main(&file, owner) {
             return Some(Reservation::SecondMain(file));
         }
         if let Some((program, intrusion)) = facts.intrusion_of_file(owner, &file) {

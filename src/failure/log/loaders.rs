@@ -6,6 +6,14 @@ use crate::bazel::Place;
 use crate::failure::{BadInput, Remark, Use};
 use crate::link::{InputProblem, InputRole, Trouble};
 
+/// What stands on a line when a library that was not found ends the program.
+const FATAL: [&str; 4] = [
+    "error while loading",
+    "Error: ",
+    "Check failed: ",
+    "what(): ",
+];
+
 impl LogParser {
     pub(super) fn read_loader(&mut self, line: &str) -> bool {
         if !self.read_complaint(line) {
@@ -40,7 +48,11 @@ impl LogParser {
             }];
             return true;
         }
-        if line.contains("' not found (required by ") && !line.contains("weak version") {
+        let is_old = line.contains("' not found (required by ") && !line.contains("weak version");
+        if is_old
+            || (line.contains("error while loading shared libraries: ")
+                && missing_symbol(line).is_none())
+        {
             self.current(true).message.add_unknown_line(line);
             return true;
         }
@@ -79,7 +91,7 @@ fn missing_library(line: &str) -> Option<String> {
         return Some(format!("lib{}.so", &found[1]));
     }
     let (before, _) = line.split_once(": cannot open shared object file")?;
-    if !line.contains("error while loading") && !line.contains("Error: ") {
+    if !FATAL.iter().any(|words| line.contains(words)) {
         return None;
     }
     before.rsplit(' ').next().map(str::to_owned)

@@ -216,7 +216,7 @@ impl Outliner<'_> {
         } else {
             has_value || !is_extern
         };
-        let is_constant = has_value && !is_extern && self.has(statement, &["const", "constexpr"]);
+        let is_constant = has_value && !is_extern && self.is_itself_constant(declarator);
         let variable = Declared {
             name: self.declared_name(declarator),
             shape: Shape::Variable { is_constant },
@@ -225,6 +225,14 @@ impl Outliner<'_> {
             extent: self.extent(declarator.name, statement),
         };
         self.add(context, variable);
+    }
+
+    /// `const char* name` is not, and `char* const name` is.
+    fn is_itself_constant(&self, declarator: &Declarator<'_>) -> bool {
+        let parts = std::iter::successors(Some(declarator.outermost), |part| inner(*part));
+        let pointers = parts.filter(|part| part.kind() == "pointer_declarator");
+        let qualified = pointers.last().unwrap_or(declarator.statement);
+        self.has(declarator.statement, &["constexpr"]) || self.has(qualified, &["const"])
     }
 
     fn parameters(&self, signature: Node<'_>) -> Vec<Parameter> {

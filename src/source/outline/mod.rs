@@ -2,6 +2,7 @@
 
 mod declarator;
 
+use foldhash::HashSet;
 use tree_sitter::{Node, Parser};
 
 use super::conditions::Resolved;
@@ -33,6 +34,8 @@ struct Outliner<'a> {
     asides: &'a [Aside],
     /// Namespace aliases.
     aliases: Vec<(String, Name)>,
+    /// The functions that are declared `static`, which their definitions need not repeat.
+    statics: HashSet<String>,
     entities: Vec<Entity>,
     is_cut_short: bool,
 }
@@ -56,12 +59,15 @@ pub fn entities(
         resolved,
         asides: &skeleton.asides,
         aliases: Vec::new(),
+        statics: HashSet::default(),
         entities: Vec::new(),
         is_cut_short: false,
     };
     if let Some(tree) = parse(&skeleton.text) {
         let context = Context {
             inline_namespaces: inline_namespaces.into(),
+            // A fragment is in the language of the file that includes it.
+            is_extern_c: resolved.files[0].extension() == "c",
             ..Context::default()
         };
         outliner.read_all(tree.root_node(), context, 0);
@@ -128,7 +134,7 @@ impl<'a> Outliner<'a> {
             declared.linkage
         };
         let [first, last] = declared.extent;
-        self.entities.push(Entity {
+        let mut entity = Entity {
             context: context.clone(),
             name: declared.name,
             shape: declared.shape,
@@ -138,7 +144,23 @@ impl<'a> Outliner<'a> {
             line: first.line,
             last_line: last.line.max(first.line),
             conditions: self.resolved.conditions.around(first.condition),
-        });
+        };
+        if entity.function().is_some() {
+            self.inherit_static(&mut entity);
+        }
+        self.entities.push(entity);
+    }
+
+    fn inherit_static(&mut self, function: &mut Entity) {
+        // Another branch of an `#if` may make it external.
+        if function.linkage == Linkage::Static
+            && !function.is_definition
+            && function.conditions.is_empty()
+        {
+            self.statics.insert(function.signature());
+        } else if !self.statics.is_empty() && self.statics.contains(&function.signature()) {
+            function.linkage = Linkage::Static;
+        }
     }
 
     /// From an entity's name to its end.

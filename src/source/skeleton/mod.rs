@@ -24,7 +24,8 @@ const ATTRIBUTE_KEYWORDS: [&str; 8] = [
     "__asm__",
     "__asm",
 ];
-const DROPPED_KEYWORDS: [&str; 11] = [
+const DROPPED_KEYWORDS: [&str; 12] = [
+    "try",
     "__global__",
     "__device__",
     "__host__",
@@ -289,6 +290,11 @@ impl<'a> Reducer<'a, '_> {
             "=" if self.is_next("delete") => {
                 self.input.pop();
             }
+            // Without a qualifier, the parser takes `int (*hook)() = nullptr` for an assignment.
+            "(" if self.is_next("*") && self.statement.is_bare_type() => {
+                self.write("volatile", &token);
+                self.keep(token);
+            }
             "template" if self.starts_instantiation() => self.read_instantiation(&token),
             "namespace" if depth > 0 && self.follows(&["inline"]) => {
                 if let Some((name, _)) = self.input.last_mut()
@@ -298,9 +304,15 @@ impl<'a> Reducer<'a, '_> {
                 }
                 self.keep(token);
             }
-            word if ATTRIBUTE_KEYWORDS.contains(&word) => {
+            // A function's whole body may be a `try` block.
+            "catch" if self.statement.is_empty() && self.is_next("(") => {
                 self.take_arguments();
+                if self.is_next("{") {
+                    self.input.pop();
+                    self.skip_group("{", "}");
+                }
             }
+            word if ATTRIBUTE_KEYWORDS.contains(&word) => self.read_attribute(&token),
             word if DROPPED_KEYWORDS.contains(&word) => {}
             word if token.class == Class::Word
                 && (looks_like_macro(word) || self.is_short_namespace(word)) =>
@@ -310,6 +322,21 @@ impl<'a> Reducer<'a, '_> {
                 }
             }
             _ => self.keep(token),
+        }
+    }
+
+    /// A function that is another's alias is defined, with no body.
+    fn read_attribute(&mut self, keyword: &Token<'a>) {
+        let arguments = self.take_arguments();
+        let is_alias = arguments
+            .iter()
+            .flatten()
+            .any(|word| matches!(word.text.trim_matches('_'), "alias" | "ifunc"));
+        if is_alias && self.is_next(";") && self.statement.has_whole_list() {
+            self.input.pop();
+            if !self.drop_unwanted() {
+                self.write("{}", keyword);
+            }
         }
     }
 

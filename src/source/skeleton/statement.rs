@@ -42,6 +42,11 @@ impl<'a> OpenStatement<'a> {
             .any(|token| texts.contains(&&*token.text))
     }
 
+    /// It may be a type and no more.
+    pub(super) fn is_bare_type(&self) -> bool {
+        self.opened == 0 && !self.is_empty() && !self.has_any(&["typedef", "using", "=", "<", ","])
+    }
+
     /// It has parentheses, and none is open.
     pub(super) fn has_whole_list(&self) -> bool {
         self.closed > 0 && self.closed == self.opened

@@ -1,0 +1,183 @@
+//! What one target depends on.
+
+use std::sync::Arc;
+
+use super::{Target, Targets};
+use crate::bazel::starlark::{Condition, Guard};
+use crate::file_kind::FileKind;
+use crate::label::{Label, Package};
+
+/// Attributes that order and feed a link.
+const LINKING: [&str; 8] = [
+    "deps",
+    "implementation_deps",
+    "actual",
+    "cdeps",
+    "embed",
+    "link_deps",
+    "dynamic_deps",
+    "malloc",
+];
+/// Attributes that mostly hold files, but can name targets.
+const OTHERS: [&str; 9] = [
+    "additional_compiler_inputs",
+    "additional_linker_inputs",
+    "tool",
+    "tools",
+    "srcs",
+    "hdrs",
+    "textual_hdrs",
+    "data",
+    "shared_library",
+];
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub from: Label,
+    pub to: Label,
+    pub attribute: &'static str,
+    pub guard: Option<Arc<Guard>>,
+}
+
+impl Edge {
+    /// Whether it is of a kind that can put code into a link. A shared library is linked from
+    /// `srcs`.
+    pub fn can_link(&self) -> bool {
+        LINKING.contains(&self.attribute) || matches!(self.attribute, "srcs" | "shared_library")
+    }
+
+    /// Whether the dependents of its start get the headers of its end.
+    pub fn passes_headers(&self) -> bool {
+        matches!(self.attribute, "deps" | "actual" | "cdeps" | "embed")
+    }
+
+    pub fn always_links(&self) -> bool {
+        self.can_link() && self.guard.is_none()
+    }
+}
+
+impl Targets<'_> {
+    pub fn edges(&self, from: &Label) -> Vec<Edge> {
+        self.get(from)
+            .map_or_else(Vec::new, |target| self.edges_of(&target).to_vec())
+    }
+
+    pub(super) fn edges_of<'t>(&self, target: &'t Target) -> &'t [Edge] {
+        target.edges.get_or_init(|| {
+            let mut edges = Vec::new();
+            for attribute in LINKING.into_iter().chain(OTHERS) {
+                let is_linking = LINKING.contains(&attribute);
+                for item in &target.attribute(attribute).items {
+                    // Looking up a source file would only load its package.
+                    if (is_linking || !FileKind::of(&*item.text).is_code())
+                        && let Some(to) = self.label_in(target, &item.text)
+                        && (is_linking || self.get(&to).is_some())
+                    {
+                        edges.push(Edge {
+                            from: target.label.clone(),
+                            to,
+                            attribute,
+                            guard: item.guard.clone(),
+                        });
+                    }
+                }
+            }
+            edges.extend(self.generator_edges(target));
+            if target.is_generator() || !target.declaration.rule.defaults.is_empty() {
+                edges.extend(self.tool_edges(target));
+            }
+            if &*target.declaration.rule.name == "label_flag" {
+                edges.extend(self.flag_edges(target));
+            }
+            edges
+        })
+    }
+
+    /// To the rules that make the files that a target lists.
+    fn generator_edges(&self, target: &Target) -> Vec<Edge> {
+        let own = self.package(&target.label.package);
+        let mut edges = Vec::new();
+        for item in OTHERS.iter().flat_map(|name| &target.attribute(name).items) {
+            let rule = if item.text.contains("//") {
+                let file = self.label_in(target, &item.text);
+                file.and_then(|file| self.generator_of(&file))
+            } else {
+                let name = item.text.trim_start_matches(':');
+                own.as_ref()
+                    .and_then(|package| package.generators.get(name).cloned())
+            };
+            edges.extend(rule.map(|rule| Edge {
+                from: target.label.clone(),
+                to: rule,
+                attribute: "outs",
+                guard: item.guard.clone(),
+            }));
+        }
+        edges
+    }
+
+    /// A generator, or a project's own rule, may take a target in an attribute of any name, or by that attribute's default.
+    fn tool_edges(&self, target: &Target) -> Vec<Edge> {
+        let given = &target.declaration.attributes;
+        let defaults = target.declaration.rule.defaults.iter();
+        let mut edges = Vec::new();
+        for (name, values) in defaults
+            .filter(|(name, _)| !given.contains_key(*name))
+            .chain(given)
+        {
+            if name == "visibility" || LINKING.contains(&&**name) || OTHERS.contains(&&**name) {
+                continue;
+            }
+            for item in &values.items {
+                if item.text.starts_with([':', '/', '@'])
+                    && let Some(to) = self.label_in(target, &item.text)
+                    && self.get(&to).is_some()
+                {
+                    edges.push(Edge {
+                        from: target.label.clone(),
+                        to,
+                        attribute: "tools",
+                        guard: item.guard.clone(),
+                    });
+                }
+            }
+        }
+        edges
+    }
+
+    /// A `label_flag` is an alias of its default, or of whatever an rc file sets it to.
+    fn flag_edges(&self, flag: &Target) -> Vec<Edge> {
+        let mut values: Vec<_> = self
+            .labels(flag, "build_setting_default")
+            .into_iter()
+            .map(|(value, _)| value)
+            .collect();
+        for text in self.workspace.bazelrc.values_of(&flag.label.to_string()) {
+            if let Some(value) = self.workspace.label(text, &Package::default())
+                && !values.contains(&value)
+            {
+                values.push(value);
+            }
+        }
+        let mut edges = Vec::new();
+        for (position, value) in values.into_iter().enumerate() {
+            let condition = Condition::Flag {
+                flag: flag.label.clone(),
+                value: value.clone(),
+                is_default: position == 0,
+            };
+            let guard = Guard {
+                condition,
+                written: None,
+                outer: None,
+            };
+            edges.push(Edge {
+                from: flag.label.clone(),
+                to: value,
+                attribute: "actual",
+                guard: Some(Arc::new(guard)),
+            });
+        }
+        edges
+    }
+}

@@ -1,0 +1,70 @@
+//! Whether the code that needs an edge is in every build, or only in some.
+
+use super::Facts;
+use super::offers::{macros_in, sets_macro};
+use crate::bazel::Target;
+use crate::symbol::Symbol;
+
+/// Macros by which compilers name the platform.
+const PLATFORM_MACROS: [&str; 12] = [
+    "_MSC_VER",
+    "_WIN32",
+    "_WIN64",
+    "__ANDROID__",
+    "__APPLE__",
+    "__EMSCRIPTEN__",
+    "__FreeBSD__",
+    "__aarch64__",
+    "__linux",
+    "__linux__",
+    "__unix__",
+    "__x86_64__",
+];
+
+impl Facts<'_> {
+    /// The `#if`s around a target's uses of these symbols. None if one of the uses is under no `#if`.
+    pub fn conditions_of_uses<'s>(
+        &self,
+        user: &Target,
+        symbols: impl Iterator<Item = &'s Symbol>,
+    ) -> Vec<String> {
+        let (sources, files) = (self.finder.index.sources, self.targets.sources(user));
+        let mut all = Vec::new();
+        for symbol in symbols {
+            let word = symbol.name.key_word();
+            let uses = files
+                .iter()
+                .flat_map(|file| sources.conditions_of_uses(file, word));
+            let uses = Vec::from_iter(uses);
+            if uses.is_empty() || uses.iter().any(Vec::is_empty) {
+                return Vec::new();
+            }
+            all.extend(uses.concat());
+        }
+        all
+    }
+
+    /// A macro in these `#if`s that the platform, a flag or a `select()` decides.
+    pub fn deciding_macro(&self, user: &Target, conditions: &[String]) -> Option<String> {
+        let own = ["local_defines", "copts"].map(|name| &user.attribute(name).items);
+        let is_deciding = |name: &&str| {
+            let mut items = own.into_iter().flatten();
+            PLATFORM_MACROS.contains(name)
+                || items.any(|item| item.guard.is_some() && sets_macro(&item.text, name))
+        };
+        match macros_in(conditions).find(is_deciding) {
+            Some(name) => Some(name.to_owned()),
+            None if conditions.is_empty() => None,
+            None => self.switching_macro(conditions),
+        }
+    }
+
+    /// Whether a target asks something of the platform that its user does not.
+    pub fn is_for_fewer_platforms(&self, target: &Target, user: &Target) -> bool {
+        let asked = |target| self.targets.labels(target, "target_compatible_with");
+        let own = asked(user);
+        asked(target)
+            .iter()
+            .any(|(constraint, _)| own.iter().all(|(same, _)| same != constraint))
+    }
+}

@@ -1,0 +1,92 @@
+//! An edit that mends this build may not break another platform's.
+
+use crate::checkout::{APP, Checkout, LIB, LIBRARY};
+
+const SAFE_EDGE: &str = "add-dep safe //:app //:lib";
+const LINUX_LIBRARY: &str = "cc_library(name = 'lib', srcs = ['lib.cc'], target_compatible_with = ['@platforms//os:linux'])\n";
+
+fn calling_under(test: &str, build: &str) -> Checkout {
+    let main = format!("int Lib();\nint main() {{\n#if {test}\n  Lib();\n#endif\n}}\n");
+    Checkout::new(&[("BUILD", build), ("main.cc", &main)])
+}
+
+#[test]
+fn a_call_that_only_some_builds_compile_gets_no_edge_for_all() {
+    let build = format!("{LIBRARY}{APP}");
+    let by_platform = calling_under("defined(__linux__)", &build);
+    assert!(by_platform.reason().contains("hangs on __linux__"));
+    let switched = "cc_binary(name = 'app', srcs = ['main.cc'], local_defines = select({':gpu': ['GPU'], '//conditions:default': []}))";
+    let by_select = calling_under("GPU", &format!("{LIBRARY}{switched}"));
+    assert!(by_select.reason().contains("hangs on GPU"));
+    assert_eq!(calling_under("LEVEL > 1", &build).first_fix(), SAFE_EDGE);
+
+    let both = by_platform.folder.read("main.cc") + "int always = Lib();\n";
+    by_platform.folder.write("main.cc", both);
+    assert_eq!(by_platform.first_fix(), SAFE_EDGE);
+}
+
+#[test]
+fn a_library_for_one_platform_is_safe_only_for_a_user_that_always_needs_it() {
+    let build = format!("{LINUX_LIBRARY}{APP}");
+    assert_eq!(Checkout::new(&[("BUILD", &build)]).first_fix(), SAFE_EDGE);
+    let twin = LINUX_LIBRARY
+        .replace("'lib", "'other")
+        .replace("linux", "windows");
+    let with_twin = Checkout::new(&[("BUILD", &format!("{twin}{build}")), ("other.cc", LIB)]);
+    for checkout in [calling_under("LEVEL > 1", &build), with_twin] {
+        assert!(checkout.reason().contains("only for some platforms"));
+    }
+}
+
+#[test]
+fn a_select_with_no_arm_for_this_build_makes_an_edge_a_choice() {
+    let with_arm = |condition: &str| {
+        let copts = format!("select({{'@platforms//os:windows': ['/W4'], '{condition}': []}})");
+        let library = format!("cc_library(name = 'lib', srcs = ['lib.cc'], copts = {copts})\n");
+        Checkout::new(&[("BUILD", &format!("{library}{APP}"))])
+    };
+    assert!(with_arm("@platforms//os:macos").reason().contains("no arm"));
+    assert_eq!(with_arm("@platforms//os:linux").first_fix(), SAFE_EDGE);
+    assert_eq!(with_arm("//conditions:default").first_fix(), SAFE_EDGE);
+}
+
+#[test]
+fn a_source_for_one_platform_or_in_another_language_is_a_choice() {
+    for (file, start, expected) in [
+        ("lib_linux.cc", "", "for one platform"),
+        ("lib_neon.cc", "", "another platform"),
+        ("iocp.cc", "#include <windows.h>\n", "another platform"),
+        ("kernel.cu", "", "in the language of"),
+    ] {
+        let source = format!("{start}{LIB}");
+        let checkout = Checkout::new(&[("lib.cc", ""), (file, &source), ("BUILD", APP)]);
+        assert!(checkout.reason().contains(expected), "{file}");
+    }
+    let guarded = format!("#ifdef _WIN32\n#include <windows.h>\n#endif\n{LIB}");
+    let checkout = Checkout::new(&[("lib.cc", &guarded), ("BUILD", APP)]);
+    assert_eq!(checkout.first_fix(), "add-source safe //:app");
+}
+
+#[test]
+fn a_prebuilt_library_for_another_processor_is_a_choice() {
+    let build = format!("cc_import(name = 'lib', static_library = 'libkit.a')\n{APP}");
+    let checkout = Checkout::new(&[("BUILD", &build)]);
+    let folder = &checkout.folder;
+    folder.run("c++ -c lib.cc -o kit.o").exits(0);
+    folder.write("lib.cc", "");
+    folder.run("ar rcs libkit.a kit.o").exits(0);
+    std::fs::remove_file(folder.root.join("kit.o")).unwrap();
+    assert_eq!(checkout.first_fix(), SAFE_EDGE);
+    folder.replace("build.log", "/k8-", "/aarch64-");
+    assert!(checkout.reason().contains("another platform"));
+}
+
+#[test]
+fn a_link_option_for_one_platforms_call_is_a_choice() {
+    let checkout = Checkout::new(&[("BUILD", APP)]).failing("app/main.o", "cbrt");
+    checkout.folder.write("main.cc", "double root = cbrt(8);\n");
+    assert_eq!(checkout.fixes("")[0]["safety"], "safe");
+    let guarded = "#ifdef __linux__\ndouble root = cbrt(8);\n#endif\n";
+    checkout.folder.write("main.cc", guarded);
+    assert!(checkout.reason().contains("hangs on __linux__"));
+}
