@@ -144,9 +144,7 @@ impl Configuration {
 
     /// Whether it is a tool's, or a transition's, so that its options are not the command's own.
     pub fn is_transitioned(&self) -> bool {
-        self.0
-            .split('-')
-            .any(|word| matches!(word, "exec" | "host" | "ST"))
+        self.is_exec() || self.0.split('-').any(|word| word == "ST")
     }
 
     pub fn is_exec(&self) -> bool {

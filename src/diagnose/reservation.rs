@@ -198,7 +198,7 @@ impl fmt::Display for Reservation {
             ),
             Self::FewerPlatforms { target, from } => write!(
                 out,
-                "{target} is only for some platforms, and Bazel would skip {from} on the others"
+                "{target} is only for some platforms, and Bazel may skip {from} on the others"
             ),
             Self::OutOfModule(module) => write!(
                 out,
@@ -223,7 +223,7 @@ impl fmt::Display for Reservation {
             ),
             Self::UnderMacro(name) => write!(
                 out,
-                "whether a build needs it hangs on {name}, so it may belong in a select()"
+                "the line that needs it is under an #if on {name}, so it may belong in a select()"
             ),
             Self::OtherHeader(file) => write!(out, "the #include may mean {file} instead"),
             Self::MayMeanOther { name, other } => {

@@ -250,10 +250,9 @@ impl<'a> Finder<'a> {
             && entity.function().is_some()
             && entity.name.leaf.word == symbol.spelled
             && entities(outlines).any(|(other, _)| {
-                let scope = Vec::from_iter(other.context.enclosing.iter().map(String::as_str));
                 other.context.is_extern_c
                     && other.fits_exactly(symbol)
-                    && entity.is_in(&scope)
+                    && entity.fits_exactly(&Symbol::new(&other.signature()))
                     && self.index.sources.includes(&outline.file, &other.file)
             })
     }

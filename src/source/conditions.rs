@@ -182,7 +182,7 @@ fn branch_test(directive: &str, rest: &str) -> String {
     }
 }
 
-fn negated(test: &str) -> String {
+pub fn negated(test: &str) -> String {
     match test.strip_prefix('!') {
         Some(plain) if !plain.contains(['&', '|', '=', '<', '>']) => plain.to_owned(),
         _ => format!("!({test})"),

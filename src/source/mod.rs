@@ -20,6 +20,7 @@ mod skeleton;
 mod tests;
 mod tokens;
 mod types;
+mod uses;
 mod word_finder;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -375,27 +376,6 @@ impl<'a> Sources<'a> {
             known.insert(key.clone(), own.collect());
         }
         Some(known[&key].iter().any(|line| lines.contains(line)))
-    }
-
-    /// For each place where a file has a word and does not declare it, the `#if`s around that place.
-    pub fn conditions_of_uses(&self, file: &SourcePath, word: &str) -> Vec<Vec<String>> {
-        let Some(text) = self.text(file).filter(|text| text.contains(word)) else {
-            return Vec::new();
-        };
-        let resolved = conditions::resolve(file, &text, &|_, _| None);
-        let mut places = Vec::new();
-        for token in resolved.tokens.iter().filter(|token| token.is(word)) {
-            let origin = token.origin;
-            places.push((origin.line, resolved.conditions.around(origin.condition)));
-        }
-        if places.iter().any(|(_, around)| !around.is_empty()) {
-            for entity in &self.outline(file).entities {
-                if !entity.is_definition && entity.name.leaf.word == word {
-                    places.retain(|(line, around)| *line != entity.line || !around.is_empty());
-                }
-            }
-        }
-        places.into_iter().map(|(_, around)| around).collect()
     }
 
     /// The `.proto` files whose generated code defines a name.

@@ -89,7 +89,7 @@ fn finds_each_kind_of_definition() {
             "F(int)",
         ),
         (
-            "extern \"C\" int crc(void) __attribute__((weak, alias(\"sum\")));",
+            "extern \"C\" int crc(void) __attribute__((used, alias(\"sum\")));",
             "crc",
         ),
         ("extern \"C\" { int crc(void) { return 0; } }", "crc"),

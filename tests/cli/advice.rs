@@ -224,6 +224,10 @@ fn a_single_header_library_is_compiled_in_one_source() {
         .says("add //:impl, which defines STB_CODE")
         .says("in just one source file");
     assert_eq!(checkout.advised_flags(""), [""; 0]);
+    checkout
+        .folder
+        .write("lib.cc", "// No #define STB_CODE here.\n");
+    assert_eq!(checkout.fixes("").len(), 1);
 }
 
 #[test]
@@ -238,4 +242,15 @@ fn a_prebuilt_cpp_function_is_not_to_be_edited_for_a_c_caller() {
     checkout
         .explain("")
         .says("is prebuilt, so call it from C++");
+}
+
+#[test]
+fn a_tool_gets_its_macro_by_the_hosts_option() {
+    let build = "cc_library(name = 'lib', srcs = ['lib.cc'])\ncc_binary(name = 'app', srcs = ['main.cc'], deps = [':lib'])";
+    let source = "#ifdef GPU\nint Lib() { return 0; }\n#endif";
+    let checkout = Checkout::new(&[("BUILD", build), ("lib.cc", source)]);
+    checkout
+        .folder
+        .replace("build.log", "/bin/", "-exec-ST-d57f/bin/");
+    assert_eq!(checkout.advised_flags(""), ["--host_copt=-DGPU"]);
 }

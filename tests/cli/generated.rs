@@ -6,7 +6,7 @@ const PUBLIC: &str = "package(default_visibility = ['//visibility:public'])\n";
 const RULES: &str = "
 def _run(ctx):
     pass
-given = rule(_run, attrs = {'out': attr.output(), 'maker': attr.label()})
+given = rule(_run, attrs = {'out': attr.output(), 'maker': attr.label(), 'note': attr.string()})
 implied = rule(_run, attrs = {'out': attr.output(), '_maker': attr.label(default = '//:app')})
 own = rule(_run, attrs = {'sources': attr.label_list()}, fragments = ['cpp'], provides = [CcInfo])
 ";
@@ -41,7 +41,10 @@ fn a_cycle_through_a_generator_is_seen() {
                 "dependency-cycle",
             ),
             ("implied(name = 'made', out = 'made.h')", "dependency-cycle"),
-            ("given(name = 'made', out = 'made.h')", "missing-dep"),
+            (
+                "given(name = 'made', out = 'made.h', note = '//:app')",
+                "missing-dep",
+            ),
         ] {
             assert_eq!(
                 checkout(&library, generator).causes(),
@@ -58,8 +61,9 @@ fn a_copy_of_a_source_belongs_to_the_library_that_compiles_it() {
         "copy_file(name = 'copy', src = 'lib.cc', out = 'twin.cc')",
         "genrule(name = 'copy', srcs = ['lib.cc'], outs = ['twin.cc'])",
     ] {
-        let checkout = checkout(copy, "cc_library(name = 'lib', srcs = ['//:twin.cc'])");
-        assert_eq!(checkout.first_fix(), "add-dep safe //:app //other:lib");
+        let library = "cc_library(name = 'lib', srcs = [':copy'])";
+        let checkout = checkout(&format!("{copy}\n{library}"), "");
+        assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
     }
 }
 
@@ -76,7 +80,10 @@ fn a_source_that_its_package_has_another_use_for_is_not_added_unasked() {
             "{rules}"
         );
     }
-    let unrelated = checkout("sh_test(name = 'lint', data = ['old_lib.cc'])", "");
+    let unrelated = checkout(
+        "sh_test(name = 'lint', data = ['old_lib.cc', '//other:lib.cc'])",
+        "",
+    );
     assert_eq!(unrelated.first_fix(), "add-source safe //:app");
 }
 

@@ -96,6 +96,7 @@ fn a_failure_after_a_good_build_counts() {
         "Server terminated abruptly (error code: 14, error message: 'Socket closed')",
         "OSError: /x/libp.so: cannot allocate memory in static TLS block",
         "F0101 10:00:00.0 12 main.cc:10] Check failed: handle libp.so: cannot open shared object file",
+        "F0101 10:00:00.0 12 main.cc:10] dlopen failed: library \"libp.so\" not found",
         "terminate called after throwing an instance of 'std::runtime_error'",
         &format!(
             "Loading: 0\napp: error while loading shared libraries: libp.so: file too short\n{good}"
@@ -164,4 +165,11 @@ fn what_gold_misses_after_a_missing_library_is_laid_to_that_library() {
         .findings();
     let causes: Vec<_> = findings.iter().map(|finding| &finding["cause"]).collect();
     assert_eq!(causes, ["missing-input"]);
+}
+
+#[test]
+fn a_library_in_a_programs_own_message_is_named_without_its_brackets() {
+    let line = "Check failed: handle (libkit.so: cannot open shared object file: No such file)\n";
+    let run = Folder::new().feed("linkdoc explain -", line);
+    run.exits(1).says("cannot find libkit.so");
 }

@@ -23,7 +23,9 @@ fn a_definition_beside_a_main_is_not_brought_in_unasked() {
         ] {
             assert!(with(&main).reason().contains("has a main too"), "{main}");
         }
-        let self_test = with(&format!("#ifdef SELF_TEST\n{MAIN}#endif\n"));
+        let self_test = with(&format!(
+            "#if !defined(NDEBUG) && defined(SELF_TEST)\n{MAIN}#endif\n"
+        ));
         assert!(self_test.first_fix().contains(" safe "));
     }
 }

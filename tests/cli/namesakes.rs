@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::checkout::{APP, Checkout, LIB, LIBRARY};
+use crate::checkout::{APP, Checkout, LIB, LIBRARY, PUBLIC_LIBRARY};
 use crate::support::output_base::set_modified;
 use crate::support::{BIN, Folder};
 
@@ -259,4 +259,15 @@ fn another_librarys_function_of_that_name_is_a_choice() {
         .folder
         .write("lib.cc", format!("#include \"api.h\"\n{LIB}"));
     assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn an_unlisted_source_beside_the_user_makes_a_distant_default_a_choice() {
+    let default = format!("__attribute__((weak)) {LIB}");
+    let checkout = Checkout::new(&[
+        ("BUILD", APP),
+        ("boot/BUILD", PUBLIC_LIBRARY),
+        ("boot/lib.cc", &default),
+    ]);
+    assert!(checkout.reason().contains("Lib() of lib.cc"));
 }

@@ -14,11 +14,20 @@ fn calling_under(test: &str, build: &str) -> Checkout {
 fn a_call_that_only_some_builds_compile_gets_no_edge_for_all() {
     let build = format!("{LIBRARY}{APP}");
     let by_platform = calling_under("defined(__linux__)", &build);
-    assert!(by_platform.reason().contains("hangs on __linux__"));
+    assert!(by_platform.reason().contains("#if on __linux__"));
     let switched = "cc_binary(name = 'app', srcs = ['main.cc'], local_defines = select({':gpu': ['GPU'], '//conditions:default': []}))";
     let by_select = calling_under("GPU", &format!("{LIBRARY}{switched}"));
-    assert!(by_select.reason().contains("hangs on GPU"));
+    assert!(by_select.reason().contains("#if on GPU"));
     assert_eq!(calling_under("LEVEL > 1", &build).first_fix(), SAFE_EDGE);
+
+    let linux_app = APP.replace(
+        "])",
+        "], target_compatible_with = ['@platforms//os:linux'])",
+    );
+    let linux_only = calling_under("defined(__linux__)", &format!("{LIBRARY}{linux_app}"));
+    assert_eq!(linux_only.first_fix(), SAFE_EDGE);
+    let either_way = calling_under("defined(_WIN32)\n  Lib();\n#else", &build);
+    assert_eq!(either_way.first_fix(), SAFE_EDGE);
 
     let both = by_platform.folder.read("main.cc") + "int always = Lib();\n";
     by_platform.folder.write("main.cc", both);
@@ -47,6 +56,11 @@ fn a_select_with_no_arm_for_this_build_makes_an_edge_a_choice() {
     };
     assert!(with_arm("@platforms//os:macos").reason().contains("no arm"));
     assert_eq!(with_arm("@platforms//os:linux").first_fix(), SAFE_EDGE);
+    let by_flag = with_arm(":gpu");
+    let setting = "config_setting(name = 'gpu', define_values = {'gpu': '1'})\n";
+    let build = by_flag.folder.read("BUILD") + setting;
+    by_flag.folder.write("BUILD", build);
+    assert_eq!(by_flag.first_fix(), SAFE_EDGE);
     assert_eq!(with_arm("//conditions:default").first_fix(), SAFE_EDGE);
 }
 
@@ -54,7 +68,7 @@ fn a_select_with_no_arm_for_this_build_makes_an_edge_a_choice() {
 fn a_source_for_one_platform_or_in_another_language_is_a_choice() {
     for (file, start, expected) in [
         ("lib_linux.cc", "", "for one platform"),
-        ("lib_neon.cc", "", "another platform"),
+        ("dot.cc", "#include <arm_neon.h>\n", "another platform"),
         ("iocp.cc", "#include <windows.h>\n", "another platform"),
         ("kernel.cu", "", "in the language of"),
     ] {
@@ -62,7 +76,9 @@ fn a_source_for_one_platform_or_in_another_language_is_a_choice() {
         let checkout = Checkout::new(&[("lib.cc", ""), (file, &source), ("BUILD", APP)]);
         assert!(checkout.reason().contains(expected), "{file}");
     }
-    let guarded = format!("#ifdef _WIN32\n#include <windows.h>\n#endif\n{LIB}");
+    let guarded = format!(
+        "#ifdef _WIN32\n#include <windows.h>\n#endif\n#include <ios>\n#include <boost/io/ios_state.hpp>\n{LIB}"
+    );
     let checkout = Checkout::new(&[("lib.cc", &guarded), ("BUILD", APP)]);
     assert_eq!(checkout.first_fix(), "add-source safe //:app");
 }
@@ -88,5 +104,16 @@ fn a_link_option_for_one_platforms_call_is_a_choice() {
     assert_eq!(checkout.fixes("")[0]["safety"], "safe");
     let guarded = "#ifdef __linux__\ndouble root = cbrt(8);\n#endif\n";
     checkout.folder.write("main.cc", guarded);
-    assert!(checkout.reason().contains("hangs on __linux__"));
+    assert!(checkout.reason().contains("#if on __linux__"));
+}
+
+#[test]
+fn a_seam_keeps_its_ways_round_when_the_call_is_under_an_if() {
+    let build = format!(
+        "{LIBRARY}cc_library(name = 'fake', srcs = ['fake.cc'])\ncc_library(name = 'user', srcs = ['main.cc'])\n\
+         cc_binary(name = 'app', deps = [':user'])\ncc_test(name = 'other', deps = [':user', ':fake'])"
+    );
+    let checkout = calling_under("defined(__linux__)", &build).failing("user/main.o", "Lib()");
+    checkout.folder.write("fake.cc", LIB);
+    assert_eq!(checkout.first_fix(), "add-dep choice //:app //:lib");
 }

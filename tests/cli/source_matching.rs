@@ -430,6 +430,17 @@ fn linkage_comes_from_earlier_declarations_and_from_the_whole_type() {
             "Brew(int)",
             true,
         ),
+        (
+            "template <class T> static int Brew(int);\nint Brew(int n) { return n; }",
+            "Brew(int)",
+            true,
+        ),
+        ("Pot tea(*kettle);", "tea", true),
+        (
+            "extern \"C\" int brew() __attribute__((weak, alias(\"idle\")));",
+            "brew",
+            false,
+        ),
         ("const char* kTea = \"green\";", "kTea", true),
         ("const char* kTea[] = {\"green\"};", "kTea", true),
         ("const char* const kTea = \"green\";", "kTea", false),
@@ -444,12 +455,13 @@ fn linkage_comes_from_earlier_declarations_and_from_the_whole_type() {
 #[test]
 fn a_c_name_may_come_from_a_namespace_or_a_fragment() {
     let in_namespace = |declaration: &str| {
-        let header = format!("namespace pot {{ {declaration} int brew(int); }}");
+        let header = format!("namespace pot {{ {declaration}; }}");
         let source = "#include \"pot.h\"\nnamespace pot { int brew(int n) { return n; } }";
         providers(libraries(&[("pot.h", &header), ("tea.cc", source)]), "brew")
     };
-    assert_eq!(in_namespace("extern \"C\""), ["//:tea"]);
-    assert_eq!(in_namespace(""), [""; 0]);
+    assert_eq!(in_namespace("extern \"C\" int brew(int)"), ["//:tea"]);
+    assert_eq!(in_namespace("extern \"C\" int brew(double)"), [""; 0]);
+    assert_eq!(in_namespace("int brew(int)"), [""; 0]);
 
     let checkout = libraries(&[("tea.c", "#include \"brew.inc\"\n")]);
     checkout

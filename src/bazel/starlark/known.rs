@@ -64,8 +64,8 @@ pub struct RuleClass {
     pub deps_attribute: Option<&'static str>,
     /// Besides `out` and `outs`.
     pub output_attributes: Vec<String>,
-    /// Of its attributes, where the rule is a project's own.
-    pub defaults: Attributes,
+    /// Those that take labels, each with its default, where the rule is a project's own.
+    pub label_attributes: Attributes,
     pub is_test: bool,
     pub is_rust: bool,
     /// Its definition could not be read. It may be a macro, which changes its arguments and makes other targets.
@@ -79,7 +79,7 @@ impl RuleClass {
             kind,
             deps_attribute,
             output_attributes: Vec::new(),
-            defaults: Attributes::new(),
+            label_attributes: Attributes::new(),
             is_test: false,
             is_rust: false,
             is_unread: false,

@@ -3,9 +3,9 @@
 globals.rs supplies the few functions that Bazel does not have.
 """
 
-def _schema(empty, is_output = False):
+def _schema(empty, is_output = False, is_label = False):
     def make(default = empty, configurable = True, **_kwargs):
-        return struct(default = default, is_output = is_output, is_configurable = configurable)
+        return struct(default = default, is_output = is_output, is_label = is_label, is_configurable = configurable)
 
     return make
 
@@ -13,9 +13,9 @@ attr = struct(
     bool = _schema(False),
     int = _schema(0),
     int_list = _schema([]),
-    label = _schema(None),
+    label = _schema(None, is_label = True),
     label_keyed_string_dict = _schema({}),
-    label_list = _schema([]),
+    label_list = _schema([], is_label = True),
     label_list_dict = _schema({}),
     license = _schema(None),
     output = _schema(None, is_output = True),

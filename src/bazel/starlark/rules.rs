@@ -59,14 +59,18 @@ impl RuleValue {
             class.deps_attribute = Some("deps");
         }
         for (name, schema) in attributes.iter() {
-            if schema
-                .get_attr("is_output", heap)?
-                .and_then(Value::unpack_bool)
-                == Some(true)
-            {
+            let is = |field| -> starlark::Result<bool> {
+                Ok(schema.get_attr(field, heap)?.and_then(Value::unpack_bool) == Some(true))
+            };
+            if is("is_output")? {
                 class.output_attributes.push(name.to_str());
-            } else if let Some(default) = schema.get_attr("default", heap)? {
-                class.defaults.insert(name.to_str(), to_values(default)?);
+            } else if is("is_label")?
+                && let Some(default) = schema.get_attr("default", heap)?
+            {
+                let mut labels = to_values(default)?;
+                // A relative one is of the rule's own package, and would be read in its caller's.
+                labels.items.retain(|item| item.text.contains("//"));
+                class.label_attributes.insert(name.to_str(), labels);
             }
         }
         Ok(Self::new(class))

@@ -68,11 +68,12 @@ impl Targets<'_> {
             for attribute in LINKING.into_iter().chain(OTHERS) {
                 let is_linking = LINKING.contains(&attribute);
                 for item in &target.attribute(attribute).items {
-                    // Looking up a source file would only load its package.
-                    if (is_linking || !FileKind::of(&*item.text).is_code())
-                        && let Some(to) = self.label_in(target, &item.text)
-                        && (is_linking || self.get(&to).is_some())
-                    {
+                    let to = if is_linking {
+                        self.label_in(target, &item.text)
+                    } else {
+                        self.target_in(target, &item.text)
+                    };
+                    if let Some(to) = to {
                         edges.push(Edge {
                             from: target.label.clone(),
                             to,
@@ -83,9 +84,7 @@ impl Targets<'_> {
                 }
             }
             edges.extend(self.generator_edges(target));
-            if target.is_generator() || !target.declaration.rule.defaults.is_empty() {
-                edges.extend(self.tool_edges(target));
-            }
+            edges.extend(self.own_rules_edges(target));
             if &*target.declaration.rule.name == "label_flag" {
                 edges.extend(self.flag_edges(target));
             }
@@ -116,33 +115,34 @@ impl Targets<'_> {
         edges
     }
 
-    /// A generator, or a project's own rule, may take a target in an attribute of any name, or by that attribute's default.
-    fn tool_edges(&self, target: &Target) -> Vec<Edge> {
-        let given = &target.declaration.attributes;
-        let defaults = target.declaration.rule.defaults.iter();
+    /// A project's own rule may take a target in an attribute of any name, or by that attribute's default.
+    fn own_rules_edges(&self, target: &Target) -> Vec<Edge> {
+        let declaration = &target.declaration;
         let mut edges = Vec::new();
-        for (name, values) in defaults
-            .filter(|(name, _)| !given.contains_key(*name))
-            .chain(given)
-        {
-            if name == "visibility" || LINKING.contains(&&**name) || OTHERS.contains(&&**name) {
+        for (name, default) in &declaration.rule.label_attributes {
+            if LINKING.contains(&&**name) || OTHERS.contains(&&**name) {
                 continue;
             }
-            for item in &values.items {
-                if item.text.starts_with([':', '/', '@'])
-                    && let Some(to) = self.label_in(target, &item.text)
-                    && self.get(&to).is_some()
-                {
-                    edges.push(Edge {
-                        from: target.label.clone(),
-                        to,
-                        attribute: "tools",
-                        guard: item.guard.clone(),
-                    });
-                }
+            for item in &declaration.attributes.get(name).unwrap_or(default).items {
+                edges.extend(self.target_in(target, &item.text).map(|to| Edge {
+                    from: target.label.clone(),
+                    to,
+                    attribute: "tools",
+                    guard: item.guard.clone(),
+                }));
             }
         }
         edges
+    }
+
+    /// The target that an item names, in a list that mostly holds files.
+    fn target_in(&self, target: &Target, text: &str) -> Option<Label> {
+        // Looking up a source file would only load its package.
+        if FileKind::of(text).is_code() {
+            return None;
+        }
+        self.label_in(target, text)
+            .filter(|label| self.get(label).is_some())
     }
 
     /// A `label_flag` is an alias of its default, or of whatever an rc file sets it to.

@@ -69,7 +69,7 @@ impl Targets<'_> {
                 .any(|text| FileKind::of(text) == FileKind::Proto)
     }
 
-    /// The libraries that compile what a rule of a file's package makes of it, as a `genrule` makes a copy.
+    /// The libraries of a file's package that compile what a rule makes of it, as a `genrule` makes a copy.
     pub fn compilers_of_outputs(&self, input: &Label) -> Vec<Label> {
         let all = self.in_package(&input.package);
         let mut inputs = vec![input.clone()];
@@ -95,7 +95,7 @@ impl Targets<'_> {
                 .collect();
             // With one source in and one out, the names do not matter.
             let is_only_source = self.sources(rule) == [input.as_source()]
-                || self.holding(rule, &["src"], input).is_some();
+                || &*rule.declaration.rule.name == "copy_file";
             if made.len() > 1 || !is_only_source {
                 made.retain(|name| first_stem(name) == stem);
             }
@@ -114,13 +114,15 @@ impl Targets<'_> {
     }
 
     fn compilers_of(&self, generated: &Label) -> Vec<Label> {
-        let mut packages = vec![generated.package.clone()];
-        packages.extend(self.packages_naming(generated));
-        self.listing(&packages, generated, &["srcs"])
-            .iter()
-            .filter(|(target, _)| target.kind.may_compile() && !target.is_guess())
-            .map(|(target, _)| target.label.clone())
-            .collect()
+        self.listing(
+            std::slice::from_ref(&generated.package),
+            generated,
+            &["srcs"],
+        )
+        .iter()
+        .filter(|(target, _)| target.kind.may_compile() && !target.is_guess())
+        .map(|(target, _)| target.label.clone())
+        .collect()
     }
 
     /// The workspace's targets that compile a generated source, and have no object of it in any of `configurations`.

@@ -228,7 +228,7 @@ impl Targets<'_> {
             return false;
         };
         let mut targets = package.targets.values();
-        let mut spellings = ['"', '\'', ':'].iter();
+        let mut spellings = ["\"", "'", "\":", "':"].iter();
         spellings.any(|start| quotes(&package.file.text, &format!("{start}{}", file.name)))
             || targets.any(|target| self.holding(target, &["lib_source"], file).is_some())
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use crate::bazel::Configuration;
 use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
@@ -51,9 +52,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     );
     let is_negated = test.matches('!').count() % 2 == 1;
     let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
-    let is_in_header = provider
-        .file()
-        .is_some_and(|file| file.kind() == FileKind::Header);
+    let is_in_header = provider.file().is_some_and(|file| {
+        file.kind() == FileKind::Header && !facts.targets.owners(file, &["hdrs"]).is_empty()
+    });
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
         Some(name) if is_one_switch && is_negated => {
@@ -63,7 +64,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
                 _ => format!("stop defining {name} for {owner}, or put the use under the same condition"),
             });
         }
-        // Every file that saw the macro would compile the header's definition.
+        // Every file that saw the macro would compile the public header's definition.
         Some(name) if is_one_switch && is_in_header => {
             for target in facts.targets_defining_macro(name) {
                 proposal.advise(format!("add {target}, which defines {name} in a source, to the deps of {}", question.subject()));
@@ -75,7 +76,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
                 "add \"{name}\" to the defines of {owner}, which passes it on to dependents; \
                  or put the use under the same condition"
             ));
-            proposal.remedies.push(Remedy::flags(vec![format!("--copt=-D{name}")], "defines it for the whole build"));
+            let configuration = facts.failure.configuration.as_ref();
+            let option = if configuration.is_some_and(Configuration::is_exec) { "host_copt" } else { "copt" };
+            proposal.remedies.push(Remedy::flags(vec![format!("--{option}=-D{name}")], "defines it for the whole build"));
         }
         _ => proposal.advise(format!("make the condition true for {owner} through its defines, or put the use under the same condition")),
     }

@@ -136,9 +136,6 @@ fn unowned(
         if !facts.targets.lists_all_sources(&label.package) {
             let caution = "a macro or a list in its package could not be read, and may compile it";
             proposal.note(NoteKind::Caution, caution.to_owned());
-        } else if facts.targets.is_spoken_for(&label) {
-            let caution = "its BUILD file has another use for it, or leaves it out on purpose";
-            proposal.note(NoteKind::Caution, caution.to_owned());
         }
         for owner in &homes.targets {
             let edit = facts.edit(

@@ -10,6 +10,13 @@ use crate::symbol::Symbol;
 const HEADER_ATTRIBUTES: [&str; 3] = ["hdrs", "textual_hdrs", "srcs"];
 
 impl Facts<'_> {
+    /// Whether the user includes one of the workspace's headers that has the symbol's name.
+    pub fn includes_header_naming(&self, question: &Question<'_>) -> bool {
+        let headers = self.finder.index.headers_naming(question.symbol);
+        let mut files = self.sources_of(&question.user).into_iter();
+        files.any(|file| headers.iter().any(|header| self.includes(&file, header)))
+    }
+
     fn header_owners(&self, header: &SourcePath) -> Vec<Label> {
         let owners = self.targets.owners(header, &HEADER_ATTRIBUTES);
         owners

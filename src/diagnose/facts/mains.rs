@@ -147,7 +147,7 @@ impl Facts<'_> {
         sources.mentions(file, "main", ..) == Some(true)
             && sources.outline(file).entities.iter().any(|entity| {
                 entity.is_emitted()
-                    && entity.conditions.iter().all(|test| test.starts_with('!'))
+                    && entity.conditions.iter().all(|test| holds_unasked(test))
                     && entity.is_in(&[])
                     && entity.fits_exactly(&main)
             })
@@ -209,4 +209,9 @@ impl Facts<'_> {
             deps.iter().any(|dep| dep.package == main.package),
         )
     }
+}
+
+/// Whether an `#if` holds when no macro is set.
+fn holds_unasked(test: &str) -> bool {
+    test.split("&&").all(|term| term.trim().starts_with('!'))
 }

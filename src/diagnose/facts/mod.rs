@@ -13,6 +13,7 @@ mod near;
 mod offers;
 mod options;
 mod paths;
+mod platforms;
 mod portability;
 mod private_macros;
 mod question;
@@ -27,7 +28,7 @@ mod system;
 mod users;
 mod whole_code;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -54,7 +55,7 @@ use crate::failure::{Failure, Weight};
 use crate::label::{Label, Repository, SourcePath};
 use crate::link::LinkInput;
 use crate::providers::{Finder, Index, Presence, Provider, Sighting};
-use crate::source::{Entity, Outline};
+use crate::source::{Entity, Outline, directives};
 use crate::symbol::Symbol;
 
 pub struct Facts<'a> {
@@ -68,6 +69,7 @@ pub struct Facts<'a> {
     owners_by_name: OwnersByName,
     companies: Companies,
     routes: Routes,
+    unmatched_selects: RefCell<HashMap<Label, bool>>,
     /// The targets whose headers a failed compile may have had.
     header_closure: OnceCell<BTreeSet<Label>>,
     widest_header_closure: OnceCell<BTreeSet<Label>>,
@@ -106,6 +108,7 @@ impl<'a> Facts<'a> {
             owners_by_name: OwnersByName::default(),
             companies: Companies::default(),
             routes: Routes::default(),
+            unmatched_selects: RefCell::default(),
             header_closure: OnceCell::new(),
             widest_header_closure: OnceCell::new(),
             class_data: class_data
@@ -209,13 +212,12 @@ impl<'a> Facts<'a> {
     /// The libraries with a source that has a `#define` of a macro.
     pub fn targets_defining_macro(&self, name: &str) -> BTreeSet<Label> {
         let sources = self.finder.index.sources;
-        let definition = format!("#define {name}");
+        let defines_it =
+            |directive: &str| directive.split_whitespace().take(2).eq(["define", name]);
         let mut files = sources.files_naming(&[name]).concat();
         files.retain(|file| {
-            file.is_compiled()
-                && sources
-                    .text(file)
-                    .is_some_and(|text| text.contains(&definition))
+            let text = sources.text(file).filter(|_| file.is_compiled());
+            text.is_some_and(|text| directives(&text).any(defines_it))
         });
         let owners = files.into_iter().flat_map(|file| self.owners_of(file));
         owners

@@ -6,8 +6,14 @@ use crate::bazel::Target;
 use crate::symbol::Symbol;
 
 /// Macros by which compilers name the platform.
-const PLATFORM_MACROS: [&str; 12] = [
+const PLATFORM_MACROS: [&str; 18] = [
+    "WIN32",
     "_MSC_VER",
+    "__GLIBC__",
+    "__MACH__",
+    "__arm__",
+    "__i386__",
+    "__riscv",
     "_WIN32",
     "_WIN64",
     "__ANDROID__",
@@ -28,28 +34,18 @@ impl Facts<'_> {
         user: &Target,
         symbols: impl Iterator<Item = &'s Symbol>,
     ) -> Vec<String> {
-        let (sources, files) = (self.finder.index.sources, self.targets.sources(user));
-        let mut all = Vec::new();
-        for symbol in symbols {
-            let word = symbol.name.key_word();
-            let uses = files
-                .iter()
-                .flat_map(|file| sources.conditions_of_uses(file, word));
-            let uses = Vec::from_iter(uses);
-            if uses.is_empty() || uses.iter().any(Vec::is_empty) {
-                return Vec::new();
-            }
-            all.extend(uses.concat());
-        }
-        all
+        let words = Vec::from_iter(symbols.map(|symbol| symbol.name.key_word()));
+        let sources = self.finder.index.sources;
+        sources.conditions_of_uses(&self.targets.sources(user), &words)
     }
 
     /// A macro in these `#if`s that the platform, a flag or a `select()` decides.
     pub fn deciding_macro(&self, user: &Target, conditions: &[String]) -> Option<String> {
         let own = ["local_defines", "copts"].map(|name| &user.attribute(name).items);
+        let is_portable = user.attribute("target_compatible_with").items.is_empty();
         let is_deciding = |name: &&str| {
             let mut items = own.into_iter().flatten();
-            PLATFORM_MACROS.contains(name)
+            (is_portable && PLATFORM_MACROS.contains(name))
                 || items.any(|item| item.guard.is_some() && sets_macro(&item.text, name))
         };
         match macros_in(conditions).find(is_deciding) {

@@ -3,6 +3,7 @@
 use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::reservation::Reservation;
 use crate::failure::Remark;
+use crate::label::SourcePath;
 use crate::providers::Provider;
 use crate::words::listing;
 
@@ -29,26 +30,30 @@ fn unfound_library(question: &Question<'_>) -> Option<String> {
     Some(listing(sonames, 3))
 }
 
-/// It includes the header that the user does, and the provider's source does not.
+/// It lies beside the user, or includes the user's header, and the provider's source does not.
 fn unlisted_source(
     facts: &Facts<'_>,
     question: &Question<'_>,
     provider: &Provider,
 ) -> Option<String> {
-    let uncompiled = &question.candidates.uncompiled;
-    if uncompiled.is_empty() {
-        return None;
-    }
-    let header = &facts.declaration(question)?.file;
-    if facts.includes(provider.file()?, header) {
-        return None;
-    }
-    let mut files = uncompiled.iter().map(|written| written.compiled);
-    let file = files.find(|file| facts.includes(file, header))?;
+    let is_likelier = |file: &&SourcePath| {
+        let is_beside = question.user.as_ref().is_some_and(|user| {
+            user.package != provider.target.package
+                && facts.targets.package_of(file).as_ref() == Some(&user.package)
+        });
+        is_beside
+            || facts.declaration(question).is_some_and(|declared| {
+                let includes = |file| facts.includes(file, &declared.file);
+                includes(file) && provider.file().is_some_and(|own| !includes(own))
+            })
+    };
+    let uncompiled = question.candidates.uncompiled.iter();
+    let unlisted = uncompiled.filter(|written| written.owner.is_none());
+    let file = unlisted.map(|written| written.compiled).find(is_likelier)?;
     Some(file.to_string())
 }
 
-/// The user's header is that of another library with code of its own, and the provider does not include it.
+/// The user's header is that of another library with code of its own, and the provider could include it and does not.
 ///
 /// A name with a scope is seldom a namesake by chance, and asking costs a parse of its headers.
 fn own_library(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) -> Option<String> {
@@ -59,7 +64,9 @@ fn own_library(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) 
     let is_anothers = header.repository.is_main()
         && facts.declares(&provider.target, question) == Some(false)
         && facts.is_declared_beside_code(question)
-        && !facts.includes(provider.file()?, header);
+        && provider.file().is_some_and(|file| {
+            !matches!(file.extension(), "S" | "s" | "asm" | "rs") && !facts.includes(file, header)
+        });
     is_anothers.then(|| header.to_string())
 }
 
@@ -73,6 +80,7 @@ fn system_library(
         || !provider.target.package.repository.is_main()
         || !facts.user_mentions(question)
         || facts.declaration(question).is_some()
+        || facts.includes_header_naming(question)
     {
         return None;
     }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::bazel::{Edge, Kind, Target};
+use super::builds::{self, NewEdge};
+use crate::bazel::{Edge, Kind};
 use crate::diagnose::facts::{Facts, Intrusion, Newcomers, names_double};
 use crate::diagnose::proposal::Offer;
 use crate::diagnose::reservation::Reservation;
@@ -138,12 +139,8 @@ impl Review<'_, '_> {
         }
         match (&edit.change, edit.attribute) {
             (Change::Add(Value::Text(flag)), "linkopts") => {
-                if let Some(module) = facts.module_for(flag) {
-                    return Some(Reservation::DeclaredModule(module));
-                }
-                let rule = facts.targets.get(&edit.subject)?;
-                let switch = facts.deciding_macro(&rule, &self.conditions_of_uses(&rule));
-                switch.map(Reservation::UnderMacro)
+                let module = facts.module_for(flag).map(Reservation::DeclaredModule);
+                module.or_else(|| builds::of_link_option(facts, &edit.subject, self.finding))
             }
             (Change::Add(Value::Text(name)), "hdrs" | "srcs")
                 if self.finding.cause == Cause::MissingHeader =>
@@ -201,11 +198,10 @@ impl Review<'_, '_> {
         let name = provider.target.to_string();
         if facts.is_test_double(provider) && !facts.is_for_tests(user) {
             Some(Reservation::TestDouble(name))
-        } else if facts.is_for_other_platform(provider)
-            && !facts.names_other_platform(&user.to_string())
+        } else if (facts.is_for_other_platform(provider)
+            && !facts.names_other_platform(&user.to_string()))
+            || facts.is_for_other_processor(&provider.target)
         {
-            Some(Reservation::OtherPlatform(name))
-        } else if facts.is_for_other_processor(&provider.target) {
             Some(Reservation::OtherPlatform(name))
         } else if provider.has_unknown_namespace {
             Some(Reservation::UnknownNamespace(provider.target.clone()))
@@ -224,52 +220,12 @@ impl Review<'_, '_> {
         if let Some(refusal) = self.of_bazel(user, dep) {
             return Some(refusal);
         }
-        let facts = self.facts;
-        self.of_platforms(user, dep, is_conditional)
+        let (facts, finding) = (self.facts, self.finding);
+        let edge = NewEdge::new(facts, facts.targets.get(user)?, dep, is_conditional);
+        // A seam comes before other builds, since it has ways round of its own.
+        edge.in_this_build()
             .or_else(|| self.of_programs(user, dep, &facts.newcomers(user, dep)))
-    }
-
-    fn conditions_of_uses(&self, user: &Target) -> Vec<String> {
-        let symbols = self.finding.symbols.iter().map(|blamed| &blamed.symbol);
-        self.facts.conditions_of_uses(user, symbols)
-    }
-
-    /// Bazel skips or refuses a target for any dependency, linked or not.
-    fn of_platforms(&self, user: &Label, dep: &Label, is_conditional: bool) -> Option<Reservation> {
-        let (facts, targets) = (self.facts, self.facts.targets);
-        let rule = targets.get(user)?;
-        let conditions = self.conditions_of_uses(&rule);
-        // Otherwise the user needs the dep on every platform that it builds for.
-        let is_partly_needed = !conditions.is_empty()
-            || !self.finding.definers.is_empty()
-            || facts.may_be_incompatible(&rule);
-        let needed = targets.closure(dep, |edge| !facts.is_edge_off(edge));
-        for target in needed.iter().filter_map(|label| targets.get(label)) {
-            let label = || target.label.clone();
-            let reservation = if facts.may_be_incompatible(&target)
-                || (!is_conditional && facts.is_incompatible_under_other_flags(&target))
-            {
-                Reservation::Incompatible(label())
-            } else if facts.has_unmatched_select(&target) {
-                Reservation::NoMatchingArm(label())
-            } else if !is_conditional
-                && facts.is_for_fewer_platforms(&target, &rule)
-                && is_partly_needed
-            {
-                let (target, from) = (label(), user.clone());
-                Reservation::FewerPlatforms { target, from }
-            } else {
-                continue;
-            };
-            let is_had = targets.path(user, &target.label, |edge| edge.guard.is_none());
-            if is_had.is_none() {
-                return Some(reservation);
-            }
-        }
-        let switch = facts.deciding_macro(&rule, &conditions);
-        switch
-            .filter(|_| !is_conditional)
-            .map(Reservation::UnderMacro)
+            .or_else(|| edge.in_other_builds(finding))
     }
 
     /// Whether Bazel will accept it.

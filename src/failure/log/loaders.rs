@@ -49,10 +49,9 @@ impl LogParser {
             return true;
         }
         let is_old = line.contains("' not found (required by ") && !line.contains("weak version");
-        if is_old
-            || (line.contains("error while loading shared libraries: ")
-                && missing_symbol(line).is_none())
-        {
+        let is_unknown = line.contains("error while loading shared libraries: ")
+            && missing_symbol(line).is_none();
+        if is_old || is_unknown {
             self.current(true).message.add_unknown_line(line);
             return true;
         }
@@ -94,7 +93,10 @@ fn missing_library(line: &str) -> Option<String> {
     if !FATAL.iter().any(|words| line.contains(words)) {
         return None;
     }
-    before.rsplit(' ').next().map(str::to_owned)
+    before
+        .rsplit([' ', '(', '"', '\''])
+        .next()
+        .map(str::to_owned)
 }
 
 /// The name that Java, Python or `dlsym` on macOS asked a library for. They do not say which library.

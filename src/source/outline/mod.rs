@@ -145,7 +145,7 @@ impl<'a> Outliner<'a> {
             last_line: last.line.max(first.line),
             conditions: self.resolved.conditions.around(first.condition),
         };
-        if entity.function().is_some() {
+        if entity.function().is_some() && !context.is_template {
             self.inherit_static(&mut entity);
         }
         self.entities.push(entity);

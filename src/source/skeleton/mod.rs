@@ -24,8 +24,7 @@ const ATTRIBUTE_KEYWORDS: [&str; 8] = [
     "__asm__",
     "__asm",
 ];
-const DROPPED_KEYWORDS: [&str; 12] = [
-    "try",
+const DROPPED_KEYWORDS: [&str; 11] = [
     "__global__",
     "__device__",
     "__host__",
@@ -291,7 +290,7 @@ impl<'a> Reducer<'a, '_> {
                 self.input.pop();
             }
             // Without a qualifier, the parser takes `int (*hook)() = nullptr` for an assignment.
-            "(" if self.is_next("*") && self.statement.is_bare_type() => {
+            "(" if self.is_at_function_pointer() => {
                 self.write("volatile", &token);
                 self.keep(token);
             }
@@ -305,6 +304,7 @@ impl<'a> Reducer<'a, '_> {
                 self.keep(token);
             }
             // A function's whole body may be a `try` block.
+            "try" if self.statement.has_whole_list() => {}
             "catch" if self.statement.is_empty() && self.is_next("(") => {
                 self.take_arguments();
                 if self.is_next("{") {
@@ -325,13 +325,20 @@ impl<'a> Reducer<'a, '_> {
         }
     }
 
-    /// A function that is another's alias is defined, with no body.
+    /// Whether the `(` that was just taken opens the `(*hook)(` of a declaration.
+    fn is_at_function_pointer(&self) -> bool {
+        let is = |ahead, text| self.peek(ahead).is_some_and(|token| token.is(text));
+        is(0, "*") && is(2, ")") && is(3, "(") && self.statement.is_bare_type()
+    }
+
+    /// A function that is another's alias is defined, with no body. A weak one is only a default.
     fn read_attribute(&mut self, keyword: &Token<'a>) {
         let arguments = self.take_arguments();
-        let is_alias = arguments
-            .iter()
-            .flatten()
-            .any(|word| matches!(word.text.trim_matches('_'), "alias" | "ifunc"));
+        let has = |words: &[&str]| {
+            let mut tokens = arguments.iter().flatten();
+            tokens.any(|token| words.contains(&token.text.trim_matches('_')))
+        };
+        let is_alias = has(&["alias", "ifunc"]) && !has(&["weak", "weakref"]);
         if is_alias && self.is_next(";") && self.statement.has_whole_list() {
             self.input.pop();
             if !self.drop_unwanted() {

@@ -1,0 +1,88 @@
+//! Whether an edit would have Bazel skip or refuse its target, here or on another platform.
+
+use std::sync::Arc;
+
+use crate::bazel::Target;
+use crate::diagnose::Finding;
+use crate::diagnose::facts::Facts;
+use crate::diagnose::reservation::Reservation;
+use crate::label::Label;
+
+pub struct NewEdge<'a, 'f> {
+    facts: &'a Facts<'f>,
+    user: Arc<Target>,
+    /// Bazel skips a target for any dependency, linked or not.
+    needed: Vec<Arc<Target>>,
+    is_conditional: bool,
+}
+
+impl<'a, 'f> NewEdge<'a, 'f> {
+    pub fn new(facts: &'a Facts<'f>, user: Arc<Target>, dep: &Label, is_conditional: bool) -> Self {
+        let targets = facts.targets;
+        let needed = targets.closure(dep, |edge| !facts.is_edge_off(edge));
+        Self {
+            facts,
+            user,
+            needed: needed
+                .iter()
+                .filter_map(|label| targets.get(label))
+                .collect(),
+            is_conditional,
+        }
+    }
+
+    pub fn in_this_build(&self) -> Option<Reservation> {
+        let facts = self.facts;
+        let skipped = self.first_new(|target| {
+            facts.may_be_incompatible(target)
+                || (!self.is_conditional && facts.is_incompatible_under_other_flags(target))
+        });
+        skipped.map(Reservation::Incompatible).or_else(|| {
+            let refused = self.first_new(|target| facts.has_unmatched_select(target));
+            refused.map(Reservation::NoMatchingArm)
+        })
+    }
+
+    pub fn in_other_builds(&self, finding: &Finding) -> Option<Reservation> {
+        let (facts, user) = (self.facts, &*self.user);
+        if self.is_conditional {
+            return None;
+        }
+        let conditions = conditions_of_uses(facts, user, finding);
+        // Otherwise the user needs the dep on every platform that it builds for.
+        let may_do_without = !conditions.is_empty()
+            || !finding.definers.is_empty()
+            || facts.may_be_incompatible(user);
+        if may_do_without
+            && let Some(target) =
+                self.first_new(|target| facts.is_for_fewer_platforms(target, user))
+        {
+            let from = user.label.clone();
+            return Some(Reservation::FewerPlatforms { target, from });
+        }
+        let switch = facts.deciding_macro(user, &conditions);
+        switch.map(Reservation::UnderMacro)
+    }
+
+    /// Of those with a fault, one that the user does not always have already.
+    fn first_new(&self, has_fault: impl Fn(&Target) -> bool) -> Option<Label> {
+        let (targets, user) = (self.facts.targets, &self.user.label);
+        let mut faulty = self.needed.iter().filter(|target| has_fault(target));
+        let new = faulty.find(|target| {
+            let path = targets.path(user, &target.label, |edge| edge.guard.is_none());
+            path.is_none()
+        })?;
+        Some(new.label.clone())
+    }
+}
+
+pub fn of_link_option(facts: &Facts<'_>, user: &Label, finding: &Finding) -> Option<Reservation> {
+    let user = facts.targets.get(user)?;
+    let switch = facts.deciding_macro(&user, &conditions_of_uses(facts, &user, finding));
+    switch.map(Reservation::UnderMacro)
+}
+
+fn conditions_of_uses(facts: &Facts<'_>, user: &Target, finding: &Finding) -> Vec<String> {
+    let symbols = finding.symbols.iter().map(|blamed| &blamed.symbol);
+    facts.conditions_of_uses(user, symbols)
+}

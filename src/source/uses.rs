@@ -1,0 +1,74 @@
+//! The `#if`s around the places where files use a name.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Sources;
+use super::conditions::{negated, resolve};
+use super::tokens::directives;
+use crate::label::SourcePath;
+
+/// The `#if` expressions around one place, outermost first.
+type Around = Vec<String>;
+
+impl Sources<'_> {
+    /// The tests that the uses of these words are under. None if every build has a use of one of them.
+    pub fn conditions_of_uses(&self, files: &[SourcePath], words: &[&str]) -> Vec<String> {
+        let texts = Vec::from_iter(
+            files
+                .iter()
+                .filter_map(|file| Some((file, self.text(file)?))),
+        );
+        let mut all = texts.iter().flat_map(|(_, text)| directives(text));
+        if !all.any(|directive| directive.starts_with("if")) {
+            return Vec::new();
+        }
+        let mut uses: HashMap<_, _> = words.iter().map(|word| (*word, Vec::new())).collect();
+        for (file, text) in &texts {
+            self.add_uses(file, text, &mut uses);
+        }
+        if uses.values().any(|places| is_in_every_build(places)) {
+            return Vec::new();
+        }
+        let mut tests = Vec::from_iter(uses.into_values().flatten().flatten());
+        tests.sort();
+        tests.dedup();
+        tests
+    }
+
+    fn add_uses(&self, file: &SourcePath, text: &str, uses: &mut HashMap<&str, Vec<Around>>) {
+        let resolved = resolve(file, text, &|_, _| None);
+        let mut places = Vec::new();
+        for token in &resolved.tokens {
+            if uses.contains_key(&*token.text) {
+                let around = resolved.conditions.around(token.origin.condition);
+                places.push(((&*token.text, token.origin.line), around));
+            }
+        }
+        // A declaration is no use, but telling one takes a parse.
+        if places.iter().any(|(_, around)| !around.is_empty()) {
+            let outline = self.outline(file);
+            let declarations = outline
+                .entities
+                .iter()
+                .filter(|entity| !entity.is_definition);
+            let declared: HashSet<_> = declarations
+                .map(|entity| (entity.name.leaf.word.as_str(), entity.line))
+                .collect();
+            places.retain(|(place, around)| !around.is_empty() || !declared.contains(place));
+        }
+        for ((word, _), around) in places {
+            if let Some(known) = uses.get_mut(word) {
+                known.push(around);
+            }
+        }
+    }
+}
+
+/// With no use in sight, it comes from a header or a macro.
+fn is_in_every_build(places: &[Around]) -> bool {
+    let has_opposite = |around: &Around| match &around[..] {
+        [test] => places.contains(&vec![negated(test)]),
+        _ => false,
+    };
+    places.is_empty() || places.iter().any(Vec::is_empty) || places.iter().any(has_opposite)
+}
