@@ -161,9 +161,9 @@ impl Finder<'_> {
     pub fn runtime_function_in(&self, files: &[SourcePath]) -> Option<String> {
         let sources = self.index.sources;
         let is_in_c_library = |word: &str| self.c_library().contains(&Key::of(word.as_bytes()));
-        let bodies = sources.bodies();
         for file in files {
-            if !bodies.has_allocator(file) && !bodies.free_words(file).any(is_in_c_library) {
+            let mut words = sources.bodies().words(file);
+            if !words.any(|word| word == "operator" || is_in_c_library(word)) {
                 continue;
             }
             let outline = sources.outline(file);

@@ -252,7 +252,8 @@ impl<'a> Finder<'a> {
             && entities(outlines).any(|(other, _)| {
                 other.context.is_extern_c
                     && other.fits_exactly(symbol)
-                    && entity.fits_exactly(&Symbol::new(&other.signature()))
+                    && entity.fit(&Symbol::new(&other.signature()))
+                        == Some(Fit::Exact { doubts: 0 })
                     && self.index.sources.includes(&outline.file, &other.file)
             })
     }

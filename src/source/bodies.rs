@@ -30,8 +30,6 @@ const NO_FUNCTIONS: [&str; 9] = [
     "while",
 ];
 const MAX_HEAD_BYTES: usize = 4000;
-/// Every form of `operator new` and `operator delete` goes by this name.
-const ALLOCATOR: BodyName<'static> = ("operator", Some("new"));
 
 /// The last word of a function's name, and the class before it if one is written.
 type BodyName<'t> = (&'t str, Option<&'t str>);
@@ -54,10 +52,6 @@ pub struct Bodies {
 
 fn hash(text: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(text)
-}
-
-fn key_of((word, class): BodyName<'_>) -> NameKey {
-    (hash(word), hash(class))
 }
 
 impl Bodies {
@@ -105,20 +99,6 @@ impl Bodies {
             .flat_map(|bodies| bodies.words.split_terminator(' '))
     }
 
-    /// Those that no class qualifies.
-    pub fn free_words(&self, file: &SourcePath) -> impl Iterator<Item = &str> + use<'_> {
-        let keys = self.of(file).into_iter().flat_map(|bodies| &bodies.keys);
-        self.words(file)
-            .zip(keys)
-            .filter(|(word, key)| **key == key_of((word, None)))
-            .map(|(word, _)| word)
-    }
-
-    pub fn has_allocator(&self, file: &SourcePath) -> bool {
-        self.of(file)
-            .is_some_and(|bodies| bodies.keys.contains(&key_of(ALLOCATOR)))
-    }
-
     pub fn files_defining(&self, word: &str) -> impl Iterator<Item = &SourcePath> + use<'_> {
         let word = hash(word);
         self.definers((word, 0), (word, u64::MAX))
@@ -150,7 +130,7 @@ fn bodies_in(text: &[u8]) -> FileBodies {
     let mut bodies = FileBodies::default();
     for (word, class) in names {
         bodies.words.extend([word, " "]);
-        bodies.keys.push(key_of((word, class)));
+        bodies.keys.push((hash(word), hash(class)));
     }
     bodies
 }
@@ -171,12 +151,8 @@ fn name_in(head: &[u8]) -> Option<BodyName<'_>> {
     }
     for open in memchr::memchr_iter(b'(', head) {
         let before = head[..open].trim_ascii();
-        if let Some(at) = OPERATOR.find(before) {
-            let sign = before[at + OPERATOR.needle().len()..].trim_ascii_start();
-            if sign.starts_with(b"new") || sign.starts_with(b"delete") {
-                return Some(ALLOCATOR);
-            }
-            // Nearly every file has some operator, so its parameters' last type tells them apart.
+        // Nearly every file has some operator, so its parameters' last type tells them apart.
+        if OPERATOR.find(before).is_some() {
             return Some(("operator", last_type(&head[open..])));
         }
         let (rest, word) = last_word(before);

@@ -88,10 +88,7 @@ fn finds_each_kind_of_definition() {
             "int F(int n) try { return n; } catch (E& e) {} catch (...) {}",
             "F(int)",
         ),
-        (
-            "extern \"C\" int crc(void) __attribute__((used, alias(\"sum\")));",
-            "crc",
-        ),
+        ("Log& (*hook)() = nullptr;", "hook"),
         ("extern \"C\" { int crc(void) { return 0; } }", "crc"),
         (
             "void F(absl::string_view s, Factory f) {}",

@@ -9,24 +9,29 @@ use crate::label::SourcePath;
 
 /// The `#if` expressions around one place, outermost first.
 type Around = Vec<String>;
+type Places = HashSet<Around>;
 
 impl Sources<'_> {
     /// The tests that the uses of these words are under. None if every build has a use of one of them.
     pub fn conditions_of_uses(&self, files: &[SourcePath], words: &[&str]) -> Vec<String> {
-        let texts = Vec::from_iter(
+        let mut texts = Vec::from_iter(
             files
                 .iter()
                 .filter_map(|file| Some((file, self.text(file)?))),
         );
+        texts.retain(|(_, text)| words.iter().any(|word| text.contains(word)));
         let mut all = texts.iter().flat_map(|(_, text)| directives(text));
         if !all.any(|directive| directive.starts_with("if")) {
             return Vec::new();
         }
-        let mut uses: HashMap<_, _> = words.iter().map(|word| (*word, Vec::new())).collect();
+        let mut uses: HashMap<_, _> = words
+            .iter()
+            .map(|word| (*word, Places::default()))
+            .collect();
         for (file, text) in &texts {
             self.add_uses(file, text, &mut uses);
         }
-        if uses.values().any(|places| is_in_every_build(places)) {
+        if uses.values().any(is_in_every_build) {
             return Vec::new();
         }
         let mut tests = Vec::from_iter(uses.into_values().flatten().flatten());
@@ -35,7 +40,7 @@ impl Sources<'_> {
         tests
     }
 
-    fn add_uses(&self, file: &SourcePath, text: &str, uses: &mut HashMap<&str, Vec<Around>>) {
+    fn add_uses(&self, file: &SourcePath, text: &str, uses: &mut HashMap<&str, Places>) {
         let resolved = resolve(file, text, &|_, _| None);
         let mut places = Vec::new();
         for token in &resolved.tokens {
@@ -58,14 +63,14 @@ impl Sources<'_> {
         }
         for ((word, _), around) in places {
             if let Some(known) = uses.get_mut(word) {
-                known.push(around);
+                known.insert(around);
             }
         }
     }
 }
 
 /// With no use in sight, it comes from a header or a macro.
-fn is_in_every_build(places: &[Around]) -> bool {
+fn is_in_every_build(places: &Places) -> bool {
     let has_opposite = |around: &Around| match &around[..] {
         [test] => places.contains(&vec![negated(test)]),
         _ => false,

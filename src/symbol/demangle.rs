@@ -55,7 +55,9 @@ fn is_legacy_rust(name: &str) -> bool {
 }
 
 fn msvc(name: &str) -> Option<String> {
-    if !name.starts_with('?') || name.len() > MAX_MSVC_BYTES {
+    // A string literal has no name to show, and the crate overflows on its escapes.
+    let is_string = || name.contains("@_0") || name.contains("@_1");
+    if !name.starts_with('?') || name.len() > MAX_MSVC_BYTES || is_string() {
         return None;
     }
     msvc_demangler::demangle(name, msvc_demangler::DemangleFlags::llvm()).ok()

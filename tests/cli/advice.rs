@@ -224,10 +224,13 @@ fn a_single_header_library_is_compiled_in_one_source() {
         .says("add //:impl, which defines STB_CODE")
         .says("in just one source file");
     assert_eq!(checkout.advised_flags(""), [""; 0]);
-    checkout
-        .folder
-        .write("lib.cc", "// No #define STB_CODE here.\n");
-    assert_eq!(checkout.fixes("").len(), 1);
+    for unrelated in [
+        "// No #define STB_CODE here.\n#include \"stb.h\"\n",
+        "#define STB_CODE\n",
+    ] {
+        checkout.folder.write("lib.cc", unrelated);
+        assert_eq!(checkout.fixes("").len(), 1);
+    }
 }
 
 #[test]

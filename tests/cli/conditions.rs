@@ -291,4 +291,7 @@ fn an_object_of_a_source_that_is_off_gives_no_safe_edge() {
     checkout.folder.compile("c++", "kit", "kit.cc", LIB);
     assert_eq!(checkout.fixes("--define=hot=1")[0]["safety"], "safe");
     assert_eq!(checkout.fixes("--define=hot=0")[0]["safety"], "choice");
+    let arms = "select({':hot': ['kit.cc'], ':whole': ['kit.cc'], '//conditions:default': []})";
+    checkout.folder.replace("BUILD", "if_hot(['kit.cc'])", arms);
+    assert_eq!(checkout.fixes("--define=whole=1")[0]["safety"], "safe");
 }

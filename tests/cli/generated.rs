@@ -124,3 +124,22 @@ fn the_objects_that_rustc_leaves_are_no_targets() {
         .replace("build.log", "_objs/app/main.o", "app.app.92a8-cgu.0.rcgu.o");
     assert_eq!(checkout.first_fix(), "add-dep choice //:app //:lib");
 }
+
+#[test]
+fn a_default_of_another_repositorys_rule_is_not_read_as_the_workspaces_label() {
+    let made = "load('@kit//:rules.bzl', make = 'implied')\nmake(name = 'made', out = 'made.h')\n";
+    let checkout = checkout(
+        "cc_library(name = 'lib', srcs = ['lib.cc', '//other:made.h'])",
+        made,
+    );
+    checkout.folder.write_all(&[
+        (
+            "MODULE.bazel",
+            "bazel_dep(name = 'kit')\nlocal_path_override(module_name = 'kit', path = 'kit')",
+        ),
+        ("kit/MODULE.bazel", "module(name = 'kit')"),
+        ("kit/BUILD", ""),
+        ("kit/rules.bzl", RULES),
+    ]);
+    assert_eq!(checkout.causes(), ["missing-dep"]);
+}

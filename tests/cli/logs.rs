@@ -97,6 +97,8 @@ fn a_failure_after_a_good_build_counts() {
         "OSError: /x/libp.so: cannot allocate memory in static TLS block",
         "F0101 10:00:00.0 12 main.cc:10] Check failed: handle libp.so: cannot open shared object file",
         "F0101 10:00:00.0 12 main.cc:10] dlopen failed: library \"libp.so\" not found",
+        "F20261231 10:00:00.0 12 main.cc:10] dlopen failed: library \"libp.so\" not found",
+        "libc++abi: terminating due to uncaught exception of type std::runtime_error",
         "terminate called after throwing an instance of 'std::runtime_error'",
         &format!(
             "Loading: 0\napp: error while loading shared libraries: libp.so: file too short\n{good}"
@@ -169,7 +171,13 @@ fn what_gold_misses_after_a_missing_library_is_laid_to_that_library() {
 
 #[test]
 fn a_library_in_a_programs_own_message_is_named_without_its_brackets() {
-    let line = "Check failed: handle (libkit.so: cannot open shared object file: No such file)\n";
-    let run = Folder::new().feed("linkdoc explain -", line);
-    run.exits(1).says("cannot find libkit.so");
+    for start in [
+        "Check failed: handle (libkit.so",
+        "Error: no 'libkit.so'",
+        "RuntimeError: dlopen(libkit.so)",
+    ] {
+        let line = format!("{start}: cannot open shared object file: No such file\n");
+        let run = Folder::new().feed("linkdoc explain -", line);
+        run.exits(1).says("cannot find libkit.so");
+    }
 }

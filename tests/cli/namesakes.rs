@@ -271,3 +271,10 @@ fn an_unlisted_source_beside_the_user_makes_a_distant_default_a_choice() {
     ]);
     assert!(checkout.reason().contains("Lib() of lib.cc"));
 }
+
+#[test]
+fn a_private_definition_of_the_users_own_makes_a_namesake_a_choice() {
+    let build = format!("{LIBRARY}cc_binary(name = 'app', srcs = ['main.cc', 'own.cc'])");
+    let checkout = Checkout::new(&[("BUILD", &build), ("own.cc", &format!("static {LIB}"))]);
+    assert!(checkout.reason().contains("Lib() of own.cc"));
+}

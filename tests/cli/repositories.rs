@@ -223,6 +223,13 @@ cc_binary(name = 'app', deps = [':user'])";
     let bind = "bind(name = 'user', actual = '//:user')";
     checkout.folder.write("WORKSPACE", bind);
     assert_eq!(checkout.causes(), ["dependency-cycle"]);
+    checkout
+        .folder
+        .replace("BUILD", "'lib.cc'", "'external/lib.cc'");
+    checkout
+        .folder
+        .write_all(&[("lib.cc", ""), ("external/lib.cc", LIB)]);
+    assert_eq!(checkout.causes(), ["dependency-cycle"]);
 }
 
 #[test]

@@ -444,7 +444,11 @@ fn linkage_comes_from_earlier_declarations_and_from_the_whole_type() {
         ("const char* kTea = \"green\";", "kTea", true),
         ("const char* kTea[] = {\"green\"};", "kTea", true),
         ("const char* const kTea = \"green\";", "kTea", false),
-        ("char* const kTea = nullptr;", "kTea", false),
+        (
+            "KIT_EXTERN Text* const kTea;\nText* const kTea = nullptr;",
+            "kTea",
+            true,
+        ),
         ("constexpr const char* kTea = \"green\";", "kTea", false),
     ] {
         let found = providers(libraries(&[("tea.cc", source)]), symbol);

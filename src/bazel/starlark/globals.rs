@@ -134,7 +134,7 @@ fn general(builder: &mut GlobalsBuilder) {
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> starlark::Result<RuleValue> {
         let _ = implementation;
-        RuleValue::define(&arguments, eval.heap())
+        RuleValue::define(&arguments, &Recorder::of(eval)?.file, eval.heap())
     }
 
     fn depset<'v>(

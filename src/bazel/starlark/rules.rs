@@ -16,6 +16,7 @@ use starlark::values::{
 use super::convert::to_values;
 use super::record::Recorder;
 use super::{Kind, RuleClass};
+use crate::label::Label;
 
 #[derive(Debug, ProvidesStaticType, NoSerialize, StarlarkPagablePanic, Allocative)]
 #[allocative(skip)]
@@ -38,9 +39,10 @@ impl RuleValue {
         self.exported.get().unwrap_or(&self.class)
     }
 
-    /// From the arguments of `rule()`.
+    /// From the arguments of a `rule()` in `file`.
     pub fn define<'v>(
         arguments: &SmallMap<&str, Value<'v>>,
+        file: &Label,
         heap: Heap<'v>,
     ) -> starlark::Result<Self> {
         let is_test = is_true(arguments, "test");
@@ -68,8 +70,11 @@ impl RuleValue {
                 && let Some(default) = schema.get_attr("default", heap)?
             {
                 let mut labels = to_values(default)?;
-                // A relative one is of the rule's own package, and would be read in its caller's.
-                labels.items.retain(|item| item.text.contains("//"));
+                // They are read in the caller's package, where only these mean the same.
+                labels.items.retain(|item| {
+                    item.text.starts_with('@')
+                        || (item.text.starts_with("//") && file.package.repository.is_main())
+                });
                 class.label_attributes.insert(name.to_str(), labels);
             }
         }

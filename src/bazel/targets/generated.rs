@@ -95,7 +95,8 @@ impl Targets<'_> {
                 .collect();
             // With one source in and one out, the names do not matter.
             let is_only_source = self.sources(rule) == [input.as_source()]
-                || &*rule.declaration.rule.name == "copy_file";
+                || (&*rule.declaration.rule.name == "copy_file"
+                    && rule.attribute("src").is_plain());
             if made.len() > 1 || !is_only_source {
                 made.retain(|name| first_stem(name) == stem);
             }

@@ -37,7 +37,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         if near
             .provider
             .as_ref()
-            .is_none_or(|provider| facts.is_prebuilt(provider))
+            .is_some_and(|provider| facts.is_prebuilt(provider))
         {
             proposal.advise(format!(
                 "{} is prebuilt, so call it from C++ without extern \"C\", or through an extern \"C\" wrapper of your own",

@@ -52,7 +52,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     );
     let is_negated = test.matches('!').count() % 2 == 1;
     let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
-    let is_in_header = provider.file().is_some_and(|file| {
+    let header = provider.file().filter(|file| {
         file.kind() == FileKind::Header && !facts.targets.owners(file, &["hdrs"]).is_empty()
     });
     match macros.first() {
@@ -65,8 +65,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             });
         }
         // Every file that saw the macro would compile the public header's definition.
-        Some(name) if is_one_switch && is_in_header => {
-            for target in facts.targets_defining_macro(name) {
+        Some(name) if is_one_switch && header.is_some() => {
+            let targets = header.into_iter().flat_map(|header| facts.targets_defining_macro(name, header));
+            for target in targets.filter(|target| !facts.is_linked(question, target)) {
                 proposal.advise(format!("add {target}, which defines {name} in a source, to the deps of {}", question.subject()));
             }
             proposal.advise(format!("in just one source file, define {name} and then include the header"));

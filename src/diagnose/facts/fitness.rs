@@ -33,14 +33,19 @@ const MODULE_NAMES: [(&str, &str); 7] = [
 impl Facts<'_> {
     /// Whether its object is of a source that this build surely leaves out, so that other flags made it.
     pub fn is_left_from_other_flags(&self, provider: &Provider) -> bool {
-        let owners = provider.file().map(|file| self.finder.owners_of(file));
-        owners.into_iter().flatten().any(|(owner, guard)| {
-            owner == provider.target
-                && guard.is_some_and(|guard| {
-                    let needed = Box::new(self.requirement(&owner, &guard));
+        let targets = self.targets;
+        let file = provider.file().and_then(|file| targets.file_label(file));
+        let (Some(rule), Some(file)) = (targets.get(&provider.target), file) else {
+            return false;
+        };
+        let items = targets.holdings(&rule, &["srcs"], &file);
+        !items.is_empty()
+            && items.iter().all(|item| {
+                item.guard.as_ref().is_some_and(|guard| {
+                    let needed = Box::new(self.requirement(&rule.label, guard));
                     self.setup().surely_holds(&Requirement::Not(needed))
                 })
-        })
+            })
     }
 
     /// Whether its source is under a condition that the build is not known to meet.

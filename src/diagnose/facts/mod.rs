@@ -55,7 +55,7 @@ use crate::failure::{Failure, Weight};
 use crate::label::{Label, Repository, SourcePath};
 use crate::link::LinkInput;
 use crate::providers::{Finder, Index, Presence, Provider, Sighting};
-use crate::source::{Entity, Outline, directives};
+use crate::source::{Entity, Linkage, Outline, directives};
 use crate::symbol::Symbol;
 
 pub struct Facts<'a> {
@@ -209,8 +209,20 @@ impl<'a> Facts<'a> {
         self.finder.index.sources.includes(file, header)
     }
 
-    /// The libraries with a source that has a `#define` of a macro.
-    pub fn targets_defining_macro(&self, name: &str) -> BTreeSet<Label> {
+    /// Whether a file has a `static` or `const` definition of a symbol.
+    pub fn keeps_private(&self, file: &SourcePath, symbol: &Symbol) -> bool {
+        let outlines = self.finder.index.defining(symbol).into_iter();
+        let mut entities = outlines
+            .filter(|outline| outline.file == *file)
+            .flat_map(|outline| &outline.entities);
+        entities.any(|entity| {
+            entity.defines(symbol)
+                && (entity.linkage == Linkage::Static || self.is_private_constant(entity, symbol))
+        })
+    }
+
+    /// The libraries with a source that defines a macro and includes a header.
+    pub fn targets_defining_macro(&self, name: &str, header: &SourcePath) -> BTreeSet<Label> {
         let sources = self.finder.index.sources;
         let defines_it =
             |directive: &str| directive.split_whitespace().take(2).eq(["define", name]);
@@ -218,6 +230,7 @@ impl<'a> Facts<'a> {
         files.retain(|file| {
             let text = sources.text(file).filter(|_| file.is_compiled());
             text.is_some_and(|text| directives(&text).any(defines_it))
+                && self.includes(file, header)
         });
         let owners = files.into_iter().flat_map(|file| self.owners_of(file));
         owners

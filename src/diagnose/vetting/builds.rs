@@ -1,5 +1,6 @@
 //! Whether an edit would have Bazel skip or refuse its target, here or on another platform.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use crate::bazel::Target;
@@ -67,11 +68,9 @@ impl<'a, 'f> NewEdge<'a, 'f> {
     /// Of those with a fault, one that the user does not always have already.
     fn first_new(&self, has_fault: impl Fn(&Target) -> bool) -> Option<Label> {
         let (targets, user) = (self.facts.targets, &self.user.label);
+        let had = LazyCell::new(|| targets.closure(user, |edge| edge.guard.is_none()));
         let mut faulty = self.needed.iter().filter(|target| has_fault(target));
-        let new = faulty.find(|target| {
-            let path = targets.path(user, &target.label, |edge| edge.guard.is_none());
-            path.is_none()
-        })?;
+        let new = faulty.find(|target| !had.contains(&target.label))?;
         Some(new.label.clone())
     }
 }

@@ -14,6 +14,7 @@ pub fn doubt(
 ) -> Option<Reservation> {
     let other = unfound_library(question)
         .or_else(|| unlisted_source(facts, question, provider))
+        .or_else(|| private_definition(facts, question))
         .or_else(|| own_library(facts, question, provider))
         .or_else(|| system_library(facts, question, provider))?;
     Some(Reservation::MayMeanOther {
@@ -50,6 +51,17 @@ fn unlisted_source(
     let uncompiled = question.candidates.uncompiled.iter();
     let unlisted = uncompiled.filter(|written| written.owner.is_none());
     let file = unlisted.map(|written| written.compiled).find(is_likelier)?;
+    Some(file.to_string())
+}
+
+/// The user's own target defines it, where its other files cannot reach it.
+fn private_definition(facts: &Facts<'_>, question: &Question<'_>) -> Option<String> {
+    let symbol = question.symbol;
+    if !symbol.name.scope.is_empty() {
+        return None;
+    }
+    let mut files = facts.sources_of(&question.user).into_iter();
+    let file = files.find(|file| facts.keeps_private(file, symbol))?;
     Some(file.to_string())
 }
 

@@ -50,7 +50,8 @@ impl LogParser {
         }
         let is_old = line.contains("' not found (required by ") && !line.contains("weak version");
         let is_unknown = line.contains("error while loading shared libraries: ")
-            && missing_symbol(line).is_none();
+            && missing_symbol(line).is_none()
+            && !self.is_in_link;
         if is_old || is_unknown {
             self.current(true).message.add_unknown_line(line);
             return true;
@@ -93,10 +94,8 @@ fn missing_library(line: &str) -> Option<String> {
     if !FATAL.iter().any(|words| line.contains(words)) {
         return None;
     }
-    before
-        .rsplit([' ', '(', '"', '\''])
-        .next()
-        .map(str::to_owned)
+    let mut words = before.rsplit([' ', '(', ')', '"', '\'']);
+    words.find(|word| !word.is_empty()).map(str::to_owned)
 }
 
 /// The name that Java, Python or `dlsym` on macOS asked a library for. They do not say which library.

@@ -227,12 +227,14 @@ impl Outliner<'_> {
         self.add(context, variable);
     }
 
-    /// `const char* name` is not, and `char* const name` is.
+    /// `const char* name` is not. Nor is `Text* const name` taken to be, since a macro mostly declares that `extern`.
     fn is_itself_constant(&self, declarator: &Declarator<'_>) -> bool {
+        let statement = declarator.statement;
         let parts = std::iter::successors(Some(declarator.outermost), |part| inner(*part));
         let pointers = parts.filter(|part| part.kind() == "pointer_declarator");
-        let qualified = pointers.last().unwrap_or(declarator.statement);
-        self.has(declarator.statement, &["constexpr"]) || self.has(qualified, &["const"])
+        let is_const = |node| self.has(node, &["const"]);
+        self.has(statement, &["constexpr"])
+            || (is_const(statement) && pointers.last().is_none_or(is_const))
     }
 
     fn parameters(&self, signature: Node<'_>) -> Vec<Parameter> {

@@ -312,7 +312,9 @@ impl<'a> Reducer<'a, '_> {
                     self.skip_group("{", "}");
                 }
             }
-            word if ATTRIBUTE_KEYWORDS.contains(&word) => self.read_attribute(&token),
+            word if ATTRIBUTE_KEYWORDS.contains(&word) => {
+                self.take_arguments();
+            }
             word if DROPPED_KEYWORDS.contains(&word) => {}
             word if token.class == Class::Word
                 && (looks_like_macro(word) || self.is_short_namespace(word)) =>
@@ -329,22 +331,6 @@ impl<'a> Reducer<'a, '_> {
     fn is_at_function_pointer(&self) -> bool {
         let is = |ahead, text| self.peek(ahead).is_some_and(|token| token.is(text));
         is(0, "*") && is(2, ")") && is(3, "(") && self.statement.is_bare_type()
-    }
-
-    /// A function that is another's alias is defined, with no body. A weak one is only a default.
-    fn read_attribute(&mut self, keyword: &Token<'a>) {
-        let arguments = self.take_arguments();
-        let has = |words: &[&str]| {
-            let mut tokens = arguments.iter().flatten();
-            tokens.any(|token| words.contains(&token.text.trim_matches('_')))
-        };
-        let is_alias = has(&["alias", "ifunc"]) && !has(&["weak", "weakref"]);
-        if is_alias && self.is_next(";") && self.statement.has_whole_list() {
-            self.input.pop();
-            if !self.drop_unwanted() {
-                self.write("{}", keyword);
-            }
-        }
     }
 
     fn keep(&mut self, token: Token<'a>) {

@@ -1,6 +1,6 @@
 //! The tokens since the last `;`, `{` or `}`.
 
-use crate::source::tokens::Token;
+use crate::source::tokens::{Class, Token};
 
 /// Macros can make one very long, so its parentheses are counted as they come.
 #[derive(Default)]
@@ -42,9 +42,14 @@ impl<'a> OpenStatement<'a> {
             .any(|token| texts.contains(&&*token.text))
     }
 
-    /// It may be a type and no more.
+    /// It may be a type that ends in a word, and no more.
     pub(super) fn is_bare_type(&self) -> bool {
-        self.opened == 0 && !self.is_empty() && !self.has_any(&["typedef", "using", "=", "<", ","])
+        self.opened == 0
+            && self
+                .tokens
+                .last()
+                .is_some_and(|last| last.class == Class::Word)
+            && !self.has_any(&["typedef", "using", "=", "<", ","])
     }
 
     /// It has parentheses, and none is open.
