@@ -385,8 +385,13 @@ impl<'a> Index<'a> {
 
     /// The workspace's headers and fragments that name it, if only to call it.
     pub fn headers_naming(&self, symbol: &Symbol) -> Vec<&SourcePath> {
-        let files = self.hits(symbol).iter().map(|hit| &hit.file);
+        let files = self.files_naming(symbol);
         files.filter(|file| !file.is_compiled()).collect()
+    }
+
+    /// The same, with its sources.
+    pub fn files_naming(&self, symbol: &Symbol) -> impl Iterator<Item = &SourcePath> + use<'_> {
+        self.hits(symbol).iter().map(|hit| &hit.file)
     }
 
     /// External repositories' files that hold its words, and any files that a macro or an instantiation could make it in.

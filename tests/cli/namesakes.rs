@@ -273,8 +273,27 @@ fn an_unlisted_source_beside_the_user_makes_a_distant_default_a_choice() {
 }
 
 #[test]
-fn a_private_definition_of_the_users_own_makes_a_namesake_a_choice() {
-    let build = format!("{LIBRARY}cc_binary(name = 'app', srcs = ['main.cc', 'own.cc'])");
-    let checkout = Checkout::new(&[("BUILD", &build), ("own.cc", &format!("static {LIB}"))]);
-    assert!(checkout.reason().contains("Lib() of own.cc"));
+fn a_private_definition_near_the_user_makes_a_namesake_a_choice() {
+    let variable = "const char* kVersion = \"1\";";
+    for (symbol, provided, own) in [
+        ("Lib()", LIB, format!("static {LIB}")),
+        ("Lib()", LIB, format!("namespace {{ {LIB} }}")),
+        (
+            "kVersion",
+            variable,
+            format!("namespace app {{ {variable} }}"),
+        ),
+        ("kVersion", variable, variable.replace("* ", "* const ")),
+    ] {
+        for app in [
+            "cc_binary(name = 'app', srcs = ['main.cc', 'own.cc'])",
+            "cc_library(name = 'own', srcs = ['own.cc'])\ncc_binary(name = 'app', srcs = ['main.cc'], deps = [':own'])",
+        ] {
+            let build = format!("{LIBRARY}{app}");
+            let checkout =
+                Checkout::new(&[("BUILD", &build), ("lib.cc", provided), ("own.cc", &own)]);
+            let reason = checkout.failing("app/main.o", symbol).reason();
+            assert!(reason.contains("of own.cc"), "{own}");
+        }
+    }
 }

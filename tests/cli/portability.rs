@@ -117,3 +117,17 @@ fn a_seam_keeps_its_ways_round_when_the_call_is_under_an_if() {
     checkout.folder.write("fake.cc", LIB);
     assert_eq!(checkout.first_fix(), "add-dep choice //:app //:lib");
 }
+
+#[test]
+fn a_dep_that_only_a_tool_has_is_still_new() {
+    let library = LINUX_LIBRARY.replace("linux", "windows");
+    let build = format!(
+        "{library}cc_binary(name = 'tool', deps = [':lib'])\ngenrule(name = 'gen', outs = ['gen.h'], tools = [':tool'])\n\
+         cc_binary(name = 'app', srcs = ['main.cc', 'gen.h'])"
+    );
+    assert!(
+        Checkout::new(&[("BUILD", &build)])
+            .reason()
+            .contains("incompatible")
+    );
+}

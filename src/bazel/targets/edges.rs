@@ -51,6 +51,10 @@ impl Edge {
         matches!(self.attribute, "deps" | "actual" | "cdeps" | "embed")
     }
 
+    pub fn is_to_tool(&self) -> bool {
+        matches!(self.attribute, "tool" | "tools")
+    }
+
     pub fn always_links(&self) -> bool {
         self.can_link() && self.guard.is_none()
     }

@@ -76,8 +76,7 @@ impl Targets<'_> {
             .filter_map(|directory| directory.to_str());
         folders
             .map(|path| Package::new(&file.repository, path))
-            .filter(|package| self.workspace.repositories.bindings_in(package).is_empty())
-            .find(|package| self.package(package).is_some())
+            .find(|package| self.package(package).is_some_and(|own| !own.is_bindings))
     }
 
     pub fn file_label(&self, file: &SourcePath) -> Option<Label> {

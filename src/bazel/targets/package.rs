@@ -29,6 +29,8 @@ pub struct PackageTargets {
     pub loads: Vec<Label>,
     /// Nothing that could not be read or run may have declared more.
     pub is_complete: bool,
+    /// It is `//external`, which has no folder.
+    pub is_bindings: bool,
     pub errors: Vec<String>,
     pub(super) forwarding_edges: OnceLock<HashMap<Label, Vec<Edge>>>,
     pub(super) listers: OnceLock<Listers>,
@@ -37,7 +39,9 @@ pub struct PackageTargets {
 impl PackageTargets {
     /// `None` where Bazel sees no package. One that cannot be read may hold any target.
     pub fn load(workspace: &Workspace, package: &Package) -> Option<Self> {
-        let (file, mut evaluation) = match workspace.build_file(package) {
+        let path = workspace.build_file(package);
+        let is_bindings = path.is_none();
+        let (file, mut evaluation) = match path {
             Some(path) => run(workspace, package, path),
             None => bindings(workspace, package)?,
         };
@@ -82,6 +86,7 @@ impl PackageTargets {
             excluded_files: evaluation.excluded_files,
             loads: evaluation.loads,
             is_complete: !evaluation.may_hold_more,
+            is_bindings,
             errors: evaluation.errors,
             forwarding_edges: OnceLock::new(),
             listers: OnceLock::new(),

@@ -55,7 +55,7 @@ use crate::failure::{Failure, Weight};
 use crate::label::{Label, Repository, SourcePath};
 use crate::link::LinkInput;
 use crate::providers::{Finder, Index, Presence, Provider, Sighting};
-use crate::source::{Entity, Linkage, Outline, directives};
+use crate::source::{Entity, Outline, Shape, directives};
 use crate::symbol::Symbol;
 
 pub struct Facts<'a> {
@@ -209,15 +209,30 @@ impl<'a> Facts<'a> {
         self.finder.index.sources.includes(file, header)
     }
 
-    /// Whether a file has a `static` or `const` definition of a symbol.
-    pub fn keeps_private(&self, file: &SourcePath, symbol: &Symbol) -> bool {
-        let outlines = self.finder.index.defining(symbol).into_iter();
-        let mut entities = outlines
-            .filter(|outline| outline.file == *file)
-            .flat_map(|outline| &outline.entities);
-        entities.any(|entity| {
-            entity.defines(symbol)
-                && (entity.linkage == Linkage::Static || self.is_private_constant(entity, symbol))
+    /// The sources that define a variable, or a function that others cannot use, with a symbol's last word.
+    pub fn files_with_namesake(&self, symbol: &Symbol) -> Vec<&'a SourcePath> {
+        let is_namesake = |entity: &Entity| {
+            entity.is_definition
+                && entity.name.leaf.word == symbol.name.leaf.word
+                && match entity.shape {
+                    Shape::Variable { .. } => {
+                        symbol.name.parameters.is_none() && entity.name.scope.is_empty()
+                    }
+                    _ => !entity.is_emitted() && entity.fits_exactly(symbol),
+                }
+        };
+        let mut outlines = self.finder.index.defining(symbol);
+        outlines.retain(|outline| {
+            outline.file.is_compiled() && outline.entities.iter().any(is_namesake)
+        });
+        outlines.into_iter().map(|outline| &outline.file).collect()
+    }
+
+    /// By the text search that has been made already.
+    pub fn is_named_by_user(&self, question: &Question<'_>) -> bool {
+        let mut files = self.finder.index.files_naming(question.symbol);
+        question.user.as_ref().is_some_and(|user| {
+            files.any(|file| file.is_compiled() && self.owners_of(file).contains(user))
         })
     }
 

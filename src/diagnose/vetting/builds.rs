@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::sync::Arc;
 
-use crate::bazel::Target;
+use crate::bazel::{Edge, Target};
 use crate::diagnose::Finding;
 use crate::diagnose::facts::Facts;
 use crate::diagnose::reservation::Reservation;
@@ -68,7 +68,9 @@ impl<'a, 'f> NewEdge<'a, 'f> {
     /// Of those with a fault, one that the user does not always have already.
     fn first_new(&self, has_fault: impl Fn(&Target) -> bool) -> Option<Label> {
         let (targets, user) = (self.facts.targets, &self.user.label);
-        let had = LazyCell::new(|| targets.closure(user, |edge| edge.guard.is_none()));
+        // A tool is built for another platform than its user.
+        let is_always_had = |edge: &Edge| edge.guard.is_none() && !edge.is_to_tool();
+        let had = LazyCell::new(|| targets.closure(user, is_always_had));
         let mut faulty = self.needed.iter().filter(|target| has_fault(target));
         let new = faulty.find(|target| !had.contains(&target.label))?;
         Some(new.label.clone())

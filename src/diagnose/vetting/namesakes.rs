@@ -3,7 +3,7 @@
 use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::reservation::Reservation;
 use crate::failure::Remark;
-use crate::label::SourcePath;
+use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
 use crate::words::listing;
 
@@ -14,7 +14,7 @@ pub fn doubt(
 ) -> Option<Reservation> {
     let other = unfound_library(question)
         .or_else(|| unlisted_source(facts, question, provider))
-        .or_else(|| private_definition(facts, question))
+        .or_else(|| nearer_definition(facts, question))
         .or_else(|| own_library(facts, question, provider))
         .or_else(|| system_library(facts, question, provider))?;
     Some(Reservation::MayMeanOther {
@@ -54,14 +54,22 @@ fn unlisted_source(
     Some(file.to_string())
 }
 
-/// The user's own target defines it, where its other files cannot reach it.
-fn private_definition(facts: &Facts<'_>, question: &Question<'_>) -> Option<String> {
-    let symbol = question.symbol;
+/// The user or a direct dep defines a variable or a private function of that name.
+fn nearer_definition(facts: &Facts<'_>, question: &Question<'_>) -> Option<String> {
+    let (user, symbol) = (question.user.as_ref()?, question.symbol);
     if !symbol.name.scope.is_empty() {
         return None;
     }
-    let mut files = facts.sources_of(&question.user).into_iter();
-    let file = files.find(|file| facts.keeps_private(file, symbol))?;
+    let is_near = |owner: &Label| {
+        owner == user
+            || facts
+                .targets
+                .edges(user)
+                .iter()
+                .any(|edge| edge.to == *owner)
+    };
+    let mut files = facts.files_with_namesake(symbol).into_iter();
+    let file = files.find(|file| facts.owners_of(file).iter().any(is_near))?;
     Some(file.to_string())
 }
 
@@ -69,7 +77,7 @@ fn private_definition(facts: &Facts<'_>, question: &Question<'_>) -> Option<Stri
 ///
 /// A name with a scope is seldom a namesake by chance, and asking costs a parse of its headers.
 fn own_library(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) -> Option<String> {
-    if !question.symbol.name.scope.is_empty() || !facts.user_mentions(question) {
+    if !question.symbol.name.scope.is_empty() || !facts.is_named_by_user(question) {
         return None;
     }
     let header = &facts.declaration(question)?.file;
@@ -90,7 +98,7 @@ fn system_library(
 ) -> Option<String> {
     if !question.symbol.is_plain_c()
         || !provider.target.package.repository.is_main()
-        || !facts.user_mentions(question)
+        || !facts.is_named_by_user(question)
         || facts.declaration(question).is_some()
         || facts.includes_header_naming(question)
     {

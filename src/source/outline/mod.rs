@@ -66,8 +66,6 @@ pub fn entities(
     if let Some(tree) = parse(&skeleton.text) {
         let context = Context {
             inline_namespaces: inline_namespaces.into(),
-            // A fragment is in the language of the file that includes it.
-            is_extern_c: resolved.files[0].extension() == "c",
             ..Context::default()
         };
         outliner.read_all(tree.root_node(), context, 0);
@@ -145,6 +143,9 @@ impl<'a> Outliner<'a> {
             last_line: last.line.max(first.line),
             conditions: self.resolved.conditions.around(first.condition),
         };
+        // A fragment's code is in the language of the file that includes it.
+        entity.context.is_extern_c |=
+            entity.is_definition && self.resolved.files[0].extension() == "c";
         if entity.function().is_some() && !context.is_template {
             self.inherit_static(&mut entity);
         }
