@@ -97,6 +97,10 @@ pub enum Reservation {
         name: String,
         other: String,
     },
+    NoFunction {
+        name: String,
+        target: Label,
+    },
     OtherLanguage(SourcePath),
     UnknownCompiler,
     TestDouble(String),
@@ -229,6 +233,10 @@ impl fmt::Display for Reservation {
             Self::MayMeanOther { name, other } => {
                 write!(out, "the code may mean the {name} of {other} instead")
             }
+            Self::NoFunction { name, target } => write!(
+                out,
+                "the code declares {name} as a function, and in {target} it is a variable"
+            ),
             Self::OtherLanguage(file) => write!(
                 out,
                 "the target has no other source in the language of {file}"

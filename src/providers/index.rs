@@ -18,7 +18,7 @@ use crate::bazel::{Targets, Workspace};
 use crate::evidence::{Assumption, Assumptions, Gap, Limit};
 use crate::failure::{Failure, Stage, Summaries};
 use crate::file_kind::FileKind;
-use crate::label::{Label, SourcePath};
+use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{Runtime, SearchPath, SystemLibrary, Toolchain};
 use crate::source::{Hit, Outline, Reach, Sources, scopes_of, words_to_find};
 use crate::symbol::{Name, Scopes, Symbol};
@@ -213,12 +213,22 @@ impl<'a> Index<'a> {
     /// The targets whose generated sources no search can see.
     pub fn ungenerated(&self, targets: &Targets<'_>) -> &[Label] {
         self.found.ungenerated.get_or_init(|| {
-            let outputs = self.workspace.outputs.iter();
-            let configurations: Vec<_> = outputs
-                .flat_map(|outputs| outputs.configurations(&self.workspace.gaps))
+            let mut packages: Vec<_> = ["srcs", "load("]
+                .iter()
+                .flat_map(|word| targets.packages_mentioning(&Repository::default(), word))
                 .collect();
-            targets.awaiting_generation(&configurations, &|file| self.sources.has(file))
+            packages.sort();
+            packages.dedup();
+            self.ungenerated_in(targets, &packages)
         })
+    }
+
+    pub fn ungenerated_in(&self, targets: &Targets<'_>, packages: &[Package]) -> Vec<Label> {
+        let outputs = self.workspace.outputs.iter();
+        let configurations: Vec<_> = outputs
+            .flat_map(|outputs| outputs.configurations(&self.workspace.gaps))
+            .collect();
+        targets.awaiting_generation(packages, &configurations, &|file| self.sources.has(file))
     }
 
     fn linkable(&self, reach: Reach) -> Vec<PathBuf> {

@@ -15,7 +15,7 @@ use crate::binary::{self, Binding, Contents, Machine, ObjectFile, Selection, Sum
 use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::link::Key;
-use crate::source::{Entity, Fit, Outline};
+use crate::source::{ALLOCATOR, Entity, Fit};
 use crate::symbol::{Symbol, identifiers};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +32,7 @@ pub struct DefinitionCache {
     /// For a target, and the folder of its objects.
     built: RefCell<HashMap<(Label, Option<PathBuf>), Definitions>>,
     in_c_library: OnceCell<HashSet<Key>>,
+    runtime_functions: RefCell<HashMap<SourcePath, Option<String>>>,
 }
 
 impl Finder<'_> {
@@ -63,7 +64,9 @@ impl Finder<'_> {
         }
         let names: Vec<_> = pairs
             .par_iter()
-            .map(|(file, other)| shared_function(&sources.outline(file), &sources.outline(other)))
+            .map(|(file, other)| {
+                sources.shared_function(&sources.outline(file), &sources.outline(other))
+            })
             .collect();
         let mut rivals = Vec::new();
         for ((file, other), name) in pairs.iter().zip(names) {
@@ -147,8 +150,12 @@ impl Finder<'_> {
                 words.push(found.name);
                 for file in words.iter().flat_map(|word| by_word.get(word)).flatten() {
                     let symbol = Symbol::new(&found.name.to_str_lossy());
-                    if functions(&sources.outline(file)).any(|entity| entity.fits_exactly(&symbol))
-                    {
+                    // The library's header may give a global function C linkage.
+                    let may_be_it = |entity: &Entity| match entity.fit(&symbol) {
+                        Some(Fit::OtherLinkage) => symbol.is_plain_c(),
+                        fit => matches!(fit, Some(Fit::Exact { .. })),
+                    };
+                    if sources.outline(file).functions().any(may_be_it) {
                         return Some((file, symbol.short()));
                     }
                 }
@@ -159,26 +166,30 @@ impl Finder<'_> {
 
     /// A function of these files that takes the place of the C library's, or of the allocator.
     pub fn runtime_function_in(&self, files: &[SourcePath]) -> Option<String> {
+        let mut known = self.index.definitions.runtime_functions.borrow_mut();
+        files.iter().find_map(|file| {
+            let entry = known.entry(file.clone());
+            entry.or_insert_with(|| self.runtime_function(file)).clone()
+        })
+    }
+
+    fn runtime_function(&self, file: &SourcePath) -> Option<String> {
         let sources = self.index.sources;
         let is_in_c_library = |word: &str| self.c_library().contains(&Key::of(word.as_bytes()));
-        for file in files {
-            let mut words = sources.bodies().words(file);
-            if !words.any(|word| word == "operator" || is_in_c_library(word)) {
-                continue;
-            }
-            let outline = sources.outline(file);
-            // A system header gives the name C linkage.
-            let mut global = functions(&outline).filter(|entity| entity.is_in(&[]));
-            if let Some(entity) = global.find(|entity| {
-                let word = entity.name.leaf.word.as_str();
+        let mut words = sources.bodies().words(file);
+        if !words.any(|word| word == ALLOCATOR || is_in_c_library(word)) {
+            return None;
+        }
+        let outline = sources.outline(file);
+        // A system header gives the name C linkage.
+        let global = outline.functions().filter(|entity| entity.is_in(&[]));
+        global
+            .map(|entity| entity.name.leaf.word.clone())
+            .find(|word| {
                 is_in_c_library(word)
                     || word.starts_with("operator new")
                     || word.starts_with("operator delete")
-            }) {
-                return Some(entity.name.leaf.word.clone());
-            }
-        }
-        None
+            })
     }
 
     fn c_library(&self) -> &HashSet<Key> {
@@ -342,38 +353,4 @@ fn summaries_in(workspace: &Workspace, path: &Path) -> Vec<Summary> {
         }
     }
     summaries
-}
-
-fn shared_function(own: &Outline, other: &Outline) -> Option<String> {
-    let mut by_word = HashMap::<_, Vec<_>>::default();
-    for rival in functions(other) {
-        by_word
-            .entry(&rival.name.leaf.word)
-            .or_default()
-            .push(rival);
-    }
-    for entity in functions(own) {
-        let Some(namesakes) = by_word.get(&entity.name.leaf.word) else {
-            continue;
-        };
-        let name = if entity.has_c_linkage() {
-            entity.name.leaf.word.clone()
-        } else {
-            entity.signature()
-        };
-        let symbol = Symbol::new(&name);
-        if namesakes
-            .iter()
-            .any(|rival| rival.fit(&symbol) == Some(Fit::Exact { doubts: 0 }))
-        {
-            return Some(name);
-        }
-    }
-    None
-}
-
-fn functions(outline: &Outline) -> impl Iterator<Item = &Entity> {
-    outline.entities.iter().filter(|entity| {
-        entity.is_emitted() && entity.function().is_some() && entity.name.leaf.word != "main"
-    })
 }

@@ -6,6 +6,7 @@ use super::index::looser_words;
 use super::{Candidates, Finder, Provider, SourceLine, Written};
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, OutputTree, modified};
+use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::source::{Entity, Fit, Linkage, Outline, Shape};
 use crate::symbol::{Difference, Symbol, difference};
@@ -115,14 +116,7 @@ impl<'a> Finder<'a> {
             Some(Fit::Exact { doubts }) if !self.is_private_constant(entity, symbol, outlines) => {
                 doubts
             }
-            // A header that the file includes may have given the function C linkage.
-            Some(Fit::OtherLinkage)
-                if !entity.has_c_linkage()
-                    && self.includes_c_declaration(outline, symbol, outlines) =>
-            {
-                0
-            }
-            None if self.is_c_in_namespace(entity, outline, symbol, outlines) => 0,
+            Some(Fit::OtherLinkage) | None if self.gets_c_linkage(entity, outline, symbol) => 0,
             None if name.is_class_data()
                 && entity.function().is_some()
                 && entity.is_in(&name.owner()) =>
@@ -225,37 +219,15 @@ impl<'a> Finder<'a> {
             })
     }
 
-    fn includes_c_declaration(
-        &self,
-        outline: &Outline,
-        symbol: &Symbol,
-        outlines: &[&Outline],
-    ) -> bool {
-        entities(outlines).any(|(other, _)| {
-            other.context.is_extern_c
-                && other.fits_exactly(symbol)
-                && self.index.sources.includes(&outline.file, &other.file)
-        })
-    }
-
-    /// A namespace's function has no scope in its name if that namespace declares it `extern "C"`.
-    fn is_c_in_namespace(
-        &self,
-        entity: &Entity,
-        outline: &Outline,
-        symbol: &Symbol,
-        outlines: &[&Outline],
-    ) -> bool {
-        symbol.is_plain_c()
-            && entity.function().is_some()
-            && entity.name.leaf.word == symbol.spelled
-            && entities(outlines).any(|(other, _)| {
-                other.context.is_extern_c
-                    && other.fits_exactly(symbol)
-                    && entity.fit(&Symbol::new(&other.signature()))
-                        == Some(Fit::Exact { doubts: 0 })
-                    && self.index.sources.includes(&outline.file, &other.file)
-            })
+    /// A declaration may give a function C linkage, and so may the C file that turns on a header's definitions.
+    fn gets_c_linkage(&self, entity: &Entity, outline: &Outline, symbol: &Symbol) -> bool {
+        if !symbol.is_plain_c() || entity.name.leaf.word != symbol.name.leaf.word {
+            return false;
+        }
+        let is_switched = outline.file.kind() == FileKind::Header && !entity.conditions.is_empty();
+        entity.function().is_some()
+            && ((is_switched && entity.is_in(&[]))
+                || self.index.sources.is_declared_as_c(entity, &outline.file))
     }
 
     fn may_paste(

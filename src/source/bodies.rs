@@ -11,9 +11,10 @@ use memchr::memmem::Finder;
 use rayon::prelude::*;
 use regex::bytes::{NoExpand, Regex};
 
+use super::conditions::{MAX_FRAGMENTS, ReadFragment};
 use super::contents::SourceFile;
 use super::skeleton::looks_like_macro;
-use super::tokens::is_word_byte;
+use super::tokens::{included_path, is_word_byte};
 use crate::bazel::Workspace;
 use crate::label::SourcePath;
 use crate::symbol::ScopeKind;
@@ -30,6 +31,8 @@ const NO_FUNCTIONS: [&str; 9] = [
     "while",
 ];
 const MAX_HEAD_BYTES: usize = 4000;
+/// The word for `operator new` and `operator delete`.
+pub const ALLOCATOR: &str = "operator-new";
 
 /// The last word of a function's name, and the class before it if one is written.
 type BodyName<'t> = (&'t str, Option<&'t str>);
@@ -55,12 +58,20 @@ fn hash(text: impl Hash) -> u64 {
 }
 
 impl Bodies {
-    pub fn read(workspace: &Workspace, files: &[SourceFile<'_>]) -> Self {
+    pub fn read(
+        workspace: &Workspace,
+        files: &[SourceFile<'_>],
+        read_fragment: ReadFragment<'_>,
+    ) -> Self {
         let _phase = tracing::debug_span!("bodies", files = files.len()).entered();
         let read = |file: &SourceFile<'_>| {
-            file.read(workspace)
-                .map(|text| bodies_in(&text))
-                .unwrap_or_default()
+            let text = file.read(workspace).unwrap_or_default();
+            let mut bodies = FileBodies::default();
+            bodies.add(&text);
+            for fragment in fragments_of(file.path, &text, read_fragment) {
+                bodies.add(fragment.as_bytes());
+            }
+            bodies
         };
         let files: Vec<_> = files
             .par_iter()
@@ -116,23 +127,46 @@ impl Bodies {
     }
 }
 
-fn bodies_in(text: &[u8]) -> FileBodies {
-    let text = without_comments(text);
-    let (mut names, mut start) = (Vec::new(), 0);
-    for end in memchr::memchr3_iter(b'{', b'}', b';', &text) {
-        if text[end] == b'{' && end - start < MAX_HEAD_BYTES {
-            names.extend(name_in(&text[start..end]));
+impl FileBodies {
+    fn add(&mut self, text: &[u8]) {
+        let text = without_comments(text);
+        let (mut names, mut start) = (Vec::new(), 0);
+        for end in memchr::memchr3_iter(b'{', b'}', b';', &text) {
+            if text[end] == b'{' && end - start < MAX_HEAD_BYTES {
+                names.extend(name_in(&text[start..end]));
+            }
+            start = end + 1;
         }
-        start = end + 1;
+        names.sort_unstable();
+        names.dedup();
+        for (word, class) in names {
+            self.words.extend([word, " "]);
+            self.keys.push((hash(word), hash(class)));
+        }
     }
-    names.sort_unstable();
-    names.dedup();
-    let mut bodies = FileBodies::default();
-    for (word, class) in names {
-        bodies.words.extend([word, " "]);
-        bodies.keys.push((hash(word), hash(class)));
+}
+
+/// The texts of those that a file includes, directly or not.
+fn fragments_of(file: &SourcePath, text: &[u8], read: ReadFragment<'_>) -> Vec<String> {
+    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"(?-u)#[ \t]*include[ \t]*["<][^">\n]*\.[^">\n]*"#).expect("a valid pattern")
+    });
+    let included = |includer: &SourcePath, text: &[u8]| {
+        let lines = INCLUDE.find_iter(text).map(|line| line.as_bytes());
+        let spellings = lines.filter_map(|line| included_path(line[1..].to_str().ok()?.trim()));
+        Vec::from_iter(spellings.filter_map(|written| read(includer, written)))
+    };
+    let (mut seen, mut texts) = (BTreeSet::from([file.clone()]), Vec::new());
+    let mut unread = included(file, text);
+    while let Some((fragment, text)) = unread.pop()
+        && seen.len() < MAX_FRAGMENTS
+    {
+        if seen.insert(fragment.clone()) {
+            unread.extend(included(&fragment, text.as_bytes()));
+            texts.push(text);
+        }
     }
-    bodies
+    texts
 }
 
 /// Directives go too. A string that looks like a comment costs at most the next function.
@@ -151,9 +185,15 @@ fn name_in(head: &[u8]) -> Option<BodyName<'_>> {
     }
     for open in memchr::memchr_iter(b'(', head) {
         let before = head[..open].trim_ascii();
-        // Nearly every file has some operator, so its parameters' last type tells them apart.
-        if OPERATOR.find(before).is_some() {
-            return Some(("operator", last_type(&head[open..])));
+        if let Some(start) = OPERATOR.find(before) {
+            let is_allocator = ["new", "delete"].map(|word| before[start..].contains_str(word));
+            // Nearly every file has some operator, so its parameters' last type tells them apart.
+            let word = if is_allocator.contains(&true) {
+                ALLOCATOR
+            } else {
+                "operator"
+            };
+            return Some((word, last_type(&head[open..])));
         }
         let (rest, word) = last_word(before);
         // A name has a type or a class before it, and a macro such as `TEST` has neither.

@@ -5,7 +5,7 @@ use super::skeleton::looks_like_macro;
 use super::tokens::{Class, Token, count, included_path, join, split_directive, tokenize};
 use crate::label::SourcePath;
 
-const MAX_FRAGMENTS: usize = 64;
+pub const MAX_FRAGMENTS: usize = 64;
 
 #[derive(Debug)]
 struct OpenCondition {
@@ -46,7 +46,7 @@ struct OpenIf {
 }
 
 /// The path and text of a fragment that a file includes.
-pub type ReadFragment<'a> = &'a dyn Fn(&SourcePath, &str) -> Option<(SourcePath, String)>;
+pub type ReadFragment<'a> = &'a (dyn Fn(&SourcePath, &str) -> Option<(SourcePath, String)> + Sync);
 
 pub struct Resolved<'a> {
     pub tokens: Vec<Token<'a>>,
@@ -180,6 +180,16 @@ fn branch_test(directive: &str, rest: &str) -> String {
         "if" | "elif" => expression,
         _ => String::new(),
     }
+}
+
+/// The names in these `#if` expressions.
+pub fn macros_in(conditions: &[String]) -> impl Iterator<Item = &str> {
+    let words = conditions
+        .iter()
+        .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+    words.filter(|word| {
+        word.starts_with(|letter: char| !letter.is_ascii_digit()) && *word != "defined"
+    })
 }
 
 pub fn negated(test: &str) -> String {

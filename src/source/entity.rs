@@ -312,6 +312,36 @@ impl Entity {
         )
     }
 
+    /// The name that a linker would print for it, as far as its own words show.
+    pub fn written_symbol(&self) -> String {
+        if self.has_c_linkage() {
+            self.name.leaf.word.clone()
+        } else {
+            self.signature()
+        }
+    }
+
+    /// Whether both are functions, and no parameter's spelling rules out that its type is the other's.
+    pub(super) fn may_share_parameters(&self, other: &Self) -> bool {
+        self.agrees_in_parameters(other, |own, other| {
+            own.likeness(other).min(other.likeness(own)) != Likeness::Different
+        })
+    }
+
+    pub(super) fn agrees_in_parameters(
+        &self,
+        other: &Self,
+        agree: impl Fn(&Parameter, &Parameter) -> bool,
+    ) -> bool {
+        let (Some(own), Some(other)) = (self.function(), other.function()) else {
+            return false;
+        };
+        let mut pairs = own.parameters.iter().zip(&other.parameters);
+        own.is_const == other.is_const
+            && own.parameters.len() == other.parameters.len()
+            && pairs.all(|(own, other)| agree(own, other))
+    }
+
     pub fn location(&self) -> String {
         format!("{}:{}", self.file, self.line)
     }

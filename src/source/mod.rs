@@ -6,6 +6,7 @@ mod contents;
 mod entity;
 mod filter;
 mod guards;
+mod identity;
 mod include_lines;
 mod includes;
 mod loose_ends;
@@ -25,11 +26,14 @@ mod word_finder;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 use rayon::prelude::*;
 
+pub use bodies::ALLOCATOR;
+pub use conditions::macros_in;
 pub use entity::{Entity, Fit, Linkage, Shape};
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
@@ -60,6 +64,13 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// Those that other files can call.
+    pub fn functions(&self) -> impl Iterator<Item = &Entity> {
+        self.entities.iter().filter(|entity| {
+            entity.is_emitted() && entity.function().is_some() && entity.name.leaf.word != "main"
+        })
+    }
+
     pub fn has_macro_calls(&self) -> bool {
         self.entities
             .iter()
@@ -178,7 +189,9 @@ impl<'a> Sources<'a> {
         self.bodies.get_or_init(|| {
             let mut files = self.code(Reach::Workspace);
             files.retain(|file| file.path.is_compiled());
-            Bodies::read(self.workspace, &files)
+            Bodies::read(self.workspace, &files, &|includer, written| {
+                self.fragment(includer, written)
+            })
         })
     }
 
@@ -306,13 +319,21 @@ impl<'a> Sources<'a> {
         self.workspace.read_text(&path)
     }
 
+    /// The file that an `#include` means, and its text, if that is no header.
+    fn fragment(&self, includer: &SourcePath, written: &str) -> Option<(SourcePath, String)> {
+        if FileKind::of(written) == FileKind::Header {
+            return None;
+        }
+        let fragment = self
+            .tree(&includer.repository)?
+            .resolve(includer, written)?;
+        Some((fragment.clone(), self.text(fragment)?))
+    }
+
     pub fn parse(&self, file: &SourcePath, text: &str, focus: &[&str]) -> Outline {
         let tree = self.tree(&file.repository);
         let mut resolved = conditions::resolve(file, text, &|includer, written| {
-            let fragment = tree?
-                .resolve(includer, written)
-                .filter(|fragment| fragment.kind() != FileKind::Header)?;
-            Some((fragment.clone(), self.text(fragment)?))
+            self.fragment(includer, written)
         });
         let mut visible = tree.map_or_else(Vec::new, |tree| tree.visible(self.workspace, file));
         // A file in the tree is the first of its own closure.
@@ -356,6 +377,15 @@ impl<'a> Sources<'a> {
     pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
         self.tree(&file.repository)
             .is_some_and(|tree| tree.includes(self.workspace, file, header))
+    }
+
+    /// Whether one of those has an `#include` with just this spelling, whatever file that means.
+    pub fn includes_spelling(&self, file: &SourcePath, spelling: &Path) -> bool {
+        self.tree(&file.repository).is_some_and(|tree| {
+            let closure = tree.closure(self.workspace, file).into_iter();
+            let mut includes = closure.flat_map(|(_, directives)| &directives.includes);
+            includes.any(|include| spelling == Path::new(&include.path))
+        })
     }
 
     /// Whether `word` occurs in a file as a whole identifier, outside comments and strings, within these lines.

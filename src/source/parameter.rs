@@ -117,6 +117,17 @@ impl Parameter {
         }
     }
 
+    /// Whether the language alone may make it the other: as an array or a function's pointer, or as a standard integer.
+    pub fn may_be_respelling(&self, other: &Self) -> bool {
+        if self.is_opaque || other.is_opaque {
+            return (self.is_opaque && other.is_opaque) || self.base == other.base;
+        }
+        let own = [other.base.as_str()];
+        let integers = standard_integers(&other.base).unwrap_or(&own);
+        let mut meant = standard_integers(&self.base).into_iter().flatten();
+        self.pointers == other.pointers && meant.any(|integer| integers.contains(integer))
+    }
+
     /// `self` is from source, where an alias can hide a type's pointers but never take them away.
     pub fn likeness(&self, wanted: &Self) -> Likeness {
         if self.is_opaque || wanted.is_opaque {

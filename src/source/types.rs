@@ -11,9 +11,9 @@ const MAX_ALIASES: usize = 8;
 
 /// A place where types are written: an entity, and the file that is compiled with it.
 #[derive(Clone, Copy)]
-struct Viewpoint<'a> {
-    entity: &'a Entity,
-    file: &'a SourcePath,
+pub(super) struct Viewpoint<'a> {
+    pub entity: &'a Entity,
+    pub file: &'a SourcePath,
 }
 
 impl Sources<'_> {
@@ -59,6 +59,21 @@ impl Sources<'_> {
             }
         }
         Some(Fit::Exact { doubts })
+    }
+
+    /// Whether two written functions take the same types. Two names of which nothing is known are taken to differ.
+    pub(super) fn share_parameters(&self, a: Viewpoint<'_>, b: Viewpoint<'_>) -> bool {
+        let stands_for = |from, own: &Parameter, other: &Parameter| match own.likeness(other) {
+            Likeness::Same => true,
+            Likeness::Possible => {
+                own.may_be_respelling(other)
+                    || self.likeness(from, &own.text, &other.text, MAX_ALIASES) == Likeness::Same
+            }
+            Likeness::Different => false,
+        };
+        a.entity.agrees_in_parameters(b.entity, |own, other| {
+            stands_for(a, own, other) || stands_for(b, other, own)
+        })
     }
 
     /// Whether it is written as `Parse<int>` or `Traits<int>::Name`, and the symbol has other arguments.

@@ -257,3 +257,45 @@ fn a_tool_gets_its_macro_by_the_hosts_option() {
         .replace("build.log", "/bin/", "-exec-ST-d57f/bin/");
     assert_eq!(checkout.advised_flags(""), ["--host_copt=-DGPU"]);
 }
+
+#[test]
+fn static_is_taken_from_the_line_that_has_it() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            "cc_binary(name = 'app', srcs = ['main.cc', 'lib.cc'])",
+        ),
+        ("lib.cc", "static int Lib();\n\nint Lib() { return 0; }"),
+    ]);
+    assert_eq!(
+        descriptions(&checkout),
+        ["remove `static` at lib.cc:1, and at lib.cc:3 if it is repeated there"]
+    );
+}
+
+#[test]
+fn a_single_header_library_in_plain_c_needs_its_macro() {
+    let build = "cc_library(name = 'pot', hdrs = ['pot.h'])
+cc_binary(name = 'app', srcs = ['main.c'], deps = [':pot'])";
+    let header = "int brew(void);\n#ifdef POT_CODE\nint brew(void) { return 0; }\n#endif";
+    let checkout = Checkout::new(&[
+        ("BUILD", build),
+        ("pot.h", header),
+        ("main.c", "#include \"pot.h\"\nint main() { brew(); }"),
+    ]);
+    assert_eq!(
+        descriptions(&checkout.failing("app/main.o", "brew")),
+        ["in just one source file, define POT_CODE and then include the header"]
+    );
+}
+
+#[test]
+fn an_attribute_of_a_projects_own_rule_is_not_said_to_link_nothing() {
+    let rule = "attrs = {'srcs': attr.label_list(), 'whole': attr.label_list()}
+program = rule(implementation = lambda ctx: [], attrs = attrs, fragments = ['cpp'])";
+    let build = format!(
+        "load(':own.bzl', 'program')\n{LIBRARY}program(name = 'app', srcs = ['main.cc'], whole = [':lib'])"
+    );
+    let checkout = Checkout::new(&[("BUILD", &build), ("own.bzl", rule)]);
+    assert_eq!(checkout.causes(), ["missing-dep"]);
+}

@@ -100,6 +100,9 @@ fn a_failure_after_a_good_build_counts() {
         "F20261231 10:00:00.0 12 main.cc:10] dlopen failed: library \"libp.so\" not found",
         "libc++abi: terminating due to uncaught exception of type std::runtime_error",
         "terminate called after throwing an instance of 'std::runtime_error'",
+        "panic: plugin.Open(\"p.so\"): libp.so: cannot open shared object file",
+        "panic: plugin.Open(\"p.so\"): realpath failed",
+        "thread 'main' panicked at src/main.rs:2:5:",
         &format!(
             "Loading: 0\napp: error while loading shared libraries: libp.so: file too short\n{good}"
         ),

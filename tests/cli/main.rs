@@ -8,6 +8,7 @@ mod damaged_logs;
 mod edits;
 mod evidence;
 mod explain;
+mod fakes;
 mod fix;
 mod formats;
 mod generated;

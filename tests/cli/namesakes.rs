@@ -297,3 +297,96 @@ fn a_private_definition_near_the_user_makes_a_namesake_a_choice() {
         }
     }
 }
+
+#[test]
+fn a_failed_definition_anywhere_in_the_link_makes_a_namesake_a_choice() {
+    let build = format!(
+        "{LIBRARY}cc_library(name = 'own', srcs = ['own.cc', 'own.h'])
+alias(name = 'facade', actual = ':own')
+cc_library(name = 'middle', deps = [':facade'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':middle'])"
+    );
+    for (file, own) in [
+        ("own.cc", "namespace kit { static int level = 1; }"),
+        ("own.cc", "using namespace kit;\nint level = 1;"),
+        ("own.h", "namespace kit { const int level = 1; }"),
+    ] {
+        let checkout = Checkout::new(&[
+            ("BUILD", &build),
+            ("main.cc", "namespace kit { extern int level; }"),
+            ("lib.cc", "namespace kit { int level = 2; }"),
+            (file, own),
+        ]);
+        let reason = checkout.failing("app/main.o", "kit::level").reason();
+        assert!(reason.contains(&format!("of {file}")), "{own}");
+    }
+}
+
+#[test]
+fn a_shared_header_outweighs_a_private_namesake() {
+    for (attribute, spelling) in [("", "lib.h"), ("include_prefix = 'kit'", "kit/lib.h")] {
+        let build = format!(
+            "cc_library(name = 'api', hdrs = ['lib.h'], srcs = ['own.cc'], {attribute})
+cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':api'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':api'])"
+        );
+        let include = format!("#include \"{spelling}\"\n");
+        let checkout = Checkout::new(&[
+            ("BUILD", &build),
+            ("lib.h", "int Lib();"),
+            ("main.cc", &format!("{include}int main() {{ Lib(); }}")),
+            ("lib.cc", &format!("{include}{LIB}")),
+            ("own.cc", &format!("static {LIB}")),
+        ]);
+        assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+    }
+}
+
+#[test]
+fn a_variable_is_no_function_of_its_name() {
+    let declaring = |declaration| {
+        Checkout::new(&[
+            ("BUILD", &format!("{LIBRARY}{APP}")),
+            ("main.cc", declaration),
+            ("lib.cc", "const char* version = \"1\";"),
+        ])
+        .failing("app/main.o", "version")
+    };
+    let reason = declaring("extern \"C\" const char* version();").reason();
+    assert!(reason.contains("in //:lib it is a variable"), "{reason}");
+    assert_eq!(
+        declaring("extern const char* version;").first_fix(),
+        "add-dep safe //:app //:lib"
+    );
+}
+
+#[test]
+fn a_name_without_a_header_may_be_a_generated_neighbours() {
+    let build = format!(
+        "{APP}genrule(name = 'stamp', outs = ['stamp.cc'], cmd = '')
+cc_library(name = 'version', srcs = ['stamp.cc'])"
+    );
+    let checkout = Checkout::new(&[
+        ("BUILD", &build),
+        ("main.cc", "extern int revision;"),
+        ("kit/BUILD", PUBLIC_LIBRARY),
+        ("kit/lib.cc", "int revision = 1;"),
+    ]);
+    let reason = checkout.failing("app/main.o", "revision").reason();
+    assert!(reason.contains("revision of //:version"), "{reason}");
+}
+
+#[test]
+fn a_call_in_a_header_may_mean_a_system_library_too() {
+    let checkout = Checkout::new(&[
+        ("BUILD", &format!("{LIBRARY}{APP}")),
+        ("main.cc", "#include \"root.h\"\nint main() { Root(); }"),
+        (
+            "root.h",
+            "#include <math.h>\ninline int Root() { return cbrt(8); }",
+        ),
+        ("lib.cc", "extern \"C\" int cbrt(int n) { return n; }"),
+    ]);
+    let reason = checkout.failing("app/main.o", "cbrt").reason();
+    assert!(reason.contains("may mean the cbrt of"), "{reason}");
+}

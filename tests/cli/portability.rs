@@ -131,3 +131,25 @@ fn a_dep_that_only_a_tool_has_is_still_new() {
             .contains("incompatible")
     );
 }
+
+#[test]
+fn a_tool_that_the_user_has_already_is_not_new() {
+    let build = "cc_binary(name = 'tool', target_compatible_with = ['@platforms//os:windows'])
+genrule(name = 'gen', outs = ['gen.h'], tools = [':tool'])
+cc_library(name = 'base', hdrs = ['gen.h'])
+cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':base'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':base'])";
+    assert_eq!(Checkout::new(&[("BUILD", build)]).first_fix(), SAFE_EDGE);
+}
+
+#[test]
+fn a_call_in_the_users_header_may_be_for_one_platform_too() {
+    let build = format!("{LIBRARY}{}", APP.replace("\"]", "\", \"wait.h\"]"));
+    let header = "int Lib();\ninline void Wait() {\n#ifdef __linux__\n  Lib();\n#endif\n}";
+    let checkout = Checkout::new(&[
+        ("BUILD", &build),
+        ("main.cc", "#include \"wait.h\"\nint main() { Wait(); }"),
+        ("wait.h", header),
+    ]);
+    assert!(checkout.reason().contains("#if on __linux__"));
+}

@@ -473,3 +473,16 @@ fn a_c_name_may_come_from_a_namespace_or_a_fragment() {
         .write("brew.inc", "int brew(void) { return 0; }\n");
     assert_eq!(providers(checkout, "brew"), ["//:tea"]);
 }
+
+#[test]
+fn a_c_name_may_come_from_a_header_that_is_included_as_c() {
+    let with = |start: &str, parameter: &str| {
+        let source = format!("{start}\nint brew({parameter} n) {{ return 0; }}");
+        let files = [("pot.h", "int brew(int);"), ("tea.cc", &source)];
+        providers(libraries(&files), "brew")
+    };
+    let wrapped = "#ifdef __cplusplus\nextern \"C\" {\n#endif\n#include \"pot.h\"\n}";
+    assert_eq!(with(wrapped, "int"), ["//:tea"]);
+    assert_eq!(with(wrapped, "const char*"), [""; 0]);
+    assert_eq!(with("extern \"C\" {}\n#include \"pot.h\"", "int"), [""; 0]);
+}

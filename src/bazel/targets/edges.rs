@@ -31,6 +31,9 @@ const OTHERS: [&str; 9] = [
     "shared_library",
 ];
 
+/// Stands for any further attribute of a project's own rule.
+const CUSTOM: &str = "an attribute of its rule";
+
 #[derive(Clone, Debug)]
 pub struct Edge {
     pub from: Label,
@@ -51,8 +54,14 @@ impl Edge {
         matches!(self.attribute, "deps" | "actual" | "cdeps" | "embed")
     }
 
+    /// Whether its end may be built for the platform that runs the build.
     pub fn is_to_tool(&self) -> bool {
-        matches!(self.attribute, "tool" | "tools")
+        matches!(self.attribute, "tool" | "tools" | CUSTOM)
+    }
+
+    /// Whether it is known to put no code into a link. A project's own rule, or `linkopts`, may link what others do not.
+    pub fn never_links(&self) -> bool {
+        !self.can_link() && !matches!(self.attribute, CUSTOM | "additional_linker_inputs")
     }
 
     pub fn always_links(&self) -> bool {
@@ -131,7 +140,7 @@ impl Targets<'_> {
                 edges.extend(self.target_in(target, &item.text).map(|to| Edge {
                     from: target.label.clone(),
                     to,
-                    attribute: "tools",
+                    attribute: CUSTOM,
                     guard: item.guard.clone(),
                 }));
             }

@@ -5,7 +5,7 @@ use super::{Target, Targets};
 use crate::bazel::starlark::Kind;
 use crate::bazel::{Configuration, OutputTree, Place};
 use crate::file_kind::FileKind;
-use crate::label::{Label, Package, Repository, SourcePath};
+use crate::label::{Label, Package, SourcePath};
 
 /// The attributes by which a rule is given what it generates code from.
 const INPUTS: [&str; 4] = ["srcs", "src", "template", "protos"];
@@ -114,6 +114,24 @@ impl Targets<'_> {
         found
     }
 
+    /// The C and C++ files from which rules make sources that a target compiles.
+    pub fn originals(&self, target: &Target) -> Vec<SourcePath> {
+        let edges = self.edges_of(target).iter();
+        let made = edges.filter(|edge| matches!(edge.attribute, "outs" | "srcs"));
+        let mut files = Vec::new();
+        for rule in made.filter_map(|edge| self.get(&edge.to)) {
+            for (input, _) in INPUTS.iter().flat_map(|name| self.labels(&rule, name)) {
+                if rule.is_generator()
+                    && input.as_source().is_compiled()
+                    && self.compilers_of_outputs(&input).contains(&target.label)
+                {
+                    files.push(input.as_source());
+                }
+            }
+        }
+        files
+    }
+
     fn compilers_of(&self, generated: &Label) -> Vec<Label> {
         self.listing(
             std::slice::from_ref(&generated.package),
@@ -126,22 +144,17 @@ impl Targets<'_> {
         .collect()
     }
 
-    /// The workspace's targets that compile a generated source, and have no object of it in any of `configurations`.
+    /// These packages' targets that compile a generated source, and have no object of it in any of `configurations`.
     ///
     /// `is_seen` tells of files that are known to be on disk, which spares asking for each.
     pub fn awaiting_generation(
         &self,
+        packages: &[Package],
         configurations: &[Configuration],
         is_seen: &dyn Fn(&SourcePath) -> bool,
     ) -> Vec<Label> {
-        let mut packages: Vec<Package> = ["srcs", "load("]
-            .iter()
-            .flat_map(|word| self.packages_mentioning(&Repository::default(), word))
-            .collect();
-        packages.sort();
-        packages.dedup();
         let mut found = Vec::new();
-        for target in self.in_packages(&packages) {
+        for target in self.in_packages(packages) {
             if matches!(target.kind, Kind::Library | Kind::Unknown)
                 && self
                     .generated_stems(&target, is_seen, MAX_FILEGROUP_NESTING)

@@ -29,10 +29,7 @@ impl Targets<'_> {
         for attribute in ["hdrs", "textual_hdrs"] {
             for (label, _) in self.labels(target, attribute) {
                 let header = label.as_source();
-                let mut names = Vec::from_iter(target.prefixed_name(HEADER_PREFIXES, &header.path));
-                for folder in target.include_folders() {
-                    names.extend(header.path.strip_prefix(&folder.path).map(Path::to_owned));
-                }
+                let names = target.other_names(&header);
                 renamed.extend(names.into_iter().map(|name| (name, header.clone())));
             }
         }
@@ -75,6 +72,15 @@ impl Target {
         self.guarded_include_folders()
             .map(|(folder, _)| folder)
             .collect()
+    }
+
+    /// The names that `includes` and the prefix attributes give one of its headers.
+    pub fn other_names(&self, header: &SourcePath) -> Vec<PathBuf> {
+        let mut names = Vec::from_iter(self.prefixed_name(HEADER_PREFIXES, &header.path));
+        for folder in self.include_folders() {
+            names.extend(header.path.strip_prefix(&folder.path).map(Path::to_owned));
+        }
+        names
     }
 
     fn prefixes(&self, attributes: [&str; 2]) -> Option<(PathBuf, &str)> {

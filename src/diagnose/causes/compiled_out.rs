@@ -10,16 +10,22 @@ use crate::diagnose::{Cause, NoteKind};
 use crate::file_kind::FileKind;
 use crate::link::SystemLibrary;
 use crate::providers::Provider;
+use crate::source::macros_in;
 use crate::symbol::Difference;
 use crate::words::listing;
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let (provider, test) = conditional_definition(question)?;
     // If the file made a near name under the same condition, the condition was on.
-    let made_near_name = facts
-        .near(question)
-        .iter()
-        .any(|near| matches!(near.difference, Difference::Abi(_)) && near.is_in_link);
+    let made_near_name = facts.near(question).iter().any(|near| {
+        let is_built = near.provider.as_ref().is_some_and(Provider::is_built);
+        near.is_in_link
+            && match near.difference {
+                Difference::Abi(_) => true,
+                Difference::Linkage => is_built && is_in_header(&provider),
+                _ => false,
+            }
+    });
     if made_near_name || is_defined_either_way(facts, question, &provider) {
         return None;
     }
@@ -32,7 +38,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let is_switched_off = question.candidates.contradicted.iter().any(|written| {
         written.entity.is_switched_off() && written.entity.conditions.join(" && ") == test
     });
-    let mut macros = macros_in(&test);
+    let mut macros = BTreeSet::from_iter(macros_in(std::slice::from_ref(&test)));
     if is_switched_off {
         macros.clear();
     }
@@ -53,7 +59,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let is_negated = test.matches('!').count() % 2 == 1;
     let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
     let header = provider.file().filter(|file| {
-        file.kind() == FileKind::Header && !facts.targets.owners(file, &["hdrs"]).is_empty()
+        is_in_header(&provider) && !facts.targets.owners(file, &["hdrs"]).is_empty()
     });
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
@@ -116,12 +122,7 @@ fn is_defined_either_way(facts: &Facts<'_>, question: &Question<'_>, provider: &
     })
 }
 
-fn macros_in(test: &str) -> BTreeSet<&str> {
-    let words = test.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
-    words
-        .filter(|word| {
-            *word != "defined"
-                && word.starts_with(|letter: char| letter.is_alphabetic() || letter == '_')
-        })
-        .collect()
+fn is_in_header(provider: &Provider) -> bool {
+    let file = provider.file();
+    file.is_some_and(|file| file.kind() == FileKind::Header)
 }

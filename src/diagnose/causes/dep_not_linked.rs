@@ -132,7 +132,7 @@ fn dead_end(facts: &Facts<'_>, edge: &Edge) -> Option<(&'static str, Remedy)> {
                 Remedy::advice(advice),
             ))
         }
-        kind if kind.is_linkable() && !edge.can_link() => Some((
+        kind if kind.is_linkable() && edge.never_links() => Some((
             "that attribute passes on files, not code to link",
             add_dep(facts, &edge.from, &edge.to),
         )),

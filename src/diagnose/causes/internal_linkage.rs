@@ -52,7 +52,13 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         .entity
         .map(Entity::location)
         .or(private.provider.location())?;
-    let (how, advice) = private.wording(&place);
+    let (how, mut advice) = private.wording(&place);
+    if let Some(prototype) = static_prototype(facts, question, &private) {
+        advice = format!(
+            "remove `static` at {}, and at {place} if it is repeated there",
+            prototype.location()
+        );
+    }
     let owner = &private.provider.target;
     let headline = format!("{owner} defines {}, but {how}", question.symbol.short());
     let mut proposal = Proposal::new(
@@ -70,6 +76,22 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     proposal.note(NoteKind::Defined, format!("at {place}"));
     proposal.advise(advice);
     Some(proposal)
+}
+
+/// It makes the definition static, whatever that says.
+fn static_prototype<'a>(
+    facts: &Facts<'a>,
+    question: &Question<'_>,
+    private: &Private<'_>,
+) -> Option<&'a Entity> {
+    let defined = private.entity?;
+    facts.entities(question.symbol).find(|entity| {
+        !entity.is_definition
+            && entity.linkage == Linkage::Static
+            && entity.file == defined.file
+            && entity.line < defined.line
+            && entity.signature() == defined.signature()
+    })
 }
 
 fn private_definition<'a>(facts: &Facts<'a>, question: &Question<'_>) -> Option<Private<'a>> {

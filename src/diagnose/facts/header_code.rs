@@ -10,13 +10,6 @@ use crate::symbol::Symbol;
 const HEADER_ATTRIBUTES: [&str; 3] = ["hdrs", "textual_hdrs", "srcs"];
 
 impl Facts<'_> {
-    /// Whether the user includes one of the workspace's headers that has the symbol's name.
-    pub fn includes_header_naming(&self, question: &Question<'_>) -> bool {
-        let headers = self.finder.index.headers_naming(question.symbol);
-        let mut files = self.sources_of(&question.user).into_iter();
-        files.any(|file| headers.iter().any(|header| self.includes(&file, header)))
-    }
-
     fn header_owners(&self, header: &SourcePath) -> Vec<Label> {
         let owners = self.targets.owners(header, &HEADER_ATTRIBUTES);
         owners
@@ -191,7 +184,7 @@ impl Facts<'_> {
         }
     }
 
-    fn body_mentions(&self, body: &Entity, word: &str) -> bool {
+    pub(super) fn body_mentions(&self, body: &Entity, word: &str) -> bool {
         self.finder
             .index
             .sources

@@ -14,7 +14,7 @@ use crate::label::{Label, Repository, SourcePath};
 use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
 use crate::source::{IncludeLine, include_lines};
 
-const LISTS: [&str; 3] = ["srcs", "hdrs", "textual_hdrs"];
+pub(super) const LISTS: [&str; 3] = ["srcs", "hdrs", "textual_hdrs"];
 
 /// One header, as one file includes it.
 pub struct Want {

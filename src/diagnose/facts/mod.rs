@@ -9,6 +9,7 @@ mod homes;
 mod inclusions;
 mod libraries;
 mod mains;
+mod meaning;
 mod near;
 mod offers;
 mod options;
@@ -49,13 +50,13 @@ use self::system::LibraryCopies;
 use self::users::OwnersByName;
 pub use self::whole_code::Intrusion;
 use crate::bazel::starlark::{Guard, Surroundings};
-use crate::bazel::{Kind, Place, Setup, Targets, Workspace};
+use crate::bazel::{Edge, Kind, Place, Setup, Targets, Workspace};
 use crate::binary::ObjectFile;
 use crate::failure::{Failure, Weight};
 use crate::label::{Label, Repository, SourcePath};
 use crate::link::LinkInput;
 use crate::providers::{Finder, Index, Presence, Provider, Sighting};
-use crate::source::{Entity, Outline, Shape, directives};
+use crate::source::{Entity, Outline, directives};
 use crate::symbol::Symbol;
 
 pub struct Facts<'a> {
@@ -206,33 +207,18 @@ impl<'a> Facts<'a> {
     }
 
     pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
-        self.finder.index.sources.includes(file, header)
+        self.finder.index.sources.includes(file, header) || self.includes_renamed(file, header)
     }
 
-    /// The sources that define a variable, or a function that others cannot use, with a symbol's last word.
-    pub fn files_with_namesake(&self, symbol: &Symbol) -> Vec<&'a SourcePath> {
-        let is_namesake = |entity: &Entity| {
-            entity.is_definition
-                && entity.name.leaf.word == symbol.name.leaf.word
-                && match entity.shape {
-                    Shape::Variable { .. } => {
-                        symbol.name.parameters.is_none() && entity.name.scope.is_empty()
-                    }
-                    _ => !entity.is_emitted() && entity.fits_exactly(symbol),
-                }
-        };
-        let mut outlines = self.finder.index.defining(symbol);
-        outlines.retain(|outline| {
-            outline.file.is_compiled() && outline.entities.iter().any(is_namesake)
-        });
-        outlines.into_iter().map(|outline| &outline.file).collect()
-    }
-
-    /// By the text search that has been made already.
-    pub fn is_named_by_user(&self, question: &Question<'_>) -> bool {
-        let mut files = self.finder.index.files_naming(question.symbol);
-        question.user.as_ref().is_some_and(|user| {
-            files.any(|file| file.is_compiled() && self.owners_of(file).contains(user))
+    /// By a name that `includes` or a prefix attribute gives the header, for the dependents of its target.
+    fn includes_renamed(&self, file: &SourcePath, header: &SourcePath) -> bool {
+        let sources = self.finder.index.sources;
+        let owners = self.targets.owners(header, &["hdrs", "textual_hdrs"]);
+        owners.iter().any(|(owner, _)| {
+            let mut names = owner.other_names(header).into_iter();
+            let reaches = |own: &Label| self.targets.path(own, &owner.label, Edge::can_link);
+            names.any(|name| sources.includes_spelling(file, &name))
+                && self.owners_of(file).iter().find_map(reaches).is_some()
         })
     }
 

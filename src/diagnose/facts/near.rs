@@ -185,15 +185,10 @@ impl Facts<'_> {
         if !is_in_link && !is_entry_point && !self.implements_declaration(question, entity) {
             return None;
         }
-        let name = if entity.has_c_linkage() {
-            entity.name.leaf.word.clone()
-        } else {
-            entity.signature()
-        };
         let provider = Provider::written(owner, entity);
         Some(Near {
             difference,
-            found: Symbol::new(&name),
+            found: Symbol::new(&entity.written_symbol()),
             assumptions: provider.assumptions().clone(),
             provider: Some(provider),
             location: entity.location(),

@@ -7,7 +7,7 @@ use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind, Target};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderOffer, HeaderQuery, HeaderSearch, Provider, Rejected, Rejection};
-use crate::source::Reach;
+use crate::source::{Reach, macros_in};
 
 /// One library that takes a header-only twin may do so to break a cycle. More make a habit.
 const MIN_HABIT: usize = 2;
@@ -304,15 +304,6 @@ impl Facts<'_> {
             .find(|name| texts.iter().any(|text| sets_macro(text, name)))
             .map(str::to_owned)
     }
-}
-
-pub(super) fn macros_in(conditions: &[String]) -> impl Iterator<Item = &str> {
-    let words = conditions.iter().flat_map(|text| {
-        text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_')
-    });
-    words.filter(|word| {
-        word.starts_with(|letter: char| !letter.is_ascii_digit()) && *word != "defined"
-    })
 }
 
 pub(super) fn sets_macro(option: &str, name: &str) -> bool {

@@ -1,8 +1,10 @@
 //! Whether the code that needs an edge is in every build, or only in some.
 
 use super::Facts;
-use super::offers::{macros_in, sets_macro};
+use super::inclusions::LISTS;
+use super::offers::sets_macro;
 use crate::bazel::Target;
+use crate::source::macros_in;
 use crate::symbol::Symbol;
 
 /// Macros by which compilers name the platform.
@@ -29,6 +31,8 @@ const PLATFORM_MACROS: [&str; 18] = [
 
 impl Facts<'_> {
     /// The `#if`s around a target's uses of these symbols. None if one of the uses is under no `#if`.
+    ///
+    /// Its headers count where its sources have no use.
     pub fn conditions_of_uses<'s>(
         &self,
         user: &Target,
@@ -36,7 +40,19 @@ impl Facts<'_> {
     ) -> Vec<String> {
         let words = Vec::from_iter(symbols.map(|symbol| symbol.name.key_word()));
         let sources = self.finder.index.sources;
-        sources.conditions_of_uses(&self.targets.sources(user), &words)
+        let mut files = self.targets.sources(user);
+        let has_word = |file| {
+            let mut all = words.iter();
+            all.any(|word| sources.mentions(file, word, ..) == Some(true))
+        };
+        if !files.iter().any(has_word) {
+            let listed = LISTS
+                .iter()
+                .flat_map(|name| self.targets.labels(user, name));
+            files = Vec::from_iter(listed.map(|(label, _)| label.as_source()));
+            files.retain(|file| file.kind().is_code() && !file.is_compiled());
+        }
+        sources.conditions_of_uses(&files, &words)
     }
 
     /// A macro in these `#if`s that the platform, a flag or a `select()` decides.

@@ -237,10 +237,20 @@ impl<'a> Facts<'a> {
         };
         let entities = outlines.into_iter().flat_map(|outline| &outline.entities);
         let mut declarations: Vec<_> = entities.filter(|entity| declares(entity, symbol)).collect();
-        let inputs = match (question.uses.first(), &question.user) {
+        let mut inputs = match (question.uses.first(), &question.user) {
             (Some(used), Some(user)) if !declarations.is_empty() => self.inputs_of(used, user),
             _ => Vec::new(),
         };
+        let mut files = declarations.iter().map(|entity| &entity.file);
+        if let Some(source) = inputs.first()
+            && !files.clone().any(|file| inputs.contains(file))
+        {
+            inputs.extend(
+                files
+                    .find(|file| self.includes_renamed(source, file))
+                    .cloned(),
+            );
+        }
         declarations.retain(|entity| {
             let may_be_included = inputs.is_empty() || !entity.file.repository.is_main();
             inputs.contains(&entity.file) || (!entity.file.is_compiled() && may_be_included)

@@ -57,11 +57,14 @@ impl Facts<'_> {
             .rivals_in_source(&self.sources_of(&newcomers.new), &newcomers.all, is_wanted)
     }
 
+    /// With the files that their generated sources are made from.
     pub fn sources_of<'l>(&self, labels: impl IntoIterator<Item = &'l Label>) -> Vec<SourcePath> {
-        let targets = labels.into_iter().flat_map(|label| self.targets.get(label));
-        targets
-            .flat_map(|target| self.targets.sources(&target))
-            .collect()
+        let mut files = Vec::new();
+        for target in labels.into_iter().flat_map(|label| self.targets.get(label)) {
+            files.extend(self.targets.sources(&target));
+            files.extend(self.targets.originals(&target));
+        }
+        files
     }
 
     /// Those that define, in a prebuilt library, a function of these files.

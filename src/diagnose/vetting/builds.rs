@@ -1,9 +1,10 @@
 //! Whether an edit would have Bazel skip or refuse its target, here or on another platform.
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::bazel::{Edge, Target};
+use crate::bazel::Target;
 use crate::diagnose::Finding;
 use crate::diagnose::facts::Facts;
 use crate::diagnose::reservation::Reservation;
@@ -12,8 +13,10 @@ use crate::label::Label;
 pub struct NewEdge<'a, 'f> {
     facts: &'a Facts<'f>,
     user: Arc<Target>,
+    dep: Label,
     /// Bazel skips a target for any dependency, linked or not.
     needed: Vec<Arc<Target>>,
+    had: OnceCell<BTreeSet<Label>>,
     is_conditional: bool,
 }
 
@@ -24,10 +27,12 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         Self {
             facts,
             user,
+            dep: dep.clone(),
             needed: needed
                 .iter()
                 .filter_map(|label| targets.get(label))
                 .collect(),
+            had: OnceCell::new(),
             is_conditional,
         }
     }
@@ -67,13 +72,24 @@ impl<'a, 'f> NewEdge<'a, 'f> {
 
     /// Of those with a fault, one that the user does not always have already.
     fn first_new(&self, has_fault: impl Fn(&Target) -> bool) -> Option<Label> {
-        let (targets, user) = (self.facts.targets, &self.user.label);
-        // A tool is built for another platform than its user.
-        let is_always_had = |edge: &Edge| edge.guard.is_none() && !edge.is_to_tool();
-        let had = LazyCell::new(|| targets.closure(user, is_always_had));
         let mut faulty = self.needed.iter().filter(|target| has_fault(target));
-        let new = faulty.find(|target| !had.contains(&target.label))?;
+        let new = faulty.find(|target| !self.had().contains(&target.label))?;
         Some(new.label.clone())
+    }
+
+    /// A tool is built for another platform than its user, so what tools bring counts only where a tool needs it again.
+    fn had(&self) -> &BTreeSet<Label> {
+        self.had.get_or_init(|| {
+            let (facts, user) = (self.facts, &self.user.label);
+            let targets = facts.targets;
+            let needed_here = targets.closure(&self.dep, |edge| {
+                !facts.is_edge_off(edge) && !edge.is_to_tool()
+            });
+            let mut had = targets.closure(user, |edge| edge.guard.is_none());
+            had.retain(|label| !needed_here.contains(label));
+            had.extend(targets.closure(user, |edge| edge.guard.is_none() && !edge.is_to_tool()));
+            had
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::reservation::Reservation;
 use crate::failure::Remark;
-use crate::label::{Label, SourcePath};
+use crate::label::SourcePath;
 use crate::providers::Provider;
 use crate::words::listing;
 
@@ -12,15 +12,18 @@ pub fn doubt(
     question: &Question<'_>,
     provider: &Provider,
 ) -> Option<Reservation> {
+    let name = question.symbol.short();
+    if question.symbol.is_plain_c() && facts.is_variable_for_function(question, provider) {
+        let target = provider.target.clone();
+        return Some(Reservation::NoFunction { name, target });
+    }
     let other = unfound_library(question)
         .or_else(|| unlisted_source(facts, question, provider))
-        .or_else(|| nearer_definition(facts, question))
+        .or_else(|| linked_definition(facts, question, provider))
+        .or_else(|| generated_definition(facts, question, provider))
         .or_else(|| own_library(facts, question, provider))
         .or_else(|| system_library(facts, question, provider))?;
-    Some(Reservation::MayMeanOther {
-        name: question.symbol.short(),
-        other,
-    })
+    Some(Reservation::MayMeanOther { name, other })
 }
 
 /// The user is a shared object, and the linker could not read what that was linked with.
@@ -54,23 +57,33 @@ fn unlisted_source(
     Some(file.to_string())
 }
 
-/// The user or a direct dep defines a variable or a private function of that name.
-fn nearer_definition(facts: &Facts<'_>, question: &Question<'_>) -> Option<String> {
-    let (user, symbol) = (question.user.as_ref()?, question.symbol);
-    if !symbol.name.scope.is_empty() {
+/// The link has a definition that is private, compiled out or in another scope, and no header speaks for the provider.
+fn linked_definition(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    provider: &Provider,
+) -> Option<String> {
+    let file = facts.linked_namesake(question, provider)?;
+    // Generated headers and other repositories' are not read.
+    let may_be_tied_unseen = facts.declaration(question).is_none()
+        && (!question.symbol.name.scope.is_empty()
+            || !provider.target.package.repository.is_main());
+    (!may_be_tied_unseen && !facts.is_tied_to(question, provider)).then(|| file.to_string())
+}
+
+/// A source declares a C name or a global variable itself, as people do for a generated file, which has no header.
+fn generated_definition(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    provider: &Provider,
+) -> Option<String> {
+    if !question.symbol.is_plain_c()
+        || question.user.as_ref()?.package == provider.target.package
+        || !facts.declaration(question)?.file.is_compiled()
+    {
         return None;
     }
-    let is_near = |owner: &Label| {
-        owner == user
-            || facts
-                .targets
-                .edges(user)
-                .iter()
-                .any(|edge| edge.to == *owner)
-    };
-    let mut files = facts.files_with_namesake(symbol).into_iter();
-    let file = files.find(|file| facts.owners_of(file).iter().any(is_near))?;
-    Some(file.to_string())
+    Some(facts.ungenerated_neighbour(question)?.to_string())
 }
 
 /// The user's header is that of another library with code of its own, and the provider could include it and does not.
@@ -100,7 +113,7 @@ fn system_library(
         || !provider.target.package.repository.is_main()
         || !facts.is_named_by_user(question)
         || facts.declaration(question).is_some()
-        || facts.includes_header_naming(question)
+        || facts.may_be_declared_by_macro(question)
     {
         return None;
     }

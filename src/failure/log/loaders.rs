@@ -7,11 +7,13 @@ use crate::failure::{BadInput, Remark, Use};
 use crate::link::{InputProblem, InputRole, Trouble};
 
 /// What stands on a line when a library that was not found ends the program.
-const FATAL: [&str; 4] = [
+const FATAL: [&str; 6] = [
     "error while loading",
     "Error: ",
     "Check failed: ",
     "what(): ",
+    "panic: ",
+    "`Err` value: ",
 ];
 
 impl LogParser {
@@ -49,7 +51,7 @@ impl LogParser {
             return true;
         }
         let is_old = line.contains("' not found (required by ") && !line.contains("weak version");
-        let is_unknown = line.contains("error while loading shared libraries: ")
+        let is_unknown = line.contains(": error while loading shared libraries: ")
             && missing_symbol(line).is_none()
             && !self.is_in_link;
         if is_old || is_unknown {

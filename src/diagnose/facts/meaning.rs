@@ -1,0 +1,124 @@
+//! What ties a reference to one definition of its name, and the other definitions that it could mean.
+
+use super::{Facts, Question};
+use crate::label::{Label, SourcePath};
+use crate::providers::Provider;
+use crate::source::{Entity, Fit, Linkage, Shape};
+use crate::symbol::Symbol;
+
+impl<'a> Facts<'a> {
+    /// Whether the header that the user compiled against is the provider's, or one that the definition's file includes.
+    pub fn is_tied_to(&self, question: &Question<'_>, provider: &Provider) -> bool {
+        let is_shared = |(declared, file): (&Entity, _)| self.includes(file, &declared.file);
+        self.declares(&provider.target, question) == Some(true)
+            || self
+                .declaration(question)
+                .zip(provider.file())
+                .is_some_and(is_shared)
+    }
+
+    /// A file in the link that seems to define the name, and gives the user no such symbol.
+    pub fn linked_namesake(
+        &self,
+        question: &Question<'_>,
+        provider: &Provider,
+    ) -> Option<&'a SourcePath> {
+        let providers = &question.candidates.providers;
+        let is_other = |owner: &Label| {
+            providers.iter().all(|known| known.target != *owner) && self.is_linked(question, owner)
+        };
+        let outlines = self.finder.index.defining(question.symbol);
+        let namesake = outlines.into_iter().find(|outline| {
+            let mut entities = outline.entities.iter();
+            entities.any(|entity| is_namesake(entity, question.symbol))
+                && self.owners_of(&outline.file).iter().any(is_other)
+                && provider
+                    .file()
+                    .is_none_or(|own| !self.includes(own, &outline.file))
+        })?;
+        Some(&namesake.file)
+    }
+
+    /// A library beside the user that is not in the link, and whose source is yet to be generated.
+    pub fn ungenerated_neighbour(&self, question: &Question<'_>) -> Option<Label> {
+        let package = question.user.as_ref()?.package.clone();
+        let mut waiting = self.finder.index.ungenerated_in(self.targets, &[package]);
+        waiting.retain(|target| !self.is_linked(question, target));
+        waiting.into_iter().next()
+    }
+
+    /// Whether the user declares a function, and the provider's source has only a variable.
+    pub fn is_variable_for_function(&self, question: &Question<'_>, provider: &Provider) -> bool {
+        let outlines = self.finder.index.defining(question.symbol);
+        let entities = outlines.into_iter().flat_map(|outline| &outline.entities);
+        let mut own = entities.filter(|entity| {
+            Some(&entity.file) == provider.file() && entity.defines(question.symbol)
+        });
+        let (Some(defined), None) = (own.next(), own.next()) else {
+            return false;
+        };
+        matches!(defined.shape, Shape::Variable { .. })
+            && self
+                .declaration(question)
+                .is_some_and(|declared| declared.function().is_some())
+    }
+
+    /// Whether a source of the user has the name, or a header that it includes calls it. It takes no new search.
+    pub fn is_named_by_user(&self, question: &Question<'_>) -> bool {
+        let mut files = self.finder.index.files_naming(question.symbol);
+        let is_own = |file: &SourcePath| {
+            let user = question.user.as_ref();
+            file.is_compiled() && user.is_some_and(|user| self.owners_of(file).contains(user))
+        };
+        files.any(is_own)
+            || self
+                .included_headers_naming(question)
+                .any(|header| self.calls_in_body(header, question.symbol))
+    }
+
+    /// Whether the user includes a header that has the name, and not in a call. A macro may declare it there.
+    pub fn may_be_declared_by_macro(&self, question: &Question<'_>) -> bool {
+        let mut headers = self.included_headers_naming(question);
+        headers.any(|header| !self.calls_in_body(header, question.symbol))
+    }
+
+    fn included_headers_naming(
+        &self,
+        question: &Question<'_>,
+    ) -> impl Iterator<Item = &SourcePath> {
+        let files = self.sources_of(&question.user);
+        let headers = self.finder.index.headers_naming(question.symbol);
+        headers
+            .into_iter()
+            .filter(move |header| files.iter().any(|file| self.includes(file, header)))
+    }
+
+    fn calls_in_body(&self, header: &SourcePath, symbol: &Symbol) -> bool {
+        let word = symbol.name.key_word();
+        self.outline(header).entities.iter().any(|entity| {
+            entity.is_definition
+                && entity.function().is_some()
+                && entity.name.leaf.word != word
+                && self.body_mentions(entity, word)
+        })
+    }
+}
+
+/// A variable may have slipped into another scope. A header's inline code and templates are meant to be there.
+fn is_namesake(entity: &Entity, symbol: &Symbol) -> bool {
+    if !entity.is_definition
+        || entity.context.is_template
+        || (entity.linkage == Linkage::Inline && !entity.file.is_compiled())
+    {
+        return false;
+    }
+    match entity.shape {
+        Shape::Variable { .. } if entity.name.scope.is_empty() => {
+            entity.name.leaf.word == symbol.name.leaf.word && symbol.name.parameters.is_none()
+        }
+        _ => match entity.fit(symbol) {
+            Some(Fit::OtherLinkage) => symbol.name.scope.is_empty(),
+            fit => matches!(fit, Some(Fit::Exact { .. })),
+        },
+    }
+}

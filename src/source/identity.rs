@@ -1,0 +1,102 @@
+//! Which symbol a written function makes, where its own words do not say.
+
+use foldhash::HashMap;
+
+use super::tokens::{Class, included_path, tokenize};
+use super::types::Viewpoint;
+use super::{Entity, Outline, Sources};
+use crate::label::SourcePath;
+use crate::symbol::Name;
+
+impl Sources<'_> {
+    /// Whether `file` sees a declaration that gives the function C linkage.
+    pub fn is_declared_as_c(&self, function: &Entity, file: &SourcePath) -> bool {
+        let word = &function.name.leaf.word;
+        let mut naming = self.included_by(file);
+        naming.retain(|header| self.mentions(header, word, ..) == Some(true));
+        naming.into_iter().any(|header| {
+            self.outline(header).entities.iter().any(|declared| {
+                !declared.is_definition
+                    && !declared.context.is_in_class
+                    && declared.name.leaf.word == *word
+                    && share_scope(function, declared)
+                    && function.may_share_parameters(declared)
+                    && (declared.context.is_extern_c || self.includes_as_c(file, header))
+            })
+        })
+    }
+
+    /// Whether the way to a header leads through `extern "C" { #include ... }`.
+    fn includes_as_c(&self, file: &SourcePath, header: &SourcePath) -> bool {
+        let Some(tree) = self.tree(&file.repository) else {
+            return false;
+        };
+        self.included_by(file).into_iter().any(|includer| {
+            let text = self.text(includer).unwrap_or_default();
+            let spellings = includes_in_c_blocks(&text).into_iter();
+            let mut wrapped = spellings.filter_map(|written| tree.resolve(includer, &written));
+            wrapped.any(|inner| self.includes(inner, header))
+        })
+    }
+
+    /// The name of a function that both files may define as one symbol.
+    pub fn shared_function(&self, own: &Outline, other: &Outline) -> Option<String> {
+        let mut by_word = HashMap::<_, Vec<_>>::default();
+        for entity in other.functions() {
+            let (word, file) = (&entity.name.leaf.word, &other.file);
+            by_word
+                .entry(word)
+                .or_default()
+                .push(Viewpoint { entity, file });
+        }
+        for entity in own.functions() {
+            let (word, file) = (&entity.name.leaf.word, &own.file);
+            let mut namesakes = by_word.get(word).into_iter().flatten();
+            if namesakes.any(|rival| self.may_be_one(Viewpoint { entity, file }, *rival)) {
+                return Some(entity.written_symbol());
+            }
+        }
+        None
+    }
+
+    fn may_be_one(&self, a: Viewpoint<'_>, b: Viewpoint<'_>) -> bool {
+        match (a.entity.has_c_linkage(), b.entity.has_c_linkage()) {
+            (true, true) => true,
+            (true, false) => self.may_be_c_function(b, a.entity),
+            (false, true) => self.may_be_c_function(a, b.entity),
+            (false, false) => share_scope(a.entity, b.entity) && self.share_parameters(a, b),
+        }
+    }
+
+    /// The header that gives a global function C linkage may be the system's, or another repository's.
+    fn may_be_c_function(&self, written: Viewpoint<'_>, in_c: &Entity) -> bool {
+        let function = written.entity;
+        (function.is_in(&[]) && function.may_share_parameters(in_c))
+            || self.is_declared_as_c(function, written.file)
+    }
+}
+
+/// Either may leave out a namespace that it is `using`.
+fn share_scope(a: &Entity, b: &Entity) -> bool {
+    let is_in_scope_of =
+        |own: &Entity, other: &Entity| own.is_in(&Name::parse(&other.signature()).owner());
+    is_in_scope_of(a, b) || is_in_scope_of(b, a)
+}
+
+fn includes_in_c_blocks(text: &str) -> Vec<String> {
+    if !text.contains("\"C\"") {
+        return Vec::new();
+    }
+    let (mut found, mut blocks, mut follows_c) = (Vec::new(), Vec::new(), false);
+    for token in tokenize(text) {
+        if token.class == Class::Directive && blocks.last() == Some(&true) {
+            found.extend(included_path(&token.text).map(str::to_owned));
+        } else if token.is("{") {
+            blocks.push(follows_c);
+        } else if token.is("}") {
+            blocks.pop();
+        }
+        follows_c = token.is("\"C\"");
+    }
+    found
+}

@@ -1,0 +1,111 @@
+//! An edge must not take the place of a test's fake, however either function is written.
+
+use crate::checkout::{Checkout, LIB};
+
+const PROGRAMS: &str = "
+cc_library(name = 'user', srcs = ['user.cc'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':user'])
+cc_library(name = 'fake', srcs = glob(['fake.*']), testonly = True)
+cc_test(name = 'test', srcs = ['main.cc'], deps = [':user', ':fake'])
+";
+const LIBRARY: &str = "cc_library(name = 'lib', srcs = ['lib.cc'] + glob(['clock.c*']))";
+
+/// `//:user` lacks `//:lib`, which has the `clock` file too.
+fn checkout(files: &[(&str, &str)]) -> Checkout {
+    let build = format!("{LIBRARY}{PROGRAMS}");
+    let usual = [
+        ("BUILD", build.as_str()),
+        ("main.cc", "int main() {}"),
+        ("user.cc", "int Lib();\nint Use() { return Lib(); }"),
+    ];
+    Checkout::new(&[&usual, files].concat()).failing("user/user.o", "Lib()")
+}
+
+fn is_seam(files: &[(&str, &str)]) -> bool {
+    let fixes = checkout(files).fixes("");
+    let mut edges = fixes.iter().filter(|fix| fix["target"] == "//:user");
+    edges.all(|fix| fix["safety"] != "safe")
+}
+
+#[test]
+fn a_function_may_get_c_linkage_from_a_header() {
+    let in_c = "int now(void) { return 1; }";
+    for (header, in_cpp) in [
+        ("extern \"C\" int now();", "int now() { return 0; }"),
+        ("#include <clock_api.h>", "int now() { return 0; }"),
+        (
+            "namespace kit { extern \"C\" int now(); }",
+            "namespace kit { int now() { return 0; } }",
+        ),
+    ] {
+        let in_cpp = format!("#include \"now.h\"\n{in_cpp}");
+        for (c_file, cpp_file) in [("clock.c", "fake.cc"), ("fake.c", "clock.cc")] {
+            let files = [("now.h", header), (c_file, in_c), (cpp_file, &in_cpp)];
+            assert!(is_seam(&files), "{files:?}");
+        }
+    }
+    for other in [
+        "namespace kit { int now() { return 0; } }",
+        "int now(int zone) { return zone; }",
+    ] {
+        assert!(
+            !is_seam(&[("clock.c", in_c), ("fake.cc", other)]),
+            "{other}"
+        );
+    }
+}
+
+#[test]
+fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
+    let header = "namespace kit { struct Zone {}; using Place = Zone; struct Clock; }";
+    let shares = |real: &str, fake: &str| {
+        let [real, fake] = [real, fake].map(|text| format!("#include \"now.h\"\n{text}"));
+        is_seam(&[("now.h", header), ("clock.cc", &real), ("fake.cc", &fake)])
+    };
+    for (one, other) in [
+        (
+            "using namespace kit;\nint Clock::Now() {}",
+            "namespace kit { int Clock::Now() {} }",
+        ),
+        ("int Now(int64_t n) {}", "int Now(long n) {}"),
+        ("int Now(kit::Zone z) {}", "int Now(kit::Place z) {}"),
+        ("int Now(char* words[]) {}", "int Now(char** words) {}"),
+        ("int Now(void (*f)()) {}", "int Now(void (*done)()) {}"),
+    ] {
+        assert!(shares(one, other) && shares(other, one), "{one}");
+    }
+    for (one, other) in [
+        ("int Now(int64_t n) {}", "int Now(int n) {}"),
+        ("int Now(kit::Zone z) {}", "int Now(absl::Time t) {}"),
+        ("int Now() {}", "namespace kit { int Now() {} }"),
+    ] {
+        assert!(!shares(one, other) && !shares(other, one), "{one}");
+    }
+}
+
+#[test]
+fn a_function_may_stand_in_a_fragment() {
+    for (includer, plain) in [("clock.cc", "fake.cc"), ("fake.cc", "clock.cc")] {
+        assert!(is_seam(&[
+            (includer, "#include \"outer.inc\""),
+            (
+                "outer.inc",
+                "#include \"outer.inc\"\n#  include \"now.inc\""
+            ),
+            ("now.inc", "int Now() { return 1; }"),
+            (plain, "int Now() { return 0; }"),
+        ]));
+    }
+}
+
+#[test]
+fn a_library_may_compile_a_copy_of_the_file() {
+    let build = format!(
+        "genrule(name = 'copy', srcs = ['lib.cc'], outs = ['made.cc'], cmd = 'cp $< $@')
+cc_library(name = 'lib', srcs = ['made.cc']){PROGRAMS}"
+    );
+    let source = format!("{LIB}int Now() {{ return 1; }}");
+    let with_fake = |fake| is_seam(&[("BUILD", &build), ("lib.cc", &source), ("fake.cc", fake)]);
+    assert!(with_fake("int Now() { return 0; }"));
+    assert!(!with_fake("int Then() { return 0; }"));
+}
