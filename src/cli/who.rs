@@ -10,7 +10,7 @@ use crate::bazel::{Targets, Workspace};
 use crate::file_kind::FileKind;
 use crate::providers::{Finder, HeaderFinder, HeaderQuery, Index, Presence, lookup};
 use crate::report::{self, printable};
-use crate::source::Sources;
+use crate::source::{Sources, without_parameter_names};
 use crate::symbol::Symbol;
 
 const MAX_HINTS: usize = 3;
@@ -36,13 +36,13 @@ pub struct WhoArguments {
     all: bool,
 }
 
-/// A name as it may be pasted from a linker's message: in quotes, or with Mach-O's underscore.
+/// A name as it may be pasted from a linker's message or a header: in quotes, or with Mach-O's underscore.
 fn pasted_symbol(text: &str) -> Symbol {
     let name = text.trim().trim_matches(['`', '\'', '"']);
     if name.starts_with("__Z") {
         Symbol::new(&name[1..])
     } else {
-        Symbol::new(name)
+        Symbol::new(&without_parameter_names(name))
     }
 }
 

@@ -261,6 +261,7 @@ fn undefined(
         version: unresolved.version,
         is_replayed: true,
         is_on_line: unresolved.is_on_line,
+        is_hidden: unresolved.is_hidden,
         assumptions,
         ..Undefined::new(symbol, uses)
     }

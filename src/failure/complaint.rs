@@ -85,6 +85,8 @@ pub struct Undefined {
     pub is_replayed: bool,
     /// One of the link's inputs defines it, out of the user's reach.
     pub is_on_line: bool,
+    /// The replay saw it with hidden visibility, so no shared library can supply it.
+    pub is_hidden: bool,
     pub remark: Option<Remark>,
     pub assumptions: Assumptions,
 }
@@ -98,6 +100,7 @@ impl Undefined {
             is_logged: false,
             is_replayed: false,
             is_on_line: false,
+            is_hidden: false,
             remark: None,
             assumptions: Assumptions::default(),
         }

@@ -37,6 +37,7 @@ pub use conditions::macros_in;
 pub use entity::{Entity, Fit, Linkage, Shape};
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
+pub use parameter::without_parameter_names;
 pub use scopes::scopes_of;
 pub use tokens::{directives, identifiers_in, included_path};
 

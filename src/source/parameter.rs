@@ -1,5 +1,7 @@
 //! A parameter's type, reduced to what can be compared without a compiler.
 
+use crate::symbol::{group_length, split_list};
+
 const BUILT_IN: [&str; 14] = [
     "void", "bool", "char", "short", "int", "long", "float", "double", "signed", "unsigned",
     "wchar_t", "char16_t", "char32_t", "__int128",
@@ -41,6 +43,43 @@ fn standard_integers(alias: &str) -> Option<&'static [&'static str]> {
 
 pub fn is_built_in(word: &str) -> bool {
     BUILT_IN.contains(&word)
+}
+
+/// A signature as it is copied from a header, less the names and defaults in its last list.
+pub fn without_parameter_names(signature: &str) -> String {
+    const MAX_GROUPS: usize = 8;
+    let Some(close) = signature.rfind(')') else {
+        return signature.to_owned();
+    };
+    let is_list = |open: &usize| group_length(&signature[*open..]) == Some(close + 1 - open);
+    let opens = signature[..close].match_indices('(').map(|(open, _)| open);
+    let mut opens = opens.take(MAX_GROUPS);
+    // `(anonymous namespace)::kName` has no list.
+    let Some(open) = opens
+        .find(is_list)
+        .filter(|_| !signature[close..].contains("::"))
+    else {
+        return signature.to_owned();
+    };
+    let parameters = split_list(&signature[open + 1..close]).into_iter();
+    let types = Vec::from_iter(parameters.map(unnamed_parameter)).join(", ");
+    [&signature[..=open], &types, &signature[close..]].concat()
+}
+
+/// `const Text&` of `const Text& name = {}`.
+fn unnamed_parameter(text: &str) -> &str {
+    let text = text.split('=').next().unwrap_or(text).trim_end();
+    let start = text.trim_end_matches(|letter: char| letter.is_alphanumeric() || letter == '_');
+    let is_keyword =
+        |word: &str| is_built_in(word) || QUALIFIERS.contains(&word) || word.starts_with("__");
+    let has_type = start
+        .split_whitespace()
+        .any(|word| !QUALIFIERS.contains(&word));
+    if has_type && start.ends_with([' ', '*', '&']) && !is_keyword(&text[start.len()..]) {
+        start.trim_end()
+    } else {
+        text
+    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -8,6 +8,7 @@ mod nesting;
 mod scope;
 mod spelling;
 
+pub use brackets::{group_length, split_list};
 pub use demangle::{demangle, identifiers, is_mangled};
 pub use name::{Name, Part, Special};
 pub use near::{AbiGap, Difference, difference, is_misspelling};

@@ -278,3 +278,21 @@ fn a_librarys_own_shared_object_may_leave_generated_code_out() {
     );
     explain(&folder, &log, "needs-alwayslink").says("set linkstatic = True on //:app");
 }
+
+#[test]
+fn a_hidden_reference_to_a_shared_library_is_no_fault_of_order() {
+    let folder = workspace("cc_binary(name = 'app', srcs = ['main.c'])", &[], &[]);
+    let source = "#pragma GCC visibility push(hidden)\ndouble cos(double);\nint main(int n) { return cos(n); }";
+    let main = folder.compile("gcc -w -fno-builtin", "app", "main.c", source);
+    let log = link_log(&folder, &format!("{main} -lm"));
+    explain(&folder, &log, "not-exported").says("declares cos as hidden");
+}
+
+#[test]
+fn a_pointer_in_place_of_a_library_is_no_bad_option() {
+    let pointer = "version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n";
+    let folder = workspace(&format!("{IMPORT}{APP}"), &[("libmix.a", pointer)], &[]);
+    let main = main_calling(&folder, "mix");
+    let log = link_log(&folder, &format!("{main} libmix.a"));
+    explain(&folder, &log, "missing-input").says("git lfs pull");
+}

@@ -8,6 +8,7 @@ fn who_takes_a_name_in_any_form_built_or_not() {
         for query in [
             "_ZN15stream_executor13ExecutorCache3GetEi",
             "stream_executor::ExecutorCache::Get(int)",
+            "stream_executor::ExecutorCache::Get(int ordinal = 0)",
             "ExecutorCache::Get",
             "stream_executor::ExecutorCache",
         ] {

@@ -5,6 +5,7 @@ use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
 use crate::failure::{BadOption, OptionFault};
+use crate::file_kind::FileKind;
 
 pub fn propose(facts: &Facts<'_>) -> Vec<Proposal> {
     facts
@@ -85,6 +86,16 @@ fn describe(facts: &Facts<'_>, fault: &OptionFault, proposal: &mut Proposal) -> 
                 "remove {name} from {place}, or link the code that defines it"
             ));
             Some(script.as_ref()?.display().to_string())
+        }
+        // A linker takes whatever it does not recognise for a script.
+        OptionFault::BadScript(file) if FileKind::of(file).is_linkable() => {
+            proposal.cause = Cause::MissingInput;
+            proposal.headline = format!(
+                "{} is no library, object or script that the linker can read",
+                file.display()
+            );
+            proposal.advise("replace the file; if it is a Git LFS pointer, run `git lfs pull`");
+            None
         }
         OptionFault::BadScript(script) => {
             proposal.headline = format!("the linker cannot parse {}", script.display());

@@ -44,9 +44,30 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             }
         }
     }
-    hidden_entry_point(facts, question)
+    hidden_reference(facts, question)
+        .or_else(|| hidden_entry_point(facts, question))
         .or_else(|| hidden_from_library(facts, question))
         .or_else(|| hidden_by_prebuilt(facts, question))
+}
+
+/// The library exports it, but the user's declaration promises a definition in the program itself.
+fn hidden_reference(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    if !question.undefined.is_hidden {
+        return None;
+    }
+    let definers = facts.definers_on_line(question);
+    let library = definers
+        .first()
+        .filter(|_| definers.iter().all(Place::is_shared))?;
+    let headline = format!(
+        "{} declares {} as hidden, so it cannot come from {library}",
+        question.subject(),
+        question.symbol.short()
+    );
+    let topics = question.topics([question.name_topic()]);
+    let mut proposal = Proposal::new(Cause::NotExported, topics, headline);
+    proposal.advise("take its declaration, or the #include of that, out of the visibility pragma or attribute that hides it");
+    Some(proposal)
 }
 
 fn kept_by(library: &Label, question: &Question<'_>, provider: &Provider) -> Proposal {

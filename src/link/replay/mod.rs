@@ -35,6 +35,8 @@ pub struct Unresolved {
     pub references: Vec<Reference>,
     /// An input defines it, out of the user's reach.
     pub is_on_line: bool,
+    /// A reference has hidden visibility, so no shared library can meet it.
+    pub is_hidden: bool,
 }
 
 /// An object or shared library that the line offers.
@@ -381,6 +383,7 @@ fn conclude(
             version,
             references,
             is_on_line: slots_of(&full_name, resolution).any(|slot| is_on_line[slot]),
+            is_hidden: slots_of(&full_name, resolution).any(|slot| resolution.states[slot].hidden),
         });
     }
     (undefined, inputs)
