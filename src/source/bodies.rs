@@ -185,6 +185,9 @@ fn name_in(head: &[u8]) -> Option<BodyName<'_>> {
     }
     for open in memchr::memchr_iter(b'(', head) {
         let before = head[..open].trim_ascii();
+        if is_in_attribute(before) {
+            continue;
+        }
         if let Some(start) = OPERATOR.find(before) {
             let is_allocator = ["new", "delete"].map(|word| before[start..].contains_str(word));
             // Nearly every file has some operator, so its parameters' last type tells them apart.
@@ -209,6 +212,16 @@ fn name_in(head: &[u8]) -> Option<BodyName<'_>> {
         return Some((word, class));
     }
     None
+}
+
+/// Whether a text ends within one, as at the `visibility` of `__attribute__((visibility("default")))`.
+fn is_in_attribute(text: &[u8]) -> bool {
+    [("__attribute", b'(', b')'), ("[[", b'[', b']')]
+        .iter()
+        .any(|(start, open, close)| {
+            let rest = text.rfind(start).map_or(&[][..], |start| &text[start..]);
+            memchr::memchr_iter(*open, rest).count() > memchr::memchr_iter(*close, rest).count()
+        })
 }
 
 fn last_type(parameters: &[u8]) -> Option<&str> {

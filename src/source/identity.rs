@@ -12,6 +12,12 @@ impl Sources<'_> {
     /// Whether `file` sees a declaration that gives the function C linkage.
     pub fn is_declared_as_c(&self, function: &Entity, file: &SourcePath) -> bool {
         let word = &function.name.leaf.word;
+        // In a namespace, a C wrapper often stands beside the C++ function that it is named after.
+        let has_its_parameters = |declared: &Entity| {
+            let [own, other] = [function, declared].map(|entity| Viewpoint { entity, file });
+            self.share_parameters(own, other)
+                || (function.is_in(&[]) && function.may_share_parameters(declared))
+        };
         let mut naming = self.included_by(file);
         naming.retain(|header| self.mentions(header, word, ..) == Some(true));
         naming.into_iter().any(|header| {
@@ -20,7 +26,7 @@ impl Sources<'_> {
                     && !declared.context.is_in_class
                     && declared.name.leaf.word == *word
                     && share_scope(function, declared)
-                    && function.may_share_parameters(declared)
+                    && has_its_parameters(declared)
                     && (declared.context.is_extern_c || self.includes_as_c(file, header))
             })
         })

@@ -68,6 +68,11 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
             "namespace kit { int Clock::Now() {} }",
         ),
         ("int Now(int64_t n) {}", "int Now(long n) {}"),
+        (
+            "__attribute__((visibility(\"default\"))) int Now() {}",
+            "int Now() {}",
+        ),
+        ("[[deprecated(\"old\")]] int Now() {}", "int Now() {}"),
         ("int Now(kit::Zone z) {}", "int Now(kit::Place z) {}"),
         ("int Now(char* words[]) {}", "int Now(char** words) {}"),
         ("int Now(void (*f)()) {}", "int Now(void (*done)()) {}"),

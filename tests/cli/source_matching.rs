@@ -465,6 +465,7 @@ fn a_c_name_may_come_from_a_namespace_or_a_fragment() {
     };
     assert_eq!(in_namespace("extern \"C\" int brew(int)"), ["//:tea"]);
     assert_eq!(in_namespace("extern \"C\" int brew(double)"), [""; 0]);
+    assert_eq!(in_namespace("extern \"C\" int brew(pot_handle)"), [""; 0]);
     assert_eq!(in_namespace("int brew(int)"), [""; 0]);
 
     let checkout = libraries(&[("tea.c", "#include \"brew.inc\"\n")]);
