@@ -38,7 +38,7 @@ pub struct WhoArguments {
 
 /// A name as it may be pasted from a linker's message or a header: in quotes, or with Mach-O's underscore.
 fn pasted_symbol(text: &str) -> Symbol {
-    let name = text.trim().trim_matches(['`', '\'', '"']);
+    let name = text.trim().trim_matches(['`', '\'', '"', ';']);
     if name.starts_with("__Z") {
         Symbol::new(&name[1..])
     } else {

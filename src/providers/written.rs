@@ -6,7 +6,6 @@ use super::index::looser_words;
 use super::{Candidates, Finder, Provider, SourceLine, Written};
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, OutputTree, modified};
-use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::source::{Entity, Fit, Linkage, Outline, Shape};
 use crate::symbol::{Difference, Symbol, difference};
@@ -116,7 +115,11 @@ impl<'a> Finder<'a> {
             Some(Fit::Exact { doubts }) if !self.is_private_constant(entity, symbol, outlines) => {
                 doubts
             }
-            Some(Fit::OtherLinkage) | None if self.gets_c_linkage(entity, outline, symbol) => 0,
+            Some(Fit::OtherLinkage) | None
+                if self.gets_c_linkage(entity, &outline.file, symbol, outlines) =>
+            {
+                0
+            }
             None if name.is_class_data()
                 && entity.function().is_some()
                 && entity.is_in(&name.owner()) =>
@@ -219,15 +222,36 @@ impl<'a> Finder<'a> {
             })
     }
 
-    /// A declaration may give a function C linkage, and so may the C file that turns on a header's definitions.
-    fn gets_c_linkage(&self, entity: &Entity, outline: &Outline, symbol: &Symbol) -> bool {
-        if !symbol.is_plain_c() || entity.name.leaf.word != symbol.name.leaf.word {
-            return false;
-        }
-        let is_switched = outline.file.kind() == FileKind::Header && !entity.conditions.is_empty();
-        entity.function().is_some()
-            && ((is_switched && entity.is_in(&[]))
-                || self.index.sources.is_declared_as_c(entity, &outline.file))
+    /// Whether a header that the file includes gives a function C linkage.
+    fn gets_c_linkage(
+        &self,
+        entity: &Entity,
+        file: &SourcePath,
+        symbol: &Symbol,
+        outlines: &[&Outline],
+    ) -> bool {
+        let sources = self.index.sources;
+        let is_renamed = |(declared, _): (&Entity, _)| {
+            sources.declares_as_c(declared, entity, file)
+                && self.includes_renamed(file, &declared.file)
+        };
+        symbol.is_plain_c()
+            && entity.function().is_some()
+            && entity.name.leaf.word == symbol.name.leaf.word
+            && (sources.is_declared_as_c(entity, file) || entities(outlines).any(is_renamed))
+    }
+
+    /// By a name that `includes` or a prefix attribute gives the header, for the dependents of its target.
+    pub fn includes_renamed(&self, file: &SourcePath, header: &SourcePath) -> bool {
+        let sources = self.index.sources;
+        let owners = self.targets.owners(header, &["hdrs", "textual_hdrs"]);
+        owners.iter().any(|(owner, _)| {
+            let mut names = owner.other_names(header).into_iter();
+            let reaches =
+                |(own, _): &(Label, _)| self.targets.path(own, &owner.label, Edge::can_link);
+            names.any(|name| sources.includes_spelling(file, &name))
+                && self.owners_of(file).iter().find_map(reaches).is_some()
+        })
     }
 
     fn may_paste(

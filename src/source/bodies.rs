@@ -198,7 +198,7 @@ fn name_in(head: &[u8]) -> Option<BodyName<'_>> {
             };
             return Some((word, last_type(&head[open..])));
         }
-        let (rest, word) = last_word(before);
+        let (rest, word) = last_word(without_arguments(before));
         // A name has a type or a class before it, and a macro such as `TEST` has neither.
         if word.is_empty() || word.starts_with("__") || (rest.is_empty() && looks_like_macro(word))
         {
@@ -222,6 +222,13 @@ fn is_in_attribute(text: &[u8]) -> bool {
             let rest = text.rfind(start).map_or(&[][..], |start| &text[start..]);
             memchr::memchr_iter(*open, rest).count() > memchr::memchr_iter(*close, rest).count()
         })
+}
+
+/// `Parse` of a specialisation's `template <> int Parse<int>`.
+fn without_arguments(text: &[u8]) -> &[u8] {
+    let start = text.find("<>").filter(|_| text.ends_with(b">"));
+    let own = start.and_then(|_| memchr::memrchr(b'<', text));
+    &text[..own.unwrap_or(text.len())]
 }
 
 fn last_type(parameters: &[u8]) -> Option<&str> {

@@ -5,31 +5,37 @@ use foldhash::HashMap;
 use super::tokens::{Class, included_path, tokenize};
 use super::types::Viewpoint;
 use super::{Entity, Outline, Sources};
+use crate::file_kind::FileKind;
 use crate::label::SourcePath;
 use crate::symbol::Name;
 
 impl Sources<'_> {
     /// Whether `file` sees a declaration that gives the function C linkage.
     pub fn is_declared_as_c(&self, function: &Entity, file: &SourcePath) -> bool {
-        let word = &function.name.leaf.word;
-        // In a namespace, a C wrapper often stands beside the C++ function that it is named after.
-        let has_its_parameters = |declared: &Entity| {
-            let [own, other] = [function, declared].map(|entity| Viewpoint { entity, file });
-            self.share_parameters(own, other)
-                || (function.is_in(&[]) && function.may_share_parameters(declared))
-        };
         let mut naming = self.included_by(file);
-        naming.retain(|header| self.mentions(header, word, ..) == Some(true));
+        naming.retain(|header| self.mentions(header, &function.name.leaf.word, ..) == Some(true));
         naming.into_iter().any(|header| {
-            self.outline(header).entities.iter().any(|declared| {
-                !declared.is_definition
-                    && !declared.context.is_in_class
-                    && declared.name.leaf.word == *word
-                    && share_scope(function, declared)
-                    && has_its_parameters(declared)
-                    && (declared.context.is_extern_c || self.includes_as_c(file, header))
-            })
+            let outline = self.outline(header);
+            let mut entities = outline.entities.iter();
+            entities.any(|declared| self.declares_as_c(declared, function, file))
         })
+    }
+
+    /// The same for one declaration, if `file` sees it.
+    pub fn declares_as_c(&self, declared: &Entity, function: &Entity, file: &SourcePath) -> bool {
+        let [own, other] = [function, declared].map(|entity| Viewpoint { entity, file });
+        // In a namespace, a C wrapper often stands beside the C++ function that it is named after.
+        let may_be_global_one = || {
+            // A function's type may have an alias, which makes its declaration look like a variable's.
+            function.is_in(&[])
+                && (declared.function().is_none() || function.may_share_parameters(declared))
+        };
+        !declared.is_definition
+            && !declared.context.is_in_class
+            && declared.name.leaf.word == function.name.leaf.word
+            && share_scope(function, declared)
+            && (self.share_parameters(own, other) || may_be_global_one())
+            && (declared.context.is_extern_c || self.includes_as_c(file, &declared.file))
     }
 
     /// Whether the way to a header leads through `extern "C" { #include ... }`.
@@ -66,19 +72,36 @@ impl Sources<'_> {
     }
 
     fn may_be_one(&self, a: Viewpoint<'_>, b: Viewpoint<'_>) -> bool {
+        // A fragment that two files include is made for that, and macros give each its own part or names.
+        if a.entity.file == b.entity.file && a.file != b.file {
+            return false;
+        }
         match (a.entity.has_c_linkage(), b.entity.has_c_linkage()) {
             (true, true) => true,
-            (true, false) => self.may_be_c_function(b, a.entity),
-            (false, true) => self.may_be_c_function(a, b.entity),
+            (true, false) => self.may_be_c_function(b, a),
+            (false, true) => self.may_be_c_function(a, b),
             (false, false) => share_scope(a.entity, b.entity) && self.share_parameters(a, b),
         }
     }
 
     /// The header that gives a global function C linkage may be the system's, or another repository's.
-    fn may_be_c_function(&self, written: Viewpoint<'_>, in_c: &Entity) -> bool {
-        let function = written.entity;
-        (function.is_in(&[]) && function.may_share_parameters(in_c))
-            || self.is_declared_as_c(function, written.file)
+    fn may_be_c_function(&self, own: Viewpoint<'_>, in_c: Viewpoint<'_>) -> bool {
+        self.is_declared_as_c(own.entity, own.file)
+            || (own.entity.is_in(&[])
+                && self.share_parameters(own, in_c)
+                && self.includes_unseen_header(own.file))
+    }
+
+    fn includes_unseen_header(&self, file: &SourcePath) -> bool {
+        self.tree(&file.repository).is_none_or(|tree| {
+            let mut closure = tree.closure(self.workspace, file).into_iter();
+            closure.any(|(includer, directives)| {
+                directives.includes.iter().any(|include| {
+                    FileKind::of(&include.path) == FileKind::Header
+                        && tree.resolve(includer, &include.path).is_none()
+                })
+            })
+        })
     }
 }
 

@@ -396,6 +396,12 @@ impl<'a> Sources<'a> {
         word: &str,
         lines: impl std::ops::RangeBounds<usize>,
     ) -> Option<bool> {
+        let own = self.lines_with(file, word)?;
+        Some(own.iter().any(|line| lines.contains(line)))
+    }
+
+    /// The lines on which it does.
+    pub fn lines_with(&self, file: &SourcePath, word: &str) -> Option<Vec<usize>> {
         let key = (file.clone(), word.to_owned());
         let mut known = self.mentions.lock().unwrap_or_else(PoisonError::into_inner);
         if !known.contains_key(&key) {
@@ -406,7 +412,7 @@ impl<'a> Sources<'a> {
                 .map(|token| token.origin.line);
             known.insert(key.clone(), own.collect());
         }
-        Some(known[&key].iter().any(|line| lines.contains(line)))
+        Some(known[&key].clone())
     }
 
     /// The `.proto` files whose generated code defines a name.

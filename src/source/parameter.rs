@@ -156,15 +156,18 @@ impl Parameter {
         }
     }
 
-    /// Whether the language alone may make it the other: as an array or a function's pointer, or as a standard integer.
+    /// Whether it may be the other without any alias of the project's: as an array, a function's pointer or a system's number.
     pub fn may_be_respelling(&self, other: &Self) -> bool {
         if self.is_opaque || other.is_opaque {
             return (self.is_opaque && other.is_opaque) || self.base == other.base;
         }
         let own = [other.base.as_str()];
         let integers = standard_integers(&other.base).unwrap_or(&own);
-        let mut meant = standard_integers(&self.base).into_iter().flatten();
-        self.pointers == other.pointers && meant.any(|integer| integers.contains(integer))
+        self.pointers == other.pointers
+            && match standard_integers(&self.base) {
+                Some(meant) => meant.iter().any(|integer| integers.contains(integer)),
+                None => self.base.ends_with("_t") && other.is_built_in,
+            }
     }
 
     /// `self` is from source, where an alias can hide a type's pointers but never take them away.

@@ -67,12 +67,22 @@ impl Sources<'_> {
             Likeness::Same => true,
             Likeness::Possible => {
                 own.may_be_respelling(other)
-                    || self.likeness(from, &own.text, &other.text, MAX_ALIASES) == Likeness::Same
+                    || (self.is_alias(from, &own.text)
+                        && self.likeness(from, &own.text, &other.text, MAX_ALIASES)
+                            != Likeness::Different)
             }
             Likeness::Different => false,
         };
         a.entity.agrees_in_parameters(b.entity, |own, other| {
             stands_for(a, own, other) || stands_for(b, other, own)
+        })
+    }
+
+    fn is_alias(&self, from: Viewpoint<'_>, written: &str) -> bool {
+        let name = core_of(written).map(|core| Name::parse(&core));
+        let found = name.and_then(|name| self.declaration_of(from, &name));
+        found.is_some_and(|(outline, position)| {
+            matches!(outline.entities[position].shape, Shape::Alias { .. })
         })
     }
 

@@ -283,10 +283,14 @@ cc_binary(name = 'app', srcs = ['main.c'], deps = [':pot'])";
         ("pot.h", header),
         ("main.c", "#include \"pot.h\"\nint main() { brew(); }"),
     ]);
+    let checkout = checkout.failing("app/main.o", "brew");
     assert_eq!(
-        descriptions(&checkout.failing("app/main.o", "brew")),
+        descriptions(&checkout),
         ["in just one source file, define POT_CODE and then include the header"]
     );
+    let in_cpp = "#define POT_CODE\n#include \"pot.h\"";
+    checkout.folder.write("lib.cc", in_cpp);
+    assert_eq!(checkout.causes(), ["c-linkage"]);
 }
 
 #[test]

@@ -46,7 +46,8 @@ fn a_function_may_get_c_linkage_from_a_header() {
     }
     for other in [
         "namespace kit { int now() { return 0; } }",
-        "int now(int zone) { return zone; }",
+        "#include <clock_api.h>\nint now(int zone) { return zone; }",
+        "#include <string>\nint now() { return 0; }",
     ] {
         assert!(
             !is_seam(&[("clock.c", in_c), ("fake.cc", other)]),
@@ -57,7 +58,7 @@ fn a_function_may_get_c_linkage_from_a_header() {
 
 #[test]
 fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
-    let header = "namespace kit { struct Zone {}; using Place = Zone; struct Clock; }";
+    let header = "namespace kit { struct Zone {}; using Place = Zone; using Done = std::function<void()>; struct Clock; }";
     let shares = |real: &str, fake: &str| {
         let [real, fake] = [real, fake].map(|text| format!("#include \"now.h\"\n{text}"));
         is_seam(&[("now.h", header), ("clock.cc", &real), ("fake.cc", &fake)])
@@ -68,6 +69,19 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
             "namespace kit { int Clock::Now() {} }",
         ),
         ("int Now(int64_t n) {}", "int Now(long n) {}"),
+        ("int Now(time_t n) {}", "int Now(long n) {}"),
+        (
+            "int Now(kit::Zone* absl_nonnull z) {}",
+            "int Now(kit::Zone* z) {}",
+        ),
+        (
+            "int Now(kit::Done f) {}",
+            "int Now(std::function<void()> f) {}",
+        ),
+        (
+            "template <> int Now<int>() {}",
+            "template <> int Now<int>() {}",
+        ),
         (
             "__attribute__((visibility(\"default\"))) int Now() {}",
             "int Now() {}",
@@ -101,6 +115,15 @@ fn a_function_may_stand_in_a_fragment() {
             (plain, "int Now() { return 0; }"),
         ]));
     }
+}
+
+#[test]
+fn a_fragment_that_both_include_is_no_seam() {
+    assert!(!is_seam(&[
+        ("clock.cc", "#define NAME Now\n#include \"now.inc\""),
+        ("fake.cc", "#define NAME Then\n#include \"now.inc\""),
+        ("now.inc", "int NAME() { return 1; }"),
+    ]));
 }
 
 #[test]

@@ -390,3 +390,26 @@ fn a_call_in_a_header_may_mean_a_system_library_too() {
     let reason = checkout.failing("app/main.o", "cbrt").reason();
     assert!(reason.contains("may mean the cbrt of"), "{reason}");
 }
+
+#[test]
+fn a_wrapper_is_not_the_c_function_that_it_calls() {
+    let wrapper = "extern \"C\" double cbrt(double);\nint cbrt(const char* text) { return cbrt(*text * 1.0); }\nint main() {}";
+    let both = program("", ("main.cc", wrapper), ("lib.c", ""));
+    assert!(verdict(&both).starts_with("missing-system-library"));
+}
+
+#[test]
+fn assembly_is_tied_to_a_header_by_a_dep() {
+    let build = "cc_library(name = 'api', hdrs = ['api.h'], srcs = ['own.c'])
+cc_library(name = 'lib', srcs = ['sum.S'], deps = [':api'])
+cc_binary(name = 'app', srcs = ['main.c'], deps = [':api'])";
+    let checkout = Checkout::new(&[
+        ("BUILD", build),
+        ("api.h", "int sum(void);"),
+        ("main.c", "#include \"api.h\"\nint main() { sum(); }"),
+        ("own.c", "static int sum(void) { return 0; }"),
+        ("sum.S", ".globl sum\nsum: ret\n"),
+    ]);
+    let fix = checkout.failing("app/main.o", "sum").first_fix();
+    assert_eq!(fix, "add-dep safe //:app //:lib");
+}

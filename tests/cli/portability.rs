@@ -153,3 +153,14 @@ fn a_call_in_the_users_header_may_be_for_one_platform_too() {
     ]);
     assert!(checkout.reason().contains("#if on __linux__"));
 }
+
+#[test]
+fn a_definition_for_this_platform_among_others_is_safe() {
+    let under = |test: &str| {
+        let source = format!("#if {test}\n{LIB}#endif");
+        Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", &source)])
+    };
+    assert_eq!(under("PLATFORM_POSIX || __APPLE__").first_fix(), SAFE_EDGE);
+    let reason = under("__ANDROID__ || __APPLE__").reason();
+    assert!(reason.contains("another platform"), "{reason}");
+}

@@ -487,3 +487,19 @@ fn a_c_name_may_come_from_a_header_that_is_included_as_c() {
     assert_eq!(with(wrapped, "const char*"), [""; 0]);
     assert_eq!(with("extern \"C\" {}\n#include \"pot.h\"", "int"), [""; 0]);
 }
+
+#[test]
+fn a_c_name_may_come_from_a_header_with_a_prefix() {
+    let build =
+        "cc_library(name = 'tea', srcs = ['tea.cc'], hdrs = ['pot.h'], include_prefix = 'kit')
+cc_binary(name = 'app', srcs = ['main.cc'])";
+    let checkout = Checkout::new(&[
+        ("BUILD", build),
+        ("pot.h", "extern \"C\" int brew(int);"),
+        (
+            "tea.cc",
+            "#include <kit/pot.h>\nint brew(int n) { return n; }",
+        ),
+    ]);
+    assert_eq!(providers(checkout, "brew"), ["//:tea"]);
+}

@@ -10,22 +10,18 @@ use crate::diagnose::{Cause, NoteKind};
 use crate::file_kind::FileKind;
 use crate::link::SystemLibrary;
 use crate::providers::Provider;
-use crate::source::macros_in;
+use crate::source::{Fit, macros_in};
 use crate::symbol::Difference;
 use crate::words::listing;
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    let (provider, test) = conditional_definition(question)?;
+    let (provider, test) =
+        conditional_definition(question).or_else(|| definition_in_c_header(facts, question))?;
     // If the file made a near name under the same condition, the condition was on.
-    let made_near_name = facts.near(question).iter().any(|near| {
-        let is_built = near.provider.as_ref().is_some_and(Provider::is_built);
-        near.is_in_link
-            && match near.difference {
-                Difference::Abi(_) => true,
-                Difference::Linkage => is_built && is_in_header(&provider),
-                _ => false,
-            }
-    });
+    let made_near_name = facts
+        .near(question)
+        .iter()
+        .any(|near| matches!(near.difference, Difference::Abi(_)) && near.is_in_link);
     if made_near_name || is_defined_either_way(facts, question, &provider) {
         return None;
     }
@@ -59,7 +55,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let is_negated = test.matches('!').count() % 2 == 1;
     let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
     let header = provider.file().filter(|file| {
-        is_in_header(&provider) && !facts.targets.owners(file, &["hdrs"]).is_empty()
+        file.kind() == FileKind::Header && !facts.targets.owners(file, &["hdrs"]).is_empty()
     });
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
@@ -122,7 +118,32 @@ fn is_defined_either_way(facts: &Facts<'_>, question: &Question<'_>, provider: &
     })
 }
 
-fn is_in_header(provider: &Provider) -> bool {
-    let file = provider.file();
-    file.is_some_and(|file| file.kind() == FileKind::Header)
+/// A single-header library in C has no `extern "C"`. Its functions are C's, unless C++ turns them on.
+fn definition_in_c_header(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+) -> Option<(Provider, String)> {
+    let symbol = question.symbol;
+    if !symbol.is_plain_c() || !question.candidates.is_empty() {
+        return None;
+    }
+    let header = &facts.declaration(question)?.file;
+    let outline = facts.outline(header);
+    let entity = outline.entities.iter().find(|entity| {
+        entity.is_emitted()
+            && !entity.conditions.is_empty()
+            && entity.fit(symbol) == Some(Fit::OtherLinkage)
+    })?;
+    let mut definers =
+        macros_in(&entity.conditions).flat_map(|name| facts.files_defining_macro(name, header));
+    let mut near = facts.near(question).iter().flat_map(|near| &near.provider);
+    if header.is_compiled()
+        || definers.any(|file| file.extension() != "c")
+        || near.any(Provider::is_built)
+    {
+        return None;
+    }
+    let owner = facts.owners_of(header).into_iter().next()?;
+    let test = entity.conditions.join(" && ");
+    Some((Provider::written(owner, entity), test))
 }

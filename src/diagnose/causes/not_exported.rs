@@ -50,9 +50,11 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         .or_else(|| hidden_by_prebuilt(facts, question))
 }
 
-/// The library exports it, but the user's declaration promises a definition in the program itself.
+/// The library exports it, but a declaration promises a definition in the program itself.
 fn hidden_reference(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    if !question.undefined.is_hidden {
+    // With another provider, the declaration may be hidden on purpose.
+    let mut providers = question.ranking.providers.iter();
+    if !question.undefined.is_hidden || providers.any(|provider| !provider.is_in_link) {
         return None;
     }
     let definers = facts.definers_on_line(question);
@@ -60,11 +62,10 @@ fn hidden_reference(facts: &Facts<'_>, question: &Question<'_>) -> Option<Propos
         .first()
         .filter(|_| definers.iter().all(Place::is_shared))?;
     let headline = format!(
-        "{} declares {} as hidden, so it cannot come from {library}",
-        question.subject(),
+        "code in this link declares {} as hidden, so it cannot come from {library}",
         question.symbol.short()
     );
-    let topics = question.topics([question.name_topic()]);
+    let topics = vec![question.name_topic()];
     let mut proposal = Proposal::new(Cause::NotExported, topics, headline);
     proposal.advise("take its declaration, or the #include of that, out of the visibility pragma or attribute that hides it");
     Some(proposal)

@@ -184,7 +184,7 @@ impl Facts<'_> {
         }
     }
 
-    pub(super) fn body_mentions(&self, body: &Entity, word: &str) -> bool {
+    fn body_mentions(&self, body: &Entity, word: &str) -> bool {
         self.finder
             .index
             .sources

@@ -8,13 +8,19 @@ use crate::symbol::Symbol;
 
 impl<'a> Facts<'a> {
     /// Whether the header that the user compiled against is the provider's, or one that the definition's file includes.
+    ///
+    /// Where the definition can include nothing, a dep on the header's target has to do.
     pub fn is_tied_to(&self, question: &Question<'_>, provider: &Provider) -> bool {
-        let is_shared = |(declared, file): (&Entity, _)| self.includes(file, &declared.file);
+        let Some(declared) = self.declaration(question) else {
+            return false;
+        };
+        let header = &declared.file;
+        let is_dep = |owner: &Label| self.link_path(&provider.target, owner).is_some();
         self.declares(&provider.target, question) == Some(true)
-            || self
-                .declaration(question)
-                .zip(provider.file())
-                .is_some_and(is_shared)
+            || match provider.file_in_c_family() {
+                Some(file) => self.includes(file, header),
+                None => self.owners_of(header).iter().any(is_dep),
+            }
     }
 
     /// A file in the link that seems to define the name, and gives the user no such symbol.
@@ -73,13 +79,13 @@ impl<'a> Facts<'a> {
         files.any(is_own)
             || self
                 .included_headers_naming(question)
-                .any(|header| self.calls_in_body(header, question.symbol))
+                .any(|header| self.only_calls(header, question.symbol))
     }
 
     /// Whether the user includes a header that has the name, and not in a call. A macro may declare it there.
     pub fn may_be_declared_by_macro(&self, question: &Question<'_>) -> bool {
         let mut headers = self.included_headers_naming(question);
-        headers.any(|header| !self.calls_in_body(header, question.symbol))
+        headers.any(|header| !self.only_calls(header, question.symbol))
     }
 
     fn included_headers_naming(
@@ -93,14 +99,19 @@ impl<'a> Facts<'a> {
             .filter(move |header| files.iter().any(|file| self.includes(file, header)))
     }
 
-    fn calls_in_body(&self, header: &SourcePath, symbol: &Symbol) -> bool {
-        let word = symbol.name.key_word();
-        self.outline(header).entities.iter().any(|entity| {
-            entity.is_definition
-                && entity.function().is_some()
-                && entity.name.leaf.word != word
-                && self.body_mentions(entity, word)
-        })
+    /// Whether a header has the name nowhere but in the bodies of other functions.
+    fn only_calls(&self, header: &SourcePath, symbol: &Symbol) -> bool {
+        let (word, outline) = (symbol.name.key_word(), self.outline(header));
+        let is_in_body = |line: &usize| {
+            outline.entities.iter().any(|entity| {
+                entity.is_definition
+                    && entity.function().is_some()
+                    && entity.name.leaf.word != word
+                    && (entity.line..=entity.last_line).contains(line)
+            })
+        };
+        let lines = self.finder.index.sources.lines_with(header, word);
+        lines.is_some_and(|lines| !lines.is_empty() && lines.iter().all(is_in_body))
     }
 }
 

@@ -50,7 +50,7 @@ use self::system::LibraryCopies;
 use self::users::OwnersByName;
 pub use self::whole_code::Intrusion;
 use crate::bazel::starlark::{Guard, Surroundings};
-use crate::bazel::{Edge, Kind, Place, Setup, Targets, Workspace};
+use crate::bazel::{Kind, Place, Setup, Targets, Workspace};
 use crate::binary::ObjectFile;
 use crate::failure::{Failure, Weight};
 use crate::label::{Label, Repository, SourcePath};
@@ -207,23 +207,12 @@ impl<'a> Facts<'a> {
     }
 
     pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
-        self.finder.index.sources.includes(file, header) || self.includes_renamed(file, header)
+        self.finder.index.sources.includes(file, header)
+            || self.finder.includes_renamed(file, header)
     }
 
-    /// By a name that `includes` or a prefix attribute gives the header, for the dependents of its target.
-    fn includes_renamed(&self, file: &SourcePath, header: &SourcePath) -> bool {
-        let sources = self.finder.index.sources;
-        let owners = self.targets.owners(header, &["hdrs", "textual_hdrs"]);
-        owners.iter().any(|(owner, _)| {
-            let mut names = owner.other_names(header).into_iter();
-            let reaches = |own: &Label| self.targets.path(own, &owner.label, Edge::can_link);
-            names.any(|name| sources.includes_spelling(file, &name))
-                && self.owners_of(file).iter().find_map(reaches).is_some()
-        })
-    }
-
-    /// The libraries with a source that defines a macro and includes a header.
-    pub fn targets_defining_macro(&self, name: &str, header: &SourcePath) -> BTreeSet<Label> {
+    /// The sources that define a macro and include a header.
+    pub fn files_defining_macro(&self, name: &str, header: &SourcePath) -> Vec<&'a SourcePath> {
         let sources = self.finder.index.sources;
         let defines_it =
             |directive: &str| directive.split_whitespace().take(2).eq(["define", name]);
@@ -233,6 +222,12 @@ impl<'a> Facts<'a> {
             text.is_some_and(|text| directives(&text).any(defines_it))
                 && self.includes(file, header)
         });
+        files
+    }
+
+    /// The libraries among their owners.
+    pub fn targets_defining_macro(&self, name: &str, header: &SourcePath) -> BTreeSet<Label> {
+        let files = self.files_defining_macro(name, header);
         let owners = files.into_iter().flat_map(|file| self.owners_of(file));
         owners
             .filter(|owner| self.targets.kind(owner) == Some(Kind::Library))

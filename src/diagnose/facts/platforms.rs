@@ -34,6 +34,10 @@ const CROSS_BUILT: [&str; 6] = ["android", "armeabi", "emscripten", "qnx", "v8a"
 impl Facts<'_> {
     /// By the words in its label and its file's path, and the `#if`s around the definition.
     pub fn is_for_other_platform(&self, provider: &Provider) -> bool {
+        // As in `#if PLATFORM_POSIX || __APPLE__`.
+        let has_way_for_any = |test: &str| {
+            test.contains("||") && !test.split("||").all(|way| self.names_other_platform(way))
+        };
         let mut texts = vec![provider.target.to_string()];
         if !provider.has_twins {
             texts.extend(provider.file().map(SourcePath::to_string));
@@ -42,7 +46,7 @@ impl Facts<'_> {
             provider
                 .conditions
                 .iter()
-                .filter(|test| !test.contains('!'))
+                .filter(|test| !test.contains('!') && !has_way_for_any(test))
                 .cloned(),
         );
         self.names_other_platform(&texts.join(" "))

@@ -247,7 +247,7 @@ impl<'a> Facts<'a> {
         {
             inputs.extend(
                 files
-                    .find(|file| self.includes_renamed(source, file))
+                    .find(|file| self.finder.includes_renamed(source, file))
                     .cloned(),
             );
         }

@@ -97,9 +97,9 @@ fn own_library(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) 
     let is_anothers = header.repository.is_main()
         && facts.declares(&provider.target, question) == Some(false)
         && facts.is_declared_beside_code(question)
-        && provider.file().is_some_and(|file| {
-            !matches!(file.extension(), "S" | "s" | "asm" | "rs") && !facts.includes(file, header)
-        });
+        && provider
+            .file_in_c_family()
+            .is_some_and(|file| !facts.includes(file, header));
     is_anothers.then(|| header.to_string())
 }
 

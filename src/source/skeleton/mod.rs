@@ -24,7 +24,7 @@ const ATTRIBUTE_KEYWORDS: [&str; 8] = [
     "__asm__",
     "__asm",
 ];
-const DROPPED_KEYWORDS: [&str; 11] = [
+const DROPPED_KEYWORDS: [&str; 16] = [
     "__global__",
     "__device__",
     "__host__",
@@ -36,6 +36,11 @@ const DROPPED_KEYWORDS: [&str; 11] = [
     "constinit",
     "_Nullable",
     "_Nonnull",
+    "_Null_unspecified",
+    "__nullable",
+    "absl_nonnull",
+    "absl_nullable",
+    "absl_nullability_unknown",
 ];
 
 pub fn looks_like_macro(word: &str) -> bool {
