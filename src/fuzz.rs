@@ -10,7 +10,7 @@ use crate::evidence::Gaps;
 use crate::failure::log::Log;
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{LinkLine, VersionScript, read_arguments, script_inputs};
-use crate::source::{Sources, include_lines};
+use crate::source::{Sources, include_lines, without_parameter_names};
 use crate::symbol::{Symbol, difference, identifiers};
 
 /// `parser` is the name of a fuzz target.
@@ -31,6 +31,7 @@ fn names(text: &str, bytes: &[u8]) {
     let (left, right) = text.split_once('\n').unwrap_or((text, "f()"));
     let (left, right) = (Symbol::new(left), Symbol::new(right));
     let _ = difference(&left, &right, &Default::default());
+    without_parameter_names(text);
     let _ = (left.short(), left.name.key_word(), identifiers(bytes));
 }
 

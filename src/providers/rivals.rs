@@ -15,7 +15,7 @@ use crate::binary::{self, Binding, Contents, Machine, ObjectFile, Selection, Sum
 use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::link::Key;
-use crate::source::{ALLOCATOR, Entity, Fit};
+use crate::source::{ALLOCATOR, Entity};
 use crate::symbol::{Symbol, identifiers};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -151,10 +151,7 @@ impl Finder<'_> {
                 for file in words.iter().flat_map(|word| by_word.get(word)).flatten() {
                     let symbol = Symbol::new(&found.name.to_str_lossy());
                     // The library's header may give a global function C linkage.
-                    let may_be_it = |entity: &Entity| match entity.fit(&symbol) {
-                        Some(Fit::OtherLinkage) => symbol.is_plain_c(),
-                        fit => matches!(fit, Some(Fit::Exact { .. })),
-                    };
+                    let may_be_it = |entity: &Entity| entity.fits_in_either_language(&symbol);
                     if sources.outline(file).functions().any(may_be_it) {
                         return Some((file, symbol.short()));
                     }

@@ -203,6 +203,14 @@ impl Entity {
         matches!(self.fit(symbol), Some(Fit::Exact { .. }))
     }
 
+    /// The same, or it would if it were read as C, as a header without `extern "C"` may be.
+    pub fn fits_in_either_language(&self, symbol: &Symbol) -> bool {
+        match self.fit(symbol) {
+            Some(Fit::OtherLinkage) => symbol.name.parameters.is_none(),
+            fit => matches!(fit, Some(Fit::Exact { .. })),
+        }
+    }
+
     /// The arguments of an explicit instantiation, each beside the symbol's.
     /// `None` if it is of neither the symbol nor the class that that belongs to.
     pub(super) fn instantiated_arguments<'a>(
@@ -280,8 +288,8 @@ impl Entity {
         entity
     }
 
-    /// `geo::Scale(long, const char*)`, from the source's own words.
-    pub fn signature(&self) -> String {
+    /// The scopes that it stands in or is qualified with, outermost first.
+    pub(super) fn written_scope(&self) -> Vec<&str> {
         let enclosing = self
             .context
             .enclosing
@@ -293,10 +301,15 @@ impl Entity {
                     .and_then(|(_, default)| default)
                     .unwrap_or(word)
             });
-        let name = enclosing
-            .chain(self.name.words())
-            .collect::<Vec<_>>()
-            .join("::");
+        let qualifier = self.name.scope.iter().map(|part| part.word.as_str());
+        enclosing.chain(qualifier).collect()
+    }
+
+    /// `geo::Scale(long, const char*)`, from the source's own words.
+    pub fn signature(&self) -> String {
+        let mut words = self.written_scope();
+        words.push(&self.name.leaf.word);
+        let name = words.join("::");
         let Some(function) = self.function() else {
             return name;
         };

@@ -4,10 +4,9 @@ use foldhash::HashMap;
 
 use super::tokens::{Class, included_path, tokenize};
 use super::types::Viewpoint;
-use super::{Entity, Outline, Sources};
+use super::{Entity, Outline, Shape, Sources};
 use crate::file_kind::FileKind;
 use crate::label::SourcePath;
-use crate::symbol::Name;
 
 impl Sources<'_> {
     /// Whether `file` sees a declaration that gives the function C linkage.
@@ -24,13 +23,12 @@ impl Sources<'_> {
     /// The same for one declaration, if `file` sees it.
     pub fn declares_as_c(&self, declared: &Entity, function: &Entity, file: &SourcePath) -> bool {
         let [own, other] = [function, declared].map(|entity| Viewpoint { entity, file });
+        // A function's type may have an alias, which makes its declaration look like a variable's.
+        let is_by_alias = matches!(declared.shape, Shape::Variable { .. });
         // In a namespace, a C wrapper often stands beside the C++ function that it is named after.
-        let may_be_global_one = || {
-            // A function's type may have an alias, which makes its declaration look like a variable's.
-            function.is_in(&[])
-                && (declared.function().is_none() || function.may_share_parameters(declared))
-        };
-        !declared.is_definition
+        let may_be_global_one =
+            || function.is_in(&[]) && (is_by_alias || function.may_share_parameters(declared));
+        (!declared.is_definition || is_by_alias)
             && !declared.context.is_in_class
             && declared.name.leaf.word == function.name.leaf.word
             && share_scope(function, declared)
@@ -107,9 +105,7 @@ impl Sources<'_> {
 
 /// Either may leave out a namespace that it is `using`.
 fn share_scope(a: &Entity, b: &Entity) -> bool {
-    let is_in_scope_of =
-        |own: &Entity, other: &Entity| own.is_in(&Name::parse(&other.signature()).owner());
-    is_in_scope_of(a, b) || is_in_scope_of(b, a)
+    a.is_in(&b.written_scope()) || b.is_in(&a.written_scope())
 }
 
 fn includes_in_c_blocks(text: &str) -> Vec<String> {

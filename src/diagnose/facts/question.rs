@@ -13,7 +13,7 @@ use crate::evidence::Assumptions;
 use crate::failure::{Remark, Undefined, Use};
 use crate::label::Label;
 use crate::providers::{Candidates, Provider, SourceLine};
-use crate::source::{Entity, Fit, scopes_of};
+use crate::source::{Entity, scopes_of};
 use crate::symbol::{ScopeKind, Scopes, Symbol};
 
 pub struct Question<'a> {
@@ -236,7 +236,9 @@ impl<'a> Facts<'a> {
             self.finder.index.written_in_workspace(symbol)
         };
         let entities = outlines.into_iter().flat_map(|outline| &outline.entities);
-        let mut declarations: Vec<_> = entities.filter(|entity| declares(entity, symbol)).collect();
+        let mut declarations: Vec<_> = entities
+            .filter(|entity| !entity.is_definition && entity.fits_in_either_language(symbol))
+            .collect();
         let mut inputs = match (question.uses.first(), &question.user) {
             (Some(used), Some(user)) if !declarations.is_empty() => self.inputs_of(used, user),
             _ => Vec::new(),
@@ -262,15 +264,5 @@ impl<'a> Facts<'a> {
                 entity.file.is_compiled(),
             )
         })
-    }
-}
-
-fn declares(entity: &Entity, symbol: &Symbol) -> bool {
-    match entity.fit(symbol) {
-        _ if entity.is_definition => false,
-        Some(Fit::Exact { .. }) => true,
-        // A header without `extern "C"` declares a C name to a C file.
-        Some(Fit::OtherLinkage) => symbol.name.parameters.is_none(),
-        _ => false,
     }
 }

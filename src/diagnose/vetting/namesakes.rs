@@ -71,18 +71,18 @@ fn linked_definition(
     (!may_be_tied_unseen && !facts.is_tied_to(question, provider)).then(|| file.to_string())
 }
 
-/// A source declares a C name or a global variable itself, as people do for a generated file, which has no header.
+/// A source declares a global variable itself, as people do for a generated file, which has no header.
 fn generated_definition(
     facts: &Facts<'_>,
     question: &Question<'_>,
     provider: &Provider,
 ) -> Option<String> {
-    if !question.symbol.is_plain_c()
-        || question.user.as_ref()?.package == provider.target.package
-        || !facts.declaration(question)?.file.is_compiled()
-    {
+    if !question.symbol.is_plain_c() || question.user.as_ref()?.package == provider.target.package {
         return None;
     }
+    facts
+        .declaration(question)
+        .filter(|declared| declared.file.is_compiled() && declared.function().is_none())?;
     Some(facts.ungenerated_neighbour(question)?.to_string())
 }
 

@@ -51,7 +51,8 @@ impl LogParser {
             return true;
         }
         let is_old = line.contains("' not found (required by ") && !line.contains("weak version");
-        let is_unknown = line.contains(": error while loading shared libraries: ")
+        let is_unknown = line.contains("error while loading shared libraries: ")
+            && !line.contains("\"error while loading")
             && missing_symbol(line).is_none()
             && !self.is_in_link;
         if is_old || is_unknown {
