@@ -240,6 +240,18 @@ fn grant_all(facts: &Facts<'_>, finding: &mut Finding) {
     for fix in &mut fixes {
         vetting::grant(facts, finding, fix);
     }
+    // Code that only some builds have is that for every target that could take the edge.
+    if let [first, others @ ..] = &mut fixes[..]
+        && let Some(reason @ (Reservation::UnderMacro(_) | Reservation::FewerPlatforms { .. })) =
+            &first.reservation
+    {
+        let dep = first.edits[0].new_dep();
+        for other in others {
+            if dep.is_some() && other.edits.iter().any(|edit| edit.new_dep() == dep) {
+                other.reserve(reason.clone());
+            }
+        }
+    }
     if let Some(first) = fixes.first()
         && matches!(first.reservation, Some(Reservation::Seam(_)))
     {

@@ -134,12 +134,6 @@ impl Provider {
         Some(&self.source.as_ref()?.file)
     }
 
-    /// Its file, if that is of a kind that includes headers.
-    pub fn file_in_c_family(&self) -> Option<&SourcePath> {
-        let file = self.file();
-        file.filter(|file| !matches!(file.extension(), "S" | "s" | "asm" | "rs"))
-    }
-
     /// The object, or for a target that was not built, the source.
     pub fn location(&self) -> Option<String> {
         match &self.object {

@@ -132,7 +132,8 @@ impl FileBodies {
         let text = without_comments(text);
         let (mut names, mut start) = (Vec::new(), 0);
         for end in memchr::memchr3_iter(b'{', b'}', b';', &text) {
-            if text[end] == b'{' && end - start < MAX_HEAD_BYTES {
+            let has_body = text[end] == b'{' || text[..end].ends_with(b"default");
+            if has_body && end - start < MAX_HEAD_BYTES {
                 names.extend(name_in(&text[start..end]));
             }
             start = end + 1;
@@ -169,10 +170,11 @@ fn fragments_of(file: &SourcePath, text: &[u8], read: ReadFragment<'_>) -> Vec<S
     texts
 }
 
-/// Directives go too. A string that looks like a comment costs at most the next function.
+/// Directives go too, and so do strings, which may hold what looks like a comment.
 fn without_comments(text: &[u8]) -> Cow<'_, [u8]> {
     static NO_CODE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^#[^\n]*").expect("a valid pattern")
+        Regex::new(r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^#[^\n]*|'\\?"'|"(?:[^"\\\n]|\\.)*""#)
+            .expect("a valid pattern")
     });
     NO_CODE.replace_all(text, NoExpand(b" "))
 }

@@ -36,17 +36,26 @@ impl Sources<'_> {
             && (declared.context.is_extern_c || self.includes_as_c(file, &declared.file))
     }
 
-    /// Whether the way to a header leads through `extern "C" { #include ... }`.
+    /// Whether the first way to a header leads through `extern "C" { #include ... }`. Its guard shuts out the others.
     fn includes_as_c(&self, file: &SourcePath, header: &SourcePath) -> bool {
         let Some(tree) = self.tree(&file.repository) else {
             return false;
         };
-        self.included_by(file).into_iter().any(|includer| {
+        let mut way = vec![file];
+        while let Some(includer) = way.last().copied().filter(|last| *last != header) {
             let text = self.text(includer).unwrap_or_default();
-            let spellings = includes_in_c_blocks(&text).into_iter();
-            let mut wrapped = spellings.filter_map(|written| tree.resolve(includer, &written));
-            wrapped.any(|inner| self.includes(inner, header))
-        })
+            let first = includes_by_linkage(&text)
+                .into_iter()
+                .find_map(|(written, is_c)| {
+                    let inner = tree.resolve(includer, &written)?;
+                    (!way.contains(&inner) && self.includes(inner, header)).then_some((inner, is_c))
+                });
+            match first {
+                Some((inner, false)) => way.push(inner),
+                _ => return first.is_some(),
+            }
+        }
+        false
     }
 
     /// The name of a function that both files may define as one symbol.
@@ -71,14 +80,19 @@ impl Sources<'_> {
 
     fn may_be_one(&self, a: Viewpoint<'_>, b: Viewpoint<'_>) -> bool {
         // A fragment that two files include is made for that, and macros give each its own part or names.
-        if a.entity.file == b.entity.file && a.file != b.file {
+        if a.entity.file == b.entity.file && ![a.file, b.file].contains(&&a.entity.file) {
             return false;
         }
         match (a.entity.has_c_linkage(), b.entity.has_c_linkage()) {
             (true, true) => true,
             (true, false) => self.may_be_c_function(b, a),
             (false, true) => self.may_be_c_function(a, b),
-            (false, false) => share_scope(a.entity, b.entity) && self.share_parameters(a, b),
+            (false, false) => {
+                let [own, other] = [a, b].map(|side| side.entity.name.leaf.arguments.as_ref());
+                own.zip(other).is_none_or(|(own, other)| own == other)
+                    && share_scope(a.entity, b.entity)
+                    && self.share_parameters(a, b)
+            }
         }
     }
 
@@ -108,14 +122,13 @@ fn share_scope(a: &Entity, b: &Entity) -> bool {
     a.is_in(&b.written_scope()) || b.is_in(&a.written_scope())
 }
 
-fn includes_in_c_blocks(text: &str) -> Vec<String> {
-    if !text.contains("\"C\"") {
-        return Vec::new();
-    }
+/// The spelling of each `#include`, and whether it stands in an `extern "C"` block.
+fn includes_by_linkage(text: &str) -> Vec<(String, bool)> {
     let (mut found, mut blocks, mut follows_c) = (Vec::new(), Vec::new(), false);
     for token in tokenize(text) {
-        if token.class == Class::Directive && blocks.last() == Some(&true) {
-            found.extend(included_path(&token.text).map(str::to_owned));
+        if token.class == Class::Directive {
+            let is_c = blocks.last() == Some(&true);
+            found.extend(included_path(&token.text).map(|path| (path.to_owned(), is_c)));
         } else if token.is("{") {
             blocks.push(follows_c);
         } else if token.is("}") {

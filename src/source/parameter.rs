@@ -108,7 +108,7 @@ impl Parameter {
     /// From a type with no parameter name in it, in a source's or a demangler's spelling.
     pub fn parse(text: &str) -> Self {
         let outer = without_template_arguments(text);
-        let pointee = outer.split(['*', '&']).next().unwrap_or(&outer);
+        let pointee = outer.split(['*', '&', '[']).next().unwrap_or(&outer);
         let mut words: Vec<_> = pointee
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .filter(|word| !word.is_empty())
@@ -162,11 +162,14 @@ impl Parameter {
             return (self.is_opaque && other.is_opaque) || self.base == other.base;
         }
         let own = [other.base.as_str()];
-        let integers = standard_integers(&other.base).unwrap_or(&own);
+        let other_integers = standard_integers(&other.base);
+        let integers = other_integers.unwrap_or(&own);
         self.pointers == other.pointers
             && match standard_integers(&self.base) {
                 Some(meant) => meant.iter().any(|integer| integers.contains(integer)),
-                None => self.base.ends_with("_t") && other.is_built_in,
+                None => {
+                    self.base.ends_with("_t") && (other.is_built_in || other_integers.is_some())
+                }
             }
     }
 

@@ -66,10 +66,14 @@ impl Sources<'_> {
         let stands_for = |from, own: &Parameter, other: &Parameter| match own.likeness(other) {
             Likeness::Same => true,
             Likeness::Possible => {
+                let meant = self.behind_alias(from, &own.text);
                 own.may_be_respelling(other)
-                    || (self.is_alias(from, &own.text)
-                        && self.likeness(from, &own.text, &other.text, MAX_ALIASES)
-                            != Likeness::Different)
+                    || self.likeness(from, &own.text, &other.text, MAX_ALIASES) == Likeness::Same
+                    || meant
+                        .zip(core_of(&other.text))
+                        .is_some_and(|(meant, core)| {
+                            meant.replace(' ', "") == core.replace(' ', "")
+                        })
             }
             Likeness::Different => false,
         };
@@ -78,12 +82,13 @@ impl Sources<'_> {
         })
     }
 
-    fn is_alias(&self, from: Viewpoint<'_>, written: &str) -> bool {
-        let name = core_of(written).map(|core| Name::parse(&core));
-        let found = name.and_then(|name| self.declaration_of(from, &name));
-        found.is_some_and(|(outline, position)| {
-            matches!(outline.entities[position].shape, Shape::Alias { .. })
-        })
+    /// What a type's name stands for. `None` if it is not seen to be an alias.
+    fn behind_alias(&self, from: Viewpoint<'_>, written: &str) -> Option<String> {
+        let (outline, position) = self.declaration_of(from, &Name::parse(&core_of(written)?))?;
+        match &outline.entities[position].shape {
+            Shape::Alias { target } => core_of(target),
+            _ => None,
+        }
     }
 
     /// Whether it is written as `Parse<int>` or `Traits<int>::Name`, and the symbol has other arguments.

@@ -70,6 +70,10 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
         ),
         ("int Now(int64_t n) {}", "int Now(long n) {}"),
         ("int Now(time_t n) {}", "int Now(long n) {}"),
+        ("int Now(off_t n) {}", "int Now(int64_t n) {}"),
+        ("int Now(uint8_t key[16]) {}", "int Now(uint8_t* key) {}"),
+        ("kit::Clock::Clock() = default;", "kit::Clock::Clock() {}"),
+        ("auto all = \"/api/*\";\nint Now() {} /**/", "int Now() {}"),
         (
             "int Now(kit::Zone* absl_nonnull z) {}",
             "int Now(kit::Zone* z) {}",
@@ -95,6 +99,11 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
     }
     for (one, other) in [
         ("int Now(int64_t n) {}", "int Now(int n) {}"),
+        ("int Now(kit::Done f) {}", "int Now(kit::Zone z) {}"),
+        (
+            "template <> int Now<int>() {}",
+            "template <> int Now<char>() {}",
+        ),
         ("int Now(kit::Zone z) {}", "int Now(absl::Time t) {}"),
         ("int Now() {}", "namespace kit { int Now() {} }"),
     ] {
@@ -115,6 +124,14 @@ fn a_function_may_stand_in_a_fragment() {
             (plain, "int Now() { return 0; }"),
         ]));
     }
+}
+
+#[test]
+fn a_fake_may_include_the_real_source() {
+    assert!(is_seam(&[
+        ("clock.cc", "int Now() { return TIME; }"),
+        ("fake.cc", "#define TIME 0\n#include \"clock.cc\""),
+    ]));
 }
 
 #[test]

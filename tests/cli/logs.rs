@@ -102,6 +102,8 @@ fn a_failure_after_a_good_build_counts() {
         "terminate called after throwing an instance of 'std::runtime_error'",
         "panic: plugin.Open(\"p.so\"): libp.so: cannot open shared object file",
         "panic: plugin.Open(\"p.so\"): realpath failed",
+        "libp.so: cannot open shared object file: No such file or directory",
+        "dlopen failed: libp.so: cannot open shared object file",
         "thread 'main' panicked at src/main.rs:2:5:",
         &format!(
             "Loading: 0\napp: error while loading shared libraries: libp.so: file too short\n{good}"

@@ -326,9 +326,9 @@ cc_binary(name = 'app', srcs = ['main.cc'], deps = [':middle'])"
 fn a_shared_header_outweighs_a_private_namesake() {
     for (attribute, spelling) in [("", "lib.h"), ("include_prefix = 'kit'", "kit/lib.h")] {
         let build = format!(
-            "cc_library(name = 'api', hdrs = ['lib.h'], srcs = ['own.cc'], {attribute})
+            "cc_library(name = 'api', hdrs = ['lib.h'], srcs = glob(['api.*']), {attribute})
 cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':api'])
-cc_binary(name = 'app', srcs = ['main.cc'], deps = [':api'])"
+cc_binary(name = 'app', srcs = ['main.cc', 'own.cc'], deps = [':api'])"
         );
         let include = format!("#include \"{spelling}\"\n");
         let checkout = Checkout::new(&[
@@ -339,6 +339,11 @@ cc_binary(name = 'app', srcs = ['main.cc'], deps = [':api'])"
             ("own.cc", &format!("static {LIB}")),
         ]);
         assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+        let folder = &checkout.folder;
+        folder
+            .write("own.cc", "")
+            .write("api.cc", format!("static {LIB}"));
+        assert!(checkout.reason().contains("Lib() of api.cc"));
     }
 }
 
@@ -396,13 +401,18 @@ fn a_wrapper_is_not_the_c_function_that_it_calls() {
     let wrapper = "extern \"C\" double cbrt(double);\nint cbrt(const char* text) { return cbrt(*text * 1.0); }\nint main() {}";
     let both = program("", ("main.cc", wrapper), ("lib.c", ""));
     assert!(verdict(&both).starts_with("missing-system-library"));
+    let drifted =
+        "int on_event(char*) { return 0; }\nint main() { return on_event((const char*)0); }";
+    let header = "extern \"C\" int on_event(const char*);";
+    let both = program(header, ("main.cc", drifted), ("lib.c", ""));
+    assert!(verdict(&both).starts_with("c-linkage"));
 }
 
 #[test]
 fn assembly_is_tied_to_a_header_by_a_dep() {
-    let build = "cc_library(name = 'api', hdrs = ['api.h'], srcs = ['own.c'])
+    let build = "cc_library(name = 'api', hdrs = ['api.h'])
 cc_library(name = 'lib', srcs = ['sum.S'], deps = [':api'])
-cc_binary(name = 'app', srcs = ['main.c'], deps = [':api'])";
+cc_binary(name = 'app', srcs = ['main.c', 'own.c'], deps = [':api'])";
     let checkout = Checkout::new(&[
         ("BUILD", build),
         ("api.h", "int sum(void);"),

@@ -62,6 +62,14 @@ fn a_select_with_no_arm_for_this_build_makes_an_edge_a_choice() {
     by_flag.folder.write("BUILD", build);
     assert_eq!(by_flag.first_fix(), SAFE_EDGE);
     assert_eq!(with_arm("//conditions:default").first_fix(), SAFE_EDGE);
+    for attributes in [
+        "srcs = select({'@platforms//os:windows': ['lib.cc']})",
+        "srcs = ['lib.cc'], copts = ['-O2'] + select({'@platforms//os:macos': []})",
+    ] {
+        let build = format!("cc_library(name = 'lib', {attributes})\n{APP}");
+        let reason = Checkout::new(&[("BUILD", &build)]).reason();
+        assert!(reason.contains("no arm"), "{attributes}");
+    }
 }
 
 #[test]
@@ -152,6 +160,12 @@ fn a_call_in_the_users_header_may_be_for_one_platform_too() {
         ("wait.h", header),
     ]);
     assert!(checkout.reason().contains("#if on __linux__"));
+    let through_dep = format!(
+        "{LIBRARY}cc_library(name = 'wait', hdrs = ['wait.h'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':wait'])"
+    );
+    checkout.folder.write("BUILD", through_dep);
+    assert!(checkout.reason().contains("#if on __linux__"));
 }
 
 #[test]
@@ -161,6 +175,7 @@ fn a_definition_for_this_platform_among_others_is_safe() {
         Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", &source)])
     };
     assert_eq!(under("PLATFORM_POSIX || __APPLE__").first_fix(), SAFE_EDGE);
-    let reason = under("__ANDROID__ || __APPLE__").reason();
-    assert!(reason.contains("another platform"), "{reason}");
+    for test in ["_WIN32 || __CYGWIN__", "__FreeBSD__ || __OpenBSD__"] {
+        assert!(under(test).reason().contains("another platform"), "{test}");
+    }
 }

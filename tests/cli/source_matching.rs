@@ -485,6 +485,14 @@ fn a_c_name_may_come_from_a_header_that_is_included_as_c() {
     let wrapped = "#ifdef __cplusplus\nextern \"C\" {\n#endif\n#include \"pot.h\"\n}";
     assert_eq!(with(wrapped, "int"), ["//:tea"]);
     assert_eq!(with(wrapped, "const char*"), [""; 0]);
+    assert_eq!(
+        with(&format!("#include \"pot.h\"\n{wrapped}"), "int"),
+        [""; 0]
+    );
+    assert_eq!(
+        with("__BEGIN_DECLS\nint brew(int);\n__END_DECLS", "int"),
+        ["//:tea"]
+    );
     let by_alias = "extern \"C\" { typedef int Step(int); Step brew; }";
     assert_eq!(with(by_alias, "int"), ["//:tea"]);
     assert_eq!(with("extern \"C\" {}\n#include \"pot.h\"", "int"), [""; 0]);

@@ -115,6 +115,9 @@ pub struct Item {
     pub guard: Option<Arc<Guard>>,
 }
 
+/// For one value. A loop could join millions.
+const MAX_DEMANDS: usize = 16;
+
 /// A scalar is a list of one.
 #[derive(Clone, Debug, Default)]
 pub struct Values {
@@ -122,6 +125,8 @@ pub struct Values {
     /// Part of it is opaque, so there may be more.
     pub is_open: bool,
     pub is_scalar: bool,
+    /// The conditions of each `select()` in it that has no default, and is under no condition itself.
+    pub demands: Vec<Arc<[String]>>,
 }
 
 impl Values {
@@ -167,6 +172,11 @@ impl Values {
     pub fn extend(&mut self, other: &Self) {
         self.items.extend_from_slice(&other.items);
         self.is_open |= other.is_open;
+        for conditions in &other.demands {
+            if self.demands.len() < MAX_DEMANDS && !self.demands.contains(conditions) {
+                self.demands.push(conditions.clone());
+            }
+        }
     }
 
     pub fn guarded(mut self, condition: Condition, written: Option<Arc<WrittenCall>>) -> Self {
@@ -175,6 +185,7 @@ impl Values {
             written,
             outer: None,
         });
+        self.demands.clear();
         for item in &mut self.items {
             item.guard = Some(match &item.guard {
                 Some(inner) => inner.inside(&guard),
@@ -189,6 +200,12 @@ impl Values {
         let (conditions, arms): (Vec<_>, Vec<_>) = arms.into_iter().unzip();
         let conditions: Arc<[String]> = conditions.into();
         let mut values = Self::default();
+        if !conditions
+            .iter()
+            .any(|text| text.ends_with(Branch::DEFAULT))
+        {
+            values.demands.push(conditions.clone());
+        }
         if let Some((first, others)) = arms.split_first() {
             values.items = first.items.clone();
             values.items.retain(|item| item.guard.is_none());

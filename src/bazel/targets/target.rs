@@ -10,6 +10,7 @@ static UNSET: Values = Values {
     items: Vec::new(),
     is_open: false,
     is_scalar: false,
+    demands: Vec::new(),
 };
 
 #[derive(Debug)]

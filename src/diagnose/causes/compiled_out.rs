@@ -144,6 +144,15 @@ fn definition_in_c_header(
         return None;
     }
     let owner = facts.owners_of(header).into_iter().next()?;
+    // The compiler's own macros are no switches, and one that the build sets may be on for C++.
+    let is_no_switch = |name: &str| {
+        let mut compilers = question.user.iter().chain([&owner]);
+        name.starts_with('_')
+            || compilers.any(|target| !facts.targets.macro_values(target, name).is_empty())
+    };
+    if macros_in(&entity.conditions).any(is_no_switch) {
+        return None;
+    }
     let test = entity.conditions.join(" && ");
     Some((Provider::written(owner, entity), test))
 }

@@ -52,9 +52,12 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
 
 /// The library exports it, but a declaration promises a definition in the program itself.
 fn hidden_reference(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    // With another provider, the declaration may be hidden on purpose.
+    // With another definition, the declaration may be hidden on purpose.
     let mut providers = question.ranking.providers.iter();
-    if !question.undefined.is_hidden || providers.any(|provider| !provider.is_in_link) {
+    if !question.undefined.is_hidden
+        || providers.any(|provider| !provider.is_in_link)
+        || !question.candidates.uncompiled.is_empty()
+    {
         return None;
     }
     let definers = facts.definers_on_line(question);

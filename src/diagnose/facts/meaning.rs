@@ -4,23 +4,32 @@ use super::{Facts, Question};
 use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
 use crate::source::{Entity, Fit, Linkage, Shape};
-use crate::symbol::Symbol;
+use crate::symbol::{Name, Symbol};
 
 impl<'a> Facts<'a> {
-    /// Whether the header that the user compiled against is the provider's, or one that the definition's file includes.
+    /// Whether the header that the user compiled against speaks for the provider, and not for another file.
     ///
-    /// Where the definition can include nothing, a dep on the header's target has to do.
-    pub fn is_tied_to(&self, question: &Question<'_>, provider: &Provider) -> bool {
+    /// It does if it is the provider's. It does too if the provider includes it or depends on its target, unless that target has the other file.
+    pub fn is_tied_to(
+        &self,
+        question: &Question<'_>,
+        provider: &Provider,
+        other: &SourcePath,
+    ) -> bool {
         let Some(declared) = self.declaration(question) else {
             return false;
         };
-        let header = &declared.file;
+        let (header, others) = (&declared.file, self.owners_of(other));
+        let owners = self.owners_of(header);
         let is_dep = |owner: &Label| self.link_path(&provider.target, owner).is_some();
+        let is_shared = || {
+            provider
+                .file()
+                .is_some_and(|file| self.includes(file, header))
+                || (!header.is_compiled() && owners.iter().any(is_dep))
+        };
         self.declares(&provider.target, question) == Some(true)
-            || match provider.file_in_c_family() {
-                Some(file) => self.includes(file, header),
-                None => self.owners_of(header).iter().any(is_dep),
-            }
+            || (!owners.iter().any(|owner| others.contains(owner)) && is_shared())
     }
 
     /// A file in the link that seems to define the name, and gives the user no such symbol.
@@ -36,13 +45,34 @@ impl<'a> Facts<'a> {
         let outlines = self.finder.index.defining(question.symbol);
         let namesake = outlines.into_iter().find(|outline| {
             let mut entities = outline.entities.iter();
-            entities.any(|entity| is_namesake(entity, question.symbol))
-                && self.owners_of(&outline.file).iter().any(is_other)
+            entities.any(|entity| {
+                is_namesake(entity, question.symbol) && !self.is_wrapper(question, entity)
+            }) && self.owners_of(&outline.file).iter().any(is_other)
                 && provider
                     .file()
                     .is_none_or(|own| !self.includes(own, &outline.file))
         })?;
         Some(&namesake.file)
+    }
+
+    fn is_wrapper(&self, question: &Question<'_>, entity: &Entity) -> bool {
+        entity.is_emitted()
+            && entity.fit(question.symbol) == Some(Fit::OtherLinkage)
+            && self.wraps_c_function(question, &entity.file)
+    }
+
+    /// Whether a file calls a C function from C++, where it has a function of that name too: that is the caller, or the system has the other.
+    pub(super) fn wraps_c_function(&self, question: &Question<'_>, file: &SourcePath) -> bool {
+        let symbol = question.symbol;
+        let Some(user) = question.user.as_ref().filter(|_| symbol.is_plain_c()) else {
+            return false;
+        };
+        question.uses.iter().any(|used| {
+            let caller = used.holder.as_deref().map(Symbol::new);
+            self.source_of(used, user).as_ref() == Some(file)
+                && (caller.is_some_and(|caller| caller.name.leaf.word == symbol.name.leaf.word)
+                    || !self.system_libraries(symbol).is_empty())
+        })
     }
 
     /// A library beside the user that is not in the link, and whose source is yet to be generated.
@@ -63,7 +93,23 @@ impl<'a> Facts<'a> {
         let (Some(defined), None) = (own.next(), own.next()) else {
             return false;
         };
+        // A definition in K&R's style reads as a variable's.
+        let has_parameters = || {
+            let text = self
+                .finder
+                .index
+                .sources
+                .text(&defined.file)
+                .unwrap_or_default();
+            let line = text
+                .lines()
+                .nth(defined.line.saturating_sub(1))
+                .unwrap_or_default();
+            line.replace(' ', "")
+                .contains(&format!("{}(", defined.name.leaf.word))
+        };
         matches!(defined.shape, Shape::Variable { .. })
+            && !has_parameters()
             && self
                 .declaration(question)
                 .is_some_and(|declared| declared.function().is_some())
@@ -115,7 +161,7 @@ impl<'a> Facts<'a> {
     }
 }
 
-/// A variable may have slipped into another scope. A header's inline code and templates are meant to be there.
+/// A variable may have slipped into a namespace, or out of it. A header's inline code and templates are meant to be there.
 fn is_namesake(entity: &Entity, symbol: &Symbol) -> bool {
     if !entity.is_definition
         || entity.context.is_template
@@ -123,13 +169,12 @@ fn is_namesake(entity: &Entity, symbol: &Symbol) -> bool {
     {
         return false;
     }
-    match entity.shape {
-        Shape::Variable { .. } if entity.name.scope.is_empty() => {
-            entity.name.leaf.word == symbol.name.leaf.word && symbol.name.parameters.is_none()
-        }
-        _ => match entity.fit(symbol) {
-            Some(Fit::OtherLinkage) => symbol.name.scope.is_empty(),
-            fit => matches!(fit, Some(Fit::Exact { .. })),
-        },
-    }
+    let mut enclosing = entity.context.enclosing.iter();
+    let is_global = enclosing.all(|word| word == Name::UNNAMED_NAMESPACE);
+    let has_slipped = matches!(entity.shape, Shape::Variable { .. })
+        && entity.name.scope.is_empty()
+        && entity.name.leaf.word == symbol.name.leaf.word
+        && symbol.name.parameters.is_none()
+        && (is_global || symbol.name.scope.is_empty());
+    has_slipped || entity.fits_in_either_language(symbol)
 }

@@ -61,7 +61,11 @@ impl Facts<'_> {
                     .filter_map(|entity| self.near_source(question, entity)),
             );
         }
-        near.retain(|near| !self.is_wrapper(question, near));
+        near.retain(|near| {
+            let file = near.provider.as_ref().and_then(Provider::file);
+            near.difference != Difference::Linkage
+                || file.is_none_or(|file| !self.wraps_c_function(question, file))
+        });
         let wanted = start_of(question.symbol);
         near.sort_by_cached_key(|near| {
             let distance = strsim::levenshtein(&start_of(&near.found), &wanted);
@@ -74,20 +78,6 @@ impl Facts<'_> {
             )
         });
         near
-    }
-
-    /// C++ code that calls a C function often does so in a function of the same name.
-    fn is_wrapper(&self, question: &Question<'_>, near: &Near) -> bool {
-        let (Some(provider), Some(user)) = (&near.provider, &question.user) else {
-            return false;
-        };
-        near.difference == Difference::Linkage
-            && question.symbol.is_plain_c()
-            && provider.target == *user
-            && question.uses.iter().any(|used| {
-                let source = self.source_of(used, user);
-                source.is_some() && source.as_ref() == provider.file()
-            })
     }
 
     fn near_object(&self, question: &Question<'_>, sighting: &Sighting) -> Option<Near> {

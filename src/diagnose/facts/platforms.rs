@@ -2,7 +2,6 @@
 
 use super::Facts;
 use super::fitness::has_word;
-use crate::bazel::starlark::Branch;
 use crate::bazel::{Configuration, Requirement, Target};
 use crate::binary::Machine;
 use crate::label::{Label, SourcePath};
@@ -13,10 +12,11 @@ use crate::source::include_lines;
 const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
 const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
 const LINUX: [&str; 1] = ["linux"];
-const OTHER_SYSTEMS: [&str; 13] = [
+const OTHER_SYSTEMS: [&str; 14] = [
     "aarch64",
     "aix",
     "arm64",
+    "bsd",
     "netbsd",
     "riscv",
     "solaris",
@@ -35,8 +35,10 @@ impl Facts<'_> {
     /// By the words in its label and its file's path, and the `#if`s around the definition.
     pub fn is_for_other_platform(&self, provider: &Provider) -> bool {
         // As in `#if PLATFORM_POSIX || __APPLE__`.
-        let has_way_for_any = |test: &str| {
-            test.contains("||") && !test.split("||").all(|way| self.names_other_platform(way))
+        let is_for_any_unix = |test: &str| {
+            test.contains("||")
+                && has_word(test, &["posix", "unix"])
+                && self.names_other_platform(WINDOWS[0])
         };
         let mut texts = vec![provider.target.to_string()];
         if !provider.has_twins {
@@ -46,7 +48,7 @@ impl Facts<'_> {
             provider
                 .conditions
                 .iter()
-                .filter(|test| !test.contains('!') && !has_way_for_any(test))
+                .filter(|test| !test.contains('!') && !is_for_any_unix(test))
                 .cloned(),
         );
         self.names_other_platform(&texts.join(" "))
@@ -139,13 +141,8 @@ impl Facts<'_> {
         let mut known = self.unmatched_selects.borrow_mut();
         *known.entry(target.label.clone()).or_insert_with(|| {
             let attributes = target.declaration.attributes.values();
-            let items = attributes.flat_map(|values| &values.items);
-            let branches = items.filter_map(|item| item.guard.as_ref()?.layers().last()?.branch());
-            let mut selects = Vec::from_iter(branches.map(|branch| &branch.conditions));
-            selects.dedup();
-            selects
-                .iter()
-                .any(|conditions| self.takes_no_arm(&target.label, conditions))
+            let mut selects = attributes.flat_map(|values| &values.demands);
+            selects.any(|conditions| self.takes_no_arm(&target.label, conditions))
         })
     }
 
@@ -156,10 +153,7 @@ impl Facts<'_> {
                 self.setup().surely_holds(&Requirement::Not(condition))
             })
         };
-        !conditions
-            .iter()
-            .any(|text| text.ends_with(Branch::DEFAULT))
-            && conditions.iter().all(is_off)
+        !conditions.is_empty() && conditions.iter().all(is_off)
     }
 
     /// Whether a flag, and not the platform, is what keeps it compatible.

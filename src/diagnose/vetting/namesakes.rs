@@ -65,10 +65,16 @@ fn linked_definition(
 ) -> Option<String> {
     let file = facts.linked_namesake(question, provider)?;
     // Generated headers and other repositories' are not read.
+    let is_users_own = || {
+        question
+            .user
+            .iter()
+            .any(|user| facts.owners_of(file).contains(user))
+    };
     let may_be_tied_unseen = facts.declaration(question).is_none()
         && (!question.symbol.name.scope.is_empty()
-            || !provider.target.package.repository.is_main());
-    (!may_be_tied_unseen && !facts.is_tied_to(question, provider)).then(|| file.to_string())
+            || (!provider.target.package.repository.is_main() && !is_users_own()));
+    (!may_be_tied_unseen && !facts.is_tied_to(question, provider, file)).then(|| file.to_string())
 }
 
 /// A source declares a global variable itself, as people do for a generated file, which has no header.
@@ -97,9 +103,9 @@ fn own_library(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) 
     let is_anothers = header.repository.is_main()
         && facts.declares(&provider.target, question) == Some(false)
         && facts.is_declared_beside_code(question)
-        && provider
-            .file_in_c_family()
-            .is_some_and(|file| !facts.includes(file, header));
+        && provider.file().is_some_and(|file| {
+            !matches!(file.extension(), "S" | "s" | "asm" | "rs") && !facts.includes(file, header)
+        });
     is_anothers.then(|| header.to_string())
 }
 

@@ -94,7 +94,9 @@ fn missing_library(line: &str) -> Option<String> {
         return Some(format!("lib{}.so", &found[1]));
     }
     let (before, _) = line.split_once(": cannot open shared object file")?;
-    if !FATAL.iter().any(|words| line.contains(words)) {
+    // A program that prints nothing but the loader's words has given up.
+    let is_bare = !before.trim_start_matches("dlopen failed: ").contains(' ');
+    if !is_bare && !FATAL.iter().any(|words| line.contains(words)) {
         return None;
     }
     let mut words = before.rsplit([' ', '(', ')', '"', '\'']);

@@ -211,6 +211,11 @@ impl<'a> Reducer<'a, '_> {
             && name_has(word, &["BEGIN", "OPEN", "START", "END", "CLOSE"])
         {
             self.read_namespace_macro(word);
+        } else if starts_statement
+            && name_has(word, &["DECLS"])
+            && name_has(word, &["BEGIN", "END"])
+        {
+            self.read_linkage_macro(word);
         } else if starts_statement && self.is_next("(") && word.text.contains(['_', 'T']) {
             self.read_leading_call(word);
         } else if self.follows_parameters() {
@@ -239,6 +244,17 @@ impl<'a> Reducer<'a, '_> {
             self.write(&format!("namespace {UNKNOWN_NAMESPACE} {{"), word);
         } else if self.unknown_namespaces > 0 {
             self.unknown_namespaces -= 1;
+            self.write("}", word);
+        }
+    }
+
+    /// The C library's `__BEGIN_DECLS`, or GLib's `G_BEGIN_DECLS`.
+    fn read_linkage_macro(&mut self, word: &Token<'_>) {
+        if name_has(word, &["BEGIN"]) {
+            self.unknown_c_blocks += 1;
+            self.write("extern \"C\" {", word);
+        } else if self.unknown_c_blocks > 0 {
+            self.unknown_c_blocks -= 1;
             self.write("}", word);
         }
     }

@@ -121,6 +121,7 @@ struct Reducer<'a, 'm> {
     /// What is left of the file's budget for expansions.
     tokens_left: usize,
     unknown_namespaces: usize,
+    unknown_c_blocks: usize,
     /// Only the statements with one of these words are kept, unless there is none.
     focus: &'m [&'m str],
     /// The lengths of the skeleton's text and origins before the current statement.
@@ -145,6 +146,7 @@ pub fn reduce(
         open_aside: None,
         tokens_left,
         unknown_namespaces: 0,
+        unknown_c_blocks: 0,
         focus,
         statement_start: (0, 0),
         may_go_on: false,
