@@ -66,14 +66,9 @@ impl Sources<'_> {
         let stands_for = |from, own: &Parameter, other: &Parameter| match own.likeness(other) {
             Likeness::Same => true,
             Likeness::Possible => {
-                let meant = self.behind_alias(from, &own.text);
                 own.may_be_respelling(other)
                     || self.likeness(from, &own.text, &other.text, MAX_ALIASES) == Likeness::Same
-                    || meant
-                        .zip(core_of(&other.text))
-                        .is_some_and(|(meant, core)| {
-                            meant.replace(' ', "") == core.replace(' ', "")
-                        })
+                    || self.is_alias_of(from, &own.text, &other.text) == Some(true)
             }
             Likeness::Different => false,
         };
@@ -82,13 +77,17 @@ impl Sources<'_> {
         })
     }
 
-    /// What a type's name stands for. `None` if it is not seen to be an alias.
-    fn behind_alias(&self, from: Viewpoint<'_>, written: &str) -> Option<String> {
+    /// By the words of its declaration. `None` if it is not seen to be an alias.
+    fn is_alias_of(&self, from: Viewpoint<'_>, written: &str, other: &str) -> Option<bool> {
         let (outline, position) = self.declaration_of(from, &Name::parse(&core_of(written)?))?;
-        match &outline.entities[position].shape {
-            Shape::Alias { target } => core_of(target),
-            _ => None,
-        }
+        let Shape::Alias { target } = &outline.entities[position].shape else {
+            return None;
+        };
+        Some(match core_of(target) {
+            Some(meant) => meant.replace(' ', "") == core_of(other)?.replace(' ', ""),
+            // What `typedef Pot* Handle` points to is not kept.
+            None => other.contains('*') && !written.contains('*'),
+        })
     }
 
     /// Whether it is written as `Parse<int>` or `Traits<int>::Name`, and the symbol has other arguments.

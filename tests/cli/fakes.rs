@@ -58,7 +58,7 @@ fn a_function_may_get_c_linkage_from_a_header() {
 
 #[test]
 fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
-    let header = "namespace kit { struct Zone {}; using Place = Zone; using Done = std::function<void()>; struct Clock; }";
+    let header = "namespace kit { struct Zone {}; using Place = Zone; typedef Zone* Handle; using Done = std::function<void()>; struct Clock; }";
     let shares = |real: &str, fake: &str| {
         let [real, fake] = [real, fake].map(|text| format!("#include \"now.h\"\n{text}"));
         is_seam(&[("now.h", header), ("clock.cc", &real), ("fake.cc", &fake)])
@@ -70,6 +70,7 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
         ),
         ("int Now(int64_t n) {}", "int Now(long n) {}"),
         ("int Now(time_t n) {}", "int Now(long n) {}"),
+        ("int Now(kit::Handle z) {}", "int Now(kit::Zone* z) {}"),
         ("int Now(off_t n) {}", "int Now(int64_t n) {}"),
         ("int Now(uint8_t key[16]) {}", "int Now(uint8_t* key) {}"),
         ("kit::Clock::Clock() = default;", "kit::Clock::Clock() {}"),

@@ -54,16 +54,17 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
 fn hidden_reference(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     // With another definition, the declaration may be hidden on purpose.
     let mut providers = question.ranking.providers.iter();
-    if !question.undefined.is_hidden
-        || providers.any(|provider| !provider.is_in_link)
-        || !question.candidates.uncompiled.is_empty()
-    {
+    if !question.undefined.is_hidden || providers.any(|provider| !provider.is_in_link) {
         return None;
     }
     let definers = facts.definers_on_line(question);
     let library = definers
         .first()
         .filter(|_| definers.iter().all(Place::is_shared))?;
+    // An unlisted source may stand in for the system's function.
+    if !question.candidates.uncompiled.is_empty() && facts.owner_of(library).is_none() {
+        return None;
+    }
     let headline = format!(
         "code in this link declares {} as hidden, so it cannot come from {library}",
         question.symbol.short()

@@ -3,7 +3,7 @@
 use super::{Facts, Question};
 use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
-use crate::source::{Entity, Fit, Linkage, Shape};
+use crate::source::{Entity, Fit, Linkage, Outline, Shape};
 use crate::symbol::{Name, Symbol};
 
 impl<'a> Facts<'a> {
@@ -32,27 +32,27 @@ impl<'a> Facts<'a> {
             || (!owners.iter().any(|owner| others.contains(owner)) && is_shared())
     }
 
-    /// A file in the link that seems to define the name, and gives the user no such symbol.
-    pub fn linked_namesake(
+    /// The files in the link that seem to define the name, and give the user no such symbol.
+    pub fn linked_namesakes(
         &self,
         question: &Question<'_>,
         provider: &Provider,
-    ) -> Option<&'a SourcePath> {
-        let providers = &question.candidates.providers;
+    ) -> Vec<&'a SourcePath> {
+        let (symbol, providers) = (question.symbol, &question.candidates.providers);
         let is_other = |owner: &Label| {
             providers.iter().all(|known| known.target != *owner) && self.is_linked(question, owner)
         };
-        let outlines = self.finder.index.defining(question.symbol);
-        let namesake = outlines.into_iter().find(|outline| {
-            let mut entities = outline.entities.iter();
-            entities.any(|entity| {
-                is_namesake(entity, question.symbol) && !self.is_wrapper(question, entity)
-            }) && self.owners_of(&outline.file).iter().any(is_other)
-                && provider
-                    .file()
-                    .is_none_or(|own| !self.includes(own, &outline.file))
-        })?;
-        Some(&namesake.file)
+        let counts = |entity| is_namesake(entity, symbol) && !self.is_wrapper(question, entity);
+        let mut files = Vec::new();
+        for Outline { file, entities, .. } in self.finder.index.defining(symbol) {
+            if entities.iter().any(counts)
+                && self.owners_of(file).iter().any(is_other)
+                && provider.file().is_none_or(|own| !self.includes(own, file))
+            {
+                files.push(file);
+            }
+        }
+        files
     }
 
     fn is_wrapper(&self, question: &Question<'_>, entity: &Entity) -> bool {
@@ -93,26 +93,19 @@ impl<'a> Facts<'a> {
         let (Some(defined), None) = (own.next(), own.next()) else {
             return false;
         };
-        // A definition in K&R's style reads as a variable's.
-        let has_parameters = || {
-            let text = self
-                .finder
-                .index
-                .sources
-                .text(&defined.file)
-                .unwrap_or_default();
-            let line = text
-                .lines()
-                .nth(defined.line.saturating_sub(1))
-                .unwrap_or_default();
-            line.replace(' ', "")
-                .contains(&format!("{}(", defined.name.leaf.word))
-        };
         matches!(defined.shape, Shape::Variable { .. })
-            && !has_parameters()
+            && self.is_followed_by_list(defined) == Some(false)
             && self
                 .declaration(question)
                 .is_some_and(|declared| declared.function().is_some())
+    }
+
+    /// A definition in K&R's style is, though it reads as a variable's.
+    fn is_followed_by_list(&self, entity: &Entity) -> Option<bool> {
+        let text = self.finder.index.sources.text(&entity.file)?;
+        let line = text.lines().nth(entity.line.checked_sub(1)?)?;
+        let call = format!("{}(", entity.name.leaf.word);
+        Some(line.replace(' ', "").contains(&call))
     }
 
     /// Whether a source of the user has the name, or a header that it includes calls it. It takes no new search.

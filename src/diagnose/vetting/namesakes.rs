@@ -63,18 +63,18 @@ fn linked_definition(
     question: &Question<'_>,
     provider: &Provider,
 ) -> Option<String> {
-    let file = facts.linked_namesake(question, provider)?;
-    // Generated headers and other repositories' are not read.
-    let is_users_own = || {
-        question
-            .user
-            .iter()
-            .any(|user| facts.owners_of(file).contains(user))
+    let is_tied = |file: &SourcePath| {
+        if facts.declaration(question).is_some() {
+            return facts.is_tied_to(question, provider, file);
+        }
+        // Generated headers and other repositories' are not read.
+        let owners = facts.owners_of(file);
+        let is_users_own = question.user.iter().any(|user| owners.contains(user));
+        !question.symbol.name.scope.is_empty()
+            || (!provider.target.package.repository.is_main() && !is_users_own)
     };
-    let may_be_tied_unseen = facts.declaration(question).is_none()
-        && (!question.symbol.name.scope.is_empty()
-            || (!provider.target.package.repository.is_main() && !is_users_own()));
-    (!may_be_tied_unseen && !facts.is_tied_to(question, provider, file)).then(|| file.to_string())
+    let mut files = facts.linked_namesakes(question, provider).into_iter();
+    Some(files.find(|file| !is_tied(file))?.to_string())
 }
 
 /// A source declares a global variable itself, as people do for a generated file, which has no header.
