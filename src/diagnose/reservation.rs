@@ -13,6 +13,12 @@ pub struct Seam {
     pub name: String,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Declared {
+    Function,
+    Variable,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reservation {
     Seam(Seam),
@@ -97,8 +103,9 @@ pub enum Reservation {
         name: String,
         other: String,
     },
-    NoFunction {
+    OtherKind {
         name: String,
+        declared: Declared,
         target: Label,
     },
     OtherLanguage(SourcePath),
@@ -233,10 +240,20 @@ impl fmt::Display for Reservation {
             Self::MayMeanOther { name, other } => {
                 write!(out, "the code may mean the {name} of {other} instead")
             }
-            Self::NoFunction { name, target } => write!(
-                out,
-                "the code declares {name} as a function, and in {target} it is a variable"
-            ),
+            Self::OtherKind {
+                name,
+                declared,
+                target,
+            } => {
+                let (own, other) = match declared {
+                    Declared::Function => ("function", "variable"),
+                    Declared::Variable => ("variable", "function"),
+                };
+                write!(
+                    out,
+                    "the code declares {name} as a {own}, and in {target} it is a {other}"
+                )
+            }
             Self::OtherLanguage(file) => write!(
                 out,
                 "the target has no other source in the language of {file}"

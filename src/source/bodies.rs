@@ -134,7 +134,7 @@ impl FileBodies {
         for end in memchr::memchr3_iter(b'{', b'}', b';', &text) {
             let has_body = text[end] == b'{' || text[..end].ends_with(b"default");
             if has_body && end - start < MAX_HEAD_BYTES {
-                names.extend(name_in(&text[start..end]));
+                add_names(&text[start..end], &mut names);
             }
             start = end + 1;
         }
@@ -173,17 +173,17 @@ fn fragments_of(file: &SourcePath, text: &[u8], read: ReadFragment<'_>) -> Vec<S
 /// Directives go too, and so do strings, which may hold what looks like a comment.
 fn without_comments(text: &[u8]) -> Cow<'_, [u8]> {
     static NO_CODE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^#[^\n]*|'\\?"'|"(?:[^"\\\n]|\\.)*""#)
+        Regex::new(r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^[ \t]*#(?:\\\r?\n|[^\n])*|'\\?"'|"(?:[^"\\\n]|\\.)*""#)
             .expect("a valid pattern")
     });
     NO_CODE.replace_all(text, NoExpand(b" "))
 }
 
-/// Of the function that the text before a `{` would define.
-fn name_in(head: &[u8]) -> Option<BodyName<'_>> {
+/// Adds those that the text before a `{` may define. A word that may be a macro does not end the search.
+fn add_names<'t>(head: &'t [u8], names: &mut Vec<BodyName<'t>>) {
     static OPERATOR: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("operator"));
     if memchr::memchr_iter(b'(', head).count() != memchr::memchr_iter(b')', head).count() {
-        return None;
+        return;
     }
     for open in memchr::memchr_iter(b'(', head) {
         let before = head[..open].trim_ascii();
@@ -198,22 +198,24 @@ fn name_in(head: &[u8]) -> Option<BodyName<'_>> {
             } else {
                 "operator"
             };
-            return Some((word, last_type(&head[open..])));
+            return names.push((word, last_type(&head[open..])));
         }
         let (rest, word) = last_word(without_arguments(before));
         // A name has a type or a class before it, and a macro such as `TEST` has neither.
-        if word.is_empty() || word.starts_with("__") || (rest.is_empty() && looks_like_macro(word))
-        {
+        let is_keyword = word.ends_with("__") || ["__declspec", "_Pragma"].contains(&word);
+        if word.is_empty() || is_keyword || (rest.is_empty() && looks_like_macro(word)) {
             continue;
         }
         if NO_FUNCTIONS.contains(&word) {
-            return None;
+            return;
         }
         let scope = rest.strip_suffix(b"::").map(|rest| last_word(rest).1);
         let class = scope.filter(|scope| ScopeKind::by_spelling(scope) == ScopeKind::Class);
-        return Some((word, class));
+        names.push((word, class));
+        if scope.is_some() || !(looks_like_macro(word) || word.starts_with("__")) {
+            return;
+        }
     }
-    None
 }
 
 /// Whether a text ends within one, as at the `visibility` of `__attribute__((visibility("default")))`.

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::skeleton::looks_like_macro;
 use super::tokens::{Class, included_path, tokenize};
 use super::types::Viewpoint;
 use super::{Entity, Outline, Shape, Sources};
@@ -26,14 +27,28 @@ impl Sources<'_> {
         // A function's type may have an alias, which makes its declaration look like a variable's.
         let is_by_alias = matches!(declared.shape, Shape::Variable { .. });
         // In a namespace, a C wrapper often stands beside the C++ function that it is named after.
-        let may_be_global_one =
-            || function.is_in(&[]) && (is_by_alias || function.may_share_parameters(declared));
+        let may_be_global_one = || {
+            function.is_in(&[])
+                && (is_by_alias
+                    || function.may_share_parameters(declared)
+                    || self.has_macros_in_head(declared)
+                    || self.has_macros_in_head(function))
+        };
         (!declared.is_definition || is_by_alias)
             && !declared.context.is_in_class
             && declared.name.leaf.word == function.name.leaf.word
             && share_scope(function, declared)
             && (self.share_parameters(own, other) || may_be_global_one())
             && (declared.context.is_extern_c || self.includes_as_c(file, &declared.file))
+    }
+
+    /// Parameters that macros make, or that an `#if` chooses, may have been misread.
+    fn has_macros_in_head(&self, function: &Entity) -> bool {
+        self.text(&function.file).is_none_or(|text| {
+            let from_name = tokenize(&text).skip_while(|token| token.origin.line < function.line);
+            let mut head = from_name.take_while(|token| !token.is(";") && !token.is("{"));
+            head.any(|token| token.class == Class::Directive || looks_like_macro(&token.text))
+        })
     }
 
     /// Whether the first way to a header leads through `extern "C" { #include ... }`. Its guard shuts out the others.

@@ -380,12 +380,18 @@ impl<'a> Sources<'a> {
             .is_some_and(|tree| tree.includes(self.workspace, file, header))
     }
 
-    /// Whether one of those has an `#include` with just this spelling, whatever file that means.
+    /// Whether one of those has an `#include` with just this spelling, and no such file beside it.
     pub fn includes_spelling(&self, file: &SourcePath, spelling: &Path) -> bool {
         self.tree(&file.repository).is_some_and(|tree| {
-            let closure = tree.closure(self.workspace, file).into_iter();
-            let mut includes = closure.flat_map(|(_, directives)| &directives.includes);
-            includes.any(|include| spelling == Path::new(&include.path))
+            let mut closure = tree.closure(self.workspace, file).into_iter();
+            closure.any(|(includer, directives)| {
+                let mut includes = directives.includes.iter();
+                includes.any(|include| spelling == Path::new(&include.path))
+                    && !self.has(&SourcePath {
+                        path: includer.path.with_file_name(spelling),
+                        ..includer.clone()
+                    })
+            })
         })
     }
 

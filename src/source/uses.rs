@@ -50,7 +50,7 @@ impl Sources<'_> {
             }
         }
         // A declaration is no use, but telling one takes a parse.
-        if places.iter().any(|(_, around)| !around.is_empty()) {
+        if !file.is_compiled() || places.iter().any(|(_, around)| !around.is_empty()) {
             let outline = self.outline(file);
             let declarations = outline
                 .entities

@@ -70,6 +70,16 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
         ),
         ("int Now(int64_t n) {}", "int Now(long n) {}"),
         ("int Now(time_t n) {}", "int Now(long n) {}"),
+        (
+            "#define TRY(x) \\\n  do { x; } while (0)\nint Now() {}",
+            "int Now() {}",
+        ),
+        ("  #if defined(A)\nint Now() {}\n  #endif", "int Now() {}"),
+        (
+            "KIT_API NO_SANITIZE(\"thread\") int Now() {}",
+            "int Now() {}",
+        ),
+        ("int __io_putchar(int c) {}", "int __io_putchar(int c) {}"),
         ("int Now(kit::Handle z) {}", "int Now(kit::Zone* z) {}"),
         ("int Now(off_t n) {}", "int Now(int64_t n) {}"),
         ("int Now(uint8_t key[16]) {}", "int Now(uint8_t* key) {}"),

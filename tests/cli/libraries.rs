@@ -282,10 +282,19 @@ fn a_librarys_own_shared_object_may_leave_generated_code_out() {
 #[test]
 fn a_hidden_reference_to_a_shared_library_is_no_fault_of_order() {
     let folder = workspace("cc_binary(name = 'app', srcs = ['main.c'])", &[], &[]);
-    let source = "#pragma GCC visibility push(hidden)\ndouble cos(double);\nint main(int n) { return cos(n); }";
+    let source = "#pragma GCC visibility push(hidden)\n#include <math.h>\nint main(int n) { return cos(n); }";
     let main = folder.compile("gcc -w -fno-builtin", "app", "main.c", source);
     let log = link_log(&folder, &format!("{main} -lm"));
     explain(&folder, &log, "not-exported").says("declares cos as hidden");
+    let own =
+        "__attribute__((visibility(\"hidden\"))) int warn(int);\nint main() { return warn(1); }";
+    let main = folder.compile("gcc -w", "app", "main.c", own);
+    let run = folder.feed("linkdoc explain -", link_log(&folder, &main));
+    let report = run.exits(1).stdout;
+    assert!(
+        !report.contains("as hidden") && !report.contains("ahead"),
+        "{report}"
+    );
 }
 
 #[test]

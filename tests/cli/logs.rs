@@ -104,6 +104,8 @@ fn a_failure_after_a_good_build_counts() {
         "panic: plugin.Open(\"p.so\"): realpath failed",
         "libp.so: cannot open shared object file: No such file or directory",
         "dlopen failed: libp.so: cannot open shared object file",
+        "libp.so: wrong ELF class: ELFCLASS32",
+        "dlopen failed: libp.so: file too short",
         "thread 'main' panicked at src/main.rs:2:5:",
         &format!(
             "Loading: 0\napp: error while loading shared libraries: libp.so: file too short\n{good}"

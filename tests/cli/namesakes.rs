@@ -323,12 +323,14 @@ cc_binary(name = 'app', srcs = ['main.cc'], deps = [':middle'])"
 }
 
 #[test]
-fn a_shared_header_outweighs_a_private_namesake() {
+fn a_shared_header_outweighs_only_a_distant_namesake() {
     for (attribute, spelling) in [("", "lib.h"), ("include_prefix = 'kit'", "kit/lib.h")] {
         let build = format!(
             "cc_library(name = 'api', hdrs = ['lib.h'], srcs = glob(['api.*']), {attribute})
 cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':api'])
-cc_binary(name = 'app', srcs = ['main.cc', 'own.cc'], deps = [':api'])"
+cc_library(name = 'far', srcs = ['own.cc'])
+cc_library(name = 'near', srcs = glob(['near.*']), deps = [':far'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':api', ':near'])"
         );
         let include = format!("#include \"{spelling}\"\n");
         let checkout = Checkout::new(&[
@@ -340,10 +342,11 @@ cc_binary(name = 'app', srcs = ['main.cc', 'own.cc'], deps = [':api'])"
         ]);
         assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
         let folder = &checkout.folder;
-        folder
-            .write("own.cc", "")
-            .write("api.cc", format!("static {LIB}"));
-        assert!(checkout.reason().contains("Lib() of api.cc"));
+        for file in ["api.cc", "near.cc"] {
+            folder.write(file, format!("static {LIB}"));
+            assert!(checkout.reason().contains(&format!("Lib() of {file}")));
+            folder.write(file, "");
+        }
     }
 }
 
@@ -359,6 +362,10 @@ fn a_variable_is_no_function_of_its_name() {
     };
     let reason = declaring("extern \"C\" const char* version();").reason();
     assert!(reason.contains("in //:lib it is a variable"), "{reason}");
+    let reverse = declaring("extern int version;");
+    let function = "extern \"C\" int version() { return 1; }";
+    reverse.folder.write("lib.cc", function);
+    assert!(reverse.reason().contains("in //:lib it is a function"));
     assert_eq!(
         declaring("extern const char* version;").first_fix(),
         "add-dep safe //:app //:lib"
@@ -412,7 +419,9 @@ fn a_wrapper_is_not_the_c_function_that_it_calls() {
 fn assembly_is_tied_to_a_header_by_a_dep() {
     let build = "cc_library(name = 'api', hdrs = ['api.h'])
 cc_library(name = 'lib', srcs = ['sum.S'], deps = [':api'])
-cc_binary(name = 'app', srcs = ['main.c', 'own.c'], deps = [':api'])";
+cc_library(name = 'far', srcs = ['own.c'])
+cc_library(name = 'near', deps = [':far'])
+cc_binary(name = 'app', srcs = ['main.c'], deps = [':api', ':near'])";
     let checkout = Checkout::new(&[
         ("BUILD", build),
         ("api.h", "int sum(void);"),
@@ -422,4 +431,21 @@ cc_binary(name = 'app', srcs = ['main.c', 'own.c'], deps = [':api'])";
     ]);
     let fix = checkout.failing("app/main.o", "sum").first_fix();
     assert_eq!(fix, "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn a_header_beside_its_includer_is_not_a_deps_of_that_name() {
+    let build = "cc_library(name = 'a', hdrs = ['a/util.h'], srcs = ['a/a.c'], includes = ['a'])
+cc_library(name = 'b', srcs = ['b/b.c', 'b/util.h'], deps = [':a'])
+cc_binary(name = 'app', srcs = ['main.c'], deps = [':a'])";
+    let checkout = Checkout::new(&[
+        ("BUILD", build),
+        ("main.c", "#include \"a/util.h\"\nint main() { sum(0); }"),
+        ("a/util.h", "int sum(const char*);"),
+        ("a/a.c", ""),
+        ("b/util.h", "int sum(int*, int);"),
+        ("b/b.c", "#include \"util.h\"\nint sum(int* all, int n) {}"),
+    ]);
+    let reason = checkout.failing("app/main.o", "sum").reason();
+    assert!(reason.contains("sum of a/util.h"), "{reason}");
 }

@@ -175,7 +175,21 @@ fn a_definition_for_this_platform_among_others_is_safe() {
         Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", &source)])
     };
     assert_eq!(under("PLATFORM_POSIX || __APPLE__").first_fix(), SAFE_EDGE);
-    for test in ["_WIN32 || __CYGWIN__", "__FreeBSD__ || __OpenBSD__"] {
+    for test in [
+        "_WIN32 || __CYGWIN__",
+        "_POSIX_VERSION && (__APPLE__ || __FreeBSD__)",
+    ] {
         assert!(under(test).reason().contains("another platform"), "{test}");
     }
+}
+
+#[test]
+fn an_include_for_one_platform_gets_no_edge_for_all() {
+    let build = format!("cc_library(name = 'lib', hdrs = ['poll_set.h'])\n{APP}");
+    let main = "#ifdef __linux__\n#include \"poll_set.h\"\n#endif\n";
+    let log = "ERROR: /w/BUILD:2:10: Compiling main.cc failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc\n\
+               main.cc:2:10: fatal error: poll_set.h: No such file or directory\n";
+    let files = [("BUILD", &*build), ("main.cc", main), ("poll_set.h", "")];
+    let reason = Checkout::new(&files).with_log(log).reason();
+    assert!(reason.contains("#if on __linux__"), "{reason}");
 }

@@ -493,6 +493,8 @@ fn a_c_name_may_come_from_a_header_that_is_included_as_c() {
         with("__BEGIN_DECLS\nint brew(int);\n__END_DECLS", "int"),
         ["//:tea"]
     );
+    let by_build = "extern \"C\" int brew(\n#ifdef WIDE\nlong,\n#endif\nint);";
+    assert_eq!(with(by_build, "int"), ["//:tea"]);
     let by_alias = "extern \"C\" { typedef int Step(int); Step brew; }";
     assert_eq!(with(by_alias, "int"), ["//:tea"]);
     assert_eq!(with("extern \"C\" {}\n#include \"pot.h\"", "int"), [""; 0]);

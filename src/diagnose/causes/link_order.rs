@@ -84,7 +84,8 @@ pub fn propose_in_toolchain(facts: &Facts<'_>, question: &Question<'_>) -> Optio
     if !linker.is_one_pass() || providers.any(|provider| provider.is_in_link) {
         return None;
     }
-    let library = facts.definers_on_line(question).into_iter().next()?;
+    let mut definers = facts.definers_on_line(question).into_iter();
+    let library = definers.find(|file| !(file.is_shared() && question.undefined.is_hidden))?;
     let word = facts.word_naming(&library.path)?;
     let (name, origin) = (file_name(&library), facts.origin_of(&word));
     if origin.target.is_some() || facts.owner_of(&library).is_some() {

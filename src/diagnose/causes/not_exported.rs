@@ -61,8 +61,8 @@ fn hidden_reference(facts: &Facts<'_>, question: &Question<'_>) -> Option<Propos
     let library = definers
         .first()
         .filter(|_| definers.iter().all(Place::is_shared))?;
-    // An unlisted source may stand in for the system's function.
-    if !question.candidates.uncompiled.is_empty() && facts.owner_of(library).is_none() {
+    // A name that the workspace declares itself is not meant to be the system's.
+    if facts.owner_of(library).is_none() && facts.declaration(question).is_some() {
         return None;
     }
     let headline = format!(

@@ -1,6 +1,8 @@
 //! What ties a reference to one definition of its name, and the other definitions that it could mean.
 
 use super::{Facts, Question};
+use crate::bazel::Edge;
+use crate::diagnose::reservation::Declared;
 use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
 use crate::source::{Entity, Fit, Linkage, Outline, Shape};
@@ -9,7 +11,7 @@ use crate::symbol::{Name, Symbol};
 impl<'a> Facts<'a> {
     /// Whether the header that the user compiled against speaks for the provider, and not for another file.
     ///
-    /// It does if it is the provider's. It does too if the provider includes it or depends on its target, unless that target has the other file.
+    /// It does if it is the provider's. It does too if the provider includes it or depends on its target, unless the other file is nearer.
     pub fn is_tied_to(
         &self,
         question: &Question<'_>,
@@ -19,7 +21,7 @@ impl<'a> Facts<'a> {
         let Some(declared) = self.declaration(question) else {
             return false;
         };
-        let (header, others) = (&declared.file, self.owners_of(other));
+        let header = &declared.file;
         let owners = self.owners_of(header);
         let is_dep = |owner: &Label| self.link_path(&provider.target, owner).is_some();
         let is_shared = || {
@@ -28,8 +30,23 @@ impl<'a> Facts<'a> {
                 .is_some_and(|file| self.includes(file, header))
                 || (!header.is_compiled() && owners.iter().any(is_dep))
         };
+        let is_near = |owner: &Label| owners.contains(owner) || self.is_at_hand(question, owner);
         self.declares(&provider.target, question) == Some(true)
-            || (!owners.iter().any(|owner| others.contains(owner)) && is_shared())
+            || (!self.owners_of(other).iter().any(is_near) && is_shared())
+    }
+
+    /// Whether a target is the user, the failed target or a direct dep of either.
+    fn is_at_hand(&self, question: &Question<'_>, label: &Label) -> bool {
+        question
+            .user
+            .iter()
+            .chain(&self.failure.target)
+            .any(|from| {
+                let is_direct = |edge: &Edge| {
+                    edge.can_link() && (edge.from == *from || edge.attribute == "actual")
+                };
+                self.targets.path(from, label, is_direct).is_some()
+            })
     }
 
     /// The files in the link that seem to define the name, and give the user no such symbol.
@@ -61,7 +78,7 @@ impl<'a> Facts<'a> {
             && self.wraps_c_function(question, &entity.file)
     }
 
-    /// Whether a file calls a C function from C++, where it has a function of that name too: that is the caller, or the system has the other.
+    /// Whether a file calls a C function from C++, where it has a function of that name too: that is the caller, or only the system declares the other.
     pub(super) fn wraps_c_function(&self, question: &Question<'_>, file: &SourcePath) -> bool {
         let symbol = question.symbol;
         let Some(user) = question.user.as_ref().filter(|_| symbol.is_plain_c()) else {
@@ -71,7 +88,8 @@ impl<'a> Facts<'a> {
             let caller = used.holder.as_deref().map(Symbol::new);
             self.source_of(used, user).as_ref() == Some(file)
                 && (caller.is_some_and(|caller| caller.name.leaf.word == symbol.name.leaf.word)
-                    || !self.system_libraries(symbol).is_empty())
+                    || (self.declaration(question).is_none()
+                        && !self.system_libraries(symbol).is_empty()))
         })
     }
 
@@ -83,21 +101,29 @@ impl<'a> Facts<'a> {
         waiting.into_iter().next()
     }
 
-    /// Whether the user declares a function, and the provider's source has only a variable.
-    pub fn is_variable_for_function(&self, question: &Question<'_>, provider: &Provider) -> bool {
+    /// What the user declares the name as, if the provider's source has it only as the other: a function or a variable.
+    pub fn unmet_kind(&self, question: &Question<'_>, provider: &Provider) -> Option<Declared> {
         let outlines = self.finder.index.defining(question.symbol);
-        let entities = outlines.into_iter().flat_map(|outline| &outline.entities);
-        let mut own = entities.filter(|entity| {
+        let mut own = Vec::from_iter(outlines.into_iter().flat_map(|outline| &outline.entities));
+        own.retain(|entity| {
             Some(&entity.file) == provider.file() && entity.defines(question.symbol)
         });
-        let (Some(defined), None) = (own.next(), own.next()) else {
-            return false;
-        };
-        matches!(defined.shape, Shape::Variable { .. })
-            && self.is_followed_by_list(defined) == Some(false)
-            && self
-                .declaration(question)
-                .is_some_and(|declared| declared.function().is_some())
+        let defined = self.kind_of(own.first()?)?;
+        let declared = self.kind_of(self.declaration(question)?)?;
+        let is_sure = own
+            .iter()
+            .all(|entity| self.kind_of(entity) == Some(defined));
+        (is_sure && declared != defined).then_some(declared)
+    }
+
+    fn kind_of(&self, entity: &Entity) -> Option<Declared> {
+        match entity.shape {
+            Shape::Function(_) => Some(Declared::Function),
+            Shape::Variable { .. } if !self.is_followed_by_list(entity)? => {
+                Some(Declared::Variable)
+            }
+            _ => None,
+        }
     }
 
     /// A definition in K&R's style is, though it reads as a variable's.

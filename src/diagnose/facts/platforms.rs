@@ -12,11 +12,10 @@ use crate::source::include_lines;
 const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
 const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
 const LINUX: [&str; 1] = ["linux"];
-const OTHER_SYSTEMS: [&str; 14] = [
+const OTHER_SYSTEMS: [&str; 13] = [
     "aarch64",
     "aix",
     "arm64",
-    "bsd",
     "netbsd",
     "riscv",
     "solaris",
@@ -37,6 +36,7 @@ impl Facts<'_> {
         // As in `#if PLATFORM_POSIX || __APPLE__`.
         let is_for_any_unix = |test: &str| {
             test.contains("||")
+                && !test.contains("&&")
                 && has_word(test, &["posix", "unix"])
                 && self.names_other_platform(WINDOWS[0])
         };

@@ -13,9 +13,15 @@ pub fn doubt(
     provider: &Provider,
 ) -> Option<Reservation> {
     let name = question.symbol.short();
-    if question.symbol.is_plain_c() && facts.is_variable_for_function(question, provider) {
+    if question.symbol.is_plain_c()
+        && let Some(declared) = facts.unmet_kind(question, provider)
+    {
         let target = provider.target.clone();
-        return Some(Reservation::NoFunction { name, target });
+        return Some(Reservation::OtherKind {
+            name,
+            declared,
+            target,
+        });
     }
     let other = unfound_library(question)
         .or_else(|| unlisted_source(facts, question, provider))
