@@ -14,7 +14,7 @@ pub struct Seam {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Declared {
+pub enum NameKind {
     Function,
     Variable,
 }
@@ -105,7 +105,7 @@ pub enum Reservation {
     },
     OtherKind {
         name: String,
-        declared: Declared,
+        declared: NameKind,
         target: Label,
     },
     OtherLanguage(SourcePath),
@@ -246,8 +246,8 @@ impl fmt::Display for Reservation {
                 target,
             } => {
                 let (own, other) = match declared {
-                    Declared::Function => ("function", "variable"),
-                    Declared::Variable => ("variable", "function"),
+                    NameKind::Function => ("function", "variable"),
+                    NameKind::Variable => ("variable", "function"),
                 };
                 write!(
                     out,

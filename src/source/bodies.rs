@@ -209,7 +209,10 @@ fn add_names<'t>(head: &'t [u8], names: &mut Vec<BodyName<'t>>) {
         if NO_FUNCTIONS.contains(&word) {
             return;
         }
-        let scope = rest.strip_suffix(b"::").map(|rest| last_word(rest).1);
+        let scope = rest
+            .trim_ascii_end()
+            .strip_suffix(b"::")
+            .map(|rest| last_word(rest).1);
         let class = scope.filter(|scope| ScopeKind::by_spelling(scope) == ScopeKind::Class);
         names.push((word, class));
         if scope.is_some() || !(looks_like_macro(word) || word.starts_with("__")) {

@@ -295,3 +295,24 @@ fn an_object_of_a_source_that_is_off_gives_no_safe_edge() {
     checkout.folder.replace("BUILD", "if_hot(['kit.cc'])", arms);
     assert_eq!(checkout.fixes("--define=whole=1")[0]["safety"], "safe");
 }
+
+#[test]
+fn a_condition_that_was_not_read_is_copied_exactly_or_not_at_all() {
+    let with_sources = |srcs: &str| {
+        let build = format!(
+            "load('@far//:defs.bzl', 'LINUX', 'if_cuda', 'key')\n{LIBRARY}cc_binary(name = 'app', srcs = {srcs})\n"
+        );
+        (Checkout::new(&[("BUILD", &build), ("other.cc", "")]), build)
+    };
+    for srcs in [
+        "select({LINUX: ['main.cc'], '//conditions:default': []})",
+        "select({key('//:linux'): ['main.cc'], '//conditions:default': []})",
+        "if_cuda('12_0', ['main.cc'])",
+    ] {
+        let (checkout, build) = with_sources(srcs);
+        assert_eq!(checkout.fixed(1), build);
+    }
+    let (checkout, _) = with_sources("if_cuda(['main.cc'], if_false = ['other.cc'])");
+    let fixed = checkout.fixed(0);
+    assert!(fixed.contains("deps = if_cuda([\":lib\"])"), "{fixed}");
+}

@@ -70,6 +70,7 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
         ),
         ("int Now(int64_t n) {}", "int Now(long n) {}"),
         ("int Now(time_t n) {}", "int Now(long n) {}"),
+        ("int kit::Clock::\n    Now() {}", "int kit::Clock::Now() {}"),
         (
             "#define TRY(x) \\\n  do { x; } while (0)\nint Now() {}",
             "int Now() {}",

@@ -366,6 +366,9 @@ fn a_variable_is_no_function_of_its_name() {
     let function = "extern \"C\" int version() { return 1; }";
     reverse.folder.write("lib.cc", function);
     assert!(reverse.reason().contains("in //:lib it is a function"));
+    let in_parentheses = "extern \"C\" int (version) (void);";
+    reverse.folder.write("main.cc", in_parentheses);
+    assert_eq!(reverse.first_fix(), "add-dep safe //:app //:lib");
     assert_eq!(
         declaring("extern const char* version;").first_fix(),
         "add-dep safe //:app //:lib"

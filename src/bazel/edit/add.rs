@@ -40,6 +40,9 @@ impl<'a> AttributeEditor<'a> {
         let written = label.written_in(&self.intent.target.package);
         let list = format!("[{}]", quote(&written));
         let mut ways = Vec::new();
+        if proviso.ways.iter().flatten().any(has_unread_key) {
+            return Ok(ways);
+        }
         if let Some(value) = self.value() {
             ways.extend(
                 lists_in(value)
@@ -238,6 +241,15 @@ impl<'a> AttributeEditor<'a> {
         let mut texts = items.iter().map(|item| self.text_of(*item));
         !items.is_empty() && texts.all(|text| text.starts_with('\''))
     }
+}
+
+/// A key that comes from a file which is not on disk reads as no label, or as the name of its constant.
+fn has_unread_key(condition: &Condition) -> bool {
+    let Condition::Branch(branch) = condition else {
+        return false;
+    };
+    let mut keys = branch.conditions.iter();
+    keys.any(|key| !key.contains([':', '/', '@']))
 }
 
 fn quote(text: &str) -> String {

@@ -124,6 +124,8 @@ impl<'v> StarlarkValue<'v> for Opaque {
         arguments: &Arguments<'v, '_>,
         evaluator: &mut Evaluator<'v, '_, '_>,
     ) -> starlark::Result<Value<'v>> {
+        const MAX_TERMS: usize = 4;
+        const MAX_TERM_LENGTH: usize = 64;
         let recorder = Recorder::of(evaluator)?;
         let named = arguments.names_map()?;
         let has_name = named.keys().any(|key| key.as_str() == "name");
@@ -140,19 +142,25 @@ impl<'v> StarlarkValue<'v> for Opaque {
         recorder.note_unread_call(named.keys().map(|key| key.as_str()), evaluator);
         let written = recorder.written_call(evaluator);
         let mut held = self.held.clone();
-        let all = arguments
-            .positions(evaluator.heap())?
-            .chain(named.values().copied());
-        for (argument, value) in all.enumerate() {
+        let positions = arguments.positions(evaluator.heap())?;
+        let keywords = named.iter().map(|(key, value)| (Some(key), *value));
+        let all = positions.map(|value| (None, value)).chain(keywords);
+        let mut words = Vec::new();
+        for (argument, (keyword, value)) in all.enumerate() {
             // A lone word is the function's input, as in `platform_deps("env")`, and no label that it passes on.
             if value.unpack_str().is_some_and(|text| !text.contains("//"))
                 || matches!(value.get_type(), "bool" | "int")
             {
+                if keyword.is_none() && words.len() < MAX_TERMS {
+                    words.push(value.to_str().chars().take(MAX_TERM_LENGTH).collect());
+                }
                 continue;
             }
+            let keyword = keyword.map(|key| key.as_str().to_owned());
             let condition = Condition::Function {
                 name: self.name.clone(),
                 argument,
+                terms: words.iter().cloned().chain(keyword).collect(),
             };
             held = joined(
                 &held,

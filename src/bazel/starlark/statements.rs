@@ -147,7 +147,7 @@ fn ranges(text: &str, lines: &CodeMap) -> (Vec<Range<usize>>, Option<String>) {
                 let error = error.into_error();
                 let line = error
                     .span()
-                    .map_or(0, |place| place.resolve_span().begin.line);
+                    .map_or(0, |place| place.file.find_line(place.span.begin()));
                 if !is_at_start || indents > 0 {
                     ranges.pop();
                 }

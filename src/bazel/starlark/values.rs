@@ -45,6 +45,8 @@ pub enum Condition {
     Function {
         name: Arc<str>,
         argument: usize,
+        /// The words and numbers that the call passes by position, and the argument's keyword. They decide what it means.
+        terms: Arc<[String]>,
     },
 }
 

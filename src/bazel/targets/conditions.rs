@@ -134,7 +134,7 @@ impl ConditionReader<'_> {
                     String::new()
                 }),
             },
-            Condition::Function { name, argument } => Requirement::Passed {
+            Condition::Function { name, argument, .. } => Requirement::Passed {
                 function: name.clone(),
                 argument: *argument,
             },

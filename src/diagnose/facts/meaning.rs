@@ -2,7 +2,7 @@
 
 use super::{Facts, Question};
 use crate::bazel::Edge;
-use crate::diagnose::reservation::Declared;
+use crate::diagnose::reservation::NameKind;
 use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
 use crate::source::{Entity, Fit, Linkage, Outline, Shape};
@@ -102,7 +102,7 @@ impl<'a> Facts<'a> {
     }
 
     /// What the user declares the name as, if the provider's source has it only as the other: a function or a variable.
-    pub fn unmet_kind(&self, question: &Question<'_>, provider: &Provider) -> Option<Declared> {
+    pub fn unmet_kind(&self, question: &Question<'_>, provider: &Provider) -> Option<NameKind> {
         let outlines = self.finder.index.defining(question.symbol);
         let mut own = Vec::from_iter(outlines.into_iter().flat_map(|outline| &outline.entities));
         own.retain(|entity| {
@@ -116,22 +116,22 @@ impl<'a> Facts<'a> {
         (is_sure && declared != defined).then_some(declared)
     }
 
-    fn kind_of(&self, entity: &Entity) -> Option<Declared> {
+    fn kind_of(&self, entity: &Entity) -> Option<NameKind> {
         match entity.shape {
-            Shape::Function(_) => Some(Declared::Function),
+            Shape::Function(_) => Some(NameKind::Function),
             Shape::Variable { .. } if !self.is_followed_by_list(entity)? => {
-                Some(Declared::Variable)
+                Some(NameKind::Variable)
             }
             _ => None,
         }
     }
 
-    /// A definition in K&R's style is, though it reads as a variable's.
+    /// A function in K&R's style or with its name in parentheses is, though it reads as a variable.
     fn is_followed_by_list(&self, entity: &Entity) -> Option<bool> {
         let text = self.finder.index.sources.text(&entity.file)?;
         let line = text.lines().nth(entity.line.checked_sub(1)?)?;
-        let call = format!("{}(", entity.name.leaf.word);
-        Some(line.replace(' ', "").contains(&call))
+        let (line, word) = (line.replace(' ', ""), &entity.name.leaf.word);
+        Some(line.contains(&format!("{word}(")) || line.contains(&format!("({word})(")))
     }
 
     /// Whether a source of the user has the name, or a header that it includes calls it. It takes no new search.
