@@ -13,6 +13,7 @@ use regex::bytes::{NoExpand, Regex};
 
 use super::conditions::{MAX_FRAGMENTS, ReadFragment};
 use super::contents::SourceFile;
+use super::parameter::is_built_in;
 use super::skeleton::looks_like_macro;
 use super::tokens::{included_path, is_word_byte};
 use crate::bazel::Workspace;
@@ -31,6 +32,8 @@ const NO_FUNCTIONS: [&str; 9] = [
     "while",
 ];
 const MAX_HEAD_BYTES: usize = 4000;
+const MAX_NAMESPACES: usize = 16;
+const MAX_OLD_STYLE_PARAMETERS: usize = 16;
 /// The word for `operator new` and `operator delete`.
 pub const ALLOCATOR: &str = "operator-new";
 
@@ -130,21 +133,58 @@ impl Bodies {
 impl FileBodies {
     fn add(&mut self, text: &[u8]) {
         let text = without_comments(text);
-        let (mut names, mut start) = (Vec::new(), 0);
+        let (mut names, mut namespaces) = (Vec::new(), BTreeSet::new());
+        let (mut start, mut last_open) = (0, 0);
         for end in memchr::memchr3_iter(b'{', b'}', b';', &text) {
             let has_body = text[end] == b'{' || text[..end].ends_with(b"default");
             if has_body && end - start < MAX_HEAD_BYTES {
-                add_names(&text[start..end], &mut names);
+                let head = text[start..end].trim_ascii();
+                namespaces.extend(class_like_namespace(head));
+                add_names(head, &mut names);
+                if head.is_empty() && start > last_open {
+                    add_names(old_style_head(&text[last_open..start]), &mut names);
+                }
             }
             start = end + 1;
+            if text[end] != b';' {
+                last_open = start;
+            }
         }
         names.sort_unstable();
         names.dedup();
         for (word, class) in names {
             self.words.extend([word, " "]);
             self.keys.push((hash(word), hash(class)));
+            // Another file may write such a namespace in front of the name.
+            for namespace in namespaces
+                .iter()
+                .take(MAX_NAMESPACES)
+                .filter(|_| class.is_none())
+            {
+                self.keys.push((hash(word), hash(Some(*namespace))));
+            }
         }
     }
+}
+
+/// The namespace that a head opens, if it is spelled as a class would be.
+fn class_like_namespace(head: &[u8]) -> Option<&str> {
+    let (_, word) = last_word(head.strip_prefix(b"namespace")?);
+    (ScopeKind::by_spelling(word) == ScopeKind::Class).then_some(word)
+}
+
+/// `int add(a, b) int a, b` among the statements before a body, as C was written before prototypes.
+fn old_style_head(statements: &[u8]) -> &[u8] {
+    let has_word_after_list = |statement: &&[u8]| {
+        let rest = statement
+            .split_once_str(")")
+            .map(|(_, rest)| rest.trim_ascii());
+        rest.is_some_and(|rest| rest.first().is_some_and(u8::is_ascii_alphabetic))
+    };
+    let mut latest = statements.rsplit_str(";").take(MAX_OLD_STYLE_PARAMETERS);
+    let head = latest.find(has_word_after_list);
+    head.filter(|head| head.len() < MAX_HEAD_BYTES)
+        .unwrap_or_default()
 }
 
 /// The texts of those that a file includes, directly or not.
@@ -182,9 +222,9 @@ fn without_comments(text: &[u8]) -> Cow<'_, [u8]> {
 /// Adds those that the text before a `{` may define. A word that may be a macro does not end the search.
 fn add_names<'t>(head: &'t [u8], names: &mut Vec<BodyName<'t>>) {
     static OPERATOR: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("operator"));
-    if memchr::memchr_iter(b'(', head).count() != memchr::memchr_iter(b')', head).count() {
-        return;
-    }
+    // Braces within parentheses are a lambda's or a value's, as in a call or a constructor's initialisers.
+    let is_whole =
+        memchr::memchr_iter(b'(', head).count() == memchr::memchr_iter(b')', head).count();
     for open in memchr::memchr_iter(b'(', head) {
         let before = head[..open].trim_ascii();
         if is_in_attribute(before) {
@@ -198,12 +238,18 @@ fn add_names<'t>(head: &'t [u8], names: &mut Vec<BodyName<'t>>) {
             } else {
                 "operator"
             };
-            return names.push((word, last_type(&head[open..])));
+            return names.extend(is_whole.then(|| (word, last_type(&head[open..]))));
         }
-        let (rest, word) = last_word(without_arguments(before));
+        // The name may stand in parentheses, or in a macro's.
+        let name = before.strip_suffix(b")").unwrap_or(before);
+        let (rest, word) = last_word(without_arguments(name.trim_ascii_end()));
         // A name has a type or a class before it, and a macro such as `TEST` has neither.
         let is_keyword = word.ends_with("__") || ["__declspec", "_Pragma"].contains(&word);
-        if word.is_empty() || is_keyword || (rest.is_empty() && looks_like_macro(word)) {
+        if word.is_empty()
+            || is_keyword
+            || is_built_in(word)
+            || (rest.is_empty() && looks_like_macro(word))
+        {
             continue;
         }
         if NO_FUNCTIONS.contains(&word) {
@@ -214,6 +260,9 @@ fn add_names<'t>(head: &'t [u8], names: &mut Vec<BodyName<'t>>) {
             .strip_suffix(b"::")
             .map(|rest| last_word(rest).1);
         let class = scope.filter(|scope| ScopeKind::by_spelling(scope) == ScopeKind::Class);
+        if !is_whole {
+            return names.extend((scope == Some(word)).then_some((word, class)));
+        }
         names.push((word, class));
         if scope.is_some() || !(looks_like_macro(word) || word.starts_with("__")) {
             return;

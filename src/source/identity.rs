@@ -12,13 +12,32 @@ use crate::label::SourcePath;
 impl Sources<'_> {
     /// Whether `file` sees a declaration that gives the function C linkage.
     pub fn is_declared_as_c(&self, function: &Entity, file: &SourcePath) -> bool {
+        self.sees_any(function, file, |declared| {
+            self.declares_as_c(declared, function, file)
+        })
+    }
+
+    /// Whether `file` sees a declaration of a function that it defines.
+    pub fn is_declared(&self, function: &Entity, file: &SourcePath) -> bool {
+        self.sees_any(function, file, |declared| {
+            !declared.is_definition
+                && declared.name.leaf.word == function.name.leaf.word
+                && share_scope(function, declared)
+                && function.may_share_parameters(declared)
+        })
+    }
+
+    /// Among the entities of the files that `file` includes, and that name the function.
+    fn sees_any(
+        &self,
+        function: &Entity,
+        file: &SourcePath,
+        is_it: impl Fn(&Entity) -> bool,
+    ) -> bool {
         let mut naming = self.included_by(file);
         naming.retain(|header| self.mentions(header, &function.name.leaf.word, ..) == Some(true));
-        naming.into_iter().any(|header| {
-            let outline = self.outline(header);
-            let mut entities = outline.entities.iter();
-            entities.any(|declared| self.declares_as_c(declared, function, file))
-        })
+        let mut outlines = naming.into_iter().map(|header| self.outline(header));
+        outlines.any(|outline| outline.entities.iter().any(&is_it))
     }
 
     /// The same for one declaration, if `file` sees it.

@@ -1,5 +1,7 @@
 //! A file's own `#include` lines.
 
+use foldhash::HashSet;
+
 use super::guards::guard_macro;
 use super::tokens::{Class, Token, included_path, split_directive, tokenize};
 
@@ -9,29 +11,67 @@ pub struct IncludeLine {
     /// It has `<>`, so the compiler looks neither beside the file nor at the repository's root.
     pub is_angled: bool,
     pub line: usize,
-    /// The text of each `#if` around it, but for an include guard.
+    /// The text of each `#if` around it, but for an include guard, and one that includes the header in every branch.
     pub conditions: Vec<String>,
+}
+
+/// An `#if` whose `#endif` is yet to come.
+struct Branches {
+    tests: String,
+    /// For each branch, the position of its first line.
+    starts: Vec<usize>,
+    has_else: bool,
+}
+
+impl Branches {
+    /// Takes this `#if` off the lines whose header all its branches include. `depth` counts those around it.
+    fn close(mut self, lines: &mut [IncludeLine], depth: usize) {
+        if !self.has_else {
+            return;
+        }
+        self.starts.push(lines.len());
+        let is_own = |line: &IncludeLine| line.conditions.len() == depth + 1;
+        let branches = self.starts.windows(2).map(|ends| {
+            let own = lines[ends[0]..ends[1]].iter().filter(|line| is_own(line));
+            own.map(|line| line.spelling.clone())
+                .collect::<HashSet<_>>()
+        });
+        let common = branches.reduce(|all, own| &all & &own).unwrap_or_default();
+        for line in &mut lines[self.starts[0]..] {
+            if is_own(line) && common.contains(&line.spelling) {
+                line.conditions.pop();
+            }
+        }
+    }
 }
 
 pub fn include_lines(text: &str) -> Vec<IncludeLine> {
     let tokens: Vec<_> = tokenize(text)
         .filter(|token| token.class == Class::Directive)
         .collect();
-    let (mut found, mut open) = (Vec::new(), Vec::<String>::new());
+    let (mut found, mut open) = (Vec::new(), Vec::<Branches>::new());
     for token in &tokens {
         let (name, rest) = split_directive(&token.text);
         if name.starts_with("if") {
-            open.push(rest.to_owned());
+            open.push(Branches {
+                tests: rest.to_owned(),
+                starts: vec![found.len()],
+                has_else: false,
+            });
         } else if name == "endif" {
-            open.pop();
+            if let Some(closed) = open.pop() {
+                closed.close(&mut found, open.len());
+            }
         } else if let Some(innermost) = open.last_mut().filter(|_| name.starts_with("el")) {
-            innermost.push_str(&format!(" {rest}"));
+            innermost.tests.push_str(&format!(" {rest}"));
+            innermost.starts.push(found.len());
+            innermost.has_else |= name == "else";
         } else if let Some(spelling) = included_path(&token.text) {
             found.push(IncludeLine {
                 spelling: spelling.to_owned(),
                 is_angled: rest.starts_with('<'),
                 line: token.origin.line,
-                conditions: open.clone(),
+                conditions: open.iter().map(|outer| outer.tests.clone()).collect(),
             });
         }
     }

@@ -271,6 +271,12 @@ fn type_names(text: &str) -> HashSet<String> {
         let Some((head, _)) = rest.split_once(['{', ':', '=', ';']) else {
             continue;
         };
+        // The name of a function's type stands before its parameters, as in `typedef void (*Done)(int)`.
+        let is_function = &text[keyword.range()] == "typedef " && head.trim_end().ends_with(')');
+        let head = head
+            .rsplit_once('(')
+            .filter(|_| is_function)
+            .map_or(head, |(start, _)| start);
         let mut words = head.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
         names.extend(
             words

@@ -84,7 +84,12 @@ impl Sources<'_> {
             return None;
         };
         Some(match core_of(target) {
-            Some(meant) => meant.replace(' ', "") == core_of(other)?.replace(' ', ""),
+            Some(meant) => {
+                // Either may leave out a namespace.
+                let [meant, other] =
+                    [meant, core_of(other)?].map(|text| format!("::{}", text.replace(' ', "")));
+                meant.ends_with(&other) || other.ends_with(&meant)
+            }
             // What `typedef Pot* Handle` points to is not kept.
             None => other.contains('*') && !written.contains('*'),
         })

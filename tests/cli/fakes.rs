@@ -23,8 +23,10 @@ fn checkout(files: &[(&str, &str)]) -> Checkout {
 
 fn is_seam(files: &[(&str, &str)]) -> bool {
     let fixes = checkout(files).fixes("");
-    let mut edges = fixes.iter().filter(|fix| fix["target"] == "//:user");
-    edges.all(|fix| fix["safety"] != "safe")
+    let edge = fixes.iter().find(|fix| fix["target"] == "//:user").unwrap();
+    let reason = edge["reason"].as_str().unwrap_or_default();
+    assert_eq!(reason.contains("link seam"), edge["safety"] != "safe");
+    reason.contains("link seam")
 }
 
 #[test]
@@ -58,7 +60,7 @@ fn a_function_may_get_c_linkage_from_a_header() {
 
 #[test]
 fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
-    let header = "namespace kit { struct Zone {}; using Place = Zone; typedef Zone* Handle; using Done = std::function<void()>; struct Clock; }";
+    let header = "namespace kit { struct Zone {}; using Place = Zone; typedef Zone* Handle; using Done = std::function<void()>; struct Clock; typedef void (*Hook)(int); }";
     let shares = |real: &str, fake: &str| {
         let [real, fake] = [real, fake].map(|text| format!("#include \"now.h\"\n{text}"));
         is_seam(&[("now.h", header), ("clock.cc", &real), ("fake.cc", &fake)])
@@ -104,6 +106,19 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
         ),
         ("[[deprecated(\"old\")]] int Now() {}", "int Now() {}"),
         ("int Now(kit::Zone z) {}", "int Now(kit::Place z) {}"),
+        ("int Net::Now() {}", "namespace Net { int Now() {} }"),
+        (
+            "kit::Clock::Clock() : zone(Zone{}) {}",
+            "kit::Clock::Clock() {}",
+        ),
+        ("int CLOCK_INIT(void) {}", "int CLOCK_INIT(void) {}"),
+        ("int (Now)(int zone) {}", "int Now(int zone) {}"),
+        ("#define API(f) f\nint API(Now)(void) {}", "int Now() {}"),
+        ("int Now(kit::Hook f) {}", "int Now(void (*)(int)) {}"),
+        (
+            "using Own = kit::Zone;\nint kit::Now(Own z) {}",
+            "namespace kit { int Now(Zone z) {} }",
+        ),
         ("int Now(char* words[]) {}", "int Now(char** words) {}"),
         ("int Now(void (*f)()) {}", "int Now(void (*done)()) {}"),
     ] {
@@ -111,6 +126,8 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
     }
     for (one, other) in [
         ("int Now(int64_t n) {}", "int Now(int n) {}"),
+        ("int Now(time_t n) {}", "int Now(char n) {}"),
+        ("int Net::Now() {}", "namespace Disk { int Now() {} }"),
         ("int Now(kit::Done f) {}", "int Now(kit::Zone z) {}"),
         (
             "template <> int Now<int>() {}",
@@ -165,4 +182,27 @@ cc_library(name = 'lib', srcs = ['made.cc']){PROGRAMS}"
     let with_fake = |fake| is_seam(&[("BUILD", &build), ("lib.cc", &source), ("fake.cc", fake)]);
     assert!(with_fake("int Now() { return 0; }"));
     assert!(!with_fake("int Then() { return 0; }"));
+}
+
+#[test]
+fn a_c_function_may_have_no_prototype() {
+    let old_style = "int now(zone, done)\n  int zone;\n  void (*done)();\n{ return zone; }";
+    let with_clock = |clock| is_seam(&[("clock.c", clock), ("fake.c", old_style)]);
+    assert!(with_clock("int now(int zone, void (*done)()) {}"));
+    assert!(!with_clock("int zone(void) {}"));
+}
+
+#[test]
+fn a_test_may_have_its_fake_or_the_user_by_any_attribute() {
+    let rule = "pass_on = rule(implementation = print, attrs = {'libs': attr.label_list()})";
+    for test in [
+        "pass_on(name = 'x', libs = [':fake'])\ncc_test(name = 'test', deps = [':user', ':x'])",
+        "pass_on(name = 'x', libs = [':user'])\ncc_test(name = 'test', deps = [':x', ':fake'])",
+        "cc_test(name = 'test', deps = [':user'], link_extra_lib = ':fake')",
+    ] {
+        let (others, _) = PROGRAMS.split_once("cc_test").unwrap();
+        let build = format!("load(':rule.bzl', 'pass_on')\n{LIBRARY}{others}{test}");
+        let files = [("BUILD", &*build), ("rule.bzl", rule), ("fake.cc", LIB)];
+        assert!(is_seam(&files), "{test}");
+    }
 }

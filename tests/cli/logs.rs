@@ -105,6 +105,10 @@ fn a_failure_after_a_good_build_counts() {
         "libp.so: cannot open shared object file: No such file or directory",
         "dlopen failed: libp.so: cannot open shared object file",
         "libp.so: wrong ELF class: ELFCLASS32",
+        "/opt/my kit/libp.so: ELF file OS ABI invalid",
+        "/opt/my kit/libp.so: cannot open shared object file: No such file or directory",
+        "libp.so: failed to map segment from shared object",
+        "dyld[812]: missing symbol called",
         "dlopen failed: libp.so: file too short",
         "thread 'main' panicked at src/main.rs:2:5:",
         &format!(

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::{Target, Targets};
-use crate::bazel::starlark::{Condition, Guard};
+use crate::bazel::starlark::{Condition, Guard, Kind};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package};
 
 /// Attributes that order and feed a link.
-const LINKING: [&str; 8] = [
+const LINKING: [&str; 9] = [
     "deps",
     "implementation_deps",
     "actual",
@@ -17,6 +17,7 @@ const LINKING: [&str; 8] = [
     "link_deps",
     "dynamic_deps",
     "malloc",
+    "link_extra_lib",
 ];
 /// Attributes that mostly hold files, but can name targets.
 const OTHERS: [&str; 9] = [
@@ -73,6 +74,12 @@ impl Targets<'_> {
     pub fn edges(&self, from: &Label) -> Vec<Edge> {
         self.get(from)
             .map_or_else(Vec::new, |target| self.edges_of(&target).to_vec())
+    }
+
+    /// As `Edge::can_link`, or a project's own rule takes a library by it, and may pass that on.
+    pub fn may_link(&self, edge: &Edge) -> bool {
+        edge.can_link()
+            || (edge.attribute == CUSTOM && self.kind(&edge.to).is_some_and(Kind::is_linkable))
     }
 
     pub(super) fn edges_of<'t>(&self, target: &'t Target) -> &'t [Edge] {

@@ -173,7 +173,11 @@ impl Targets<'_> {
             .iter()
             .filter(|target| target.kind != Kind::Other)
         {
-            for edge in self.edges_of(target).iter().filter(|edge| edge.can_link()) {
+            for edge in self
+                .edges_of(target)
+                .iter()
+                .filter(|edge| self.may_link(edge))
+            {
                 users
                     .entry(edge.to.clone())
                     .or_default()

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::Facts;
-use crate::bazel::{Edge, Kind};
+use crate::bazel::Kind;
 use crate::label::{Label, SourcePath};
 
 /// Many users are in the same programs, so this is kept for each set of programs.
@@ -31,7 +31,7 @@ impl Facts<'_> {
             .or_insert_with_key(|programs| {
                 let targets = self
                     .targets
-                    .closure_of_all(programs.clone(), Edge::can_link);
+                    .closure_of_all(programs.clone(), |edge| self.targets.may_link(edge));
                 let mut prebuilt = Vec::from_iter(targets.iter().cloned());
                 prebuilt.retain(|label| !self.finder.prebuilt_files(label).is_empty());
                 Rc::new(Company {

@@ -31,9 +31,11 @@ impl Facts<'_> {
     pub fn newcomers(&self, user: &Label, dep: &Label) -> Newcomers {
         let targets = self.targets;
         let had = targets.closure(user, |edge| edge.can_link() && self.is_edge_on(edge));
-        let taken = targets.closure(dep, |edge| edge.can_link() && !self.is_edge_off(edge));
+        let taken = targets.closure(dep, |edge| {
+            targets.may_link(edge) && !self.is_edge_off(edge)
+        });
         Newcomers {
-            all: targets.closure(dep, Edge::can_link),
+            all: targets.closure(dep, |edge| targets.may_link(edge)),
             dep: dep.clone(),
             new: taken.difference(&had).cloned().collect(),
             with_user: taken.union(&had).cloned().collect(),
@@ -171,6 +173,6 @@ impl Facts<'_> {
     }
 
     fn links_without(&self, edge: &Edge, avoided: &Label) -> bool {
-        edge.can_link() && edge.to != *avoided && !self.is_edge_off(edge)
+        self.targets.may_link(edge) && edge.to != *avoided && !self.is_edge_off(edge)
     }
 }

@@ -95,7 +95,8 @@ fn missing_library(line: &str) -> Option<String> {
     }
     let (before, _) = line.split_once(": cannot open shared object file")?;
     // A program that prints nothing but the loader's words has given up.
-    let is_bare = !before.trim_start_matches("dlopen failed: ").contains(' ');
+    let path = before.trim_start_matches("dlopen failed: ");
+    let is_bare = !path.contains(' ') || (path.starts_with('/') && !path.contains(':'));
     if !is_bare && !FATAL.iter().any(|words| line.contains(words)) {
         return None;
     }

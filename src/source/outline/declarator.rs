@@ -21,7 +21,10 @@ impl<'t> Declarator<'t> {
         let mut name = outermost;
         let mut around_name = None;
         while let Some(next) = inner(name) {
-            around_name = Some(name);
+            // `int (min)(int, int)` is a function.
+            if name.kind() != "parenthesized_declarator" {
+                around_name = Some(name);
+            }
             name = next;
         }
         let signature = match conversion_operator(name) {

@@ -284,6 +284,24 @@ impl<'a> Reducer<'a, '_> {
             && name_has(word, &DECORATIONS)
             && !self.is_next(";")
             && !self.is_next("=")
+            && !self.is_at_function_name()
+    }
+
+    /// Whether the word that was just taken is all that a function could be called, as in `int HAL_INIT(void) {`.
+    fn is_at_function_name(&self) -> bool {
+        const MAX_TOKENS: usize = 200;
+        let mut ahead = self
+            .input
+            .iter()
+            .rev()
+            .take(MAX_TOKENS)
+            .map(|(token, _)| token);
+        self.is_next("(")
+            && self.statement.lacks_name()
+            && ahead.any(|token| token.is(")"))
+            && ahead
+                .next()
+                .is_some_and(|next| next.is("{") || next.is(";"))
     }
 
     fn stands_alone(&self, word: &Token<'_>) -> bool {

@@ -301,6 +301,10 @@ impl<'a> Reducer<'a, '_> {
                 self.write("volatile", &token);
                 self.keep(token);
             }
+            ")" => {
+                self.keep(token);
+                self.skip_old_style_types();
+            }
             "template" if self.starts_instantiation() => self.read_instantiation(&token),
             "namespace" if depth > 0 && self.follows(&["inline"]) => {
                 if let Some((name, _)) = self.input.last_mut()
@@ -338,6 +342,30 @@ impl<'a> Reducer<'a, '_> {
     fn is_at_function_pointer(&self) -> bool {
         let is = |ahead, text| self.peek(ahead).is_some_and(|token| token.is(text));
         is(0, "*") && is(2, ")") && is(3, "(") && self.statement.is_bare_type()
+    }
+
+    /// The `int a, b;` of `int add(a, b) int a, b; {`, as C was written before prototypes.
+    fn skip_old_style_types(&mut self) {
+        const MAX_TOKENS: usize = 200;
+        if self.peek_word(0).is_none() {
+            return;
+        }
+        let Some(names) = self.statement.bare_parameters() else {
+            return;
+        };
+        let ahead = self.input.iter().rev().take(MAX_TOKENS);
+        let types = Vec::from_iter(
+            ahead
+                .map(|(token, _)| &*token.text)
+                .take_while(|text| *text != "{"),
+        );
+        let has_name = |declaration: &[&str]| declaration.iter().any(|word| names.contains(word));
+        if let Some((&";", declarations)) = types.split_last()
+            && self.peek(types.len()).is_some_and(|next| next.is("{"))
+            && declarations.split(|text| *text == ";").all(has_name)
+        {
+            self.input.truncate(self.input.len() - types.len());
+        }
     }
 
     fn keep(&mut self, token: Token<'a>) {

@@ -1,6 +1,9 @@
 //! The tokens since the last `;`, `{` or `}`.
 
+use crate::source::parameter::is_built_in;
 use crate::source::tokens::{Class, Token};
+
+const SPECIFIERS: [&str; 5] = ["const", "extern", "inline", "static", "\"C\""];
 
 /// Macros can make one very long, so its parentheses are counted as they come.
 #[derive(Default)]
@@ -50,6 +53,40 @@ impl<'a> OpenStatement<'a> {
                 .last()
                 .is_some_and(|last| last.class == Class::Word)
             && !self.has_any(&["typedef", "using", "=", "<", ","])
+    }
+
+    /// It is a type with no name after it, as far as that shows without knowing the types.
+    pub(super) fn lacks_name(&self) -> bool {
+        let ends_type = |last: &Token<'_>| last.is("*") || is_built_in(&last.text);
+        let mut words = self
+            .tokens
+            .iter()
+            .filter(|token| !SPECIFIERS.contains(&&*token.text));
+        self.opened == 0
+            && !self.has_any(&["class", "struct", "union", "enum", "namespace", "="])
+            && match (words.next_back(), words.next()) {
+                (Some(only), None) => only.class == Class::Word,
+                (last, _) => last.is_some_and(ends_type),
+            }
+    }
+
+    /// The names in `int add(a, b)`, if the statement is no more than such a head.
+    pub(super) fn bare_parameters(&self) -> Option<Vec<&str>> {
+        if (self.opened, self.closed) != (1, 1) || !self.ends_with_any(&[")"]) {
+            return None;
+        }
+        let list = self
+            .tokens
+            .iter()
+            .rev()
+            .skip(1)
+            .take_while(|token| !token.is("("));
+        let list = Vec::from_iter(list);
+        let names = list.split(|token| token.is(",")).map(|name| match name {
+            [only] if only.class == Class::Word => Some(&*only.text),
+            _ => None,
+        });
+        names.collect()
     }
 
     /// It has parentheses, and none is open.
