@@ -1,5 +1,7 @@
 //! What differs between Bazel's releases. Nothing else looks at a release's number.
 
+use std::path::Path;
+
 use super::OutputBase;
 use super::options::Options;
 use crate::binary::read_text;
@@ -29,6 +31,17 @@ impl Release {
     pub(super) fn behind(base: &OutputBase) -> Option<Self> {
         let label = read_text(&base.path.join("install/build-label.txt")).ok()?;
         Some(Self::named(&label))
+    }
+
+    /// The one that a workspace's .bazelversion names by number.
+    pub(super) fn pinned_in(root: &Path) -> Option<Self> {
+        let text = read_text(&root.join(".bazelversion")).ok()?;
+        let major = text.trim().split('.').next()?.parse().ok()?;
+        Some(Self { major })
+    }
+
+    pub(super) fn runs_workspace_by_default(self) -> bool {
+        self.major < 8
     }
 
     /// Bazel 9 analyses everything again after a command with `--nofetch`.

@@ -240,18 +240,7 @@ fn grant_all(facts: &Facts<'_>, finding: &mut Finding) {
     for fix in &mut fixes {
         vetting::grant(facts, finding, fix);
     }
-    // Code that only some builds have is that for every target that could take the edge.
-    if let [first, others @ ..] = &mut fixes[..]
-        && let Some(reason @ (Reservation::UnderMacro(_) | Reservation::FewerPlatforms { .. })) =
-            &first.reservation
-    {
-        let dep = first.edits[0].new_dep();
-        for other in others {
-            if dep.is_some() && other.edits.iter().any(|edit| edit.new_dep() == dep) {
-                other.reserve(reason.clone());
-            }
-        }
-    }
+    share_reservation(&mut fixes);
     if let Some(first) = fixes.first()
         && matches!(first.reservation, Some(Reservation::Seam(_)))
     {
@@ -265,6 +254,21 @@ fn grant_all(facts: &Facts<'_>, finding: &mut Finding) {
         fixes.splice(..0, ways_round);
     }
     finding.fixes = fixes;
+}
+
+/// Code that only some builds have is that for every target that could take the first fix's edge.
+fn share_reservation(fixes: &mut [Fix]) {
+    if let [first, others @ ..] = fixes
+        && let Some(reason @ (Reservation::UnderMacro(_) | Reservation::FewerPlatforms { .. })) =
+            &first.reservation
+        && let Some(dep) = first.edits[0].new_dep()
+    {
+        for other in others {
+            if other.edits.iter().any(|edit| edit.new_dep() == Some(dep)) {
+                other.reserve(reason.clone());
+            }
+        }
+    }
 }
 
 fn find<'a>(facts: &'a Facts<'a>, warnings: &mut Vec<Warning>) -> Vec<Finding> {

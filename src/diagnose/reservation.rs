@@ -85,6 +85,7 @@ pub enum Reservation {
     },
     Incompatible(Label),
     NoMatchingArm(Label),
+    DevDependency(Label),
     FewerPlatforms {
         target: Label,
         from: Label,
@@ -205,7 +206,11 @@ impl fmt::Display for Reservation {
             ),
             Self::NoMatchingArm(target) => write!(
                 out,
-                "{target} has a select() with no arm for this build, and Bazel would refuse it"
+                "{target} has a select() with no arm for this build, so Bazel may refuse it"
+            ),
+            Self::DevDependency(target) => write!(
+                out,
+                "{target} needs a dev_dependency of its module, which Bazel gives only to the root module"
             ),
             Self::FewerPlatforms { target, from } => write!(
                 out,

@@ -224,11 +224,7 @@ impl<'a> Index<'a> {
     }
 
     pub fn ungenerated_in(&self, targets: &Targets<'_>, packages: &[Package]) -> Vec<Label> {
-        let outputs = self.workspace.outputs.iter();
-        let configurations: Vec<_> = outputs
-            .flat_map(|outputs| outputs.configurations(&self.workspace.gaps))
-            .collect();
-        targets.awaiting_generation(packages, &configurations, &|file| self.sources.has(file))
+        targets.awaiting_generation(packages, &|file| self.sources.has(file))
     }
 
     fn linkable(&self, reach: Reach) -> Vec<PathBuf> {

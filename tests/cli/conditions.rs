@@ -312,7 +312,60 @@ fn a_condition_that_was_not_read_is_copied_exactly_or_not_at_all() {
         let (checkout, build) = with_sources(srcs);
         assert_eq!(checkout.fixed(1), build);
     }
+    let (checkout, _) = with_sources("select({'linux': ['main.cc'], '//conditions:default': []})");
+    assert!(checkout.fixed(0).contains(r#"select({"linux": [":lib"]"#));
     let (checkout, _) = with_sources("if_cuda(['main.cc'], if_false = ['other.cc'])");
     let fixed = checkout.fixed(0);
     assert!(fixed.contains("deps = if_cuda([\":lib\"])"), "{fixed}");
+}
+
+#[test]
+fn of_two_sources_with_one_name_the_edge_follows_the_one_that_needs_it() {
+    let srcs = "select({':hot': ['hot/main.cc'], '//conditions:default': ['cold/main.cc']})";
+    let build = format!("{LIBRARY}cc_binary(name = 'app', srcs = {srcs})\n");
+    let caller = "int Lib();\nint main() { return Lib(); }";
+    for (hot, cold, deps) in [
+        (caller, "", r#"deps = select({":hot": [":lib"], "#),
+        ("", caller, r#"deps = select({":hot": [], "#),
+        (caller, caller, r#"deps = [":lib"]"#),
+    ] {
+        let checkout = checkout(&build, "");
+        let files = [("hot/main.cc", hot), ("cold/main.cc", cold)];
+        checkout.folder.write_all(&files);
+        let fixed = checkout.fixed(0);
+        assert!(fixed.contains(deps), "{fixed}");
+    }
+}
+
+#[test]
+fn a_wrapper_that_passes_a_source_on_here_gets_the_edge_too() {
+    let with_app = |attributes: &str| {
+        let build = format!(
+            "load(':found.bzl', 'if_found')\n{LIBRARY}cc_binary(name = 'app', {attributes})\n"
+        );
+        let found = "def if_found(x, otherwise = []):\n    return x\n";
+        Checkout::new(&[("BUILD", &build), ("found.bzl", found)]).fixed(0)
+    };
+    for (attributes, deps) in [
+        ("srcs = if_found(['main.cc'])", r#"if_found([":lib"])"#),
+        (
+            "srcs = if_found(['main.cc']), deps = [] + if_found([])",
+            r#"[] + if_found([":lib"])"#,
+        ),
+        (
+            "srcs = ['main.cc'] + if_found(['x_main.cc'])",
+            r#"[":lib"]"#,
+        ),
+    ] {
+        let fixed = with_app(attributes);
+        assert!(fixed.contains(&format!("deps = {deps})")), "{fixed}");
+    }
+}
+
+#[test]
+fn a_dep_in_a_branch_that_evaluation_leaves_out_is_not_written_twice() {
+    let build = format!(
+        "STATIC = False\n{LIBRARY}cc_binary(name = 'app', srcs = ['main.cc'], deps = [':lib'] if STATIC else [])\n"
+    );
+    assert_eq!(Checkout::new(&[("BUILD", &build)]).fixed(1), build);
 }

@@ -452,3 +452,52 @@ cc_binary(name = 'app', srcs = ['main.c'], deps = [':a'])";
     let reason = checkout.failing("app/main.o", "sum").reason();
     assert!(reason.contains("sum of a/util.h"), "{reason}");
 }
+
+#[test]
+fn a_linked_file_that_fails_to_implement_the_header_makes_another_a_choice() {
+    let build = "cc_library(name = 'api', hdrs = ['api.h'])
+cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':api'])
+cc_library(name = 'board', srcs = ['board.cc'], deps = [':api'])
+cc_library(name = 'near', deps = [':board'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':api', ':near'])";
+    let with_board = |board: &str| {
+        Checkout::new(&[
+            ("BUILD", build),
+            ("api.h", "namespace hal { int Init(); int Init(char); }"),
+            ("main.cc", "#include \"api.h\"\nint main() { hal::Init(); }"),
+            ("lib.cc", "#include \"api.h\"\nint hal::Init() {}"),
+            ("board.cc", &format!("#include \"api.h\"\n{board}")),
+        ])
+        .failing("app/main.o", "hal::Init()")
+    };
+    for slip in [
+        "int Init() {}",
+        "namespace hal { int Init(int pin) {} }",
+        "#if 0\nint hal::Init() {}\n#endif",
+    ] {
+        assert!(with_board(slip).reason().contains("of board.cc"), "{slip}");
+    }
+    for other in [
+        "namespace hal { int Init(char pin) {} }",
+        "static int Init(int pin) {}",
+        "int Board::Init() {}",
+    ] {
+        assert_eq!(with_board(other).first_fix(), "add-dep safe //:app //:lib");
+    }
+}
+
+#[test]
+fn a_function_may_be_declared_by_an_alias_of_its_type() {
+    let build = format!("cc_library(name = 'lib', srcs = ['lib.c'], hdrs = ['api.h'])\n{APP}");
+    let checkout = Checkout::new(&[
+        ("BUILD", &build),
+        ("api.h", "typedef int step(int);\nextern step clear;"),
+        ("main.cc", "#include \"api.h\"\nint main() { clear(1); }"),
+        (
+            "lib.c",
+            "#include \"api.h\"\nint clear(int n) { return n; }",
+        ),
+    ]);
+    let fix = checkout.failing("app/main.o", "clear").first_fix();
+    assert_eq!(fix, "add-dep safe //:app //:lib");
+}

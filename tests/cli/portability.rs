@@ -192,4 +192,40 @@ fn an_include_for_one_platform_gets_no_edge_for_all() {
     let files = [("BUILD", &*build), ("main.cc", main), ("poll_set.h", "")];
     let reason = Checkout::new(&files).with_log(log).reason();
     assert!(reason.contains("#if on __linux__"), "{reason}");
+    let either_way = main.replace("#endif", "#else\n#include \"poll_set.h\"\n#endif");
+    let checkout = Checkout::new(&files).with_log(log);
+    checkout.folder.write("main.cc", either_way);
+    assert_eq!(checkout.first_fix(), SAFE_EDGE);
+}
+
+#[test]
+fn a_macro_may_be_switched_by_a_dep_an_option_or_a_platforms_config() {
+    let app = |more: &str| {
+        let on = "cc_library(name = 'on', defines = ['GPU'])";
+        format!("{LIBRARY}{on}\ncc_binary(name = 'app', srcs = ['main.cc'], {more})")
+    };
+    for more in [
+        "deps = select({':gpu': [':on'], '//conditions:default': []})",
+        "cxxopts = select({':gpu': ['-DGPU'], '//conditions:default': []})",
+    ] {
+        let reason = calling_under("GPU", &app(more)).reason();
+        assert!(reason.contains("#if on GPU"), "{more}");
+    }
+    let checkout = calling_under("GPU", &app("deps = [':on']"));
+    assert_eq!(checkout.first_fix(), SAFE_EDGE);
+    let checkout = calling_under("GPU", &app(""));
+    checkout.folder.write(".bazelrc", "build --cxxopt=-DGPU=1");
+    assert_eq!(checkout.first_fix(), SAFE_EDGE);
+    let by_platform = "build --enable_platform_specific_config\nbuild:linux --copt=-DGPU=1";
+    checkout.folder.write(".bazelrc", by_platform);
+    assert!(checkout.reason().contains("#if on GPU"));
+}
+
+#[test]
+fn a_file_with_another_systems_header_is_a_choice() {
+    let source = format!("#include <sys/event.h>\n{LIB}");
+    for build in [APP.to_owned(), format!("{LIBRARY}{APP}")] {
+        let reason = Checkout::new(&[("BUILD", &build), ("lib.cc", &source)]).reason();
+        assert!(reason.contains("another platform"), "{build}");
+    }
 }

@@ -249,3 +249,48 @@ fn a_module_gets_no_edge_to_the_workspace() {
         .replace("build.log", "_objs/app/main.o", object);
     assert!(checkout.reason().contains("has no name for the workspace"));
 }
+
+#[test]
+fn a_target_that_needs_its_modules_dev_dependency_is_a_choice() {
+    let module = "bazel_dep(name = 'kit')\nlocal_path_override(module_name = 'kit', path = 'kit')";
+    let own = "module(name = 'kit')\nbazel_dep(name = 'fuzzer', dev_dependency = True)";
+    let with_build = |build: &str| {
+        Checkout::new(&[
+            ("MODULE.bazel", module),
+            ("BUILD", APP),
+            ("lib.cc", ""),
+            ("kit/MODULE.bazel", own),
+            ("kit/BUILD", build),
+            ("kit/lib.cc", LIB),
+        ])
+    };
+    let fix = with_build(PUBLIC_LIBRARY).first_fix();
+    assert_eq!(fix, "add-dep safe //:app @kit//:lib");
+    for build in [
+        format!("load('@fuzzer//:defs.bzl', 'fuzz_test')\n{PUBLIC_LIBRARY}"),
+        PUBLIC_LIBRARY.replace("srcs", "deps = ['@fuzzer'], srcs"),
+    ] {
+        assert!(with_build(&build).reason().contains("dev_dependency"));
+    }
+}
+
+#[test]
+fn bazel_8_runs_no_workspace_file_unless_it_is_told_to() {
+    for (version, rc, dep) in [
+        ("7.4.1", "", "@kit//:lib"),
+        ("8.1.0\n", "", "//kit:lib"),
+        ("8.1.0", "common --enable_workspace", "@kit//:lib"),
+    ] {
+        let checkout = Checkout::new(&[
+            (".bazelversion", version),
+            (".bazelrc", rc),
+            ("WORKSPACE", "local_repository(name = 'kit', path = 'kit')"),
+            ("BUILD", APP),
+            ("lib.cc", ""),
+            ("kit/WORKSPACE", ""),
+            ("kit/BUILD", PUBLIC_LIBRARY),
+            ("kit/lib.cc", LIB),
+        ]);
+        assert_eq!(checkout.first_fix(), format!("add-dep safe //:app {dep}"));
+    }
+}

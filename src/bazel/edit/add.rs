@@ -40,17 +40,19 @@ impl<'a> AttributeEditor<'a> {
         let written = label.written_in(&self.intent.target.package);
         let list = format!("[{}]", quote(&written));
         let mut ways = Vec::new();
-        if proviso.ways.iter().flatten().any(has_unread_key) {
+        if proviso.ways.iter().flatten().any(Condition::has_unread_key) {
             return Ok(ways);
         }
         if let Some(value) = self.value() {
-            ways.extend(
-                lists_in(value)
-                    .into_iter()
-                    .map(|inner| self.add_to_list(value, inner, &written)),
-            );
+            let mut lists = lists_in(value);
+            if proviso.is_only_written() {
+                lists.retain(|inner| self.function_given(*inner) == proviso.wrapper.as_deref());
+            }
+            for inner in lists {
+                ways.push(self.add_to_list(value, inner, &written));
+            }
         }
-        let mut terms = vec![list.clone()];
+        let mut terms = Vec::from_iter((!proviso.is_only_written()).then(|| list.clone()));
         if let Some(wrapper) = &proviso.wrapper {
             let named = proviso
                 .keywords
@@ -65,6 +67,13 @@ impl<'a> AttributeEditor<'a> {
             ways.push(self.add_term(&term)?);
         }
         Ok(ways)
+    }
+
+    /// That of the innermost call around a node.
+    fn function_given(&self, node: Node<'_>) -> Option<&'a str> {
+        let mut around = std::iter::successors(node.parent(), Node::parent);
+        let function = around.find_map(|outer| outer.child_by_field_name("function"))?;
+        Some(self.text_of(function))
     }
 
     /// `None` unless one `select()` can say it.
@@ -241,15 +250,6 @@ impl<'a> AttributeEditor<'a> {
         let mut texts = items.iter().map(|item| self.text_of(*item));
         !items.is_empty() && texts.all(|text| text.starts_with('\''))
     }
-}
-
-/// A key that comes from a file which is not on disk reads as no label, or as the name of its constant.
-fn has_unread_key(condition: &Condition) -> bool {
-    let Condition::Branch(branch) = condition else {
-        return false;
-    };
-    let mut keys = branch.conditions.iter();
-    keys.any(|key| !key.contains([':', '/', '@']))
 }
 
 fn quote(text: &str) -> String {

@@ -101,6 +101,11 @@ impl<'a> AttributeEditor<'a> {
         Some(items.remove(string))
     }
 
+    pub(super) fn has_written_mention(&self) -> bool {
+        self.value()
+            .is_some_and(|value| self.find_in_lists(value).is_some())
+    }
+
     /// A list inside `value`, and the string in it that the edit is about.
     fn find_in_lists(&self, value: Node<'a>) -> Option<(Node<'a>, Node<'a>)> {
         for list in lists_in(value) {

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use super::attribute::AttributeEditor;
 use super::effect::Intent;
 use super::sequence::{Splice, splice};
-use super::{Change, tree};
+use super::{Change, Value, tree};
 use crate::bazel::starlark::Call;
 
 pub struct Way {
@@ -56,6 +56,15 @@ pub fn ways_to_write(
 }
 
 fn ways_in(editor: &AttributeEditor<'_>) -> Result<Vec<Way>> {
+    let adds_label = matches!(
+        editor.intent.change,
+        Change::Add(Value::Label(_)) | Change::AddUnder(..)
+    );
+    // As in `["//a"] if STATIC else []`. Bazel would refuse it twice, in the builds that take that branch.
+    ensure!(
+        !(adds_label && editor.has_written_mention()),
+        "it is there already, in a part that this build leaves out"
+    );
     let all: Vec<Vec<Splice>> = match editor.intent.change {
         Change::SetTrue => vec![editor.set_true()?],
         Change::Add(new) => vec![editor.add(new)?],

@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::Repositories;
 use super::names::Names;
+use crate::bazel::Release;
 use crate::bazel::options::Options;
 use crate::bazel::starlark::{BuildFile, Declaration, Modules, Purpose, Surroundings, evaluate};
 use crate::evidence::Gaps;
@@ -164,6 +165,15 @@ impl Surroundings for Growing<'_> {
     }
 }
 
+/// Whether Bazel runs a WORKSPACE file. With no modules, some flag must have told it to.
+fn has_workspace(root: &Path, options: &Options) -> bool {
+    options.is_on("enable_workspace").unwrap_or_else(|| {
+        options.is_on("enable_bzlmod") == Some(false)
+            || !root.join(MODULE_FILE).is_file()
+            || Release::pinned_in(root).is_none_or(Release::runs_workspace_by_default)
+    })
+}
+
 /// Runs the main repository's WORKSPACE, and those of its module's extensions that it defines itself.
 pub fn run_workspace(
     repositories: Repositories,
@@ -183,7 +193,7 @@ pub fn run_workspace(
     // Bazel runs only the first that is there, and the first is for builds with modules.
     let mut files =
         WORKSPACE_FILES[usize::from(options.is_on("enable_bzlmod") == Some(false))..].iter();
-    if options.is_on("enable_workspace") != Some(false)
+    if has_workspace(root, options)
         && let Some(file) = files.find(|file| root.join(file).is_file())
     {
         run_file(&growing, root, file);

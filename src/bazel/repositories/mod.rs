@@ -357,12 +357,26 @@ impl Repositories {
         }
     }
 
+    /// Those that a module asks for only when it is the root, and that its labels then cannot name.
+    pub fn dev_dependencies(&self, module: &Repository, gaps: &Gaps) -> Vec<Repository> {
+        if !self.is_module(module) {
+            return Vec::new();
+        }
+        let names = self.names_in(module, gaps).into_iter();
+        let written = names.flat_map(|names| &names.for_development);
+        written
+            .map(|name| self.resolve(&Repository::apparent(name), module, gaps))
+            .collect()
+    }
+
+    fn names_in(&self, repository: &Repository, gaps: &Gaps) -> Option<&Names> {
+        let Checkout { root, names, .. } = self.checkouts.get(repository)?;
+        Some(names.get_or_init(|| files::names_in(root, gaps)))
+    }
+
     /// By the MODULE.bazel of `from`.
     fn named_by(&self, from: &Repository, name: &str, gaps: &Gaps) -> Option<Repository> {
-        let checkout = self.checkouts.get(from)?;
-        let names = checkout
-            .names
-            .get_or_init(|| files::names_in(&checkout.root, gaps));
+        let names = self.names_in(from, gaps)?;
         if names.own.iter().any(|own| own == name) {
             return Some(from.clone());
         }

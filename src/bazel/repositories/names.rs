@@ -21,6 +21,8 @@ pub struct Names {
     pub own: Vec<String>,
     /// Module name to apparent name.
     pub modules: BTreeMap<String, String>,
+    /// The apparent names of those that are a `dev_dependency`.
+    pub for_development: Vec<String>,
     /// By module name.
     pub versions: BTreeMap<String, String>,
     /// The name that an extension or a repository rule gives, to the apparent name.
@@ -41,9 +43,12 @@ impl Names {
                     .extend([name.into(), call.text("repo_name").unwrap_or(name).into()]);
             }
             ("bazel_dep", Some(name)) => {
-                let apparent = call.text("repo_name").filter(|name| !name.is_empty());
-                self.modules
-                    .insert(name.into(), apparent.unwrap_or(name).into());
+                let renamed = call.text("repo_name").filter(|name| !name.is_empty());
+                let apparent = renamed.unwrap_or(name);
+                self.modules.insert(name.into(), apparent.into());
+                if call.text("dev_dependency") == Some("1") {
+                    self.for_development.push(apparent.into());
+                }
                 self.versions.extend(
                     call.text("version")
                         .map(|version| (name.into(), version.into())),

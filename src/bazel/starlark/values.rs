@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::opaque::MARK;
 use crate::label::Label;
 
 /// One arm of a `select()`.
@@ -48,6 +49,13 @@ pub enum Condition {
         /// The words and numbers that the call passes by position, and the argument's keyword. They decide what it means.
         terms: Arc<[String]>,
     },
+}
+
+impl Condition {
+    /// Whether it is an arm of a `select()` with a key from a file that is not on disk.
+    pub fn has_unread_key(&self) -> bool {
+        matches!(self, Self::Branch(branch) if branch.conditions.iter().any(|key| key.contains(MARK)))
+    }
 }
 
 /// The call in a BUILD file that a condition came from.

@@ -119,10 +119,10 @@ impl Targets<'_> {
         let edges = self.edges_of(target).iter();
         let made = edges.filter(|edge| matches!(edge.attribute, "outs" | "srcs"));
         let mut files = Vec::new();
-        for rule in made.filter_map(|edge| self.get(&edge.to)) {
+        let rules = made.filter_map(|edge| self.get(&edge.to));
+        for rule in rules.filter(|rule| rule.is_generator()) {
             for (input, _) in INPUTS.iter().flat_map(|name| self.labels(&rule, name)) {
-                if rule.is_generator()
-                    && input.as_source().is_compiled()
+                if input.as_source().is_compiled()
                     && self.compilers_of_outputs(&input).contains(&target.label)
                 {
                     files.push(input.as_source());
@@ -144,22 +144,22 @@ impl Targets<'_> {
         .collect()
     }
 
-    /// These packages' targets that compile a generated source, and have no object of it in any of `configurations`.
+    /// These packages' targets that compile a generated source, and have no object of it in any configuration.
     ///
     /// `is_seen` tells of files that are known to be on disk, which spares asking for each.
     pub fn awaiting_generation(
         &self,
         packages: &[Package],
-        configurations: &[Configuration],
         is_seen: &dyn Fn(&SourcePath) -> bool,
     ) -> Vec<Label> {
+        let configurations = self.configurations();
         let mut found = Vec::new();
         for target in self.in_packages(packages) {
             if matches!(target.kind, Kind::Library | Kind::Unknown)
                 && self
                     .generated_stems(&target, is_seen, MAX_FILEGROUP_NESTING)
                     .iter()
-                    .any(|stem| !self.has_object(&target, stem.as_deref(), configurations))
+                    .any(|stem| !self.has_object(&target, stem.as_deref(), &configurations))
             {
                 found.push(target.label.clone());
             }
@@ -221,11 +221,14 @@ impl Targets<'_> {
 
     /// Whether a target has an object of this name, in any configuration.
     pub fn was_compiled(&self, target: &Target, stem: &str) -> bool {
+        self.has_object(target, Some(stem), &self.configurations())
+    }
+
+    fn configurations(&self) -> Vec<Configuration> {
         let outputs = self.workspace.outputs.iter();
-        let configurations: Vec<_> = outputs
+        outputs
             .flat_map(|outputs| outputs.configurations(&self.workspace.gaps))
-            .collect();
-        self.has_object(target, Some(stem), &configurations)
+            .collect()
     }
 
     fn has_object(

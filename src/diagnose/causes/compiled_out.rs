@@ -128,6 +128,9 @@ fn definition_in_c_header(
         return None;
     }
     let header = &facts.declaration(question)?.file;
+    if header.is_compiled() {
+        return None;
+    }
     let outline = facts.outline(header);
     let entity = outline.entities.iter().find(|entity| {
         entity.is_emitted()
@@ -137,10 +140,7 @@ fn definition_in_c_header(
     let mut definers =
         macros_in(&entity.conditions).flat_map(|name| facts.files_defining_macro(name, header));
     let mut near = facts.near(question).iter().flat_map(|near| &near.provider);
-    if header.is_compiled()
-        || definers.any(|file| file.extension() != "c")
-        || near.any(Provider::is_built)
-    {
+    if definers.any(|file| file.extension() != "c") || near.any(Provider::is_built) {
         return None;
     }
     let owner = facts.owners_of(header).into_iter().next()?;

@@ -128,10 +128,7 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
     }
     proposal.other_header = facts.other_header(want, owner);
     if want.proviso.is_none() {
-        proposal.switch = match facts.rule(owner) {
-            Some(rule) => facts.deciding_macro(&rule, &want.conditions),
-            None => facts.switching_macro(&want.conditions),
-        };
+        proposal.switch = facts.deciding_macro(facts.rule(owner).as_deref(), &want.conditions);
     }
     proposal
 }

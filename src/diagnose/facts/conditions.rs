@@ -4,10 +4,10 @@ use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Facts, Question};
-use crate::bazel::edit::Proviso;
-use crate::bazel::starlark::{Guard, Item};
-use crate::bazel::{Edge, Kind, PathTree, Requirement, Setup, Target, Verb};
+use super::Facts;
+use super::provisos::distinct;
+use crate::bazel::starlark::Guard;
+use crate::bazel::{Edge, Kind, PathTree, Requirement, Setup, Verb};
 use crate::failure::Use;
 use crate::failure::log::Inclusion;
 use crate::label::Label;
@@ -123,26 +123,6 @@ impl<'a> Facts<'a> {
         needed
     }
 
-    /// The items of `srcs` that may be the file that a reference is in.
-    fn items_behind(&self, used: &Use, user: &Target) -> Vec<Item> {
-        let targets = self.targets;
-        let mut files = Vec::new();
-        if let Some(stem) = used.place.as_ref().and_then(|place| place.stem()) {
-            files = targets.sources_with_stem(user, stem);
-        }
-        if files.is_empty() {
-            files.extend(
-                self.source_of(used, &user.label)
-                    .filter(|file| file.is_compiled()),
-            );
-        }
-        files.dedup();
-        let labels = files.iter().filter_map(|file| targets.file_label(file));
-        labels
-            .flat_map(|file| targets.holdings(user, &["srcs"], &file))
-            .collect()
-    }
-
     /// Reads a label as a target's BUILD file writes it.
     pub fn label_in(&self, owner: &Label, text: &str) -> Option<Label> {
         self.workspace().label(text, &owner.package)
@@ -192,71 +172,21 @@ impl<'a> Facts<'a> {
         })
     }
 
-    /// The condition that all of a user's code that needs a provider is under.
-    pub fn proviso(
-        &self,
-        question: &Question<'_>,
-        user: &Label,
-        provider: &Label,
-    ) -> Option<Proviso> {
-        let uses = question
-            .coverage
-            .get(&(user.clone(), provider.clone()))
-            .map_or(&question.uses, |covered| &covered.uses);
-        self.proviso_of_uses(user, uses.iter().copied())
-    }
-
-    pub fn proviso_of_uses<'u>(
-        &self,
-        user: &Label,
-        uses: impl Iterator<Item = &'u Use>,
-    ) -> Option<Proviso> {
-        let target = self.rule(user)?;
-        let mut found = None;
-        for used in distinct(uses) {
-            let proviso = self.proviso_of(used, &target)?;
-            if found.get_or_insert(proviso.clone()) != &proviso {
-                return None;
-            }
-        }
-        found
-    }
-
-    fn proviso_of(&self, used: &Use, user: &Target) -> Option<Proviso> {
-        let mut items = self.items_behind(used, user);
-        // Each platform may have its own file of one name.
-        let possible: BTreeSet<_> = items
-            .iter()
-            .filter(|item| !self.is_off(&user.label, item.guard.as_ref()))
-            .map(|item| item.text.clone())
-            .collect();
-        items.retain(|item| possible.contains(&item.text));
-        let guards: Option<Vec<_>> = items.iter().map(|item| item.guard.as_deref()).collect();
-        if possible.len() == 1 {
-            Some(Proviso::of(&guards?))
-        } else {
-            None
-        }
-    }
-
     /// By the flags that are known and the defaults of the rest.
     pub fn is_off(&self, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
         guard
             .is_some_and(|guard| self.setup().holds(&self.requirement(owner, guard)) == Some(false))
     }
 
+    /// The same, where no flag that is unknown could have turned it on.
+    pub(super) fn is_surely_off(&self, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
+        guard.is_some_and(|guard| {
+            let requirement = Box::new(self.requirement(owner, guard));
+            self.setup().surely_holds(&Requirement::Not(requirement))
+        })
+    }
+
     pub fn is_edge_off(&self, edge: &Edge) -> bool {
         self.is_off(&edge.from, edge.guard.as_ref())
     }
-}
-
-/// One for each object.
-fn distinct<'u>(uses: impl Iterator<Item = &'u Use>) -> impl Iterator<Item = &'u Use> {
-    let mut seen = foldhash::HashSet::default();
-    uses.filter(move |used| {
-        seen.insert((
-            used.place.as_ref(),
-            used.source.as_ref().filter(|_| used.place.is_none()),
-        ))
-    })
 }

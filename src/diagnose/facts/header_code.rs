@@ -7,7 +7,7 @@ use crate::label::{Label, SourcePath};
 use crate::source::Entity;
 use crate::symbol::Symbol;
 
-const HEADER_ATTRIBUTES: [&str; 3] = ["hdrs", "textual_hdrs", "srcs"];
+pub(super) const HEADER_ATTRIBUTES: [&str; 3] = ["hdrs", "textual_hdrs", "srcs"];
 
 impl Facts<'_> {
     fn header_owners(&self, header: &SourcePath) -> Vec<Label> {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::Facts;
+use super::header_code::HEADER_ATTRIBUTES;
 use super::offers::RankedOffers;
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, normalised};
@@ -13,8 +14,6 @@ use crate::failure::log::{Inclusion, InclusionFault, LoggedLine};
 use crate::label::{Label, Repository, SourcePath};
 use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
 use crate::source::{IncludeLine, include_lines};
-
-pub(super) const LISTS: [&str; 3] = ["srcs", "hdrs", "textual_hdrs"];
 
 /// One header, as one file includes it.
 pub struct Want {
@@ -244,7 +243,7 @@ impl<'a> Facts<'a> {
             ..includer.clone()
         };
         self.targets
-            .owners(&file, &LISTS)
+            .owners(&file, &HEADER_ATTRIBUTES)
             .iter()
             .any(|(owner, _)| self.may_get_headers_of(&owner.label))
     }
@@ -284,12 +283,11 @@ impl<'a> Facts<'a> {
             .map(|line| line.conditions.clone())
             .unwrap_or_default();
         let items = listing
-            .map(|(rule, file)| self.targets.holdings(rule, &LISTS, file))
+            .map(|(rule, file)| self.targets.holdings(rule, &HEADER_ATTRIBUTES, file))
             .unwrap_or_default();
-        let guards: Option<Vec<_>> = items.iter().map(|item| item.guard.as_deref()).collect();
-        let proviso = guards
-            .filter(|guards| !guards.is_empty())
-            .map(|guards| Proviso::of(&guards));
+        let proviso = rule
+            .as_ref()
+            .and_then(|rule| self.proviso_of_file(rule, &items));
         Want {
             header: WantedHeader {
                 spelling: query.spelling.to_string_lossy().into_owned(),
@@ -305,7 +303,9 @@ impl<'a> Facts<'a> {
             is_foreseen: false,
             is_public: owner != self.failure.target
                 || listing.is_some_and(|(rule, file)| {
-                    self.targets.holding(rule, &LISTS[1..], file).is_some()
+                    self.targets
+                        .holding(rule, &["hdrs", "textual_hdrs"], file)
+                        .is_some()
                 }),
             proviso: proviso.or_else(|| self.proviso_by_macro(rule.as_deref()?, &conditions)),
             conditions,
@@ -338,7 +338,7 @@ impl<'a> Facts<'a> {
         {
             return Some(failed.clone());
         }
-        let owners = self.targets.owners(file, &LISTS).into_iter();
+        let owners = self.targets.owners(file, &HEADER_ATTRIBUTES).into_iter();
         let reached = owners.filter_map(|(owner, _)| {
             let path = self.targets.path(failed, &owner.label, |edge| {
                 self.brings_headers(edge) && !self.is_edge_off(edge)

@@ -11,7 +11,7 @@ use crate::symbol::{Name, Symbol};
 impl<'a> Facts<'a> {
     /// Whether the header that the user compiled against speaks for the provider, and not for another file.
     ///
-    /// It does if it is the provider's. It does too if the provider includes it or depends on its target, unless the other file is nearer.
+    /// It does if it is the provider's. It does too if the provider includes it or depends on its target, unless the other file is nearer or includes it as well.
     pub fn is_tied_to(
         &self,
         question: &Question<'_>,
@@ -32,7 +32,9 @@ impl<'a> Facts<'a> {
         };
         let is_near = |owner: &Label| owners.contains(owner) || self.is_at_hand(question, owner);
         self.declares(&provider.target, question) == Some(true)
-            || (!self.owners_of(other).iter().any(is_near) && is_shared())
+            || (!self.owners_of(other).iter().any(is_near)
+                && !self.includes(other, header)
+                && is_shared())
     }
 
     /// Whether a target is the user, the failed target or a direct dep of either.
@@ -72,6 +74,35 @@ impl<'a> Facts<'a> {
         files
     }
 
+    /// A file in the link that seems to implement the user's header, but in the wrong scope or with other parameters.
+    pub fn slipped_definition(
+        &self,
+        question: &Question<'_>,
+        provider: &Provider,
+    ) -> Option<&'a SourcePath> {
+        let declared = self.declaration(question)?;
+        if declared.context.is_in_class || self.declares(&provider.target, question) != Some(false)
+        {
+            return None;
+        }
+        let (sources, word) = (self.finder.index.sources, &declared.name.leaf.word);
+        let has_slip = |file: &SourcePath| {
+            let outline = self.outline(file);
+            outline.functions().any(|function| {
+                function.name.leaf.word == *word
+                    && function.name.scope.is_empty()
+                    && !function.fits_in_either_language(question.symbol)
+                    && !sources.is_declared(function, file)
+            })
+        };
+        sources.bodies().files_defining(word).find(|file| {
+            let mut owners = self.owners_of(file).into_iter();
+            self.includes(file, &declared.file)
+                && owners.any(|owner| self.is_linked(question, &owner))
+                && has_slip(file)
+        })
+    }
+
     fn is_wrapper(&self, question: &Question<'_>, entity: &Entity) -> bool {
         entity.is_emitted()
             && entity.fit(question.symbol) == Some(Fit::OtherLinkage)
@@ -108,30 +139,15 @@ impl<'a> Facts<'a> {
         own.retain(|entity| {
             Some(&entity.file) == provider.file() && entity.defines(question.symbol)
         });
-        let defined = self.kind_of(own.first()?)?;
-        let declared = self.kind_of(self.declaration(question)?)?;
-        let is_sure = own
-            .iter()
-            .all(|entity| self.kind_of(entity) == Some(defined));
-        (is_sure && declared != defined).then_some(declared)
-    }
-
-    fn kind_of(&self, entity: &Entity) -> Option<NameKind> {
-        match entity.shape {
-            Shape::Function(_) => Some(NameKind::Function),
-            Shape::Variable { .. } if !self.is_followed_by_list(entity)? => {
-                Some(NameKind::Variable)
-            }
-            _ => None,
+        let defined = kind_of(own.first()?)?;
+        let declaration = self.declaration(question)?;
+        // Then the compiler has seen both. An alias of a function's type makes one look like a variable.
+        if self.includes(provider.file()?, &declaration.file) {
+            return None;
         }
-    }
-
-    /// A function in K&R's style or with its name in parentheses is, though it reads as a variable.
-    fn is_followed_by_list(&self, entity: &Entity) -> Option<bool> {
-        let text = self.finder.index.sources.text(&entity.file)?;
-        let line = text.lines().nth(entity.line.checked_sub(1)?)?;
-        let (line, word) = (line.replace(' ', ""), &entity.name.leaf.word);
-        Some(line.contains(&format!("{word}(")) || line.contains(&format!("({word})(")))
+        let declared = kind_of(declaration)?;
+        let is_sure = own.iter().all(|entity| kind_of(entity) == Some(defined));
+        (is_sure && declared != defined).then_some(declared)
     }
 
     /// Whether a source of the user has the name, or a header that it includes calls it. It takes no new search.
@@ -177,6 +193,14 @@ impl<'a> Facts<'a> {
         };
         let lines = self.finder.index.sources.lines_with(header, word);
         lines.is_some_and(|lines| !lines.is_empty() && lines.iter().all(is_in_body))
+    }
+}
+
+fn kind_of(entity: &Entity) -> Option<NameKind> {
+    match entity.shape {
+        Shape::Function(_) => Some(NameKind::Function),
+        Shape::Variable { .. } => Some(NameKind::Variable),
+        _ => None,
     }
 }
 

@@ -17,6 +17,7 @@ mod paths;
 mod platforms;
 mod portability;
 mod private_macros;
+mod provisos;
 mod question;
 mod quiet;
 mod ranking;
@@ -50,7 +51,7 @@ use self::system::LibraryCopies;
 use self::users::OwnersByName;
 pub use self::whole_code::Intrusion;
 use crate::bazel::starlark::{Guard, Surroundings};
-use crate::bazel::{Kind, Place, Setup, Targets, Workspace};
+use crate::bazel::{Kind, Place, Setup, Target, Targets, Workspace};
 use crate::binary::ObjectFile;
 use crate::failure::{Failure, Weight};
 use crate::label::{Label, Repository, SourcePath};
@@ -136,6 +137,23 @@ impl<'a> Facts<'a> {
     /// Whether the checkout has no name for its repository. The output base keeps one that is no longer declared.
     pub fn is_undeclared(&self, label: &Label) -> bool {
         self.has_checkout() && !self.workspace().has_name_for(&label.package.repository)
+    }
+
+    /// Whether another module's target, or its BUILD file, names a repository that is only for that module's own builds.
+    pub fn needs_dev_dependency(&self, target: &Target) -> bool {
+        let (workspace, package) = (self.workspace(), &target.label.package);
+        let for_development = workspace
+            .repositories
+            .dev_dependencies(&package.repository, &workspace.gaps);
+        if for_development.is_empty() {
+            return false;
+        }
+        let mut edges = self.targets.edges(&target.label);
+        edges.retain(|edge| !self.is_edge_off(edge));
+        let loaded = self.targets.package(package);
+        let loads = loaded.iter().flat_map(|loaded| &loaded.loads);
+        let mut named = loads.chain(edges.iter().map(|edge| &edge.to));
+        named.any(|label| for_development.contains(&label.package.repository))
     }
 
     /// Whether its BUILD file and sources are the user's to edit.

@@ -3,11 +3,10 @@
 use std::cmp::Reverse;
 
 use super::{Facts, Want};
-use crate::bazel::edit::Proviso;
-use crate::bazel::{Edge, Kind, Target};
+use crate::bazel::{Edge, Kind};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderOffer, HeaderQuery, HeaderSearch, Provider, Rejected, Rejection};
-use crate::source::{Reach, macros_in};
+use crate::source::Reach;
 
 /// One library that takes a header-only twin may do so to break a cycle. More make a habit.
 const MIN_HABIT: usize = 2;
@@ -245,67 +244,4 @@ impl Facts<'_> {
                 .is_some_and(|path| path.is_file())
         })
     }
-
-    /// For a line under `#if` on a macro that the target itself defines under a `select()`.
-    pub(super) fn proviso_by_macro(
-        &self,
-        target: &Target,
-        conditions: &[String],
-    ) -> Option<Proviso> {
-        let items = ["defines", "local_defines", "copts"]
-            .into_iter()
-            .flat_map(|name| &target.attribute(name).items);
-        let switches: Vec<_> = items
-            .filter(|item| macros_in(conditions).any(|name| sets_macro(&item.text, name)))
-            .collect();
-        // With several, the line may be compiled under each.
-        let [switch] = switches[..] else { return None };
-        let guard = switch
-            .guard
-            .as_ref()
-            .filter(|guard| !self.is_off(&target.label, Some(guard)))?;
-        Some(Proviso::of(&[guard]))
-    }
-
-    /// A macro in these `#if`s that a flag or a `select()` sets, so that other builds do without the line.
-    pub fn switching_macro(&self, conditions: &[String]) -> Option<String> {
-        let bazelrc = &self.workspace().bazelrc;
-        let mut texts: Vec<_> = self
-            .failure
-            .flags
-            .iter()
-            .map(|flag| flag.rsplit("opt=").next().unwrap_or(flag).to_owned())
-            .collect();
-        texts.extend(
-            ["copt", "cxxopt"]
-                .iter()
-                .flat_map(|option| bazelrc.values_of(option))
-                .map(str::to_owned),
-        );
-        texts.retain(|text| {
-            self.workspace()
-                .options
-                .values("copt")
-                .all(|always| always != text)
-        });
-        let closure = self.targets.closure_of_all(
-            self.failure.target.iter().cloned().collect(),
-            Edge::can_link,
-        );
-        for target in closure.iter().filter_map(|label| self.targets.get(label)) {
-            let guarded = target
-                .attribute("defines")
-                .items
-                .iter()
-                .filter(|item| item.guard.is_some());
-            texts.extend(guarded.map(|item| item.text.to_string()));
-        }
-        macros_in(conditions)
-            .find(|name| texts.iter().any(|text| sets_macro(text, name)))
-            .map(str::to_owned)
-    }
-}
-
-pub(super) fn sets_macro(option: &str, name: &str) -> bool {
-    option.trim_start_matches("-D").split('=').next() == Some(name)
 }

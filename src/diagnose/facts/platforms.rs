@@ -90,6 +90,15 @@ impl Facts<'_> {
         let mut lines = text.iter().flat_map(|text| include_lines(text));
         let is_foreign = |spelling: &str| match spelling {
             "arm_neon.h" => self.setup().processor() == Some("x86_64"),
+            "sys/event.h"
+            | "mach/mach.h"
+            | "mach/mach_time.h"
+            | "mach-o/dyld.h"
+            | "CoreFoundation/CoreFoundation.h" => self.names_other_platform(APPLE[0]),
+            "winsock2.h" | "ws2tcpip.h" => self.names_other_platform(WINDOWS[0]),
+            "sys/epoll.h" | "sys/eventfd.h" | "sys/inotify.h" => {
+                self.names_other_platform(LINUX[0])
+            }
             // `<ios>` is the standard library's, and only the start of a path names an SDK.
             _ => spelling
                 .split_once(['/', '.'])

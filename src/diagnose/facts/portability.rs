@@ -1,11 +1,17 @@
 //! Whether the code that needs an edge is in every build, or only in some.
 
+use std::collections::BTreeSet;
+
 use super::Facts;
-use super::inclusions::LISTS;
-use super::offers::sets_macro;
-use crate::bazel::Target;
+use super::header_code::HEADER_ATTRIBUTES;
+use crate::bazel::edit::Proviso;
+use crate::bazel::starlark::Item;
+use crate::bazel::{Edge, Target, Verb};
 use crate::source::macros_in;
 use crate::symbol::Symbol;
+
+/// Bazel's flags that pass an option to the compiler.
+const FLAGS: [&str; 3] = ["copt", "cxxopt", "conlyopt"];
 
 /// Macros by which compilers name the platform.
 const PLATFORM_MACROS: [&str; 18] = [
@@ -46,7 +52,7 @@ impl Facts<'_> {
             all.any(|word| sources.mentions(file, word, ..) == Some(true))
         };
         if !files.iter().any(has_word) {
-            let listed = LISTS
+            let listed = HEADER_ATTRIBUTES
                 .iter()
                 .flat_map(|name| self.targets.labels(user, name));
             files = Vec::from_iter(listed.map(|(label, _)| label.as_source()));
@@ -55,20 +61,73 @@ impl Facts<'_> {
         sources.conditions_of_uses(&files, &words)
     }
 
+    /// For a line under `#if` on a macro that the target itself defines under a `select()`.
+    pub(super) fn proviso_by_macro(
+        &self,
+        target: &Target,
+        conditions: &[String],
+    ) -> Option<Proviso> {
+        let switches: Vec<_> = own_options(target)
+            .filter(|item| macros_in(conditions).any(|name| sets_macro(&item.text, name)))
+            .collect();
+        // With several, the line may be compiled under each.
+        let [switch] = switches[..] else { return None };
+        let guard = switch
+            .guard
+            .as_ref()
+            .filter(|guard| !self.is_off(&target.label, Some(guard)))?;
+        Some(Proviso::of(&[guard]))
+    }
+
     /// A macro in these `#if`s that the platform, a flag or a `select()` decides.
-    pub fn deciding_macro(&self, user: &Target, conditions: &[String]) -> Option<String> {
-        let own = ["local_defines", "copts"].map(|name| &user.attribute(name).items);
-        let is_portable = user.attribute("target_compatible_with").items.is_empty();
-        let is_deciding = |name: &&str| {
-            let mut items = own.into_iter().flatten();
-            (is_portable && PLATFORM_MACROS.contains(name))
-                || items.any(|item| item.guard.is_some() && sets_macro(&item.text, name))
-        };
-        match macros_in(conditions).find(is_deciding) {
-            Some(name) => Some(name.to_owned()),
-            None if conditions.is_empty() => None,
-            None => self.switching_macro(conditions),
+    pub fn deciding_macro(&self, user: Option<&Target>, conditions: &[String]) -> Option<String> {
+        if conditions.is_empty() {
+            return None;
         }
+        let is_portable =
+            user.is_some_and(|user| user.attribute("target_compatible_with").items.is_empty());
+        let mut switches = self.switches_in_flags();
+        switches.extend(self.switches_in_targets(user));
+        let deciding = macros_in(conditions).find(|name| {
+            (is_portable && PLATFORM_MACROS.contains(name))
+                || switches.iter().any(|option| sets_macro(option, name))
+        });
+        deciding.map(str::to_owned)
+    }
+
+    /// The compiler's options that were typed, or that only a config has.
+    fn switches_in_flags(&self) -> Vec<String> {
+        let bazelrc = &self.workspace().bazelrc;
+        let typed = self.failure.flags.iter();
+        let mut texts =
+            Vec::from_iter(typed.map(|flag| flag.rsplit("opt=").next().unwrap_or(flag)));
+        texts.extend(FLAGS.iter().flat_map(|flag| bazelrc.values_of(flag)));
+        // No system has this name, so no platform's config applies.
+        let everywhere = bazelrc.options(Verb::Build, "", &[]);
+        let always = Vec::from_iter(FLAGS.iter().flat_map(|flag| everywhere.values(flag)));
+        texts.retain(|text| !always.contains(text));
+        texts.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The options that a `select()` gives the user, or the deps whose `defines` it gets.
+    fn switches_in_targets(&self, user: Option<&Target>) -> Vec<String> {
+        let targets = self.targets;
+        let is_guarded = |item: &&Item| item.guard.is_some();
+        let own = user.into_iter().flat_map(own_options).filter(is_guarded);
+        let mut texts = Vec::from_iter(own.map(|item| item.text.to_string()));
+        // A header is compiled with the macros of whoever includes it.
+        let users = user.map(|user| &user.label).into_iter();
+        let starts = BTreeSet::from_iter(users.chain(&self.failure.target).cloned());
+        let always = targets.closure_of_all(starts.clone(), Edge::always_links);
+        for label in targets.closure_of_all(starts, Edge::can_link) {
+            let Some(dep) = targets.get(&label) else {
+                continue;
+            };
+            let defines = dep.attribute("defines").items.iter();
+            let switched = defines.filter(|item| is_guarded(item) || !always.contains(&label));
+            texts.extend(switched.map(|item| item.text.to_string()));
+        }
+        texts
     }
 
     /// Whether a target asks something of the platform that its user does not.
@@ -79,4 +138,14 @@ impl Facts<'_> {
             .iter()
             .any(|(constraint, _)| own.iter().all(|(same, _)| same != constraint))
     }
+}
+
+fn own_options(target: &Target) -> impl Iterator<Item = &Item> {
+    ["defines", "local_defines", "copts", "cxxopts", "conlyopts"]
+        .into_iter()
+        .flat_map(|name| &target.attribute(name).items)
+}
+
+fn sets_macro(option: &str, name: &str) -> bool {
+    option.trim_start_matches("-D").split('=').next() == Some(name)
 }

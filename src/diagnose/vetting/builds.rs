@@ -43,10 +43,14 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             facts.may_be_incompatible(target)
                 || (!self.is_conditional && facts.is_incompatible_under_other_flags(target))
         });
-        skipped.map(Reservation::Incompatible).or_else(|| {
-            let refused = self.first_new(|target| facts.has_unmatched_select(target));
-            refused.map(Reservation::NoMatchingArm)
-        })
+        if let Some(target) = skipped {
+            return Some(Reservation::Incompatible(target));
+        }
+        if let Some(target) = self.first_new(|target| facts.has_unmatched_select(target)) {
+            return Some(Reservation::NoMatchingArm(target));
+        }
+        let unloadable = self.first_new(|target| facts.needs_dev_dependency(target));
+        unloadable.map(Reservation::DevDependency)
     }
 
     pub fn in_other_builds(&self, finding: &Finding) -> Option<Reservation> {
@@ -66,7 +70,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             let from = user.label.clone();
             return Some(Reservation::FewerPlatforms { target, from });
         }
-        let switch = facts.deciding_macro(user, &conditions);
+        let switch = facts.deciding_macro(Some(user), &conditions);
         switch.map(Reservation::UnderMacro)
     }
 
@@ -95,7 +99,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
 
 pub fn of_link_option(facts: &Facts<'_>, user: &Label, finding: &Finding) -> Option<Reservation> {
     let user = facts.targets.get(user)?;
-    let switch = facts.deciding_macro(&user, &conditions_of_uses(facts, &user, finding));
+    let switch = facts.deciding_macro(Some(&user), &conditions_of_uses(facts, &user, finding));
     switch.map(Reservation::UnderMacro)
 }
 

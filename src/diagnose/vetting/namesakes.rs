@@ -26,6 +26,7 @@ pub fn doubt(
     let other = unfound_library(question)
         .or_else(|| unlisted_source(facts, question, provider))
         .or_else(|| linked_definition(facts, question, provider))
+        .or_else(|| Some(facts.slipped_definition(question, provider)?.to_string()))
         .or_else(|| generated_definition(facts, question, provider))
         .or_else(|| own_library(facts, question, provider))
         .or_else(|| system_library(facts, question, provider))?;

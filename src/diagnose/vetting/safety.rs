@@ -196,11 +196,15 @@ impl Review<'_, '_> {
         }
         let provider = self.provider_behind(dep)?;
         let name = provider.target.to_string();
+        let unbuilt = provider
+            .file()
+            .filter(|_| !provider.is_built() && !provider.has_twins);
         if facts.is_test_double(provider) && !facts.is_for_tests(user) {
             Some(Reservation::TestDouble(name))
         } else if (facts.is_for_other_platform(provider)
             && !facts.names_other_platform(&user.to_string()))
             || facts.is_for_other_processor(&provider.target)
+            || unbuilt.is_some_and(|file| facts.includes_other_platform(file))
         {
             Some(Reservation::OtherPlatform(name))
         } else if provider.has_unknown_namespace {
