@@ -141,7 +141,14 @@ impl Bazelrc {
             .map(|setting| setting.value.as_str())
     }
 
-    /// The same for a startup option.
+    /// Those on the lines that every build reads, and that belong to no config.
+    pub fn plain_values_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.of_config("", Verb::Build)
+            .filter(move |setting| setting.name == name)
+            .map(|setting| setting.value.as_str())
+    }
+
+    /// Every value of a startup option.
     pub fn startup_values<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         let settings = self.startup_settings.iter();
         settings

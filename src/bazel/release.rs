@@ -40,8 +40,9 @@ impl Release {
         Some(Self { major })
     }
 
-    pub(super) fn runs_workspace_by_default(self) -> bool {
-        self.major < 8
+    /// Unless it is given `--enable_workspace`.
+    pub(super) fn ignores_workspace(self) -> bool {
+        self.major >= 8
     }
 
     /// Bazel 9 analyses everything again after a command with `--nofetch`.

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::bazel::edit::{Change, Effect, Value};
+use crate::bazel::edit::{Change, Effect, Proviso, Value};
 use crate::bazel::starlark::BuildFile;
 use crate::label::Label;
 
@@ -46,6 +46,13 @@ impl Edit {
     /// The call's argument that takes it.
     pub fn argument(&self) -> &str {
         self.effect.argument.as_deref().unwrap_or(self.attribute)
+    }
+
+    pub fn proviso(&self) -> Option<&Proviso> {
+        match &self.change {
+            Change::AddUnder(_, proviso) => Some(proviso),
+            _ => None,
+        }
     }
 
     pub fn new_dep(&self) -> Option<&Label> {

@@ -222,6 +222,12 @@ impl Fix {
         }
     }
 
+    /// The same, also for one that is yet to be granted its safety.
+    pub(super) fn hold_back(&mut self, reservation: Reservation) {
+        self.reservation.get_or_insert(reservation.clone());
+        self.reserve(reservation);
+    }
+
     /// Whether buildozer can make it.
     pub fn has_command(&self) -> bool {
         !self.edits.is_empty() && self.edits.iter().all(|edit| edit.has_command)

@@ -3,7 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::key::FindingKey;
-use super::{Blamed, Finding, LinkReport};
+use super::reservation::Reservation;
+use super::{Blamed, Edit, Finding, Fix, LinkReport};
+use crate::bazel::edit::Proviso;
 use crate::failure::{Stage, Use};
 
 #[derive(Default)]
@@ -79,12 +81,9 @@ fn absorb(known: &mut Finding, other: Finding) {
             known.headers.push(header);
         }
     }
-    // Another link's symbols may cross a seam that this one's do not.
     for fix in other.fixes {
-        if let Some(reservation) = &fix.reservation
-            && let Some(own) = known.fixes.iter_mut().find(|own| own.key() == fix.key())
-        {
-            own.reserve(reservation.clone());
+        if let Some(own) = known.fixes.iter_mut().find(|own| is_same_edit(own, &fix)) {
+            absorb_fix(own, fix);
         }
     }
     for user in other.user.into_iter().chain(other.other_users) {
@@ -105,6 +104,38 @@ fn absorb(known: &mut Finding, other: Finding) {
         {
             known.providers.push(provider);
         }
+    }
+}
+
+/// Whatever the condition that an edge is put under.
+fn is_same_edit(own: &Fix, other: &Fix) -> bool {
+    let is_same_edge = |(own, other): (&Edit, &Edit)| {
+        (&own.subject, own.attribute, own.new_dep())
+            == (&other.subject, other.attribute, other.new_dep())
+    };
+    own.key() == other.key()
+        || (own.kind == other.kind
+            && (proviso(own).is_some() || proviso(other).is_some())
+            && own.edits.iter().zip(&other.edits).all(is_same_edge))
+}
+
+fn proviso(fix: &Fix) -> Option<&Proviso> {
+    fix.edits.iter().find_map(Edit::proviso)
+}
+
+/// The edge has to serve the code of both. Another link's symbols may also cross a seam that this one's do not.
+fn absorb_fix(own: &mut Fix, mut other: Fix) {
+    match (proviso(own), proviso(&other)) {
+        (Some(_), None) => std::mem::swap(own, &mut other),
+        (Some(first), Some(second)) if first != second => {
+            own.hold_back(Reservation::SeveralConditions)
+        }
+        _ => {}
+    }
+    if let Some(reservation) = other.reservation
+        && (reservation != Reservation::SeveralConditions || proviso(own).is_some())
+    {
+        own.reserve(reservation);
     }
 }
 

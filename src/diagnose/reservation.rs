@@ -90,8 +90,14 @@ pub enum Reservation {
         target: Label,
         from: Label,
     },
-    /// A module would depend on the workspace that uses it.
-    OutOfModule(Repository),
+    /// A module's BUILD file would name a repository as only the workspace does.
+    OutOfModule {
+        module: Repository,
+        other: Repository,
+    },
+    WorkspaceIsOff(Repository),
+    UserIsConditional,
+    SeveralConditions,
     OtherPlatform(String),
     OnePlatform(SourcePath),
     SourceIsOff(Label),
@@ -216,10 +222,23 @@ impl fmt::Display for Reservation {
                 out,
                 "{target} is only for some platforms, and Bazel may skip {from} on the others"
             ),
-            Self::OutOfModule(module) => write!(
+            Self::OutOfModule { module, other } if other.is_main() => write!(
                 out,
                 "the module {module} has no name for the workspace that depends on it"
             ),
+            Self::OutOfModule { module, other } => write!(
+                out,
+                "the MODULE.bazel of {module} has another name for {other}, or none that its users get"
+            ),
+            Self::WorkspaceIsOff(repository) => write!(
+                out,
+                "only WORKSPACE declares {repository}, and the release in .bazelversion does not read that by default"
+            ),
+            Self::UserIsConditional => write!(
+                out,
+                "only some builds have the source that needs it, so it may belong under the same condition"
+            ),
+            Self::SeveralConditions => write!(out, "a source under another condition needs it too"),
             Self::OtherPlatform(name) => write!(out, "{name} seems to be for another platform"),
             Self::OnePlatform(file) => write!(
                 out,

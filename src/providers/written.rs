@@ -108,7 +108,7 @@ impl<'a> Finder<'a> {
                 .may_see_body(outline, symbol, outlines)
                 .then_some(1 + doubts);
         }
-        if !entity.is_emitted() {
+        if !entity.is_emitted() && !self.is_emitted_by_c(entity, symbol, outlines) {
             return None;
         }
         let doubts = match sources.fit(entity, &outline.file, symbol) {
@@ -137,6 +137,18 @@ impl<'a> Finder<'a> {
             && entities(outlines)
                 .any(|(other, includer)| includer.file.is_compiled() && other.file == entity.file);
         if is_included { None } else { Some(doubts) }
+    }
+
+    /// C makes a symbol of an `inline` function if any declaration in sight lacks that word.
+    fn is_emitted_by_c(&self, entity: &Entity, symbol: &Symbol, outlines: &[&Outline]) -> bool {
+        entity.is_definition
+            && entity.linkage == Linkage::Inline
+            && entity.file.extension() == "c"
+            && entities(outlines).any(|(other, _)| {
+                other.linkage == Linkage::External
+                    && other.fits_in_either_language(symbol)
+                    && self.index.sources.includes(&entity.file, &other.file)
+            })
     }
 
     /// An explicit instantiation makes only the members whose bodies it sees.

@@ -169,8 +169,9 @@ impl FileBodies {
 
 /// The namespace that a head opens, if it is spelled as a class would be.
 fn class_like_namespace(head: &[u8]) -> Option<&str> {
-    let (_, word) = last_word(head.strip_prefix(b"namespace")?);
-    (ScopeKind::by_spelling(word) == ScopeKind::Class).then_some(word)
+    let (before, word) = last_word(head);
+    (ScopeKind::by_spelling(word) == ScopeKind::Class && before.contains_str("namespace"))
+        .then_some(word)
 }
 
 /// `int add(a, b) int a, b` among the statements before a body, as C was written before prototypes.

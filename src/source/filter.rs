@@ -41,7 +41,7 @@ struct Signs {
     stance: Stance,
     /// It follows `::` other than in a call, as a member's name does where it is defined.
     is_qualified: bool,
-    /// It is the name of a class that the file declares.
+    /// It is the name of a class that the file declares, or of a namespace that it opens, which may be spelled alike.
     is_class: bool,
     /// It qualifies a definition, or stands in an instantiation or in a macro or its call.
     is_built_on: bool,
@@ -244,7 +244,10 @@ fn signs(before: &[u8], after: &[u8]) -> Signs {
         is_qualified: near.trim_ascii_end().ends_with(b"::"),
         is_class: ["class ", "struct ", "union "]
             .iter()
-            .any(|word| line.contains_str(word)),
+            .any(|word| line.contains_str(word))
+            || (line.contains_str("namespace ")
+                && !line.contains_str("using ")
+                && !line.contains_str("//")),
         is_built_on: is_macro
             || starts_statement
             || line.find_byteset(b";{#").is_some()

@@ -24,7 +24,7 @@ const STANDARD_CLASSES: [&str; 10] = [
     "vector",
 ];
 
-/// What one of C's or POSIX's integer aliases is on some platform, as `built_in_base` spells it.
+/// What one of the standard's integer aliases is on some platform, as `built_in_base` spells it.
 fn standard_integers(alias: &str) -> Option<&'static [&'static str]> {
     Some(match alias {
         "int8_t" => &["char", "char signed"],
@@ -35,9 +35,7 @@ fn standard_integers(alias: &str) -> Option<&'static [&'static str]> {
         "uint32_t" => &["unsigned", "long unsigned"],
         "int64_t" => &["long", "long long"],
         "uint64_t" => &["long unsigned", "long long unsigned"],
-        "pid_t" => &[""],
-        "uid_t" | "gid_t" => &["unsigned"],
-        "ssize_t" | "ptrdiff_t" | "intptr_t" | "time_t" | "off_t" => &["", "long", "long long"],
+        "ssize_t" | "ptrdiff_t" | "intptr_t" => &["", "long", "long long"],
         "size_t" | "uintptr_t" => &["unsigned", "long unsigned", "long long unsigned"],
         _ => return None,
     })

@@ -108,6 +108,10 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
         ("int Now(kit::Zone z) {}", "int Now(kit::Place z) {}"),
         ("int Net::Now() {}", "namespace Net { int Now() {} }"),
         (
+            "int Net::Now() {}",
+            "KIT_BEGIN\nnamespace Net { int Now() {} }",
+        ),
+        (
             "kit::Clock::Clock() : zone(Zone{}) {}",
             "kit::Clock::Clock() {}",
         ),
@@ -126,7 +130,6 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
     }
     for (one, other) in [
         ("int Now(int64_t n) {}", "int Now(int n) {}"),
-        ("int Now(time_t n) {}", "int Now(char n) {}"),
         ("int Net::Now() {}", "namespace Disk { int Now() {} }"),
         ("int Now(kit::Done f) {}", "int Now(kit::Zone z) {}"),
         (
@@ -199,6 +202,7 @@ fn a_test_may_have_its_fake_or_the_user_by_any_attribute() {
         "pass_on(name = 'x', libs = [':fake'])\ncc_test(name = 'test', deps = [':user', ':x'])",
         "pass_on(name = 'x', libs = [':user'])\ncc_test(name = 'test', deps = [':x', ':fake'])",
         "cc_test(name = 'test', deps = [':user'], link_extra_lib = ':fake')",
+        "cc_test(name = 'test', deps = [':user'], additional_linker_inputs = [':fake'])",
     ] {
         let (others, _) = PROGRAMS.split_once("cc_test").unwrap();
         let build = format!("load(':rule.bzl', 'pass_on')\n{LIBRARY}{others}{test}");

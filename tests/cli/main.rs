@@ -22,6 +22,7 @@ mod manual;
 mod namesakes;
 mod other_systems;
 mod portability;
+mod provisos;
 mod queries;
 mod repositories;
 mod safety;

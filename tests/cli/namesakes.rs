@@ -481,6 +481,7 @@ cc_binary(name = 'app', srcs = ['main.cc'], deps = [':api', ':near'])";
         "namespace hal { int Init(char pin) {} }",
         "static int Init(int pin) {}",
         "int Board::Init() {}",
+        "namespace board { int Init() { return hal::Init(); } }",
     ] {
         assert_eq!(with_board(other).first_fix(), "add-dep safe //:app //:lib");
     }

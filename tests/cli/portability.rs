@@ -42,7 +42,13 @@ fn a_library_for_one_platform_is_safe_only_for_a_user_that_always_needs_it() {
         .replace("'lib", "'other")
         .replace("linux", "windows");
     let with_twin = Checkout::new(&[("BUILD", &format!("{twin}{build}")), ("other.cc", LIB)]);
-    for checkout in [calling_under("LEVEL > 1", &build), with_twin] {
+    let srcs = "select({':windows': [], '//conditions:default': ['main.cc']})";
+    let not_on_windows = calling_under("__linux__", &build.replace("[\"main.cc\"]", srcs));
+    for checkout in [
+        calling_under("LEVEL > 1", &build),
+        with_twin,
+        not_on_windows,
+    ] {
         assert!(checkout.reason().contains("only for some platforms"));
     }
 }
@@ -85,7 +91,7 @@ fn a_source_for_one_platform_or_in_another_language_is_a_choice() {
         assert!(checkout.reason().contains(expected), "{file}");
     }
     let guarded = format!(
-        "#ifdef _WIN32\n#include <windows.h>\n#endif\n#include <ios>\n#include <boost/io/ios_state.hpp>\n{LIB}"
+        "#ifdef _WIN32\n#include <windows.h>\n#endif\n#include <ios>\n#include <wasm.h>\n#include <boost/io/ios_state.hpp>\n{LIB}"
     );
     let checkout = Checkout::new(&[("lib.cc", &guarded), ("BUILD", APP)]);
     assert_eq!(checkout.first_fix(), "add-source safe //:app");
@@ -206,7 +212,8 @@ fn a_macro_may_be_switched_by_a_dep_an_option_or_a_platforms_config() {
     };
     for more in [
         "deps = select({':gpu': [':on'], '//conditions:default': []})",
-        "cxxopts = select({':gpu': ['-DGPU'], '//conditions:default': []})",
+        "cxxopts = select({':gpu': ['-O2 -DGPU'], '//conditions:default': []})",
+        "copts = select({':gpu': ['/DGPU'], '//conditions:default': []})",
     ] {
         let reason = calling_under("GPU", &app(more)).reason();
         assert!(reason.contains("#if on GPU"), "{more}");
@@ -216,9 +223,13 @@ fn a_macro_may_be_switched_by_a_dep_an_option_or_a_platforms_config() {
     let checkout = calling_under("GPU", &app(""));
     checkout.folder.write(".bazelrc", "build --cxxopt=-DGPU=1");
     assert_eq!(checkout.first_fix(), SAFE_EDGE);
-    let by_platform = "build --enable_platform_specific_config\nbuild:linux --copt=-DGPU=1";
-    checkout.folder.write(".bazelrc", by_platform);
-    assert!(checkout.reason().contains("#if on GPU"));
+    for rc in [
+        "build --enable_platform_specific_config\nbuild:linux --copt=-DGPU=1",
+        "build --config=gpu\nbuild:gpu --per_file_copt=main.*@-DGPU",
+    ] {
+        checkout.folder.write(".bazelrc", rc);
+        assert!(checkout.reason().contains("#if on GPU"), "{rc}");
+    }
 }
 
 #[test]

@@ -253,7 +253,8 @@ fn a_module_gets_no_edge_to_the_workspace() {
 #[test]
 fn a_target_that_needs_its_modules_dev_dependency_is_a_choice() {
     let module = "bazel_dep(name = 'kit')\nlocal_path_override(module_name = 'kit', path = 'kit')";
-    let own = "module(name = 'kit')\nbazel_dep(name = 'fuzzer', dev_dependency = True)";
+    let own = "module(name = 'kit')\nbazel_dep(name = 'fuzzer', dev_dependency = True)
+bazel_dep(name = 'base')\nbazel_dep(name = 'base', dev_dependency = True, repo_name = None)";
     let with_build = |build: &str| {
         Checkout::new(&[
             ("MODULE.bazel", module),
@@ -261,13 +262,18 @@ fn a_target_that_needs_its_modules_dev_dependency_is_a_choice() {
             ("lib.cc", ""),
             ("kit/MODULE.bazel", own),
             ("kit/BUILD", build),
+            (
+                "kit/own.bzl",
+                "load('@fuzzer//:defs.bzl', 'x')\nfuzz_test = x",
+            ),
             ("kit/lib.cc", LIB),
         ])
     };
-    let fix = with_build(PUBLIC_LIBRARY).first_fix();
+    let fix = with_build(&format!("load('@base//:x.bzl', 'x')\n{PUBLIC_LIBRARY}")).first_fix();
     assert_eq!(fix, "add-dep safe //:app @kit//:lib");
     for build in [
         format!("load('@fuzzer//:defs.bzl', 'fuzz_test')\n{PUBLIC_LIBRARY}"),
+        format!("load(':own.bzl', 'fuzz_test')\n{PUBLIC_LIBRARY}"),
         PUBLIC_LIBRARY.replace("srcs", "deps = ['@fuzzer'], srcs"),
     ] {
         assert!(with_build(&build).reason().contains("dev_dependency"));
@@ -275,22 +281,58 @@ fn a_target_that_needs_its_modules_dev_dependency_is_a_choice() {
 }
 
 #[test]
-fn bazel_8_runs_no_workspace_file_unless_it_is_told_to() {
-    for (version, rc, dep) in [
-        ("7.4.1", "", "@kit//:lib"),
-        ("8.1.0\n", "", "//kit:lib"),
-        ("8.1.0", "common --enable_workspace", "@kit//:lib"),
+fn bazel_8_needs_a_sign_that_it_reads_the_workspace_file() {
+    let using = APP.replace("])", "], deps = ['@kit//:other'])");
+    for (version, app, flags, safety) in [
+        ("7.4.1", APP, "", "safe"),
+        ("8.1.0\n", APP, "", "choice"),
+        ("8.1.0", APP, "--config=old", "safe"),
+        ("8.1.0", &using, "", "safe"),
     ] {
         let checkout = Checkout::new(&[
             (".bazelversion", version),
-            (".bazelrc", rc),
+            (".bazelrc", "common:old --enable_workspace"),
+            ("MODULE.bazel", "module(name = 'own')"),
             ("WORKSPACE", "local_repository(name = 'kit', path = 'kit')"),
-            ("BUILD", APP),
-            ("lib.cc", ""),
+            ("BUILD", app),
             ("kit/WORKSPACE", ""),
+            ("lib.cc", ""),
+            (
+                "kit/BUILD",
+                &format!("{PUBLIC_LIBRARY}cc_library(name = 'other')"),
+            ),
+            ("kit/lib.cc", LIB),
+        ]);
+        let fix = &checkout.fixes(flags)[0];
+        assert_eq!([&fix["dep"], &fix["safety"]], ["@kit//:lib", safety]);
+    }
+}
+
+#[test]
+fn an_edit_in_a_module_needs_that_modules_own_name_for_the_dep() {
+    let module = "bazel_dep(name = 'sub')\nlocal_path_override(module_name = 'sub', path = 'sub')
+bazel_dep(name = 'kit')\nlocal_path_override(module_name = 'kit', path = 'kit')";
+    for (own, safety) in [
+        ("bazel_dep(name = 'kit')", "safe"),
+        ("bazel_dep(name = 'kit', repo_name = 'com_kit')", "choice"),
+        ("bazel_dep(name = 'kit', dev_dependency = True)", "choice"),
+        ("", "choice"),
+    ] {
+        let checkout = Checkout::new(&[
+            ("MODULE.bazel", module),
+            ("BUILD", "cc_binary(name = 'app', deps = ['@sub'])"),
+            ("lib.cc", ""),
+            ("sub/MODULE.bazel", own),
+            ("sub/BUILD", "cc_library(name = 'sub', srcs = ['sub.cc'])"),
+            ("sub/sub.cc", ""),
+            ("kit/MODULE.bazel", ""),
             ("kit/BUILD", PUBLIC_LIBRARY),
             ("kit/lib.cc", LIB),
         ]);
-        assert_eq!(checkout.first_fix(), format!("add-dep safe //:app {dep}"));
+        let object = "external/sub+/_objs/sub/sub.o";
+        checkout
+            .folder
+            .replace("build.log", "_objs/app/main.o", object);
+        assert_eq!(checkout.fixes("")[0]["safety"], safety, "{own}");
     }
 }

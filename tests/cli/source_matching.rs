@@ -1,6 +1,6 @@
 //! Which text in an uncompiled source is a symbol's definition.
 
-use crate::checkout::{APP, Checkout};
+use crate::checkout::{APP, Checkout, LIBRARY};
 use crate::support::list;
 
 /// Each source becomes a library named after it.
@@ -514,4 +514,36 @@ cc_binary(name = 'app', srcs = ['main.cc'])";
         ),
     ]);
     assert_eq!(providers(checkout, "brew"), ["//:tea"]);
+}
+
+#[test]
+fn a_namespace_in_capitals_may_be_opened_or_written_before_the_name() {
+    let build = format!("{LIBRARY}cc_library(name = 'sim', srcs = ['sim.cc'])\n{APP}");
+    let checkout = Checkout::new(&[
+        ("BUILD", &build),
+        ("lib.cc", "namespace Net {\nint Open() { return 1; }\n}"),
+        ("sim.cc", "int Net::Open() { return 0; }"),
+    ]);
+    let fixes = checkout.failing("app/main.o", "Net::Open()").fixes("");
+    let deps = Vec::from_iter(fixes.iter().filter_map(|fix| fix["dep"].as_str()));
+    assert_eq!(deps, ["//:lib", "//:sim"]);
+}
+
+#[test]
+fn c_makes_a_symbol_of_some_inline_functions() {
+    let build = format!("{}{APP}", LIBRARY.replace("lib.cc", "sum.c"));
+    for (start, is_made) in [
+        ("#include \"sum.h\"\ninline", true),
+        ("extern inline", true),
+        ("inline", false),
+    ] {
+        let source = format!("{start} int sum(int n) {{ return n; }}");
+        let files = [
+            ("BUILD", &*build),
+            ("sum.h", "int sum(int);"),
+            ("sum.c", &source),
+        ];
+        let checkout = Checkout::new(&files).failing("app/main.o", "sum");
+        assert_eq!(checkout.causes() == ["missing-dep"], is_made, "{start}");
+    }
 }

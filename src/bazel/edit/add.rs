@@ -44,15 +44,11 @@ impl<'a> AttributeEditor<'a> {
             return Ok(ways);
         }
         if let Some(value) = self.value() {
-            let mut lists = lists_in(value);
-            if proviso.is_only_written() {
-                lists.retain(|inner| self.function_given(*inner) == proviso.wrapper.as_deref());
-            }
-            for inner in lists {
+            for inner in lists_in(value) {
                 ways.push(self.add_to_list(value, inner, &written));
             }
         }
-        let mut terms = Vec::from_iter((!proviso.is_only_written()).then(|| list.clone()));
+        let mut terms = vec![list.clone()];
         if let Some(wrapper) = &proviso.wrapper {
             let named = proviso
                 .keywords
@@ -67,13 +63,6 @@ impl<'a> AttributeEditor<'a> {
             ways.push(self.add_term(&term)?);
         }
         Ok(ways)
-    }
-
-    /// That of the innermost call around a node.
-    fn function_given(&self, node: Node<'_>) -> Option<&'a str> {
-        let mut around = std::iter::successors(node.parent(), Node::parent);
-        let function = around.find_map(|outer| outer.child_by_field_name("function"))?;
-        Some(self.text_of(function))
     }
 
     /// `None` unless one `select()` can say it.

@@ -1,6 +1,6 @@
 //! What an edit does to one attribute.
 
-use crate::bazel::starlark::{Call, Condition, Guard};
+use crate::bazel::starlark::{Condition, Guard};
 use crate::label::{Label, Package};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,18 +58,9 @@ impl Proviso {
         }
     }
 
-    /// Holds whenever this call passes its argument on, which it does here with no condition.
-    pub fn within(call: Call) -> Self {
-        Self {
-            ways: vec![Vec::new()],
-            wrapper: Some(call.function),
-            keywords: call.arguments.into_keys().collect(),
-        }
-    }
-
-    /// Evaluation cannot tell it from no condition, so only the wrapper's own lists will do.
-    pub(super) fn is_only_written(&self) -> bool {
-        self.ways.iter().all(Vec::is_empty)
+    /// Whether it asks no more and no less than a guard does.
+    pub fn is_just(&self, guard: &Guard) -> bool {
+        self.ways == [conditions(guard)]
     }
 }
 

@@ -165,15 +165,6 @@ impl Surroundings for Growing<'_> {
     }
 }
 
-/// Whether Bazel runs a WORKSPACE file. With no modules, some flag must have told it to.
-fn has_workspace(root: &Path, options: &Options) -> bool {
-    options.is_on("enable_workspace").unwrap_or_else(|| {
-        options.is_on("enable_bzlmod") == Some(false)
-            || !root.join(MODULE_FILE).is_file()
-            || Release::pinned_in(root).is_none_or(Release::runs_workspace_by_default)
-    })
-}
-
 /// Runs the main repository's WORKSPACE, and those of its module's extensions that it defines itself.
 pub fn run_workspace(
     repositories: Repositories,
@@ -193,10 +184,18 @@ pub fn run_workspace(
     // Bazel runs only the first that is there, and the first is for builds with modules.
     let mut files =
         WORKSPACE_FILES[usize::from(options.is_on("enable_bzlmod") == Some(false))..].iter();
-    if has_workspace(root, options)
+    if options.is_on("enable_workspace") != Some(false)
         && let Some(file) = files.find(|file| root.join(file).is_file())
     {
+        let by_modules = growing.so_far().declared();
         run_file(&growing, root, file);
+        if !module_calls.is_empty()
+            && Release::pinned_in(root).is_some_and(Release::ignores_workspace)
+        {
+            let mut repositories = growing.so_far();
+            let all = repositories.declared().into_iter();
+            repositories.behind_flag = all.filter(|own| !by_modules.contains(own)).collect();
+        }
     }
     growing.is_in_extension = true;
     let module = Package::default().target(MODULE_FILE);

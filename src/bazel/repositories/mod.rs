@@ -56,6 +56,8 @@ pub struct Repositories {
     fetched: Vec<String>,
     /// The real folders that a rule or a flag makes a repository of.
     mounted: Vec<PathBuf>,
+    /// Those that only a WORKSPACE file declares, where Bazel needs a flag to read one.
+    behind_flag: Vec<Repository>,
 }
 
 fn is_tool(repository: &Repository) -> bool {
@@ -367,6 +369,22 @@ impl Repositories {
         written
             .map(|name| self.resolve(&Repository::apparent(name), module, gaps))
             .collect()
+    }
+
+    /// Whether the BUILD files of `from` can call `other` what the workspace calls it.
+    pub fn shares_name(&self, from: &Repository, other: &Repository, gaps: &Gaps) -> bool {
+        if from == other || !self.is_module(from) || other.name() == "bazel_tools" {
+            return true;
+        }
+        let name = other.name().to_owned();
+        self.names_in(from, gaps).is_some_and(|names| {
+            let mut all = names.modules.values().chain(names.others.values());
+            all.any(|own| *own == name) && !names.for_development.contains(&name)
+        }) && self.resolve(other, from, gaps) == *other
+    }
+
+    pub fn needs_workspace_flag(&self, repository: &Repository) -> bool {
+        self.behind_flag.contains(repository)
     }
 
     fn names_in(&self, repository: &Repository, gaps: &Gaps) -> Option<&Names> {

@@ -45,10 +45,15 @@ impl Names {
             ("bazel_dep", Some(name)) => {
                 let renamed = call.text("repo_name").filter(|name| !name.is_empty());
                 let apparent = renamed.unwrap_or(name);
-                self.modules.insert(name.into(), apparent.into());
-                if call.text("dev_dependency") == Some("1") {
+                // A module may be asked for twice, once only to raise its version in development.
+                if call.text("dev_dependency") != Some("1") {
+                    self.for_development.retain(|own| own != name);
+                } else if self.modules.contains_key(name) {
+                    return;
+                } else {
                     self.for_development.push(apparent.into());
                 }
+                self.modules.insert(name.into(), apparent.into());
                 self.versions.extend(
                     call.text("version")
                         .map(|version| (name.into(), version.into())),

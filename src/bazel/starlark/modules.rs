@@ -138,6 +138,11 @@ pub fn symbol<'v>(
     if let Some(class) = RuleClass::well_known(&module, name) {
         return heap.alloc(RuleValue::new(class));
     }
+    // A repository rule wrote it for this machine, and an edit has to suit the others too.
+    if module.contains("local_config_") && name.starts_with("if_") && name.ends_with("_configured")
+    {
+        return heap.alloc(Opaque::named(name));
+    }
     let slot = surroundings.modules().slot(file);
     let values = match slot.library.get() {
         Some(Some(library)) => &library.values,

@@ -76,10 +76,10 @@ impl Targets<'_> {
             .map_or_else(Vec::new, |target| self.edges_of(&target).to_vec())
     }
 
-    /// As `Edge::can_link`, or a project's own rule takes a library by it, and may pass that on.
+    /// As `Edge::can_link`, or it leads to a library that a project's own rule, or `linkopts`, may link.
     pub fn may_link(&self, edge: &Edge) -> bool {
         edge.can_link()
-            || (edge.attribute == CUSTOM && self.kind(&edge.to).is_some_and(Kind::is_linkable))
+            || (!edge.never_links() && self.kind(&edge.to).is_some_and(Kind::is_linkable))
     }
 
     pub(super) fn edges_of<'t>(&self, target: &'t Target) -> &'t [Edge] {

@@ -1,10 +1,10 @@
-//! Where an attribute's values are written: in a `.bzl` file's list, or in a call that passes them on.
+//! The list in a `.bzl` file that an attribute's values come from.
 
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Target, Targets, quotes};
-use crate::bazel::starlark::{BuildFile, Call, Item, Surroundings, list_literals};
+use crate::bazel::starlark::{BuildFile, Surroundings, list_literals};
 use crate::label::Label;
 
 const MAX_FILES: usize = 50;
@@ -63,26 +63,8 @@ impl Targets<'_> {
             .map(|(_, list)| list)
     }
 
-    /// A call such as `if_cuda_is_configured([...])` that has the one mention of a plain item. On another machine it may leave that out.
-    pub fn wrapper_of(&self, target: &Target, item: &Item) -> Option<Call> {
-        let own = &target.call.as_ref()?.span;
-        let package = self.package(&target.label.package)?;
-        let text = &target.file.text;
-        let count_in = |span: &Range<usize>| {
-            let strings = text[span.clone()].split(['"', '\'']);
-            strings.filter(|string| **string == *item.text).count()
-        };
-        let has_item = |call: &&Call| count_in(&call.span) == 1 && count_in(own) == 1;
-        let mut calls = package.calls.iter().filter(|call| {
-            own.start < call.span.start
-                && call.span.end < own.end
-                && call.function.starts_with("if_")
-        });
-        calls.find(has_item).cloned()
-    }
-
     /// In the target's own repository, the nearest first.
-    fn files_loaded_by(&self, target: &Target) -> Vec<Label> {
+    pub fn files_loaded_by(&self, target: &Target) -> Vec<Label> {
         let own = &target.label.package;
         let mut files = Vec::new();
         let mut pending = self

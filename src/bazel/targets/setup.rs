@@ -112,6 +112,11 @@ impl<'a> Setup<'a> {
         self.processor.as_deref()
     }
 
+    /// Whether the rc files or the known flags turn a boolean option on.
+    pub fn has_option(&self, name: &str) -> bool {
+        self.options.is_on(name) == Some(true)
+    }
+
     fn show(&mut self, setting: Setting) {
         self.shown.insert(setting.name.clone());
         self.options.push(setting);
@@ -181,6 +186,10 @@ impl<'a> Setup<'a> {
     /// Whatever flags nobody told of.
     pub fn surely_holds(&self, requirement: &Requirement) -> bool {
         self.judge(requirement, None) == Some(true)
+    }
+
+    pub fn surely_fails(&self, requirement: &Requirement) -> bool {
+        self.judge(requirement, None) == Some(false)
     }
 
     /// With no `options`, only those count that the build is known to have had.

@@ -127,9 +127,11 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
         ));
     }
     proposal.other_header = facts.other_header(want, owner);
-    if want.proviso.is_none() {
-        proposal.switch = facts.deciding_macro(facts.rule(owner).as_deref(), &want.conditions);
-    }
+    proposal.switch = facts.deciding_macro(
+        facts.rule(owner).as_deref(),
+        &want.conditions,
+        want.proviso.as_ref(),
+    );
     proposal
 }
 

@@ -80,7 +80,7 @@ impl<'a> Facts<'a> {
             let Some(user) = self.user_of(used).and_then(|owner| self.rule(&owner.label)) else {
                 continue;
             };
-            let items = self.items_behind(used, &user);
+            let items = self.items_behind(used, &user, &setup);
             let ways: Option<Vec<_>> = items
                 .iter()
                 .map(|item| Some(self.requirement(&user.label, item.guard.as_ref()?)))
@@ -176,14 +176,6 @@ impl<'a> Facts<'a> {
     pub fn is_off(&self, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
         guard
             .is_some_and(|guard| self.setup().holds(&self.requirement(owner, guard)) == Some(false))
-    }
-
-    /// The same, where no flag that is unknown could have turned it on.
-    pub(super) fn is_surely_off(&self, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
-        guard.is_some_and(|guard| {
-            let requirement = Box::new(self.requirement(owner, guard));
-            self.setup().surely_holds(&Requirement::Not(requirement))
-        })
     }
 
     pub fn is_edge_off(&self, edge: &Edge) -> bool {

@@ -1,7 +1,6 @@
 //! Whether a target or a file is one that a person would mean.
 
 use super::Facts;
-use crate::bazel::Requirement;
 use crate::label::{Label, Repository};
 use crate::providers::Provider;
 
@@ -31,7 +30,7 @@ const MODULE_NAMES: [(&str, &str); 7] = [
 ];
 
 impl Facts<'_> {
-    /// Whether its object is of a source that this build surely leaves out, so that other flags made it.
+    /// Whether this build surely leaves its source out, so that any object of that is left from other flags.
     pub fn is_left_from_other_flags(&self, provider: &Provider) -> bool {
         let targets = self.targets;
         let file = provider.file().and_then(|file| targets.file_label(file));
@@ -42,8 +41,8 @@ impl Facts<'_> {
         !items.is_empty()
             && items.iter().all(|item| {
                 item.guard.as_ref().is_some_and(|guard| {
-                    let needed = Box::new(self.requirement(&rule.label, guard));
-                    self.setup().surely_holds(&Requirement::Not(needed))
+                    self.setup()
+                        .surely_fails(&self.requirement(&rule.label, guard))
                 })
             })
     }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::offers::RankedOffers;
+use super::provisos::proviso_of_file;
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, normalised};
 use crate::diagnose::WantedHeader;
@@ -285,9 +286,7 @@ impl<'a> Facts<'a> {
         let items = listing
             .map(|(rule, file)| self.targets.holdings(rule, &HEADER_ATTRIBUTES, file))
             .unwrap_or_default();
-        let proviso = rule
-            .as_ref()
-            .and_then(|rule| self.proviso_of_file(rule, &items));
+        let proviso = proviso_of_file(&items);
         Want {
             header: WantedHeader {
                 spelling: query.spelling.to_string_lossy().into_owned(),

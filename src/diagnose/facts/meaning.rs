@@ -11,7 +11,7 @@ use crate::symbol::{Name, Symbol};
 impl<'a> Facts<'a> {
     /// Whether the header that the user compiled against speaks for the provider, and not for another file.
     ///
-    /// It does if it is the provider's. It does too if the provider includes it or depends on its target, unless the other file is nearer or includes it as well.
+    /// It does if it is the provider's. It does too if the provider includes it or depends on its target, unless the other file is nearer, or implements it too.
     pub fn is_tied_to(
         &self,
         question: &Question<'_>,
@@ -31,9 +31,17 @@ impl<'a> Facts<'a> {
                 || (!header.is_compiled() && owners.iter().any(is_dep))
         };
         let is_near = |owner: &Label| owners.contains(owner) || self.is_at_hand(question, owner);
+        let is_implemented_by_other = || {
+            let outline = self.outline(other);
+            outline
+                .entities
+                .iter()
+                .any(|entity| entity.defines(question.symbol))
+                && self.includes(other, header)
+        };
         self.declares(&provider.target, question) == Some(true)
             || (!self.owners_of(other).iter().any(is_near)
-                && !self.includes(other, header)
+                && !is_implemented_by_other()
                 && is_shared())
     }
 
@@ -74,33 +82,41 @@ impl<'a> Facts<'a> {
         files
     }
 
-    /// A file in the link that seems to implement the user's header, but in the wrong scope or with other parameters.
+    /// A function in the link that seems to implement the user's header, but in the wrong scope or with other parameters.
     pub fn slipped_definition(
         &self,
         question: &Question<'_>,
         provider: &Provider,
-    ) -> Option<&'a SourcePath> {
+    ) -> Option<Entity> {
         let declared = self.declaration(question)?;
         if declared.context.is_in_class || self.declares(&provider.target, question) != Some(false)
         {
             return None;
         }
         let (sources, word) = (self.finder.index.sources, &declared.name.leaf.word);
-        let has_slip = |file: &SourcePath| {
-            let outline = self.outline(file);
-            outline.functions().any(|function| {
-                function.name.leaf.word == *word
-                    && function.name.scope.is_empty()
-                    && !function.fits_in_either_language(question.symbol)
-                    && !sources.is_declared(function, file)
-            })
+        let is_slip = |function: &&Entity| {
+            // A wrapper has the name a second time, in its call.
+            let mentions = || {
+                let lines = sources
+                    .lines_with(&function.file, word)
+                    .into_iter()
+                    .flatten();
+                lines
+                    .filter(|line| (function.line..=function.last_line).contains(line))
+                    .count()
+            };
+            function.name.leaf.word == *word
+                && function.name.scope.is_empty()
+                && !function.fits_in_either_language(question.symbol)
+                && mentions() == 1
+                && !sources.is_declared(function, &function.file)
         };
-        sources.bodies().files_defining(word).find(|file| {
+        let mut files = sources.bodies().files_defining(word).filter(|file| {
             let mut owners = self.owners_of(file).into_iter();
             self.includes(file, &declared.file)
                 && owners.any(|owner| self.is_linked(question, &owner))
-                && has_slip(file)
-        })
+        });
+        files.find_map(|file| self.outline(file).functions().find(is_slip).cloned())
     }
 
     fn is_wrapper(&self, question: &Question<'_>, entity: &Entity) -> bool {

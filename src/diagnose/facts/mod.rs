@@ -10,6 +10,7 @@ mod inclusions;
 mod libraries;
 mod mains;
 mod meaning;
+mod modules;
 mod near;
 mod offers;
 mod options;
@@ -44,6 +45,7 @@ pub use self::inclusions::Want;
 use self::libraries::ArchiveIndexes;
 pub use self::near::Near;
 pub use self::paths::Standing;
+pub use self::portability::tests_platform;
 pub use self::question::Question;
 pub use self::seams::Newcomers;
 use self::shared_objects::SharedObjects;
@@ -51,7 +53,7 @@ use self::system::LibraryCopies;
 use self::users::OwnersByName;
 pub use self::whole_code::Intrusion;
 use crate::bazel::starlark::{Guard, Surroundings};
-use crate::bazel::{Kind, Place, Setup, Target, Targets, Workspace};
+use crate::bazel::{Kind, Place, Setup, Targets, Workspace};
 use crate::binary::ObjectFile;
 use crate::failure::{Failure, Weight};
 use crate::label::{Label, Repository, SourcePath};
@@ -137,23 +139,6 @@ impl<'a> Facts<'a> {
     /// Whether the checkout has no name for its repository. The output base keeps one that is no longer declared.
     pub fn is_undeclared(&self, label: &Label) -> bool {
         self.has_checkout() && !self.workspace().has_name_for(&label.package.repository)
-    }
-
-    /// Whether another module's target, or its BUILD file, names a repository that is only for that module's own builds.
-    pub fn needs_dev_dependency(&self, target: &Target) -> bool {
-        let (workspace, package) = (self.workspace(), &target.label.package);
-        let for_development = workspace
-            .repositories
-            .dev_dependencies(&package.repository, &workspace.gaps);
-        if for_development.is_empty() {
-            return false;
-        }
-        let mut edges = self.targets.edges(&target.label);
-        edges.retain(|edge| !self.is_edge_off(edge));
-        let loaded = self.targets.package(package);
-        let loads = loaded.iter().flat_map(|loaded| &loaded.loads);
-        let mut named = loads.chain(edges.iter().map(|edge| &edge.to));
-        named.any(|label| for_development.contains(&label.package.repository))
     }
 
     /// Whether its BUILD file and sources are the user's to edit.

@@ -2,7 +2,7 @@
 
 use super::Facts;
 use super::fitness::has_word;
-use crate::bazel::{Configuration, Requirement, Target};
+use crate::bazel::{Configuration, Target};
 use crate::binary::Machine;
 use crate::label::{Label, SourcePath};
 use crate::link::Linker;
@@ -12,23 +12,43 @@ use crate::source::include_lines;
 const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
 const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
 const LINUX: [&str; 1] = ["linux"];
-const OTHER_SYSTEMS: [&str; 13] = [
-    "aarch64",
+const ANDROID: [&str; 2] = ["android", "linux"];
+const OTHER_SYSTEMS: [&str; 10] = [
     "aix",
-    "arm64",
-    "netbsd",
-    "riscv",
-    "solaris",
     "android",
     "emscripten",
     "freebsd",
     "fuchsia",
+    "netbsd",
     "openbsd",
     "qnx",
+    "solaris",
     "wasm",
 ];
+const X86: [&str; 3] = ["x86", "x64", "amd64"];
+const ARM: [&str; 2] = ["aarch64", "arm64"];
+const RISCV: [&str; 2] = ["riscv", "riscv64"];
 /// Words in the configurations of systems that are only ever built for from elsewhere.
 const CROSS_BUILT: [&str; 6] = ["android", "armeabi", "emscripten", "qnx", "v8a", "wasm"];
+
+/// How the spellings of headers start that only one system or processor has, each with a word for that.
+const SYSTEM_HEADERS: [(&str, &str); 15] = [
+    ("CoreFoundation/", "apple"),
+    ("Windows.h", "windows"),
+    ("android/", "android"),
+    ("arm_neon.h", "arm64"),
+    ("emscripten", "emscripten"),
+    ("immintrin.h", "x86"),
+    ("linux/", "linux"),
+    ("mach-o/", "apple"),
+    ("mach/", "apple"),
+    ("sys/epoll.h", "linux"),
+    ("sys/event.h", "apple"),
+    ("sys/inotify.h", "linux"),
+    ("windows.h", "windows"),
+    ("winsock2.h", "windows"),
+    ("ws2tcpip.h", "windows"),
+];
 
 impl Facts<'_> {
     /// By the words in its label and its file's path, and the `#if`s around the definition.
@@ -55,24 +75,31 @@ impl Facts<'_> {
     }
 
     pub fn names_other_platform(&self, text: &str) -> bool {
-        let configuration = self
-            .failure
-            .configuration
-            .as_ref()
-            .map_or("", Configuration::name);
+        let configuration = self.failure.configuration.as_ref();
+        let configuration = configuration.map_or("", Configuration::name);
+        let (system, processor) = (self.setup().system(), self.setup().processor());
+        let is_for = |words: &[&str]| has_word(system.unwrap_or(configuration), words);
         let linker = self.failure.linker;
-        let own: &[&str] = if linker == Some(Linker::Msvc) || has_word(configuration, &WINDOWS) {
-            &WINDOWS
-        } else if linker == Some(Linker::Apple) || has_word(configuration, &APPLE) {
-            &APPLE
-        } else {
-            &LINUX
+        let own: &[&str] = match system {
+            _ if linker == Some(Linker::Msvc) || is_for(&WINDOWS) => &WINDOWS,
+            _ if linker == Some(Linker::Apple) || is_for(&APPLE) => &APPLE,
+            _ if is_for(&["android", "armeabi", "v8a"]) => &ANDROID,
+            Some("emscripten" | "wasi") => &["emscripten", "wasm"],
+            Some(name) => &[name],
+            None => &LINUX,
         };
-        let mut others = [&WINDOWS[..], &APPLE, &LINUX, &OTHER_SYSTEMS]
-            .into_iter()
-            .flatten();
+        let names_other_system = || {
+            let all = [&WINDOWS[..], &APPLE, &LINUX, &OTHER_SYSTEMS];
+            let mut words = all.into_iter().flatten();
+            words.any(|word| has_word(text, &[word]) && !has_word(configuration, &[word]))
+        };
+        // Where nothing names the processor, it is taken for the commonest.
+        let mut families = [&ARM[..], &RISCV, &X86];
+        families.sort_by_key(|words| has_word(processor.unwrap_or(configuration), words));
+        let [others @ .., family] = families;
         !has_word(text, own)
-            && others.any(|word| has_word(text, &[word]) && !has_word(configuration, &[word]))
+            && (names_other_system()
+                || (!has_word(text, family) && others.iter().any(|words| has_word(text, words))))
     }
 
     /// Whether a file is named for a platform, and the target is for every one.
@@ -88,21 +115,10 @@ impl Facts<'_> {
     pub fn includes_other_platform(&self, file: &SourcePath) -> bool {
         let text = self.finder.index.sources.text(file);
         let mut lines = text.iter().flat_map(|text| include_lines(text));
-        let is_foreign = |spelling: &str| match spelling {
-            "arm_neon.h" => self.setup().processor() == Some("x86_64"),
-            "sys/event.h"
-            | "mach/mach.h"
-            | "mach/mach_time.h"
-            | "mach-o/dyld.h"
-            | "CoreFoundation/CoreFoundation.h" => self.names_other_platform(APPLE[0]),
-            "winsock2.h" | "ws2tcpip.h" => self.names_other_platform(WINDOWS[0]),
-            "sys/epoll.h" | "sys/eventfd.h" | "sys/inotify.h" => {
-                self.names_other_platform(LINUX[0])
-            }
-            // `<ios>` is the standard library's, and only the start of a path names an SDK.
-            _ => spelling
-                .split_once(['/', '.'])
-                .is_some_and(|(start, _)| self.names_other_platform(start)),
+        let is_foreign = |spelling: &str| {
+            let mut known = SYSTEM_HEADERS.iter();
+            known
+                .any(|(start, word)| spelling.starts_with(start) && self.names_other_platform(word))
         };
         lines.any(|line| line.is_angled && line.conditions.is_empty() && is_foreign(&line.spelling))
     }
@@ -157,10 +173,8 @@ impl Facts<'_> {
 
     fn takes_no_arm(&self, owner: &Label, conditions: &[String]) -> bool {
         let is_off = |text: &String| {
-            self.label_in(owner, text).is_some_and(|label| {
-                let condition = Box::new(self.targets.condition(&label));
-                self.setup().surely_holds(&Requirement::Not(condition))
-            })
+            self.label_in(owner, text)
+                .is_some_and(|label| self.setup().surely_fails(&self.targets.condition(&label)))
         };
         !conditions.is_empty() && conditions.iter().all(is_off)
     }

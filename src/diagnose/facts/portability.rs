@@ -6,12 +6,12 @@ use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
 use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::Item;
-use crate::bazel::{Edge, Target, Verb};
+use crate::bazel::{Edge, Target};
 use crate::source::macros_in;
 use crate::symbol::Symbol;
 
 /// Bazel's flags that pass an option to the compiler.
-const FLAGS: [&str; 3] = ["copt", "cxxopt", "conlyopt"];
+const FLAGS: [&str; 4] = ["copt", "cxxopt", "conlyopt", "per_file_copt"];
 
 /// Macros by which compilers name the platform.
 const PLATFORM_MACROS: [&str; 18] = [
@@ -79,8 +79,16 @@ impl Facts<'_> {
         Some(Proviso::of(&[guard]))
     }
 
-    /// A macro in these `#if`s that the platform, a flag or a `select()` decides.
-    pub fn deciding_macro(&self, user: Option<&Target>, conditions: &[String]) -> Option<String> {
+    /// A macro in these `#if`s that the platform, a flag or a `select()` decides, and that an edge's `proviso` does not cover.
+    pub fn deciding_macro(
+        &self,
+        user: Option<&Target>,
+        conditions: &[String],
+        proviso: Option<&Proviso>,
+    ) -> Option<String> {
+        if let Some(proviso) = proviso {
+            return self.narrower_macro(user?, conditions, proviso);
+        }
         if conditions.is_empty() {
             return None;
         }
@@ -95,6 +103,26 @@ impl Facts<'_> {
         deciding.map(str::to_owned)
     }
 
+    /// One that the user sets under another condition than `proviso`, so that some builds with the edge do without the line.
+    fn narrower_macro(
+        &self,
+        user: &Target,
+        conditions: &[String],
+        proviso: &Proviso,
+    ) -> Option<String> {
+        let is_narrower = |name: &&str| {
+            let setting = own_options(user).filter(|item| sets_macro(&item.text, name));
+            let guards: Option<Vec<_>> = setting.map(|item| item.guard.as_deref()).collect();
+            guards.is_some_and(|all| {
+                !all.is_empty() && !all.iter().any(|guard| proviso.is_just(guard))
+            })
+        };
+        // Of `CUDA || ROCM`, neither decides.
+        let mut tests = conditions.to_vec();
+        tests.retain(|test| macros_in(std::slice::from_ref(test)).count() == 1);
+        macros_in(&tests).find(is_narrower).map(str::to_owned)
+    }
+
     /// The compiler's options that were typed, or that only a config has.
     fn switches_in_flags(&self) -> Vec<String> {
         let bazelrc = &self.workspace().bazelrc;
@@ -102,9 +130,7 @@ impl Facts<'_> {
         let mut texts =
             Vec::from_iter(typed.map(|flag| flag.rsplit("opt=").next().unwrap_or(flag)));
         texts.extend(FLAGS.iter().flat_map(|flag| bazelrc.values_of(flag)));
-        // No system has this name, so no platform's config applies.
-        let everywhere = bazelrc.options(Verb::Build, "", &[]);
-        let always = Vec::from_iter(FLAGS.iter().flat_map(|flag| everywhere.values(flag)));
+        let always = Vec::from_iter(FLAGS.iter().flat_map(|flag| bazelrc.plain_values_of(flag)));
         texts.retain(|text| !always.contains(text));
         texts.into_iter().map(str::to_owned).collect()
     }
@@ -140,6 +166,10 @@ impl Facts<'_> {
     }
 }
 
+pub fn tests_platform(conditions: &[String]) -> bool {
+    macros_in(conditions).any(|name| PLATFORM_MACROS.contains(&name))
+}
+
 fn own_options(target: &Target) -> impl Iterator<Item = &Item> {
     ["defines", "local_defines", "copts", "cxxopts", "conlyopts"]
         .into_iter()
@@ -147,5 +177,7 @@ fn own_options(target: &Target) -> impl Iterator<Item = &Item> {
 }
 
 fn sets_macro(option: &str, name: &str) -> bool {
-    option.trim_start_matches("-D").split('=').next() == Some(name)
+    let words = option.split([' ', '@', ',']);
+    let mut settings = words.map(|word| word.trim_start_matches("-D").trim_start_matches("/D"));
+    settings.any(|setting| setting.split('=').next() == Some(name))
 }

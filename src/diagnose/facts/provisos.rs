@@ -3,12 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{Facts, Question};
-use crate::bazel::Target;
 use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::Item;
-use crate::failure::Use;
+use crate::bazel::{Setup, Target};
+use crate::failure::{Undefined, Use};
 use crate::label::{Label, SourcePath};
-use crate::symbol::Symbol;
 
 /// A few of an object's references tell its source as well as all.
 const MAX_TELLING_NAMES: usize = 16;
@@ -45,31 +44,24 @@ impl Facts<'_> {
     }
 
     fn proviso_of(&self, used: &Use, user: &Target) -> Option<Proviso> {
-        let mut items = self.items_behind(used, user);
-        // Each platform may have its own file of one name.
+        let mut items = self.items_behind(used, user, self.setup());
+        // Each configuration may have its own file of one name.
         let possible: BTreeSet<_> = items
             .iter()
-            .filter(|item| !self.is_surely_off(&user.label, item.guard.as_ref()))
+            .filter(|item| !self.is_off(&user.label, item.guard.as_ref()))
             .map(|item| item.text.clone())
             .collect();
         items.retain(|item| possible.contains(&item.text));
-        self.proviso_of_file(user, &items)
-            .filter(|_| possible.len() == 1)
-    }
-
-    /// `items` are those by which a target lists one file.
-    pub(super) fn proviso_of_file(&self, target: &Target, items: &[Item]) -> Option<Proviso> {
-        let first = items.first()?;
-        let guards: Option<Vec<_>> = items.iter().map(|item| item.guard.as_deref()).collect();
-        match guards {
-            Some(guards) => Some(Proviso::of(&guards)),
-            None => self.targets.wrapper_of(target, first).map(Proviso::within),
-        }
+        proviso_of_file(&items).filter(|_| possible.len() == 1)
     }
 
     /// The items of `srcs` that may be the file that a reference is in.
-    pub(super) fn items_behind(&self, used: &Use, user: &Target) -> Vec<Item> {
+    pub(super) fn items_behind(&self, used: &Use, user: &Target, setup: &Setup<'_>) -> Vec<Item> {
         let targets = self.targets;
+        let items_of = |file: &SourcePath| {
+            let label = targets.file_label(file);
+            label.map_or_else(Vec::new, |file| targets.holdings(user, &["srcs"], &file))
+        };
         let mut files = Vec::new();
         if let Some(stem) = used.place.as_ref().and_then(|place| place.stem()) {
             files = targets.sources_with_stem(user, stem);
@@ -81,37 +73,49 @@ impl Facts<'_> {
             );
         }
         files.dedup();
-        if files.len() > 1 {
-            files = self.likeliest_sources(used, files);
-        }
-        let labels = files.iter().filter_map(|file| targets.file_label(file));
-        labels
-            .flat_map(|file| targets.holdings(user, &["srcs"], &file))
-            .collect()
+        let may_be_on = |item: &Item| {
+            let guard = item.guard.as_ref();
+            guard.is_none_or(|guard| !setup.surely_fails(&self.requirement(&user.label, guard)))
+        };
+        narrow(&mut files, |file| self.is_on_record(used, user, file));
+        narrow(&mut files, |file| items_of(file).iter().any(may_be_on));
+        narrow(&mut files, |file| self.names_all_missed_by(used, file));
+        files.iter().flat_map(items_of).collect()
     }
 
-    /// Of files with one stem, those that use the most of what the object leaves undefined.
-    fn likeliest_sources(&self, used: &Use, mut files: Vec<SourcePath>) -> Vec<SourcePath> {
+    /// Whether the log or the compiler's own record gives it as the source.
+    fn is_on_record(&self, used: &Use, user: &Target, file: &SourcePath) -> bool {
+        let mut places = used.place.iter();
+        let recorded = places.find_map(|place| self.finder.inputs_of_object(place, &user.label));
+        used.source.iter().any(|path| path.ends_with(&file.path))
+            || recorded.is_some_and(|inputs| inputs.first() == Some(file))
+    }
+
+    /// Whether a file uses, and does not define, what the object of a reference leaves undefined.
+    fn names_all_missed_by(&self, used: &Use, file: &SourcePath) -> bool {
+        let (sources, outline) = (self.finder.index.sources, self.outline(file));
         let undefined = self.failure.undefined.iter();
-        let own = undefined.filter(|all| all.uses.iter().any(|own| own.place == used.place));
-        let symbols = Vec::from_iter(own.take(MAX_TELLING_NAMES).map(|own| &own.symbol));
-        let count = |file: &SourcePath| {
-            let needed = symbols.iter().filter(|symbol| self.needs(file, symbol));
-            needed.count()
-        };
-        let most = files.iter().map(count).max();
-        files.retain(|file| Some(count(file)) == most);
-        files
+        let missed = undefined.filter(|all| all.uses.iter().any(|own| own.place == used.place));
+        missed
+            .take(MAX_TELLING_NAMES)
+            .all(|Undefined { symbol, .. }| {
+                sources.mentions(file, symbol.name.key_word(), ..) == Some(true)
+                    && !outline.entities.iter().any(|entity| entity.defines(symbol))
+            })
     }
+}
 
-    fn needs(&self, file: &SourcePath, symbol: &Symbol) -> bool {
-        let sources = self.finder.index.sources;
-        let is_defined = || {
-            let outline = self.outline(file);
-            outline.entities.iter().any(|entity| entity.defines(symbol))
-        };
-        sources.mentions(file, symbol.name.key_word(), ..) == Some(true) && !is_defined()
+/// Of several files, keeps those that pass a test, unless none does.
+fn narrow(files: &mut Vec<SourcePath>, passes: impl Fn(&SourcePath) -> bool) {
+    if files.len() > 1 && files.iter().any(&passes) {
+        files.retain(passes);
     }
+}
+
+/// `items` are those by which a target lists one file.
+pub(super) fn proviso_of_file(items: &[Item]) -> Option<Proviso> {
+    let guards: Option<Vec<_>> = items.iter().map(|item| item.guard.as_deref()).collect();
+    Some(Proviso::of(&guards.filter(|guards| !guards.is_empty())?))
 }
 
 /// One for each object.

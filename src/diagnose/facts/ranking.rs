@@ -69,7 +69,9 @@ impl Facts<'_> {
                         reason,
                     });
                 }
-                _ => ranking.providers.push(provider.clone()),
+                _ => ranking
+                    .providers
+                    .push(self.with_possible_twin(question, provider)),
             }
         }
         if ranking.providers.len() > 1 {
@@ -113,6 +115,19 @@ impl Facts<'_> {
             .count();
         ranking.providers = ranked.into_iter().map(|(_, provider)| provider).collect();
         ranking
+    }
+
+    /// Of a target's files for several platforms, one that this build may compile stands for it.
+    fn with_possible_twin(&self, question: &Question<'_>, provider: &Provider) -> Provider {
+        let mut twin = provider.clone();
+        if provider.has_twins && !provider.is_built() {
+            for (target, source) in &question.candidates.twins {
+                if *target == provider.target && self.is_left_from_other_flags(&twin) {
+                    twin.source = Some(source.clone());
+                }
+            }
+        }
+        twin
     }
 
     /// To Bazel a vendored project's packages are the workspace's own, but they are seldom meant as that.

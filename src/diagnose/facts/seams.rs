@@ -30,6 +30,7 @@ pub struct Newcomers {
 impl Facts<'_> {
     pub fn newcomers(&self, user: &Label, dep: &Label) -> Newcomers {
         let targets = self.targets;
+        // What the user has must be certain, and what it gains need not be.
         let had = targets.closure(user, |edge| edge.can_link() && self.is_edge_on(edge));
         let taken = targets.closure(dep, |edge| {
             targets.may_link(edge) && !self.is_edge_off(edge)

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::bazel::Target;
+use crate::bazel::edit::Proviso;
 use crate::diagnose::Finding;
-use crate::diagnose::facts::Facts;
+use crate::diagnose::facts::{Facts, tests_platform};
 use crate::diagnose::reservation::Reservation;
 use crate::label::Label;
 
@@ -17,11 +18,16 @@ pub struct NewEdge<'a, 'f> {
     /// Bazel skips a target for any dependency, linked or not.
     needed: Vec<Arc<Target>>,
     had: OnceCell<BTreeSet<Label>>,
-    is_conditional: bool,
+    proviso: Option<&'a Proviso>,
 }
 
 impl<'a, 'f> NewEdge<'a, 'f> {
-    pub fn new(facts: &'a Facts<'f>, user: Arc<Target>, dep: &Label, is_conditional: bool) -> Self {
+    pub fn new(
+        facts: &'a Facts<'f>,
+        user: Arc<Target>,
+        dep: &Label,
+        proviso: Option<&'a Proviso>,
+    ) -> Self {
         let targets = facts.targets;
         let needed = targets.closure(dep, |edge| !facts.is_edge_off(edge));
         Self {
@@ -33,7 +39,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
                 .filter_map(|label| targets.get(label))
                 .collect(),
             had: OnceCell::new(),
-            is_conditional,
+            proviso,
         }
     }
 
@@ -41,7 +47,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         let facts = self.facts;
         let skipped = self.first_new(|target| {
             facts.may_be_incompatible(target)
-                || (!self.is_conditional && facts.is_incompatible_under_other_flags(target))
+                || (self.proviso.is_none() && facts.is_incompatible_under_other_flags(target))
         });
         if let Some(target) = skipped {
             return Some(Reservation::Incompatible(target));
@@ -55,14 +61,15 @@ impl<'a, 'f> NewEdge<'a, 'f> {
 
     pub fn in_other_builds(&self, finding: &Finding) -> Option<Reservation> {
         let (facts, user) = (self.facts, &*self.user);
-        if self.is_conditional {
-            return None;
-        }
         let conditions = conditions_of_uses(facts, user, finding);
-        // Otherwise the user needs the dep on every platform that it builds for.
-        let may_do_without = !conditions.is_empty()
-            || !finding.definers.is_empty()
-            || facts.may_be_incompatible(user);
+        // Otherwise the user needs the dep on every platform that gets the edge.
+        let may_do_without = if self.proviso.is_some() {
+            tests_platform(&conditions)
+        } else {
+            !conditions.is_empty()
+                || !finding.definers.is_empty()
+                || facts.may_be_incompatible(user)
+        };
         if may_do_without
             && let Some(target) =
                 self.first_new(|target| facts.is_for_fewer_platforms(target, user))
@@ -70,7 +77,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             let from = user.label.clone();
             return Some(Reservation::FewerPlatforms { target, from });
         }
-        let switch = facts.deciding_macro(Some(user), &conditions);
+        let switch = facts.deciding_macro(Some(user), &conditions, self.proviso);
         switch.map(Reservation::UnderMacro)
     }
 
@@ -99,8 +106,21 @@ impl<'a, 'f> NewEdge<'a, 'f> {
 
 pub fn of_link_option(facts: &Facts<'_>, user: &Label, finding: &Finding) -> Option<Reservation> {
     let user = facts.targets.get(user)?;
-    let switch = facts.deciding_macro(Some(&user), &conditions_of_uses(facts, &user, finding));
-    switch.map(Reservation::UnderMacro)
+    let switch = facts.deciding_macro(
+        Some(&user),
+        &conditions_of_uses(facts, &user, finding),
+        None,
+    );
+    let by_macro = switch.map(Reservation::UnderMacro);
+    by_macro.or_else(|| of_plain_item(facts, &user.label, finding))
+}
+
+/// Against an item for all of a target's builds, where only a source that some have needs it.
+pub fn of_plain_item(facts: &Facts<'_>, target: &Label, finding: &Finding) -> Option<Reservation> {
+    let uses = finding.symbols.iter().flat_map(|blamed| &blamed.uses);
+    let is_user = finding.user.as_ref() == Some(target) && finding.other_users.is_empty();
+    (is_user && facts.proviso_of_uses(target, uses).is_some())
+        .then_some(Reservation::UserIsConditional)
 }
 
 fn conditions_of_uses(facts: &Facts<'_>, user: &Target, finding: &Finding) -> Vec<String> {

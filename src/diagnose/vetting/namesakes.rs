@@ -26,11 +26,17 @@ pub fn doubt(
     let other = unfound_library(question)
         .or_else(|| unlisted_source(facts, question, provider))
         .or_else(|| linked_definition(facts, question, provider))
-        .or_else(|| Some(facts.slipped_definition(question, provider)?.to_string()))
         .or_else(|| generated_definition(facts, question, provider))
         .or_else(|| own_library(facts, question, provider))
-        .or_else(|| system_library(facts, question, provider))?;
-    Some(Reservation::MayMeanOther { name, other })
+        .or_else(|| system_library(facts, question, provider));
+    if let Some(other) = other {
+        return Some(Reservation::MayMeanOther { name, other });
+    }
+    let slip = facts.slipped_definition(question, provider)?;
+    Some(Reservation::MayMeanOther {
+        name: slip.signature(),
+        other: slip.file.to_string(),
+    })
 }
 
 /// The user is a shared object, and the linker could not read what that was linked with.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::builds::{self, NewEdge};
+use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind};
 use crate::diagnose::facts::{Facts, Intrusion, Newcomers, names_double};
 use crate::diagnose::proposal::Offer;
@@ -29,7 +30,8 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
         kind: fix.kind,
         rivals: BTreeSet::new(),
     };
-    fix.reservation = fix.edits.iter().find_map(|edit| review.of_edit(edit));
+    let against_edits = fix.edits.iter().find_map(|edit| review.of_edit(edit));
+    fix.reservation = against_edits.or(fix.reservation.take());
     fix.rivals = review.rivals;
     if finding.user.is_none() && finding.cause.is_edge() && facts.failure.link.is_none() {
         fix.reservation.get_or_insert(Reservation::UnknownUser);
@@ -97,6 +99,19 @@ fn gives_main_to_nothing(facts: &Facts<'_>, finding: &Finding) -> bool {
         })
 }
 
+/// Labels are written with the workspace's names for repositories, and a module has names of its own.
+fn of_label(facts: &Facts<'_>, subject: &Label, label: &Label) -> Option<Reservation> {
+    let workspace = facts.targets.workspace;
+    let (module, other) = (&subject.package.repository, &label.package.repository);
+    let is_named = workspace
+        .repositories
+        .shares_name(module, other, &workspace.gaps);
+    (!is_named).then(|| Reservation::OutOfModule {
+        module: module.clone(),
+        other: other.clone(),
+    })
+}
+
 fn has_seam_tag(facts: &Facts<'_>, label: &Label) -> bool {
     facts
         .targets
@@ -150,8 +165,11 @@ impl Review<'_, '_> {
                     .is_excluded(&header)
                     .then(|| Reservation::Excluded(header.as_source()))
             }
-            (Change::Add(Value::Text(name)), "srcs") => {
-                subjects.find_map(|owner| self.of_source(owner, &owner.package.target(name)))
+            (Change::Add(Value::Text(name)), "srcs") => subjects
+                .find_map(|owner| self.of_source(owner, &owner.package.target(name)))
+                .or_else(|| builds::of_plain_item(facts, &edit.subject, self.finding)),
+            (Change::Add(Value::Label(entry)), "visibility") => {
+                of_label(facts, &edit.subject, entry)
             }
             (Change::SetTrue, "alwayslink") => subjects.find_map(|library| {
                 let own = BTreeSet::from([library.clone()]);
@@ -164,11 +182,8 @@ impl Review<'_, '_> {
                 if self.finding.cause == Cause::IndirectDep && edit.effect.siblings.is_empty() {
                     return self.of_bazel(&edit.subject, dep);
                 }
-                self.of_meaning(&edit.subject, dep).or_else(|| {
-                    subjects.find_map(|user| {
-                        self.of_edge(user, dep, matches!(edit.change, Change::AddUnder(..)))
-                    })
-                })
+                self.of_meaning(&edit.subject, dep)
+                    .or_else(|| subjects.find_map(|user| self.of_edge(user, dep, edit.proviso())))
             }
         }
     }
@@ -220,12 +235,17 @@ impl Review<'_, '_> {
         }
     }
 
-    fn of_edge(&mut self, user: &Label, dep: &Label, is_conditional: bool) -> Option<Reservation> {
+    fn of_edge(
+        &mut self,
+        user: &Label,
+        dep: &Label,
+        proviso: Option<&Proviso>,
+    ) -> Option<Reservation> {
         if let Some(refusal) = self.of_bazel(user, dep) {
             return Some(refusal);
         }
         let (facts, finding) = (self.facts, self.finding);
-        let edge = NewEdge::new(facts, facts.targets.get(user)?, dep, is_conditional);
+        let edge = NewEdge::new(facts, facts.targets.get(user)?, dep, proviso);
         // A seam comes before other builds, since it has ways round of its own.
         edge.in_this_build()
             .or_else(|| self.of_programs(user, dep, &facts.newcomers(user, dep)))
@@ -235,7 +255,6 @@ impl Review<'_, '_> {
     /// Whether Bazel will accept it.
     fn of_bazel(&self, user: &Label, dep: &Label) -> Option<Reservation> {
         let targets = self.facts.targets;
-        let repositories = &targets.workspace.repositories;
         let (target, from) = (dep.clone(), user.clone());
         // A framework's main target is known without its repository.
         let is_well_known =
@@ -246,10 +265,10 @@ impl Review<'_, '_> {
             Some(Reservation::UnknownRule(target))
         } else if user.package.repository.is_main() && self.facts.is_undeclared(dep) {
             Some(Reservation::Undeclared(target.package.repository))
-        } else if dep.package.repository.is_main()
-            && repositories.is_module(&user.package.repository)
-        {
-            Some(Reservation::OutOfModule(from.package.repository))
+        } else if let Some(unnamed) = of_label(self.facts, user, dep) {
+            Some(unnamed)
+        } else if self.facts.is_in_unread_workspace(user, dep) {
+            Some(Reservation::WorkspaceIsOff(target.package.repository))
         } else if self.kind != FixKind::WidenVisibility
             && targets.is_visible(dep, &user.package) != Some(true)
         {

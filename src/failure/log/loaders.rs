@@ -96,7 +96,7 @@ fn missing_library(line: &str) -> Option<String> {
     let (before, _) = line.split_once(": cannot open shared object file")?;
     // A program that prints nothing but the loader's words has given up.
     let path = before.trim_start_matches("dlopen failed: ");
-    let is_bare = !path.contains(' ') || (path.starts_with('/') && !path.contains(':'));
+    let is_bare = pattern!(r"^(?:\S*|/[^:]* [^\s/:]+/\S+)$").is_match(path);
     if !is_bare && !FATAL.iter().any(|words| line.contains(words)) {
         return None;
     }

@@ -123,7 +123,22 @@ fn has_linker_prefix(line: &str) -> bool {
 
 /// After a good build, anything that reads like a failure is taken for one. A label may have any word.
 fn shows_failure(line: &str) -> bool {
-    pattern!(r"(?i:(?:^|[^/\w])(?:error|fatal)\b[^ ]*:|/(?:error|fatal): |\[error\]|exit (?:code|status):? [1-9])|(?:[a-z]|(?:^|\s)OS)Error: |Check failed: |\bF[0-9]{4,8} [0-9]{2}:|terminate called |^panic: |^(?:dlopen failed: )?(?:\S+|/[^:]+): (?:missing symbol called|failed to map segment|ELF (?:file|load command) |invalid ELF header|wrong ELF class|file too short|cannot allocate memory in static TLS)| panicked at |abi: terminating|\bFAILED\b|\bKilled\b|Segmentation fault|error while loading shared|Error relocating|: symbol not found|^Error loading shared library |\(needed by |CANNOT LINK EXECUTABLE|cannot locate symbol|flat namespace|dlopen\(.*\): tried:|Aborted\b").is_match(line)
+    pattern!(concat!(
+        // Tools.
+        r"(?i:(?:^|[^/\w])(?:error|fatal)\b[^ ]*:|/(?:error|fatal): |\[error\]|exit (?:code|status):? [1-9])",
+        r"|\bFAILED\b|\bKilled\b|Segmentation fault|Aborted\b",
+        // Programs that give up.
+        r"|(?:[a-z]|(?:^|\s)OS)Error: |(?:Check|CHECK) failed: |\bF[0-9]{4,8} [0-9]{2}:|terminate called ",
+        r"|^panic: | panicked at |abi: terminating|ASan runtime does not come first",
+        // Loaders.
+        r"|error while loading shared|Error relocating|: symbol not found|^Error loading shared library ",
+        r"|\(needed by |CANNOT LINK EXECUTABLE|cannot locate symbol|flat namespace|dlopen\(.*\): tried:",
+        // A loader's words on a line of their own.
+        r"|^(?:dlopen failed: )?(?:\S+|/[^:]* [^\s/:]+/\S+): (?:missing symbol called|failed to map segment",
+        r"|ELF (?:file|load command) |invalid ELF header|wrong ELF class|file too short",
+        r"|cannot enable executable stack|cannot allocate memory in static TLS)",
+    ))
+    .is_match(line)
 }
 
 /// `...`, `[snip]` and the like, on a line of their own.

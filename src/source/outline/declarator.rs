@@ -144,7 +144,9 @@ impl Outliner<'_> {
         let is_implicitly_inline = declarator.signature.is_some()
             && (self.has(statement, &["constexpr"])
                 || (context.is_in_class && declarator.has_body()));
-        if is_implicitly_inline || self.has(statement, &["inline"]) {
+        // In C, `extern inline` is what makes the symbol.
+        let is_made = self.resolved.files[0].extension() == "c" && self.has(statement, &["extern"]);
+        if is_implicitly_inline || (self.has(statement, &["inline"]) && !is_made) {
             Linkage::Inline
         } else {
             Linkage::External

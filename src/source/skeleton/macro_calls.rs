@@ -289,13 +289,7 @@ impl<'a> Reducer<'a, '_> {
 
     /// Whether the word that was just taken is all that a function could be called, as in `int HAL_INIT(void) {`.
     fn is_at_function_name(&self) -> bool {
-        const MAX_TOKENS: usize = 200;
-        let mut ahead = self
-            .input
-            .iter()
-            .rev()
-            .take(MAX_TOKENS)
-            .map(|(token, _)| token);
+        let mut ahead = self.ahead();
         self.is_next("(")
             && self.statement.lacks_name()
             && ahead.any(|token| token.is(")"))

@@ -162,6 +162,16 @@ impl<'a> Reducer<'a, '_> {
         self.input.iter().rev().nth(ahead).map(|(token, _)| token)
     }
 
+    /// The next tokens, as many as a function's head may have.
+    fn ahead(&self) -> impl Iterator<Item = &Token<'a>> {
+        const MAX_TOKENS: usize = 200;
+        self.input
+            .iter()
+            .rev()
+            .take(MAX_TOKENS)
+            .map(|(token, _)| token)
+    }
+
     fn peek_word(&self, ahead: usize) -> Option<&str> {
         match self.peek(ahead) {
             Some(token) if token.class == Class::Word => Some(&token.text),
@@ -346,17 +356,16 @@ impl<'a> Reducer<'a, '_> {
 
     /// The `int a, b;` of `int add(a, b) int a, b; {`, as C was written before prototypes.
     fn skip_old_style_types(&mut self) {
-        const MAX_TOKENS: usize = 200;
         if self.peek_word(0).is_none() {
             return;
         }
         let Some(names) = self.statement.bare_parameters() else {
             return;
         };
-        let ahead = self.input.iter().rev().take(MAX_TOKENS);
+        let ahead = self.ahead();
         let types = Vec::from_iter(
             ahead
-                .map(|(token, _)| &*token.text)
+                .map(|token| &*token.text)
                 .take_while(|text| *text != "{"),
         );
         let has_name = |declaration: &[&str]| declaration.iter().any(|word| names.contains(word));

@@ -1,0 +1,170 @@
+//! An edit is for the builds that have the code which needs it.
+
+use crate::checkout::{APP, Checkout, LIB, LIBRARY};
+use crate::support::BIN;
+
+const HOT: &str = "config_setting(name = 'hot', define_values = {'hot': '1'})\n";
+const CALLER: &str = "int Lib();\nint main() { return Lib(); }";
+const WINDOWS: &str = "@platforms//os:windows";
+
+fn only_if(condition: &str, items: &str) -> String {
+    format!("select({{'{condition}': [{items}], '//conditions:default': []}})")
+}
+
+fn app_with(attributes: &str) -> Checkout {
+    let build = format!("{HOT}{LIBRARY}cc_binary(name = 'app', {attributes})\n");
+    let module = "bazel_dep(name = 'platforms')";
+    Checkout::new(&[("BUILD", &build), ("MODULE.bazel", module)])
+}
+
+#[test]
+fn of_two_sources_with_one_name_the_edge_follows_the_one_that_was_compiled() {
+    for (condition, one, other, logged, is_in_arm) in [
+        (":hot", CALLER, "", "x.cc", true),
+        (":hot", "", CALLER, "x.cc", false),
+        (":hot", CALLER, CALLER, "x.cc", false),
+        (":hot", "", CALLER, "one/main.cc:2", true),
+        (WINDOWS, CALLER, "", "x.cc", false),
+    ] {
+        let checkout = app_with(&format!(
+            "srcs = select({{'{condition}': ['one/main.cc'], '//conditions:default': ['other/main.cc']}})"
+        ));
+        let folder = &checkout.folder;
+        folder.write_all(&[("one/main.cc", one), ("other/main.cc", other)]);
+        folder.replace("build.log", "x.cc", logged);
+        let arm = if is_in_arm { r#"[":lib"]"# } else { "[]" };
+        let fixed = checkout.fixed(0);
+        let deps = format!("deps = select({{\"{condition}\": {arm}, ");
+        assert!(fixed.contains(&deps), "{logged}: {fixed}");
+    }
+}
+
+#[test]
+fn a_function_that_was_written_for_this_machine_stays_a_condition() {
+    let checkout = app_with("srcs = if_cuda_is_configured(['main.cc'])");
+    let load = "load('@local_config_cuda//:defs.bzl', 'if_cuda_is_configured')\n";
+    checkout.folder.write_all(&[
+        (
+            "BUILD",
+            &*(load.to_owned() + &checkout.folder.read("BUILD")),
+        ),
+        (
+            "WORKSPACE",
+            "local_repository(name = 'local_config_cuda', path = 'cuda')",
+        ),
+        (
+            "cuda/defs.bzl",
+            "def if_cuda_is_configured(x):\n    return x\n",
+        ),
+    ]);
+    let fixed = checkout.fixed(0);
+    assert!(
+        fixed.contains(r#"deps = if_cuda_is_configured([":lib"])"#),
+        "{fixed}"
+    );
+}
+
+#[test]
+fn a_dep_in_a_branch_that_evaluation_leaves_out_is_not_written_twice() {
+    let checkout = app_with("srcs = ['main.cc'], deps = [':lib'] if False else []");
+    assert_eq!(checkout.folder.read("BUILD"), checkout.fixed(1));
+}
+
+#[test]
+fn one_edge_serves_the_sources_of_all_errors_in_either_order() {
+    let error = |name: &str| {
+        format!(
+            "ERROR: /w/BUILD:2:10: Compiling {name} failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc\n\
+             {name}:1:10: fatal error: lib.h: No such file or directory\n"
+        )
+    };
+    let hot = only_if(":hot", "'hot.cc'");
+    for order in [["hot.cc", "main.cc"], ["main.cc", "hot.cc"]] {
+        let with_main = |main: &str| {
+            let checkout = app_with(&format!("srcs = {main} + {hot}"));
+            let include = "#include \"lib.h\"\n";
+            let files = [("main.cc", include), ("hot.cc", include), ("lib.h", "")];
+            checkout.folder.write_all(&files);
+            checkout
+                .folder
+                .replace("BUILD", "\"lib.cc\"]", "\"lib.cc\"], hdrs = ['lib.h']");
+            checkout.with_log(&order.map(error).concat())
+        };
+        let fixed = with_main("['main.cc']").fixed(0);
+        assert!(fixed.contains(r#"deps = [":lib"])"#), "{fixed}");
+        let reason = with_main(&only_if(":cold", "'main.cc'")).reason();
+        assert!(reason.contains("another condition"), "{reason}");
+    }
+}
+
+#[test]
+fn a_macro_may_be_set_in_fewer_builds_than_have_the_source() {
+    let calling = |test: &str, condition: &str| {
+        let (srcs, defines) = (only_if(":hot", "'main.cc'"), only_if(condition, "'GPU'"));
+        let checkout = app_with(&format!("srcs = {srcs}, local_defines = {defines}"));
+        let main = format!("int main() {{\n#if {test}\n  Lib();\n#endif\n}}");
+        checkout.folder.write("main.cc", main);
+        checkout
+    };
+    assert!(calling("GPU", ":gpu").reason().contains("#if on GPU"));
+    for checkout in [calling("GPU", ":hot"), calling("GPU || TPU", ":gpu")] {
+        assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+    }
+}
+
+#[test]
+fn a_source_or_an_option_for_conditional_code_is_a_choice() {
+    let build = format!(
+        "{HOT}cc_binary(name = 'app', srcs = {})",
+        only_if(":hot", "'main.cc'")
+    );
+    for symbol in ["Lib()", "cbrt"] {
+        let checkout = Checkout::new(&[("BUILD", &build)]).failing("app/main.o", symbol);
+        assert!(checkout.reason().contains("only some builds"), "{symbol}");
+    }
+}
+
+#[test]
+fn a_provider_is_judged_by_its_file_for_this_platform() {
+    let srcs =
+        "select({'@platforms//os:macos': ['darwin.cc'], '@platforms//os:linux': ['linux.cc']})";
+    let build = format!("cc_library(name = 'lib', srcs = {srcs})\n{APP}");
+    let files = [
+        ("BUILD", &*build),
+        ("lib.cc", ""),
+        ("darwin.cc", LIB),
+        ("linux.cc", LIB),
+    ];
+    let checkout = Checkout::new(&files);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+    checkout.explain("").says("linux.cc");
+}
+
+#[test]
+fn the_provider_for_the_builds_own_processor_or_system_wins() {
+    let windows = "build --platforms=//:target";
+    for (folder, rc, own, other) in [
+        ("k8", "", "x86", "aarch64"),
+        ("darwin_arm64", "", "aarch64", "x86"),
+        ("aarch64", "", "arm64", "x86_64"),
+        ("k8", windows, "windows", "linux"),
+        ("arm64-v8a", "", "android", "macos"),
+    ] {
+        let mut build =
+            format!("{APP}platform(name = 'target', constraint_values = ['{WINDOWS}'])\n");
+        for name in [own, other] {
+            build += &format!("cc_library(name = 'lib_{name}', srcs = ['{name}.cc'])\n");
+        }
+        let checkout = Checkout::new(&[("BUILD", &build), (".bazelrc", rc), ("lib.cc", "")]);
+        for name in [own, other] {
+            checkout.folder.write(format!("{name}.cc"), LIB);
+        }
+        checkout
+            .folder
+            .replace("build.log", BIN, &BIN.replace("k8", folder));
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep safe //:app //:lib_{own}")
+        );
+    }
+}
