@@ -116,6 +116,7 @@ fn is_same_edit(own: &Fix, other: &Fix) -> bool {
     own.key() == other.key()
         || (own.kind == other.kind
             && (proviso(own).is_some() || proviso(other).is_some())
+            && own.edits.len() == other.edits.len()
             && own.edits.iter().zip(&other.edits).all(is_same_edge))
 }
 

@@ -96,6 +96,11 @@ pub enum Reservation {
         other: Repository,
     },
     WorkspaceIsOff(Repository),
+    RivalElsewhere(Label),
+    UnofferedInclude {
+        file: SourcePath,
+        spelling: String,
+    },
     UserIsConditional,
     SeveralConditions,
     OtherPlatform(String),
@@ -233,6 +238,14 @@ impl fmt::Display for Reservation {
             Self::WorkspaceIsOff(repository) => write!(
                 out,
                 "only WORKSPACE declares {repository}, and the release in .bazelversion does not read that by default"
+            ),
+            Self::RivalElsewhere(rival) => write!(
+                out,
+                "other builds may get it from {rival}, so it may belong in a select()"
+            ),
+            Self::UnofferedInclude { file, spelling } => write!(
+                out,
+                "{file} includes {spelling}, which the target is not seen to have"
             ),
             Self::UserIsConditional => write!(
                 out,

@@ -139,13 +139,14 @@ impl<'a> Finder<'a> {
         if is_included { None } else { Some(doubts) }
     }
 
-    /// C makes a symbol of an `inline` function if any declaration in sight lacks that word.
+    /// C makes a symbol of an `inline` function in each file that also sees it declared without that word, or as `extern`.
     fn is_emitted_by_c(&self, entity: &Entity, symbol: &Symbol, outlines: &[&Outline]) -> bool {
-        entity.is_definition
-            && entity.linkage == Linkage::Inline
-            && entity.file.extension() == "c"
+        let is_body = |entity: &Entity| entity.is_definition && entity.linkage == Linkage::Inline;
+        let is_plain =
+            |entity: &Entity| !entity.is_definition && entity.linkage == Linkage::External;
+        entity.file.extension() == "c"
             && entities(outlines).any(|(other, _)| {
-                other.linkage == Linkage::External
+                ((is_body(entity) && is_plain(other)) || (is_plain(entity) && is_body(other)))
                     && other.fits_in_either_language(symbol)
                     && self.index.sources.includes(&entity.file, &other.file)
             })
@@ -432,6 +433,11 @@ impl<'a> Finder<'a> {
                         known.guard = None;
                         known.conditions.clear();
                         known.has_twins = true;
+                    } else if !known.conditions.is_empty()
+                        && entity.conditions.iter().any(|test| test.starts_with('!'))
+                    {
+                        // An `#else` has it for the remaining platforms.
+                        known.conditions.clone_from(&entity.conditions);
                     }
                     continue;
                 }

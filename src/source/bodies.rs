@@ -214,7 +214,7 @@ fn fragments_of(file: &SourcePath, text: &[u8], read: ReadFragment<'_>) -> Vec<S
 /// Directives go too, and so do strings, which may hold what looks like a comment.
 fn without_comments(text: &[u8]) -> Cow<'_, [u8]> {
     static NO_CODE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^[ \t]*#(?:\\\r?\n|[^\n])*|'\\?"'|"(?:[^"\\\n]|\\.)*""#)
+        Regex::new(r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^[ \t]*#(?:\\\r?\n|[^\n])*|'\\?"'|R"\w*\((?s:.*?)\)\w*"|"(?:[^"\\\n]|\\.)*""#)
             .expect("a valid pattern")
     });
     NO_CODE.replace_all(text, NoExpand(b" "))
@@ -222,16 +222,15 @@ fn without_comments(text: &[u8]) -> Cow<'_, [u8]> {
 
 /// Adds those that the text before a `{` may define. A word that may be a macro does not end the search.
 fn add_names<'t>(head: &'t [u8], names: &mut Vec<BodyName<'t>>) {
-    static OPERATOR: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("operator"));
     // Braces within parentheses are a lambda's or a value's, as in a call or a constructor's initialisers.
     let is_whole =
         memchr::memchr_iter(b'(', head).count() == memchr::memchr_iter(b')', head).count();
     for open in memchr::memchr_iter(b'(', head) {
         let before = head[..open].trim_ascii();
-        if is_in_attribute(before) {
+        if is_in_attribute(before) || is_in_template_arguments(before) {
             continue;
         }
-        if let Some(start) = OPERATOR.find(before) {
+        if let Some(start) = operator_in(before) {
             let is_allocator = ["new", "delete"].map(|word| before[start..].contains_str(word));
             // Nearly every file has some operator, so its parameters' last type tells them apart.
             let word = if is_allocator.contains(&true) {
@@ -265,7 +264,8 @@ fn add_names<'t>(head: &'t [u8], names: &mut Vec<BodyName<'t>>) {
             return names.extend((scope == Some(word)).then_some((word, class)));
         }
         names.push((word, class));
-        if scope.is_some() || !(looks_like_macro(word) || word.starts_with("__")) {
+        if scope.is_some() || !(rest.is_empty() || looks_like_macro(word) || word.starts_with("__"))
+        {
             return;
         }
     }
@@ -279,6 +279,27 @@ fn is_in_attribute(text: &[u8]) -> bool {
             let rest = text.rfind(start).map_or(&[][..], |start| &text[start..]);
             memchr::memchr_iter(*open, rest).count() > memchr::memchr_iter(*close, rest).count()
         })
+}
+
+/// As at the `Status` of `std::function<Status()>`.
+fn is_in_template_arguments(text: &[u8]) -> bool {
+    memchr::memchr_iter(b'<', text).count() > memchr::memchr_iter(b'>', text).count()
+        && operator_in(text).is_none()
+}
+
+/// Where the keyword starts.
+fn operator_in(text: &[u8]) -> Option<usize> {
+    static OPERATOR: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("operator"));
+    OPERATOR.find_iter(text).find(|start| {
+        let neighbours = [
+            text[..*start].last(),
+            text.get(start + OPERATOR.needle().len()),
+        ];
+        !neighbours
+            .into_iter()
+            .flatten()
+            .any(|byte| is_word_byte(*byte))
+    })
 }
 
 /// `Parse` of a specialisation's `template <> int Parse<int>`.

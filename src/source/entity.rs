@@ -223,6 +223,14 @@ impl Entity {
         let words = name.words();
         let last = (0..words.len())
             .find(|last| words[*last] == self.name.leaf.word && self.is_in(&words[..*last]))?;
+        // A class's instantiation leaves out its member templates.
+        if name
+            .parts()
+            .skip(last + 1)
+            .any(|member| member.arguments.is_some())
+        {
+            return None;
+        }
         let written = self.name.parts().flat_map(|own| &own.arguments).flatten();
         let wanted = name
             .parts()

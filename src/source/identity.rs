@@ -17,9 +17,16 @@ impl Sources<'_> {
         })
     }
 
-    /// Whether `file` sees a declaration of a function that it defines.
-    pub fn is_declared(&self, function: &Entity, file: &SourcePath) -> bool {
-        self.sees_any(function, file, |declared| {
+    /// Whether a function has no declaration of its own, and has either the scope or the parameters of another's.
+    pub fn may_be_slip_of(&self, function: &Entity, declared: &Entity) -> bool {
+        let file = &function.file;
+        let [own, other] = [function, declared].map(|entity| Viewpoint { entity, file });
+        (share_scope(function, declared) || self.share_parameters(own, other))
+            && !self.is_declared(function)
+    }
+
+    fn is_declared(&self, function: &Entity) -> bool {
+        self.sees_any(function, &function.file, |declared| {
             !declared.is_definition
                 && declared.name.leaf.word == function.name.leaf.word
                 && share_scope(function, declared)

@@ -54,7 +54,11 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
         let (name, rest) = split_directive(&token.text);
         if name.starts_with("if") {
             open.push(Branches {
-                tests: rest.to_owned(),
+                tests: if name == "ifndef" {
+                    format!("!{rest}")
+                } else {
+                    rest.to_owned()
+                },
                 starts: vec![found.len()],
                 has_else: false,
             });
@@ -63,7 +67,7 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
                 closed.close(&mut found, open.len());
             }
         } else if let Some(innermost) = open.last_mut().filter(|_| name.starts_with("el")) {
-            innermost.tests.push_str(&format!(" {rest}"));
+            innermost.tests = format!("!({}) {rest}", innermost.tests);
             innermost.starts.push(found.len());
             innermost.has_else |= name == "else";
         } else if let Some(spelling) = included_path(&token.text) {
@@ -121,6 +125,6 @@ mod tests {
             .collect();
         assert_eq!(read, [("a.h", true, 3, 0), ("b.h", false, 7, 1)]);
         let default = "#ifndef X\n#define X 0\n#include <a.h>\n#endif\n#ifdef Y\n#endif";
-        assert_eq!(include_lines(default)[0].conditions, ["X"]);
+        assert_eq!(include_lines(default)[0].conditions, ["!X"]);
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Sources;
 use super::parameter::is_built_in;
 use super::tokens::{Class, Token, tokenize};
+use super::{Shape, Sources};
 use crate::label::SourcePath;
 
 impl Sources<'_> {
@@ -24,11 +24,16 @@ impl Sources<'_> {
                     self.mentions(header, word, ..) == Some(true) && self.defines_word(header, word)
                 })
         };
-        let mut wanted = BTreeSet::new();
+        let (mut wanted, mut externs) = (BTreeSet::new(), BTreeSet::new());
         for entity in &outline.entities {
             let word = entity.name.leaf.word.as_str();
-            if !entity.is_definition && entity.function().is_some() && !entity.context.is_in_class {
+            if entity.is_definition || entity.context.is_in_class {
+                continue;
+            }
+            if entity.function().is_some() {
                 wanted.insert(word);
+            } else if matches!(entity.shape, Shape::Variable { .. }) {
+                externs.insert(word);
             }
         }
         let tokens: Vec<_> = tokenize(&text).collect();
@@ -50,7 +55,13 @@ impl Sources<'_> {
         wanted.retain(|word| {
             !is_built_in(word) && referenced.is_none_or(|names| names.contains(*word))
         });
-        let hook = wanted.into_iter().find(|word| !is_supplied(word))?;
+        let has_variable = |word: &str| {
+            let mut naming = self.files_naming(&[word]).concat().into_iter();
+            referenced.is_some_and(|names| !names.contains(word))
+                || naming.any(|other| is_near(other) && self.defines_word(other, word))
+        };
+        let function = wanted.into_iter().find(|word| !is_supplied(word));
+        let hook = function.or_else(|| externs.into_iter().find(|word| !has_variable(word)))?;
         Some(hook.to_owned())
     }
 

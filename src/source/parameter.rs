@@ -107,6 +107,10 @@ pub enum Likeness {
 impl Parameter {
     /// From a type with no parameter name in it, in a source's or a demangler's spelling.
     pub fn parse(text: &str) -> Self {
+        let mut notes = ["absl::Nonnull<", "absl::Nullable<", "gsl::owner<"].iter();
+        let noted = notes.find_map(|start| text.strip_prefix(start)?.strip_suffix('>'));
+        // These are aliases of the pointer itself.
+        let text = noted.unwrap_or(text);
         let outer = without_template_arguments(text);
         let pointee = outer.split(['*', '&', '[']).next().unwrap_or(&outer);
         let mut words: Vec<_> = pointee

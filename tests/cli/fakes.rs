@@ -116,6 +116,17 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
             "kit::Clock::Clock() {}",
         ),
         ("int CLOCK_INIT(void) {}", "int CLOCK_INIT(void) {}"),
+        (
+            "auto all = R\"(\"/api/*)\";\nint Now() {} /**/",
+            "int Now() {}",
+        ),
+        ("int Now(absl::Nullable<char*> z) {}", "int Now(char* z) {}"),
+        (
+            "kit_operator_t Now(int A) {}",
+            "kit_operator_t Now(int b) {}",
+        ),
+        ("std::function<Zone()> Now() {}", "kit::Done Now() {}"),
+        ("int Now(_In_ int zone __unused) {}", "int Now(int zone) {}"),
         ("int (Now)(int zone) {}", "int Now(int zone) {}"),
         ("#define API(f) f\nint API(Now)(void) {}", "int Now() {}"),
         ("int Now(kit::Hook f) {}", "int Now(void (*)(int)) {}"),

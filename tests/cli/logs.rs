@@ -109,6 +109,8 @@ fn a_failure_after_a_good_build_counts() {
         "/opt/my kit/libp.so: cannot open shared object file: No such file or directory",
         "libp.so: failed to map segment from shared object",
         "dyld[812]: missing symbol called",
+        "\tlibp.so: cannot open shared object file: No such file or directory",
+        "    libp.so: cannot open shared object file: No such file or directory",
         "libp.so: cannot enable executable stack as shared object requires: Invalid argument",
         "==7==ASan runtime does not come first in initial library list",
         "[libprotobuf FATAL descriptor.cc:1] CHECK failed: Add(data, size): ",
@@ -122,8 +124,7 @@ fn a_failure_after_a_good_build_counts() {
             .feed("linkdoc explain -", format!("{good}{ending}\n"))
             .exits(1);
     }
-    let survived =
-        "/usr/bin/tool could not load libp.so: cannot open shared object file; using CPU";
+    let survived = "/usr/bin/tool could not load libp.so: cannot open shared object file; using CPU\ninfo: ELF file written";
     folder
         .feed("linkdoc explain -", format!("{good}{survived}\n"))
         .exits(0);

@@ -481,6 +481,7 @@ cc_binary(name = 'app', srcs = ['main.cc'], deps = [':api', ':near'])";
         "namespace hal { int Init(char pin) {} }",
         "static int Init(int pin) {}",
         "int Board::Init() {}",
+        "namespace ui { int Init(const char* title) {} }",
         "namespace board { int Init() { return hal::Init(); } }",
     ] {
         assert_eq!(with_board(other).first_fix(), "add-dep safe //:app //:lib");
@@ -501,4 +502,25 @@ fn a_function_may_be_declared_by_an_alias_of_its_type() {
     ]);
     let fix = checkout.failing("app/main.o", "clear").first_fix();
     assert_eq!(fix, "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn a_c_function_with_other_parameters_or_beside_an_inline_one_is_a_choice() {
+    let build = "cc_library(name = 'lib', srcs = ['lib.c'])
+cc_binary(name = 'app', srcs = ['main.c'], deps = [':api'])\ncc_library(name = 'api', hdrs = ['api.h'])";
+    for (header, safety) in [
+        ("int clamp(int, int);", "safe"),
+        ("int clamp();", "safe"),
+        ("int clamp(int);", "choice"),
+        ("inline int clamp(int n, int top) { return n; }", "choice"),
+    ] {
+        let checkout = Checkout::new(&[
+            ("BUILD", build),
+            ("api.h", header),
+            ("main.c", "#include \"api.h\"\nint main() { clamp(1); }"),
+            ("lib.c", "int clamp(int n, int top) { return n; }"),
+        ]);
+        let fixes = checkout.failing("app/main.o", "clamp").fixes("");
+        assert_eq!(fixes[0]["safety"], safety, "{header}");
+    }
 }

@@ -84,6 +84,8 @@ fn a_source_for_one_platform_or_in_another_language_is_a_choice() {
         ("lib_linux.cc", "", "for one platform"),
         ("dot.cc", "#include <arm_neon.h>\n", "another platform"),
         ("iocp.cc", "#include <windows.h>\n", "another platform"),
+        ("socket.cc", "#include <WinSock2.h>\n", "another platform"),
+        ("lib_android.cc", "", "another platform"),
         ("kernel.cu", "", "in the language of"),
     ] {
         let source = format!("{start}{LIB}");
@@ -91,7 +93,7 @@ fn a_source_for_one_platform_or_in_another_language_is_a_choice() {
         assert!(checkout.reason().contains(expected), "{file}");
     }
     let guarded = format!(
-        "#ifdef _WIN32\n#include <windows.h>\n#endif\n#include <ios>\n#include <wasm.h>\n#include <boost/io/ios_state.hpp>\n{LIB}"
+        "#ifdef _WIN32\n#include <windows.h>\n#endif\n#include <ios>\n#include <sys/time.h>\n{LIB}"
     );
     let checkout = Checkout::new(&[("lib.cc", &guarded), ("BUILD", APP)]);
     assert_eq!(checkout.first_fix(), "add-source safe //:app");
@@ -181,6 +183,8 @@ fn a_definition_for_this_platform_among_others_is_safe() {
         Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", &source)])
     };
     assert_eq!(under("PLATFORM_POSIX || __APPLE__").first_fix(), SAFE_EDGE);
+    let either_way = under(&format!("__aarch64__\n{LIB}#else"));
+    assert_eq!(either_way.first_fix(), SAFE_EDGE);
     for test in [
         "_WIN32 || __CYGWIN__",
         "_POSIX_VERSION && (__APPLE__ || __FreeBSD__)",

@@ -11,6 +11,13 @@ fn only_if(condition: &str, items: &str) -> String {
     format!("select({{'{condition}': [{items}], '//conditions:default': []}})")
 }
 
+fn missing_header(source: &str) -> String {
+    format!(
+        "ERROR: /w/BUILD:2:10: Compiling {source} failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc\n\
+         {source}:1:10: fatal error: lib.h: No such file or directory\n"
+    )
+}
+
 fn app_with(attributes: &str) -> Checkout {
     let build = format!("{HOT}{LIBRARY}cc_binary(name = 'app', {attributes})\n");
     let module = "bazel_dep(name = 'platforms')";
@@ -72,12 +79,6 @@ fn a_dep_in_a_branch_that_evaluation_leaves_out_is_not_written_twice() {
 
 #[test]
 fn one_edge_serves_the_sources_of_all_errors_in_either_order() {
-    let error = |name: &str| {
-        format!(
-            "ERROR: /w/BUILD:2:10: Compiling {name} failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc\n\
-             {name}:1:10: fatal error: lib.h: No such file or directory\n"
-        )
-    };
     let hot = only_if(":hot", "'hot.cc'");
     for order in [["hot.cc", "main.cc"], ["main.cc", "hot.cc"]] {
         let with_main = |main: &str| {
@@ -88,7 +89,7 @@ fn one_edge_serves_the_sources_of_all_errors_in_either_order() {
             checkout
                 .folder
                 .replace("BUILD", "\"lib.cc\"]", "\"lib.cc\"], hdrs = ['lib.h']");
-            checkout.with_log(&order.map(error).concat())
+            checkout.with_log(&order.map(missing_header).concat())
         };
         let fixed = with_main("['main.cc']").fixed(0);
         assert!(fixed.contains(r#"deps = [":lib"])"#), "{fixed}");
@@ -145,6 +146,7 @@ fn the_provider_for_the_builds_own_processor_or_system_wins() {
     let windows = "build --platforms=//:target";
     for (folder, rc, own, other) in [
         ("k8", "", "x86", "aarch64"),
+        ("k8", "", "linux_x86", "linux_arm64"),
         ("darwin_arm64", "", "aarch64", "x86"),
         ("aarch64", "", "arm64", "x86_64"),
         ("k8", windows, "windows", "linux"),
@@ -167,4 +169,104 @@ fn the_provider_for_the_builds_own_processor_or_system_wins() {
             format!("add-dep safe //:app //:lib_{own}")
         );
     }
+}
+
+#[test]
+fn sources_under_two_conditions_get_no_edge_for_all_builds() {
+    let (hot, posix) = (
+        only_if(":hot", "'main.cc'"),
+        only_if(":posix", "'other.cc'"),
+    );
+    let checkout = app_with(&format!("srcs = {hot} + {posix}"));
+    let log = checkout.folder.read("build.log");
+    let second = log.lines().last().unwrap().replace("main.o", "other.o");
+    checkout
+        .folder
+        .write_all(&[("build.log", &*(log + &second)), ("other.cc", CALLER)]);
+    assert_eq!(checkout.folder.read("BUILD"), checkout.fixed(1));
+}
+
+#[test]
+fn a_conditional_source_may_test_the_platform_further() {
+    let with_sources = |srcs: &str| {
+        let checkout = app_with(&format!("srcs = {srcs}"));
+        let main = "int main() {\n#ifdef __linux__\n  Lib();\n#endif\n}";
+        checkout.folder.write("main.cc", main);
+        checkout
+    };
+    let not_windows = format!("select({{'{WINDOWS}': [], '//conditions:default': ['main.cc']}})");
+    assert!(
+        with_sources(&not_windows)
+            .reason()
+            .contains("#if on __linux__")
+    );
+    let linux = with_sources(&only_if("@platforms//os:linux", "'main.cc'"));
+    assert_eq!(linux.first_fix(), "add-dep safe //:app //:lib");
+    let unlisted = with_sources("['main.cc']");
+    unlisted.folder.replace("BUILD", LIBRARY, "");
+    assert!(unlisted.reason().contains("#if on __linux__"));
+}
+
+#[test]
+fn an_edge_for_all_builds_may_not_stand_beside_another_platforms_own() {
+    let checkout = app_with(&format!(
+        "srcs = ['main.cc'], deps = {}",
+        only_if(WINDOWS, "':win'")
+    ));
+    let build = checkout.folder.read("BUILD") + "cc_library(name = 'win', srcs = ['win.cc'])";
+    checkout
+        .folder
+        .write_all(&[("BUILD", &*build), ("win.cc", LIB)]);
+    assert!(checkout.reason().contains("may get it from //:win"));
+}
+
+#[test]
+fn an_include_for_builds_without_a_macro_does_not_get_that_macros_condition() {
+    for (start, is_under_it) in [
+        ("#if GPU", true),
+        ("#ifndef GPU", false),
+        ("#if GPU\n#else", false),
+    ] {
+        let build = "load('@far//:defs.bzl', 'if_gpu')\ncc_library(name = 'lib', hdrs = ['lib.h'])
+cc_binary(name = 'app', srcs = ['main.cc'], local_defines = if_gpu(['GPU']))";
+        let main = format!("{start}\n#include \"lib.h\"\n#endif\n");
+        let checkout = Checkout::new(&[("BUILD", build), ("main.cc", &main), ("lib.h", "")]);
+        let fixed = checkout
+            .with_log(&missing_header("main.cc"))
+            .fixed(i32::from(!is_under_it));
+        assert_eq!(fixed.contains("deps = if_gpu("), is_under_it, "{start}");
+    }
+}
+
+#[test]
+fn a_macros_alias_for_this_machine_stands_for_its_target() {
+    let gpu_library = "load('@local_config_cuda//:defs.bzl', 'if_cuda_is_configured')
+def gpu_library(name, **rest):
+    native.cc_library(name = name + '_gpu', **rest)
+    native.cc_library(name = name + '_none')
+    native.alias(name = name, actual = if_cuda_is_configured(':%s_gpu' % name, ':%s_none' % name))";
+    let build = format!(
+        "load(':gpu.bzl', 'gpu_library')\ngpu_library(name = 'lib', srcs = ['lib.cc'])\n{APP}"
+    );
+    let checkout = Checkout::new(&[("BUILD", &build), ("gpu.bzl", gpu_library)]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn the_arms_of_a_dep_that_the_user_has_already_are_no_seam() {
+    let build = format!(
+        "cc_library(name = 'posix', srcs = ['a.cc'])\ncc_library(name = 'other', srcs = ['b.cc'])
+cc_library(name = 'os', deps = select({{'{WINDOWS}': [':other'], '//conditions:default': [':posix']}}))
+cc_library(name = 'lib', hdrs = ['lib.h'], deps = [':os'])
+cc_library(name = 'app', srcs = ['main.cc'], deps = [':os'])\ncc_test(name = 'test', deps = [':app'])"
+    );
+    let files = [
+        ("BUILD", &*build),
+        ("main.cc", "#include \"lib.h\""),
+        ("lib.h", ""),
+        ("a.cc", LIB),
+        ("b.cc", LIB),
+    ];
+    let checkout = Checkout::new(&files).with_log(&missing_header("main.cc"));
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
 }

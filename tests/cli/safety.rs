@@ -589,3 +589,42 @@ fn two_files_of_one_target_are_no_rivals() {
         "add-dep safe //:user //:lib"
     );
 }
+
+#[test]
+fn a_new_source_needs_its_headers_and_its_variables() {
+    let build = "cc_library(name = 'near', hdrs = ['near.h'])\ncc_library(name = 'far', hdrs = ['far.h'])
+cc_library(name = 'own', srcs = ['own.cc', 'own.h'], deps = [':near'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':own'])\ncc_test(name = 'test', deps = [':own'])";
+    let starting = |start: &str| {
+        Checkout::new(&[
+            ("BUILD", build),
+            (
+                "main.cc",
+                "#include \"own.h\"\nint main() { return Lib(); }",
+            ),
+            ("own.h", "int Lib();"),
+            ("own.cc", "#include <mpi.h>\nint size;"),
+            ("near.h", ""),
+            ("far.h", ""),
+            ("lib.cc", &format!("#include \"own.h\"\n{start}\n{LIB}")),
+        ])
+    };
+    for start in [
+        "#include \"near.h\"",
+        "#include <mpi.h>\n#include <vector>",
+        "extern int size;",
+    ] {
+        assert_eq!(
+            starting(start).first_fix(),
+            "add-source safe //:own",
+            "{start}"
+        );
+    }
+    for (start, reason) in [
+        ("#include \"far.h\"", "includes far.h"),
+        ("#include <zlib.h>", "includes zlib.h"),
+        ("extern int depth;", "needs depth"),
+    ] {
+        assert!(starting(start).reason().contains(reason), "{start}");
+    }
+}

@@ -547,3 +547,27 @@ fn c_makes_a_symbol_of_some_inline_functions() {
         assert_eq!(checkout.causes() == ["missing-dep"], is_made, "{start}");
     }
 }
+
+#[test]
+fn a_c_file_makes_a_headers_inline_function_by_declaring_it_extern() {
+    let checkout = libraries(&[("sum.c", "#include \"sum.h\"\nextern inline int sum(int);")]);
+    checkout
+        .folder
+        .write("sum.h", "inline int sum(int n) { return n; }");
+    assert_eq!(
+        checkout.failing("app/main.o", "sum").causes(),
+        ["missing-dep"]
+    );
+}
+
+#[test]
+fn a_classs_instantiation_makes_no_member_template() {
+    let source = "template <class T> struct Grid { template <class U> int Cast() { return 0; } int Size() { return 0; } };\ntemplate struct Grid<float>;";
+    let cause = |name| {
+        libraries(&[("grid.cc", source)])
+            .failing("app/main.o", name)
+            .causes()
+    };
+    assert_eq!(cause("Grid<float>::Size()"), ["missing-dep"]);
+    assert_ne!(cause("int Grid<float>::Cast<int>()"), ["missing-dep"]);
+}

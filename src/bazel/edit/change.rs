@@ -58,6 +58,25 @@ impl Proviso {
         }
     }
 
+    /// Holds whenever either does.
+    pub fn or(mut self, other: Self) -> Self {
+        for way in other.ways {
+            if !self.ways.contains(&way) {
+                self.ways.push(way);
+            }
+        }
+        self
+    }
+
+    /// Whether each of its ways takes an arm whose condition passes a test.
+    pub fn always_asks(&self, is_it: impl Fn(&str) -> bool) -> bool {
+        self.ways.iter().all(|way| {
+            way.iter().any(|condition| {
+                matches!(condition, Condition::Branch(branch) if is_it(branch.condition()))
+            })
+        })
+    }
+
     /// Whether it asks no more and no less than a guard does.
     pub fn is_just(&self, guard: &Guard) -> bool {
         self.ways == [conditions(guard)]

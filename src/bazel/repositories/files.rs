@@ -189,7 +189,7 @@ pub fn run_workspace(
     {
         let by_modules = growing.so_far().declared();
         run_file(&growing, root, file);
-        if !module_calls.is_empty()
+        if root.join(MODULE_FILE).is_file()
             && Release::pinned_in(root).is_some_and(Release::ignores_workspace)
         {
             let mut repositories = growing.so_far();

@@ -148,7 +148,9 @@ impl<'v> StarlarkValue<'v> for Opaque {
         let mut words = Vec::new();
         for (argument, (keyword, value)) in all.enumerate() {
             // A lone word is the function's input, as in `platform_deps("env")`, and no label that it passes on.
-            if value.unpack_str().is_some_and(|text| !text.contains("//"))
+            if value
+                .unpack_str()
+                .is_some_and(|text| !text.contains("//") && !text.starts_with(':'))
                 || matches!(value.get_type(), "bool" | "int")
             {
                 if keyword.is_none() && words.len() < MAX_TERMS {

@@ -31,7 +31,7 @@ const MODULE_NAMES: [(&str, &str); 7] = [
 
 impl Facts<'_> {
     /// Whether this build surely leaves its source out, so that any object of that is left from other flags.
-    pub fn is_left_from_other_flags(&self, provider: &Provider) -> bool {
+    pub fn surely_leaves_source_out(&self, provider: &Provider) -> bool {
         let targets = self.targets;
         let file = provider.file().and_then(|file| targets.file_label(file));
         let (Some(rule), Some(file)) = (targets.get(&provider.target), file) else {

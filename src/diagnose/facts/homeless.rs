@@ -65,6 +65,23 @@ pub fn is_system_header(spelling: &str) -> bool {
         || on_this_machine(spelling).is_some()
 }
 
+/// The same, and it is no library's that takes a dep, an option or an installation.
+pub(super) fn is_everywhere(spelling: &str) -> bool {
+    const OPTIONAL: [&str; 7] = [
+        "GL",
+        "Python.h",
+        "X11",
+        "cuda.h",
+        "cuda_runtime.h",
+        "jni.h",
+        "omp.h",
+    ];
+    let first = spelling.split('/').next().unwrap_or(spelling);
+    is_system_header(spelling)
+        && !OPTIONAL.contains(&first)
+        && MODULES.iter().all(|(start, _)| *start != first)
+}
+
 fn on_this_machine(spelling: &str) -> Option<PathBuf> {
     static FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
         SYSTEM_FOLDERS

@@ -95,21 +95,17 @@ impl<'a> Facts<'a> {
         }
         let (sources, word) = (self.finder.index.sources, &declared.name.leaf.word);
         let is_slip = |function: &&Entity| {
-            // A wrapper has the name a second time, in its call.
+            // One that its file calls, or that calls the wanted one, is meant to be what it is.
             let mentions = || {
-                let lines = sources
+                sources
                     .lines_with(&function.file, word)
-                    .into_iter()
-                    .flatten();
-                lines
-                    .filter(|line| (function.line..=function.last_line).contains(line))
-                    .count()
+                    .map(|lines| lines.len())
             };
             function.name.leaf.word == *word
                 && function.name.scope.is_empty()
                 && !function.fits_in_either_language(question.symbol)
-                && mentions() == 1
-                && !sources.is_declared(function, &function.file)
+                && mentions() == Some(1)
+                && sources.may_be_slip_of(function, declared)
         };
         let mut files = sources.bodies().files_defining(word).filter(|file| {
             let mut owners = self.owners_of(file).into_iter();
@@ -164,6 +160,40 @@ impl<'a> Facts<'a> {
         let declared = kind_of(declaration)?;
         let is_sure = own.iter().all(|entity| kind_of(entity) == Some(defined));
         (is_sure && declared != defined).then_some(declared)
+    }
+
+    /// A header or a source of the user's that has another C function of this name: an inline one, or one with more or fewer parameters.
+    pub fn other_c_function(
+        &self,
+        question: &Question<'_>,
+        provider: &Provider,
+    ) -> Option<SourcePath> {
+        let (symbol, own) = (question.symbol, provider.file()?);
+        let count = |entity: &Entity| Some(entity.function()?.parameters.len());
+        let outline = self.outline(own);
+        let definitions = outline
+            .entities
+            .iter()
+            .filter(|entity| entity.defines(symbol));
+        let counts = Vec::from_iter(definitions.filter_map(count));
+        // `f()` says nothing of the parameters in C.
+        let differs = |declared: &&Entity| {
+            !counts.is_empty()
+                && count(declared).is_some_and(|own| own > 0 && !counts.contains(&own))
+        };
+        let has_inline = |header: &&SourcePath| {
+            self.outline(header).entities.iter().any(|entity| {
+                entity.is_definition
+                    && entity.linkage == Linkage::Inline
+                    && entity.fits_in_either_language(symbol)
+            })
+        };
+        let declaring = self
+            .declaration(question)
+            .filter(differs)
+            .map(|declared| &declared.file);
+        let file = declaring.or_else(|| self.included_headers_naming(question).find(has_inline))?;
+        (!self.includes(own, file)).then(|| file.clone())
     }
 
     /// Whether a source of the user has the name, or a header that it includes calls it. It takes no new search.

@@ -12,6 +12,7 @@ mod mains;
 mod meaning;
 mod modules;
 mod near;
+mod new_sources;
 mod offers;
 mod options;
 mod paths;

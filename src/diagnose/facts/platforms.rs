@@ -28,27 +28,37 @@ const OTHER_SYSTEMS: [&str; 10] = [
 const X86: [&str; 3] = ["x86", "x64", "amd64"];
 const ARM: [&str; 2] = ["aarch64", "arm64"];
 const RISCV: [&str; 2] = ["riscv", "riscv64"];
+const SYSTEMS: [&[&str]; 4] = [&WINDOWS, &APPLE, &LINUX, &OTHER_SYSTEMS];
+const PROCESSORS: [&[&str]; 3] = [&X86, &ARM, &RISCV];
 /// Words in the configurations of systems that are only ever built for from elsewhere.
 const CROSS_BUILT: [&str; 6] = ["android", "armeabi", "emscripten", "qnx", "v8a", "wasm"];
 
-/// How the spellings of headers start that only one system or processor has, each with a word for that.
-const SYSTEM_HEADERS: [(&str, &str); 15] = [
-    ("CoreFoundation/", "apple"),
-    ("Windows.h", "windows"),
+/// How the spellings of headers start, in small letters, that only some platforms have. Each has the words for those.
+const SYSTEM_HEADERS: [(&str, &str); 17] = [
     ("android/", "android"),
     ("arm_neon.h", "arm64"),
+    ("corefoundation/", "apple"),
     ("emscripten", "emscripten"),
+    ("fuchsia/", "fuchsia"),
     ("immintrin.h", "x86"),
     ("linux/", "linux"),
     ("mach-o/", "apple"),
     ("mach/", "apple"),
+    ("riscv_", "riscv"),
     ("sys/epoll.h", "linux"),
-    ("sys/event.h", "apple"),
+    ("sys/event.h", "apple freebsd netbsd openbsd"),
     ("sys/inotify.h", "linux"),
+    ("wasm_simd128.h", "wasm"),
     ("windows.h", "windows"),
-    ("winsock2.h", "windows"),
+    ("winsock", "windows"),
     ("ws2tcpip.h", "windows"),
 ];
+
+/// Whether a text has a word for any system or processor.
+pub(super) fn names_platform(text: &str) -> bool {
+    let mut all = SYSTEMS.iter().chain(&PROCESSORS);
+    all.any(|words| has_word(text, words))
+}
 
 impl Facts<'_> {
     /// By the words in its label and its file's path, and the `#if`s around the definition.
@@ -75,9 +85,16 @@ impl Facts<'_> {
     }
 
     pub fn names_other_platform(&self, text: &str) -> bool {
+        self.names_other_system(text) || self.names_other_processor(text)
+    }
+
+    fn configuration_name(&self) -> &str {
         let configuration = self.failure.configuration.as_ref();
-        let configuration = configuration.map_or("", Configuration::name);
-        let (system, processor) = (self.setup().system(), self.setup().processor());
+        configuration.map_or("", Configuration::name)
+    }
+
+    fn names_other_system(&self, text: &str) -> bool {
+        let (system, configuration) = (self.setup().system(), self.configuration_name());
         let is_for = |words: &[&str]| has_word(system.unwrap_or(configuration), words);
         let linker = self.failure.linker;
         let own: &[&str] = match system {
@@ -85,29 +102,34 @@ impl Facts<'_> {
             _ if linker == Some(Linker::Apple) || is_for(&APPLE) => &APPLE,
             _ if is_for(&["android", "armeabi", "v8a"]) => &ANDROID,
             Some("emscripten" | "wasi") => &["emscripten", "wasm"],
-            Some(name) => &[name],
-            None => &LINUX,
+            Some(name) if OTHER_SYSTEMS.contains(&name) => &[name],
+            _ => &LINUX,
         };
-        let names_other_system = || {
-            let all = [&WINDOWS[..], &APPLE, &LINUX, &OTHER_SYSTEMS];
-            let mut words = all.into_iter().flatten();
-            words.any(|word| has_word(text, &[word]) && !has_word(configuration, &[word]))
+        let mut named = SYSTEMS.concat();
+        named.retain(|word| has_word(text, &[word]));
+        let is_own = |word: &&str| own.contains(word) || has_word(configuration, &[word]);
+        !named.is_empty() && !named.iter().any(is_own)
+    }
+
+    fn names_other_processor(&self, text: &str) -> bool {
+        let processor = self
+            .setup()
+            .processor()
+            .unwrap_or(self.configuration_name());
+        // Where nothing names it, it is taken for the commonest.
+        let own: &[&str] = match processor {
+            _ if processor.contains("arm") || processor.contains("aarch") => &ARM,
+            _ if processor.contains("riscv") => &RISCV,
+            _ => &X86,
         };
-        // Where nothing names the processor, it is taken for the commonest.
-        let mut families = [&ARM[..], &RISCV, &X86];
-        families.sort_by_key(|words| has_word(processor.unwrap_or(configuration), words));
-        let [others @ .., family] = families;
-        !has_word(text, own)
-            && (names_other_system()
-                || (!has_word(text, family) && others.iter().any(|words| has_word(text, words))))
+        !has_word(text, own) && PROCESSORS.iter().any(|words| has_word(text, words))
     }
 
     /// Whether a file is named for a platform, and the target is for every one.
     pub fn is_for_one_platform(&self, file: &Label, owner: &Label) -> bool {
-        let words = [&WINDOWS[..], &APPLE, &LINUX].concat();
         let rule = self.targets.get(owner);
-        has_word(&file.name, &words)
-            && !has_word(&owner.to_string(), &words)
+        names_platform(&file.name)
+            && !names_platform(&owner.to_string())
             && rule.is_some_and(|rule| rule.attribute("target_compatible_with").items.is_empty())
     }
 
@@ -116,7 +138,7 @@ impl Facts<'_> {
         let text = self.finder.index.sources.text(file);
         let mut lines = text.iter().flat_map(|text| include_lines(text));
         let is_foreign = |spelling: &str| {
-            let mut known = SYSTEM_HEADERS.iter();
+            let (spelling, mut known) = (spelling.to_lowercase(), SYSTEM_HEADERS.iter());
             known
                 .any(|(start, word)| spelling.starts_with(start) && self.names_other_platform(word))
         };

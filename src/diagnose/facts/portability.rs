@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
+use super::platforms::names_platform;
 use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::Item;
 use crate::bazel::{Edge, Target};
@@ -67,6 +68,10 @@ impl Facts<'_> {
         target: &Target,
         conditions: &[String],
     ) -> Option<Proviso> {
+        // Under `#ifndef` or `#else`, the line is for the builds without the macro.
+        if conditions.iter().any(|test| test.contains('!')) {
+            return None;
+        }
         let switches: Vec<_> = own_options(target)
             .filter(|item| macros_in(conditions).any(|name| sets_macro(&item.text, name)))
             .collect();
@@ -86,41 +91,32 @@ impl Facts<'_> {
         conditions: &[String],
         proviso: Option<&Proviso>,
     ) -> Option<String> {
-        if let Some(proviso) = proviso {
-            return self.narrower_macro(user?, conditions, proviso);
+        let mut tests = conditions.to_vec();
+        let mut switches = Vec::new();
+        if proviso.is_some() {
+            // A file for any GPU tests `CUDA || ROCM`, and a config often sets the macro and the file's condition.
+            tests.retain(|test| !test.contains("||"));
+        } else if !tests.is_empty() {
+            switches = self.switches_in_flags();
         }
-        if conditions.is_empty() {
+        if tests.is_empty() {
             return None;
         }
-        let is_portable =
-            user.is_some_and(|user| user.attribute("target_compatible_with").items.is_empty());
-        let mut switches = self.switches_in_flags();
-        switches.extend(self.switches_in_targets(user));
-        let deciding = macros_in(conditions).find(|name| {
+        let is_portable = proviso.is_none_or(|proviso| !proviso.always_asks(names_platform))
+            && user.is_some_and(|user| user.attribute("target_compatible_with").items.is_empty());
+        let mut covered = Vec::new();
+        for item in self.switches_in_targets(user) {
+            match item.guard.as_deref().zip(proviso) {
+                Some((guard, proviso)) if proviso.is_just(guard) => covered.push(item.text),
+                _ => switches.push(item.text.to_string()),
+            }
+        }
+        let deciding = macros_in(&tests).find(|name| {
             (is_portable && PLATFORM_MACROS.contains(name))
-                || switches.iter().any(|option| sets_macro(option, name))
+                || (switches.iter().any(|option| sets_macro(option, name))
+                    && !covered.iter().any(|option| sets_macro(option, name)))
         });
         deciding.map(str::to_owned)
-    }
-
-    /// One that the user sets under another condition than `proviso`, so that some builds with the edge do without the line.
-    fn narrower_macro(
-        &self,
-        user: &Target,
-        conditions: &[String],
-        proviso: &Proviso,
-    ) -> Option<String> {
-        let is_narrower = |name: &&str| {
-            let setting = own_options(user).filter(|item| sets_macro(&item.text, name));
-            let guards: Option<Vec<_>> = setting.map(|item| item.guard.as_deref()).collect();
-            guards.is_some_and(|all| {
-                !all.is_empty() && !all.iter().any(|guard| proviso.is_just(guard))
-            })
-        };
-        // Of `CUDA || ROCM`, neither decides.
-        let mut tests = conditions.to_vec();
-        tests.retain(|test| macros_in(std::slice::from_ref(test)).count() == 1);
-        macros_in(&tests).find(is_narrower).map(str::to_owned)
     }
 
     /// The compiler's options that were typed, or that only a config has.
@@ -136,11 +132,11 @@ impl Facts<'_> {
     }
 
     /// The options that a `select()` gives the user, or the deps whose `defines` it gets.
-    fn switches_in_targets(&self, user: Option<&Target>) -> Vec<String> {
+    fn switches_in_targets(&self, user: Option<&Target>) -> Vec<Item> {
         let targets = self.targets;
         let is_guarded = |item: &&Item| item.guard.is_some();
         let own = user.into_iter().flat_map(own_options).filter(is_guarded);
-        let mut texts = Vec::from_iter(own.map(|item| item.text.to_string()));
+        let mut items = Vec::from_iter(own.cloned());
         // A header is compiled with the macros of whoever includes it.
         let users = user.map(|user| &user.label).into_iter();
         let starts = BTreeSet::from_iter(users.chain(&self.failure.target).cloned());
@@ -151,9 +147,9 @@ impl Facts<'_> {
             };
             let defines = dep.attribute("defines").items.iter();
             let switched = defines.filter(|item| is_guarded(item) || !always.contains(&label));
-            texts.extend(switched.map(|item| item.text.to_string()));
+            items.extend(switched.cloned());
         }
-        texts
+        items
     }
 
     /// Whether a target asks something of the platform that its user does not.

@@ -33,14 +33,9 @@ impl Facts<'_> {
         uses: impl Iterator<Item = &'u Use>,
     ) -> Option<Proviso> {
         let target = self.rule(user)?;
-        let mut found = None;
-        for used in distinct(uses) {
-            let proviso = self.proviso_of(used, &target)?;
-            if found.get_or_insert(proviso.clone()) != &proviso {
-                return None;
-            }
-        }
-        found
+        let each = distinct(uses).map(|used| self.proviso_of(used, &target));
+        let each: Option<Vec<_>> = each.collect();
+        each?.into_iter().reduce(Proviso::or)
     }
 
     fn proviso_of(&self, used: &Use, user: &Target) -> Option<Proviso> {
@@ -87,7 +82,9 @@ impl Facts<'_> {
     fn is_on_record(&self, used: &Use, user: &Target, file: &SourcePath) -> bool {
         let mut places = used.place.iter();
         let recorded = places.find_map(|place| self.finder.inputs_of_object(place, &user.label));
-        used.source.iter().any(|path| path.ends_with(&file.path))
+        // A bare name is every namesake's.
+        let logged = used.source.as_ref().filter(|path| path.iter().count() > 1);
+        logged.is_some_and(|path| path.ends_with(&file.path))
             || recorded.is_some_and(|inputs| inputs.first() == Some(file))
     }
 

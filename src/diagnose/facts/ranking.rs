@@ -122,7 +122,7 @@ impl Facts<'_> {
         let mut twin = provider.clone();
         if provider.has_twins && !provider.is_built() {
             for (target, source) in &question.candidates.twins {
-                if *target == provider.target && self.is_left_from_other_flags(&twin) {
+                if *target == provider.target && self.surely_leaves_source_out(&twin) {
                     twin.source = Some(source.clone());
                 }
             }

@@ -32,13 +32,14 @@ impl Facts<'_> {
         let targets = self.targets;
         // What the user has must be certain, and what it gains need not be.
         let had = targets.closure(user, |edge| edge.can_link() && self.is_edge_on(edge));
-        let taken = targets.closure(dep, |edge| {
-            targets.may_link(edge) && !self.is_edge_off(edge)
-        });
+        let is_taken = |edge: &Edge| targets.may_link(edge) && !self.is_edge_off(edge);
+        let taken = targets.closure(dep, is_taken);
+        // Whatever a target brings that the user has, under any condition, the user has too.
+        let gained = targets.closure(dep, |edge| !had.contains(&edge.from) && is_taken(edge));
         Newcomers {
             all: targets.closure(dep, |edge| targets.may_link(edge)),
             dep: dep.clone(),
-            new: taken.difference(&had).cloned().collect(),
+            new: gained.difference(&had).cloned().collect(),
             with_user: taken.union(&had).cloned().collect(),
             had,
         }

@@ -4,8 +4,8 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use crate::bazel::Target;
 use crate::bazel::edit::Proviso;
+use crate::bazel::{Edge, Target};
 use crate::diagnose::Finding;
 use crate::diagnose::facts::{Facts, tests_platform};
 use crate::diagnose::reservation::Reservation;
@@ -78,7 +78,24 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             return Some(Reservation::FewerPlatforms { target, from });
         }
         let switch = facts.deciding_macro(Some(user), &conditions, self.proviso);
-        switch.map(Reservation::UnderMacro)
+        let by_macro = switch.map(Reservation::UnderMacro);
+        by_macro.or_else(|| self.rival_in_other_builds(finding))
+    }
+
+    /// Another definition that the user, or the failed program, gets under a condition.
+    fn rival_in_other_builds(&self, finding: &Finding) -> Option<Reservation> {
+        let facts = self.facts;
+        if self.proviso.is_some() || finding.definers.is_empty() {
+            return None;
+        }
+        let brought = facts.targets.closure(&self.dep, Edge::can_link);
+        let starts = facts.failure.target.iter().chain([&self.user.label]);
+        let had = facts
+            .targets
+            .closure_of_all(starts.cloned().collect(), Edge::can_link);
+        let mut rivals = finding.definers.iter().map(|rival| &rival.target);
+        let rival = rivals.find(|rival| had.contains(rival) && !brought.contains(rival))?;
+        Some(Reservation::RivalElsewhere(rival.clone()))
     }
 
     /// Of those with a fault, one that the user does not always have already.
@@ -104,22 +121,16 @@ impl<'a, 'f> NewEdge<'a, 'f> {
     }
 }
 
-pub fn of_link_option(facts: &Facts<'_>, user: &Label, finding: &Finding) -> Option<Reservation> {
-    let user = facts.targets.get(user)?;
-    let switch = facts.deciding_macro(
-        Some(&user),
-        &conditions_of_uses(facts, &user, finding),
-        None,
-    );
-    let by_macro = switch.map(Reservation::UnderMacro);
-    by_macro.or_else(|| of_plain_item(facts, &user.label, finding))
-}
-
-/// Against an item for all of a target's builds, where only a source that some have needs it.
+/// Against a source or a link option for all of a target's builds, where only some have the code that needs it.
 pub fn of_plain_item(facts: &Facts<'_>, target: &Label, finding: &Finding) -> Option<Reservation> {
+    let target = facts.targets.get(target)?;
+    let conditions = conditions_of_uses(facts, &target, finding);
+    if let Some(name) = facts.deciding_macro(Some(&target), &conditions, None) {
+        return Some(Reservation::UnderMacro(name));
+    }
     let uses = finding.symbols.iter().flat_map(|blamed| &blamed.uses);
-    let is_user = finding.user.as_ref() == Some(target) && finding.other_users.is_empty();
-    (is_user && facts.proviso_of_uses(target, uses).is_some())
+    let is_user = finding.user.as_ref() == Some(&target.label) && finding.other_users.is_empty();
+    (is_user && facts.proviso_of_uses(&target.label, uses).is_some())
         .then_some(Reservation::UserIsConditional)
 }
 

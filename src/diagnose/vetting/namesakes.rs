@@ -28,6 +28,7 @@ pub fn doubt(
         .or_else(|| linked_definition(facts, question, provider))
         .or_else(|| generated_definition(facts, question, provider))
         .or_else(|| own_library(facts, question, provider))
+        .or_else(|| c_function(facts, question, provider))
         .or_else(|| system_library(facts, question, provider));
     if let Some(other) = other {
         return Some(Reservation::MayMeanOther { name, other });
@@ -120,6 +121,14 @@ fn own_library(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) 
             !matches!(file.extension(), "S" | "s" | "asm" | "rs") && !facts.includes(file, header)
         });
     is_anothers.then(|| header.to_string())
+}
+
+/// A C name has no types in it, so any function of that name would link.
+fn c_function(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) -> Option<String> {
+    if !question.symbol.is_plain_c() {
+        return None;
+    }
+    Some(facts.other_c_function(question, provider)?.to_string())
 }
 
 /// The user names a C function that nothing it includes from the workspace declares, so a system header does.

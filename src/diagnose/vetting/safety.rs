@@ -155,7 +155,7 @@ impl Review<'_, '_> {
         match (&edit.change, edit.attribute) {
             (Change::Add(Value::Text(flag)), "linkopts") => {
                 let module = facts.module_for(flag).map(Reservation::DeclaredModule);
-                module.or_else(|| builds::of_link_option(facts, &edit.subject, self.finding))
+                module.or_else(|| builds::of_plain_item(facts, &edit.subject, self.finding))
             }
             (Change::Add(Value::Text(name)), "hdrs" | "srcs")
                 if self.finding.cause == Cause::MissingHeader =>
@@ -228,7 +228,7 @@ impl Review<'_, '_> {
             Some(Reservation::SecondMain(file))
         } else if provider.may_be_local {
             Some(Reservation::MayBeLocal(provider.target.clone()))
-        } else if facts.may_leave_source_out(provider) || facts.is_left_from_other_flags(provider) {
+        } else if facts.may_leave_source_out(provider) || facts.surely_leaves_source_out(provider) {
             Some(Reservation::SourceIsOff(provider.target.clone()))
         } else {
             None
@@ -394,6 +394,9 @@ impl Review<'_, '_> {
         }
         if facts.has_unwanted_main(&file, owner) {
             return Some(Reservation::SecondMain(file));
+        }
+        if let Some(spelling) = facts.unoffered_include(&file, owner) {
+            return Some(Reservation::UnofferedInclude { file, spelling });
         }
         if let Some((program, intrusion)) = facts.intrusion_of_file(owner, &file) {
             return Some(against(intrusion, owner.clone(), program));

@@ -95,12 +95,14 @@ fn missing_library(line: &str) -> Option<String> {
     }
     let (before, _) = line.split_once(": cannot open shared object file")?;
     // A program that prints nothing but the loader's words has given up.
-    let path = before.trim_start_matches("dlopen failed: ");
-    let is_bare = pattern!(r"^(?:\S*|/[^:]* [^\s/:]+/\S+)$").is_match(path);
+    let is_bare = !before
+        .trim_start()
+        .trim_start_matches("dlopen failed: ")
+        .contains(' ');
     if !is_bare && !FATAL.iter().any(|words| line.contains(words)) {
         return None;
     }
-    let mut words = before.rsplit([' ', '(', ')', '"', '\'']);
+    let mut words = before.rsplit([' ', '\t', '(', ')', '"', '\'']);
     words.find(|word| !word.is_empty()).map(str::to_owned)
 }
 

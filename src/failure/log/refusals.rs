@@ -134,8 +134,8 @@ fn shows_failure(line: &str) -> bool {
         r"|error while loading shared|Error relocating|: symbol not found|^Error loading shared library ",
         r"|\(needed by |CANNOT LINK EXECUTABLE|cannot locate symbol|flat namespace|dlopen\(.*\): tried:",
         // A loader's words on a line of their own.
-        r"|^(?:dlopen failed: )?(?:\S+|/[^:]* [^\s/:]+/\S+): (?:missing symbol called|failed to map segment",
-        r"|ELF (?:file|load command) |invalid ELF header|wrong ELF class|file too short",
+        r"|^\s*(?:dlopen failed: )?(?:\S+|/[^:.]* [^\s/:]+/\S+): (?:cannot open shared object|missing symbol called|failed to map segment",
+        r"|ELF file (?:OS ABI|ABI|version|data)|ELF load command |invalid ELF header|wrong ELF class|file too short",
         r"|cannot enable executable stack|cannot allocate memory in static TLS)",
     ))
     .is_match(line)

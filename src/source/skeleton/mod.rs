@@ -24,7 +24,7 @@ const ATTRIBUTE_KEYWORDS: [&str; 8] = [
     "__asm__",
     "__asm",
 ];
-const DROPPED_KEYWORDS: [&str; 16] = [
+const DROPPED_KEYWORDS: [&str; 22] = [
     "__global__",
     "__device__",
     "__host__",
@@ -34,6 +34,12 @@ const DROPPED_KEYWORDS: [&str; 16] = [
     "__cdecl",
     "__stdcall",
     "constinit",
+    "__unused",
+    "_In_",
+    "_In_opt_",
+    "_Inout_",
+    "_Out_",
+    "_Out_opt_",
     "_Nullable",
     "_Nonnull",
     "_Null_unspecified",

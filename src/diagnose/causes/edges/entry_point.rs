@@ -1,5 +1,6 @@
 //! The label under which a target should depend on a provider: its own, an alias, or a facade over several.
 
+use crate::bazel::starlark::Condition;
 use crate::bazel::{Edge, Kind, Targets};
 use crate::label::Label;
 use crate::providers::Provider;
@@ -38,7 +39,10 @@ pub fn entry_point(
         let is_usual_alias = path.iter().all(|edge| edge.attribute == "actual")
             && (label == call || (is_used(targets, &label) && !is_used(targets, provider)));
         // A facade over one provider counts only if it always passes that one on.
-        if is_facade || path.iter().all(|edge| edge.guard.is_none()) {
+        let is_sure = path.iter().all(|edge| edge.guard.is_none());
+        // A macro gives its own name to the alias that stands for its targets on each machine.
+        let is_macros_own = is_usual_alias && label == call && path.iter().all(is_by_machine);
+        if is_facade || is_sure || is_macros_own {
             entrances.push(Entrance {
                 label,
                 steps: path.len(),
@@ -78,6 +82,12 @@ pub fn is_facade(targets: &Targets<'_>, label: &Label, all: &[Provider]) -> bool
         .filter(|twin| targets.path(label, &twin.target, Edge::can_link).is_some())
         .count()
         > 1
+}
+
+/// No `select()` decides it, though a function that was not run may.
+fn is_by_machine(edge: &Edge) -> bool {
+    let mut layers = edge.guard.iter().flat_map(|guard| guard.layers());
+    layers.all(|layer| matches!(layer.condition, Condition::Function { .. }))
 }
 
 fn is_used(targets: &Targets<'_>, label: &Label) -> bool {
