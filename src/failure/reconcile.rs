@@ -9,7 +9,7 @@ use super::{BadInput, Duplicate, Failure, Link, OptionFault, Remark, Undefined};
 use crate::bazel::{Place, Workspace};
 use crate::evidence::{Assumption, Assumptions, Warning};
 use crate::link::{InputRole, Trouble};
-use crate::symbol::{Name, Special, Symbol};
+use crate::symbol::{Name, Special, Symbol, identifiers, is_mangled};
 
 /// How well a message fits a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -85,6 +85,9 @@ fn is_beyond_replay(symbol: &LoggedSymbol) -> bool {
     )
 }
 
+/// Of the names that stay mangled here, this many are compared with each of a message's.
+const MAX_UNREAD: usize = 64;
+
 /// Which of the replay's symbols the message has, and the other way round.
 struct Pairing {
     is_logged: Vec<bool>,
@@ -123,6 +126,9 @@ impl Pairing {
         {
             left.entry(outline(&symbol.name)).or_default().push(index);
         }
+        let unread = (0..replayed.len())
+            .filter(|index| !is_logged[*index] && is_mangled(&replayed[*index].demangled));
+        let unread = Vec::from_iter(unread.take(MAX_UNREAD));
         for (symbol, is_replayed) in logged.iter().zip(&mut is_replayed) {
             if *is_replayed {
                 continue;
@@ -132,6 +138,14 @@ impl Pairing {
                     if other.name.with_lost_parameters() == symbol.name {
                         (*is_logged, *is_replayed) = (true, true);
                     }
+                }
+            }
+            if symbol.name.is_template() {
+                for &index in unread
+                    .iter()
+                    .filter(|index| holds_words(replayed[**index], symbol))
+                {
+                    (is_logged[index], *is_replayed) = (true, true);
                 }
             }
             for &index in left.get(&outline(&symbol.name)).into_iter().flatten() {
@@ -146,6 +160,12 @@ impl Pairing {
             is_replayed,
         }
     }
+}
+
+/// A linker's demangler reads some expressions that ours does not.
+fn holds_words(unread: &Symbol, logged: &Symbol) -> bool {
+    let own = identifiers(unread.spelled.as_bytes());
+    own.contains(&logged.name.key_word().as_bytes())
 }
 
 /// Two names of one outline. Every demangler spells a plain type alike, so `f(int)` is not `f(long)`.

@@ -211,10 +211,11 @@ fn fragments_of(file: &SourcePath, text: &[u8], read: ReadFragment<'_>) -> Vec<S
     texts
 }
 
-/// Directives go too, and so do strings, which may hold what looks like a comment.
+/// Directives go too, and strings, which may hold what looks like a comment, and a default of `{}`.
 fn without_comments(text: &[u8]) -> Cow<'_, [u8]> {
     static NO_CODE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^[ \t]*#(?:\\\r?\n|[^\n])*|'\\?"'|R"\w*\((?s:.*?)\)\w*"|"(?:[^"\\\n]|\\.)*""#)
+        Regex::new(concat!(r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^[ \t]*#(?:\\\r?\n|[^\n])*|'\\?"'|"(?:[^"\\\n]|\\.)*""#,
+            r#"|\b(?:u8|[uUL])?R"(?:\((?s:.*?)\)|[^\s()"]+\((?s:.*?)\)[^\s()"]+)"|=[ \w:]*\{\}"#))
             .expect("a valid pattern")
     });
     NO_CODE.replace_all(text, NoExpand(b" "))
@@ -283,7 +284,9 @@ fn is_in_attribute(text: &[u8]) -> bool {
 
 /// As at the `Status` of `std::function<Status()>`.
 fn is_in_template_arguments(text: &[u8]) -> bool {
-    memchr::memchr_iter(b'<', text).count() > memchr::memchr_iter(b'>', text).count()
+    let count = |sign: &str| text.find_iter(sign).count();
+    text.contains(&b'<')
+        && count("<") > count(">") + 2 * count("<<") + count("<=")
         && operator_in(text).is_none()
 }
 

@@ -4,8 +4,13 @@ use std::collections::BTreeSet;
 
 use super::parameter::is_built_in;
 use super::tokens::{Class, Token, tokenize};
-use super::{Shape, Sources};
+use super::{Entity, Shape, Sources};
 use crate::label::SourcePath;
+
+/// The C library's variables that programs declare for themselves.
+const RUNTIME_VARIABLES: &str = "__environ __progname environ optarg opterr optind optopt program_invocation_name timezone tzname";
+/// Of a file's headers, this many are parsed.
+const MAX_HEADERS: usize = 32;
 
 impl Sources<'_> {
     /// A name that a file uses and that no file which `is_near` accepts defines, though the file declares it or another has a body for it.
@@ -52,6 +57,25 @@ impl Sources<'_> {
                 wanted.insert(&word.text);
             }
         }
+        externs.retain(|word| RUNTIME_VARIABLES.split(' ').all(|own| own != *word));
+        // It may take a function's address, make an object, or read a variable.
+        let words = BTreeSet::from_iter(tokens.iter().map(|token| &*token.text));
+        let headers = self
+            .included_by(file)
+            .into_iter()
+            .filter(|header| *header != file);
+        let outlines = Vec::from_iter(headers.take(MAX_HEADERS).map(|header| self.outline(header)));
+        for entity in outlines.iter().flat_map(|outline| &outline.entities) {
+            let word = entity.name.leaf.word.as_str();
+            if !words.contains(word) || variables.contains(word) || !is_shared_declaration(entity) {
+                continue;
+            }
+            if entity.function().is_none() {
+                externs.insert(word);
+            } else if self.bodies().files_defining(word).next().is_some() {
+                wanted.insert(word);
+            }
+        }
         wanted.retain(|word| {
             !is_built_in(word) && referenced.is_none_or(|names| names.contains(*word))
         });
@@ -68,7 +92,11 @@ impl Sources<'_> {
     fn defines_word(&self, file: &SourcePath, word: &str) -> bool {
         let outline = self.outline(file);
         let mut entities = outline.entities.iter();
-        entities.any(|entity| entity.is_definition && entity.name.leaf.word == word)
+        entities.any(|entity| {
+            entity.is_definition
+                && entity.name.leaf.word == word
+                && !matches!(entity.shape, Shape::Class)
+        })
     }
 
     /// A function of these files that another file declares as weak.
@@ -87,6 +115,15 @@ impl Sources<'_> {
         }
         None
     }
+}
+
+/// Of a variable, a free function or a constructor. Which member a name means takes types to tell.
+fn is_shared_declaration(entity: &Entity) -> bool {
+    let context = &entity.context;
+    !entity.is_definition
+        && !context.is_template
+        && matches!(entity.shape, Shape::Function(_) | Shape::Variable { .. })
+        && (!context.is_in_class || context.enclosing.last() == Some(&entity.name.leaf.word))
 }
 
 /// The name of a parameter or a variable, which may be called as a function is.

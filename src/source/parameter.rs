@@ -107,10 +107,8 @@ pub enum Likeness {
 impl Parameter {
     /// From a type with no parameter name in it, in a source's or a demangler's spelling.
     pub fn parse(text: &str) -> Self {
-        let mut notes = ["absl::Nonnull<", "absl::Nullable<", "gsl::owner<"].iter();
-        let noted = notes.find_map(|start| text.strip_prefix(start)?.strip_suffix('>'));
-        // These are aliases of the pointer itself.
-        let text = noted.unwrap_or(text);
+        let unwrapped = without_pointer_note(text);
+        let text = unwrapped.as_deref().unwrap_or(text);
         let outer = without_template_arguments(text);
         let pointee = outer.split(['*', '&', '[']).next().unwrap_or(&outer);
         let mut words: Vec<_> = pointee
@@ -203,6 +201,15 @@ impl Parameter {
             Likeness::Possible
         }
     }
+}
+
+/// `char* *` of `absl::Nonnull<char*>*`, which is an alias of the pointer itself.
+fn without_pointer_note(text: &str) -> Option<String> {
+    let (before, _) = text.split_once('<')?;
+    let is_note = ["absl::Nonnull", "absl::Nullable", "gsl::owner"].contains(&before);
+    let group = &text[before.len()..];
+    let (group, after) = group.split_at(group_length(group).filter(|_| is_note)?);
+    Some([&group[1..group.len() - 1], after].concat())
 }
 
 fn without_template_arguments(text: &str) -> String {

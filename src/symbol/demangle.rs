@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use cpp_demangle::{DemangleOptions, DemangleWrite, ParseOptions};
 
+use super::Name;
 use super::nesting::{split_length, unclosed_lists};
 
 /// Longer names stay mangled.
@@ -86,7 +87,28 @@ fn itanium(name: &str) -> Option<String> {
         MAX_DEPTH
     };
     let parsing = ParseOptions::default().recursion_limit(depth);
-    let parsed = cpp_demangle::Symbol::new_with_options(name, &parsing).ok()?;
+    let text = read_itanium(name, &parsing)?;
+    let padded = with_return_type(name, &text, &parsing);
+    let whole = padded.and_then(|padded| read_itanium(&padded, &parsing));
+    Some(whole.unwrap_or(text))
+}
+
+/// cpp_demangle takes the first parameter of a constructor template for a return type, so it is given one.
+fn with_return_type(name: &str, text: &str, parsing: &ParseOptions) -> Option<String> {
+    let has_code = ["C1I", "C2I"].iter().any(|code| name.contains(code));
+    if !has_code || !name.starts_with("_ZN") || !Name::parse(text).is_constructor_template() {
+        return None;
+    }
+    // Read as a type, the name ends where the parameters start.
+    let as_type = format!("_ZTI{}", &name[2..]);
+    let (_, parameters) =
+        cpp_demangle::Symbol::with_tail_and_options(as_type.as_bytes(), parsing).ok()?;
+    let (start, parameters) = name.split_at_checked(name.len() - parameters.len())?;
+    Some(format!("{start}v{parameters}"))
+}
+
+fn read_itanium(name: &str, parsing: &ParseOptions) -> Option<String> {
+    let parsed = cpp_demangle::Symbol::new_with_options(name, parsing).ok()?;
     let printing = DemangleOptions::new().recursion_limit(MAX_DEPTH);
     let mut text = Bounded(String::new());
     parsed.structured_demangle(&mut text, &printing).ok()?;
@@ -160,6 +182,11 @@ mod tests {
     fn reads_each_scheme() {
         for (raw, text) in [
             ("_ZN2se5CacheD1Ev", "se::Cache::~Cache()"),
+            ("_ZN3BoxC1IdEET_i", "Box::Box<double>(double, int)"),
+            (
+                "_ZN3BoxC2IcEEPKT_S3_",
+                "Box::Box<char>(char const*, char const*)",
+            ),
             ("_ZTV6Widget", "vtable for Widget"),
             ("_ZTT6Widget", "VTT for Widget"),
             ("_ZThn8_N1A1fEv", "non-virtual thunk to A::f()"),

@@ -116,6 +116,11 @@ impl Name {
         self.parts().any(|part| part.arguments.is_some())
     }
 
+    pub fn is_constructor_template(&self) -> bool {
+        let class = self.scope.last();
+        self.leaf.arguments.is_some() && class.is_some_and(|class| class.word == self.leaf.word)
+    }
+
     pub fn is_const(&self) -> bool {
         self.qualifiers.contains("const")
     }
@@ -179,6 +184,10 @@ fn is_operator(text: &str) -> bool {
 fn parse_qualified(text: &str) -> Option<Name> {
     let mut name = Name::default();
     let mut rest = text.strip_prefix("::").unwrap_or(text);
+    if let Some(mut computed) = rest.strip_prefix("decltype ") {
+        take_group(&mut computed)?;
+        rest = computed.trim_start_matches([' ', '*', '&']);
+    }
     loop {
         name.leaf = take_part(&mut rest)?;
         if rest.starts_with('(') {

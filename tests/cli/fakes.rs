@@ -134,6 +134,20 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
             "using Own = kit::Zone;\nint kit::Now(Own z) {}",
             "namespace kit { int Now(Zone z) {} }",
         ),
+        ("int Now(kit::Zone z = {}) {}", "int Now(kit::Zone z) {}"),
+        ("std::array<int, 1 << 4> Now() {}", "kit::Done Now() {}"),
+        (
+            "auto all = KIT_ERROR\"(\";\nint Now() {}\nauto end = \")\";",
+            "int Now() {}",
+        ),
+        (
+            "auto all = R\"--()\"/*)--\";\nint Now() {} /**/",
+            "int Now() {}",
+        ),
+        (
+            "int Now(absl::Nonnull<const char*>* z) {}",
+            "int Now(const char** z) {}",
+        ),
         ("int Now(char* words[]) {}", "int Now(char** words) {}"),
         ("int Now(void (*f)()) {}", "int Now(void (*done)()) {}"),
     ] {

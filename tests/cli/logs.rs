@@ -109,6 +109,11 @@ fn a_failure_after_a_good_build_counts() {
         "/opt/my kit/libp.so: cannot open shared object file: No such file or directory",
         "libp.so: failed to map segment from shared object",
         "dyld[812]: missing symbol called",
+        "Inconsistency detected by ld.so: dl-version.c: 205: Assertion `needed != NULL' failed!",
+        "==7==Your application is linked against incompatible ASan runtimes.",
+        "./app: cannot dynamically load position-independent executable",
+        "Illegal instruction (core dumped)",
+        "Bus error",
         "\tlibp.so: cannot open shared object file: No such file or directory",
         "    libp.so: cannot open shared object file: No such file or directory",
         "libp.so: cannot enable executable stack as shared object requires: Invalid argument",
@@ -124,7 +129,7 @@ fn a_failure_after_a_good_build_counts() {
             .feed("linkdoc explain -", format!("{good}{ending}\n"))
             .exits(1);
     }
-    let survived = "/usr/bin/tool could not load libp.so: cannot open shared object file; using CPU\ninfo: ELF file written";
+    let survived = "/usr/bin/tool could not load libp.so: cannot open shared object file; using CPU\nWARNING:root:libp.so: cannot open shared object file\ninfo: ELF file written";
     folder
         .feed("linkdoc explain -", format!("{good}{survived}\n"))
         .exits(0);

@@ -31,6 +31,7 @@ mod setups;
 mod source_matching;
 #[path = "../support/mod.rs"]
 mod support;
+mod templates;
 mod wrapper;
 
 use support::{Folder, project};

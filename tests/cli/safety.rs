@@ -391,6 +391,14 @@ const ALWAYS: &str = "cc_library(name = 'lib', srcs = ['lib.cc'], alwayslink = T
 fn another_program_gains_no_code_with_a_loose_end() {
     let more = format!("{ALWAYS}{OTHER}");
     let weak = "__attribute__((weak)) int Lib();\nint main() { return Lib ? 1 : 0; }";
+    let with_hook = |header, main, code: &str| {
+        let source = format!("#include \"hook.h\"\nint Lib() {{ {code} }}");
+        vec![
+            ("lib.cc", &*source.leak()),
+            ("hook.h", header),
+            ("main.cc", main),
+        ]
+    };
     for (files, expected) in [
         (
             vec![("lib.cc", "int Hook();\nint Lib() { return Hook(); }")],
@@ -408,6 +416,18 @@ fn another_program_gains_no_code_with_a_loose_end() {
             "needs Hook",
         ),
         (vec![("b.cc", weak)], "weak reference"),
+        (
+            with_hook("extern int Hook;", "int Hook = 1;", "return Hook;"),
+            "needs Hook",
+        ),
+        (
+            with_hook("int Hook();", "int Hook() {}", "Run(&Hook);"),
+            "needs Hook",
+        ),
+        (
+            with_hook("struct Hook { Hook(); };", "Hook::Hook() {}", "Hook own;"),
+            "needs Hook",
+        ),
     ] {
         assert!(
             with_other_program(&more, &files)
@@ -419,7 +439,7 @@ fn another_program_gains_no_code_with_a_loose_end() {
     let helper = [
         (
             "lib.cc",
-            "int Help();\nint Lib() { return Help(); }\nint Help() { return 0; }\nint Call(Ref<void()> hook) { hook(); }",
+            "extern char** environ;\nint Help();\nint Lib() { return Help(); }\nint Help() { return 0; }\nint Call(Ref<void()> hook) { hook(); }",
         ),
         ("main.cc", "void hook() {}\nint Run(Ref<void()> call) {}"),
     ];

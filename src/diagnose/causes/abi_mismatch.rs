@@ -7,7 +7,7 @@ use crate::diagnose::{Cause, NoteKind};
 use crate::failure::{Remark, Stage};
 use crate::label::Label;
 use crate::providers::Written;
-use crate::symbol::{AbiGap, Difference, shorten_with};
+use crate::symbol::{AbiGap, Difference, Name, shorten_with};
 use crate::words::listing;
 
 /// Prefixes of names that only the C runtime defines, and of those that only the C++ one does.
@@ -301,6 +301,16 @@ fn propose_version(facts: &Facts<'_>, question: &Question<'_>, wanted: &str) -> 
     Some(proposal)
 }
 
+/// The standard library holds its templates only for characters, as strings and streams.
+fn is_instantiated_by_user(name: &Name) -> bool {
+    let first = name
+        .parts()
+        .find_map(|part| part.arguments.as_ref()?.first());
+    first.is_some_and(|argument| {
+        !["char", "wchar_t"].contains(&&**argument) && !argument.starts_with("std::char_traits")
+    })
+}
+
 /// A name that only a runtime could define, which this link's runtime does not.
 pub fn propose_other_runtime(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let (symbol, subject) = (question.symbol, question.subject());
@@ -334,7 +344,7 @@ pub fn propose_other_runtime(facts: &Facts<'_>, question: &Question<'_>) -> Opti
         if !(if is_c {
             facts.links_file("libc.")
         } else {
-            has_libstdcxx
+            has_libstdcxx && !is_instantiated_by_user(&symbol.name)
         }) {
             return None;
         }

@@ -8,7 +8,7 @@ use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
 use crate::providers::Provider;
 use crate::source::Entity;
-use crate::symbol::{Difference, Name, Symbol, shorten};
+use crate::symbol::{Difference, Name, Part, Symbol, shorten};
 use crate::words::listing;
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
@@ -79,7 +79,13 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
 }
 
 fn advise(symbol: &Symbol, body: Option<&Entity>, proposal: &mut Proposal) {
-    let line = if symbol.name.leaf.arguments.is_some() && !symbol.name.is_class_data() {
+    let name = &symbol.name;
+    let line = if name.is_constructor_template() {
+        // A constructor's arguments cannot be written out.
+        let parameters = name.parameters.as_deref().unwrap_or_default().join(", ");
+        let (class, parameters) = (qualified(&name.scope), shorten(&parameters));
+        format!("template {class}::{}({parameters});", name.leaf.word)
+    } else if symbol.name.leaf.arguments.is_some() && !symbol.name.is_class_data() {
         format!("template {};", symbol.short())
     } else {
         format!("template class {};", instance(&symbol.name))
@@ -104,8 +110,12 @@ fn instance(name: &Name) -> String {
         .iter()
         .rposition(|part| part.arguments.is_some())
         .map_or(0, |last| last + 1);
+    qualified(parts[..end].iter().copied())
+}
+
+fn qualified<'p>(parts: impl IntoIterator<Item = &'p Part>) -> String {
     let mut words = Vec::new();
-    for part in &parts[..end] {
+    for part in parts {
         words.push(match &part.arguments {
             Some(arguments) => format!("{}<{}>", part.word, arguments.join(", ")),
             None => part.word.clone(),
