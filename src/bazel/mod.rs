@@ -36,7 +36,7 @@ pub use release::Release;
 pub use repositories::Alone;
 pub use starlark::Kind;
 pub use targets::{
-    Edge, Existence, HEADER_PREFIXES, PROTO_PREFIXES, PackageTargets, PathTree, Requirement, Setup,
-    Target, Targets, normalised, quotes,
+    Axis, Edge, Existence, HEADER_PREFIXES, PROTO_PREFIXES, PackageTargets, PathTree, Requirement,
+    Setup, Target, Targets, normalised, quotes,
 };
 pub use workspace::Workspace;

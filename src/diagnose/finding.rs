@@ -118,8 +118,8 @@ pub struct Finding {
     pub other_users: Vec<Label>,
     pub symbols: Vec<Blamed>,
     pub headers: Vec<WantedHeader>,
-    /// A macro that only some builds define, and without which the `#include` is not compiled.
-    pub(super) switch: Option<String>,
+    /// Why only some builds compile the `#include`, where the edge has no condition to say so.
+    pub(super) switch: Option<Reservation>,
     /// Its user may mean another header, or another definition.
     pub(super) doubt: Option<Reservation>,
     pub providers: Vec<Provider>,

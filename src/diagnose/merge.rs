@@ -72,9 +72,10 @@ impl Merged {
 }
 
 fn absorb(known: &mut Finding, other: Finding) {
+    let is_for_all = is_for_all_builds(known) || is_for_all_builds(&other);
     known.assumptions.add_all(&other.assumptions);
     known.definers.extend(other.definers);
-    known.switch = known.switch.take().filter(|_| other.switch.is_some());
+    known.switch = known.switch.take().or(other.switch).filter(|_| !is_for_all);
     known.doubt = known.doubt.take().or(other.doubt);
     for header in other.headers {
         if !known.headers.contains(&header) {
@@ -105,6 +106,10 @@ fn absorb(known: &mut Finding, other: Finding) {
             known.providers.push(provider);
         }
     }
+}
+
+fn is_for_all_builds(finding: &Finding) -> bool {
+    finding.switch.is_none() && finding.fixes.iter().all(|fix| proviso(fix).is_none())
 }
 
 /// Whatever the condition that an edge is put under.

@@ -2,6 +2,7 @@
 
 use super::finding::Note;
 use super::key::{FixKey, Topic};
+use super::reservation::Reservation;
 use super::{Blamed, Cause, Edit, FixKind, NoteKind, Site, WantedHeader};
 use crate::bazel::Edge;
 use crate::evidence::{Assumption, Assumptions};
@@ -52,8 +53,8 @@ pub struct Proposal {
     pub user: Option<Label>,
     pub symbols: Vec<Blamed>,
     pub headers: Vec<WantedHeader>,
-    /// A macro that only some builds define, and without which the `#include` is not compiled.
-    pub switch: Option<String>,
+    /// Why only some builds compile the `#include`, where the edge has no condition to say so.
+    pub switch: Option<Reservation>,
     /// Another file that the `#include` may mean.
     pub other_header: Option<SourcePath>,
     /// What the facts that it cites take for granted.

@@ -7,7 +7,7 @@ use super::{Candidates, Finder, Provider, SourceLine, Written};
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, OutputTree, modified};
 use crate::label::{Label, SourcePath};
-use crate::source::{Entity, Fit, Linkage, Outline, Shape};
+use crate::source::{Entity, Fit, Linkage, Outline, Shape, joined_tests};
 use crate::symbol::{Difference, Symbol, difference};
 
 /// Each with the condition that the file is under.
@@ -433,11 +433,11 @@ impl<'a> Finder<'a> {
                         known.guard = None;
                         known.conditions.clear();
                         known.has_twins = true;
-                    } else if !known.conditions.is_empty()
-                        && entity.conditions.iter().any(|test| test.starts_with('!'))
-                    {
-                        // An `#else` has it for the remaining platforms.
-                        known.conditions.clone_from(&entity.conditions);
+                    } else if !known.conditions.is_empty() && !entity.conditions.is_empty() {
+                        // Another branch has it for other builds.
+                        let [first, second] = [&known.conditions, &entity.conditions]
+                            .map(|tests| joined_tests(tests));
+                        known.conditions = vec![format!("{first} || {second}")];
                     }
                     continue;
                 }

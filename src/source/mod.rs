@@ -33,7 +33,7 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 pub use bodies::ALLOCATOR;
-pub use conditions::macros_in;
+pub use conditions::{alternatives_in, joined_tests, macros_in, seems_true};
 pub use entity::{Entity, Fit, Linkage, Shape};
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;

@@ -20,6 +20,7 @@ mod macros;
 mod mains;
 mod manual;
 mod namesakes;
+mod new_sources;
 mod other_systems;
 mod portability;
 mod provisos;

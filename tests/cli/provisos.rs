@@ -31,13 +31,18 @@ fn of_two_sources_with_one_name_the_edge_follows_the_one_that_was_compiled() {
         (":hot", "", CALLER, "x.cc", false),
         (":hot", CALLER, CALLER, "x.cc", false),
         (":hot", "", CALLER, "one/main.cc:2", true),
+        (":hot", CALLER, "#include \"calls.h\"", "x.cc", false),
         (WINDOWS, CALLER, "", "x.cc", false),
     ] {
         let checkout = app_with(&format!(
             "srcs = select({{'{condition}': ['one/main.cc'], '//conditions:default': ['other/main.cc']}})"
         ));
         let folder = &checkout.folder;
-        folder.write_all(&[("one/main.cc", one), ("other/main.cc", other)]);
+        folder.write_all(&[
+            ("one/main.cc", one),
+            ("other/main.cc", other),
+            ("calls.h", CALLER),
+        ]);
         folder.replace("build.log", "x.cc", logged);
         let arm = if is_in_arm { r#"[":lib"]"# } else { "[]" };
         let fixed = checkout.fixed(0);
@@ -107,8 +112,10 @@ fn a_macro_may_be_set_in_fewer_builds_than_have_the_source() {
         checkout.folder.write("main.cc", main);
         checkout
     };
-    assert!(calling("GPU", ":gpu").reason().contains("#if on GPU"));
-    for checkout in [calling("GPU", ":hot"), calling("GPU || TPU", ":gpu")] {
+    for test in ["GPU", "GPU || TPU"] {
+        assert!(calling(test, ":gpu").reason().contains("#if on GPU"));
+    }
+    for checkout in [calling("GPU", ":hot"), calling("TPU || GPU", ":hot")] {
         assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
     }
 }
@@ -149,6 +156,7 @@ fn the_provider_for_the_builds_own_processor_or_system_wins() {
         ("k8", "", "linux_x86", "linux_arm64"),
         ("darwin_arm64", "", "aarch64", "x86"),
         ("aarch64", "", "arm64", "x86_64"),
+        ("armeabi-v7a", "", "armv7", "aarch64"),
         ("k8", windows, "windows", "linux"),
         ("arm64-v8a", "", "android", "macos"),
     ] {
@@ -269,4 +277,147 @@ cc_library(name = 'app', srcs = ['main.cc'], deps = [':os'])\ncc_test(name = 'te
     ];
     let checkout = Checkout::new(&files).with_log(&missing_header("main.cc"));
     assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn a_condition_settles_only_the_platforms_macros_that_it_asks_about() {
+    let linux = "'@platforms//os:linux'";
+    let on_linux = format!("srcs = select({{{linux}: ['main.cc'], '//conditions:default': []}})");
+    let on_two = on_linux.replace(
+        "'//conditions:default': []",
+        "'@platforms//os:macos': ['main.cc']",
+    );
+    let on_two = on_two.replace("})", ", '//conditions:default': []})");
+    let only_linux = format!("srcs = ['main.cc'], target_compatible_with = [{linux}]");
+    let refusing =
+        |arms: &str| format!("srcs = ['main.cc'], target_compatible_with = select({{{arms}}})");
+    let never = "['@platforms//:incompatible']";
+    let no_windows = refusing(&format!("'{WINDOWS}': {never}, '//conditions:default': []"));
+    let no_other = refusing(&format!("{linux}: [], '//conditions:default': {never}"));
+    let hot = format!("srcs = {}", only_if(":hot", "'main.cc'"));
+    for (attributes, test, is_safe) in [
+        (&on_linux, "__linux__ || __APPLE__", true),
+        (&on_linux, "__x86_64__", false),
+        (&on_two, "__linux__", false),
+        (&only_linux, "__linux__", true),
+        (&only_linux, "__x86_64__", false),
+        (&no_windows, "__linux__", false),
+        (&no_other, "__linux__", true),
+        (&hot, "__linux__ || __APPLE__", false),
+    ] {
+        let checkout = app_with(attributes);
+        let main = format!("int main() {{\n#if {test}\n  Lib();\n#endif\n}}");
+        checkout.folder.write("main.cc", main);
+        assert_eq!(
+            checkout.first_fix().contains(" safe "),
+            is_safe,
+            "{attributes} {test}"
+        );
+    }
+}
+
+#[test]
+fn a_configs_macro_is_covered_if_the_sources_condition_comes_with_it() {
+    for (rc, is_safe) in [
+        ("build:gpu --copt=-DGPU --define=hot=1", true),
+        ("build:gpu --copt=-DGPU\nbuild:hot --define=hot=1", false),
+        (
+            "build:gpu --copt=-DGPU --config=hot\nbuild:hot --define=hot=1",
+            false,
+        ),
+    ] {
+        let checkout = app_with(&format!("srcs = {}", only_if(":hot", "'main.cc'")));
+        let main = "int main() {\n#if GPU\n  Lib();\n#endif\n}";
+        checkout
+            .folder
+            .write_all(&[("main.cc", main), (".bazelrc", rc)]);
+        assert_eq!(checkout.first_fix().contains(" safe "), is_safe, "{rc}");
+    }
+}
+
+/// `//:app` lacks `//:lib`, which has `lib.h`.
+fn with_header(attributes: &str, files: &[(&str, &str)]) -> Checkout {
+    let checkout = app_with(attributes);
+    let folder = &checkout.folder;
+    folder.replace("BUILD", "\"lib.cc\"]", "\"lib.cc\"], hdrs = ['lib.h']");
+    folder.write("lib.h", "").write_all(files);
+    checkout
+}
+
+#[test]
+fn a_conditional_source_and_a_conditional_line_make_no_need_of_all_builds() {
+    let attributes = format!("srcs = ['main.cc'] + {}", only_if(":hot", "'hot.cc'"));
+    let uses = "#include \"lib.h\"\nint Use() { return Lib(); }\n";
+    let main = format!("#ifdef __linux__\n{uses}#endif\n");
+    let checkout = || with_header(&attributes, &[("main.cc", &main), ("hot.cc", uses)]);
+    for order in [["hot.cc", "main.cc"], ["main.cc", "hot.cc"]] {
+        let compile = checkout().with_log(&order.map(missing_header).concat());
+        assert!(compile.reason().contains("#if on __linux__"), "{order:?}");
+    }
+    assert!(checkout().reason().contains("#if on __linux__"));
+}
+
+#[test]
+fn a_header_may_be_listed_for_all_builds_and_included_in_some() {
+    let include = "#include \"own.h\"\n";
+    let log = |line: usize| {
+        let chain = format!("In file included from main.cc:{line}:\nown.h:1:10: fatal");
+        missing_header("main.cc").replace("main.cc:1:10: fatal", &chain)
+    };
+    let own = ("own.h", "#include \"lib.h\"\n");
+    let plain = "srcs = ['main.cc', 'own.h']";
+    let always = with_header(plain, &[("main.cc", include), own]).with_log(&log(1));
+    assert_eq!(always.first_fix(), "add-dep safe //:app //:lib");
+    let main = format!("#ifdef __linux__\n{include}#endif\n");
+    let by_line = with_header(plain, &[("main.cc", &main), own]).with_log(&log(2));
+    assert!(by_line.reason().contains("#if on __linux__"));
+    let hot = format!("srcs = ['own.h'] + {}", only_if(":hot", "'main.cc'"));
+    let by_source = with_header(&hot, &[("main.cc", include), own]).with_log(&log(1));
+    assert!(by_source.reason().contains("only some builds"));
+}
+
+#[test]
+fn an_unread_function_is_not_copied_without_its_other_inputs() {
+    for (arguments, is_copied) in [
+        ("['main.cc'], ['other.cc']", true),
+        ("['main.cc'], 'gpu'", false),
+        ("['main.cc'], repository = '@kit'", false),
+        ("':hot', ['main.cc']", false),
+        ("['gpu', 'tpu'], ['main.cc']", false),
+        ("{':hot': ['main.cc']}", false),
+    ] {
+        let app = APP.replace("[\"main.cc\"]", &format!("pick({arguments})"));
+        let build = format!("load('@far//:defs.bzl', 'pick')\n{LIBRARY}{app}");
+        let fixed = Checkout::new(&[("BUILD", &build)]).fixed(i32::from(!is_copied));
+        assert_eq!(fixed.contains("deps = pick("), is_copied, "{arguments}");
+    }
+}
+
+#[test]
+fn a_definition_is_another_platforms_only_if_no_branch_or_alternative_is_for_this_one() {
+    let (mac, windows) = ("defined(__APPLE__)", "defined(_WIN32)");
+    for (text, is_safe) in [
+        (
+            format!("#if __linux__ || ({mac} && __aarch64__)\n{LIB}"),
+            true,
+        ),
+        (
+            format!("#if ({windows} || {mac}) && __x86_64__\n{LIB}"),
+            false,
+        ),
+        (format!("#if {windows}\n{LIB}#elif {mac}\n{LIB}"), false),
+        (
+            format!("#if {windows}\n{LIB}#elif __linux__\n{LIB}#elif {mac}\n{LIB}"),
+            true,
+        ),
+        (format!("#if {windows}\n{LIB}#else\n{LIB}"), true),
+    ] {
+        let checkout = app_with("srcs = ['main.cc']");
+        checkout.folder.write("lib.cc", format!("{text}#endif\n"));
+        assert_eq!(
+            checkout.first_fix().contains("add-dep safe"),
+            is_safe,
+            "{text}"
+        );
+    }
 }

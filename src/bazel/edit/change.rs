@@ -31,7 +31,7 @@ pub enum Change {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Proviso {
     /// It is there if all the conditions of any one of these hold.
-    pub(super) ways: Vec<Vec<Condition>>,
+    pub ways: Vec<Vec<Condition>>,
     /// A function that the BUILD file uses to say so, such as `if_cuda`.
     pub wrapper: Option<String>,
     /// The named arguments that it gives that function.
@@ -68,13 +68,10 @@ impl Proviso {
         self
     }
 
-    /// Whether each of its ways takes an arm whose condition passes a test.
-    pub fn always_asks(&self, is_it: impl Fn(&str) -> bool) -> bool {
-        self.ways.iter().all(|way| {
-            way.iter().any(|condition| {
-                matches!(condition, Condition::Branch(branch) if is_it(branch.condition()))
-            })
-        })
+    /// Whether it is just one arm of a `select()`, or of several nested ones.
+    pub fn is_one_arm(&self) -> bool {
+        let is_arm = |condition: &Condition| matches!(condition, Condition::Branch(_));
+        matches!(&self.ways[..], [way] if way.iter().all(is_arm))
     }
 
     /// Whether it asks no more and no less than a guard does.

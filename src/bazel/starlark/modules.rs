@@ -18,6 +18,16 @@ use crate::label::Label;
 /// Files that load each other in a longer chain are taken as opaque.
 const MAX_LOAD_DEPTH: usize = 200;
 
+/// The functions of `local_config_` repositories that are a plain `select()` on every machine.
+const ON_FLAGS: [&str; 6] = [
+    "if_cuda",
+    "if_cuda_clang",
+    "if_cuda_clang_opt",
+    "if_cuda_exec",
+    "if_rocm",
+    "if_sycl",
+];
+
 pub struct Library {
     pub values: FrozenModule,
     pub loads: Vec<Label>,
@@ -139,8 +149,7 @@ pub fn symbol<'v>(
         return heap.alloc(RuleValue::new(class));
     }
     // A repository rule wrote it for this machine, and an edit has to suit the others too.
-    if module.contains("local_config_") && name.starts_with("if_") && name.ends_with("_configured")
-    {
+    if module.contains("local_config_") && name.starts_with("if_") && !ON_FLAGS.contains(&name) {
         return heap.alloc(Opaque::named(name));
     }
     let slot = surroundings.modules().slot(file);

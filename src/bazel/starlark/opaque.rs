@@ -112,6 +112,16 @@ impl fmt::Display for Opaque {
     }
 }
 
+/// Whether an argument may tell a function what to do. A list of files, labels or options is only passed on.
+fn is_input(value: Value<'_>, values: &Values) -> bool {
+    let is_word = |text: &str| !text.contains(['.', ':', '/', '@']) && !text.starts_with('-');
+    match value.get_type() {
+        "list" | "tuple" | "select" => values.texts().any(is_word),
+        "opaque" => values.items.is_empty(),
+        kind => kind != "NoneType",
+    }
+}
+
 fn unknown(heap: Heap<'_>) -> starlark::Result<Value<'_>> {
     Ok(heap.alloc(Opaque::unknown()))
 }
@@ -145,29 +155,43 @@ impl<'v> StarlarkValue<'v> for Opaque {
         let positions = arguments.positions(evaluator.heap())?;
         let keywords = named.iter().map(|(key, value)| (Some(key), *value));
         let all = positions.map(|value| (None, value)).chain(keywords);
-        let mut words = Vec::new();
-        for (argument, (keyword, value)) in all.enumerate() {
+        let mut given = Vec::new();
+        for (keyword, value) in all {
+            let keyword = keyword.map(|key| key.as_str().to_owned());
+            given.push((keyword, value, to_values(value)?));
+        }
+        let inputs = given.iter().enumerate();
+        let inputs = inputs.filter(|(_, (_, value, values))| is_input(*value, values));
+        let inputs = Vec::from_iter(inputs.take(MAX_TERMS).map(
+            |(position, (_, value, values))| {
+                let letters = values.texts().flat_map(str::chars).take(MAX_TERM_LENGTH);
+                (
+                    position,
+                    value.get_type().chars().chain(letters).collect::<String>(),
+                )
+            },
+        ));
+        for (argument, (keyword, value, values)) in given.into_iter().enumerate() {
             // A lone word is the function's input, as in `platform_deps("env")`, and no label that it passes on.
             if value
                 .unpack_str()
                 .is_some_and(|text| !text.contains("//") && !text.starts_with(':'))
                 || matches!(value.get_type(), "bool" | "int")
             {
-                if keyword.is_none() && words.len() < MAX_TERMS {
-                    words.push(value.to_str().chars().take(MAX_TERM_LENGTH).collect());
-                }
                 continue;
             }
-            let keyword = keyword.map(|key| key.as_str().to_owned());
+            let deciding = inputs
+                .iter()
+                .filter(|(position, _)| *position != argument || value.get_type() == "dict");
             let condition = Condition::Function {
                 name: self.name.clone(),
                 argument,
-                terms: words.iter().cloned().chain(keyword).collect(),
+                terms: deciding
+                    .map(|(_, term)| term.clone())
+                    .chain(keyword)
+                    .collect(),
             };
-            held = joined(
-                &held,
-                &to_values(value)?.guarded(condition, written.clone()),
-            )?;
+            held = joined(&held, &values.guarded(condition, written.clone()))?;
         }
         Ok(evaluator.heap().alloc(Self::holding(held)))
     }

@@ -46,7 +46,7 @@ pub enum Condition {
     Function {
         name: Arc<str>,
         argument: usize,
-        /// The words and numbers that the call passes by position, and the argument's keyword. They decide what it means.
+        /// The call's other inputs, and the argument's keyword. They decide what it means.
         terms: Arc<[String]>,
     },
 }

@@ -37,7 +37,37 @@ pub enum Requirement {
     Any(Vec<Self>),
 }
 
+/// What a platform is made of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Axis {
+    System,
+    Processor,
+}
+
 impl Requirement {
+    /// Whether all builds that meet it have one system, or one processor.
+    pub fn settles(&self, axis: Axis) -> bool {
+        self.sole(axis, true).is_some()
+    }
+
+    fn sole(&self, axis: Axis, truth: bool) -> Option<&str> {
+        match (self, truth) {
+            (Self::System(name), true) if axis == Axis::System => Some(name),
+            (Self::Processor(name), true) if axis == Axis::Processor => Some(name),
+            (Self::Option { wanted, .. }, true) if wanted.name == "cpu" => Some(&wanted.value),
+            (Self::Not(inner), _) => inner.sole(axis, !truth),
+            (Self::All(parts), true) | (Self::Any(parts), false) => {
+                parts.iter().find_map(|part| part.sole(axis, truth))
+            }
+            (Self::All(parts) | Self::Any(parts), _) => {
+                let mut each = parts.iter().map(|part| part.sole(axis, truth));
+                let first = each.next()??;
+                each.all(|other| other == Some(first)).then_some(first)
+            }
+            _ => None,
+        }
+    }
+
     fn parts(&self) -> &[Self] {
         match self {
             Self::All(parts) => parts,
@@ -94,13 +124,13 @@ impl Targets<'_> {
         clashing
     }
 
-    /// For a guard without those around it.
-    pub fn layer_requirement(&self, package: &Package, guard: &Guard) -> Requirement {
+    /// For one of a guard's layers.
+    pub fn layer_requirement(&self, package: &Package, condition: &Condition) -> Requirement {
         ConditionReader {
             targets: self,
             lookups: 0,
         }
-        .layer(package, guard)
+        .layer(package, condition)
     }
 }
 
@@ -114,13 +144,13 @@ impl ConditionReader<'_> {
         Requirement::All(
             guard
                 .layers()
-                .map(|layer| self.layer(package, layer))
+                .map(|layer| self.layer(package, &layer.condition))
                 .collect(),
         )
     }
 
-    fn layer(&mut self, package: &Package, guard: &Guard) -> Requirement {
-        match &guard.condition {
+    fn layer(&mut self, package: &Package, condition: &Condition) -> Requirement {
+        match condition {
             Condition::Branch(branch) => self.branch(package, branch),
             Condition::Flag {
                 flag,

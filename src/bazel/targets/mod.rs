@@ -22,7 +22,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
 pub use self::package::PackageTargets;
-pub use conditions::Requirement;
+pub use conditions::{Axis, Requirement};
 pub use edges::Edge;
 pub use graph::PathTree;
 pub use headers::{HEADER_PREFIXES, PROTO_PREFIXES, normalised};

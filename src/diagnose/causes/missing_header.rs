@@ -6,6 +6,7 @@ use crate::bazel::Edge;
 use crate::diagnose::facts::{Facts, Want};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Proposal, Remedy};
+use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, NoteKind};
 use crate::failure::log::InclusionFault;
 use crate::label::Label;
@@ -127,11 +128,15 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
         ));
     }
     proposal.other_header = facts.other_header(want, owner);
-    proposal.switch = facts.deciding_macro(
+    let deciding = facts.deciding_macro(
         facts.rule(owner).as_deref(),
         &want.conditions,
         want.proviso.as_ref(),
     );
+    let by_source = want
+        .has_conditional_includer
+        .then_some(Reservation::UserIsConditional);
+    proposal.switch = deciding.map(Reservation::UnderMacro).or(by_source);
     proposal
 }
 

@@ -8,7 +8,7 @@ use super::header_code::HEADER_ATTRIBUTES;
 use super::offers::RankedOffers;
 use super::provisos::proviso_of_file;
 use crate::bazel::edit::Proviso;
-use crate::bazel::{Edge, normalised};
+use crate::bazel::{Edge, Target, normalised};
 use crate::diagnose::WantedHeader;
 use crate::evidence::{Assumption, Assumptions};
 use crate::failure::log::{Inclusion, InclusionFault, LoggedLine};
@@ -26,8 +26,10 @@ pub struct Want {
     pub owner: Option<Label>,
     /// The owner's dependents include that file, so they need the header too.
     pub is_public: bool,
-    /// The `#if`s around the line.
+    /// The `#if`s around the line, and around those by which the owner's files come to it.
     pub conditions: Vec<String>,
+    /// One of those files is listed under a condition, and the line's own file is not.
+    pub has_conditional_includer: bool,
     /// The condition in the BUILD file under which the line is compiled.
     pub proviso: Option<Proviso>,
     pub query: HeaderQuery,
@@ -61,16 +63,19 @@ impl<'a> Facts<'a> {
                 .first()
                 .and_then(|(path, _)| self.file_in_compile(path));
             if is_new(&wants, file.as_ref(), &inclusion.spelling) {
-                wants.push(self.reported(inclusion, file, &folders));
+                let mut want = self.reported(inclusion, file, &folders);
+                self.add_includers(&mut want, inclusion.chain.get(1..).unwrap_or_default());
+                wants.push(want);
             }
         }
         let stopped = inclusions
             .iter()
             .filter(|inclusion| inclusion.fault == InclusionFault::NotFound);
-        for (path, number) in stopped
-            .flat_map(|inclusion| &inclusion.chain)
-            .filter(|_| self.sees_all_deps())
-        {
+        let chains = stopped.flat_map(|inclusion| {
+            let chain = &inclusion.chain;
+            (0..chain.len()).filter_map(|start| chain[start..].split_first())
+        });
+        for ((path, number), includers) in chains.filter(|_| self.sees_all_deps()) {
             let Some(file) = self.file_in_compile(path) else {
                 continue;
             };
@@ -79,12 +84,37 @@ impl<'a> Facts<'a> {
                 let is_due = line.line > *number
                     && line.conditions.is_empty()
                     && !super::homeless::is_system_header(&line.spelling);
-                if is_due && is_new(&wants, Some(&file), &line.spelling) {
-                    wants.extend(self.foreseen(path, &file, line, &folders));
+                if is_due
+                    && is_new(&wants, Some(&file), &line.spelling)
+                    && let Some(mut want) = self.foreseen(path, &file, line, &folders)
+                {
+                    self.add_includers(&mut want, includers);
+                    wants.push(want);
                 }
             }
         }
         wants
+    }
+
+    /// A header may be listed for all builds, and included in only some.
+    fn add_includers(&self, want: &mut Want, includers: &[LoggedLine]) {
+        let Some(owner) = want.owner.as_ref().and_then(|owner| self.rule(owner)) else {
+            return;
+        };
+        for (path, number) in includers {
+            let Some(file) = self.file_in_compile(path) else {
+                continue;
+            };
+            if self.owner_of_includer(&file).as_ref() != Some(&owner.label) {
+                continue;
+            }
+            want.has_conditional_includer |=
+                want.proviso.is_none() && !self.always_lists(&owner, &file);
+            let lines = self.include_lines(&file).into_iter().flatten();
+            let logged = lines.filter(|line| line.line == *number);
+            want.conditions
+                .extend(logged.flat_map(|line| line.conditions));
+        }
     }
 
     fn include_lines(&self, file: &SourcePath) -> Option<Vec<IncludeLine>> {
@@ -300,6 +330,7 @@ impl<'a> Facts<'a> {
             },
             fault,
             is_foreseen: false,
+            has_conditional_includer: false,
             is_public: owner != self.failure.target
                 || listing.is_some_and(|(rule, file)| {
                     self.targets
@@ -406,7 +437,13 @@ impl<'a> Facts<'a> {
             .target
             .as_ref()
             .and_then(|failed| self.rule(failed));
-        let mut options = Vec::new();
+        folders.extend(self.folders_in_options(rule.as_deref()));
+        folders
+    }
+
+    /// Those that `-I` and its like name, in a target's options or the build's.
+    pub(super) fn folders_in_options(&self, rule: Option<&Target>) -> Vec<SourcePath> {
+        let (mut folders, mut options) = (Vec::new(), Vec::new());
         for (attribute, option) in [
             ("copts", "copt"),
             ("cxxopts", "cxxopt"),

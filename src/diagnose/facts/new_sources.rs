@@ -3,54 +3,60 @@
 use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::homeless::is_everywhere;
-use crate::bazel::Edge;
+use crate::bazel::{Edge, Target};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderFinder, HeaderQuery};
 use crate::source::{IncludeLine, include_lines};
 
 impl Facts<'_> {
-    /// A header that the file always includes, and that neither the owner, its deps nor every system is seen to have.
+    /// A header that the file always includes, and that neither the owner, its deps nor the system is seen to have in every build.
     pub fn unoffered_include(&self, file: &SourcePath, owner: &Label) -> Option<String> {
         let (targets, sources) = (self.targets, self.finder.index.sources);
         let mut lines = include_lines(&sources.text(file)?);
-        lines.retain(|line| line.conditions.is_empty() && !is_everywhere(&line.spelling));
-        if lines.is_empty() {
-            return None;
-        }
-        let reached = targets.closure(owner, |edge: &Edge| {
-            edge.passes_headers()
-                || (edge.attribute == "implementation_deps" && edge.from == *owner)
+        lines.retain(|line| {
+            line.conditions.is_empty() && !(line.is_angled && is_everywhere(&line.spelling))
         });
+        let rule = targets.get(owner).filter(|_| !lines.is_empty())?;
+        let reached = targets.closure(owner, |edge: &Edge| {
+            let is_own = edge.attribute == "implementation_deps" && edge.from == *owner;
+            // A dep's own `select()` mostly picks one of several that offer a header.
+            (edge.passes_headers() || is_own) && (edge.guard.is_none() || edge.from != *owner)
+        });
+        let mut folders = self.folders_in_options(Some(&rule));
+        let deps = reached.iter().filter_map(|label| targets.get(label));
+        folders.extend(deps.flat_map(|dep| dep.include_folders()));
         let is_offered = |line: &IncludeLine| {
             let query = HeaderQuery {
                 spelling: line.spelling.clone().into(),
                 is_angled: line.is_angled,
                 includer: Some(file.clone()),
-                folders: Vec::new(),
+                folders: folders.clone(),
                 found: None,
             };
             let search = HeaderFinder { targets, sources }.search(&query, false);
-            let mut holders = search.offers.iter().chain(&search.private);
-            holders.any(|offer| reached.contains(&offer.target))
+            let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
+            let is_in_checkout = !holders.is_empty() || !search.unlisted.is_empty();
+            holders.iter().any(|offer| {
+                reached.contains(&offer.target) && (offer.guard.is_none() || offer.target != *owner)
+            }) || (!is_in_checkout && is_everywhere(&line.spelling))
         };
-        let known = self.spellings_in(owner);
+        let known = self.spellings_in(&rule);
         let mut lines = lines.into_iter();
         let line = lines.find(|line| !known.contains(&line.spelling) && !is_offered(line))?;
         Some(line.spelling)
     }
 
-    /// What a target's files include today, wherever it comes from.
-    fn spellings_in(&self, label: &Label) -> Vec<String> {
-        let Some(target) = self.targets.get(label) else {
-            return Vec::new();
-        };
+    /// What a target's files include today in every build, wherever it comes from.
+    fn spellings_in(&self, target: &Target) -> Vec<String> {
         let lists = HEADER_ATTRIBUTES.iter();
-        let listed = lists.flat_map(|name| self.targets.labels(&target, name));
+        let listed = lists.flat_map(|name| self.targets.labels(target, name));
         let files = listed
+            .filter(|(_, item)| item.guard.is_none())
             .map(|(label, _)| label.as_source())
             .filter(|file| file.kind().is_code());
         let texts = files.filter_map(|file| self.finder.index.sources.text(&file));
         let lines = texts.flat_map(|text| include_lines(&text));
-        lines.map(|line| line.spelling).collect()
+        let plain = lines.filter(|line| line.conditions.is_empty());
+        plain.map(|line| line.spelling).collect()
     }
 }

@@ -7,7 +7,7 @@ use crate::binary::Machine;
 use crate::label::{Label, SourcePath};
 use crate::link::Linker;
 use crate::providers::Provider;
-use crate::source::include_lines;
+use crate::source::{include_lines, seems_true};
 
 const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
 const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
@@ -27,9 +27,10 @@ const OTHER_SYSTEMS: [&str; 10] = [
 ];
 const X86: [&str; 3] = ["x86", "x64", "amd64"];
 const ARM: [&str; 2] = ["aarch64", "arm64"];
+const ARM_32: [&str; 3] = ["arm32", "armeabi", "armv7"];
 const RISCV: [&str; 2] = ["riscv", "riscv64"];
 const SYSTEMS: [&[&str]; 4] = [&WINDOWS, &APPLE, &LINUX, &OTHER_SYSTEMS];
-const PROCESSORS: [&[&str]; 3] = [&X86, &ARM, &RISCV];
+const PROCESSORS: [&[&str]; 4] = [&X86, &ARM, &ARM_32, &RISCV];
 /// Words in the configurations of systems that are only ever built for from elsewhere.
 const CROSS_BUILT: [&str; 6] = ["android", "armeabi", "emscripten", "qnx", "v8a", "wasm"];
 
@@ -54,34 +55,30 @@ const SYSTEM_HEADERS: [(&str, &str); 17] = [
     ("ws2tcpip.h", "windows"),
 ];
 
-/// Whether a text has a word for any system or processor.
-pub(super) fn names_platform(text: &str) -> bool {
-    let mut all = SYSTEMS.iter().chain(&PROCESSORS);
-    all.any(|words| has_word(text, words))
-}
-
 impl Facts<'_> {
     /// By the words in its label and its file's path, and the `#if`s around the definition.
     pub fn is_for_other_platform(&self, provider: &Provider) -> bool {
-        // As in `#if PLATFORM_POSIX || __APPLE__`.
-        let is_for_any_unix = |test: &str| {
-            test.contains("||")
-                && !test.contains("&&")
-                && has_word(test, &["posix", "unix"])
-                && self.names_other_platform(WINDOWS[0])
-        };
-        let mut texts = vec![provider.target.to_string()];
+        let mut names = vec![provider.target.to_string()];
         if !provider.has_twins {
-            texts.extend(provider.file().map(SourcePath::to_string));
+            names.extend(provider.file().map(SourcePath::to_string));
         }
-        texts.extend(
-            provider
-                .conditions
+        let is_other = |text: &str| self.names_other_platform(text);
+        let judge = |term: &str| {
+            if has_word(term, &["posix", "unix"]) {
+                return Some(is_other(WINDOWS[0]));
+            }
+            let mut all = SYSTEMS.iter().chain(&PROCESSORS);
+            all.any(|words| has_word(term, words))
+                .then(|| !is_other(term))
+        };
+        let tests = &provider.conditions;
+        // An `#if` on this platform speaks for a file that is named for another.
+        let plain = tests.iter().filter(|test| !test.contains('!'));
+        let all = Vec::from_iter(names.iter().chain(plain).map(String::as_str));
+        (is_other(&names.join(" ")) && is_other(&all.join(" ")))
+            || tests
                 .iter()
-                .filter(|test| !test.contains('!') && !is_for_any_unix(test))
-                .cloned(),
-        );
-        self.names_other_platform(&texts.join(" "))
+                .any(|test| seems_true(test, &judge) == Some(false))
     }
 
     pub fn names_other_platform(&self, text: &str) -> bool {
@@ -118,18 +115,19 @@ impl Facts<'_> {
             .unwrap_or(self.configuration_name());
         // Where nothing names it, it is taken for the commonest.
         let own: &[&str] = match processor {
-            _ if processor.contains("arm") || processor.contains("aarch") => &ARM,
+            _ if processor.contains("arm64") || processor.contains("aarch64") => &ARM,
+            _ if processor.contains("arm") || processor.contains("aarch") => &ARM_32,
             _ if processor.contains("riscv") => &RISCV,
             _ => &X86,
         };
         !has_word(text, own) && PROCESSORS.iter().any(|words| has_word(text, words))
     }
 
-    /// Whether a file is named for a platform, and the target is for every one.
+    /// Whether a file is named for a platform, and the target is not.
     pub fn is_for_one_platform(&self, file: &Label, owner: &Label) -> bool {
         let rule = self.targets.get(owner);
-        names_platform(&file.name)
-            && !names_platform(&owner.to_string())
+        let mut all = SYSTEMS.iter().chain(&PROCESSORS);
+        all.any(|words| has_word(&file.name, words) && !has_word(&owner.to_string(), words))
             && rule.is_some_and(|rule| rule.attribute("target_compatible_with").items.is_empty())
     }
 

@@ -4,42 +4,33 @@ use std::collections::BTreeSet;
 
 use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
-use super::platforms::names_platform;
 use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::Item;
-use crate::bazel::{Edge, Target};
-use crate::source::macros_in;
+use crate::bazel::{Axis, Edge, Requirement, Target};
+use crate::label::{Label, SourcePath};
+use crate::source::{alternatives_in, macros_in};
 use crate::symbol::Symbol;
 
 /// Bazel's flags that pass an option to the compiler.
 const FLAGS: [&str; 4] = ["copt", "cxxopt", "conlyopt", "per_file_copt"];
 
 /// Macros by which compilers name the platform.
-const PLATFORM_MACROS: [&str; 18] = [
-    "WIN32",
-    "_MSC_VER",
-    "__GLIBC__",
-    "__MACH__",
-    "__arm__",
-    "__i386__",
-    "__riscv",
-    "_WIN32",
-    "_WIN64",
-    "__ANDROID__",
-    "__APPLE__",
-    "__EMSCRIPTEN__",
-    "__FreeBSD__",
-    "__aarch64__",
-    "__linux",
-    "__linux__",
-    "__unix__",
-    "__x86_64__",
+const PLATFORM_MACROS: [(Axis, &str); 2] = [
+    (
+        Axis::System,
+        "WIN32 _MSC_VER _WIN32 _WIN64 __ANDROID__ __APPLE__ __EMSCRIPTEN__ __FreeBSD__ __GLIBC__ __MACH__ \
+        __linux __linux__ __unix__",
+    ),
+    (
+        Axis::Processor,
+        "_M_ARM64 _M_X64 __ARM_NEON __SSE2__ __aarch64__ __amd64__ __arm__ __i386__ __riscv __x86_64__",
+    ),
 ];
 
 impl Facts<'_> {
     /// The `#if`s around a target's uses of these symbols. None if one of the uses is under no `#if`.
     ///
-    /// Its headers count where its sources have no use.
+    /// Its headers count where its sources have no use. A source that only some builds have does not speak for all.
     pub fn conditions_of_uses<'s>(
         &self,
         user: &Target,
@@ -48,11 +39,13 @@ impl Facts<'_> {
         let words = Vec::from_iter(symbols.map(|symbol| symbol.name.key_word()));
         let sources = self.finder.index.sources;
         let mut files = self.targets.sources(user);
-        let has_word = |file| {
+        files.retain(|file| {
             let mut all = words.iter();
             all.any(|word| sources.mentions(file, word, ..) == Some(true))
-        };
-        if !files.iter().any(has_word) {
+        });
+        if files.iter().any(|file| self.always_lists(user, file)) {
+            files.retain(|file| self.always_lists(user, file));
+        } else if files.is_empty() {
             let listed = HEADER_ATTRIBUTES
                 .iter()
                 .flat_map(|name| self.targets.labels(user, name));
@@ -60,6 +53,13 @@ impl Facts<'_> {
             files.retain(|file| file.kind().is_code() && !file.is_compiled());
         }
         sources.conditions_of_uses(&files, &words)
+    }
+
+    /// Whether a file is among a target's own under no condition.
+    pub(super) fn always_lists(&self, target: &Target, file: &SourcePath) -> bool {
+        let label = self.targets.file_label(file);
+        let item = label.and_then(|label| self.targets.holding(target, &HEADER_ATTRIBUTES, &label));
+        item.is_none_or(|item| item.guard.is_none())
     }
 
     /// For a line under `#if` on a macro that the target itself defines under a `select()`.
@@ -91,43 +91,72 @@ impl Facts<'_> {
         conditions: &[String],
         proviso: Option<&Proviso>,
     ) -> Option<String> {
-        let mut tests = conditions.to_vec();
-        let mut switches = Vec::new();
-        if proviso.is_some() {
-            // A file for any GPU tests `CUDA || ROCM`, and a config often sets the macro and the file's condition.
-            tests.retain(|test| !test.contains("||"));
-        } else if !tests.is_empty() {
-            switches = self.switches_in_flags();
-        }
-        if tests.is_empty() {
+        if conditions.is_empty() {
             return None;
         }
-        let is_portable = proviso.is_none_or(|proviso| !proviso.always_asks(names_platform))
-            && user.is_some_and(|user| user.attribute("target_compatible_with").items.is_empty());
-        let mut covered = Vec::new();
+        let demand = user.map_or(Requirement::All(Vec::new()), |user| {
+            self.demand(user, proviso)
+        });
+        let (mut switches, mut covered) = (self.switches_in_flags(&demand), Vec::new());
         for item in self.switches_in_targets(user) {
             match item.guard.as_deref().zip(proviso) {
                 Some((guard, proviso)) if proviso.is_just(guard) => covered.push(item.text),
                 _ => switches.push(item.text.to_string()),
             }
         }
+        let is_covered = |name: &str| covered.iter().any(|option| sets_macro(option, name));
+        let mut tests = conditions.to_vec();
+        tests.retain(|test| {
+            let ways = Vec::from_iter(alternatives_in(test).into_iter().map(str::to_owned));
+            // A file for any GPU tests `CUDA || ROCM`.
+            let is_for_each = proviso.is_some_and(|proviso| !proviso.is_one_arm());
+            ways.len() == 1
+                || test.contains(['!', '&'])
+                || !(macros_in(&ways).any(is_covered) || (is_for_each && !tests_platform(&ways)))
+        });
         let deciding = macros_in(&tests).find(|name| {
-            (is_portable && PLATFORM_MACROS.contains(name))
-                || (switches.iter().any(|option| sets_macro(option, name))
-                    && !covered.iter().any(|option| sets_macro(option, name)))
+            axis_of(name).is_some_and(|axis| !demand.settles(axis))
+                || (switches.iter().any(|option| sets_macro(option, name)) && !is_covered(name))
         });
         deciding.map(str::to_owned)
     }
 
-    /// The compiler's options that were typed, or that only a config has.
-    fn switches_in_flags(&self) -> Vec<String> {
+    /// What is true of every build that has a target, and its edge under `proviso`.
+    fn demand(&self, target: &Target, proviso: Option<&Proviso>) -> Requirement {
+        let (targets, label) = (self.targets, &target.label);
+        let mut all = Vec::from_iter(proviso.map(|proviso| self.requirement_of(label, proviso)));
+        for (constraint, item) in targets.labels(target, "target_compatible_with") {
+            match &item.guard {
+                None => all.push(targets.condition(&constraint)),
+                Some(guard) if &*constraint.name == "incompatible" => {
+                    all.push(Requirement::Not(Box::new(self.requirement(label, guard))));
+                }
+                Some(_) => {}
+            }
+        }
+        Requirement::All(all)
+    }
+
+    fn requirement_of(&self, owner: &Label, proviso: &Proviso) -> Requirement {
+        let read = |condition| self.targets.layer_requirement(&owner.package, condition);
+        let ways = proviso.ways.iter();
+        Requirement::Any(Vec::from_iter(
+            ways.map(|way| Requirement::All(way.iter().map(read).collect())),
+        ))
+    }
+
+    /// The compiler's options that were typed, or that only a config has, unless they come with `demand`.
+    fn switches_in_flags(&self, demand: &Requirement) -> Vec<String> {
         let bazelrc = &self.workspace().bazelrc;
         let typed = self.failure.flags.iter();
         let mut texts =
             Vec::from_iter(typed.map(|flag| flag.rsplit("opt=").next().unwrap_or(flag)));
         texts.extend(FLAGS.iter().flat_map(|flag| bazelrc.values_of(flag)));
         let always = Vec::from_iter(FLAGS.iter().flat_map(|flag| bazelrc.plain_values_of(flag)));
-        texts.retain(|text| !always.contains(text));
+        let companions = self.setup().companions_of(demand);
+        texts.retain(|text| {
+            !always.contains(text) && companions.iter().all(|setting| setting.value != *text)
+        });
         texts.into_iter().map(str::to_owned).collect()
     }
 
@@ -163,7 +192,13 @@ impl Facts<'_> {
 }
 
 pub fn tests_platform(conditions: &[String]) -> bool {
-    macros_in(conditions).any(|name| PLATFORM_MACROS.contains(&name))
+    macros_in(conditions).any(|name| axis_of(name).is_some())
+}
+
+fn axis_of(name: &str) -> Option<Axis> {
+    let mut lists = PLATFORM_MACROS.iter();
+    let (axis, _) = lists.find(|(_, names)| names.split_whitespace().any(|own| own == name))?;
+    Some(*axis)
 }
 
 fn own_options(target: &Target) -> impl Iterator<Item = &Item> {

@@ -88,7 +88,7 @@ impl Facts<'_> {
             || recorded.is_some_and(|inputs| inputs.first() == Some(file))
     }
 
-    /// Whether a file uses, and does not define, what the object of a reference leaves undefined.
+    /// Whether a file or its headers name, and it does not define, what the object of a reference leaves undefined.
     fn names_all_missed_by(&self, used: &Use, file: &SourcePath) -> bool {
         let (sources, outline) = (self.finder.index.sources, self.outline(file));
         let undefined = self.failure.undefined.iter();
@@ -96,8 +96,11 @@ impl Facts<'_> {
         missed
             .take(MAX_TELLING_NAMES)
             .all(|Undefined { symbol, .. }| {
-                sources.mentions(file, symbol.name.key_word(), ..) == Some(true)
-                    && !outline.entities.iter().any(|entity| entity.defines(symbol))
+                let names_it =
+                    |file| sources.mentions(file, symbol.name.key_word(), ..) == Some(true);
+                let mut entities = outline.entities.iter();
+                (names_it(file) || sources.included_by(file).into_iter().any(names_it))
+                    && !entities.any(|entity| entity.is_emitted() && entity.defines(symbol))
             })
     }
 }

@@ -123,15 +123,19 @@ impl<'a, 'f> NewEdge<'a, 'f> {
 
 /// Against a source or a link option for all of a target's builds, where only some have the code that needs it.
 pub fn of_plain_item(facts: &Facts<'_>, target: &Label, finding: &Finding) -> Option<Reservation> {
-    let target = facts.targets.get(target)?;
-    let conditions = conditions_of_uses(facts, &target, finding);
-    if let Some(name) = facts.deciding_macro(Some(&target), &conditions, None) {
+    let targets = facts.targets;
+    // A target that only a condition brings in is for those builds already.
+    let user = finding.user.as_ref().filter(|user| {
+        finding.other_users.is_empty() && targets.path(user, target, Edge::always_links).is_some()
+    });
+    let rule = targets.get(user.unwrap_or(target))?;
+    let conditions = conditions_of_uses(facts, &rule, finding);
+    if let Some(name) = facts.deciding_macro(Some(&rule), &conditions, None) {
         return Some(Reservation::UnderMacro(name));
     }
     let uses = finding.symbols.iter().flat_map(|blamed| &blamed.uses);
-    let is_user = finding.user.as_ref() == Some(&target.label) && finding.other_users.is_empty();
-    (is_user && facts.proviso_of_uses(&target.label, uses).is_some())
-        .then_some(Reservation::UserIsConditional)
+    facts.proviso_of_uses(user?, uses)?;
+    Some(Reservation::UserIsConditional)
 }
 
 fn conditions_of_uses(facts: &Facts<'_>, user: &Target, finding: &Finding) -> Vec<String> {

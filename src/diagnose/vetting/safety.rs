@@ -39,11 +39,7 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
     if let Some(doubt) = doubt_about_library(facts, finding) {
         fix.reservation.get_or_insert(doubt);
     }
-    if let Some(name) = &finding.switch {
-        fix.reservation
-            .get_or_insert(Reservation::UnderMacro(name.clone()));
-    }
-    if let Some(doubt) = &finding.doubt {
+    if let Some(doubt) = finding.switch.as_ref().or(finding.doubt.as_ref()) {
         fix.reservation.get_or_insert(doubt.clone());
     }
     if finding

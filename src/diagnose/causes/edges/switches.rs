@@ -11,7 +11,9 @@ pub fn describe_guard(facts: &Facts<'_>, owner: &Label, guard: &Guard) -> String
     let blamed = guard.layers().max_by_key(|layer| {
         blame(
             facts,
-            &facts.targets.layer_requirement(&owner.package, layer),
+            &facts
+                .targets
+                .layer_requirement(&owner.package, &layer.condition),
         )
     });
     let guard = blamed.unwrap_or(guard);

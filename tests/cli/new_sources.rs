@@ -1,0 +1,86 @@
+//! A target gains a source only if all its builds could compile it.
+
+use crate::checkout::{Checkout, LIB};
+
+const HOT: &str = "config_setting(name = 'hot', define_values = {'hot': '1'})\n";
+
+fn if_hot(item: &str) -> String {
+    format!("select({{':hot': ['{item}'], '//conditions:default': []}})")
+}
+
+#[test]
+fn a_new_source_needs_its_headers_in_every_build() {
+    let hot_dep = format!("deps = {}", if_hot("//net"));
+    let socket = "#include \"net/socket.h\"\n";
+    let on_linux = format!("#ifdef __linux__\n{socket}#endif\n");
+    for (attributes, main, include, is_safe) in [
+        ("deps = ['//net']", "", socket, true),
+        ("", "", socket, false),
+        (&hot_dep, "", socket, false),
+        (&hot_dep, &on_linux, socket, false),
+        ("", "", "#include \"stdio.h\"\n", true),
+        ("deps = ['//net']", "", "#include \"short.h\"\n", false),
+        (
+            "deps = ['//net'], copts = ['-Inet/inc']",
+            "",
+            "#include \"short.h\"\n",
+            true,
+        ),
+    ] {
+        let checkout = Checkout::new(&[
+            (
+                "BUILD",
+                &format!("{HOT}cc_binary(name = 'app', srcs = ['main.cc'], {attributes})"),
+            ),
+            (
+                "main.cc",
+                &format!("{main}int Lib();\nint main() {{ return Lib(); }}"),
+            ),
+            ("lib.cc", &format!("{include}{LIB}")),
+            (
+                "net/BUILD",
+                "cc_library(name = 'net', hdrs = glob(['**/*.h']), visibility = ['//:__pkg__'])",
+            ),
+            ("net/socket.h", ""),
+            ("net/inc/short.h", ""),
+        ]);
+        let is_added = checkout.first_fix() == "add-source safe //:app";
+        assert_eq!(is_added, is_safe, "{attributes} {main} {include}");
+    }
+}
+
+#[test]
+fn a_source_for_another_targets_conditional_code_is_a_choice() {
+    let with_sources = |srcs: &str| {
+        let build = format!(
+            "{HOT}cc_library(name = 'lib', hdrs = ['lib.h'])
+cc_binary(name = 'app', srcs = {srcs}, deps = [':lib'])"
+        );
+        Checkout::new(&[
+            ("BUILD", &build),
+            ("lib.h", "int Lib();"),
+            ("lib.cc", &format!("#include \"lib.h\"\n{LIB}")),
+            (
+                "main.cc",
+                "#include \"lib.h\"\nint main() { return Lib(); }",
+            ),
+        ])
+    };
+    assert_eq!(
+        with_sources("['main.cc']").first_fix(),
+        "add-source safe //:lib"
+    );
+    assert!(
+        with_sources(&if_hot("main.cc"))
+            .reason()
+            .contains("only some builds")
+    );
+}
+
+#[test]
+fn an_owner_that_is_named_for_a_processor_is_still_for_every_system() {
+    let build = "cc_binary(name = 'app_x86', srcs = ['main.cc'])";
+    let files = [("BUILD", build), ("lib.cc", ""), ("lib_linux.cc", LIB)];
+    let checkout = Checkout::new(&files).failing("app_x86/main.o", "Lib()");
+    assert!(checkout.reason().contains("for one platform"));
+}
