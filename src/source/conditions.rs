@@ -1,10 +1,10 @@
 //! Resolves a file's directives: marks each token with its `#if`s and pastes in included fragments.
 
+use super::expressions::negated;
 use super::guards::guard_macro;
 use super::skeleton::looks_like_macro;
 use super::tokens::{Class, Token, count, included_path, join, split_directive, tokenize};
 use crate::label::SourcePath;
-use crate::symbol::group_length;
 
 pub const MAX_FRAGMENTS: usize = 64;
 
@@ -180,75 +180,6 @@ fn branch_test(directive: &str, rest: &str) -> String {
         "ifndef" | "elifndef" => format!("!defined({expression})"),
         "if" | "elif" => expression,
         _ => String::new(),
-    }
-}
-
-/// The names in these `#if` expressions.
-pub fn macros_in(conditions: &[String]) -> impl Iterator<Item = &str> {
-    let words = conditions
-        .iter()
-        .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
-    words.filter(|word| {
-        word.starts_with(|letter: char| !letter.is_ascii_digit()) && *word != "defined"
-    })
-}
-
-/// One expression for nested `#if`s.
-pub fn joined_tests(tests: &[String]) -> String {
-    let bracketed = |test: &String| {
-        if tests.len() > 1 && alternatives_in(test).len() > 1 {
-            format!("({test})")
-        } else {
-            test.clone()
-        }
-    };
-    Vec::from_iter(tests.iter().map(bracketed)).join(" && ")
-}
-
-/// The parts of `a || b`. Any other `#if` expression is its own only part.
-pub fn alternatives_in(test: &str) -> Vec<&str> {
-    operands(test, b'|')
-}
-
-/// Whether an `#if` expression seems true, by those of its terms that `judge` knows. A negation is taken to hold.
-pub fn seems_true(test: &str, judge: &dyn Fn(&str) -> Option<bool>) -> Option<bool> {
-    const MAX_OPERATORS: usize = 256;
-    if test.matches(['|', '&']).count() > MAX_OPERATORS {
-        return None;
-    }
-    let known = |parts: Vec<&str>| {
-        Vec::from_iter(parts.into_iter().filter_map(|part| seems_true(part, judge)))
-    };
-    match (alternatives_in(test), operands(test, b'&')) {
-        (ways, _) if ways.len() > 1 => known(ways).into_iter().max(),
-        (_, terms) if terms.len() > 1 => known(terms).into_iter().min(),
-        _ if test.contains(['!', '|', '&']) => Some(true),
-        _ => judge(test),
-    }
-}
-
-/// Splits at each doubled `sign` outside parentheses, but for a pair around the whole.
-fn operands(test: &str, sign: u8) -> Vec<&str> {
-    let mut test = test.trim();
-    if test.starts_with('(') && group_length(test) == Some(test.len()) {
-        test = &test[1..test.len() - 1];
-    }
-    let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0);
-    for (position, pair) in test.as_bytes().windows(2).enumerate() {
-        depth += i32::from(pair[0] == b'(') - i32::from(pair[0] == b')');
-        if depth == 0 && position >= start && pair == [sign, sign] {
-            parts.push(&test[start..position]);
-            start = position + 2;
-        }
-    }
-    parts.push(&test[start..]);
-    parts
-}
-
-pub fn negated(test: &str) -> String {
-    match test.strip_prefix('!') {
-        Some(plain) if !plain.contains(['&', '|', '=', '<', '>']) => plain.to_owned(),
-        _ => format!("!({test})"),
     }
 }
 

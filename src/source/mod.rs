@@ -4,6 +4,7 @@ mod bodies;
 mod conditions;
 mod contents;
 mod entity;
+mod expressions;
 mod filter;
 mod guards;
 mod identity;
@@ -33,8 +34,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 pub use bodies::ALLOCATOR;
-pub use conditions::{alternatives_in, joined_tests, macros_in, seems_true};
 pub use entity::{Entity, Fit, Linkage, Shape};
+pub use expressions::{alternatives_in, joined_tests, macros_in, seems_true};
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
 pub use parameter::without_parameter_names;

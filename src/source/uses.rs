@@ -3,7 +3,8 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Sources;
-use super::conditions::{negated, resolve};
+use super::conditions::resolve;
+use super::expressions::negated;
 use super::tokens::directives;
 use crate::label::SourcePath;
 

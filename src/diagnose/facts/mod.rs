@@ -6,6 +6,7 @@ mod fitness;
 mod header_code;
 mod homeless;
 mod homes;
+mod include_path;
 mod inclusions;
 mod libraries;
 mod mains;
