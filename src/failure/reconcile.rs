@@ -1,5 +1,6 @@
 //! Sets a replay beside the linker's own message. The replay has exact names and no error limit, and the message has the last word.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
@@ -85,13 +86,11 @@ fn is_beyond_replay(symbol: &LoggedSymbol) -> bool {
     )
 }
 
-/// Of the names that stay mangled here, this many are compared with each of a message's.
-const MAX_UNREAD: usize = 64;
-
 /// Which of the replay's symbols the message has, and the other way round.
 struct Pairing {
     is_logged: Vec<bool>,
     is_replayed: Vec<bool>,
+    respellings: Vec<(usize, usize)>,
 }
 
 /// What every demangler agrees on.
@@ -117,6 +116,10 @@ impl Pairing {
             .iter()
             .map(|symbol| in_replay.contains(&symbol.name))
             .collect();
+        let respellings = respellings(replayed, logged);
+        for &(own, said) in &respellings {
+            (is_logged[own], is_replayed[said]) = (true, true);
+        }
         // Demanglers differ over templates and lambdas, so what is left is matched by its outline.
         let mut left = HashMap::<_, Vec<_>>::default();
         for (index, symbol) in replayed
@@ -126,9 +129,6 @@ impl Pairing {
         {
             left.entry(outline(&symbol.name)).or_default().push(index);
         }
-        let unread = (0..replayed.len())
-            .filter(|index| !is_logged[*index] && is_mangled(&replayed[*index].demangled));
-        let unread = Vec::from_iter(unread.take(MAX_UNREAD));
         for (symbol, is_replayed) in logged.iter().zip(&mut is_replayed) {
             if *is_replayed {
                 continue;
@@ -138,14 +138,6 @@ impl Pairing {
                     if other.name.with_lost_parameters() == symbol.name {
                         (*is_logged, *is_replayed) = (true, true);
                     }
-                }
-            }
-            if symbol.name.is_template() {
-                for &index in unread
-                    .iter()
-                    .filter(|index| holds_words(replayed[**index], symbol))
-                {
-                    (is_logged[index], *is_replayed) = (true, true);
                 }
             }
             for &index in left.get(&outline(&symbol.name)).into_iter().flatten() {
@@ -158,14 +150,50 @@ impl Pairing {
         Self {
             is_logged,
             is_replayed,
+            respellings,
         }
     }
 }
 
-/// A linker's demangler reads some expressions that ours does not.
-fn holds_words(unread: &Symbol, logged: &Symbol) -> bool {
-    let own = identifiers(unread.spelled.as_bytes());
-    own.contains(&logged.name.key_word().as_bytes())
+/// Templates that only the two demanglers spell differently, as positions in `replayed` and in `logged`.
+///
+/// Ours misreads packs and cannot read some expressions. Each side must have just one such name with its word.
+fn respellings(replayed: &[&Symbol], logged: &[Symbol]) -> Vec<(usize, usize)> {
+    let in_log: HashSet<_> = logged.iter().map(|symbol| &symbol.name).collect();
+    let in_replay: HashSet<_> = replayed.iter().map(|symbol| &symbol.name).collect();
+    let mut left = BTreeMap::<&[u8], (Vec<usize>, Vec<usize>)>::new();
+    for (position, symbol) in logged.iter().enumerate() {
+        if symbol.name.leaf.arguments.is_some()
+            && !symbol.is_raw()
+            && !in_replay.contains(&symbol.name)
+        {
+            left.entry(symbol.name.key_word().as_bytes())
+                .or_default()
+                .1
+                .push(position);
+        }
+    }
+    for (position, symbol) in replayed.iter().enumerate() {
+        if left.is_empty() || in_log.contains(&symbol.name) {
+            continue;
+        }
+        for word in BTreeSet::from_iter(identifiers(symbol.spelled.as_bytes())) {
+            if let Some((own, _)) = left.get_mut(word) {
+                own.push(position);
+            }
+        }
+    }
+    let mut pairs = Vec::new();
+    for (own, said) in left.into_values() {
+        if let ([own], [said]) = (&own[..], &said[..]) {
+            let (ours, theirs) = (replayed[*own], &logged[*said].name);
+            let is_same = (&ours.name.scope, &ours.name.leaf) == (&theirs.scope, &theirs.leaf);
+            if is_same || is_mangled(&ours.demangled) {
+                pairs.push((*own, *said));
+            }
+        }
+    }
+    pairs
 }
 
 /// Two names of one outline. Every demangler spells a plain type alike, so `f(int)` is not `f(long)`.
@@ -280,6 +308,11 @@ fn take_symbols(failure: &mut Failure, said: Vec<LoggedSymbol>, decides: bool) {
         .map(|undefined| &undefined.symbol)
         .collect();
     let pairing = Pairing::of(&replayed, &logged);
+    for (own, said) in pairing.respellings {
+        let symbol = &mut failure.undefined[own].symbol;
+        symbol.demangled.clone_from(&logged[said].demangled);
+        symbol.name.clone_from(&logged[said].name);
+    }
     let remarks: HashMap<_, _> = logged
         .iter()
         .zip(&said)

@@ -1,6 +1,5 @@
 //! Which files seem to define a function of some name. One quick pass over all sources, with no parser.
 
-use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 use std::sync::LazyLock;
@@ -9,7 +8,7 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 use rayon::prelude::*;
-use regex::bytes::{NoExpand, Regex};
+use regex::bytes::Regex;
 
 use super::conditions::{MAX_FRAGMENTS, ReadFragment};
 use super::contents::SourceFile;
@@ -134,8 +133,19 @@ impl FileBodies {
     fn add(&mut self, text: &[u8]) {
         let text = without_comments(text);
         let (mut names, mut namespaces) = (Vec::new(), BTreeSet::new());
-        let (mut start, mut last_open) = (0, 0);
+        let (mut start, mut last_open, mut value_end) = (0, 0, 0);
         for end in memchr::memchr3_iter(b'{', b'}', b';', &text) {
+            if text[end] == b'{'
+                && end >= value_end
+                && end - start < MAX_HEAD_BYTES
+                && let Some(length) = value_length(&text[end..])
+                && has_open_list(&text[start..end])
+            {
+                value_end = end + length;
+            }
+            if end < value_end {
+                continue;
+            }
             let has_body = text[end] == b'{' || text[..end].ends_with(b"default");
             if has_body && end - start < MAX_HEAD_BYTES {
                 let head = text[start..end].trim_ascii();
@@ -211,14 +221,52 @@ fn fragments_of(file: &SourcePath, text: &[u8], read: ReadFragment<'_>) -> Vec<S
     texts
 }
 
-/// Directives go too, and strings, which may hold what looks like a comment, and a default of `{}`.
-fn without_comments(text: &[u8]) -> Cow<'_, [u8]> {
+/// Directives go too, and so do strings, which may hold what looks like a comment.
+fn without_comments(mut text: &[u8]) -> Vec<u8> {
     static NO_CODE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(concat!(r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^[ \t]*#(?:\\\r?\n|[^\n])*|'\\?"'|"(?:[^"\\\n]|\\.)*""#,
-            r#"|\b(?:u8|[uUL])?R"(?:\((?s:.*?)\)|[^\s()"]+\((?s:.*?)\)[^\s()"]+)"|=[ \w:]*\{\}"#))
-            .expect("a valid pattern")
+        Regex::new(concat!(
+            r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^[ \t]*#(?:\\\r?\n|[^\n])*|'\\?"'"#,
+            r#"|\b(?:u8|[uUL])?R"[^\s()"]{0,16}\(|"(?:[^"\\\n]|\\.)*""#
+        ))
+        .expect("a valid pattern")
     });
-    NO_CODE.replace_all(text, NoExpand(b" "))
+    let mut code = Vec::with_capacity(text.len());
+    while let Some(found) = NO_CODE.find(text) {
+        code.extend(&text[..found.start()]);
+        code.push(b' ');
+        text = &text[found.end()..];
+        // A raw string ends with what it starts with.
+        if let [b'R' | b'L' | b'U' | b'u', start @ .., b'('] = found.as_bytes() {
+            let delimiter = start.rsplit_str("\"").next().unwrap_or_default();
+            let end = [b")", delimiter, b"\""].concat();
+            text = text.split_once_str(&end).map_or(&[], |(_, rest)| rest);
+        }
+    }
+    code.extend(text);
+    code
+}
+
+/// The length of the braces that a text starts with, if they are an argument's value, as in `(Options all = {})`.
+fn value_length(text: &[u8]) -> Option<usize> {
+    const MAX_BYTES: usize = 200;
+    let mut depth = 0;
+    for (position, byte) in text
+        .iter()
+        .take(MAX_BYTES)
+        .take_while(|byte| **byte != b';')
+        .enumerate()
+    {
+        depth += i32::from(*byte == b'{') - i32::from(*byte == b'}');
+        if depth <= 0 {
+            let next = text[position + 1..].trim_ascii_start().first();
+            return matches!(next, Some(b',' | b')')).then_some(position + 1);
+        }
+    }
+    None
+}
+
+fn has_open_list(head: &[u8]) -> bool {
+    memchr::memchr_iter(b'(', head).count() > memchr::memchr_iter(b')', head).count()
 }
 
 /// Adds those that the text before a `{` may define. A word that may be a macro does not end the search.

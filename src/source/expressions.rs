@@ -29,28 +29,29 @@ pub fn alternatives_in(test: &str) -> Vec<&str> {
     operands(test, b'|')
 }
 
-/// Whether an `#if` expression seems true, by those of its terms that `judge` knows. A negation is taken to hold.
-pub fn seems_true(test: &str, judge: &dyn Fn(&str) -> Option<bool>) -> Option<bool> {
+/// Whether an `#if` expression can be true. `is_false` judges the terms with no `&&`, `||` or `!` in them.
+pub fn may_hold(test: &str, is_false: &dyn Fn(&str) -> bool) -> bool {
     const MAX_OPERATORS: usize = 256;
     if test.matches(['|', '&']).count() > MAX_OPERATORS {
-        return None;
+        return true;
     }
-    let known = |parts: Vec<&str>| {
-        Vec::from_iter(parts.into_iter().filter_map(|part| seems_true(part, judge)))
-    };
-    match (alternatives_in(test), operands(test, b'&')) {
-        (ways, _) if ways.len() > 1 => known(ways).into_iter().max(),
-        (_, terms) if terms.len() > 1 => known(terms).into_iter().min(),
-        _ if test.contains(['!', '|', '&']) => Some(true),
-        _ => judge(test),
+    match (&alternatives_in(test)[..], &operands(test, b'&')[..]) {
+        ([_], [term]) => {
+            ["!", "||", "&&"].iter().any(|sign| term.contains(sign)) || !is_false(term)
+        }
+        ([_], terms) => terms.iter().all(|term| may_hold(term, is_false)),
+        (ways, _) => ways.iter().any(|way| may_hold(way, is_false)),
     }
 }
 
-/// Splits at each doubled `sign` outside parentheses, but for a pair around the whole.
+/// Splits at each doubled `sign` outside parentheses, but for those around the whole.
 fn operands(test: &str, sign: u8) -> Vec<&str> {
+    const MAX_PAIRS: usize = 4;
     let mut test = test.trim();
-    if test.starts_with('(') && group_length(test) == Some(test.len()) {
-        test = &test[1..test.len() - 1];
+    for _ in 0..MAX_PAIRS {
+        if test.starts_with('(') && group_length(test) == Some(test.len()) {
+            test = test[1..test.len() - 1].trim();
+        }
     }
     let (mut parts, mut start, mut depth) = (Vec::new(), 0, 0);
     for (position, pair) in test.as_bytes().windows(2).enumerate() {

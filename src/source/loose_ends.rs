@@ -58,24 +58,6 @@ impl Sources<'_> {
             }
         }
         externs.retain(|word| RUNTIME_VARIABLES.split(' ').all(|own| own != *word));
-        // It may take a function's address, make an object, or read a variable.
-        let words = BTreeSet::from_iter(tokens.iter().map(|token| &*token.text));
-        let headers = self
-            .included_by(file)
-            .into_iter()
-            .filter(|header| *header != file);
-        let outlines = Vec::from_iter(headers.take(MAX_HEADERS).map(|header| self.outline(header)));
-        for entity in outlines.iter().flat_map(|outline| &outline.entities) {
-            let word = entity.name.leaf.word.as_str();
-            if !words.contains(word) || variables.contains(word) || !is_shared_declaration(entity) {
-                continue;
-            }
-            if entity.function().is_none() {
-                externs.insert(word);
-            } else if self.bodies().files_defining(word).next().is_some() {
-                wanted.insert(word);
-            }
-        }
         wanted.retain(|word| {
             !is_built_in(word) && referenced.is_none_or(|names| names.contains(*word))
         });
@@ -85,18 +67,60 @@ impl Sources<'_> {
                 || naming.any(|other| is_near(other) && self.defines_word(other, word))
         };
         let function = wanted.into_iter().find(|word| !is_supplied(word));
-        let hook = function.or_else(|| externs.into_iter().find(|word| !has_variable(word)))?;
-        Some(hook.to_owned())
+        let hook = function.or_else(|| externs.into_iter().find(|word| !has_variable(word)));
+        let mut used = used_words(&tokens);
+        used.retain(|word| {
+            referenced
+                .is_none_or(|names| names.contains(*word) || names.contains(&format!("~{word}")))
+        });
+        hook.map(str::to_owned)
+            .or_else(|| self.hook_in_headers(file, &used, is_near))
+    }
+
+    /// One of `used` that a header declares, and that only files which are not near define.
+    ///
+    /// The file may take a function's address, make an object, or read a variable.
+    fn hook_in_headers(
+        &self,
+        file: &SourcePath,
+        used: &BTreeSet<&str>,
+        is_near: &dyn Fn(&SourcePath) -> bool,
+    ) -> Option<String> {
+        let headers = self
+            .included_by(file)
+            .into_iter()
+            .filter(|header| *header != file);
+        for header in headers.take(MAX_HEADERS) {
+            let outline = self.outline(header);
+            for entity in outline
+                .entities
+                .iter()
+                .filter(|entity| is_shared_declaration(entity))
+            {
+                let word = entity.name.leaf.word.trim_start_matches('~');
+                if !used.contains(word) {
+                    continue;
+                }
+                let definers = if entity.function().is_some() {
+                    Vec::from_iter(self.bodies().files_defining(word))
+                } else {
+                    let mut naming = self.files_naming(&[word]).concat();
+                    naming.retain(|other| self.defines_word(other, word));
+                    naming
+                };
+                let is_own = |other: &&SourcePath| is_near(other) || self.includes(file, other);
+                if !definers.is_empty() && !definers.iter().any(is_own) {
+                    return Some(word.to_owned());
+                }
+            }
+        }
+        None
     }
 
     fn defines_word(&self, file: &SourcePath, word: &str) -> bool {
         let outline = self.outline(file);
         let mut entities = outline.entities.iter();
-        entities.any(|entity| {
-            entity.is_definition
-                && entity.name.leaf.word == word
-                && !matches!(entity.shape, Shape::Class)
-        })
+        entities.any(|entity| entity.is_definition && entity.name.leaf.word == word)
     }
 
     /// A function of these files that another file declares as weak.
@@ -117,13 +141,37 @@ impl Sources<'_> {
     }
 }
 
-/// Of a variable, a free function or a constructor. Which member a name means takes types to tell.
+/// Of a variable, a free function, a constructor or a destructor. Which other member a name means takes types to tell.
 fn is_shared_declaration(entity: &Entity) -> bool {
-    let context = &entity.context;
-    !entity.is_definition
-        && !context.is_template
-        && matches!(entity.shape, Shape::Function(_) | Shape::Variable { .. })
-        && (!context.is_in_class || context.enclosing.last() == Some(&entity.name.leaf.word))
+    let (context, word) = (
+        &entity.context,
+        entity.name.leaf.word.trim_start_matches('~'),
+    );
+    let is_shared = match entity.shape {
+        Shape::Function(_) => {
+            !context.is_in_class || context.enclosing.last().is_some_and(|class| class == word)
+        }
+        Shape::Variable { is_constant } => !is_constant,
+        _ => false,
+    };
+    is_shared && !entity.is_definition && !context.is_template
+}
+
+/// Less members, locals of a built-in type, and classes that are only pointed to.
+fn used_words<'t>(tokens: &'t [Token<'_>]) -> BTreeSet<&'t str> {
+    let (mut used, mut locals) = (BTreeSet::new(), BTreeSet::new());
+    for [first, before, word, after] in tokens.array_windows() {
+        let is_member = before.is(".") || (first.is("-") && before.is(">"));
+        let is_pointed_to = (after.is("*") || after.is("&"))
+            && word.text.starts_with(char::is_uppercase)
+            && ["(", ",", ";", "{", "}", "const"].contains(&&*before.text);
+        if is_built_in(&before.text) && !first.is("extern") {
+            locals.insert(&*word.text);
+        } else if !is_member && !is_pointed_to {
+            used.insert(&*word.text);
+        }
+    }
+    &used - &locals
 }
 
 /// The name of a parameter or a variable, which may be called as a function is.

@@ -206,7 +206,8 @@ impl Parameter {
 /// `char* *` of `absl::Nonnull<char*>*`, which is an alias of the pointer itself.
 fn without_pointer_note(text: &str) -> Option<String> {
     let (before, _) = text.split_once('<')?;
-    let is_note = ["absl::Nonnull", "absl::Nullable", "gsl::owner"].contains(&before);
+    let is_note = ["absl::Nonnull", "absl::Nullable", "gsl::owner"]
+        .contains(&before.trim_start_matches("const ").trim_start_matches("::"));
     let group = &text[before.len()..];
     let (group, after) = group.split_at(group_length(group).filter(|_| is_note)?);
     Some([&group[1..group.len() - 1], after].concat())

@@ -2,10 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::Sources;
 use super::conditions::resolve;
 use super::expressions::negated;
 use super::tokens::directives;
+use super::{Entity, Sources};
 use crate::label::SourcePath;
 
 /// The `#if` expressions around one place, outermost first.
@@ -14,7 +14,14 @@ type Places = HashSet<Around>;
 
 impl Sources<'_> {
     /// The tests that the uses of these words are under. None if every build has a use of one of them.
-    pub fn conditions_of_uses(&self, files: &[SourcePath], words: &[&str]) -> Vec<String> {
+    ///
+    /// `is_sure` tells the files that every build has.
+    pub fn conditions_of_uses(
+        &self,
+        files: &[SourcePath],
+        words: &[&str],
+        is_sure: impl Fn(&SourcePath) -> bool,
+    ) -> Vec<String> {
         let mut texts = Vec::from_iter(
             files
                 .iter()
@@ -29,16 +36,43 @@ impl Sources<'_> {
             .iter()
             .map(|word| (*word, Places::default()))
             .collect();
+        let mut further = uses.clone();
         for (file, text) in &texts {
-            self.add_uses(file, text, &mut uses);
+            self.add_uses(
+                file,
+                text,
+                if is_sure(file) {
+                    &mut uses
+                } else {
+                    &mut further
+                },
+            );
         }
-        if uses.values().any(is_in_every_build) {
+        // With no use in sight, it comes from a header or a macro.
+        let is_unseen = |word: &&str| uses[word].is_empty() && further[word].is_empty();
+        if words.iter().any(is_unseen) || uses.values().any(is_in_every_build) {
             return Vec::new();
         }
-        let mut tests = Vec::from_iter(uses.into_values().flatten().flatten());
+        let places = uses.into_values().chain(further.into_values());
+        let mut tests = Vec::from_iter(places.flatten().flatten());
         tests.sort();
         tests.dedup();
         tests
+    }
+
+    /// Whether a file has a word more often than it declares it.
+    pub fn uses_word(&self, file: &SourcePath, word: &str) -> bool {
+        let mentions = self.lines_with(file, word).map_or(0, |lines| lines.len());
+        let is_declaration =
+            |entity: &&Entity| !entity.is_definition && entity.name.leaf.word == word;
+        mentions > 0
+            && mentions
+                > self
+                    .outline(file)
+                    .entities
+                    .iter()
+                    .filter(is_declaration)
+                    .count()
     }
 
     fn add_uses(&self, file: &SourcePath, text: &str, uses: &mut HashMap<&str, Places>) {
@@ -70,11 +104,10 @@ impl Sources<'_> {
     }
 }
 
-/// With no use in sight, it comes from a header or a macro.
 fn is_in_every_build(places: &Places) -> bool {
     let has_opposite = |around: &Around| match &around[..] {
         [test] => places.contains(&vec![negated(test)]),
         _ => false,
     };
-    places.is_empty() || places.iter().any(Vec::is_empty) || places.iter().any(has_opposite)
+    places.iter().any(Vec::is_empty) || places.iter().any(has_opposite)
 }

@@ -316,5 +316,8 @@ fn a_condition_that_was_not_read_is_copied_exactly_or_not_at_all() {
     assert!(checkout.fixed(0).contains(r#"select({"linux": [":lib"]"#));
     let (checkout, _) = with_sources("if_cuda(['main.cc'], if_false = ['other.cc'])");
     let fixed = checkout.fixed(0);
-    assert!(fixed.contains("deps = if_cuda([\":lib\"])"), "{fixed}");
+    assert!(
+        fixed.contains("deps = if_cuda([\":lib\"], if_false = [])"),
+        "{fixed}"
+    );
 }

@@ -135,6 +135,14 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
             "namespace kit { int Now(Zone z) {} }",
         ),
         ("int Now(kit::Zone z = {}) {}", "int Now(kit::Zone z) {}"),
+        (
+            "int Now(kit::Zone z = kit::Zone{ 0, {1} }) {}",
+            "int Now(kit::Zone z) {}",
+        ),
+        (
+            "auto all = R\"sh(\"$(pwd)/out\" tmp/* )sh\";\nint Now() {} /**/",
+            "int Now() {}",
+        ),
         ("std::array<int, 1 << 4> Now() {}", "kit::Done Now() {}"),
         (
             "auto all = KIT_ERROR\"(\";\nint Now() {}\nauto end = \")\";",

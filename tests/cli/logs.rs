@@ -129,7 +129,7 @@ fn a_failure_after_a_good_build_counts() {
             .feed("linkdoc explain -", format!("{good}{ending}\n"))
             .exits(1);
     }
-    let survived = "/usr/bin/tool could not load libp.so: cannot open shared object file; using CPU\nWARNING:root:libp.so: cannot open shared object file\ninfo: ELF file written";
+    let survived = "/usr/bin/tool could not load libp.so: cannot open shared object file; using CPU\npassed: Bus error handling\ninfo: ELF file written";
     folder
         .feed("linkdoc explain -", format!("{good}{survived}\n"))
         .exits(0);

@@ -12,6 +12,7 @@ mod fakes;
 mod fix;
 mod formats;
 mod generated;
+mod guarded_sources;
 mod headers;
 mod layout;
 mod libraries;

@@ -11,12 +11,14 @@ fn if_hot(item: &str) -> String {
 #[test]
 fn a_new_source_needs_its_headers_in_every_build() {
     let hot_dep = format!("deps = {}", if_hot("//net"));
+    let hot_folder = format!("deps = ['//net'], copts = {}", if_hot("-Inet/inc"));
     let socket = "#include \"net/socket.h\"\n";
     let on_linux = format!("#ifdef __linux__\n{socket}#endif\n");
     for (attributes, main, include, is_safe) in [
         ("deps = ['//net']", "", socket, true),
         ("", "", socket, false),
         (&hot_dep, "", socket, false),
+        (&hot_folder, "", "#include \"short.h\"\n", false),
         (&hot_dep, &on_linux, socket, false),
         ("", "", "#include \"stdio.h\"\n", true),
         ("deps = ['//net']", "", "#include \"short.h\"\n", false),
@@ -75,6 +77,11 @@ cc_binary(name = 'app', srcs = {srcs}, deps = [':lib'])"
             .reason()
             .contains("only some builds")
     );
+    let for_linux = with_sources("['main.cc']");
+    for_linux
+        .folder
+        .write("lib.h", "#ifdef __linux__\nint Lib();\n#endif");
+    assert!(for_linux.reason().contains("#if on __linux__"));
 }
 
 #[test]

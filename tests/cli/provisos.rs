@@ -31,6 +31,7 @@ fn of_two_sources_with_one_name_the_edge_follows_the_one_that_was_compiled() {
         (":hot", "", CALLER, "x.cc", false),
         (":hot", CALLER, CALLER, "x.cc", false),
         (":hot", "", CALLER, "one/main.cc:2", true),
+        (":hot", CALLER, "#include \"lib.h\"", "x.cc", true),
         (":hot", CALLER, "#include \"calls.h\"", "x.cc", false),
         (WINDOWS, CALLER, "", "x.cc", false),
     ] {
@@ -42,6 +43,7 @@ fn of_two_sources_with_one_name_the_edge_follows_the_one_that_was_compiled() {
             ("one/main.cc", one),
             ("other/main.cc", other),
             ("calls.h", CALLER),
+            ("lib.h", "int Lib();"),
         ]);
         folder.replace("build.log", "x.cc", logged);
         let arm = if is_in_arm { r#"[":lib"]"# } else { "[]" };
@@ -156,6 +158,8 @@ fn the_provider_for_the_builds_own_processor_or_system_wins() {
         ("k8", "", "linux_x86", "linux_arm64"),
         ("darwin_arm64", "", "aarch64", "x86"),
         ("aarch64", "", "arm64", "x86_64"),
+        ("arm", "", "armv7", "aarch64"),
+        ("armv8", "", "aarch64", "armv7"),
         ("armeabi-v7a", "", "armv7", "aarch64"),
         ("k8", windows, "windows", "linux"),
         ("arm64-v8a", "", "android", "macos"),
@@ -316,25 +320,6 @@ fn a_condition_settles_only_the_platforms_macros_that_it_asks_about() {
     }
 }
 
-#[test]
-fn a_configs_macro_is_covered_if_the_sources_condition_comes_with_it() {
-    for (rc, is_safe) in [
-        ("build:gpu --copt=-DGPU --define=hot=1", true),
-        ("build:gpu --copt=-DGPU\nbuild:hot --define=hot=1", false),
-        (
-            "build:gpu --copt=-DGPU --config=hot\nbuild:hot --define=hot=1",
-            false,
-        ),
-    ] {
-        let checkout = app_with(&format!("srcs = {}", only_if(":hot", "'main.cc'")));
-        let main = "int main() {\n#if GPU\n  Lib();\n#endif\n}";
-        checkout
-            .folder
-            .write_all(&[("main.cc", main), (".bazelrc", rc)]);
-        assert_eq!(checkout.first_fix().contains(" safe "), is_safe, "{rc}");
-    }
-}
-
 /// `//:app` lacks `//:lib`, which has `lib.h`.
 fn with_header(attributes: &str, files: &[(&str, &str)]) -> Checkout {
     let checkout = app_with(attributes);
@@ -384,12 +369,18 @@ fn an_unread_function_is_not_copied_without_its_other_inputs() {
         ("['main.cc'], repository = '@kit'", false),
         ("':hot', ['main.cc']", false),
         ("['gpu', 'tpu'], ['main.cc']", false),
+        ("['12.0'], ['main.cc']", false),
+        ("[':hot'], ['main.cc']", false),
         ("{':hot': ['main.cc']}", false),
     ] {
         let app = APP.replace("[\"main.cc\"]", &format!("pick({arguments})"));
         let build = format!("load('@far//:defs.bzl', 'pick')\n{LIBRARY}{app}");
         let fixed = Checkout::new(&[("BUILD", &build)]).fixed(i32::from(!is_copied));
-        assert_eq!(fixed.contains("deps = pick("), is_copied, "{arguments}");
+        assert_eq!(
+            fixed.contains("deps = pick([\":lib\"], [])"),
+            is_copied,
+            "{arguments}"
+        );
     }
 }
 
@@ -410,6 +401,13 @@ fn a_definition_is_another_platforms_only_if_no_branch_or_alternative_is_for_thi
             format!("#if {windows}\n{LIB}#elif __linux__\n{LIB}#elif {mac}\n{LIB}"),
             true,
         ),
+        (
+            format!("#if HAVE_THREADS\n{LIB}#elif {windows}\n{LIB}"),
+            true,
+        ),
+        (format!("#if __arm__ || __aarch64__\n{LIB}"), false),
+        (format!("#if (({windows} || _M_X64))\n{LIB}"), false),
+        (format!("#if defined(__FreeBSD__)\n{LIB}"), false),
         (format!("#if {windows}\n{LIB}#else\n{LIB}"), true),
     ] {
         let checkout = app_with("srcs = ['main.cc']");

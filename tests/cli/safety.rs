@@ -417,7 +417,23 @@ fn another_program_gains_no_code_with_a_loose_end() {
         ),
         (vec![("b.cc", weak)], "weak reference"),
         (
-            with_hook("extern int Hook;", "int Hook = 1;", "return Hook;"),
+            with_hook("struct Hook { ~Hook(); };", "Hook::~Hook() {}", "Hook own;"),
+            "needs Hook",
+        ),
+        (
+            with_hook(
+                "struct A { static int Hook; };",
+                "int A::Hook;",
+                "return A::Hook;",
+            ),
+            "needs Hook",
+        ),
+        (
+            with_hook(
+                "extern int Hook;",
+                "int Hook = 1;",
+                "return Size() > 1 && Hook;",
+            ),
             "needs Hook",
         ),
         (
@@ -433,6 +449,17 @@ fn another_program_gains_no_code_with_a_loose_end() {
             with_other_program(&more, &files)
                 .reason()
                 .contains(expected),
+            "{files:?}"
+        );
+    }
+    for files in [
+        with_hook("struct Hook { Hook(); };", "Hook::Hook() {}", "Hook* own;"),
+        with_hook("extern int Hook;", "int Hook = 1;", "return All().Hook;"),
+    ] {
+        assert!(
+            with_other_program(&more, &files)
+                .first_fix()
+                .contains("safe"),
             "{files:?}"
         );
     }

@@ -36,6 +36,12 @@ fn a_constructor_template_keeps_its_first_parameter() {
 }
 
 #[test]
+fn a_pack_is_spelled_as_the_linker_has_it() {
+    let header = "template <class... T> int Sum(const T&...);";
+    explain("int main() { return Sum(1.0, 2); }", header).says("(double const&, int const&)");
+}
+
+#[test]
 fn a_computed_return_type_leaves_a_name_the_same() {
     for result in [
         "decltype(T() + 1)",
@@ -45,6 +51,7 @@ fn a_computed_return_type_leaves_a_name_the_same() {
         let run = explain("int main() { return Next(1); }", &header);
         assert_eq!(run.undefined().len(), 1, "{result}");
         assert!(!run.stdout.contains("changed-files"), "{}", run.stdout);
+        run.says(" Next<int>(int)");
     }
 }
 

@@ -50,12 +50,7 @@ impl<'a> AttributeEditor<'a> {
         }
         let mut terms = vec![list.clone()];
         if let Some(wrapper) = &proviso.wrapper {
-            let named = proviso
-                .keywords
-                .iter()
-                .flat_map(|name| [format!("{name} = {list}"), format!("[], {name} = {list}")]);
-            let arguments =
-                named.chain([list.clone(), format!("{list}, []"), format!("[], {list}")]);
+            let arguments = arguments_for(&list, proviso).into_iter();
             terms.extend(arguments.map(|arguments| format!("{wrapper}({arguments})")));
         }
         terms.extend(self.select(&list, proviso));
@@ -239,6 +234,35 @@ impl<'a> AttributeEditor<'a> {
         let mut texts = items.iter().map(|item| self.text_of(*item));
         !items.is_empty() && texts.all(|text| text.starts_with('\''))
     }
+}
+
+/// The ways in which a wrapper may take a list, shortest first.
+fn arguments_for(list: &str, proviso: &Proviso) -> Vec<String> {
+    const MAX_ARGUMENTS: usize = 16;
+    let mut conditions = proviso.ways.iter().flatten();
+    if !conditions.any(|condition| matches!(condition, Condition::Function { .. })) {
+        let keywords = proviso.keywords.iter();
+        let named =
+            keywords.flat_map(|name| [format!("{name} = {list}"), format!("[], {name} = {list}")]);
+        let plain = [
+            list.to_owned(),
+            format!("{list}, []"),
+            format!("[], {list}"),
+        ];
+        return named.chain(plain).collect();
+    }
+    // A function that was not read may require each argument that the BUILD file gives it.
+    let mut starts = vec![String::new(); proviso.positions];
+    starts.extend(proviso.keywords.iter().map(|name| format!("{name} = ")));
+    let with_list_at = |place: usize| {
+        let each = starts.iter().enumerate();
+        let each =
+            each.map(|(own, start)| format!("{start}{}", if own == place { list } else { "[]" }));
+        Vec::from_iter(each).join(", ")
+    };
+    (0..starts.len().min(MAX_ARGUMENTS))
+        .map(with_list_at)
+        .collect()
 }
 
 fn quote(text: &str) -> String {

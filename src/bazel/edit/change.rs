@@ -31,10 +31,11 @@ pub enum Change {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Proviso {
     /// It is there if all the conditions of any one of these hold.
-    pub ways: Vec<Vec<Condition>>,
+    pub(super) ways: Vec<Vec<Condition>>,
     /// A function that the BUILD file uses to say so, such as `if_cuda`.
     pub wrapper: Option<String>,
-    /// The named arguments that it gives that function.
+    /// How many arguments it gives that function by position, and those that it names.
+    pub(super) positions: usize,
     pub(super) keywords: Vec<String>,
 }
 
@@ -54,6 +55,7 @@ impl Proviso {
         Self {
             ways,
             wrapper: written.map(|call| call.function.clone()),
+            positions: written.map_or(0, |call| call.positions),
             keywords: written.map_or_else(Vec::new, |call| call.keywords.clone()),
         }
     }
@@ -66,6 +68,10 @@ impl Proviso {
             }
         }
         self
+    }
+
+    pub fn ways(&self) -> &[Vec<Condition>] {
+        &self.ways
     }
 
     /// Whether it is just one arm of a `select()`, or of several nested ones.

@@ -21,6 +21,8 @@ pub struct Call {
     pub function: String,
     /// Its `name`, if that is a string literal.
     pub name: Option<String>,
+    /// How many arguments it has before the named ones.
+    pub positions: usize,
     /// Where the value of each named argument is.
     pub arguments: BTreeMap<String, Range<usize>>,
     /// `**kwargs` may give it any other argument.
@@ -85,6 +87,7 @@ pub fn calls_in(statement: &Statement, tree: &AstModule) -> Vec<Call> {
                     let mut call = Call {
                         function: tree.codemap().source_span(function.span).to_owned(),
                         name: None,
+                        positions: 0,
                         arguments: BTreeMap::new(),
                         has_splat: false,
                         in_loop: context.in_loop,
@@ -124,7 +127,7 @@ impl Call {
                     .insert(name.node.clone(), statement.range(value.span));
             }
             ArgumentP::KwArgs(_) => self.has_splat = true,
-            ArgumentP::Positional(_) | ArgumentP::Args(_) => {}
+            ArgumentP::Positional(_) | ArgumentP::Args(_) => self.positions += 1,
         }
     }
 }

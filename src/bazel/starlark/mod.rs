@@ -2,6 +2,7 @@
 //!
 //! No rule's implementation runs. What cannot be loaded is an opaque value, and whatever that touches says so.
 
+mod arguments;
 mod calls;
 mod convert;
 mod depset;

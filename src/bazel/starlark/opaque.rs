@@ -14,6 +14,7 @@ use starlark::values::{
     starlark_value,
 };
 
+use super::arguments::Argument;
 use super::convert::{joined, to_values};
 use super::limits::guess;
 use super::record::Recorder;
@@ -112,16 +113,6 @@ impl fmt::Display for Opaque {
     }
 }
 
-/// Whether an argument may tell a function what to do. A list of files, labels or options is only passed on.
-fn is_input(value: Value<'_>, values: &Values) -> bool {
-    let is_word = |text: &str| !text.contains(['.', ':', '/', '@']) && !text.starts_with('-');
-    match value.get_type() {
-        "list" | "tuple" | "select" => values.texts().any(is_word),
-        "opaque" => values.items.is_empty(),
-        kind => kind != "NoneType",
-    }
-}
-
 fn unknown(heap: Heap<'_>) -> starlark::Result<Value<'_>> {
     Ok(heap.alloc(Opaque::unknown()))
 }
@@ -134,8 +125,6 @@ impl<'v> StarlarkValue<'v> for Opaque {
         arguments: &Arguments<'v, '_>,
         evaluator: &mut Evaluator<'v, '_, '_>,
     ) -> starlark::Result<Value<'v>> {
-        const MAX_TERMS: usize = 4;
-        const MAX_TERM_LENGTH: usize = 64;
         let recorder = Recorder::of(evaluator)?;
         let named = arguments.names_map()?;
         let has_name = named.keys().any(|key| key.as_str() == "name");
@@ -157,41 +146,18 @@ impl<'v> StarlarkValue<'v> for Opaque {
         let all = positions.map(|value| (None, value)).chain(keywords);
         let mut given = Vec::new();
         for (keyword, value) in all {
-            let keyword = keyword.map(|key| key.as_str().to_owned());
-            given.push((keyword, value, to_values(value)?));
+            given.push(Argument::new(keyword.map(|key| key.as_str()), value)?);
         }
-        let inputs = given.iter().enumerate();
-        let inputs = inputs.filter(|(_, (_, value, values))| is_input(*value, values));
-        let inputs = Vec::from_iter(inputs.take(MAX_TERMS).map(
-            |(position, (_, value, values))| {
-                let letters = values.texts().flat_map(str::chars).take(MAX_TERM_LENGTH);
-                (
-                    position,
-                    value.get_type().chars().chain(letters).collect::<String>(),
-                )
-            },
-        ));
-        for (argument, (keyword, value, values)) in given.into_iter().enumerate() {
-            // A lone word is the function's input, as in `platform_deps("env")`, and no label that it passes on.
-            if value
-                .unpack_str()
-                .is_some_and(|text| !text.contains("//") && !text.starts_with(':'))
-                || matches!(value.get_type(), "bool" | "int")
-            {
-                continue;
+        for (position, argument) in given.iter().enumerate() {
+            if argument.is_passed_on {
+                let condition = Condition::Function {
+                    name: self.name.clone(),
+                    argument: position,
+                    inputs: argument.inputs_among(&given),
+                };
+                let values = argument.values.clone();
+                held = joined(&held, &values.guarded(condition, written.clone()))?;
             }
-            let deciding = inputs
-                .iter()
-                .filter(|(position, _)| *position != argument || value.get_type() == "dict");
-            let condition = Condition::Function {
-                name: self.name.clone(),
-                argument,
-                terms: deciding
-                    .map(|(_, term)| term.clone())
-                    .chain(keyword)
-                    .collect(),
-            };
-            held = joined(&held, &values.guarded(condition, written.clone()))?;
         }
         Ok(evaluator.heap().alloc(Self::holding(held)))
     }

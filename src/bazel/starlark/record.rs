@@ -212,6 +212,7 @@ impl<'a> Recorder<'a> {
         }
         Some(Arc::new(WrittenCall {
             function: call.function.clone(),
+            positions: call.positions,
             keywords: call.arguments.keys().cloned().collect(),
             line: call.line,
         }))

@@ -46,8 +46,8 @@ pub enum Condition {
     Function {
         name: Arc<str>,
         argument: usize,
-        /// The call's other inputs, and the argument's keyword. They decide what it means.
-        terms: Arc<[String]>,
+        /// A hash of the call's other inputs and the argument's keyword. They decide what it means.
+        inputs: u64,
     },
 }
 
@@ -62,6 +62,8 @@ impl Condition {
 #[derive(Clone, Debug)]
 pub struct WrittenCall {
     pub function: String,
+    /// How many arguments it has before the named ones.
+    pub positions: usize,
     pub keywords: Vec<String>,
     pub line: usize,
 }
@@ -103,7 +105,20 @@ impl Guard {
         std::iter::successors(Some(self), |guard| guard.outer.as_deref())
     }
 
-    fn inside(&self, outermost: &Arc<Self>) -> Arc<Self> {
+    /// The same as another package would write it. `absolute` rewrites a `select()`'s key.
+    pub fn moved(&self, absolute: &dyn Fn(&String) -> String) -> Arc<Self> {
+        let mut condition = self.condition.clone();
+        if let Condition::Branch(branch) = &mut condition {
+            branch.conditions = branch.conditions.iter().map(absolute).collect();
+        }
+        Arc::new(Self {
+            condition,
+            written: None,
+            outer: self.outer.as_ref().map(|outer| outer.moved(absolute)),
+        })
+    }
+
+    pub fn inside(&self, outermost: &Arc<Self>) -> Arc<Self> {
         // More layers than this tell a reader nothing, and a loop could add millions.
         const MAX_LAYERS: usize = 8;
         let layers: Vec<_> = self.layers().take(MAX_LAYERS).collect();

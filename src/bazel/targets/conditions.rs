@@ -54,7 +54,11 @@ impl Requirement {
         match (self, truth) {
             (Self::System(name), true) if axis == Axis::System => Some(name),
             (Self::Processor(name), true) if axis == Axis::Processor => Some(name),
-            (Self::Option { wanted, .. }, true) if wanted.name == "cpu" => Some(&wanted.value),
+            (Self::Option { wanted, .. }, true)
+                if wanted.name == "cpu" && axis == Axis::Processor =>
+            {
+                Some(&wanted.value)
+            }
             (Self::Not(inner), _) => inner.sole(axis, !truth),
             (Self::All(parts), true) | (Self::Any(parts), false) => {
                 parts.iter().find_map(|part| part.sole(axis, truth))
@@ -90,6 +94,44 @@ impl Targets<'_> {
             lookups: 0,
         }
         .guard(package, guard)
+    }
+
+    /// For a value that is there if all the conditions of any one way hold.
+    pub fn requirement_of_ways(&self, package: &Package, ways: &[Vec<Condition>]) -> Requirement {
+        let read = |condition| self.layer_requirement(package, condition);
+        let each = ways
+            .iter()
+            .map(|way| Requirement::All(way.iter().map(read).collect()));
+        Requirement::Any(each.collect())
+    }
+
+    /// Whether it is an arm that Bazel passes over where a more specific one holds too.
+    pub fn may_be_overridden(&self, package: &Package, condition: &Condition) -> bool {
+        let Condition::Branch(branch) = condition else {
+            return false;
+        };
+        let read = |text| Some(self.condition(&self.workspace.label(text, package)?));
+        let own = read(branch.condition()).filter(|_| !branch.is_default());
+        own.is_some_and(|own| {
+            branch
+                .others()
+                .filter_map(read)
+                .any(|other| other.specialises(&own))
+        })
+    }
+
+    /// A key is visible to all unless its own `visibility` says otherwise.
+    pub fn has_hidden_key(&self, package: &Package, condition: &Condition) -> bool {
+        let Condition::Branch(branch) = condition else {
+            return false;
+        };
+        let keys = branch.conditions.iter();
+        let mut labels = keys.filter_map(|text| self.workspace.label(text, package));
+        labels.any(|key| {
+            self.get(&key)
+                .is_some_and(|target| target.has_own_visibility)
+                && self.is_visible(&key, package) == Some(false)
+        })
     }
 
     /// For a `config_setting`, or whatever else can be a `select()`'s key.

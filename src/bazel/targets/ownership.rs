@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{PackageTargets, Target, Targets, quotes};
-use crate::bazel::starlark::{Item, Kind};
+use crate::bazel::starlark::{Branch, Guard, Item, Kind};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package, SourcePath};
 
@@ -96,6 +96,17 @@ impl Targets<'_> {
             .min_by_key(|item| item.guard.is_some())
     }
 
+    /// A group's condition, for reading in the package of a target that lists the group.
+    fn guard_for(&self, target: &Target, group: &Target, guard: Arc<Guard>) -> Arc<Guard> {
+        if group.label.package == target.label.package {
+            return guard;
+        }
+        guard.moved(&|key| match self.label_in(group, key) {
+            Some(label) if !key.ends_with(Branch::DEFAULT) => label.to_string(),
+            _ => key.clone(),
+        })
+    }
+
     fn holdings_within(
         &self,
         target: &Target,
@@ -134,15 +145,15 @@ impl Targets<'_> {
                 }
             } else if depth > 0 {
                 for member in self.holdings_within(&inner, &["srcs", "actual"], file, depth - 1) {
-                    // A condition's labels are read in the target's own package.
-                    let inner_guard = if label.package == target.label.package {
-                        member.guard
-                    } else {
-                        None
-                    };
+                    let guard = member
+                        .guard
+                        .map(|guard| self.guard_for(target, &inner, guard));
                     found.push(Item {
                         text: item.text.clone(),
-                        guard: item.guard.clone().or(inner_guard),
+                        guard: match (guard, &item.guard) {
+                            (Some(guard), Some(outer)) => Some(guard.inside(outer)),
+                            (guard, outer) => guard.or(outer.clone()),
+                        },
                     });
                 }
             }

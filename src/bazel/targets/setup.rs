@@ -284,7 +284,10 @@ impl<'a> Setup<'a> {
             current = self.with(&self.settings_to(requirement, false, &current)?, &current);
         }
         let settings = self.settings_for(requirement, &current)?;
-        let rc = self.rc();
+        let rc = self
+            .own_rc
+            .as_ref()
+            .unwrap_or(&self.targets.workspace.bazelrc);
         let mut configs = Vec::new();
         for name in rc
             .config_names(self.verb)
@@ -306,31 +309,6 @@ impl<'a> Setup<'a> {
             settings,
             config: configs.into_iter().min().map(|(_, name)| name.to_owned()),
         })
-    }
-
-    /// What each of the configs that turn a requirement on sets.
-    pub fn companions_of(&self, requirement: &Requirement) -> Vec<Setting> {
-        let rc = self.rc();
-        let defaults = rc.defaults();
-        if self.judge(requirement, Some(&defaults)) != Some(false) {
-            return Vec::new();
-        }
-        let names = rc.config_names(self.verb).into_iter();
-        let configs = names
-            .map(|name| rc.config(name, self.verb))
-            .filter(|settings| {
-                self.judge(requirement, Some(&self.with(settings, &defaults))) == Some(true)
-            });
-        let shared = configs.reduce(|mut shared, settings| {
-            shared.retain(|setting| settings.contains(setting));
-            shared
-        });
-        shared.unwrap_or_default()
-    }
-
-    fn rc(&self) -> &Bazelrc {
-        let own = self.own_rc.as_ref();
-        own.unwrap_or(&self.targets.workspace.bazelrc)
     }
 
     fn with(&self, settings: &[Setting], options: &Options) -> Options {

@@ -301,13 +301,27 @@ fn propose_version(facts: &Facts<'_>, question: &Question<'_>, wanted: &str) -> 
     Some(proposal)
 }
 
-/// The standard library holds its templates only for characters, as strings and streams.
+/// The standard library holds no container, and no template for a type of the user's.
 fn is_instantiated_by_user(name: &Name) -> bool {
-    let first = name
-        .parts()
-        .find_map(|part| part.arguments.as_ref()?.first());
-    first.is_some_and(|argument| {
-        !["char", "wchar_t"].contains(&&**argument) && !argument.starts_with("std::char_traits")
+    const CONTAINERS: [&str; 8] = [
+        "_Hashtable",
+        "_Rb_tree",
+        "_Vector_base",
+        "deque",
+        "list",
+        "map",
+        "set",
+        "vector",
+    ];
+    let is_own = |argument: &String| {
+        argument.starts_with(char::is_uppercase)
+            || (argument.contains("::")
+                && !argument.starts_with("std::")
+                && !argument.starts_with("__"))
+    };
+    name.parts().any(|part| {
+        let mut arguments = part.arguments.iter().flatten();
+        CONTAINERS.contains(&&*part.word) || arguments.any(is_own)
     })
 }
 

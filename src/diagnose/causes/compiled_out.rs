@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::bazel::Configuration;
-use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::facts::{Facts, Question, tests_platform};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
 use crate::file_kind::FileKind;
 use crate::link::SystemLibrary;
 use crate::providers::Provider;
-use crate::source::{Fit, macros_in};
+use crate::source::{Fit, joined_tests, macros_in};
 use crate::symbol::Difference;
 use crate::words::listing;
 
@@ -32,7 +32,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         return None;
     }
     let is_switched_off = question.candidates.contradicted.iter().any(|written| {
-        written.entity.is_switched_off() && written.entity.conditions.join(" && ") == test
+        written.entity.is_switched_off() && joined_tests(&written.entity.conditions) == test
     });
     let mut macros = BTreeSet::from_iter(macros_in(std::slice::from_ref(&test)));
     if is_switched_off {
@@ -59,6 +59,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     });
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
+        _ if tests_platform(std::slice::from_ref(&test)) && macros.iter().all(|name| name.starts_with('_')) => {
+            proposal.advise("the compiler sets that by the platform, so add a definition for this one, or put the use under the same condition".to_owned());
+        }
         Some(name) if is_one_switch && is_negated => {
             proposal.note(NoteKind::SetBy, facts.targets.where_set(owner, name));
             proposal.advise(match *name {
@@ -95,12 +98,12 @@ fn conditional_definition(question: &Question<'_>) -> Option<(Provider, String)>
         if !written.entity.conditions.is_empty()
             && let Some(provider) = written.provider()
         {
-            return Some((provider, written.entity.conditions.join(" && ")));
+            return Some((provider, joined_tests(&written.entity.conditions)));
         }
     }
     // With only a log, a conditional definition in a target that is already a dep.
     let best = question.best().filter(|best| !best.conditions.is_empty())?;
-    Some((best.clone(), best.conditions.join(" && ")))
+    Some((best.clone(), joined_tests(&best.conditions)))
 }
 
 /// With a definition in the `#else` too, one of them was compiled.
@@ -153,6 +156,6 @@ fn definition_in_c_header(
     if macros_in(&entity.conditions).any(is_no_switch) {
         return None;
     }
-    let test = entity.conditions.join(" && ");
+    let test = joined_tests(&entity.conditions);
     Some((Provider::written(owner, entity), test))
 }

@@ -8,6 +8,7 @@ use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
 use crate::failure::Remark;
 use crate::label::{Label, SourcePath};
+use crate::source::joined_tests;
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     if question.symbol.spelled != "main"
@@ -104,7 +105,7 @@ fn blame_hidden_main(facts: &Facts<'_>, sources: &[SourcePath], proposal: &mut P
                 NoteKind::Why,
                 format!(
                     "the main at {place} is under #if {}",
-                    main.conditions.join(" && ")
+                    joined_tests(&main.conditions)
                 ),
             );
         } else if !main.is_emitted() || !main.is_named(&["main"]) {

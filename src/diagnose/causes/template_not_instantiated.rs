@@ -8,7 +8,7 @@ use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
 use crate::providers::Provider;
 use crate::source::Entity;
-use crate::symbol::{Difference, Name, Part, Symbol, shorten};
+use crate::symbol::{Difference, Name, Symbol, group_length, shorten};
 use crate::words::listing;
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
@@ -79,28 +79,39 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
 }
 
 fn advise(symbol: &Symbol, body: Option<&Entity>, proposal: &mut Proposal) {
-    let name = &symbol.name;
-    let line = if name.is_constructor_template() {
-        // A constructor's arguments cannot be written out.
-        let parameters = name.parameters.as_deref().unwrap_or_default().join(", ");
-        let (class, parameters) = (qualified(&name.scope), shorten(&parameters));
-        format!("template {class}::{}({parameters});", name.leaf.word)
-    } else if symbol.name.leaf.arguments.is_some() && !symbol.name.is_class_data() {
-        format!("template {};", symbol.short())
-    } else {
-        format!("template class {};", instance(&symbol.name))
-    };
+    let line = instantiation(symbol);
     match body.map(|body| &body.file) {
         Some(header) if !header.is_compiled() => {
             proposal.advise(format!("include {header} where the template is used, with no `extern template` for these arguments"));
-            proposal.advise(format!("add `{line}` to a source file that includes it"));
+            proposal.advise(format!("add {line} to a source file that includes it"));
         }
         file => {
             let file = file.map_or("the file with its body".into(), ToString::to_string);
-            proposal.advise(format!("add `{line}` to {file}"));
+            proposal.advise(format!("add {line} to {file}"));
             proposal.advise("move the body into the header");
         }
     }
+}
+
+/// The line that instantiates it, where its name tells that.
+fn instantiation(symbol: &Symbol) -> String {
+    let (name, mut text) = (&symbol.name, symbol.short());
+    if name.leaf.arguments.is_none() || name.is_class_data() {
+        return format!("`template class {};`", instance(name));
+    }
+    if text.starts_with("decltype") {
+        return format!("an explicit instantiation of {}", instance(name));
+    }
+    // A constructor has no return type, and its arguments cannot be written out.
+    let (head, own) = (text.split('<').next(), format!("::{}<", name.leaf.word));
+    if name.is_constructor_template()
+        && head.is_some_and(|head| !head.contains(' '))
+        && let Some(open) = text.find(&own).map(|start| start + own.len() - 1)
+        && let Some(length) = group_length(&text[open..])
+    {
+        text.replace_range(open..open + length, "");
+    }
+    format!("`template {text};`")
 }
 
 /// The name up to its last template arguments: `Matrix<float>` for `Matrix<float>::Trace()`.
@@ -110,12 +121,8 @@ fn instance(name: &Name) -> String {
         .iter()
         .rposition(|part| part.arguments.is_some())
         .map_or(0, |last| last + 1);
-    qualified(parts[..end].iter().copied())
-}
-
-fn qualified<'p>(parts: impl IntoIterator<Item = &'p Part>) -> String {
     let mut words = Vec::new();
-    for part in parts {
+    for part in &parts[..end] {
         words.push(match &part.arguments {
             Some(arguments) => format!("{}<{}>", part.word, arguments.join(", ")),
             None => part.word.clone(),

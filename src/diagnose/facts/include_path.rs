@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::Facts;
-use crate::bazel::{Edge, Target, normalised};
+use crate::bazel::{Edge, normalised};
 use crate::label::{Label, Repository, SourcePath};
 
 impl Facts<'_> {
@@ -67,13 +67,7 @@ impl Facts<'_> {
             .target
             .as_ref()
             .and_then(|failed| self.rule(failed));
-        folders.extend(self.folders_in_options(rule.as_deref()));
-        folders
-    }
-
-    /// Those that `-I` and its like name, in a target's options or the build's.
-    pub(super) fn folders_in_options(&self, rule: Option<&Target>) -> Vec<SourcePath> {
-        let (mut folders, mut options) = (Vec::new(), Vec::new());
+        let mut options = Vec::new();
         for (attribute, option) in [
             ("copts", "copt"),
             ("cxxopts", "cxxopt"),
@@ -91,11 +85,21 @@ impl Facts<'_> {
                 .iter()
                 .filter_map(|flag| Some(flag.split_once("opt=")?.1)),
         );
-        let mut words = options.iter().flat_map(|option| option.split_whitespace());
+        let flags = ["-I", "-isystem", "-iquote", "-idirafter", "/I"];
+        folders.extend(self.folders_in_options(options.into_iter(), &flags));
+        folders
+    }
+
+    /// Those that come after one of `flags`.
+    pub(super) fn folders_in_options<'o>(
+        &self,
+        options: impl Iterator<Item = &'o str>,
+        flags: &[&str],
+    ) -> Vec<SourcePath> {
+        let mut folders = Vec::new();
+        let mut words = options.flat_map(str::split_whitespace);
         while let Some(word) = words.next() {
-            let attached = ["-I", "-isystem", "-iquote", "-idirafter", "/I"]
-                .iter()
-                .find_map(|start| word.strip_prefix(start));
+            let attached = flags.iter().find_map(|start| word.strip_prefix(start));
             let Some(folder) = attached.and_then(|folder| {
                 if folder.is_empty() {
                     words.next()

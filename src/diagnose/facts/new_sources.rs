@@ -19,12 +19,21 @@ impl Facts<'_> {
         let rule = targets.get(owner).filter(|_| !lines.is_empty())?;
         let reached = targets.closure(owner, |edge: &Edge| {
             let is_own = edge.attribute == "implementation_deps" && edge.from == *owner;
-            // A dep's own `select()` mostly picks one of several that offer a header.
-            (edge.passes_headers() || is_own) && (edge.guard.is_none() || edge.from != *owner)
+            (edge.passes_headers() || is_own) && edge.guard.is_none()
         });
-        let mut folders = self.folders_in_options(Some(&rule));
-        let deps = reached.iter().filter_map(|label| targets.get(label));
-        folders.extend(deps.flat_map(|dep| dep.include_folders()));
+        let options = rule
+            .attribute("copts")
+            .items
+            .iter()
+            .filter(|item| item.guard.is_none());
+        let mut folders =
+            self.folders_in_options(options.map(|item| &*item.text), &["-I", "-isystem"]);
+        for dep in reached.iter().filter_map(|label| targets.get(label)) {
+            let plain = dep
+                .guarded_include_folders()
+                .filter(|(_, guard)| guard.is_none());
+            folders.extend(plain.map(|(folder, _)| folder));
+        }
         let is_offered = |line: &IncludeLine| {
             let query = HeaderQuery {
                 spelling: line.spelling.clone().into(),
@@ -36,9 +45,10 @@ impl Facts<'_> {
             let search = HeaderFinder { targets, sources }.search(&query, false);
             let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
             let is_in_checkout = !holders.is_empty() || !search.unlisted.is_empty();
-            holders.iter().any(|offer| {
-                reached.contains(&offer.target) && (offer.guard.is_none() || offer.target != *owner)
-            }) || (!is_in_checkout && is_everywhere(&line.spelling))
+            holders
+                .iter()
+                .any(|offer| reached.contains(&offer.target) && offer.guard.is_none())
+                || (!is_in_checkout && is_everywhere(&line.spelling))
         };
         let known = self.spellings_in(&rule);
         let mut lines = lines.into_iter();

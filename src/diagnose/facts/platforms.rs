@@ -7,7 +7,7 @@ use crate::binary::Machine;
 use crate::label::{Label, SourcePath};
 use crate::link::Linker;
 use crate::providers::Provider;
-use crate::source::{include_lines, seems_true};
+use crate::source::{include_lines, may_hold};
 
 const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
 const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
@@ -34,10 +34,32 @@ const PROCESSORS: [&[&str]; 4] = [&X86, &ARM, &ARM_32, &RISCV];
 /// Words in the configurations of systems that are only ever built for from elsewhere.
 const CROSS_BUILT: [&str; 6] = ["android", "armeabi", "emscripten", "qnx", "v8a", "wasm"];
 
+/// Parts of macros that stand for a platform without having its word.
+const MACRO_WORDS: [(&str, &str); 18] = [
+    ("TARGET_OS_IPHONE", "apple"),
+    ("_MSC_VER", "windows"),
+    ("_M_ARM", "windows"),
+    ("_M_IX86", "windows"),
+    ("_M_X64", "windows"),
+    ("__ARM_NEON", "arm64 armv7"),
+    ("__AVX", "x86"),
+    ("__CYGWIN__", "windows"),
+    ("__DragonFly__", "freebsd"),
+    ("__FreeBSD__", "freebsd"),
+    ("__MACH__", "apple"),
+    ("__MINGW", "windows"),
+    ("__NetBSD__", "netbsd"),
+    ("__OpenBSD__", "openbsd"),
+    ("__SSE", "x86"),
+    ("__arm__", "armv7"),
+    ("__i386", "x86"),
+    ("__i686", "x86"),
+];
+
 /// How the spellings of headers start, in small letters, that only some platforms have. Each has the words for those.
 const SYSTEM_HEADERS: [(&str, &str); 17] = [
     ("android/", "android"),
-    ("arm_neon.h", "arm64"),
+    ("arm_neon.h", "arm64 armv7"),
     ("corefoundation/", "apple"),
     ("emscripten", "emscripten"),
     ("fuchsia/", "fuchsia"),
@@ -63,22 +85,17 @@ impl Facts<'_> {
             names.extend(provider.file().map(SourcePath::to_string));
         }
         let is_other = |text: &str| self.names_other_platform(text);
-        let judge = |term: &str| {
-            if has_word(term, &["posix", "unix"]) {
-                return Some(is_other(WINDOWS[0]));
-            }
-            let mut all = SYSTEMS.iter().chain(&PROCESSORS);
-            all.any(|words| has_word(term, words))
-                .then(|| !is_other(term))
+        let is_false = |term: &str| {
+            let mut known = MACRO_WORDS.iter();
+            let meant = known.find(|(name, _)| term.contains(name));
+            is_other(meant.map_or(term, |(_, word)| word))
         };
         let tests = &provider.conditions;
         // An `#if` on this platform speaks for a file that is named for another.
         let plain = tests.iter().filter(|test| !test.contains('!'));
         let all = Vec::from_iter(names.iter().chain(plain).map(String::as_str));
         (is_other(&names.join(" ")) && is_other(&all.join(" ")))
-            || tests
-                .iter()
-                .any(|test| seems_true(test, &judge) == Some(false))
+            || tests.iter().any(|test| !may_hold(test, &is_false))
     }
 
     pub fn names_other_platform(&self, text: &str) -> bool {
@@ -115,8 +132,9 @@ impl Facts<'_> {
             .unwrap_or(self.configuration_name());
         // Where nothing names it, it is taken for the commonest.
         let own: &[&str] = match processor {
-            _ if processor.contains("arm64") || processor.contains("aarch64") => &ARM,
-            _ if processor.contains("arm") || processor.contains("aarch") => &ARM_32,
+            _ if has_word(processor, &["arm", "armhf", "aarch32"]) => &ARM_32,
+            _ if ARM_32.iter().any(|word| processor.contains(word)) => &ARM_32,
+            _ if processor.contains("arm") || processor.contains("aarch") => &ARM,
             _ if processor.contains("riscv") => &RISCV,
             _ => &X86,
         };

@@ -7,9 +7,9 @@ use super::header_code::HEADER_ATTRIBUTES;
 use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::Item;
 use crate::bazel::{Axis, Edge, Requirement, Target};
-use crate::label::{Label, SourcePath};
+use crate::file_kind::FileKind;
+use crate::label::SourcePath;
 use crate::source::{alternatives_in, macros_in};
-use crate::symbol::Symbol;
 
 /// Bazel's flags that pass an option to the compiler.
 const FLAGS: [&str; 4] = ["copt", "cxxopt", "conlyopt", "per_file_copt"];
@@ -28,31 +28,45 @@ const PLATFORM_MACROS: [(Axis, &str); 2] = [
 ];
 
 impl Facts<'_> {
-    /// The `#if`s around a target's uses of these symbols. None if one of the uses is under no `#if`.
-    ///
-    /// Its headers count where its sources have no use. A source that only some builds have does not speak for all.
-    pub fn conditions_of_uses<'s>(
+    /// The `#if`s around a target's uses of these symbols. None if all builds that get an edge under `proviso` have a use.
+    pub fn conditions_of_uses(
         &self,
         user: &Target,
-        symbols: impl Iterator<Item = &'s Symbol>,
+        words: &[&str],
+        proviso: Option<&Proviso>,
     ) -> Vec<String> {
-        let words = Vec::from_iter(symbols.map(|symbol| symbol.name.key_word()));
+        let is_sure = |file: &SourcePath| proviso.is_some() || self.always_lists(user, file);
         let sources = self.finder.index.sources;
-        let mut files = self.targets.sources(user);
-        files.retain(|file| {
+        sources.conditions_of_uses(&self.files_using(user, words), words, is_sure)
+    }
+
+    /// Whether the words are only in files that a target lists under a condition, or may be in one that it generates so.
+    pub fn uses_only_under_conditions(&self, user: &Target, words: &[&str]) -> bool {
+        let files = self.files_using(user, words);
+        let mut items = user.attribute("srcs").items.iter();
+        let may_be_unseen =
+            |item: &Item| item.guard.is_some() && !FileKind::of(&*item.text).is_code();
+        files.iter().all(|file| !self.always_lists(user, file))
+            && (!files.is_empty() || (!words.is_empty() && items.any(may_be_unseen)))
+    }
+
+    /// A target's headers count where its sources have none of the words.
+    fn files_using(&self, user: &Target, words: &[&str]) -> Vec<SourcePath> {
+        let sources = self.finder.index.sources;
+        let has_word = |file: &SourcePath| {
             let mut all = words.iter();
             all.any(|word| sources.mentions(file, word, ..) == Some(true))
-        });
-        if files.iter().any(|file| self.always_lists(user, file)) {
-            files.retain(|file| self.always_lists(user, file));
-        } else if files.is_empty() {
+        };
+        let mut files = self.targets.sources(user);
+        files.retain(has_word);
+        if files.is_empty() {
             let listed = HEADER_ATTRIBUTES
                 .iter()
                 .flat_map(|name| self.targets.labels(user, name));
             files = Vec::from_iter(listed.map(|(label, _)| label.as_source()));
-            files.retain(|file| file.kind().is_code() && !file.is_compiled());
+            files.retain(|file| file.kind().is_code() && !file.is_compiled() && has_word(file));
         }
-        sources.conditions_of_uses(&files, &words)
+        files
     }
 
     /// Whether a file is among a target's own under no condition.
@@ -97,7 +111,7 @@ impl Facts<'_> {
         let demand = user.map_or(Requirement::All(Vec::new()), |user| {
             self.demand(user, proviso)
         });
-        let (mut switches, mut covered) = (self.switches_in_flags(&demand), Vec::new());
+        let (mut switches, mut covered) = (self.switches_in_flags(), Vec::new());
         for item in self.switches_in_targets(user) {
             match item.guard.as_deref().zip(proviso) {
                 Some((guard, proviso)) if proviso.is_just(guard) => covered.push(item.text),
@@ -105,11 +119,11 @@ impl Facts<'_> {
             }
         }
         let is_covered = |name: &str| covered.iter().any(|option| sets_macro(option, name));
+        // A file for any GPU tests `CUDA || ROCM`.
+        let is_for_each = proviso.is_some_and(|proviso| !proviso.is_one_arm());
         let mut tests = conditions.to_vec();
         tests.retain(|test| {
             let ways = Vec::from_iter(alternatives_in(test).into_iter().map(str::to_owned));
-            // A file for any GPU tests `CUDA || ROCM`.
-            let is_for_each = proviso.is_some_and(|proviso| !proviso.is_one_arm());
             ways.len() == 1
                 || test.contains(['!', '&'])
                 || !(macros_in(&ways).any(is_covered) || (is_for_each && !tests_platform(&ways)))
@@ -124,7 +138,9 @@ impl Facts<'_> {
     /// What is true of every build that has a target, and its edge under `proviso`.
     fn demand(&self, target: &Target, proviso: Option<&Proviso>) -> Requirement {
         let (targets, label) = (self.targets, &target.label);
-        let mut all = Vec::from_iter(proviso.map(|proviso| self.requirement_of(label, proviso)));
+        let mut all = Vec::from_iter(
+            proviso.map(|proviso| targets.requirement_of_ways(&label.package, proviso.ways())),
+        );
         for (constraint, item) in targets.labels(target, "target_compatible_with") {
             match &item.guard {
                 None => all.push(targets.condition(&constraint)),
@@ -137,26 +153,15 @@ impl Facts<'_> {
         Requirement::All(all)
     }
 
-    fn requirement_of(&self, owner: &Label, proviso: &Proviso) -> Requirement {
-        let read = |condition| self.targets.layer_requirement(&owner.package, condition);
-        let ways = proviso.ways.iter();
-        Requirement::Any(Vec::from_iter(
-            ways.map(|way| Requirement::All(way.iter().map(read).collect())),
-        ))
-    }
-
-    /// The compiler's options that were typed, or that only a config has, unless they come with `demand`.
-    fn switches_in_flags(&self, demand: &Requirement) -> Vec<String> {
+    /// The compiler's options that were typed, or that only a config has.
+    fn switches_in_flags(&self) -> Vec<String> {
         let bazelrc = &self.workspace().bazelrc;
         let typed = self.failure.flags.iter();
         let mut texts =
             Vec::from_iter(typed.map(|flag| flag.rsplit("opt=").next().unwrap_or(flag)));
         texts.extend(FLAGS.iter().flat_map(|flag| bazelrc.values_of(flag)));
         let always = Vec::from_iter(FLAGS.iter().flat_map(|flag| bazelrc.plain_values_of(flag)));
-        let companions = self.setup().companions_of(demand);
-        texts.retain(|text| {
-            !always.contains(text) && companions.iter().all(|setting| setting.value != *text)
-        });
+        texts.retain(|text| !always.contains(text));
         texts.into_iter().map(str::to_owned).collect()
     }
 

@@ -46,8 +46,9 @@ impl Facts<'_> {
             .filter(|item| !self.is_off(&user.label, item.guard.as_ref()))
             .map(|item| item.text.clone())
             .collect();
-        items.retain(|item| possible.contains(&item.text));
-        proviso_of_file(&items).filter(|_| possible.len() == 1)
+        // With none, the build had a flag that is not known.
+        items.retain(|item| possible.is_empty() || possible.contains(&item.text));
+        proviso_of_file(&items)
     }
 
     /// The items of `srcs` that may be the file that a reference is in.
@@ -88,7 +89,7 @@ impl Facts<'_> {
             || recorded.is_some_and(|inputs| inputs.first() == Some(file))
     }
 
-    /// Whether a file or its headers name, and it does not define, what the object of a reference leaves undefined.
+    /// Whether a file or its headers use, and it does not define, what the object of a reference leaves undefined.
     fn names_all_missed_by(&self, used: &Use, file: &SourcePath) -> bool {
         let (sources, outline) = (self.finder.index.sources, self.outline(file));
         let undefined = self.failure.undefined.iter();
@@ -96,8 +97,7 @@ impl Facts<'_> {
         missed
             .take(MAX_TELLING_NAMES)
             .all(|Undefined { symbol, .. }| {
-                let names_it =
-                    |file| sources.mentions(file, symbol.name.key_word(), ..) == Some(true);
+                let names_it = |file| sources.uses_word(file, symbol.name.key_word());
                 let mut entities = outline.entities.iter();
                 (names_it(file) || sources.included_by(file).into_iter().any(names_it))
                     && !entities.any(|entity| entity.is_emitted() && entity.defines(symbol))

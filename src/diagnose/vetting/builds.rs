@@ -61,7 +61,8 @@ impl<'a, 'f> NewEdge<'a, 'f> {
 
     pub fn in_other_builds(&self, finding: &Finding) -> Option<Reservation> {
         let (facts, user) = (self.facts, &*self.user);
-        let conditions = conditions_of_uses(facts, user, finding);
+        let words = words_of(finding);
+        let conditions = facts.conditions_of_uses(user, &words, self.proviso);
         // Otherwise the user needs the dep on every platform that gets the edge.
         let may_do_without = if self.proviso.is_some() {
             tests_platform(&conditions)
@@ -79,7 +80,26 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         }
         let switch = facts.deciding_macro(Some(user), &conditions, self.proviso);
         let by_macro = switch.map(Reservation::UnderMacro);
-        by_macro.or_else(|| self.rival_in_other_builds(finding))
+        by_macro
+            .or_else(|| self.unfitting_condition(&words))
+            .or_else(|| self.rival_in_other_builds(finding))
+    }
+
+    /// The edge would be in builds that lack the source, or its `select()` would be refused.
+    fn unfitting_condition(&self, words: &[&str]) -> Option<Reservation> {
+        let (facts, package) = (self.facts, &self.user.label.package);
+        let is_unfit = match self.proviso {
+            None => facts.uses_only_under_conditions(&self.user, words),
+            Some(proviso) => {
+                let mut conditions = proviso.ways().iter().flatten();
+                proviso.wrapper.is_none()
+                    && conditions.any(|condition| {
+                        facts.targets.may_be_overridden(package, condition)
+                            || facts.targets.has_hidden_key(package, condition)
+                    })
+            }
+        };
+        is_unfit.then_some(Reservation::UserIsConditional)
     }
 
     /// Another definition that the user, or the failed program, gets under a condition.
@@ -128,17 +148,26 @@ pub fn of_plain_item(facts: &Facts<'_>, target: &Label, finding: &Finding) -> Op
     let user = finding.user.as_ref().filter(|user| {
         finding.other_users.is_empty() && targets.path(user, target, Edge::always_links).is_some()
     });
-    let rule = targets.get(user.unwrap_or(target))?;
-    let conditions = conditions_of_uses(facts, &rule, finding);
-    if let Some(name) = facts.deciding_macro(Some(&rule), &conditions, None) {
-        return Some(Reservation::UnderMacro(name));
+    let words = words_of(finding);
+    for rule in [target]
+        .into_iter()
+        .chain(user)
+        .filter_map(|label| targets.get(label))
+    {
+        let conditions = facts.conditions_of_uses(&rule, &words, None);
+        if let Some(name) = facts.deciding_macro(Some(&rule), &conditions, None) {
+            return Some(Reservation::UnderMacro(name));
+        }
     }
     let uses = finding.symbols.iter().flat_map(|blamed| &blamed.uses);
-    facts.proviso_of_uses(user?, uses)?;
-    Some(Reservation::UserIsConditional)
+    let is_conditional = facts.proviso_of_uses(user?, uses).is_some()
+        || facts.uses_only_under_conditions(&*targets.get(user?)?, &words);
+    is_conditional.then_some(Reservation::UserIsConditional)
 }
 
-fn conditions_of_uses(facts: &Facts<'_>, user: &Target, finding: &Finding) -> Vec<String> {
-    let symbols = finding.symbols.iter().map(|blamed| &blamed.symbol);
-    facts.conditions_of_uses(user, symbols)
+fn words_of(finding: &Finding) -> Vec<&str> {
+    let symbols = finding.symbols.iter();
+    symbols
+        .map(|blamed| blamed.symbol.name.key_word())
+        .collect()
 }

@@ -98,7 +98,7 @@ fn missing_library(line: &str) -> Option<String> {
     let is_bare = !before
         .trim_start()
         .trim_start_matches("dlopen failed: ")
-        .contains([' ', ':']);
+        .contains(' ');
     if !is_bare && !FATAL.iter().any(|words| line.contains(words)) {
         return None;
     }

@@ -126,7 +126,7 @@ fn shows_failure(line: &str) -> bool {
     pattern!(concat!(
         // Tools.
         r"(?i:(?:^|[^/\w])(?:error|fatal)\b[^ ]*:|/(?:error|fatal): |\[error\]|exit (?:code|status):? [1-9])",
-        r"|\bFAILED\b|\bKilled\b|Segmentation fault|Illegal instruction|Bus error|Aborted\b",
+        r"|\bFAILED\b|\bKilled\b|Segmentation fault|(?:^|[0-9] )(?:Illegal instruction|Bus error)(?:$| +[(./])|Aborted\b",
         // Programs that give up.
         r"|(?:[a-z]|(?:^|\s)OS)Error: |(?:Check|CHECK) failed: |\bF[0-9]{4,8} [0-9]{2}:|terminate called ",
         r"|^panic: | panicked at |abi: terminating|ASan runtime does not come first|incompatible ASan runtimes",
@@ -134,7 +134,7 @@ fn shows_failure(line: &str) -> bool {
         r"|error while loading shared|Error relocating|: symbol not found|^Error loading shared library ",
         r"|\(needed by |CANNOT LINK EXECUTABLE|cannot locate symbol|flat namespace|dlopen\(.*\): tried:|Inconsistency detected by ld\.so",
         // A loader's words on a line of their own.
-        r"|^\s*(?:dlopen failed: )?(?:[^\s:]+|/[^:.]* [^\s/:]+/\S+): (?:cannot open shared object|missing symbol called|failed to map segment",
+        r"|^\s*(?:dlopen failed: )?(?:\S+|/[^:.]* [^\s/:]+/\S+): (?:cannot open shared object|missing symbol called|failed to map segment",
         r"|ELF file (?:OS ABI|ABI|version|data)|ELF load command |invalid ELF header|wrong ELF class|file too short",
         r"|cannot dynamically load |cannot enable executable stack|cannot allocate memory in static TLS)",
     ))

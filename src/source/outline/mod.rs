@@ -187,7 +187,15 @@ impl<'a> Outliner<'a> {
                     };
                     (Name::default(), shape)
                 }
-                AsideKind::Instantiation(text) => (self.name(text), Shape::Instantiation),
+                AsideKind::Instantiation(text) => {
+                    let head = text
+                        .rsplit_once("->")
+                        .filter(|(head, _)| head.trim_end().ends_with(')'));
+                    (
+                        self.name(head.map_or(text, |(head, _)| head)),
+                        Shape::Instantiation,
+                    )
+                }
             };
             let declared = Declared {
                 name,

@@ -1,0 +1,85 @@
+//! However a source comes to be under a condition, its edge is not for all builds.
+
+use crate::checkout::{Checkout, LIBRARY};
+
+const SETTINGS: &str = "config_setting(name = 'gpu', define_values = {'gpu': '1'})
+config_setting(name = 'tpu', define_values = {'tpu': '1'})
+config_setting(name = 'big_gpu', define_values = {'gpu': '1', 'big': '1'})
+";
+const IF_GPU: &str = "select({':gpu': ['main.cc'], '//conditions:default': []})";
+
+fn with_sources(srcs: &str, more: &str) -> Checkout {
+    let build = format!("{SETTINGS}{LIBRARY}cc_binary(name = 'app', srcs = {srcs})\n{more}");
+    Checkout::new(&[("BUILD", &build)])
+}
+
+#[test]
+fn a_source_in_two_arms_gets_its_edge_in_both() {
+    let fixed = with_sources(&IF_GPU.replace("{", "{':tpu': ['main.cc'], "), "").fixed(0);
+    let arms = r#"{":tpu": [":lib"], ":gpu": [":lib"], "//conditions:default": []}"#;
+    assert!(fixed.contains(arms), "{fixed}");
+}
+
+#[test]
+fn a_group_of_another_package_passes_its_condition_on() {
+    let checkout = with_sources("['//parts']", "").failing("app/part.o", "Lib()");
+    let group = "config_setting(name = 'gpu', define_values = {'gpu': '1'})
+filegroup(name = 'parts', srcs = select({':gpu': ['part.cc'], '//conditions:default': []}))";
+    let part = "int Lib();\nint Use() { return Lib(); }";
+    checkout
+        .folder
+        .write_all(&[("parts/BUILD", group), ("parts/part.cc", part)]);
+    let hidden = group.replace("'gpu', ", "'gpu', visibility = ['//visibility:private'], ");
+    checkout.folder.write("parts/BUILD", hidden);
+    assert!(checkout.reason().contains("only some builds"));
+    checkout.folder.write("parts/BUILD", group);
+    let fixed = checkout.fixed(0);
+    assert!(
+        fixed.contains(r#"select({"//parts:gpu": [":lib"], "#),
+        "{fixed}"
+    );
+}
+
+#[test]
+fn a_condition_that_cannot_be_copied_leaves_the_file_alone() {
+    let group = format!("filegroup(name = 'parts', srcs = {IF_GPU})");
+    let genrule = "genrule(name = 'parts', outs = ['made.cc'], cmd = '')";
+    let parts = "select({':tpu': [':parts'], '//conditions:default': []})";
+    for checkout in [
+        with_sources(parts, &group),
+        with_sources(parts, genrule).failing("app/other.o", "Lib()"),
+        with_sources(&IF_GPU.replace("{", "{':big_gpu': [], "), ""),
+        with_sources(IF_GPU, "").failing("app/unknown.o", "Lib()"),
+    ] {
+        assert_eq!(checkout.folder.read("BUILD"), checkout.fixed(1));
+    }
+}
+
+#[test]
+fn calls_of_an_unread_function_differ_by_their_other_inputs() {
+    for (own, other) in [
+        ("linux = True", "windows = True"),
+        ("OS.linux", "OS.windows"),
+    ] {
+        let build = format!(
+            "load('@far//:defs.bzl', 'OS', 'pick')\n{LIBRARY}cc_library(name = 'win')
+cc_binary(name = 'app', srcs = pick(['main.cc'], {own}), deps = pick([':win'], {other}))"
+        );
+        assert_eq!(Checkout::new(&[("BUILD", &build)]).fixed(1), build);
+    }
+}
+
+#[test]
+fn a_conditional_sources_own_test_of_the_platform_counts() {
+    let checkout = with_sources(&format!("['plain.cc'] + {IF_GPU}"), "");
+    let on = |test: &str| format!("void Use() {{\n#if {test}\n  Lib();\n#endif\n}}");
+    checkout
+        .folder
+        .write_all(&[("plain.cc", on("0")), ("main.cc", on("__linux__"))]);
+    assert!(
+        checkout
+            .failing("app/plain.o", "Lib()")
+            .reason()
+            .contains("#if on __linux__")
+    );
+}
