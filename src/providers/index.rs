@@ -20,7 +20,7 @@ use crate::failure::{Failure, Stage, Summaries};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{Runtime, SearchPath, SystemLibrary, Toolchain};
-use crate::source::{Hit, Outline, Reach, Sources, scopes_of, words_to_find};
+use crate::source::{Entity, Hit, Outline, Reach, Shape, Sources, scopes_of, words_to_find};
 use crate::symbol::{Name, Scopes, Symbol};
 
 /// The costly searches take up this many symbols. Beyond that, their findings would not be read anyway.
@@ -28,7 +28,12 @@ const MAX_UNPLACED: usize = 1000;
 /// With this few symbols, those that have an object are searched like the rest.
 const FEW_SYMBOLS: usize = 100;
 
+/// Up to this many files with a word are all parsed whole.
+const FEW_FILES: usize = 16;
+
 type ByNumber<T> = HashMap<usize, Vec<T>>;
+/// For each file, the symbols that are looked for in it, each with the word that its statements hold.
+type Focus<'a> = BTreeMap<SourcePath, Vec<(usize, &'a str)>>;
 type Numbered<'a> = Vec<(usize, &'a Symbol)>;
 
 pub struct Index<'a> {
@@ -57,6 +62,7 @@ struct Searches {
     /// Apart, since a symbol that has an object is seldom asked about, and its words slow the search.
     near_to_built: OnceCell<ByNumber<Sighting>>,
     system: OnceCell<ByNumber<SystemLibrary>>,
+    unfetched: OnceCell<Vec<Repository>>,
     ungenerated: OnceCell<Vec<Label>>,
     /// The symbols that a search left out, for being past its limit.
     left_out: RefCell<HashSet<usize>>,
@@ -73,6 +79,13 @@ fn grouped<T>(found: impl IntoIterator<Item = (usize, T)>) -> ByNumber<T> {
 /// `main` is in every program, and a runtime's names are in no target.
 fn is_ordinary(symbol: &Symbol) -> bool {
     symbol.spelled != "main" && Runtime::of(&symbol.spelled).is_none()
+}
+
+fn is_plain_function(name: &Name) -> bool {
+    name.parameters.is_some()
+        && name.special.is_none()
+        && !name.is_template()
+        && !name.is_operator()
 }
 
 impl<'a> Index<'a> {
@@ -274,6 +287,13 @@ impl<'a> Index<'a> {
             .collect()
     }
 
+    pub fn unfetched(&self) -> &[Repository] {
+        let repositories = &self.workspace.repositories;
+        self.found
+            .unfetched
+            .get_or_init(|| repositories.unfetched())
+    }
+
     pub(super) fn summaries(&self) -> Option<&'a Summaries> {
         self.failures.first()?.summaries.as_deref()
     }
@@ -310,15 +330,6 @@ impl<'a> Index<'a> {
         found
     }
 
-    fn parsed(&self, hits: Vec<(usize, Hit)>) -> ByNumber<Arc<Outline>> {
-        let (numbers, files): (Vec<_>, Vec<_>) = hits
-            .iter()
-            .map(|(number, hit)| (*number, &hit.file))
-            .unzip();
-        tracing::debug!(files = files.len(), "parsing");
-        grouped(numbers.into_iter().zip(self.sources.outlines(&files)))
-    }
-
     /// The workspace's files that hold the symbol's words.
     fn hits(&self, symbol: &Symbol) -> &[Hit] {
         self.get(&self.found.hits, symbol, || {
@@ -336,26 +347,32 @@ impl<'a> Index<'a> {
 
     /// A plain function needs no header, and of a source only the statements that name it.
     fn read_defining(&self) -> ByNumber<Arc<Outline>> {
-        let (mut whole, mut focused) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        let (mut whole, mut focused) = (Vec::new(), Focus::new());
         for (number, symbol) in self.searched() {
             let name = &symbol.name;
-            let is_plain = name.parameters.is_some()
-                && name.special.is_none()
-                && !name.is_template()
-                && !name.is_operator();
             for hit in self.hits(symbol).iter().filter(|hit| hit.promise.has_name) {
-                if !is_plain {
+                if !is_plain_function(name) {
                     whole.push((number, hit.clone()));
                 } else if hit.file.kind() != FileKind::Header {
                     focused
-                        .entry(&hit.file)
+                        .entry(hit.file.clone())
                         .or_default()
                         .push((number, name.key_word()));
                 }
             }
         }
+        self.parsed(whole, &focused)
+    }
+
+    fn parsed(&self, whole: Vec<(usize, Hit)>, focused: &Focus<'_>) -> ByNumber<Arc<Outline>> {
+        let (numbers, files): (Vec<_>, Vec<_>) = whole
+            .iter()
+            .map(|(number, hit)| (*number, &hit.file))
+            .unzip();
+        tracing::debug!(files = files.len() + focused.len(), "parsing");
         let sources = self.sources;
-        let read = |(file, wanted): (&&SourcePath, &Vec<(usize, &str)>)| {
+        let mut found = grouped(numbers.into_iter().zip(sources.outlines(&files)));
+        let read = |(file, wanted): (&SourcePath, &Vec<(usize, &str)>)| {
             let focus: Vec<_> = wanted.iter().map(|(_, word)| *word).collect();
             Arc::new(sources.read_outline(
                 file,
@@ -367,7 +384,6 @@ impl<'a> Index<'a> {
             ))
         };
         let outlines: Vec<_> = focused.par_iter().map(read).collect();
-        let mut found = self.parsed(whole);
         for (wanted, outline) in focused.values().zip(outlines) {
             for (number, _) in wanted {
                 found.entry(*number).or_default().push(outline.clone());
@@ -376,13 +392,32 @@ impl<'a> Index<'a> {
         found
     }
 
+    /// Less the sources in which a free function's word turned out to be only a parameter's or a local variable's.
+    fn hits_worth_parsing(&self, symbol: &Symbol) -> Vec<&Hit> {
+        let (name, mut hits) = (&symbol.name, Vec::from_iter(self.hits(symbol)));
+        if hits.len() <= FEW_FILES || !is_plain_function(name) || !looser_words(name).is_empty() {
+            return hits;
+        }
+        let word = name.key_word();
+        let is_about_it = |entity: &Entity| match &entity.shape {
+            Shape::MacroCall { arguments, .. } => arguments.iter().any(|text| text == word),
+            _ => entity.name.leaf.word == word,
+        };
+        let mut idle = self.defining(symbol);
+        idle.retain(|outline| !outline.is_partial && !outline.entities.iter().any(is_about_it));
+        let idle = HashSet::from_iter(idle.into_iter().map(|outline| &outline.file));
+        hits.retain(|hit| !idle.contains(&hit.file));
+        hits
+    }
+
     /// Those that may declare or define it.
     pub fn written_in_workspace(&self, symbol: &Symbol) -> Vec<&Outline> {
         let Some(number) = self.numbers.get(symbol.spelled.as_str()) else {
             return Vec::new();
         };
         let outlines = self.found.in_workspace[*number].get_or_init(|| {
-            let telling = self.hits(symbol).iter().filter(|hit| hit.promise.has_name);
+            let hits = self.hits_worth_parsing(symbol).into_iter();
+            let telling = hits.filter(|hit| hit.promise.has_name);
             self.sources
                 .outlines(&Vec::from_iter(telling.map(|hit| &hit.file)))
         });
@@ -413,8 +448,8 @@ impl<'a> Index<'a> {
         let (mut found, mut exact, mut loose) = (Vec::new(), Vec::new(), Vec::new());
         for (number, symbol) in self.within_limit(unplaced) {
             let promising = self
-                .hits(symbol)
-                .iter()
+                .hits_worth_parsing(symbol)
+                .into_iter()
                 .filter(|hit| hit.promise.has_name || hit.promise.builds_on_word);
             found.extend(promising.map(|hit| (number, hit.clone())));
             exact.push((number, words_to_find(&symbol.name)));
@@ -424,13 +459,21 @@ impl<'a> Index<'a> {
                     .map(|word| (number, vec![word.to_owned()])),
             );
         }
-        found.extend(
-            self.find(Reach::Workspace, loose.clone())
-                .into_iter()
-                .filter(|(_, hit)| hit.promise.builds_on_word),
-        );
+        let mut focused = Focus::new();
+        for (number, hit) in self.find(Reach::Workspace, loose.clone()) {
+            let name = &self.wanted[number].name;
+            if !hit.promise.builds_on_word {
+                continue;
+            }
+            if is_plain_function(name) && hit.file.is_compiled() {
+                let words = looser_words(name).into_iter().map(|word| (number, word));
+                focused.entry(hit.file).or_default().extend(words);
+            } else {
+                found.push((number, hit));
+            }
+        }
         found.extend(self.find(Reach::External, [exact, loose].concat()));
-        self.parsed(found)
+        self.parsed(found, &focused)
     }
 
     /// Every outline that may declare or define the symbol, each once.

@@ -95,12 +95,10 @@ impl Facts<'_> {
             .iter()
             .flat_map(|label| self.targets.edges(label))
             .map(|edge| edge.to.package.repository);
-        let mut missed = Vec::new();
-        for repository in named.chain(repositories.unfetched()) {
-            if repositories.is_missed(&repository) && !missed.contains(&repository) {
-                missed.push(repository);
-            }
-        }
+        let mut missed = Vec::from_iter(named.filter(|named| repositories.is_missed(named)));
+        missed.extend_from_slice(self.finder.index.unfetched());
+        let mut seen = foldhash::HashSet::default();
+        missed.retain(|repository| seen.insert(repository.clone()));
         missed
     }
 
