@@ -154,7 +154,7 @@ impl fmt::Display for Reservation {
             ),
             Self::Hook { name, program } => write!(
                 out,
-                "{program} would gain code that needs {name}, and may have nothing that defines it"
+                "{program} may gain code that needs {name}, and may have nothing that defines it"
             ),
             Self::WeakReference { name, program } => write!(
                 out,
@@ -271,7 +271,7 @@ impl fmt::Display for Reservation {
             ),
             Self::UnderMacro(name) => write!(
                 out,
-                "the line that needs it is under an #if on {name}, so it may belong in a select()"
+                "the line that needs it is under an #if on {name}, so only some builds may need it"
             ),
             Self::OtherHeader(file) => write!(out, "the #include may mean {file} instead"),
             Self::MayMeanOther { name, other } => {

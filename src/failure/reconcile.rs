@@ -1,6 +1,5 @@
 //! Sets a replay beside the linker's own message. The replay has exact names and no error limit, and the message has the last word.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
@@ -157,43 +156,37 @@ impl Pairing {
 
 /// Templates that only the two demanglers spell differently, as positions in `replayed` and in `logged`.
 ///
-/// Ours misreads packs and cannot read some expressions. Each side must have just one such name with its word.
+/// Ours misreads packs, and cannot read some expressions. Each must have just one counterpart.
 fn respellings(replayed: &[&Symbol], logged: &[Symbol]) -> Vec<(usize, usize)> {
+    const MAX_DOUBTED: usize = 256;
     let in_log: HashSet<_> = logged.iter().map(|symbol| &symbol.name).collect();
     let in_replay: HashSet<_> = replayed.iter().map(|symbol| &symbol.name).collect();
-    let mut left = BTreeMap::<&[u8], (Vec<usize>, Vec<usize>)>::new();
-    for (position, symbol) in logged.iter().enumerate() {
-        if symbol.name.leaf.arguments.is_some()
-            && !symbol.is_raw()
-            && !in_replay.contains(&symbol.name)
-        {
-            left.entry(symbol.name.key_word().as_bytes())
-                .or_default()
-                .1
-                .push(position);
-        }
-    }
-    for (position, symbol) in replayed.iter().enumerate() {
-        if left.is_empty() || in_log.contains(&symbol.name) {
-            continue;
-        }
-        for word in BTreeSet::from_iter(identifiers(symbol.spelled.as_bytes())) {
-            if let Some((own, _)) = left.get_mut(word) {
-                own.push(position);
-            }
-        }
-    }
+    let doubted = replayed.iter().enumerate().filter(|(_, own)| {
+        (own.spelled.contains("Dp") || is_mangled(&own.demangled)) && !in_log.contains(&own.name)
+    });
     let mut pairs = Vec::new();
-    for (own, said) in left.into_values() {
-        if let ([own], [said]) = (&own[..], &said[..]) {
-            let (ours, theirs) = (replayed[*own], &logged[*said].name);
-            let is_same = (&ours.name.scope, &ours.name.leaf) == (&theirs.scope, &theirs.leaf);
-            if is_same || is_mangled(&ours.demangled) {
-                pairs.push((*own, *said));
+    for (position, own) in doubted.take(MAX_DOUBTED) {
+        let words = identifiers(own.spelled.as_bytes());
+        let may_be_it = |name: &Name| {
+            if is_mangled(&own.demangled) {
+                words.contains(&name.key_word().as_bytes())
+            } else {
+                (&own.name.scope, &own.name.leaf) == (&name.scope, &name.leaf)
             }
+        };
+        let mut said = logged
+            .iter()
+            .enumerate()
+            .filter(|(_, Symbol { name, .. })| {
+                name.leaf.arguments.is_some() && may_be_it(name) && !in_replay.contains(name)
+            });
+        if let (Some((other, _)), None) = (said.next(), said.next()) {
+            pairs.push((position, other));
         }
     }
-    pairs
+    let is_sole =
+        |(_, said): &(usize, usize)| pairs.iter().filter(|(_, other)| other == said).count() == 1;
+    pairs.iter().copied().filter(is_sole).collect()
 }
 
 /// Two names of one outline. Every demangler spells a plain type alike, so `f(int)` is not `f(long)`.

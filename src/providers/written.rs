@@ -433,7 +433,11 @@ impl<'a> Finder<'a> {
                         known.guard = None;
                         known.conditions.clear();
                         known.has_twins = true;
-                    } else if !known.conditions.is_empty() && !entity.conditions.is_empty() {
+                    } else if !known.conditions.is_empty()
+                        && !entity.conditions.is_empty()
+                        && known.doubts == doubts
+                        && known.conditions != entity.conditions
+                    {
                         // Another branch has it for other builds.
                         let [first, second] = [&known.conditions, &entity.conditions]
                             .map(|tests| joined_tests(tests));

@@ -118,6 +118,15 @@ impl Bodies {
             .map(|position| &self.files[position].0)
     }
 
+    /// Those that write this class before the name, or none.
+    pub fn files_defining_in(&self, class: Option<&str>, word: &str) -> Vec<&SourcePath> {
+        let class = class.filter(|class| ScopeKind::by_spelling(class) == ScopeKind::Class);
+        let key = (hash(word), hash(class));
+        self.definers(key, key)
+            .map(|position| &self.files[position].0)
+            .collect()
+    }
+
     /// The other files that may define one of the functions that this one does.
     pub fn namesakes(&self, file: &SourcePath) -> Vec<&SourcePath> {
         let keys = self.of(file).into_iter().flat_map(|bodies| &bodies.keys);

@@ -37,7 +37,7 @@ impl Sources<'_> {
             }
             if entity.function().is_some() {
                 wanted.insert(word);
-            } else if matches!(entity.shape, Shape::Variable { .. }) {
+            } else if matches!(entity.shape, Shape::Variable { .. }) && !is_runtimes(entity) {
                 externs.insert(word);
             }
         }
@@ -57,7 +57,6 @@ impl Sources<'_> {
                 wanted.insert(&word.text);
             }
         }
-        externs.retain(|word| RUNTIME_VARIABLES.split(' ').all(|own| own != *word));
         wanted.retain(|word| {
             !is_built_in(word) && referenced.is_none_or(|names| names.contains(*word))
         });
@@ -68,53 +67,77 @@ impl Sources<'_> {
         };
         let function = wanted.into_iter().find(|word| !is_supplied(word));
         let hook = function.or_else(|| externs.into_iter().find(|word| !has_variable(word)));
-        let mut used = used_words(&tokens);
-        used.retain(|word| {
-            referenced
-                .is_none_or(|names| names.contains(*word) || names.contains(&format!("~{word}")))
-        });
+        let used = BTreeSet::from_iter(tokens.iter().map(|token| &*token.text));
         hook.map(str::to_owned)
-            .or_else(|| self.hook_in_headers(file, &used, is_near))
+            .or_else(|| self.hook_in_headers(file, &used, is_near, referenced))
     }
 
     /// One of `used` that a header declares, and that only files which are not near define.
     ///
-    /// The file may take a function's address, make an object, or read a variable.
+    /// Such a header is rare, and telling what a word means takes types, so any mention counts.
     fn hook_in_headers(
         &self,
         file: &SourcePath,
         used: &BTreeSet<&str>,
         is_near: &dyn Fn(&SourcePath) -> bool,
+        referenced: Option<&BTreeSet<String>>,
     ) -> Option<String> {
+        let is_used = |entity: &&Entity| {
+            let word = &entity.name.leaf.word;
+            let class = entity.context.enclosing.last().map_or("", String::as_str);
+            let is_virtual = entity
+                .function()
+                .is_some_and(|function| function.is_virtual);
+            (is_virtual && used.contains(class))
+                || (used.contains(word.trim_start_matches('~'))
+                    && referenced.is_none_or(|names| names.contains(word)))
+        };
+        let is_own = |other: &&SourcePath| is_near(other) || self.includes(file, other);
         let headers = self
             .included_by(file)
             .into_iter()
             .filter(|header| *header != file);
         for header in headers.take(MAX_HEADERS) {
             let outline = self.outline(header);
-            for entity in outline
+            let declared = outline
                 .entities
                 .iter()
-                .filter(|entity| is_shared_declaration(entity))
-            {
-                let word = entity.name.leaf.word.trim_start_matches('~');
-                if !used.contains(word) {
-                    continue;
-                }
-                let definers = if entity.function().is_some() {
-                    Vec::from_iter(self.bodies().files_defining(word))
-                } else {
-                    let mut naming = self.files_naming(&[word]).concat();
-                    naming.retain(|other| self.defines_word(other, word));
-                    naming
-                };
-                let is_own = |other: &&SourcePath| is_near(other) || self.includes(file, other);
+                .filter(|entity| !entity.is_definition && !entity.context.is_template);
+            for entity in declared.filter(is_used) {
+                let definers = self.definers_of(entity);
                 if !definers.is_empty() && !definers.iter().any(is_own) {
-                    return Some(word.to_owned());
+                    return Some(entity.name.leaf.word.trim_start_matches('~').to_owned());
                 }
             }
         }
         None
+    }
+
+    /// The files that seem to define what a header declares.
+    fn definers_of(&self, declared: &Entity) -> Vec<&SourcePath> {
+        let (context, word) = (
+            &declared.context,
+            declared.name.leaf.word.trim_start_matches('~'),
+        );
+        match declared.shape {
+            Shape::Function(_) => {
+                // The quick pass sees no class before a destructor's name.
+                let has_class = context.is_in_class && word == declared.name.leaf.word;
+                let class = context.enclosing.last().filter(|_| has_class);
+                self.bodies()
+                    .files_defining_in(class.map(String::as_str), word)
+            }
+            Shape::Variable { is_constant: false } => {
+                let mut naming = self.files_naming(&[word]).concat();
+                naming.retain(|other| {
+                    let outline = self.outline(other);
+                    let mut entities = outline.entities.iter();
+                    entities.any(|entity| entity.is_emitted() && entity.name.leaf.word == word)
+                });
+                naming
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn defines_word(&self, file: &SourcePath, word: &str) -> bool {
@@ -141,37 +164,9 @@ impl Sources<'_> {
     }
 }
 
-/// Of a variable, a free function, a constructor or a destructor. Which other member a name means takes types to tell.
-fn is_shared_declaration(entity: &Entity) -> bool {
-    let (context, word) = (
-        &entity.context,
-        entity.name.leaf.word.trim_start_matches('~'),
-    );
-    let is_shared = match entity.shape {
-        Shape::Function(_) => {
-            !context.is_in_class || context.enclosing.last().is_some_and(|class| class == word)
-        }
-        Shape::Variable { is_constant } => !is_constant,
-        _ => false,
-    };
-    is_shared && !entity.is_definition && !context.is_template
-}
-
-/// Less members, locals of a built-in type, and classes that are only pointed to.
-fn used_words<'t>(tokens: &'t [Token<'_>]) -> BTreeSet<&'t str> {
-    let (mut used, mut locals) = (BTreeSet::new(), BTreeSet::new());
-    for [first, before, word, after] in tokens.array_windows() {
-        let is_member = before.is(".") || (first.is("-") && before.is(">"));
-        let is_pointed_to = (after.is("*") || after.is("&"))
-            && word.text.starts_with(char::is_uppercase)
-            && ["(", ",", ";", "{", "}", "const"].contains(&&*before.text);
-        if is_built_in(&before.text) && !first.is("extern") {
-            locals.insert(&*word.text);
-        } else if !is_member && !is_pointed_to {
-            used.insert(&*word.text);
-        }
-    }
-    &used - &locals
+fn is_runtimes(variable: &Entity) -> bool {
+    let mut names = RUNTIME_VARIABLES.split(' ');
+    variable.context.enclosing.is_empty() && names.any(|name| name == variable.name.leaf.word)
 }
 
 /// The name of a parameter or a variable, which may be called as a function is.

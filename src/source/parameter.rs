@@ -210,7 +210,12 @@ fn without_pointer_note(text: &str) -> Option<String> {
         .contains(&before.trim_start_matches("const ").trim_start_matches("::"));
     let group = &text[before.len()..];
     let (group, after) = group.split_at(group_length(group).filter(|_| is_note)?);
-    Some([&group[1..group.len() - 1], after].concat())
+    let qualifier = if before.starts_with("const ") {
+        " const"
+    } else {
+        ""
+    };
+    Some([&group[1..group.len() - 1], qualifier, after].concat())
 }
 
 fn without_template_arguments(text: &str) -> String {

@@ -78,24 +78,31 @@ impl Sources<'_> {
     fn add_uses(&self, file: &SourcePath, text: &str, uses: &mut HashMap<&str, Places>) {
         let resolved = resolve(file, text, &|_, _| None);
         let mut places = Vec::new();
-        for token in &resolved.tokens {
+        for (position, token) in resolved.tokens.iter().enumerate() {
+            // A class that is only pointed to is not constructed.
+            let next = resolved.tokens.get(position + 1);
+            let is_pointed_to = token.text.starts_with(char::is_uppercase)
+                && next.is_some_and(|next| next.is("*") || next.is("&"));
             if uses.contains_key(&*token.text) {
                 let around = resolved.conditions.around(token.origin.condition);
-                places.push(((&*token.text, token.origin.line), around));
+                if !is_pointed_to || !around.is_empty() {
+                    places.push(((&*token.text, token.origin.line), around));
+                }
             }
         }
-        // A declaration is no use, but telling one takes a parse.
-        if !file.is_compiled() || places.iter().any(|(_, around)| !around.is_empty()) {
-            let outline = self.outline(file);
-            let declarations = outline
-                .entities
-                .iter()
-                .filter(|entity| !entity.is_definition);
-            let declared: HashSet<_> = declarations
-                .map(|entity| (entity.name.leaf.word.as_str(), entity.line))
-                .collect();
-            places.retain(|(place, around)| !around.is_empty() || !declared.contains(place));
-        }
+        let outline = self.outline(file);
+        let declarations = outline
+            .entities
+            .iter()
+            .filter(|entity| !entity.is_definition);
+        let declared: HashSet<_> = declarations
+            .map(|entity| (entity.name.leaf.word.as_str(), entity.line))
+            .collect();
+        // A declaration is no use, but one may share its line.
+        let mut seen = HashSet::default();
+        places.retain(|(place, around)| {
+            !around.is_empty() || !declared.contains(place) || !seen.insert(*place)
+        });
         for ((word, _), around) in places {
             if let Some(known) = uses.get_mut(word) {
                 known.insert(around);

@@ -143,6 +143,10 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
             "auto all = R\"sh(\"$(pwd)/out\" tmp/* )sh\";\nint Now() {} /**/",
             "int Now() {}",
         ),
+        (
+            "int Now(const absl::Nonnull<std::shared_ptr<int>>& z) {}",
+            "int Now(const std::shared_ptr<int>& z) {}",
+        ),
         ("std::array<int, 1 << 4> Now() {}", "kit::Done Now() {}"),
         (
             "auto all = KIT_ERROR\"(\";\nint Now() {}\nauto end = \")\";",

@@ -1,6 +1,6 @@
 //! However a source comes to be under a condition, its edge is not for all builds.
 
-use crate::checkout::{Checkout, LIBRARY};
+use crate::checkout::{Checkout, LIB, LIBRARY};
 
 const SETTINGS: &str = "config_setting(name = 'gpu', define_values = {'gpu': '1'})
 config_setting(name = 'tpu', define_values = {'tpu': '1'})
@@ -29,15 +29,9 @@ filegroup(name = 'parts', srcs = select({':gpu': ['part.cc'], '//conditions:defa
     checkout
         .folder
         .write_all(&[("parts/BUILD", group), ("parts/part.cc", part)]);
-    let hidden = group.replace("'gpu', ", "'gpu', visibility = ['//visibility:private'], ");
-    checkout.folder.write("parts/BUILD", hidden);
     assert!(checkout.reason().contains("only some builds"));
-    checkout.folder.write("parts/BUILD", group);
-    let fixed = checkout.fixed(0);
-    assert!(
-        fixed.contains(r#"select({"//parts:gpu": [":lib"], "#),
-        "{fixed}"
-    );
+    let diff = checkout.fixes("")[0]["diff"].to_string();
+    assert!(diff.contains("//parts:gpu"), "{diff}");
 }
 
 #[test]
@@ -82,4 +76,58 @@ fn a_conditional_sources_own_test_of_the_platform_counts() {
             .reason()
             .contains("#if on __linux__")
     );
+}
+
+#[test]
+fn a_rival_counts_in_the_builds_that_would_get_the_edge() {
+    let beside = |deps: &str| {
+        let checkout = with_sources(
+            &format!("{IF_GPU}, deps = {deps}"),
+            "cc_library(name = 'other', srcs = ['other.cc'])",
+        );
+        checkout.folder.write("other.cc", LIB);
+        checkout
+    };
+    let on_tpu = beside("select({':tpu': [':other'], '//conditions:default': []})");
+    assert!(!on_tpu.first_fix().contains("safe //:app //:lib"));
+    let without_gpu = beside("select({':gpu': [], '//conditions:default': [':other']})");
+    assert!(
+        !without_gpu
+            .explain("")
+            .stdout
+            .contains("other builds may get it")
+    );
+}
+
+#[test]
+fn a_header_that_another_platform_gets_elsewhere_is_a_choice() {
+    let build = "cc_library(name = 'one', hdrs = ['one/poll_set.h'], includes = ['one'])
+cc_library(name = 'two', hdrs = ['two/poll_set.h'], includes = ['two'], target_compatible_with = ['@platforms//os:macos'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = select({'@platforms//os:macos': [':two'], '//conditions:default': []}))";
+    let log = "ERROR: /w/BUILD:2:10: Compiling main.cc failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc
+main.cc:1:10: fatal error: poll_set.h: No such file or directory\n";
+    let files = [
+        ("BUILD", build),
+        ("main.cc", "#include \"poll_set.h\""),
+        ("one/poll_set.h", ""),
+        ("two/poll_set.h", ""),
+    ];
+    assert_eq!(Checkout::new(&files).with_log(log).fixed(1), build);
+}
+
+#[test]
+fn a_pointer_or_a_declaration_is_no_use_for_all_builds() {
+    for (symbol, definition, plain, used) in [
+        ("Lib()", LIB, "int Lib();", "Lib();"),
+        ("Lib::Lib()", "Lib::Lib() {}", "Lib* all;", "new Lib();"),
+    ] {
+        let checkout = with_sources("['main.cc', 'plain.cc']", "").failing("app/main.o", symbol);
+        let main = format!("int main() {{\n#ifdef __linux__\n  {used}\n#endif\n}}");
+        checkout.folder.write_all(&[
+            ("main.cc", &*main),
+            ("plain.cc", plain),
+            ("lib.cc", definition),
+        ]);
+        assert!(checkout.reason().contains("#if on __linux__"), "{symbol}");
+    }
 }

@@ -18,6 +18,7 @@ fn a_new_source_needs_its_headers_in_every_build() {
         ("deps = ['//net']", "", socket, true),
         ("", "", socket, false),
         (&hot_dep, "", socket, false),
+        ("", "", &on_linux, false),
         (&hot_folder, "", "#include \"short.h\"\n", false),
         (&hot_dep, &on_linux, socket, false),
         ("", "", "#include \"stdio.h\"\n", true),

@@ -244,3 +244,24 @@ fn a_file_with_another_systems_header_is_a_choice() {
         assert!(reason.contains("another platform"), "{build}");
     }
 }
+
+#[test]
+fn advice_on_a_condition_tells_a_platform_from_a_switch() {
+    let overloads = "int Lib(int32_t n) {}\nint Lib(int_fast32_t n) {}\n";
+    for (test, advice) in [
+        ("defined(__APPLE__)", "add a definition for this one"),
+        (
+            "defined(__x86_64__) && defined(__AVX2__)",
+            "make the condition true",
+        ),
+        ("!defined(NDEBUG)", "-c opt defines NDEBUG"),
+    ] {
+        let build = LIBRARY.to_owned() + &APP.replace("])", "], deps = [':lib'])");
+        let source = format!("#if {test}\n{overloads}#endif");
+        let checkout = Checkout::new(&[("BUILD", &build), ("lib.cc", &source)]);
+        checkout
+            .failing("app/main.o", "Lib(int)")
+            .explain("")
+            .says(advice);
+    }
+}

@@ -417,6 +417,26 @@ fn another_program_gains_no_code_with_a_loose_end() {
         ),
         (vec![("b.cc", weak)], "weak reference"),
         (
+            with_hook(
+                "struct Host { int Hook(); };",
+                "int Host::Hook() {}",
+                "return own->Hook();",
+            ),
+            "needs Hook",
+        ),
+        (
+            with_hook(
+                "struct Host { virtual int Hook(); };",
+                "int Host::Hook() {}",
+                "Host own;",
+            ),
+            "needs Hook",
+        ),
+        (
+            with_hook("extern int Hook;", "int Hook = 1;", "if (Hook & 1) {}"),
+            "needs Hook",
+        ),
+        (
             with_hook("struct Hook { ~Hook(); };", "Hook::~Hook() {}", "Hook own;"),
             "needs Hook",
         ),
@@ -449,17 +469,6 @@ fn another_program_gains_no_code_with_a_loose_end() {
             with_other_program(&more, &files)
                 .reason()
                 .contains(expected),
-            "{files:?}"
-        );
-    }
-    for files in [
-        with_hook("struct Hook { Hook(); };", "Hook::Hook() {}", "Hook* own;"),
-        with_hook("extern int Hook;", "int Hook = 1;", "return All().Hook;"),
-    ] {
-        assert!(
-            with_other_program(&more, &files)
-                .first_fix()
-                .contains("safe"),
             "{files:?}"
         );
     }

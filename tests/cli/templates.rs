@@ -36,9 +36,19 @@ fn a_constructor_template_keeps_its_first_parameter() {
 }
 
 #[test]
+fn a_constructor_of_a_class_template_keeps_the_classs_arguments() {
+    let header = "namespace kit { template <class T> struct Bag { template <class U> Bag(U) {} }; }
+extern template kit::Bag<int>::Bag(double);";
+    explain("int main() { kit::Bag<int> bag(1.0); }", header)
+        .says("`template kit::Bag<int>::Bag(double);`");
+}
+
+#[test]
 fn a_pack_is_spelled_as_the_linker_has_it() {
     let header = "template <class... T> int Sum(const T&...);";
-    explain("int main() { return Sum(1.0, 2); }", header).says("(double const&, int const&)");
+    explain("int main() { return Sum(1.0, 2) + Sum(1, 2); }", header)
+        .says("(double const&, int const&)")
+        .says("(int const&, int const&)");
 }
 
 #[test]

@@ -32,6 +32,8 @@ pub enum Change {
 pub struct Proviso {
     /// It is there if all the conditions of any one of these hold.
     pub(super) ways: Vec<Vec<Condition>>,
+    /// One of those is a group's in another package.
+    pub is_borrowed: bool,
     /// A function that the BUILD file uses to say so, such as `if_cuda`.
     pub wrapper: Option<String>,
     /// How many arguments it gives that function by position, and those that it names.
@@ -54,6 +56,10 @@ impl Proviso {
             .find_map(|guard| guard.written.as_ref().filter(|_| guard.wrapper().is_some()));
         Self {
             ways,
+            is_borrowed: guards
+                .iter()
+                .flat_map(|guard| guard.layers())
+                .any(|layer| layer.is_borrowed),
             wrapper: written.map(|call| call.function.clone()),
             positions: written.map_or(0, |call| call.positions),
             keywords: written.map_or_else(Vec::new, |call| call.keywords.clone()),
@@ -62,6 +68,7 @@ impl Proviso {
 
     /// Holds whenever either does.
     pub fn or(mut self, other: Self) -> Self {
+        self.is_borrowed |= other.is_borrowed;
         for way in other.ways {
             if !self.ways.contains(&way) {
                 self.ways.push(way);
@@ -78,6 +85,13 @@ impl Proviso {
     pub fn is_one_arm(&self) -> bool {
         let is_arm = |condition: &Condition| matches!(condition, Condition::Branch(_));
         matches!(&self.ways[..], [way] if way.iter().all(is_arm))
+    }
+
+    /// Whether it never holds with a guard of the same package.
+    pub fn excludes(&self, guard: &Guard) -> bool {
+        let is_excluded =
+            |own: &Condition| guard.layers().any(|layer| own.excludes(&layer.condition));
+        self.ways.iter().all(|way| way.iter().any(is_excluded))
     }
 
     /// Whether it asks no more and no less than a guard does.

@@ -35,7 +35,7 @@ impl Sort {
 }
 
 pub struct Argument<'a> {
-    keyword: Option<&'a str>,
+    pub keyword: Option<&'a str>,
     pub values: Values,
     pub is_passed_on: bool,
     /// Those of its items. `None` unless it is a list, or like one.
@@ -76,7 +76,7 @@ impl<'a> Argument<'a> {
             _ => true,
         };
         let inputs = all.iter().take(MAX_COMPARED).filter(is_input);
-        let hashes = Vec::from_iter(inputs.map(|input| input.hash));
+        let hashes = BTreeSet::from_iter(inputs.map(|input| input.hash));
         FixedState::default().hash_one((self.keyword, hashes))
     }
 }

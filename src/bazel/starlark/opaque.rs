@@ -152,7 +152,11 @@ impl<'v> StarlarkValue<'v> for Opaque {
             if argument.is_passed_on {
                 let condition = Condition::Function {
                     name: self.name.clone(),
-                    argument: position,
+                    argument: if argument.keyword.is_some() {
+                        0
+                    } else {
+                        position
+                    },
                     inputs: argument.inputs_among(&given),
                 };
                 let values = argument.values.clone();

@@ -52,6 +52,20 @@ pub enum Condition {
 }
 
 impl Condition {
+    /// Whether they are two arms of one choice, as one package writes them.
+    pub fn excludes(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Branch(own), Self::Branch(other)) => {
+                own.others().any(|key| key == other.condition())
+                    || other.others().any(|key| key == own.condition())
+            }
+            (Self::Function { name, .. }, Self::Function { name: same, .. }) => {
+                name == same && self != other
+            }
+            _ => false,
+        }
+    }
+
     /// Whether it is an arm of a `select()` with a key from a file that is not on disk.
     pub fn has_unread_key(&self) -> bool {
         matches!(self, Self::Branch(branch) if branch.conditions.iter().any(|key| key.contains(MARK)))
@@ -74,6 +88,8 @@ pub struct Guard {
     pub condition: Condition,
     /// `None` where a macro adds the condition.
     pub written: Option<Arc<WrittenCall>>,
+    /// It is a group's in another package, whose keys may be hidden from this one.
+    pub is_borrowed: bool,
     /// A further guard around this one.
     pub outer: Option<Arc<Guard>>,
 }
@@ -114,6 +130,7 @@ impl Guard {
         Arc::new(Self {
             condition,
             written: None,
+            is_borrowed: true,
             outer: self.outer.as_ref().map(|outer| outer.moved(absolute)),
         })
     }
@@ -208,6 +225,7 @@ impl Values {
         let guard = Arc::new(Guard {
             condition,
             written,
+            is_borrowed: false,
             outer: None,
         });
         self.demands.clear();

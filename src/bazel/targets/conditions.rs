@@ -31,6 +31,7 @@ pub enum Requirement {
     Passed {
         function: Arc<str>,
         argument: usize,
+        inputs: u64,
     },
     Not(Box<Self>),
     All(Vec<Self>),
@@ -120,20 +121,6 @@ impl Targets<'_> {
         })
     }
 
-    /// A key is visible to all unless its own `visibility` says otherwise.
-    pub fn has_hidden_key(&self, package: &Package, condition: &Condition) -> bool {
-        let Condition::Branch(branch) = condition else {
-            return false;
-        };
-        let keys = branch.conditions.iter();
-        let mut labels = keys.filter_map(|text| self.workspace.label(text, package));
-        labels.any(|key| {
-            self.get(&key)
-                .is_some_and(|target| target.has_own_visibility)
-                && self.is_visible(&key, package) == Some(false)
-        })
-    }
-
     /// For a `config_setting`, or whatever else can be a `select()`'s key.
     pub fn condition(&self, label: &Label) -> Requirement {
         ConditionReader {
@@ -206,9 +193,14 @@ impl ConditionReader<'_> {
                     String::new()
                 }),
             },
-            Condition::Function { name, argument, .. } => Requirement::Passed {
+            Condition::Function {
+                name,
+                argument,
+                inputs,
+            } => Requirement::Passed {
                 function: name.clone(),
                 argument: *argument,
+                inputs: *inputs,
             },
         }
     }

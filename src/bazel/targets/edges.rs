@@ -187,6 +187,7 @@ impl Targets<'_> {
                 is_default: position == 0,
             };
             let guard = Guard {
+                is_borrowed: false,
                 condition,
                 written: None,
                 outer: None,

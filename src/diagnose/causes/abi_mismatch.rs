@@ -317,7 +317,7 @@ fn is_instantiated_by_user(name: &Name) -> bool {
         argument.starts_with(char::is_uppercase)
             || (argument.contains("::")
                 && !argument.starts_with("std::")
-                && !argument.starts_with("__"))
+                && !argument.starts_with(['_', '(']))
     };
     name.parts().any(|part| {
         let mut arguments = part.arguments.iter().flatten();

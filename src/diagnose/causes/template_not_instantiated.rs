@@ -104,12 +104,16 @@ fn instantiation(symbol: &Symbol) -> String {
     }
     // A constructor has no return type, and its arguments cannot be written out.
     let (head, own) = (text.split('<').next(), format!("::{}<", name.leaf.word));
+    let before_parameters = |(start, own): (usize, &str)| {
+        let open = start + own.len() - 1;
+        let end = open + group_length(&text[open..])?;
+        text[end..].starts_with('(').then_some(open..end)
+    };
     if name.is_constructor_template()
         && head.is_some_and(|head| !head.contains(' '))
-        && let Some(open) = text.find(&own).map(|start| start + own.len() - 1)
-        && let Some(length) = group_length(&text[open..])
+        && let Some(arguments) = text.match_indices(&own).find_map(before_parameters)
     {
-        text.replace_range(open..open + length, "");
+        text.replace_range(arguments, "");
     }
     format!("`template {text};`")
 }

@@ -1,20 +1,25 @@
 //! Whether a source that a target is to gain would find its headers there.
 
-use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::homeless::is_everywhere;
+use super::{Facts, tests_platform};
 use crate::bazel::{Edge, Target};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderFinder, HeaderQuery};
 use crate::source::{IncludeLine, include_lines};
 
 impl Facts<'_> {
-    /// A header that the file always includes, and that neither the owner, its deps nor the system is seen to have in every build.
+    /// A header that the file includes with no macro's help, and that neither the owner, its deps nor the system is seen to have in every build.
     pub fn unoffered_include(&self, file: &SourcePath, owner: &Label) -> Option<String> {
         let (targets, sources) = (self.targets, self.finder.index.sources);
         let mut lines = include_lines(&sources.text(file)?);
+        let is_usual = |test: &String| {
+            test.starts_with('!')
+                || (tests_platform(std::slice::from_ref(test)) && !self.names_other_platform(test))
+        };
         lines.retain(|line| {
-            line.conditions.is_empty() && !(line.is_angled && is_everywhere(&line.spelling))
+            line.conditions.iter().all(is_usual)
+                && !(line.is_angled && is_everywhere(&line.spelling))
         });
         let rule = targets.get(owner).filter(|_| !lines.is_empty())?;
         let reached = targets.closure(owner, |edge: &Edge| {

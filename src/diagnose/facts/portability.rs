@@ -112,6 +112,8 @@ impl Facts<'_> {
             self.demand(user, proviso)
         });
         let (mut switches, mut covered) = (self.switches_in_flags(), Vec::new());
+        let is_set_by_flag = macros_in(conditions)
+            .any(|name| switches.iter().any(|option| sets_macro(option, name)));
         for item in self.switches_in_targets(user) {
             match item.guard.as_deref().zip(proviso) {
                 Some((guard, proviso)) if proviso.is_just(guard) => covered.push(item.text),
@@ -120,7 +122,7 @@ impl Facts<'_> {
         }
         let is_covered = |name: &str| covered.iter().any(|option| sets_macro(option, name));
         // A file for any GPU tests `CUDA || ROCM`.
-        let is_for_each = proviso.is_some_and(|proviso| !proviso.is_one_arm());
+        let is_for_each = !is_set_by_flag && proviso.is_some_and(|proviso| !proviso.is_one_arm());
         let mut tests = conditions.to_vec();
         tests.retain(|test| {
             let ways = Vec::from_iter(alternatives_in(test).into_iter().map(str::to_owned));

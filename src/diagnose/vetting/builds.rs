@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use crate::bazel::edit::Proviso;
-use crate::bazel::{Edge, Target};
-use crate::diagnose::Finding;
+use crate::bazel::{Axis, Edge, Target};
 use crate::diagnose::facts::{Facts, tests_platform};
 use crate::diagnose::reservation::Reservation;
+use crate::diagnose::{Cause, Finding};
 use crate::label::Label;
 
 pub struct NewEdge<'a, 'f> {
@@ -64,10 +64,10 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         let words = words_of(finding);
         let conditions = facts.conditions_of_uses(user, &words, self.proviso);
         // Otherwise the user needs the dep on every platform that gets the edge.
-        let may_do_without = if self.proviso.is_some() {
+        let may_do_without = if self.is_for_one_system() {
             tests_platform(&conditions)
         } else {
-            !conditions.is_empty()
+            (!conditions.is_empty() && (self.proviso.is_none() || tests_platform(&conditions)))
                 || !finding.definers.is_empty()
                 || facts.may_be_incompatible(user)
         };
@@ -85,18 +85,40 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             .or_else(|| self.rival_in_other_builds(finding))
     }
 
-    /// The edge would be in builds that lack the source, or its `select()` would be refused.
+    fn is_for_one_system(&self) -> bool {
+        self.proviso.is_some_and(|proviso| {
+            let (targets, package) = (self.facts.targets, &self.user.label.package);
+            targets
+                .requirement_of_ways(package, proviso.ways())
+                .settles(Axis::System)
+        })
+    }
+
+    /// Whether no build has both the new edge and this one.
+    fn excludes(&self, edge: &Edge) -> bool {
+        let (facts, Some((proviso, guard))) = (self.facts, self.proviso.zip(edge.guard.as_ref()))
+        else {
+            return false;
+        };
+        let is_other_system = || {
+            self.is_for_one_system()
+                && facts.is_edge_off(edge)
+                && facts.requirement(&edge.from, guard).settles(Axis::System)
+        };
+        (edge.from.package == self.user.label.package && proviso.excludes(guard))
+            || is_other_system()
+    }
+
+    /// The edge would be in builds that lack the source, or its `select()` may be refused.
     fn unfitting_condition(&self, words: &[&str]) -> Option<Reservation> {
         let (facts, package) = (self.facts, &self.user.label.package);
         let is_unfit = match self.proviso {
             None => facts.uses_only_under_conditions(&self.user, words),
             Some(proviso) => {
                 let mut conditions = proviso.ways().iter().flatten();
-                proviso.wrapper.is_none()
-                    && conditions.any(|condition| {
-                        facts.targets.may_be_overridden(package, condition)
-                            || facts.targets.has_hidden_key(package, condition)
-                    })
+                proviso.is_borrowed
+                    || conditions
+                        .any(|condition| facts.targets.may_be_overridden(package, condition))
             }
         };
         is_unfit.then_some(Reservation::UserIsConditional)
@@ -105,16 +127,31 @@ impl<'a, 'f> NewEdge<'a, 'f> {
     /// Another definition that the user, or the failed program, gets under a condition.
     fn rival_in_other_builds(&self, finding: &Finding) -> Option<Reservation> {
         let facts = self.facts;
-        if self.proviso.is_some() || finding.definers.is_empty() {
+        let mut rivals = Vec::from_iter(finding.definers.iter().map(|rival| &rival.target));
+        if finding.cause == Cause::MissingHeader {
+            let rejected = finding.rejected.iter().map(|rejected| &rejected.target);
+            rivals.extend(
+                finding
+                    .providers
+                    .iter()
+                    .map(|offer| &offer.target)
+                    .chain(rejected),
+            );
+        }
+        rivals.retain(|rival| **rival != self.dep);
+        if rivals.is_empty() {
             return None;
         }
         let brought = facts.targets.closure(&self.dep, Edge::can_link);
         let starts = facts.failure.target.iter().chain([&self.user.label]);
         let had = facts
             .targets
-            .closure_of_all(starts.cloned().collect(), Edge::can_link);
-        let mut rivals = finding.definers.iter().map(|rival| &rival.target);
-        let rival = rivals.find(|rival| had.contains(rival) && !brought.contains(rival))?;
+            .closure_of_all(starts.cloned().collect(), |edge| {
+                edge.can_link() && !self.excludes(edge)
+            });
+        let rival = rivals
+            .into_iter()
+            .find(|rival| had.contains(rival) && !brought.contains(rival))?;
         Some(Reservation::RivalElsewhere(rival.clone()))
     }
 
@@ -143,26 +180,24 @@ impl<'a, 'f> NewEdge<'a, 'f> {
 
 /// Against a source or a link option for all of a target's builds, where only some have the code that needs it.
 pub fn of_plain_item(facts: &Facts<'_>, target: &Label, finding: &Finding) -> Option<Reservation> {
-    let targets = facts.targets;
-    // A target that only a condition brings in is for those builds already.
-    let user = finding.user.as_ref().filter(|user| {
-        finding.other_users.is_empty() && targets.path(user, target, Edge::always_links).is_some()
-    });
     let words = words_of(finding);
-    for rule in [target]
-        .into_iter()
-        .chain(user)
-        .filter_map(|label| targets.get(label))
-    {
+    let by_macro = |label: &Label| {
+        let rule = facts.targets.get(label)?;
         let conditions = facts.conditions_of_uses(&rule, &words, None);
-        if let Some(name) = facts.deciding_macro(Some(&rule), &conditions, None) {
-            return Some(Reservation::UnderMacro(name));
-        }
-    }
-    let uses = finding.symbols.iter().flat_map(|blamed| &blamed.uses);
-    let is_conditional = facts.proviso_of_uses(user?, uses).is_some()
-        || facts.uses_only_under_conditions(&*targets.get(user?)?, &words);
-    is_conditional.then_some(Reservation::UserIsConditional)
+        facts
+            .deciding_macro(Some(&rule), &conditions, None)
+            .map(Reservation::UnderMacro)
+    };
+    let of_user = |user: &Label| {
+        let uses = finding.symbols.iter().flat_map(|blamed| &blamed.uses);
+        let is_conditional = facts.proviso_of_uses(user, uses).is_some()
+            || facts.uses_only_under_conditions(&*facts.targets.get(user)?, &words);
+        by_macro(user).or(is_conditional.then_some(Reservation::UserIsConditional))
+    };
+    // One user that always needs it speaks for all builds.
+    let users = finding.user.iter().chain(&finding.other_users);
+    let each: Option<Vec<_>> = users.map(of_user).collect();
+    by_macro(target).or_else(|| each?.pop())
 }
 
 fn words_of(finding: &Finding) -> Vec<&str> {
