@@ -459,21 +459,13 @@ impl<'a> Index<'a> {
                     .map(|word| (number, vec![word.to_owned()])),
             );
         }
-        let mut focused = Focus::new();
-        for (number, hit) in self.find(Reach::Workspace, loose.clone()) {
-            let name = &self.wanted[number].name;
-            if !hit.promise.builds_on_word {
-                continue;
-            }
-            if is_plain_function(name) && hit.file.is_compiled() {
-                let words = looser_words(name).into_iter().map(|word| (number, word));
-                focused.entry(hit.file).or_default().extend(words);
-            } else {
-                found.push((number, hit));
-            }
-        }
+        found.extend(
+            self.find(Reach::Workspace, loose.clone())
+                .into_iter()
+                .filter(|(_, hit)| hit.promise.builds_on_word),
+        );
         found.extend(self.find(Reach::External, [exact, loose].concat()));
-        self.parsed(found, &focused)
+        self.parsed(found, &Focus::new())
     }
 
     /// Every outline that may declare or define the symbol, each once.

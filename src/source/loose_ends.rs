@@ -110,7 +110,20 @@ impl Sources<'_> {
                 }
             }
         }
-        None
+        let mut flags = used.iter().filter(|word| word.starts_with("FLAGS_"));
+        let flag = flags.find(|flag| {
+            let definers = self.definers_of_flag(&flag["FLAGS_".len()..]);
+            !definers.is_empty() && !definers.iter().any(is_own)
+        });
+        flag.map(|flag| (*flag).to_owned())
+    }
+
+    /// A flag's definition has a default and a help text, which its declaration lacks.
+    fn definers_of_flag(&self, name: &str) -> Vec<&SourcePath> {
+        let defines = |entity: &Entity| matches!(&entity.shape, Shape::MacroCall { arguments, .. } if arguments.len() > 2 && arguments.iter().any(|text| text == name));
+        let mut naming = self.files_naming(&[name]).concat();
+        naming.retain(|file| file.is_compiled() && self.outline(file).entities.iter().any(defines));
+        naming
     }
 
     /// The files that seem to define what a header declares.
@@ -120,12 +133,15 @@ impl Sources<'_> {
             declared.name.leaf.word.trim_start_matches('~'),
         );
         match declared.shape {
-            Shape::Function(_) => {
+            Shape::Function(ref function) if !function.is_pure => {
                 // The quick pass sees no class before a destructor's name.
                 let has_class = context.is_in_class && word == declared.name.leaf.word;
-                let class = context.enclosing.last().filter(|_| has_class);
-                self.bodies()
-                    .files_defining_in(class.map(String::as_str), word)
+                let scope = context.enclosing.last().map(String::as_str);
+                let mut files = self.bodies().files_defining_in(scope, word);
+                if !has_class {
+                    files.extend(self.bodies().files_defining_in(None, word));
+                }
+                files
             }
             Shape::Variable { is_constant: false } => {
                 let mut naming = self.files_naming(&[word]).concat();

@@ -48,9 +48,8 @@ impl Sources<'_> {
                 },
             );
         }
-        // With no use in sight, it comes from a header or a macro.
-        let is_unseen = |word: &&str| uses[word].is_empty() && further[word].is_empty();
-        if words.iter().any(is_unseen) || uses.values().any(is_in_every_build) {
+        // A word with no use in sight says nothing: a destructor is called wherever its object is.
+        if uses.values().any(is_in_every_build) {
             return Vec::new();
         }
         let places = uses.into_values().chain(further.into_values());

@@ -131,3 +131,41 @@ fn a_pointer_or_a_declaration_is_no_use_for_all_builds() {
         assert!(checkout.reason().contains("#if on __linux__"), "{symbol}");
     }
 }
+
+#[test]
+fn a_destructor_that_no_line_names_does_not_speak_for_all_builds() {
+    let checkout = with_sources("['main.cc']", "");
+    let log = checkout.folder.read("build.log");
+    let second = log
+        .lines()
+        .last()
+        .unwrap()
+        .replace("Lib()", "Poller::~Poller()");
+    checkout.folder.write_all(&[
+        ("build.log", &*(log + &second)),
+        ("lib.cc", &format!("{LIB}Poller::~Poller() {{}}")),
+        (
+            "main.cc",
+            "int main() {\n#ifdef __linux__\n  auto own = Lib();\n#endif\n}",
+        ),
+    ]);
+    assert!(checkout.reason().contains("#if on __linux__"));
+}
+
+#[test]
+fn a_header_under_any_test_gets_no_edge_to_one_platforms_library() {
+    let build = "cc_library(name = 'lib', hdrs = ['lib.h'], target_compatible_with = ['@platforms//os:linux'])
+platform(name = 'own', constraint_values = ['@platforms//os:linux'])
+cc_binary(name = 'app', srcs = ['main.cc'])";
+    let log = "ERROR: /w/BUILD:2:10: Compiling main.cc failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc
+main.cc:2:10: fatal error: lib.h: No such file or directory\n";
+    let files = [
+        ("BUILD", build),
+        ("MODULE.bazel", "bazel_dep(name = 'platforms')"),
+        (".bazelrc", "build --platforms=//:own"),
+        ("lib.h", ""),
+        ("main.cc", "#if OS_LINUX\n#include \"lib.h\"\n#endif"),
+    ];
+    let reason = Checkout::new(&files).with_log(log).reason();
+    assert!(reason.contains("only for some platforms"), "{reason}");
+}

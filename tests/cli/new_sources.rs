@@ -92,3 +92,11 @@ fn an_owner_that_is_named_for_a_processor_is_still_for_every_system() {
     let checkout = Checkout::new(&files).failing("app_x86/main.o", "Lib()");
     assert!(checkout.reason().contains("for one platform"));
 }
+
+#[test]
+fn a_source_for_all_builds_may_not_stand_beside_another_builds_definition() {
+    let arms = "select({'@platforms//os:windows': ['win.cc'], '//conditions:default': []})";
+    let build = format!("cc_binary(name = 'app', srcs = ['main.cc'] + {arms})");
+    let checkout = Checkout::new(&[("BUILD", &build), ("win.cc", LIB)]);
+    assert_eq!(checkout.fixed(1), build);
+}

@@ -418,6 +418,14 @@ fn another_program_gains_no_code_with_a_loose_end() {
         (vec![("b.cc", weak)], "weak reference"),
         (
             with_hook(
+                "DECLARE_bool(hook);",
+                "DEFINE_bool(hook, false, \"\");",
+                "return FLAGS_hook;",
+            ),
+            "needs FLAGS_hook",
+        ),
+        (
+            with_hook(
                 "struct Host { int Hook(); };",
                 "int Host::Hook() {}",
                 "return own->Hook();",

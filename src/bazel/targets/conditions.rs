@@ -48,7 +48,11 @@ pub enum Axis {
 impl Requirement {
     /// Whether all builds that meet it have one system, or one processor.
     pub fn settles(&self, axis: Axis) -> bool {
-        self.sole(axis, true).is_some()
+        self.value_of(axis).is_some()
+    }
+
+    pub fn value_of(&self, axis: Axis) -> Option<&str> {
+        self.sole(axis, true)
     }
 
     fn sole(&self, axis: Axis, truth: bool) -> Option<&str> {

@@ -303,16 +303,9 @@ fn propose_version(facts: &Facts<'_>, question: &Question<'_>, wanted: &str) -> 
 
 /// The standard library holds no container, and no template for a type of the user's.
 fn is_instantiated_by_user(name: &Name) -> bool {
-    const CONTAINERS: [&str; 8] = [
-        "_Hashtable",
-        "_Rb_tree",
-        "_Vector_base",
-        "deque",
-        "list",
-        "map",
-        "set",
-        "vector",
-    ];
+    const CONTAINERS: &str = "\
+        _Hashtable _Rb_tree _Vector_base deque function list map optional set shared_ptr unique_ptr \
+        unordered_map unordered_set vector";
     let is_own = |argument: &String| {
         argument.starts_with(char::is_uppercase)
             || (argument.contains("::")
@@ -321,7 +314,7 @@ fn is_instantiated_by_user(name: &Name) -> bool {
     };
     name.parts().any(|part| {
         let mut arguments = part.arguments.iter().flatten();
-        CONTAINERS.contains(&&*part.word) || arguments.any(is_own)
+        CONTAINERS.split_whitespace().any(|word| word == part.word) || arguments.any(is_own)
     })
 }
 

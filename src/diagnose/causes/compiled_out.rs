@@ -59,7 +59,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     });
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
-        _ if !macros.is_empty() && macros.iter().all(|name| tests_platform(&[(*name).to_owned()])) => {
+        _ if !macros.is_empty() && macros.iter().all(|name| name.starts_with('_') && tests_platform(&[(*name).to_owned()])) => {
             proposal.advise("the compiler sets that by the platform, so add a definition for this one, or put the use under the same condition".to_owned());
         }
         Some(name) if is_one_switch && is_negated => {

@@ -110,6 +110,7 @@ fn instantiation(symbol: &Symbol) -> String {
         text[end..].starts_with('(').then_some(open..end)
     };
     if name.is_constructor_template()
+        && text.starts_with(name.words()[0])
         && head.is_some_and(|head| !head.contains(' '))
         && let Some(arguments) = text.match_indices(&own).find_map(before_parameters)
     {

@@ -35,13 +35,13 @@ const PROCESSORS: [&[&str]; 4] = [&X86, &ARM, &ARM_32, &RISCV];
 const CROSS_BUILT: [&str; 6] = ["android", "armeabi", "emscripten", "qnx", "v8a", "wasm"];
 
 /// Parts of macros that stand for a platform without having its word.
-const MACRO_WORDS: [(&str, &str); 18] = [
+const MACRO_WORDS: [(&str, &str); 20] = [
     ("TARGET_OS_IPHONE", "apple"),
     ("_MSC_VER", "windows"),
     ("_M_ARM", "windows"),
     ("_M_IX86", "windows"),
     ("_M_X64", "windows"),
-    ("__ARM_NEON", "arm64 armv7"),
+    ("__ARM_", "arm64 armv7"),
     ("__AVX", "x86"),
     ("__CYGWIN__", "windows"),
     ("__DragonFly__", "freebsd"),
@@ -49,11 +49,13 @@ const MACRO_WORDS: [(&str, &str); 18] = [
     ("__MACH__", "apple"),
     ("__MINGW", "windows"),
     ("__NetBSD__", "netbsd"),
+    ("__OS2__", "windows"),
     ("__OpenBSD__", "openbsd"),
     ("__SSE", "x86"),
     ("__arm__", "armv7"),
     ("__i386", "x86"),
     ("__i686", "x86"),
+    ("__sun", "solaris"),
 ];
 
 /// How the spellings of headers start, in small letters, that only some platforms have. Each has the words for those.
@@ -132,7 +134,13 @@ impl Facts<'_> {
             .unwrap_or(self.configuration_name());
         // Where nothing names it, it is taken for the commonest.
         let own: &[&str] = match processor {
-            _ if has_word(processor, &["arm", "armhf", "aarch32"]) => &ARM_32,
+            _ if has_word(
+                processor,
+                &["aarch32", "arm", "armhf", "armv5", "armv6", "m"],
+            ) =>
+            {
+                &ARM_32
+            }
             _ if ARM_32.iter().any(|word| processor.contains(word)) => &ARM_32,
             _ if processor.contains("arm") || processor.contains("aarch") => &ARM,
             _ if processor.contains("riscv") => &RISCV,

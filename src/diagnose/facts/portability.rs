@@ -40,12 +40,15 @@ impl Facts<'_> {
         sources.conditions_of_uses(&self.files_using(user, words), words, is_sure)
     }
 
-    /// Whether the words are only in files that a target lists under a condition, or may be in one that it generates so.
+    /// Whether the words are only in files that a target lists under a condition, or may be in one that it generates or imports so.
     pub fn uses_only_under_conditions(&self, user: &Target, words: &[&str]) -> bool {
         let files = self.files_using(user, words);
-        let mut items = user.attribute("srcs").items.iter();
-        let may_be_unseen =
-            |item: &Item| item.guard.is_some() && !FileKind::of(&*item.text).is_code();
+        let lists = ["srcs", "static_library", "shared_library"].into_iter();
+        let mut items = lists.flat_map(|name| &user.attribute(name).items);
+        let may_be_unseen = |item: &Item| {
+            item.guard.is_some()
+                && (!item.text.contains('.') || FileKind::of(&*item.text).is_linkable())
+        };
         files.iter().all(|file| !self.always_lists(user, file))
             && (!files.is_empty() || (!words.is_empty() && items.any(may_be_unseen)))
     }

@@ -67,7 +67,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         let may_do_without = if self.is_for_one_system() {
             tests_platform(&conditions)
         } else {
-            (!conditions.is_empty() && (self.proviso.is_none() || tests_platform(&conditions)))
+            !conditions.is_empty()
                 || !finding.definers.is_empty()
                 || facts.may_be_incompatible(user)
         };
@@ -101,9 +101,11 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             return false;
         };
         let is_other_system = || {
-            self.is_for_one_system()
-                && facts.is_edge_off(edge)
-                && facts.requirement(&edge.from, guard).settles(Axis::System)
+            let requirement = facts.requirement(&edge.from, guard);
+            let systems = requirement
+                .value_of(Axis::System)
+                .zip(facts.setup().system());
+            self.is_for_one_system() && systems.is_some_and(|(other, own)| other != own)
         };
         (edge.from.package == self.user.label.package && proviso.excludes(guard))
             || is_other_system()

@@ -126,17 +126,18 @@ fn shows_failure(line: &str) -> bool {
     pattern!(concat!(
         // Tools.
         r"(?i:(?:^|[^/\w])(?:error|fatal)\b[^ ]*:|/(?:error|fatal): |\[error\]|exit (?:code|status):? [1-9])",
-        r"|\bFAILED\b|\bKilled\b|Segmentation fault|: segmentation fault|Abort trap|(?:^|[0-9] )(?:Illegal instruction|Bus error)(?:$|: [0-9]|  | \()|Aborted\b",
+        r"|\bFAILED\b|\bKilled\b|Segmentation fault|[:0-9] +segmentation fault(?:$|  | \()|Abort trap|(?:^|[0-9] )(?:Illegal instruction|Bus error)(?:$|: [0-9]|  | \()|Aborted\b",
         // Programs that give up.
         r"|(?:[a-z]|(?:^|\s)OS)Error: |(?:Check|CHECK) failed: |\bF[0-9]{4,8} [0-9]{2}:|terminate called ",
         r"|^panic: | panicked at |abi: terminating|ASan runtime does not come first|incompatible ASan runtimes",
         // Loaders.
+        r"|: cannot execute(?:: required file| binary file)|^exec \S+: (?:no such file|exec format)",
         r"|error while loading shared|Error relocating|: symbol not found|^Error loading shared library ",
         r"|\(needed by |CANNOT LINK EXECUTABLE|cannot locate symbol|flat namespace|dlopen\(.*\): tried:|Inconsistency detected by ld\.so",
         // A loader's words on a line of their own.
         r"|^\s*(?:dlopen failed: )?(?:\S+|/[^:.]* [^\s/:]+/\S+): (?:cannot open shared object|missing symbol called|failed to map segment",
         r"|ELF file (?:OS ABI|ABI|version|data)|ELF load command |invalid ELF header|wrong ELF class|file too short",
-        r"|CPU ISA level is lower|only ET_DYN|unexpected reloc type|cannot dynamically load |cannot enable executable stack|cannot allocate memory in static TLS)",
+        r"|Exec format error|cannot restore segment|CPU ISA level is lower|only ET_DYN|unexpected reloc type|cannot dynamically load |cannot enable executable stack|cannot allocate memory in static TLS)",
     ))
     .is_match(line)
 }
