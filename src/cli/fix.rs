@@ -28,12 +28,15 @@ enum FixFormat {
 }
 
 #[derive(Args)]
-#[command(after_help = "\
+#[command(
+    override_usage = "linkdoc fix [OPTIONS] [INPUT]...\n       linkdoc fix [OPTIONS] -- <BUILD_ARGS>...",
+    after_help = "\
 Examples:
   linkdoc fix -- -c opt //xla/tools:show_literal     build, edit and build again until it links
   linkdoc fix -- test //xla/...                      the same for `bazel test`
   linkdoc fix                                        edit for the latest failures, and build nothing
-  linkdoc fix --diff build.log | git apply")]
+  linkdoc fix --diff build.log | git apply"
+)]
 pub struct FixArguments {
     /// Any input that `explain` takes [default: this workspace's latest failures]
     #[arg(value_name = "INPUT")]

@@ -108,7 +108,7 @@ pub enum Reservation {
     SourceIsOff(Label),
     UnknownNamespace(Label),
     MayBeLocal(Label),
-    /// The line that needs it is under an `#if` on this macro, which only some builds define.
+    /// The code needs it only under an `#if` on this macro, which only some builds define.
     UnderMacro(String),
     OtherHeader(SourcePath),
     MayMeanOther {
@@ -271,7 +271,7 @@ impl fmt::Display for Reservation {
             ),
             Self::UnderMacro(name) => write!(
                 out,
-                "the line that needs it is under an #if on {name}, so only some builds may need it"
+                "the code needs it only under an #if on {name}, so some builds may do without it"
             ),
             Self::OtherHeader(file) => write!(out, "the #include may mean {file} instead"),
             Self::MayMeanOther { name, other } => {

@@ -21,7 +21,7 @@ use crate::file_kind::FileKind;
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{Runtime, SearchPath, SystemLibrary, Toolchain};
 use crate::source::{Entity, Hit, Outline, Reach, Shape, Sources, scopes_of, words_to_find};
-use crate::symbol::{Name, Scopes, Symbol};
+use crate::symbol::{Name, ScopeKind, Scopes, Symbol};
 
 /// The costly searches take up this many symbols. Beyond that, their findings would not be read anyway.
 const MAX_UNPLACED: usize = 1000;
@@ -53,6 +53,7 @@ struct Searches {
     files: OnceCell<Vec<PathBuf>>,
     built: OnceCell<ByNumber<Sighting>>,
     hits: OnceCell<ByNumber<Hit>>,
+    hits_in_scope: OnceCell<ByNumber<Hit>>,
     defining: OnceCell<ByNumber<Arc<Outline>>>,
     /// For each symbol. Few need their headers parsed.
     in_workspace: Vec<OnceCell<Vec<Arc<Outline>>>>,
@@ -350,7 +351,11 @@ impl<'a> Index<'a> {
         let (mut whole, mut focused) = (Vec::new(), Focus::new());
         for (number, symbol) in self.searched() {
             let name = &symbol.name;
-            for hit in self.hits(symbol).iter().filter(|hit| hit.promise.has_name) {
+            for hit in self
+                .hits_in_scope(symbol)
+                .iter()
+                .filter(|hit| hit.promise.has_name)
+            {
                 if !is_plain_function(name) {
                     whole.push((number, hit.clone()));
                 } else if hit.file.kind() != FileKind::Header {
@@ -361,27 +366,15 @@ impl<'a> Index<'a> {
                 }
             }
         }
-        self.parsed(whole, &focused)
-    }
-
-    fn parsed(&self, whole: Vec<(usize, Hit)>, focused: &Focus<'_>) -> ByNumber<Arc<Outline>> {
-        let (numbers, files): (Vec<_>, Vec<_>) = whole
-            .iter()
-            .map(|(number, hit)| (*number, &hit.file))
-            .unzip();
-        tracing::debug!(files = files.len() + focused.len(), "parsing");
-        let sources = self.sources;
-        let mut found = grouped(numbers.into_iter().zip(sources.outlines(&files)));
+        let (mut found, sources) = (self.parsed(&whole), self.sources);
         let read = |(file, wanted): (&SourcePath, &Vec<(usize, &str)>)| {
             let focus: Vec<_> = wanted.iter().map(|(_, word)| *word).collect();
-            Arc::new(sources.read_outline(
-                file,
-                if focus.len() > FEW_SYMBOLS {
-                    &[]
-                } else {
-                    &focus
-                },
-            ))
+            let focus = if focus.len() > FEW_SYMBOLS {
+                &[]
+            } else {
+                &focus[..]
+            };
+            Arc::new(sources.read_outline(file, focus))
         };
         let outlines: Vec<_> = focused.par_iter().map(read).collect();
         for (wanted, outline) in focused.values().zip(outlines) {
@@ -392,10 +385,43 @@ impl<'a> Index<'a> {
         found
     }
 
+    fn parsed(&self, hits: &[(usize, Hit)]) -> ByNumber<Arc<Outline>> {
+        let (numbers, files): (Vec<_>, Vec<_>) = hits
+            .iter()
+            .map(|(number, hit)| (*number, &hit.file))
+            .unzip();
+        grouped(numbers.into_iter().zip(self.sources.outlines(&files)))
+    }
+
+    /// A member may be defined after a header's `using namespace`, but a free function's namespace has to be named.
+    fn hits_in_scope(&self, symbol: &Symbol) -> &[Hit] {
+        self.get(&self.found.hits_in_scope, symbol, || {
+            let each = self.searched().into_iter().map(|(number, symbol)| {
+                let mut hits = self.hits(symbol).to_vec();
+                if is_plain_function(&symbol.name) && looser_words(&symbol.name).is_empty() {
+                    self.drop_other_namespaces(&symbol.name.owner(), &mut hits);
+                }
+                (number, hits)
+            });
+            each.collect()
+        })
+    }
+
+    /// Only where they are many. A fragment's namespace is opened in another file.
+    fn drop_other_namespaces(&self, scope: &[&str], hits: &mut Vec<Hit>) {
+        let is_fragment = |hit: &Hit| hit.file.kind() == FileKind::Fragment;
+        if hits.len() > FEW_FILES && !scope.is_empty() && !hits.iter().any(is_fragment) {
+            hits.retain(|hit| !self.sources.keeps_to_other_namespaces(&hit.file, scope));
+        }
+    }
+
     /// Less the sources in which a free function's word turned out to be only a parameter's or a local variable's.
     fn hits_worth_parsing(&self, symbol: &Symbol) -> Vec<&Hit> {
-        let (name, mut hits) = (&symbol.name, Vec::from_iter(self.hits(symbol)));
-        if hits.len() <= FEW_FILES || !is_plain_function(name) || !looser_words(name).is_empty() {
+        let (name, mut hits) = (&symbol.name, Vec::from_iter(self.hits_in_scope(symbol)));
+        if self.hits(symbol).len() <= FEW_FILES
+            || !is_plain_function(name)
+            || !looser_words(name).is_empty()
+        {
             return hits;
         }
         let word = name.key_word();
@@ -459,13 +485,16 @@ impl<'a> Index<'a> {
                     .map(|word| (number, vec![word.to_owned()])),
             );
         }
-        found.extend(
-            self.find(Reach::Workspace, loose.clone())
-                .into_iter()
-                .filter(|(_, hit)| hit.promise.builds_on_word),
-        );
+        let by_symbol = grouped(self.find(Reach::Workspace, loose.clone()));
+        for (number, mut hits) in by_symbol {
+            hits.retain(|hit| hit.promise.builds_on_word);
+            let mut namespaces = self.wanted[number].name.owner();
+            namespaces.retain(|word| ScopeKind::by_spelling(word) != ScopeKind::Class);
+            self.drop_other_namespaces(&namespaces, &mut hits);
+            found.extend(hits.into_iter().map(|hit| (number, hit)));
+        }
         found.extend(self.find(Reach::External, [exact, loose].concat()));
-        self.parsed(found, &Focus::new())
+        self.parsed(&found)
     }
 
     /// Every outline that may declare or define the symbol, each once.

@@ -1,5 +1,6 @@
 //! Which files seem to define a function of some name. One quick pass over all sources, with no parser.
 
+use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
 use std::sync::LazyLock;
@@ -148,7 +149,7 @@ impl FileBodies {
                 && end >= value_end
                 && end - start < MAX_HEAD_BYTES
                 && let Some(length) = value_length(&text[end..])
-                && has_open_list(&text[start..end])
+                && balance(&text[start..end]).is_gt()
             {
                 value_end = end + length;
             }
@@ -259,12 +260,7 @@ fn without_comments(mut text: &[u8]) -> Vec<u8> {
 fn value_length(text: &[u8]) -> Option<usize> {
     const MAX_BYTES: usize = 200;
     let mut depth = 0;
-    for (position, byte) in text
-        .iter()
-        .take(MAX_BYTES)
-        .take_while(|byte| **byte != b';')
-        .enumerate()
-    {
+    for (position, byte) in text.iter().take(MAX_BYTES).enumerate() {
         depth += i32::from(*byte == b'{') - i32::from(*byte == b'}');
         if depth <= 0 {
             let next = text[position + 1..].trim_ascii_start().first();
@@ -274,15 +270,16 @@ fn value_length(text: &[u8]) -> Option<usize> {
     None
 }
 
-fn has_open_list(head: &[u8]) -> bool {
-    memchr::memchr_iter(b'(', head).count() > memchr::memchr_iter(b')', head).count()
+/// How the `(`s in a text compare in number with its `)`s.
+fn balance(text: &[u8]) -> Ordering {
+    let count = |sign| memchr::memchr_iter(sign, text).count();
+    count(b'(').cmp(&count(b')'))
 }
 
 /// Adds those that the text before a `{` may define. A word that may be a macro does not end the search.
 fn add_names<'t>(head: &'t [u8], names: &mut Vec<BodyName<'t>>) {
     // Braces within parentheses are a lambda's or a value's, as in a call or a constructor's initialisers.
-    let is_whole =
-        memchr::memchr_iter(b'(', head).count() == memchr::memchr_iter(b')', head).count();
+    let is_whole = balance(head).is_eq();
     for open in memchr::memchr_iter(b'(', head) {
         let before = head[..open].trim_ascii();
         if is_in_attribute(before) || is_in_template_arguments(before) {

@@ -26,12 +26,15 @@ impl KeptFiles {
 
     /// `files` are in the order that this was made for.
     pub fn all<'a>(&'a self, files: &'a [SourcePath]) -> impl Iterator<Item = SourceFile<'a>> {
-        let cells = files.iter().zip(&self.kept);
-        cells.map(|(path, kept)| SourceFile {
-            path,
-            kept,
+        (0..files.len()).map(|position| self.one(files, position))
+    }
+
+    pub fn one<'a>(&'a self, files: &'a [SourcePath], position: usize) -> SourceFile<'a> {
+        SourceFile {
+            path: &files[position],
+            kept: &self.kept[position],
             total: &self.bytes,
-        })
+        }
     }
 }
 

@@ -231,6 +231,14 @@ impl Entity {
         {
             return None;
         }
+        // As for a pack of another length.
+        let lists = self.name.parameters.as_ref().zip(name.parameters.as_ref());
+        if lists.is_some_and(|(own, wanted)| own.len() != wanted.len())
+            && !name.has_lost_parameters()
+            && last + 1 == words.len()
+        {
+            return None;
+        }
         let written = self.name.parts().flat_map(|own| &own.arguments).flatten();
         let wanted = name
             .parts()

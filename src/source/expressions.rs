@@ -71,3 +71,72 @@ pub fn negated(test: &str) -> String {
         _ => format!("!({test})"),
     }
 }
+
+/// Whether one of these `#if` expressions is true, whatever their terms are.
+pub fn one_always_holds(tests: &[String]) -> bool {
+    const MAX_TERMS: usize = 8;
+    const MAX_BYTES: usize = 4000;
+    if tests.iter().map(String::len).sum::<usize>() > MAX_BYTES {
+        return false;
+    }
+    let mut terms = Vec::new();
+    for test in tests {
+        evaluate(test, 0, &mut terms);
+    }
+    terms.len() <= MAX_TERMS
+        && (0..1 << terms.len())
+            .all(|values| tests.iter().any(|test| evaluate(test, values, &mut terms)))
+}
+
+/// A term's position among `terms`, which gains the new ones, is that of its bit in `values`.
+fn evaluate<'t>(test: &'t str, values: usize, terms: &mut Vec<&'t str>) -> bool {
+    const MAX_OPERATORS: usize = 64;
+    let is_small = test.matches(['|', '&', '!']).count() <= MAX_OPERATORS;
+    let (ways, parts) = (alternatives_in(test), operands(test, b'&'));
+    let mut count_true = |parts: &[&'t str]| {
+        let each = parts.iter();
+        each.filter(|part| evaluate(part, values, terms)).count()
+    };
+    if is_small && ways.len() > 1 {
+        return count_true(&ways) > 0;
+    }
+    if is_small && parts.len() > 1 {
+        return count_true(&parts) == parts.len();
+    }
+    let term = parts[0].trim();
+    // `!A == B` is no negation of `A == B`.
+    if let Some(inner) = term.strip_prefix('!').filter(|_| is_small)
+        && (!inner.contains(['=', '<', '>']) || group_length(inner) == Some(inner.len()))
+    {
+        return count_true(&[inner]) == 0;
+    }
+    let term = if is_small { term } else { test };
+    let position = terms.iter().position(|known| *known == term);
+    let position = position.unwrap_or_else(|| {
+        terms.push(term);
+        terms.len() - 1
+    });
+    position < usize::BITS as usize && values >> position & 1 == 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn branches_that_leave_nothing_out_always_hold() {
+        for (tests, is_always) in [
+            ("defined(A); !(defined(A))", true),
+            ("A; !(A) && B; !(A) && !(B)", true),
+            ("A || B; !(A || B)", true),
+            ("V > 2; !(V > 2)", true),
+            ("A && B; A && !(B)", false),
+            ("A; !(A) && B", false),
+            ("V == 2; !V == 2", false),
+            ("A", false),
+        ] {
+            let each = Vec::from_iter(tests.split("; ").map(str::to_owned));
+            assert_eq!(one_always_holds(&each), is_always, "{tests}");
+        }
+    }
+}

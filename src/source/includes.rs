@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashSet};
 
-use super::contents::KeptFiles;
+use super::contents::{KeptFiles, SourceFile};
 use super::macros::{Directives, Visible};
 use crate::bazel::Workspace;
 use crate::evidence::{Gap, Limit};
@@ -49,6 +49,10 @@ impl Tree {
     pub fn called(&self, name: &std::ffi::OsStr) -> impl Iterator<Item = &SourcePath> + use<'_> {
         let positions = self.by_name.get(name).into_iter().flatten();
         positions.map(|index| &self.files[*index])
+    }
+
+    pub fn content(&self, file: &SourcePath) -> Option<SourceFile<'_>> {
+        Some(self.contents.one(&self.files, self.index_of(file)?))
     }
 
     pub fn resolve(&self, includer: &SourcePath, written: &str) -> Option<&SourcePath> {

@@ -35,7 +35,7 @@ use rayon::prelude::*;
 
 pub use bodies::ALLOCATOR;
 pub use entity::{Entity, Fit, Linkage, Shape};
-pub use expressions::{alternatives_in, joined_tests, macros_in, may_hold};
+pub use expressions::{alternatives_in, joined_tests, macros_in, may_hold, one_always_holds};
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
 pub use parameter::without_parameter_names;

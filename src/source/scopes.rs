@@ -1,6 +1,12 @@
-//! The kinds of scope that parsed files declare.
+//! The kinds of scope that files declare.
 
-use super::{Entity, Outline, Shape};
+use std::sync::LazyLock;
+
+use bstr::ByteSlice;
+use regex::bytes::Regex;
+
+use super::{Entity, Outline, Shape, Sources};
+use crate::label::SourcePath;
 use crate::symbol::{ScopeKind, Scopes, Symbol};
 
 /// What these files, and then the symbol's own name, say of the scopes around it.
@@ -29,6 +35,27 @@ pub fn scopes_of(symbol: &Symbol, outlines: &[&Outline]) -> Scopes {
     }
     scopes.learn_from(&symbol.name);
     scopes
+}
+
+impl Sources<'_> {
+    /// Whether a file opens a namespace in plain words, names none of these, and has no macro that may open one.
+    pub fn keeps_to_other_namespaces(&self, file: &SourcePath, scope: &[&str]) -> bool {
+        static OPENING: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m-u)^namespace [a-z][a-z0-9_:]* \{").expect("a valid pattern")
+        });
+        static MACRO: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?-u)NAMESPACE|_NS\b|\bNS_|BEGIN|namespace [A-Z]")
+                .expect("a valid pattern")
+        });
+        let text = self
+            .tree(&file.repository)
+            .and_then(|tree| tree.content(file)?.read(self.workspace));
+        text.is_some_and(|text| {
+            OPENING.is_match(&text)
+                && !scope.iter().any(|word| text.contains_str(word))
+                && !MACRO.is_match(&text)
+        })
+    }
 }
 
 fn declare_all(entity: &Entity, scopes: &mut Scopes) {

@@ -3,10 +3,11 @@
 use foldhash::{HashMap, HashSet};
 
 use super::conditions::resolve;
-use super::expressions::negated;
-use super::tokens::directives;
-use super::{Entity, Sources};
+use super::expressions::{joined_tests, one_always_holds};
+use super::tokens::{directives, split_directive};
+use super::{Entity, Outline, Sources};
 use crate::label::SourcePath;
+use crate::symbol::Symbol;
 
 /// The `#if` expressions around one place, outermost first.
 type Around = Vec<String>;
@@ -57,6 +58,32 @@ impl Sources<'_> {
         tests.sort();
         tests.dedup();
         tests
+    }
+
+    /// The `#if`s around a header's declaration of a symbol, if other builds get a stub in its place.
+    pub fn conditions_beside_stub(&self, header: &Outline, symbol: &Symbol) -> Option<Vec<String>> {
+        let word = symbol.name.leaf.word.as_str();
+        let mut namesakes = header
+            .entities
+            .iter()
+            .filter(|entity| entity.name.leaf.word == word && !entity.conditions.is_empty());
+        let declared = namesakes
+            .clone()
+            .find(|entity| !entity.is_definition && entity.fits_in_either_language(symbol))?;
+        let is_stub =
+            |entity: &Entity| entity.is_definition && entity.conditions != declared.conditions;
+        let has_stub = namesakes.any(is_stub) || self.has_macro(&header.file, word);
+        has_stub.then(|| declared.conditions.clone())
+    }
+
+    /// Whether the file itself has a `#define` of this name.
+    pub fn has_macro(&self, file: &SourcePath, name: &str) -> bool {
+        let defines_it = |directive: &str| {
+            let (kind, rest) = split_directive(directive);
+            kind == "define" && split_directive(rest).0 == name
+        };
+        self.text(file)
+            .is_some_and(|text| directives(&text).any(defines_it))
     }
 
     /// Whether a file has a word more often than it declares it.
@@ -111,9 +138,6 @@ impl Sources<'_> {
 }
 
 fn is_in_every_build(places: &Places) -> bool {
-    let has_opposite = |around: &Around| match &around[..] {
-        [test] => places.contains(&vec![negated(test)]),
-        _ => false,
-    };
-    places.iter().any(Vec::is_empty) || places.iter().any(has_opposite)
+    let tests = Vec::from_iter(places.iter().map(|around| joined_tests(around)));
+    places.iter().any(Vec::is_empty) || one_always_holds(&tests)
 }

@@ -88,6 +88,14 @@ impl Checkout {
     }
 }
 
+/// The log of a compile of `//:app` that stopped at an `#include`.
+pub fn missing_header(source: &str, line: usize, header: &str) -> String {
+    format!(
+        "ERROR: /w/BUILD:2:10: Compiling {source} failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc\n\
+         {source}:{line}:10: fatal error: {header}: No such file or directory\n"
+    )
+}
+
 pub const LIB: &str = "int Lib() { return 0; }\n";
 pub const APP: &str = "cc_binary(name = \"app\", srcs = [\"main.cc\"])\n";
 pub const LIBRARY: &str = "cc_library(name = \"lib\", srcs = [\"lib.cc\"])\n";

@@ -72,6 +72,11 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
         ),
         ("int Now(int64_t n) {}", "int Now(long n) {}"),
         ("int Now(time_t n) {}", "int Now(long n) {}"),
+        ("int Now(u_char n) {}", "int Now(unsigned char n) {}"),
+        (
+            "int Now(kit::Done f = [] { return; }) {}",
+            "int Now(kit::Done f) {}",
+        ),
         ("int kit::Clock::\n    Now() {}", "int kit::Clock::Now() {}"),
         (
             "#define TRY(x) \\\n  do { x; } while (0)\nint Now() {}",

@@ -1,6 +1,6 @@
 //! However a source comes to be under a condition, its edge is not for all builds.
 
-use crate::checkout::{Checkout, LIB, LIBRARY};
+use crate::checkout::{Checkout, LIB, LIBRARY, missing_header};
 
 const SETTINGS: &str = "config_setting(name = 'gpu', define_values = {'gpu': '1'})
 config_setting(name = 'tpu', define_values = {'tpu': '1'})
@@ -104,8 +104,7 @@ fn a_header_that_another_platform_gets_elsewhere_is_a_choice() {
     let build = "cc_library(name = 'one', hdrs = ['one/poll_set.h'], includes = ['one'])
 cc_library(name = 'two', hdrs = ['two/poll_set.h'], includes = ['two'], target_compatible_with = ['@platforms//os:macos'])
 cc_binary(name = 'app', srcs = ['main.cc'], deps = select({'@platforms//os:macos': [':two'], '//conditions:default': []}))";
-    let log = "ERROR: /w/BUILD:2:10: Compiling main.cc failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc
-main.cc:1:10: fatal error: poll_set.h: No such file or directory\n";
+    let log = &missing_header("main.cc", 1, "poll_set.h");
     let files = [
         ("BUILD", build),
         ("main.cc", "#include \"poll_set.h\""),
@@ -157,8 +156,7 @@ fn a_header_under_any_test_gets_no_edge_to_one_platforms_library() {
     let build = "cc_library(name = 'lib', hdrs = ['lib.h'], target_compatible_with = ['@platforms//os:linux'])
 platform(name = 'own', constraint_values = ['@platforms//os:linux'])
 cc_binary(name = 'app', srcs = ['main.cc'])";
-    let log = "ERROR: /w/BUILD:2:10: Compiling main.cc failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc
-main.cc:2:10: fatal error: lib.h: No such file or directory\n";
+    let log = &missing_header("main.cc", 2, "lib.h");
     let files = [
         ("BUILD", build),
         ("MODULE.bazel", "bazel_dep(name = 'platforms')"),
@@ -168,4 +166,123 @@ main.cc:2:10: fatal error: lib.h: No such file or directory\n";
     ];
     let reason = Checkout::new(&files).with_log(log).reason();
     assert!(reason.contains("only for some platforms"), "{reason}");
+}
+
+#[test]
+fn an_alias_passes_its_condition_on() {
+    let alias = "alias(name = 'entry', actual = select({':gpu': 'main.cc', '//conditions:default': 'idle.cc'}))";
+    let fixed = with_sources("[':entry']", alias).fixed(0);
+    assert!(
+        fixed.contains(r#"{":gpu": [":lib"], "//conditions:default": []}"#),
+        "{fixed}"
+    );
+}
+
+#[test]
+fn a_list_that_may_say_when_is_not_emptied() {
+    for srcs in [
+        "if_any([CUDA], ['main.cc'])",
+        "if_any([':gpu', ':tpu'], ['main.cc', ':made'])",
+    ] {
+        let build = format!(
+            "load('@far//:defs.bzl', 'CUDA', 'if_any')\n{SETTINGS}{LIBRARY}cc_binary(name = 'app', srcs = {srcs})
+genrule(name = 'made', outs = ['made.cc'], cmd = '')"
+        );
+        assert_eq!(Checkout::new(&[("BUILD", &build)]).fixed(1), build);
+    }
+}
+
+#[test]
+fn a_rival_under_a_condition_that_may_hold_too_makes_a_choice() {
+    for (srcs, deps) in [
+        (
+            IF_GPU,
+            "select({':big_gpu': [':other'], ':gpu': [], '//conditions:default': []})",
+        ),
+        ("pick(['main.cc'], 'gpu')", "pick([':other'], 'big')"),
+    ] {
+        let build = format!(
+            "load('@far//:defs.bzl', 'pick')\n{SETTINGS}{LIBRARY}cc_library(name = 'other', srcs = ['other_win.cc'])
+cc_binary(name = 'app', srcs = {srcs}, deps = {deps})"
+        );
+        let checkout = Checkout::new(&[("BUILD", &build), ("other_win.cc", LIB)]);
+        assert_eq!(checkout.fixed(1), build);
+    }
+}
+
+#[test]
+fn a_select_with_no_default_is_for_its_platforms_only() {
+    let build = "cc_library(name = 'lib', srcs = select({'@platforms//os:linux': ['lib.cc']}))
+cc_binary(name = 'app', srcs = ['main.cc'])";
+    let files = [
+        ("BUILD", build),
+        ("MODULE.bazel", "bazel_dep(name = 'platforms')"),
+        (
+            "main.cc",
+            "int Lib();\nint main() {\n#if OS_LINUX\n  Lib();\n#endif\n}",
+        ),
+    ];
+    assert!(
+        Checkout::new(&files)
+            .reason()
+            .contains("only for some platforms")
+    );
+}
+
+#[test]
+fn a_headers_stub_lets_other_builds_do_without() {
+    let build = format!("{LIBRARY}cc_binary(name = 'app', srcs = ['main.cc', 'lib.h'])");
+    let with_other_branch = |other: &str| {
+        Checkout::new(&[
+            ("BUILD", &build),
+            (
+                "lib.h",
+                &format!("#ifdef __linux__\nint Lib();\n#else\n{other}\n#endif"),
+            ),
+            ("lib.cc", &format!("#include \"lib.h\"\n{LIB}")),
+            (
+                "main.cc",
+                "#include \"lib.h\"\nint main() { return Lib(); }",
+            ),
+        ])
+    };
+    for stub in ["inline int Lib() { return 0; }", "#define Lib() 0"] {
+        assert!(
+            with_other_branch(stub)
+                .reason()
+                .contains("#if on __linux__"),
+            "{stub}"
+        );
+    }
+    let exported = with_other_branch("__declspec(dllimport) int Lib();");
+    assert_eq!(exported.first_fix(), "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn a_header_is_for_all_builds_if_a_plain_source_includes_it() {
+    let not_found = missing_header("gpu.cc", 1, "lib.h").replace(
+        "gpu.cc:1:10: fatal",
+        "In file included from gpu.cc:1:\nown.h:1:10: fatal",
+    );
+    let undeclared = "ERROR: /w/BUILD:1:10: Compiling gpu.cc failed: undeclared inclusion(s) in rule '//:app':
+this rule is missing dependency declarations for the following files included by 'gpu.cc':\n  'lib.h'";
+    let build = format!(
+        "{SETTINGS}cc_library(name = 'lib', hdrs = ['lib.h'])
+cc_binary(name = 'app', srcs = ['main.cc', 'own.h'] + {})",
+        IF_GPU.replace("main", "gpu")
+    );
+    let include = "#include \"own.h\"\n";
+    for log in [&not_found, undeclared] {
+        for (main, safety) in [(include, "safe"), ("", "choice")] {
+            let files = [
+                ("BUILD", &*build),
+                ("lib.h", ""),
+                ("own.h", "#include \"lib.h\"\n"),
+                ("gpu.cc", include),
+                ("main.cc", main),
+            ];
+            let fix = Checkout::new(&files).with_log(log).first_fix();
+            assert_eq!(fix, format!("add-dep {safety} //:app //:lib"), "{log}");
+        }
+    }
 }

@@ -14,7 +14,15 @@ fn a_new_source_needs_its_headers_in_every_build() {
     let hot_folder = format!("deps = ['//net'], copts = {}", if_hot("-Inet/inc"));
     let socket = "#include \"net/socket.h\"\n";
     let on_linux = format!("#ifdef __linux__\n{socket}#endif\n");
+    let [on_switch, elsewhere] = ["HOT", "_WIN32"].map(|name| on_linux.replace("__linux__", name));
+    let epoll = "#include <sys/epoll.h>\n";
     for (attributes, main, include, is_safe) in [
+        ("", "", &*on_switch, false),
+        (&*hot_dep, "", &on_switch, true),
+        ("", "", &elsewhere, false),
+        ("", "", "#ifdef _WIN32\n#include <direct.h>\n#endif\n", true),
+        ("", "", epoll, false),
+        ("", epoll, epoll, true),
         ("deps = ['//net']", "", socket, true),
         ("", "", socket, false),
         (&hot_dep, "", socket, false),
@@ -99,4 +107,39 @@ fn a_source_for_all_builds_may_not_stand_beside_another_builds_definition() {
     let build = format!("cc_binary(name = 'app', srcs = ['main.cc'] + {arms})");
     let checkout = Checkout::new(&[("BUILD", &build), ("win.cc", LIB)]);
     assert_eq!(checkout.fixed(1), build);
+}
+
+#[test]
+fn a_new_source_needs_what_its_targets_own_header_includes() {
+    for (deps, safety) in [("['//net']", "safe"), ("[]", "choice")] {
+        let checkout = Checkout::new(&[
+            (
+                "BUILD",
+                &format!("cc_binary(name = 'app', srcs = ['main.cc', 'own.h'], deps = {deps})"),
+            ),
+            ("own.h", "#include \"net/socket.h\""),
+            ("lib.cc", &format!("#include \"own.h\"\n{LIB}")),
+            (
+                "net/BUILD",
+                "cc_library(name = 'net', hdrs = ['socket.h'], visibility = ['//:__pkg__'])",
+            ),
+            ("net/socket.h", ""),
+        ]);
+        assert_eq!(checkout.first_fix(), format!("add-source {safety} //:app"));
+    }
+}
+
+#[test]
+fn a_library_gains_no_source_that_its_program_has_a_rival_of_elsewhere() {
+    let build = "cc_library(name = 'lib', hdrs = ['lib.h'])
+cc_binary(name = 'app', srcs = ['main.cc'] + select({'@platforms//os:windows': ['win.cc'], '//conditions:default': []}), deps = [':lib'])";
+    let source = format!("#include \"lib.h\"\n{LIB}");
+    let checkout = Checkout::new(&[
+        ("BUILD", build),
+        ("MODULE.bazel", "bazel_dep(name = 'platforms')"),
+        ("lib.h", "int Lib();"),
+        ("lib.cc", &source),
+        ("win.cc", &source),
+    ]);
+    assert!(checkout.reason().contains("other builds may get it"));
 }

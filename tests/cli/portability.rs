@@ -265,3 +265,27 @@ fn advice_on_a_condition_tells_a_platform_from_a_switch() {
             .says(advice);
     }
 }
+
+#[test]
+fn a_definition_is_compiled_out_only_if_some_build_lacks_it() {
+    let build = LIBRARY.to_owned() + &APP.replace("])", "], deps = [':lib'])");
+    let with_branches = |text: &str| {
+        Checkout::new(&[
+            ("BUILD", &build),
+            ("lib.cc", &text.replace(';', &format!("\n{LIB}"))),
+        ])
+    };
+    assert_eq!(
+        with_branches("#if A;#elif B;#else;#endif").causes(),
+        ["unknown"]
+    );
+    for (text, said) in [
+        ("#if 0;#endif\n#ifdef FAST;#endif", "depends on FAST"),
+        (
+            "#ifdef FAST\n#if A;#else;#endif\n#endif",
+            "depends on A and FAST",
+        ),
+    ] {
+        with_branches(text).explain("").says(said);
+    }
+}

@@ -1,6 +1,6 @@
 //! An edit is for the builds that have the code which needs it.
 
-use crate::checkout::{APP, Checkout, LIB, LIBRARY};
+use crate::checkout::{APP, Checkout, LIB, LIBRARY, missing_header};
 use crate::support::BIN;
 
 const HOT: &str = "config_setting(name = 'hot', define_values = {'hot': '1'})\n";
@@ -9,13 +9,6 @@ const WINDOWS: &str = "@platforms//os:windows";
 
 fn only_if(condition: &str, items: &str) -> String {
     format!("select({{'{condition}': [{items}], '//conditions:default': []}})")
-}
-
-fn missing_header(source: &str) -> String {
-    format!(
-        "ERROR: /w/BUILD:2:10: Compiling {source} failed: (Exit 1): gcc failed: error executing CppCompile command (from target //:app) gcc\n\
-         {source}:1:10: fatal error: lib.h: No such file or directory\n"
-    )
 }
 
 fn app_with(attributes: &str) -> Checkout {
@@ -96,7 +89,11 @@ fn one_edge_serves_the_sources_of_all_errors_in_either_order() {
             checkout
                 .folder
                 .replace("BUILD", "\"lib.cc\"]", "\"lib.cc\"], hdrs = ['lib.h']");
-            checkout.with_log(&order.map(missing_header).concat())
+            checkout.with_log(
+                &order
+                    .map(|source| missing_header(source, 1, "lib.h"))
+                    .concat(),
+            )
         };
         let fixed = with_main("['main.cc']").fixed(0);
         assert!(fixed.contains(r#"deps = [":lib"])"#), "{fixed}");
@@ -244,7 +241,7 @@ cc_binary(name = 'app', srcs = ['main.cc'], local_defines = if_gpu(['GPU']))";
         let main = format!("{start}\n#include \"lib.h\"\n#endif\n");
         let checkout = Checkout::new(&[("BUILD", build), ("main.cc", &main), ("lib.h", "")]);
         let fixed = checkout
-            .with_log(&missing_header("main.cc"))
+            .with_log(&missing_header("main.cc", 1, "lib.h"))
             .fixed(i32::from(!is_under_it));
         assert_eq!(fixed.contains("deps = if_gpu("), is_under_it, "{start}");
     }
@@ -279,7 +276,7 @@ cc_library(name = 'app', srcs = ['main.cc'], deps = [':os'])\ncc_test(name = 'te
         ("a.cc", LIB),
         ("b.cc", LIB),
     ];
-    let checkout = Checkout::new(&files).with_log(&missing_header("main.cc"));
+    let checkout = Checkout::new(&files).with_log(&missing_header("main.cc", 1, "lib.h"));
     assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
 }
 
@@ -336,7 +333,11 @@ fn a_conditional_source_and_a_conditional_line_make_no_need_of_all_builds() {
     let main = format!("#ifdef __linux__\n{uses}#endif\n");
     let checkout = || with_header(&attributes, &[("main.cc", &main), ("hot.cc", uses)]);
     for order in [["hot.cc", "main.cc"], ["main.cc", "hot.cc"]] {
-        let compile = checkout().with_log(&order.map(missing_header).concat());
+        let compile = checkout().with_log(
+            &order
+                .map(|source| missing_header(source, 1, "lib.h"))
+                .concat(),
+        );
         assert!(compile.reason().contains("#if on __linux__"), "{order:?}");
     }
     assert!(checkout().reason().contains("#if on __linux__"));
@@ -347,7 +348,7 @@ fn a_header_may_be_listed_for_all_builds_and_included_in_some() {
     let include = "#include \"own.h\"\n";
     let log = |line: usize| {
         let chain = format!("In file included from main.cc:{line}:\nown.h:1:10: fatal");
-        missing_header("main.cc").replace("main.cc:1:10: fatal", &chain)
+        missing_header("main.cc", 1, "lib.h").replace("main.cc:1:10: fatal", &chain)
     };
     let own = ("own.h", "#include \"lib.h\"\n");
     let plain = "srcs = ['main.cc', 'own.h']";

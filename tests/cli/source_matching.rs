@@ -571,3 +571,73 @@ fn a_classs_instantiation_makes_no_member_template() {
     assert_eq!(cause("Grid<float>::Size()"), ["missing-dep"]);
     assert_ne!(cause("int Grid<float>::Cast<int>()"), ["missing-dep"]);
 }
+
+#[test]
+fn two_implementations_of_one_header_are_a_choice_however_they_are_written() {
+    let include = "#include \"gfx.h\"\n";
+    for other in [
+        "int Open(int32_t, char**) {}",
+        "int Open(int, char* words[]) {}",
+        "#include \"ops.inc\"",
+    ] {
+        let checkout = libraries(&[
+            ("gfx.h", "int Open(int, char**);"),
+            ("gl.cc", &format!("{include}int Open(int, char**) {{}}")),
+            ("vk.cc", &format!("{include}{other}")),
+        ]);
+        checkout.folder.write("main.cc", include);
+        if other.contains("ops") {
+            checkout.folder.write("ops.inc", "int Open(int, char**) {}");
+        }
+        let fixes = checkout
+            .failing("app/main.o", "Open(int, char**)")
+            .fixes("");
+        let choices = fixes.iter().filter(|fix| fix["safety"] == "choice");
+        assert_eq!(choices.count(), 2, "{other}");
+    }
+}
+
+#[test]
+fn an_instantiation_is_known_by_its_parameters_whatever_follows_them() {
+    let body = "template <class... T> auto Log(T...) noexcept -> int {}
+template <class T> auto Box<T>::Get() const -> T {}\n";
+    let log = "int Log<int, int>(int, int)";
+    for (line, symbol, is_made) in [
+        ("auto Log<int, int>(int, int) noexcept -> int", log, true),
+        ("int Log<int>(int)", log, false),
+        (
+            "auto Box<int>::Get() const -> int",
+            "Box<int>::Get() const",
+            true,
+        ),
+    ] {
+        let checkout = libraries(&[("log.cc", &format!("{body}template {line};"))]);
+        assert_eq!(!providers(checkout, symbol).is_empty(), is_made, "{line}");
+    }
+}
+
+#[test]
+fn among_many_namesakes_a_definition_is_found_however_its_namespace_is_opened() {
+    let noise = "namespace other {\nint Open(int) {}\nint Door::Shut() {}\n}";
+    let names = Vec::from_iter((0..20).map(|number| format!("n{number}.cc")));
+    let helper = "#include \"api.h\"\nnamespace helper {\n}\n";
+    for (source, symbol) in [
+        ("namespace kit {\nint Open(int) {}\n}", "kit::Open(int)"),
+        ("BEGIN_LIB\nint Open(int) {}\n}", "kit::Open(int)"),
+        (
+            "using namespace kit;\nint Door::Shut() {}",
+            "kit::Door::Shut()",
+        ),
+        ("using namespace kit;\nMAKE_SHUT(Door)", "kit::Door::Shut()"),
+    ] {
+        let header = "#define BEGIN_LIB namespace kit {\n#define MAKE_SHUT(T) int T::Shut() {}";
+        let source = format!("{helper}{source}");
+        let mut files = Vec::from_iter(names.iter().map(|name| (name.as_str(), noise)));
+        files.extend([("api.h", header), ("real.cc", &source)]);
+        assert_eq!(
+            providers(libraries(&files), symbol),
+            ["//:real"],
+            "{source}"
+        );
+    }
+}

@@ -1,5 +1,6 @@
 //! Demanglers differ over templates, and a name is the same in each one's wording.
 
+use crate::checkout::{APP, Checkout, LIBRARY};
 use crate::support::{Folder, Run};
 
 /// Explains a link of one source, from the message of the compiler's own linker.
@@ -77,4 +78,27 @@ fn a_standard_template_for_a_users_type_is_not_the_runtimes_to_define() {
             .iter()
             .all(|finding| finding["cause"] != "abi-mismatch")
     );
+}
+
+#[test]
+fn a_name_that_lacks_its_type_gets_no_line_to_paste() {
+    for (body, symbol, instance) in [
+        (
+            "template <class T> Box::operator T() const {}",
+            "Box::operator int<int>() const",
+            "Box::operator int<int>",
+        ),
+        (
+            "template <class T> T kPi = T(3);",
+            "kPi<double>",
+            "kPi<double>",
+        ),
+    ] {
+        let checkout = Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", body)]);
+        let advice = format!("add an explicit instantiation of {instance} to lib.cc");
+        checkout
+            .failing("app/main.o", symbol)
+            .explain("")
+            .says(&advice);
+    }
 }

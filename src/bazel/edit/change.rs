@@ -87,13 +87,6 @@ impl Proviso {
         matches!(&self.ways[..], [way] if way.iter().all(is_arm))
     }
 
-    /// Whether it never holds with a guard of the same package.
-    pub fn excludes(&self, guard: &Guard) -> bool {
-        let is_excluded =
-            |own: &Condition| guard.layers().any(|layer| own.excludes(&layer.condition));
-        self.ways.iter().all(|way| way.iter().any(is_excluded))
-    }
-
     /// Whether it asks no more and no less than a guard does.
     pub fn is_just(&self, guard: &Guard) -> bool {
         self.ways == [conditions(guard)]

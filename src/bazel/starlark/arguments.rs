@@ -72,11 +72,18 @@ impl<'a> Argument<'a> {
     /// A hash of what decides whether it is passed on. Another list of the same sort is only its alternative.
     pub fn inputs_among(&self, all: &[Self]) -> u64 {
         let is_input = |other: &&Self| match (&other.sorts, &self.sorts) {
-            (Some(others), Some(own)) => !others.is_subset(own),
+            // Labels beside files may be settings, and so may a list of which nothing is known.
+            (Some(others), Some(own)) => {
+                !others.is_subset(own)
+                    || others
+                        .first()
+                        .is_some_and(|first| Some(first) != own.first())
+                    || (others.is_empty() && other.values.is_open)
+            }
             _ => true,
         };
         let inputs = all.iter().take(MAX_COMPARED).filter(is_input);
         let hashes = BTreeSet::from_iter(inputs.map(|input| input.hash));
-        FixedState::default().hash_one((self.keyword, hashes))
+        FixedState::default().hash_one(hashes)
     }
 }

@@ -31,7 +31,7 @@ pub use limits::{current_file, in_parallel};
 pub use modules::Modules;
 pub use record::{Attributes, Basis, Declaration, Evaluation, Purpose};
 pub use run::evaluate;
-pub use values::{Branch, Condition, Guard, Item, Values};
+pub use values::{ArgumentPlace, Branch, Condition, Guard, Item, Values};
 
 use crate::evidence::Gaps;
 use crate::label::{Label, Package, Repository};

@@ -14,6 +14,7 @@ use starlark::values::{
     starlark_value,
 };
 
+use super::ArgumentPlace;
 use super::arguments::Argument;
 use super::convert::{joined, to_values};
 use super::limits::guess;
@@ -152,11 +153,11 @@ impl<'v> StarlarkValue<'v> for Opaque {
             if argument.is_passed_on {
                 let condition = Condition::Function {
                     name: self.name.clone(),
-                    argument: if argument.keyword.is_some() {
-                        0
-                    } else {
-                        position
-                    },
+                    argument: argument
+                        .keyword
+                        .map_or(ArgumentPlace::Position(position), |key| {
+                            ArgumentPlace::Keyword(key.into())
+                        }),
                     inputs: argument.inputs_among(&given),
                 };
                 let values = argument.values.clone();

@@ -33,6 +33,13 @@ impl Branch {
     }
 }
 
+/// Where a call has an argument.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ArgumentPlace {
+    Position(usize),
+    Keyword(Arc<str>),
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Condition {
     Branch(Branch),
@@ -45,23 +52,28 @@ pub enum Condition {
     /// A function that could not be read, such as `if_cuda`, may or may not pass this argument on.
     Function {
         name: Arc<str>,
-        argument: usize,
-        /// A hash of the call's other inputs and the argument's keyword. They decide what it means.
+        argument: ArgumentPlace,
+        /// A hash of the call's other inputs. They decide what it means.
         inputs: u64,
     },
 }
 
 impl Condition {
     /// Whether they are two arms of one choice, as one package writes them.
-    pub fn excludes(&self, other: &Self) -> bool {
+    pub fn is_other_arm(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Branch(own), Self::Branch(other)) => {
                 own.others().any(|key| key == other.condition())
                     || other.others().any(|key| key == own.condition())
             }
-            (Self::Function { name, .. }, Self::Function { name: same, .. }) => {
-                name == same && self != other
-            }
+            (
+                Self::Function { name, inputs, .. },
+                Self::Function {
+                    name: same,
+                    inputs: given,
+                    ..
+                },
+            ) => (name, inputs) == (same, given) && self != other,
             _ => false,
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Target, Targets};
 use crate::bazel::options::{Setting, as_boolean};
-use crate::bazel::starlark::{Branch, Condition, Guard, Kind};
+use crate::bazel::starlark::{ArgumentPlace, Branch, Condition, Guard, Kind};
 use crate::label::{Label, Package};
 
 /// Aliases and groups can name each other without end.
@@ -30,7 +30,7 @@ pub enum Requirement {
     /// A function that could not be read passes an argument on.
     Passed {
         function: Arc<str>,
-        argument: usize,
+        argument: ArgumentPlace,
         inputs: u64,
     },
     Not(Box<Self>),
@@ -112,17 +112,37 @@ impl Targets<'_> {
 
     /// Whether it is an arm that Bazel passes over where a more specific one holds too.
     pub fn may_be_overridden(&self, package: &Package, condition: &Condition) -> bool {
-        let Condition::Branch(branch) = condition else {
-            return false;
+        matches!(condition, Condition::Branch(branch)
+            if branch.others().any(|other| self.specialises(package, other, branch.condition())))
+    }
+
+    /// Whether no build has both a guard and one of these ways, all as one package writes them.
+    pub fn are_exclusive(&self, package: &Package, ways: &[Vec<Condition>], guard: &Guard) -> bool {
+        // A `select()` that lacks the more specific of two keys takes the other's arm for it.
+        let overlap = |own: &Condition, other: &Condition| match (own, other) {
+            (Condition::Branch(own), Condition::Branch(other)) => {
+                [(own, other), (other, own)].iter().any(|(narrow, wide)| {
+                    wide.others().all(|key| key != narrow.condition())
+                        && self.specialises(package, narrow.condition(), wide.condition())
+                })
+            }
+            _ => false,
         };
-        let read = |text| Some(self.condition(&self.workspace.label(text, package)?));
-        let own = read(branch.condition()).filter(|_| !branch.is_default());
-        own.is_some_and(|own| {
-            branch
-                .others()
-                .filter_map(read)
-                .any(|other| other.specialises(&own))
-        })
+        let is_excluded = |own: &Condition| {
+            let mut others = guard.layers().map(|layer| &layer.condition);
+            others.any(|other| own.is_other_arm(other) && !overlap(own, other))
+        };
+        ways.iter().all(|way| way.iter().any(is_excluded))
+    }
+
+    /// For two keys of a `select()`.
+    fn specialises(&self, package: &Package, narrow: &str, wide: &str) -> bool {
+        let read = |key: &str| {
+            let label = self.workspace.label(key, package)?;
+            (!key.ends_with(Branch::DEFAULT)).then(|| self.condition(&label))
+        };
+        let both = read(narrow).zip(read(wide));
+        both.is_some_and(|(narrow, wide)| narrow.specialises(&wide))
     }
 
     /// For a `config_setting`, or whatever else can be a `select()`'s key.
@@ -203,7 +223,7 @@ impl ConditionReader<'_> {
                 inputs,
             } => Requirement::Passed {
                 function: name.clone(),
-                argument: *argument,
+                argument: argument.clone(),
                 inputs: *inputs,
             },
         }

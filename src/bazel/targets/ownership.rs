@@ -269,7 +269,8 @@ impl Targets<'_> {
 
     fn sources_named(&self, target: &Target, word: &str, depth: usize) -> Vec<SourcePath> {
         let mut sources = Vec::new();
-        for text in target.attribute("srcs").texts() {
+        let lists = ["srcs", "actual"].map(|name| target.attribute(name));
+        for text in lists.iter().flat_map(|values| values.texts()) {
             match FileKind::of(text) {
                 FileKind::Compiled if text.contains(word) => {
                     sources.extend(self.label_in(target, text).map(|label| label.as_source()))

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::bazel::Configuration;
-use crate::diagnose::facts::{Facts, Question, tests_platform};
+use crate::diagnose::facts::{Facts, Question, is_set_by_platform};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
 use crate::file_kind::FileKind;
 use crate::link::SystemLibrary;
 use crate::providers::Provider;
-use crate::source::{Fit, joined_tests, macros_in};
+use crate::source::{Fit, joined_tests, macros_in, one_always_holds};
 use crate::symbol::Difference;
 use crate::words::listing;
 
@@ -59,7 +59,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     });
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
-        _ if !macros.is_empty() && macros.iter().all(|name| name.starts_with('_') && tests_platform(&[(*name).to_owned()])) => {
+        _ if !macros.is_empty() && macros.iter().all(|name| is_set_by_platform(name)) => {
             proposal.advise("the compiler sets that by the platform, so add a definition for this one, or put the use under the same condition".to_owned());
         }
         Some(name) if is_one_switch && is_negated => {
@@ -94,31 +94,38 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
 
 /// The provider, and the expression that its definition is under.
 fn conditional_definition(question: &Question<'_>) -> Option<(Provider, String)> {
-    for written in &question.candidates.contradicted {
-        if !written.entity.conditions.is_empty()
-            && let Some(provider) = written.provider()
-        {
-            return Some((provider, joined_tests(&written.entity.conditions)));
-        }
-    }
+    let contradicted = |is_switched_off: bool| {
+        let mut all = question.candidates.contradicted.iter();
+        all.find_map(|written| {
+            let entity = written.entity;
+            let is_it =
+                !entity.conditions.is_empty() && entity.is_switched_off() == is_switched_off;
+            Some((
+                written.provider().filter(|_| is_it)?,
+                joined_tests(&entity.conditions),
+            ))
+        })
+    };
     // With only a log, a conditional definition in a target that is already a dep.
-    let best = question.best().filter(|best| !best.conditions.is_empty())?;
-    Some((best.clone(), joined_tests(&best.conditions)))
+    let best = question.best().filter(|best| !best.conditions.is_empty());
+    let best = best.map(|best| (best.clone(), joined_tests(&best.conditions)));
+    // A copy under `#if 0` says least of a file that has a live one.
+    let dead = contradicted(true).filter(|(dead, _)| {
+        best.as_ref()
+            .is_none_or(|(best, _)| best.target != dead.target)
+    });
+    contradicted(false).or(dead).or(best)
 }
 
-/// With a definition in the `#else` too, one of them was compiled.
+/// With a definition in every branch, one of them was compiled.
 fn is_defined_either_way(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) -> bool {
     let definitions = facts
         .entities(question.symbol)
         .filter(|entity| entity.defines(question.symbol) && provider.file() == Some(&entity.file));
-    let tests: Vec<_> = definitions
-        .filter_map(|entity| entity.conditions.last())
-        .collect();
-    tests.iter().any(|test| {
-        tests
-            .iter()
-            .any(|other| **other == format!("!({test})") || test.strip_prefix('!') == Some(other))
-    })
+    let conditional = definitions.filter(|entity| !entity.conditions.is_empty());
+    one_always_holds(&Vec::from_iter(
+        conditional.map(|entity| joined_tests(&entity.conditions)),
+    ))
 }
 
 /// A single-header library in C has no `extern "C"`. Its functions are C's, unless C++ turns them on.

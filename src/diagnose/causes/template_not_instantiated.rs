@@ -13,7 +13,10 @@ use crate::words::listing;
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let symbol = question.symbol;
-    if !symbol.name.is_template() {
+    // The arguments of `operator int<int>` read as part of its type.
+    let may_be_conversion =
+        symbol.name.leaf.word.starts_with("operator ") && symbol.name.leaf.word.ends_with('>');
+    if !symbol.name.is_template() && !may_be_conversion {
         return None;
     }
     let body = facts
@@ -96,10 +99,11 @@ fn advise(symbol: &Symbol, body: Option<&Entity>, proposal: &mut Proposal) {
 /// The line that instantiates it, where its name tells that.
 fn instantiation(symbol: &Symbol) -> String {
     let (name, mut text) = (&symbol.name, symbol.short());
-    if name.leaf.arguments.is_none() || name.is_class_data() {
+    if name.is_template() && (name.leaf.arguments.is_none() || name.is_class_data()) {
         return format!("`template class {};`", instance(name));
     }
-    if text.starts_with("decltype") {
+    // These names lack a type that the line needs.
+    if text.starts_with("decltype") || name.parameters.is_none() || !name.is_template() {
         return format!("an explicit instantiation of {}", instance(name));
     }
     // A constructor has no return type, and its arguments cannot be written out.
@@ -125,7 +129,7 @@ fn instance(name: &Name) -> String {
     let end = parts
         .iter()
         .rposition(|part| part.arguments.is_some())
-        .map_or(0, |last| last + 1);
+        .map_or(parts.len(), |last| last + 1);
     let mut words = Vec::new();
     for part in &parts[..end] {
         words.push(match &part.arguments {

@@ -7,7 +7,7 @@ use super::header_code::HEADER_ATTRIBUTES;
 use super::offers::RankedOffers;
 use super::provisos::proviso_of_file;
 use crate::bazel::edit::Proviso;
-use crate::bazel::normalised;
+use crate::bazel::{Target, normalised};
 use crate::diagnose::WantedHeader;
 use crate::evidence::{Assumption, Assumptions};
 use crate::failure::log::{Inclusion, InclusionFault, LoggedLine};
@@ -54,7 +54,11 @@ impl<'a> Facts<'a> {
         };
         for inclusion in inclusions {
             if inclusion.fault == InclusionFault::Undeclared {
-                wants.extend(self.undeclared(inclusion, &folders));
+                if let Some(mut want) = self.undeclared(inclusion, &folders) {
+                    let source = inclusion.compiled().map(|path| (path.to_owned(), 0));
+                    self.add_includers(&mut want, source.as_slice());
+                    wants.push(want);
+                }
                 continue;
             }
             let file = inclusion
@@ -107,8 +111,9 @@ impl<'a> Facts<'a> {
             if self.owner_of_includer(&file).as_ref() != Some(&owner.label) {
                 continue;
             }
-            want.has_conditional_includer |=
-                want.proviso.is_none() && !self.always_lists(&owner, &file);
+            want.has_conditional_includer |= want.proviso.is_none()
+                && !self.always_lists(&owner, &file)
+                && !self.always_includes(&owner, want.query.includer.as_ref());
             let lines = self.include_lines(&file).into_iter().flatten();
             let logged = lines.filter(|line| line.line == *number);
             want.conditions
@@ -116,7 +121,22 @@ impl<'a> Facts<'a> {
         }
     }
 
-    fn include_lines(&self, file: &SourcePath) -> Option<Vec<IncludeLine>> {
+    /// Whether one of the sources that a target has in every build names this header under no `#if`.
+    fn always_includes(&self, target: &Target, header: Option<&SourcePath>) -> bool {
+        let names_it = |source: &SourcePath, line: IncludeLine| {
+            let beside = normalised(&source.path.with_file_name(&line.spelling));
+            line.conditions.is_empty()
+                && header.is_some_and(|header| {
+                    header.path == beside || header.path == Path::new(&line.spelling)
+                })
+        };
+        self.targets.sources(target).iter().any(|source| {
+            let mut lines = self.include_lines(source).into_iter().flatten();
+            lines.any(|line| names_it(source, line)) && self.always_lists(target, source)
+        })
+    }
+
+    pub(super) fn include_lines(&self, file: &SourcePath) -> Option<Vec<IncludeLine>> {
         Some(include_lines(&self.finder.index.sources.text(file)?))
     }
 

@@ -47,6 +47,7 @@ pub use self::inclusions::Want;
 use self::libraries::ArchiveIndexes;
 pub use self::near::Near;
 pub use self::paths::Standing;
+pub use self::platforms::is_set_by_platform;
 pub use self::portability::tests_platform;
 pub use self::question::Question;
 pub use self::seams::Newcomers;
@@ -61,7 +62,7 @@ use crate::failure::{Failure, Weight};
 use crate::label::{Label, Repository, SourcePath};
 use crate::link::LinkInput;
 use crate::providers::{Finder, Index, Presence, Provider, Sighting};
-use crate::source::{Entity, Outline, directives};
+use crate::source::{Entity, Outline};
 use crate::symbol::Symbol;
 
 pub struct Facts<'a> {
@@ -219,13 +220,10 @@ impl<'a> Facts<'a> {
     /// The sources that define a macro and include a header.
     pub fn files_defining_macro(&self, name: &str, header: &SourcePath) -> Vec<&'a SourcePath> {
         let sources = self.finder.index.sources;
-        let defines_it =
-            |directive: &str| directive.split_whitespace().take(2).eq(["define", name]);
+
         let mut files = sources.files_naming(&[name]).concat();
         files.retain(|file| {
-            let text = sources.text(file).filter(|_| file.is_compiled());
-            text.is_some_and(|text| directives(&text).any(defines_it))
-                && self.includes(file, header)
+            file.is_compiled() && sources.has_macro(file, name) && self.includes(file, header)
         });
         files
     }

@@ -1,64 +1,118 @@
 //! Whether a source that a target is to gain would find its headers there.
 
+use std::collections::BTreeSet;
+
 use super::header_code::HEADER_ATTRIBUTES;
 use super::homeless::is_everywhere;
 use super::{Facts, tests_platform};
 use crate::bazel::{Edge, Target};
 use crate::label::{Label, SourcePath};
-use crate::providers::{HeaderFinder, HeaderQuery};
+use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
 use crate::source::{IncludeLine, include_lines};
 
+/// Where a target's compiles look for headers.
+struct Sight {
+    targets: BTreeSet<Label>,
+    folders: Vec<SourcePath>,
+}
+
 impl Facts<'_> {
-    /// A header that the file includes with no macro's help, and that neither the owner, its deps nor the system is seen to have in every build.
+    /// A header that the file needs, and that neither the owner, its deps nor the system is seen to have.
     pub fn unoffered_include(&self, file: &SourcePath, owner: &Label) -> Option<String> {
-        let (targets, sources) = (self.targets, self.finder.index.sources);
-        let mut lines = include_lines(&sources.text(file)?);
+        let rule = self.targets.get(owner)?;
+        let (always, ever) = (self.sight(&rule, false), self.sight(&rule, true));
         let is_usual = |test: &String| {
             test.starts_with('!')
                 || (tests_platform(std::slice::from_ref(test)) && !self.names_other_platform(test))
         };
-        lines.retain(|line| {
-            line.conditions.iter().all(is_usual)
-                && !(line.is_angled && is_everywhere(&line.spelling))
+        let known = self.spellings_in(&rule);
+        let mut includers = self.headers_new_to(&rule, file);
+        includers.insert(0, file);
+        for includer in includers {
+            for line in self.include_lines(includer).unwrap_or_default() {
+                let is_own = includer == file;
+                if (line.is_angled && is_everywhere(&line.spelling))
+                    || (is_own && known.contains(&line.spelling))
+                    || line.conditions.iter().any(|test| test == "0")
+                {
+                    continue;
+                }
+                let is_missed = if is_own && line.conditions.iter().all(is_usual) {
+                    !self.has_in_every_build(includer, &line, &always)
+                } else {
+                    self.is_another_targets(includer, &line, &ever)
+                };
+                if is_missed {
+                    return Some(line.spelling);
+                }
+            }
+        }
+        None
+    }
+
+    /// With `any_build`, what is under a condition counts too.
+    fn sight(&self, rule: &Target, any_build: bool) -> Sight {
+        let targets = self.targets.closure(&rule.label, |edge: &Edge| {
+            let is_own = edge.attribute == "implementation_deps" && edge.from == rule.label;
+            (edge.passes_headers() || is_own) && (any_build || edge.guard.is_none())
         });
-        let rule = targets.get(owner).filter(|_| !lines.is_empty())?;
-        let reached = targets.closure(owner, |edge: &Edge| {
-            let is_own = edge.attribute == "implementation_deps" && edge.from == *owner;
-            (edge.passes_headers() || is_own) && edge.guard.is_none()
-        });
-        let options = rule
-            .attribute("copts")
-            .items
-            .iter()
-            .filter(|item| item.guard.is_none());
+        let options = rule.attribute("copts").items.iter();
+        let options = options.filter(|item| any_build || item.guard.is_none());
         let mut folders =
             self.folders_in_options(options.map(|item| &*item.text), &["-I", "-isystem"]);
-        for dep in reached.iter().filter_map(|label| targets.get(label)) {
-            let plain = dep
-                .guarded_include_folders()
-                .filter(|(_, guard)| guard.is_none());
-            folders.extend(plain.map(|(folder, _)| folder));
+        for dep in targets.iter().filter_map(|label| self.targets.get(label)) {
+            let own = dep.guarded_include_folders();
+            let own = own.filter(|(_, guard)| any_build || guard.is_none());
+            folders.extend(own.map(|(folder, _)| folder));
         }
-        let is_offered = |line: &IncludeLine| {
-            let query = HeaderQuery {
-                spelling: line.spelling.clone().into(),
-                is_angled: line.is_angled,
-                includer: Some(file.clone()),
-                folders: folders.clone(),
-                found: None,
-            };
-            let search = HeaderFinder { targets, sources }.search(&query, false);
-            let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
-            let is_in_checkout = !holders.is_empty() || !search.unlisted.is_empty();
-            holders
-                .iter()
-                .any(|offer| reached.contains(&offer.target) && offer.guard.is_none())
-                || (!is_in_checkout && is_everywhere(&line.spelling))
+        Sight { targets, folders }
+    }
+
+    fn search_in(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> HeaderSearch {
+        let query = HeaderQuery {
+            spelling: line.spelling.clone().into(),
+            is_angled: line.is_angled,
+            includer: Some(includer.clone()),
+            folders: sight.folders.clone(),
+            found: None,
         };
-        let known = self.spellings_in(&rule);
-        let mut lines = lines.into_iter();
-        let line = lines.find(|line| !known.contains(&line.spelling) && !is_offered(line))?;
-        Some(line.spelling)
+        let (targets, sources) = (self.targets, self.finder.index.sources);
+        HeaderFinder { targets, sources }.search(&query, false)
+    }
+
+    fn has_in_every_build(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> bool {
+        let search = self.search_in(includer, line, sight);
+        let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
+        let is_in_checkout = !holders.is_empty() || !search.unlisted.is_empty();
+        holders
+            .iter()
+            .any(|offer| sight.targets.contains(&offer.target) && offer.guard.is_none())
+            || (!is_in_checkout && is_everywhere(&line.spelling))
+    }
+
+    /// Whether only targets out of sight list the header. One that none lists may be another platform's own.
+    fn is_another_targets(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> bool {
+        let search = self.search_in(includer, line, sight);
+        let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
+        !holders.is_empty()
+            && holders
+                .iter()
+                .all(|offer| !sight.targets.contains(&offer.target))
+    }
+
+    /// A target's own headers that the file includes, and that none of its sources does today.
+    fn headers_new_to(&self, target: &Target, file: &SourcePath) -> Vec<&SourcePath> {
+        let sources = self.finder.index.sources;
+        let listed = HEADER_ATTRIBUTES
+            .iter()
+            .flat_map(|name| self.targets.labels(target, name));
+        let listed = BTreeSet::from_iter(listed.map(|(label, _)| label.as_source()));
+        let mut headers = sources.included_by(file);
+        headers.retain(|header| *header != file && listed.contains(header));
+        for source in self.targets.sources(target) {
+            headers.retain(|header| !sources.includes(&source, header));
+        }
+        headers
     }
 
     /// What a target's files include today in every build, wherever it comes from.

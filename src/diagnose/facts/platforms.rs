@@ -2,7 +2,7 @@
 
 use super::Facts;
 use super::fitness::has_word;
-use crate::bazel::{Configuration, Target};
+use crate::bazel::{Axis, Configuration, Target};
 use crate::binary::Machine;
 use crate::label::{Label, SourcePath};
 use crate::link::Linker;
@@ -13,12 +13,13 @@ const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
 const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
 const LINUX: [&str; 1] = ["linux"];
 const ANDROID: [&str; 2] = ["android", "linux"];
-const OTHER_SYSTEMS: [&str; 10] = [
+const OTHER_SYSTEMS: [&str; 11] = [
     "aix",
     "android",
     "emscripten",
     "freebsd",
     "fuchsia",
+    "haiku",
     "netbsd",
     "openbsd",
     "qnx",
@@ -34,28 +35,50 @@ const PROCESSORS: [&[&str]; 4] = [&X86, &ARM, &ARM_32, &RISCV];
 /// Words in the configurations of systems that are only ever built for from elsewhere.
 const CROSS_BUILT: [&str; 6] = ["android", "armeabi", "emscripten", "qnx", "v8a", "wasm"];
 
-/// Parts of macros that stand for a platform without having its word.
-const MACRO_WORDS: [(&str, &str); 20] = [
-    ("TARGET_OS_IPHONE", "apple"),
-    ("_MSC_VER", "windows"),
-    ("_M_ARM", "windows"),
-    ("_M_IX86", "windows"),
-    ("_M_X64", "windows"),
-    ("__ARM_", "arm64 armv7"),
-    ("__AVX", "x86"),
-    ("__CYGWIN__", "windows"),
-    ("__DragonFly__", "freebsd"),
-    ("__FreeBSD__", "freebsd"),
-    ("__MACH__", "apple"),
-    ("__MINGW", "windows"),
-    ("__NetBSD__", "netbsd"),
-    ("__OS2__", "windows"),
-    ("__OpenBSD__", "openbsd"),
-    ("__SSE", "x86"),
-    ("__arm__", "armv7"),
-    ("__i386", "x86"),
-    ("__i686", "x86"),
-    ("__sun", "solaris"),
+/// How the macros start by which compilers name the platform, each with the words for that.
+const MACROS: [(&str, Axis, &str); 42] = [
+    ("TARGET_OS_IPHONE", Axis::System, "apple"),
+    ("WIN32", Axis::System, "windows"),
+    ("_AIX", Axis::System, "aix"),
+    ("_MSC_VER", Axis::System, "windows"),
+    ("_M_ARM", Axis::Processor, "windows"),
+    ("_M_IX86", Axis::Processor, "windows"),
+    ("_M_X64", Axis::Processor, "windows"),
+    ("_WIN32", Axis::System, "windows"),
+    ("_WIN64", Axis::System, "windows"),
+    ("__ANDROID__", Axis::System, "android"),
+    ("__APPLE__", Axis::System, "apple"),
+    ("__ARM_", Axis::Processor, "arm64 armv7"),
+    ("__AVX", Axis::Processor, "x86"),
+    ("__CYGWIN__", Axis::System, "windows"),
+    ("__DragonFly__", Axis::System, "freebsd"),
+    ("__EMSCRIPTEN__", Axis::System, "emscripten"),
+    ("__FreeBSD__", Axis::System, "freebsd"),
+    ("__Fuchsia__", Axis::System, "fuchsia"),
+    ("__GLIBC__", Axis::System, "linux"),
+    ("__HAIKU__", Axis::System, "haiku"),
+    ("__MACH__", Axis::System, "apple"),
+    ("__MINGW", Axis::System, "windows"),
+    ("__NetBSD__", Axis::System, "netbsd"),
+    ("__OS2__", Axis::System, "windows"),
+    ("__OpenBSD__", Axis::System, "openbsd"),
+    ("__QNX", Axis::System, "qnx"),
+    ("__SSE", Axis::Processor, "x86"),
+    ("__aarch64__", Axis::Processor, "arm64"),
+    ("__amd64", Axis::Processor, "x86"),
+    ("__arm64", Axis::Processor, "arm64"),
+    ("__arm__", Axis::Processor, "armv7"),
+    ("__i386", Axis::Processor, "x86"),
+    ("__i686", Axis::Processor, "x86"),
+    ("__linux", Axis::System, "linux"),
+    ("__mips", Axis::Processor, "mips"),
+    ("__powerpc", Axis::Processor, "ppc"),
+    ("__riscv", Axis::Processor, "riscv"),
+    ("__s390", Axis::Processor, "s390"),
+    ("__sun", Axis::System, "solaris"),
+    ("__unix", Axis::System, "unix"),
+    ("__wasm", Axis::System, "wasm"),
+    ("__x86_64", Axis::Processor, "x86"),
 ];
 
 /// How the spellings of headers start, in small letters, that only some platforms have. Each has the words for those.
@@ -79,6 +102,22 @@ const SYSTEM_HEADERS: [(&str, &str); 17] = [
     ("ws2tcpip.h", "windows"),
 ];
 
+/// What a compiler's macro tells of the platform, if anything.
+pub(super) fn axis_of(name: &str) -> Option<Axis> {
+    // `WIN32_LEAN_AND_MEAN` is the program's own.
+    let is_it = |start: &str| name == start || (start.starts_with('_') && name.starts_with(start));
+    let (_, axis, _) = MACROS.iter().find(|(start, ..)| is_it(start))?;
+    Some(*axis)
+}
+
+/// Whether only another platform would change it. An option turns an extension such as AVX on.
+pub fn is_set_by_platform(name: &str) -> bool {
+    let is_extension = ["__AVX", "__SSE", "__ARM_FEATURE"]
+        .iter()
+        .any(|start| name.starts_with(start));
+    name.starts_with('_') && axis_of(name).is_some() && !is_extension
+}
+
 impl Facts<'_> {
     /// By the words in its label and its file's path, and the `#if`s around the definition.
     pub fn is_for_other_platform(&self, provider: &Provider) -> bool {
@@ -88,9 +127,8 @@ impl Facts<'_> {
         }
         let is_other = |text: &str| self.names_other_platform(text);
         let is_false = |term: &str| {
-            let mut known = MACRO_WORDS.iter();
-            let meant = known.find(|(name, _)| term.contains(name));
-            is_other(meant.map_or(term, |(_, word)| word))
+            let meant = MACROS.iter().find(|(start, ..)| term.contains(start));
+            is_other(meant.map_or(term, |(.., words)| words))
         };
         let tests = &provider.conditions;
         // An `#if` on this platform speaks for a file that is named for another.
@@ -149,24 +187,44 @@ impl Facts<'_> {
         !has_word(text, own) && PROCESSORS.iter().any(|words| has_word(text, words))
     }
 
-    /// Whether a file is named for a platform, and the target is not.
+    /// Whether a file is for one platform, by its name or a system header, and the target is not.
     pub fn is_for_one_platform(&self, file: &Label, owner: &Label) -> bool {
+        let (name, included) = (
+            owner.to_string(),
+            self.platforms_included(&file.as_source()),
+        );
+        let is_only_in = |text: &str| {
+            let mut all = SYSTEMS.iter().chain(&PROCESSORS);
+            all.any(|words| has_word(text, words) && !has_word(&name, words))
+        };
+        let is_new = |words: &&str| {
+            let mut others = self.sources_of([owner]).into_iter();
+            is_only_in(words)
+                && others.all(|other| !self.platforms_included(&other).contains(words))
+        };
         let rule = self.targets.get(owner);
-        let mut all = SYSTEMS.iter().chain(&PROCESSORS);
-        all.any(|words| has_word(&file.name, words) && !has_word(&owner.to_string(), words))
+        (is_only_in(&file.name) || included.iter().any(is_new))
             && rule.is_some_and(|rule| rule.attribute("target_compatible_with").items.is_empty())
     }
 
     /// Whether a file always includes a system header such as `windows.h`.
     pub fn includes_other_platform(&self, file: &SourcePath) -> bool {
+        let mut included = self.platforms_included(file).into_iter();
+        included.any(|words| self.names_other_platform(words))
+    }
+
+    /// For each header that a file always includes and that only some platforms have, the words for those.
+    fn platforms_included(&self, file: &SourcePath) -> Vec<&'static str> {
         let text = self.finder.index.sources.text(file);
-        let mut lines = text.iter().flat_map(|text| include_lines(text));
-        let is_foreign = |spelling: &str| {
-            let (spelling, mut known) = (spelling.to_lowercase(), SYSTEM_HEADERS.iter());
-            known
-                .any(|(start, word)| spelling.starts_with(start) && self.names_other_platform(word))
+        let lines = text.iter().flat_map(|text| include_lines(text));
+        let plain = lines.filter(|line| line.is_angled && line.conditions.is_empty());
+        let platforms_of = |spelling: String| {
+            let mut known = SYSTEM_HEADERS.iter();
+            Some(known.find(|(start, _)| spelling.starts_with(start))?.1)
         };
-        lines.any(|line| line.is_angled && line.conditions.is_empty() && is_foreign(&line.spelling))
+        plain
+            .filter_map(|line| platforms_of(line.spelling.to_lowercase()))
+            .collect()
     }
 
     /// CUDA and Objective-C need rules or toolchains of their own.

@@ -4,40 +4,56 @@ use std::collections::BTreeSet;
 
 use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
+use super::platforms::axis_of;
 use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::Item;
 use crate::bazel::{Axis, Edge, Requirement, Target};
 use crate::file_kind::FileKind;
-use crate::label::SourcePath;
+use crate::label::{Label, SourcePath};
 use crate::source::{alternatives_in, macros_in};
+use crate::symbol::Symbol;
 
 /// Bazel's flags that pass an option to the compiler.
 const FLAGS: [&str; 4] = ["copt", "cxxopt", "conlyopt", "per_file_copt"];
 
-/// Macros by which compilers name the platform.
-const PLATFORM_MACROS: [(Axis, &str); 2] = [
-    (
-        Axis::System,
-        "WIN32 _MSC_VER _WIN32 _WIN64 __ANDROID__ __APPLE__ __EMSCRIPTEN__ __FreeBSD__ __GLIBC__ __MACH__ \
-        __linux __linux__ __unix__",
-    ),
-    (
-        Axis::Processor,
-        "_M_ARM64 _M_X64 __ARM_NEON __SSE2__ __aarch64__ __amd64__ __arm__ __i386__ __riscv __x86_64__",
-    ),
-];
+/// Past this many symbols, a header's stubs are not looked for.
+const MAX_STUBS: usize = 64;
 
 impl Facts<'_> {
-    /// The `#if`s around a target's uses of these symbols. None if all builds that get an edge under `proviso` have a use.
+    /// The `#if`s under which a target needs these symbols. None if all builds that get an edge under `proviso` have a use.
     pub fn conditions_of_uses(
         &self,
         user: &Target,
-        words: &[&str],
+        symbols: &[&Symbol],
         proviso: Option<&Proviso>,
     ) -> Vec<String> {
+        let (mut by_stubs, mut words) = (Vec::new(), Vec::new());
+        for symbol in symbols {
+            let tests = (symbols.len() <= MAX_STUBS).then(|| self.conditions_beside_stub(symbol));
+            match tests.flatten() {
+                Some(tests) => by_stubs.extend(tests),
+                None => words.push(symbol.name.key_word()),
+            }
+        }
+        let has_other_symbols = !words.is_empty();
+        if !has_other_symbols {
+            words.extend(symbols.iter().map(|symbol| symbol.name.key_word()));
+        }
         let is_sure = |file: &SourcePath| proviso.is_some() || self.always_lists(user, file);
         let sources = self.finder.index.sources;
-        sources.conditions_of_uses(&self.files_using(user, words), words, is_sure)
+        let by_uses = sources.conditions_of_uses(&self.files_using(user, &words), &words, is_sure);
+        if has_other_symbols && by_uses.is_empty() {
+            return by_uses;
+        }
+        [by_uses, by_stubs].concat()
+    }
+
+    fn conditions_beside_stub(&self, symbol: &Symbol) -> Option<Vec<String>> {
+        let index = self.finder.index;
+        let mut headers = index.written_in_workspace(symbol);
+        headers.retain(|outline| !outline.file.is_compiled());
+        let mut each = headers.into_iter();
+        each.find_map(|header| index.sources.conditions_beside_stub(header, symbol))
     }
 
     /// Whether the words are only in files that a target lists under a condition, or may be in one that it generates or imports so.
@@ -195,20 +211,34 @@ impl Facts<'_> {
     pub fn is_for_fewer_platforms(&self, target: &Target, user: &Target) -> bool {
         let asked = |target| self.targets.labels(target, "target_compatible_with");
         let own = asked(user);
-        asked(target)
-            .iter()
-            .any(|(constraint, _)| own.iter().all(|(same, _)| same != constraint))
+        let mut constraints = asked(target).into_iter();
+        constraints.any(|(constraint, _)| own.iter().all(|(same, _)| *same != constraint))
+            || !self
+                .platforms_selected(target)
+                .is_subset(&self.platforms_selected(user))
+    }
+
+    /// The keys of each `select()` that has arms for some platforms, and no default.
+    fn platforms_selected(&self, target: &Target) -> BTreeSet<BTreeSet<Label>> {
+        let names_platform = |key: &Label| {
+            let requirement = self.targets.condition(key);
+            requirement.settles(Axis::System) || requirement.settles(Axis::Processor)
+        };
+        let attributes = target.declaration.attributes.values();
+        let selects = attributes.flat_map(|values| &values.demands).map(|keys| {
+            BTreeSet::from_iter(
+                keys.iter()
+                    .filter_map(|key| self.label_in(&target.label, key)),
+            )
+        });
+        selects
+            .filter(|keys| !keys.is_empty() && keys.iter().all(names_platform))
+            .collect()
     }
 }
 
 pub fn tests_platform(conditions: &[String]) -> bool {
     macros_in(conditions).any(|name| axis_of(name).is_some())
-}
-
-fn axis_of(name: &str) -> Option<Axis> {
-    let mut lists = PLATFORM_MACROS.iter();
-    let (axis, _) = lists.find(|(_, names)| names.split_whitespace().any(|own| own == name))?;
-    Some(*axis)
 }
 
 fn own_options(target: &Target) -> impl Iterator<Item = &Item> {

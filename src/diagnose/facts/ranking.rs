@@ -9,6 +9,7 @@ use crate::bazel::{Edge, Kind, Place};
 use crate::failure::Use;
 use crate::label::{Label, SourcePath};
 use crate::providers::{Provider, Rejected, Rejection};
+use crate::symbol::Symbol;
 
 /// For a user and a provider, what of the user's needs that one meets.
 pub type Coverage<'a> = HashMap<(Label, Label), Covered<'a>>;
@@ -90,12 +91,18 @@ impl Facts<'_> {
         let mut ranked: Vec<_> = ranking
             .providers
             .drain(..)
-            .map(|provider| (self.faults(&provider, user, header, coverage), provider))
+            .map(|provider| {
+                (
+                    self.faults(question.symbol, &provider, user, header, coverage),
+                    provider,
+                )
+            })
             .collect();
         ranked.sort_by_cached_key(|(faults, provider)| {
             let popularity = self.targets.packages_naming(&provider.target).len();
             (
                 *faults,
+                provider.doubts,
                 Reverse(popularity),
                 !provider.is_built(),
                 provider.target.clone(),
@@ -152,15 +159,14 @@ impl Facts<'_> {
 
     fn faults(
         &self,
+        symbol: &Symbol,
         provider: &Provider,
         user: Option<&Label>,
         header: Option<&SourcePath>,
         coverage: &Coverage<'_>,
     ) -> Faults {
         let (targets, label) = (self.targets, &provider.target);
-        let lacks_the_header = header.zip(provider.file()).is_some_and(|(header, source)| {
-            source.repository == header.repository && !self.includes(source, header)
-        });
+        let lacks_the_header = header.is_some_and(|header| self.lacks_header(provider, header));
         let covered = user.and_then(|user| coverage.get(&(user.clone(), label.clone())));
         Faults {
             is_outside_link: !provider.is_in_link,
@@ -179,8 +185,26 @@ impl Facts<'_> {
                 .is_none_or(|user| targets.path(user, label, Edge::can_link).is_none()),
             lacks_the_header,
             coverage: Reverse(covered.map_or(0, |covered| covered.symbols)),
-            doubts: provider.doubts,
+            // Two implementations of one header's function may each spell its types their own way.
+            doubts: if header.is_some() && !lacks_the_header && !symbol.name.is_template() {
+                0
+            } else {
+                provider.doubts
+            },
         }
+    }
+
+    /// A fragment has the headers of the source that includes it.
+    fn lacks_header(&self, provider: &Provider, header: &SourcePath) -> bool {
+        let is_pasted_after = |fragment| {
+            let mut sources = self.sources_of([&provider.target]).into_iter();
+            sources.any(|source| self.includes(&source, fragment) && self.includes(&source, header))
+        };
+        provider.file().is_some_and(|file| {
+            file.repository == header.repository
+                && !self.includes(file, header)
+                && (file.is_compiled() || !is_pasted_after(file))
+        })
     }
 
     /// Whether nothing that passes it on is visible either.

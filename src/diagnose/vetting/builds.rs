@@ -10,6 +10,7 @@ use crate::diagnose::facts::{Facts, tests_platform};
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, Finding};
 use crate::label::Label;
+use crate::symbol::Symbol;
 
 pub struct NewEdge<'a, 'f> {
     facts: &'a Facts<'f>,
@@ -19,6 +20,8 @@ pub struct NewEdge<'a, 'f> {
     needed: Vec<Arc<Target>>,
     had: OnceCell<BTreeSet<Label>>,
     proviso: Option<&'a Proviso>,
+    /// All builds that get the edge have one operating system.
+    is_for_one_system: bool,
 }
 
 impl<'a, 'f> NewEdge<'a, 'f> {
@@ -30,7 +33,12 @@ impl<'a, 'f> NewEdge<'a, 'f> {
     ) -> Self {
         let targets = facts.targets;
         let needed = targets.closure(dep, |edge| !facts.is_edge_off(edge));
+        let is_for_one_system = proviso.is_some_and(|proviso| {
+            let requirement = targets.requirement_of_ways(&user.label.package, proviso.ways());
+            requirement.settles(Axis::System)
+        });
         Self {
+            is_for_one_system,
             facts,
             user,
             dep: dep.clone(),
@@ -62,9 +70,9 @@ impl<'a, 'f> NewEdge<'a, 'f> {
     pub fn in_other_builds(&self, finding: &Finding) -> Option<Reservation> {
         let (facts, user) = (self.facts, &*self.user);
         let words = words_of(finding);
-        let conditions = facts.conditions_of_uses(user, &words, self.proviso);
+        let conditions = facts.conditions_of_uses(user, &symbols_of(finding), self.proviso);
         // Otherwise the user needs the dep on every platform that gets the edge.
-        let may_do_without = if self.is_for_one_system() {
+        let may_do_without = if self.is_for_one_system {
             tests_platform(&conditions)
         } else {
             !conditions.is_empty()
@@ -85,15 +93,6 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             .or_else(|| self.rival_in_other_builds(finding))
     }
 
-    fn is_for_one_system(&self) -> bool {
-        self.proviso.is_some_and(|proviso| {
-            let (targets, package) = (self.facts.targets, &self.user.label.package);
-            targets
-                .requirement_of_ways(package, proviso.ways())
-                .settles(Axis::System)
-        })
-    }
-
     /// Whether no build has both the new edge and this one.
     fn excludes(&self, edge: &Edge) -> bool {
         let (facts, Some((proviso, guard))) = (self.facts, self.proviso.zip(edge.guard.as_ref()))
@@ -105,9 +104,11 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             let systems = requirement
                 .value_of(Axis::System)
                 .zip(facts.setup().system());
-            self.is_for_one_system() && systems.is_some_and(|(other, own)| other != own)
+            self.is_for_one_system && systems.is_some_and(|(other, own)| other != own)
         };
-        (edge.from.package == self.user.label.package && proviso.excludes(guard))
+        let package = &self.user.label.package;
+        (edge.from.package == *package
+            && facts.targets.are_exclusive(package, proviso.ways(), guard))
             || is_other_system()
     }
 
@@ -182,10 +183,10 @@ impl<'a, 'f> NewEdge<'a, 'f> {
 
 /// Against a source or a link option for all of a target's builds, where only some have the code that needs it.
 pub fn of_plain_item(facts: &Facts<'_>, target: &Label, finding: &Finding) -> Option<Reservation> {
-    let words = words_of(finding);
+    let (symbols, words) = (symbols_of(finding), words_of(finding));
     let by_macro = |label: &Label| {
         let rule = facts.targets.get(label)?;
-        let conditions = facts.conditions_of_uses(&rule, &words, None);
+        let conditions = facts.conditions_of_uses(&rule, &symbols, None);
         facts
             .deciding_macro(Some(&rule), &conditions, None)
             .map(Reservation::UnderMacro)
@@ -198,8 +199,11 @@ pub fn of_plain_item(facts: &Facts<'_>, target: &Label, finding: &Finding) -> Op
     };
     // One user that always needs it speaks for all builds.
     let users = finding.user.iter().chain(&finding.other_users);
-    let each: Option<Vec<_>> = users.map(of_user).collect();
-    by_macro(target).or_else(|| each?.pop())
+    by_macro(target).or_else(|| users.map(of_user).collect::<Option<Vec<_>>>()?.pop())
+}
+
+fn symbols_of(finding: &Finding) -> Vec<&Symbol> {
+    Vec::from_iter(finding.symbols.iter().map(|blamed| &blamed.symbol))
 }
 
 fn words_of(finding: &Finding) -> Vec<&str> {

@@ -406,7 +406,10 @@ impl Review<'_, '_> {
         let mut rivals = Vec::from_iter(self.finding.definers.iter().cloned());
         rivals.extend(facts.rivals_of_files(&files, &BTreeSet::new()));
         rivals.extend(facts.prebuilt_rivals_of(owner, &files));
-        let had = facts.targets.closure(owner, Edge::can_link);
+        let starts = facts.failure.target.iter().chain([owner]).cloned();
+        let had = facts
+            .targets
+            .closure_of_all(starts.collect(), Edge::can_link);
         let mut definers = rivals.iter().map(|rival| &rival.target);
         let elsewhere = definers.find(|rival| had.contains(rival)).cloned();
         let seam = self.of_rivals(owner, rivals, None);

@@ -84,6 +84,20 @@ fn parse(text: &str) -> Option<tree_sitter::Tree> {
     parser.parse(text, None)
 }
 
+/// `auto Get() const` of `auto Get() const noexcept -> int`.
+fn without_trailing_type(head: &str) -> &str {
+    let Some((start, _)) = head.rsplit_once("->") else {
+        return head;
+    };
+    let start = start.trim_end().trim_end_matches("noexcept");
+    let list = start.trim_end_matches([' ', '&']).trim_end_matches("const");
+    if list.trim_end().ends_with(')') {
+        start
+    } else {
+        head
+    }
+}
+
 fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.children(&mut node.walk()).collect()
 }
@@ -116,8 +130,7 @@ impl<'a> Outliner<'a> {
     }
 
     fn has(&self, node: Node<'_>, words: &[&str]) -> bool {
-        children(node)
-            .into_iter()
+        node.children(&mut node.walk())
             .any(|child| words.contains(&self.text(child)))
     }
 
@@ -188,13 +201,7 @@ impl<'a> Outliner<'a> {
                     (Name::default(), shape)
                 }
                 AsideKind::Instantiation(text) => {
-                    let head = text
-                        .rsplit_once("->")
-                        .filter(|(head, _)| head.trim_end().ends_with(')'));
-                    (
-                        self.name(head.map_or(text, |(head, _)| head)),
-                        Shape::Instantiation,
-                    )
+                    (self.name(without_trailing_type(text)), Shape::Instantiation)
                 }
             };
             let declared = Declared {
