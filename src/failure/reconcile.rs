@@ -115,7 +115,7 @@ impl Pairing {
             .iter()
             .map(|symbol| in_replay.contains(&symbol.name))
             .collect();
-        let respellings = respellings(replayed, logged);
+        let respellings = respellings(replayed, logged, &is_logged, &is_replayed);
         for &(own, said) in &respellings {
             (is_logged[own], is_replayed[said]) = (true, true);
         }
@@ -157,12 +157,15 @@ impl Pairing {
 /// Templates that only the two demanglers spell differently, as positions in `replayed` and in `logged`.
 ///
 /// Ours misreads packs, and cannot read some expressions. Each must have just one counterpart.
-fn respellings(replayed: &[&Symbol], logged: &[Symbol]) -> Vec<(usize, usize)> {
+fn respellings(
+    replayed: &[&Symbol],
+    logged: &[Symbol],
+    is_logged: &[bool],
+    is_replayed: &[bool],
+) -> Vec<(usize, usize)> {
     const MAX_DOUBTED: usize = 256;
-    let in_log: HashSet<_> = logged.iter().map(|symbol| &symbol.name).collect();
-    let in_replay: HashSet<_> = replayed.iter().map(|symbol| &symbol.name).collect();
-    let doubted = replayed.iter().enumerate().filter(|(_, own)| {
-        (own.spelled.contains("Dp") || is_mangled(&own.demangled)) && !in_log.contains(&own.name)
+    let doubted = replayed.iter().enumerate().filter(|(position, own)| {
+        (own.spelled.contains("Dp") || is_mangled(&own.demangled)) && !is_logged[*position]
     });
     let mut pairs = Vec::new();
     for (position, own) in doubted.take(MAX_DOUBTED) {
@@ -177,8 +180,8 @@ fn respellings(replayed: &[&Symbol], logged: &[Symbol]) -> Vec<(usize, usize)> {
         let mut said = logged
             .iter()
             .enumerate()
-            .filter(|(_, Symbol { name, .. })| {
-                name.leaf.arguments.is_some() && may_be_it(name) && !in_replay.contains(name)
+            .filter(|(other, Symbol { name, .. })| {
+                name.leaf.arguments.is_some() && may_be_it(name) && !is_replayed[*other]
             });
         if let (Some((other, _)), None) = (said.next(), said.next()) {
             pairs.push((position, other));

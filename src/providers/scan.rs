@@ -44,8 +44,11 @@ pub fn scan<Picked: IntoIterator<Item = usize>>(
         selection,
         pick,
     };
+    // Sizes differ by thousands, and large libraries of one name stand side by side.
+    const MIN_BATCHES: usize = 512;
     files
         .par_iter()
+        .with_max_len(files.len() / MIN_BATCHES + 1)
         .flat_map_iter(|path| scanner.file(path, true))
         .collect()
 }

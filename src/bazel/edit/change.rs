@@ -31,7 +31,7 @@ pub enum Change {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Proviso {
     /// It is there if all the conditions of any one of these hold.
-    pub(super) ways: Vec<Vec<Condition>>,
+    pub ways: Vec<Vec<Condition>>,
     /// One of those is a group's in another package.
     pub is_borrowed: bool,
     /// A function that the BUILD file uses to say so, such as `if_cuda`.
@@ -75,10 +75,6 @@ impl Proviso {
             }
         }
         self
-    }
-
-    pub fn ways(&self) -> &[Vec<Condition>] {
-        &self.ways
     }
 
     /// Whether it is just one arm of a `select()`, or of several nested ones.

@@ -160,7 +160,7 @@ impl Facts<'_> {
     fn demand(&self, target: &Target, proviso: Option<&Proviso>) -> Requirement {
         let (targets, label) = (self.targets, &target.label);
         let mut all = Vec::from_iter(
-            proviso.map(|proviso| targets.requirement_of_ways(&label.package, proviso.ways())),
+            proviso.map(|proviso| targets.requirement_of_ways(&label.package, &proviso.ways)),
         );
         for (constraint, item) in targets.labels(target, "target_compatible_with") {
             match &item.guard {

@@ -4,9 +4,11 @@ use std::cell::RefCell;
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::{Facts, Question};
 use crate::binary::{Binding, ObjectFile, Selection};
+use crate::evidence::Gaps;
 use crate::file_kind::FileKind;
 use crate::label::Label;
 use crate::link::{Key, SystemLibrary};
@@ -43,40 +45,52 @@ impl<'a> Facts<'a> {
 
     /// An installed build of the project has the symbol too, along with a second copy of everything else.
     pub fn is_copy_of_link(&self, question: &Question<'_>, library: &SystemLibrary) -> bool {
-        self.repeats(library, None)
-            || question
-                .user
-                .as_ref()
-                .is_some_and(|user| self.repeats(library, Some(user)))
+        let repeats = |target| self.repeats(question.symbol, library, target);
+        repeats(None) || (question.user.is_some() && repeats(question.user.as_ref()))
     }
 
     /// Whether a library has the names of a few objects of one target, or of a few from all over the line.
-    fn repeats(&self, library: &SystemLibrary, target: Option<&Label>) -> bool {
+    fn repeats(&self, symbol: &Symbol, library: &SystemLibrary, target: Option<&Label>) -> bool {
         const ENOUGH: usize = 3;
+        let gaps = &self.workspace().gaps;
         let mut known = self.library_copies.verdicts.borrow_mut();
         *known
             .entry((library.path.clone(), target.cloned()))
             .or_insert_with(|| {
-                // An archive or a script has no one table.
-                let is_shared = FileKind::of(&library.path) == FileKind::SharedLibrary
-                    && crate::binary::has_known_format(&library.path)
-                        .is_ok_and(|is_known| is_known);
-                if !is_shared {
+                if !has_one_table(library) {
                     return false;
                 }
-                let own: HashSet<_> = self
-                    .sample(target)
-                    .into_iter()
-                    .flat_map(|file| self.strong_names(file))
-                    .collect();
+                let sample = self.sample(target).into_par_iter();
+                let own = Vec::from_par_iter(sample.flat_map_iter(|file| strong_names(file, gaps)));
+                let own = HashSet::from_iter(own);
                 if own.len() < ENOUGH {
                     return false;
                 }
+                // The symbol's other libraries are asked about next.
                 let mut exports = self.library_copies.exports.borrow_mut();
-                let exported = exports
-                    .entry(library.path.clone())
-                    .or_insert_with(|| self.strong_names(&ObjectFile::whole(&library.path)));
-                exported.iter().filter(|name| own.contains(name)).count() >= ENOUGH
+                let others = self
+                    .system_libraries(symbol)
+                    .iter()
+                    .filter(|other| !other.is_toolchain());
+                let mut unread = Vec::from_iter(
+                    others
+                        .filter(|other| other.path != library.path)
+                        .chain([library]),
+                );
+                unread.retain(|other| !exports.contains_key(&other.path) && has_one_table(other));
+                let read = |other: &SystemLibrary| {
+                    (
+                        other.path.clone(),
+                        strong_names(&ObjectFile::whole(&other.path), gaps),
+                    )
+                };
+                exports.extend(Vec::from_par_iter(unread.into_par_iter().map(read)));
+                let exported = exports.get(&library.path).into_iter().flatten();
+                exported
+                    .filter(|name| own.contains(name))
+                    .take(ENOUGH)
+                    .count()
+                    == ENOUGH
             })
     }
 
@@ -103,19 +117,25 @@ impl<'a> Facts<'a> {
             .map(|input| &input.file)
             .collect()
     }
+}
 
-    fn strong_names(&self, file: &ObjectFile) -> Vec<Key> {
-        match file.summary(Selection::default()) {
-            Ok(table) => {
-                let strong = table.symbols().filter(|symbol| {
-                    symbol.is_global_definition() && symbol.binding == Binding::Strong
-                });
-                strong.map(|symbol| Key::of(symbol.name)).collect()
-            }
-            Err(error) => {
-                self.workspace().gaps.record_unread(&file.path, error);
-                Vec::new()
-            }
+/// An archive or a script has none.
+fn has_one_table(library: &SystemLibrary) -> bool {
+    FileKind::of(&library.path) == FileKind::SharedLibrary
+        && crate::binary::has_known_format(&library.path).is_ok_and(|is_known| is_known)
+}
+
+fn strong_names(file: &ObjectFile, gaps: &Gaps) -> Vec<Key> {
+    match file.summary(Selection::default()) {
+        Ok(table) => {
+            let strong = table.symbols().filter(|symbol| {
+                symbol.is_global_definition() && symbol.binding == Binding::Strong
+            });
+            strong.map(|symbol| Key::of(symbol.name)).collect()
+        }
+        Err(error) => {
+            gaps.record_unread(&file.path, error);
+            Vec::new()
         }
     }
 }

@@ -34,7 +34,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         let targets = facts.targets;
         let needed = targets.closure(dep, |edge| !facts.is_edge_off(edge));
         let is_for_one_system = proviso.is_some_and(|proviso| {
-            let requirement = targets.requirement_of_ways(&user.label.package, proviso.ways());
+            let requirement = targets.requirement_of_ways(&user.label.package, &proviso.ways);
             requirement.settles(Axis::System)
         });
         Self {
@@ -108,7 +108,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         };
         let package = &self.user.label.package;
         (edge.from.package == *package
-            && facts.targets.are_exclusive(package, proviso.ways(), guard))
+            && facts.targets.are_exclusive(package, &proviso.ways, guard))
             || is_other_system()
     }
 
@@ -118,7 +118,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         let is_unfit = match self.proviso {
             None => facts.uses_only_under_conditions(&self.user, words),
             Some(proviso) => {
-                let mut conditions = proviso.ways().iter().flatten();
+                let mut conditions = proviso.ways.iter().flatten();
                 proviso.is_borrowed
                     || conditions
                         .any(|condition| facts.targets.may_be_overridden(package, condition))

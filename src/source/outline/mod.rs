@@ -110,7 +110,9 @@ impl<'a> Outliner<'a> {
     fn name(&self, text: &str) -> Name {
         let mut text = text.to_owned();
         for (from, to) in RESPELLINGS {
-            text = text.replace(from, to);
+            if text.contains(from) {
+                text = text.replace(from, to);
+            }
         }
         let mut name = Name::parse(&text);
         if let Some(first) = name.scope.first()
