@@ -97,6 +97,15 @@ pub enum Reservation {
     },
     WorkspaceIsOff(Repository),
     RivalElsewhere(Label),
+    OptionElsewhere(String),
+    /// This target picks the provider, or something else in its place.
+    BypassedChoice(Label),
+    /// The file's definition is under an `#if` that this build fails.
+    DefinitionIsOff(SourcePath),
+    SecondDefinition {
+        name: String,
+        other: SourcePath,
+    },
     UnofferedInclude {
         file: SourcePath,
         spelling: String,
@@ -243,6 +252,21 @@ impl fmt::Display for Reservation {
                 out,
                 "other builds may get it from {rival}, so it may belong in a select()"
             ),
+            Self::OptionElsewhere(option) => write!(
+                out,
+                "other builds may get it from {option}, so it may belong in a select()"
+            ),
+            Self::BypassedChoice(chooser) => write!(
+                out,
+                "{chooser} gives other builds something else in its place, so that may be the dep to take"
+            ),
+            Self::DefinitionIsOff(file) => write!(
+                out,
+                "{file} defines it only under an #if that this build fails"
+            ),
+            Self::SecondDefinition { name, other } => {
+                write!(out, "{other} defines {name} too, and the two may clash")
+            }
             Self::UnofferedInclude { file, spelling } => write!(
                 out,
                 "{file} includes {spelling}, which the target is not seen to have"

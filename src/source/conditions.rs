@@ -172,7 +172,7 @@ impl<'a> Resolved<'a> {
 }
 
 /// A directive's test as an `#if` expression. Empty for `#else`.
-fn branch_test(directive: &str, rest: &str) -> String {
+pub fn branch_test(directive: &str, rest: &str) -> String {
     let tokens: Vec<_> = tokenize(rest).collect();
     let expression = join(&tokens);
     match directive {

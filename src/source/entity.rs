@@ -231,11 +231,14 @@ impl Entity {
         {
             return None;
         }
-        // As for a pack of another length.
-        let lists = self.name.parameters.as_ref().zip(name.parameters.as_ref());
-        if lists.is_some_and(|(own, wanted)| own.len() != wanted.len())
-            && !name.has_lost_parameters()
-            && last + 1 == words.len()
+        // A pack of another length. One list alone may be short for its defaults, or for a macro.
+        let differ = |own: &Option<Vec<_>>, wanted: &Option<Vec<_>>| {
+            own.as_ref()
+                .zip(wanted.as_ref())
+                .is_some_and(|(own, wanted)| own.len() != wanted.len())
+        };
+        if differ(&self.name.parameters, &name.parameters)
+            && differ(&self.name.leaf.arguments, &name.leaf.arguments)
         {
             return None;
         }

@@ -4,9 +4,11 @@ use crate::symbol::group_length;
 
 /// The names in these `#if` expressions.
 pub fn macros_in(conditions: &[String]) -> impl Iterator<Item = &str> {
-    let words = conditions
-        .iter()
-        .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+    conditions.iter().flat_map(|text| macros_of(text))
+}
+
+pub fn macros_of(test: &str) -> impl Iterator<Item = &str> {
+    let words = test.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
     words.filter(|word| {
         word.starts_with(|letter: char| !letter.is_ascii_digit()) && *word != "defined"
     })
@@ -29,19 +31,40 @@ pub fn alternatives_in(test: &str) -> Vec<&str> {
     operands(test, b'|')
 }
 
-/// Whether an `#if` expression can be true. `is_false` judges the terms with no `&&`, `||` or `!` in them.
-pub fn may_hold(test: &str, is_false: &dyn Fn(&str) -> bool) -> bool {
+/// The value of an `#if` expression, where that follows from `judge`, which is given each term with no `&&`, `||` or `!` on top.
+pub fn truth<'t>(test: &'t str, judge: &mut dyn FnMut(&'t str) -> Option<bool>) -> Option<bool> {
     const MAX_OPERATORS: usize = 256;
-    if test.matches(['|', '&']).count() > MAX_OPERATORS {
-        return true;
+    if test.matches(['|', '&', '!']).count() > MAX_OPERATORS {
+        return None;
     }
-    match (&alternatives_in(test)[..], &operands(test, b'&')[..]) {
-        ([_], [term]) => {
-            ["!", "||", "&&"].iter().any(|sign| term.contains(sign)) || !is_false(term)
+    let (ways, parts) = (alternatives_in(test), operands(test, b'&'));
+    // One true alternative decides, and so does one false part.
+    for (operands, deciding) in [(&ways, true), (&parts, false)] {
+        if operands.len() > 1 {
+            let each = Vec::from_iter(operands.iter().map(|operand| truth(operand, judge)));
+            if each.contains(&Some(deciding)) {
+                return Some(deciding);
+            }
+            return (!each.contains(&None)).then_some(!deciding);
         }
-        ([_], terms) => terms.iter().all(|term| may_hold(term, is_false)),
-        (ways, _) => ways.iter().any(|way| may_hold(way, is_false)),
     }
+    let term = parts[0].trim();
+    match (term, term.strip_prefix('!')) {
+        ("0" | "false", _) => Some(false),
+        ("1" | "true", _) => Some(true),
+        // `!A == B` is no negation of `A == B`.
+        (_, Some(inner))
+            if !inner.contains(['=', '<', '>']) || group_length(inner) == Some(inner.len()) =>
+        {
+            truth(inner, judge).map(|value| !value)
+        }
+        _ => judge(term),
+    }
+}
+
+/// The value of a term if its macros are not defined, and so count as 0. `None` where that takes arithmetic.
+pub fn truth_if_undefined(term: &str) -> Option<bool> {
+    (!term.contains(['<', '?']) && !term.contains("==") && !term.contains("!=")).then_some(false)
 }
 
 /// Splits at each doubled `sign` outside parentheses, but for those around the whole.
@@ -81,42 +104,21 @@ pub fn one_always_holds(tests: &[String]) -> bool {
     }
     let mut terms = Vec::new();
     for test in tests {
-        evaluate(test, 0, &mut terms);
+        truth(test, &mut |term| {
+            terms.push(term);
+            None
+        });
     }
-    terms.len() <= MAX_TERMS
-        && (0..1 << terms.len())
-            .all(|values| tests.iter().any(|test| evaluate(test, values, &mut terms)))
-}
-
-/// A term's position among `terms`, which gains the new ones, is that of its bit in `values`.
-fn evaluate<'t>(test: &'t str, values: usize, terms: &mut Vec<&'t str>) -> bool {
-    const MAX_OPERATORS: usize = 64;
-    let is_small = test.matches(['|', '&', '!']).count() <= MAX_OPERATORS;
-    let (ways, parts) = (alternatives_in(test), operands(test, b'&'));
-    let mut count_true = |parts: &[&'t str]| {
-        let each = parts.iter();
-        each.filter(|part| evaluate(part, values, terms)).count()
+    terms.sort_unstable();
+    terms.dedup();
+    // A term's position is that of its bit.
+    let holds_with = |values: usize| {
+        let mut judge = |term| Some(values >> terms.binary_search(&term).ok()? & 1 == 1);
+        tests
+            .iter()
+            .any(|test| truth(test, &mut judge) == Some(true))
     };
-    if is_small && ways.len() > 1 {
-        return count_true(&ways) > 0;
-    }
-    if is_small && parts.len() > 1 {
-        return count_true(&parts) == parts.len();
-    }
-    let term = parts[0].trim();
-    // `!A == B` is no negation of `A == B`.
-    if let Some(inner) = term.strip_prefix('!').filter(|_| is_small)
-        && (!inner.contains(['=', '<', '>']) || group_length(inner) == Some(inner.len()))
-    {
-        return count_true(&[inner]) == 0;
-    }
-    let term = if is_small { term } else { test };
-    let position = terms.iter().position(|known| *known == term);
-    let position = position.unwrap_or_else(|| {
-        terms.push(term);
-        terms.len() - 1
-    });
-    position < usize::BITS as usize && values >> position & 1 == 1
+    terms.len() <= MAX_TERMS && (0..1 << terms.len()).all(holds_with)
 }
 
 #[cfg(test)]

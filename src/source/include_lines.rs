@@ -2,6 +2,8 @@
 
 use foldhash::HashSet;
 
+use super::conditions::branch_test;
+use super::expressions::{joined_tests, negated};
 use super::guards::guard_macro;
 use super::tokens::{Class, Token, included_path, split_directive, tokenize};
 
@@ -11,19 +13,29 @@ pub struct IncludeLine {
     /// It has `<>`, so the compiler looks neither beside the file nor at the repository's root.
     pub is_angled: bool,
     pub line: usize,
-    /// The text of each `#if` around it, but for an include guard, and one that includes the header in every branch.
+    /// The expression of each `#if` around it, but for an include guard, and one that includes the header in every branch.
     pub conditions: Vec<String>,
 }
 
 /// An `#if` whose `#endif` is yet to come.
 struct Branches {
-    tests: String,
+    /// That of the current branch, and those of the branches before it.
+    test: String,
+    failed: Vec<String>,
     /// For each branch, the position of its first line.
     starts: Vec<usize>,
     has_else: bool,
 }
 
 impl Branches {
+    fn condition(&self) -> String {
+        /// Each line of a long chain would repeat all of it.
+        const MAX_FAILED: usize = 16;
+        let mut tests = Vec::from_iter(self.failed.iter().take(MAX_FAILED).cloned());
+        tests.extend((!self.test.is_empty()).then(|| self.test.clone()));
+        joined_tests(&tests)
+    }
+
     /// Takes this `#if` off the lines whose header all its branches include. `depth` counts those around it.
     fn close(mut self, lines: &mut [IncludeLine], depth: usize) {
         if !self.has_else {
@@ -54,11 +66,8 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
         let (name, rest) = split_directive(&token.text);
         if name.starts_with("if") {
             open.push(Branches {
-                tests: if name == "ifndef" {
-                    format!("!{rest}")
-                } else {
-                    rest.to_owned()
-                },
+                test: branch_test(name, rest),
+                failed: Vec::new(),
                 starts: vec![found.len()],
                 has_else: false,
             });
@@ -67,7 +76,8 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
                 closed.close(&mut found, open.len());
             }
         } else if let Some(innermost) = open.last_mut().filter(|_| name.starts_with("el")) {
-            innermost.tests = format!("!({}) {rest}", innermost.tests);
+            let before = std::mem::replace(&mut innermost.test, branch_test(name, rest));
+            innermost.failed.push(negated(&before));
             innermost.starts.push(found.len());
             innermost.has_else |= name == "else";
         } else if let Some(spelling) = included_path(&token.text) {
@@ -75,7 +85,7 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
                 spelling: spelling.to_owned(),
                 is_angled: rest.starts_with('<'),
                 line: token.origin.line,
-                conditions: open.iter().map(|outer| outer.tests.clone()).collect(),
+                conditions: open.iter().map(Branches::condition).collect(),
             });
         }
     }
@@ -125,6 +135,6 @@ mod tests {
             .collect();
         assert_eq!(read, [("a.h", true, 3, 0), ("b.h", false, 7, 1)]);
         let default = "#ifndef X\n#define X 0\n#include <a.h>\n#endif\n#ifdef Y\n#endif";
-        assert_eq!(include_lines(default)[0].conditions, ["!X"]);
+        assert_eq!(include_lines(default)[0].conditions, ["!defined(X)"]);
     }
 }

@@ -99,19 +99,11 @@ impl Sources<'_> {
             .filter(|header| *header != file);
         for header in headers.take(MAX_HEADERS) {
             let outline = self.outline(header);
-            // Code calls an operator, and a base's constructor or destructor, without naming it.
-            let mut all = outline.entities.iter();
-            let uses_class = all.any(|entity| {
-                matches!(entity.shape, Shape::Class) && used.contains(&*entity.name.leaf.word)
-            });
-            let may_be_used = |entity: &&Entity| {
-                is_used(entity) || (uses_class && referenced.is_none() && is_called_unnamed(entity))
-            };
             let declared = outline
                 .entities
                 .iter()
                 .filter(|entity| !entity.is_definition && !entity.context.is_template);
-            for entity in declared.filter(may_be_used) {
+            for entity in declared.filter(is_used) {
                 let definers = self.definers_of(entity);
                 if !definers.is_empty() && !definers.iter().any(is_own) {
                     return Some(entity.name.leaf.word.trim_start_matches('~').to_owned());
@@ -141,13 +133,6 @@ impl Sources<'_> {
             declared.name.leaf.word.trim_start_matches('~'),
         );
         match declared.shape {
-            Shape::Function(_) if declared.name.is_operator() => {
-                let mut files = Vec::from_iter(self.bodies().files_defining("operator"));
-                files.retain(|file| {
-                    self.includes(file, &declared.file) && self.defines_word(file, word)
-                });
-                files
-            }
             Shape::Function(ref function) if !function.is_pure => {
                 // The quick pass sees no class before a destructor's name.
                 let has_class = context.is_in_class && word == declared.name.leaf.word;
@@ -193,16 +178,6 @@ impl Sources<'_> {
         }
         None
     }
-}
-
-fn is_called_unnamed(entity: &Entity) -> bool {
-    let word = entity.name.leaf.word.trim_start_matches('~');
-    let class = entity
-        .context
-        .enclosing
-        .last()
-        .filter(|_| entity.context.is_in_class);
-    entity.name.is_operator() || class.is_some_and(|class| class == word)
 }
 
 fn is_runtimes(variable: &Entity) -> bool {

@@ -35,7 +35,10 @@ use rayon::prelude::*;
 
 pub use bodies::ALLOCATOR;
 pub use entity::{Entity, Fit, Linkage, Shape};
-pub use expressions::{alternatives_in, joined_tests, macros_in, may_hold, one_always_holds};
+pub use expressions::{
+    alternatives_in, joined_tests, macros_in, macros_of, one_always_holds, truth,
+    truth_if_undefined,
+};
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
 pub use parameter::without_parameter_names;

@@ -44,7 +44,7 @@ impl Sources<'_> {
             Regex::new(r"(?m-u)^namespace [a-z][a-z0-9_:]* \{").expect("a valid pattern")
         });
         static MACRO: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?-u)NAMESPACE|_NS\b|\bNS_|BEGIN|namespace [A-Z]")
+            Regex::new(r"(?m-u)NAMESPACE|namespace [A-Z]|^[A-Z][A-Z0-9_]+(?:\([^\n(){};]*\))?[ \t\r]*(?:$|/)")
                 .expect("a valid pattern")
         });
         let text = self

@@ -73,8 +73,42 @@ impl Sources<'_> {
             Likeness::Different => false,
         };
         a.entity.agrees_in_parameters(b.entity, |own, other| {
-            stands_for(a, own, other) || stands_for(b, other, own)
+            (stands_for(a, own, other) || stands_for(b, other, own))
+                && !self.have_other_arguments((a, &own.text), (b, &other.text), MAX_ALIASES)
         })
+    }
+
+    /// Whether two spellings of one template have, in some place, two arguments that are surely different types.
+    fn have_other_arguments(
+        &self,
+        a: (Viewpoint<'_>, &str),
+        b: (Viewpoint<'_>, &str),
+        depth: usize,
+    ) -> bool {
+        let [own, other] =
+            [a.1, b.1].map(|text| Name::parse(&core_of(text).unwrap_or_default()).leaf);
+        let is_no_alias = |(from, text): (Viewpoint<'_>, &str)| {
+            let declared =
+                core_of(text).and_then(|core| self.declaration_of(from, &Name::parse(&core)));
+            Parameter::parse(text).is_built_in()
+                || declared.is_some_and(|(outline, position)| {
+                    matches!(outline.entities[position].shape, Shape::Class)
+                })
+        };
+        let differ = |(own, other): (&String, &String)| {
+            let (a, b) = ((a.0, own.as_str()), (b.0, other.as_str()));
+            if Parameter::parse(own).likeness(&Parameter::parse(other)) == Likeness::Same {
+                self.have_other_arguments(a, b, depth - 1)
+            } else {
+                is_no_alias(a) && is_no_alias(b)
+            }
+        };
+        let mut pairs = own
+            .arguments
+            .iter()
+            .flatten()
+            .zip(other.arguments.iter().flatten());
+        depth > 0 && own.word == other.word && pairs.any(differ)
     }
 
     /// By the words of its declaration. `None` if it is not seen to be an alias.

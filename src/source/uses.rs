@@ -3,9 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::conditions::resolve;
-use super::expressions::{joined_tests, one_always_holds};
+use super::expressions::{joined_tests, negated, one_always_holds};
 use super::tokens::{directives, split_directive};
-use super::{Entity, Outline, Sources};
+use super::{Entity, Outline, Shape, Sources};
 use crate::label::SourcePath;
 use crate::symbol::Symbol;
 
@@ -60,20 +60,34 @@ impl Sources<'_> {
         tests
     }
 
-    /// The `#if`s around a header's declaration of a symbol, if other builds get a stub in its place.
+    /// The tests under which a header leaves a symbol to another file, if other builds get a stub in its place.
     pub fn conditions_beside_stub(&self, header: &Outline, symbol: &Symbol) -> Option<Vec<String>> {
-        let word = symbol.name.leaf.word.as_str();
-        let mut namesakes = header
-            .entities
-            .iter()
-            .filter(|entity| entity.name.leaf.word == word && !entity.conditions.is_empty());
-        let declared = namesakes
-            .clone()
-            .find(|entity| !entity.is_definition && entity.fits_in_either_language(symbol))?;
-        let is_stub =
-            |entity: &Entity| entity.is_definition && entity.conditions != declared.conditions;
-        let has_stub = namesakes.any(is_stub) || self.has_macro(&header.file, word);
-        has_stub.then(|| declared.conditions.clone())
+        let (name, entities) = (&symbol.name, header.entities.iter());
+        let is_it = |entity: &&Entity| match entity.shape {
+            Shape::Class => name.is_class_data() && entity.is_named(&name.words()),
+            _ => entity.fits_in_either_language(symbol),
+        };
+        let (bodies, declarations): (Vec<_>, Vec<_>) = entities
+            .filter(is_it)
+            .partition(|entity| entity.is_definition);
+        let tests = |entities: &[&Entity]| {
+            let each = entities
+                .iter()
+                .map(|entity| joined_tests(&entity.conditions));
+            each.map(|test| (!test.is_empty()).then_some(test))
+                .collect::<Option<Vec<_>>>()
+        };
+        if name.is_class_data() {
+            return tests(&bodies).filter(|tests| tests.len() > 1);
+        }
+        if !bodies.is_empty() {
+            return Some(tests(&bodies)?.iter().map(|test| negated(test)).collect());
+        }
+        // The compiler writes a constructor or a destructor that a class leaves out.
+        let is_implicit = name.owner().last() == Some(&name.key_word()) && !name.is_operator();
+        let tests =
+            tests(&declarations).filter(|tests| !tests.is_empty() && !one_always_holds(tests))?;
+        (is_implicit || self.has_macro(&header.file, &name.leaf.word)).then_some(tests)
     }
 
     /// Whether the file itself has a `#define` of this name.

@@ -11,8 +11,6 @@ use super::tokens::is_word_byte;
 const OPERATOR: &str = "operator";
 /// Past this many bytes of words, an automaton takes longer to build than it saves.
 const MAX_AUTOMATON_BYTES: usize = 8000;
-/// With more, a search for their rare bytes stops so often that it loses time.
-const MAX_PREFILTERED_WORDS: usize = 64;
 /// Enough for the word `operator`, a sign, and the space between them.
 const OPERATOR_BYTES: usize = 32;
 
@@ -62,7 +60,6 @@ impl<'a> WordFinder<'a> {
         let mut builder = AhoCorasick::builder();
         builder
             .match_kind(MatchKind::LeftmostLongest)
-            .prefilter(patterns.len() <= MAX_PREFILTERED_WORDS)
             .kind(Some(if has_table {
                 AhoCorasickKind::ContiguousNFA
             } else {

@@ -72,6 +72,10 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
         ),
         ("int Now(int64_t n) {}", "int Now(long n) {}"),
         ("int Now(time_t n) {}", "int Now(long n) {}"),
+        (
+            "int Now(std::vector<kit::Zone> all) {}",
+            "int Now(std::vector<kit::Place> all) {}",
+        ),
         ("int Now(u_char n) {}", "int Now(unsigned char n) {}"),
         (
             "int Now(kit::Done f = [] { return; }) {}",
@@ -173,6 +177,10 @@ fn a_scope_or_a_type_may_be_spelled_in_two_ways() {
     for (one, other) in [
         ("int Now(int64_t n) {}", "int Now(int n) {}"),
         ("int Net::Now() {}", "namespace Disk { int Now() {} }"),
+        (
+            "int Now(std::vector<kit::Zone> all) {}",
+            "int Now(std::vector<int> all) {}",
+        ),
         ("int Now(kit::Done f) {}", "int Now(kit::Zone z) {}"),
         (
             "template <> int Now<int>() {}",

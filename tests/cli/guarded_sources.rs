@@ -165,7 +165,7 @@ cc_binary(name = 'app', srcs = ['main.cc'])";
         ("main.cc", "#if OS_LINUX\n#include \"lib.h\"\n#endif"),
     ];
     let reason = Checkout::new(&files).with_log(log).reason();
-    assert!(reason.contains("only for some platforms"), "{reason}");
+    assert!(reason.contains("#if on OS_LINUX"), "{reason}");
 }
 
 #[test]

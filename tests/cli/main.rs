@@ -3,6 +3,7 @@
 mod advice;
 mod bad_input;
 mod checkout;
+mod choosers;
 mod conditions;
 mod damaged_logs;
 mod edits;
@@ -17,6 +18,7 @@ mod headers;
 mod layout;
 mod libraries;
 mod logs;
+mod macro_switches;
 mod macros;
 mod mains;
 mod manual;

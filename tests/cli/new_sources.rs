@@ -21,6 +21,27 @@ fn a_new_source_needs_its_headers_in_every_build() {
         (&*hot_dep, "", &on_switch, true),
         ("", "", &elsewhere, false),
         ("", "", "#ifdef _WIN32\n#include <direct.h>\n#endif\n", true),
+        (
+            "defines = ['HOT']",
+            "",
+            "#ifdef HOT\n#include \"far/away.h\"\n#endif\n",
+            false,
+        ),
+        (
+            "",
+            "",
+            "#ifdef HOT\n#include \"far/away.h\"\n#endif\n",
+            true,
+        ),
+        ("", "", "#include <nmmintrin.h>\n", false),
+        ("", "int count = 1;\n", "int count = 2;\n", false),
+        ("", "const int kMax = 1;\n", "const int kMax = 2;\n", true),
+        (
+            "",
+            "#define STB_IMPLEMENTATION\n",
+            "#define STB_IMPLEMENTATION\n",
+            false,
+        ),
         ("", "", epoll, false),
         ("", epoll, epoll, true),
         ("deps = ['//net']", "", socket, true),
@@ -111,13 +132,17 @@ fn a_source_for_all_builds_may_not_stand_beside_another_builds_definition() {
 
 #[test]
 fn a_new_source_needs_what_its_targets_own_header_includes() {
-    for (deps, safety) in [("['//net']", "safe"), ("[]", "choice")] {
+    for (deps, header, safety) in [
+        ("['//net']", "net/socket.h", "safe"),
+        ("[]", "net/socket.h", "choice"),
+        ("[]", "absl/base/macros.h", "choice"),
+    ] {
         let checkout = Checkout::new(&[
             (
                 "BUILD",
                 &format!("cc_binary(name = 'app', srcs = ['main.cc', 'own.h'], deps = {deps})"),
             ),
-            ("own.h", "#include \"net/socket.h\""),
+            ("own.h", &format!("#include \"{header}\"")),
             ("lib.cc", &format!("#include \"own.h\"\n{LIB}")),
             (
                 "net/BUILD",
@@ -142,4 +167,13 @@ cc_binary(name = 'app', srcs = ['main.cc'] + select({'@platforms//os:windows': [
         ("win.cc", &source),
     ]);
     assert!(checkout.reason().contains("other builds may get it"));
+}
+
+#[test]
+fn a_source_that_is_named_for_unix_or_an_extension_is_a_choice() {
+    for name in ["clock_posix.cc", "unix/clock.cc", "crc_sse42.cc"] {
+        let build = "cc_binary(name = 'app', srcs = ['main.cc'])";
+        let checkout = Checkout::new(&[("BUILD", build), ("lib.cc", ""), (name, LIB)]);
+        assert!(checkout.reason().contains("for one platform"), "{name}");
+    }
 }

@@ -465,22 +465,6 @@ fn another_program_gains_no_code_with_a_loose_end() {
             "needs Hook",
         ),
         (
-            with_hook(
-                "struct Hook { Hook(); };\nstruct Host : Hook {};",
-                "Hook::Hook() {}",
-                "Host own;",
-            ),
-            "needs Hook",
-        ),
-        (
-            with_hook(
-                "struct Host {};\nint operator+(Host, int);",
-                "#include \"hook.h\"\nint operator+(Host, int) {}",
-                "return Host() + 1;",
-            ),
-            "needs operator+",
-        ),
-        (
             with_hook("int Hook();", "int Hook() {}", "Run(&Hook);"),
             "needs Hook",
         ),

@@ -605,6 +605,7 @@ template <class T> auto Box<T>::Get() const -> T {}\n";
     for (line, symbol, is_made) in [
         ("auto Log<int, int>(int, int) noexcept -> int", log, true),
         ("int Log<int>(int)", log, false),
+        ("int Log<int, int>(BOTH(int))", log, true),
         (
             "auto Box<int>::Get() const -> int",
             "Box<int>::Get() const",
@@ -623,14 +624,14 @@ fn among_many_namesakes_a_definition_is_found_however_its_namespace_is_opened() 
     let helper = "#include \"api.h\"\nnamespace helper {\n}\n";
     for (source, symbol) in [
         ("namespace kit {\nint Open(int) {}\n}", "kit::Open(int)"),
-        ("BEGIN_LIB\nint Open(int) {}\n}", "kit::Open(int)"),
+        ("LIB_OPEN\nint Open(int) {}\n}", "kit::Open(int)"),
         (
             "using namespace kit;\nint Door::Shut() {}",
             "kit::Door::Shut()",
         ),
         ("using namespace kit;\nMAKE_SHUT(Door)", "kit::Door::Shut()"),
     ] {
-        let header = "#define BEGIN_LIB namespace kit {\n#define MAKE_SHUT(T) int T::Shut() {}";
+        let header = "#define LIB_OPEN namespace kit {\n#define MAKE_SHUT(T) int T::Shut() {}";
         let source = format!("{helper}{source}");
         let mut files = Vec::from_iter(names.iter().map(|name| (name.as_str(), noise)));
         files.extend([("api.h", header), ("real.cc", &source)]);
@@ -640,4 +641,22 @@ fn among_many_namesakes_a_definition_is_found_however_its_namespace_is_opened() 
             "{source}"
         );
     }
+}
+
+#[test]
+fn an_overload_that_the_header_declares_too_is_no_second_implementation() {
+    let include = "#include \"dump.h\"\n";
+    let checkout = libraries(&[
+        ("dump.h", "void Dump(std::ostream*);\nvoid Dump(FILE*);"),
+        (
+            "stream.cc",
+            &format!("{include}void Dump(std::ostream*) {{}}"),
+        ),
+        ("file.cc", &format!("{include}void Dump(FILE*) {{}}")),
+    ]);
+    checkout.folder.write("main.cc", include);
+    let fix = checkout
+        .failing("app/main.o", "Dump(std::ostream*)")
+        .first_fix();
+    assert_eq!(fix, "add-dep safe //:app //:stream");
 }

@@ -3,14 +3,14 @@
 use std::collections::BTreeSet;
 
 use crate::bazel::Configuration;
-use crate::diagnose::facts::{Facts, Question, is_set_by_platform};
+use crate::diagnose::facts::{Facts, Question, is_compilers_macro};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
 use crate::file_kind::FileKind;
 use crate::link::SystemLibrary;
 use crate::providers::Provider;
-use crate::source::{Fit, joined_tests, macros_in, one_always_holds};
+use crate::source::{Fit, joined_tests, macros_in, one_always_holds, truth};
 use crate::symbol::Difference;
 use crate::words::listing;
 
@@ -52,15 +52,15 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         NoteKind::Defined,
         format!("at {}, under #if {test}", provider.location()?),
     );
-    let is_negated = test.matches('!').count() % 2 == 1;
+    let is_negated = truth(&test, &mut |_| Some(true)) == Some(false);
     let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
     let header = provider.file().filter(|file| {
         file.kind() == FileKind::Header && !facts.targets.owners(file, &["hdrs"]).is_empty()
     });
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
-        _ if !macros.is_empty() && macros.iter().all(|name| is_set_by_platform(name)) => {
-            proposal.advise("the compiler sets that by the platform, so add a definition for this one, or put the use under the same condition".to_owned());
+        _ if !macros.is_empty() && macros.iter().all(|name| is_compilers_macro(name)) => {
+            proposal.advise("the compiler sets that, by the platform or an option: add a definition for this one, make the condition true with an option in copts, or put the use under the same condition".to_owned());
         }
         Some(name) if is_one_switch && is_negated => {
             proposal.note(NoteKind::SetBy, facts.targets.where_set(owner, name));

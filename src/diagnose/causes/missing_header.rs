@@ -136,31 +136,9 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
     let by_source = want
         .has_conditional_includer
         .then_some(Reservation::UserIsConditional);
-    let by_platform = fewer_platforms(facts, want, owner, &best.target);
-    proposal.switch = deciding
-        .map(Reservation::UnderMacro)
-        .or(by_source)
-        .or(by_platform);
-    proposal
-}
 
-/// Under any `#if`, the owner may do without the header where its provider cannot be built.
-fn fewer_platforms(
-    facts: &Facts<'_>,
-    want: &Want,
-    owner: &Label,
-    provider: &Label,
-) -> Option<Reservation> {
-    if want.conditions.is_empty() || want.proviso.is_some() {
-        return None;
-    }
-    let (user, target) = (facts.rule(owner)?, facts.rule(provider)?);
-    facts
-        .is_for_fewer_platforms(&target, &user)
-        .then(|| Reservation::FewerPlatforms {
-            target: provider.clone(),
-            from: owner.clone(),
-        })
+    proposal.switch = deciding.map(Reservation::UnderMacro).or(by_source);
+    proposal
 }
 
 fn lack(facts: &Facts<'_>, owner: &Label, provider: &Label) -> &'static str {

@@ -14,8 +14,15 @@ use crate::words::listing;
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let symbol = question.symbol;
     // The arguments of `operator int<int>` read as part of its type.
-    let may_be_conversion =
-        symbol.name.leaf.word.starts_with("operator ") && symbol.name.leaf.word.ends_with('>');
+    let may_be_conversion = symbol
+        .name
+        .leaf
+        .word
+        .strip_prefix("operator ")
+        .is_some_and(|to| {
+            let parts = to.strip_suffix('>').and_then(|to| to.split_once('<'));
+            to.contains("><") || parts.is_some_and(|(own, argument)| own == argument)
+        });
     if !symbol.name.is_template() && !may_be_conversion {
         return None;
     }

@@ -104,6 +104,8 @@ impl<'a> Facts<'a> {
         let Some(owner) = want.owner.as_ref().and_then(|owner| self.rule(owner)) else {
             return;
         };
+        // Under an `#if`, the line may be for a macro that only the conditional source defines.
+        let is_plain = want.conditions.is_empty();
         for (path, number) in includers {
             let Some(file) = self.file_in_compile(path) else {
                 continue;
@@ -113,7 +115,7 @@ impl<'a> Facts<'a> {
             }
             want.has_conditional_includer |= want.proviso.is_none()
                 && !self.always_lists(&owner, &file)
-                && !self.always_includes(&owner, want.query.includer.as_ref());
+                && !(is_plain && self.always_includes(&owner, want.query.includer.as_ref()));
             let lines = self.include_lines(&file).into_iter().flatten();
             let logged = lines.filter(|line| line.line == *number);
             want.conditions

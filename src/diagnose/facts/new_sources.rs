@@ -8,12 +8,14 @@ use super::{Facts, tests_platform};
 use crate::bazel::{Edge, Target};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
-use crate::source::{IncludeLine, include_lines};
+use crate::source::{IncludeLine, joined_tests, macros_of, truth};
 
 /// Where a target's compiles look for headers.
 struct Sight {
     targets: BTreeSet<Label>,
     folders: Vec<SourcePath>,
+    /// What is under a condition counts too.
+    is_of_any_build: bool,
 }
 
 impl Facts<'_> {
@@ -21,24 +23,27 @@ impl Facts<'_> {
     pub fn unoffered_include(&self, file: &SourcePath, owner: &Label) -> Option<String> {
         let rule = self.targets.get(owner)?;
         let (always, ever) = (self.sight(&rule, false), self.sight(&rule, true));
-        let is_usual = |test: &String| {
-            test.starts_with('!')
-                || (tests_platform(std::slice::from_ref(test)) && !self.names_other_platform(test))
+        let is_set = |name: &str| !self.targets.macro_values(owner, name).is_empty();
+        let mut judge = |term: &str| {
+            let by_platform = self
+                .platforms_value_of(term)
+                .or(tests_platform(&[term.to_owned()]).then_some(true));
+            by_platform.or(Some(macros_of(term).any(is_set)))
         };
         let known = self.spellings_in(&rule);
-        let mut includers = self.headers_new_to(&rule, file);
-        includers.insert(0, file);
-        for includer in includers {
+        for includer in [file].into_iter().chain(self.headers_new_to(&rule, file)) {
             for line in self.include_lines(includer).unwrap_or_default() {
-                let is_own = includer == file;
+                let tests = joined_tests(&line.conditions);
                 if (line.is_angled && is_everywhere(&line.spelling))
-                    || (is_own && known.contains(&line.spelling))
-                    || line.conditions.iter().any(|test| test == "0")
+                    || (known.contains(&line.spelling) && !self.is_beside(includer, &line))
+                    || truth(&tests, &mut |_| None) == Some(false)
                 {
                     continue;
                 }
-                let is_missed = if is_own && line.conditions.iter().all(is_usual) {
-                    !self.has_in_every_build(includer, &line, &always)
+                let is_missed = if tests.is_empty() {
+                    !self.is_in_sight(includer, &line, &always)
+                } else if truth(&tests, &mut judge) == Some(true) {
+                    !self.is_in_sight(includer, &line, &ever)
                 } else {
                     self.is_another_targets(includer, &line, &ever)
                 };
@@ -50,7 +55,14 @@ impl Facts<'_> {
         None
     }
 
-    /// With `any_build`, what is under a condition counts too.
+    fn is_beside(&self, includer: &SourcePath, line: &IncludeLine) -> bool {
+        let path = includer.path.with_file_name(&line.spelling);
+        self.finder.index.sources.has(&SourcePath {
+            path,
+            ..includer.clone()
+        })
+    }
+
     fn sight(&self, rule: &Target, any_build: bool) -> Sight {
         let targets = self.targets.closure(&rule.label, |edge: &Edge| {
             let is_own = edge.attribute == "implementation_deps" && edge.from == rule.label;
@@ -65,7 +77,11 @@ impl Facts<'_> {
             let own = own.filter(|(_, guard)| any_build || guard.is_none());
             folders.extend(own.map(|(folder, _)| folder));
         }
-        Sight { targets, folders }
+        Sight {
+            targets,
+            folders,
+            is_of_any_build: any_build,
+        }
     }
 
     fn search_in(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> HeaderSearch {
@@ -80,14 +96,14 @@ impl Facts<'_> {
         HeaderFinder { targets, sources }.search(&query, false)
     }
 
-    fn has_in_every_build(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> bool {
+    fn is_in_sight(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> bool {
         let search = self.search_in(includer, line, sight);
         let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
         let is_in_checkout = !holders.is_empty() || !search.unlisted.is_empty();
-        holders
-            .iter()
-            .any(|offer| sight.targets.contains(&offer.target) && offer.guard.is_none())
-            || (!is_in_checkout && is_everywhere(&line.spelling))
+        holders.iter().any(|offer| {
+            sight.targets.contains(&offer.target)
+                && (sight.is_of_any_build || offer.guard.is_none())
+        }) || (!is_in_checkout && is_everywhere(&line.spelling))
     }
 
     /// Whether only targets out of sight list the header. One that none lists may be another platform's own.
@@ -101,12 +117,8 @@ impl Facts<'_> {
     }
 
     /// A target's own headers that the file includes, and that none of its sources does today.
-    fn headers_new_to(&self, target: &Target, file: &SourcePath) -> Vec<&SourcePath> {
-        let sources = self.finder.index.sources;
-        let listed = HEADER_ATTRIBUTES
-            .iter()
-            .flat_map(|name| self.targets.labels(target, name));
-        let listed = BTreeSet::from_iter(listed.map(|(label, _)| label.as_source()));
+    pub(super) fn headers_new_to(&self, target: &Target, file: &SourcePath) -> Vec<&SourcePath> {
+        let (sources, listed) = (self.finder.index.sources, self.listed_files(target));
         let mut headers = sources.included_by(file);
         headers.retain(|header| *header != file && listed.contains(header));
         for source in self.targets.sources(target) {
@@ -115,17 +127,23 @@ impl Facts<'_> {
         headers
     }
 
-    /// What a target's files include today in every build, wherever it comes from.
-    fn spellings_in(&self, target: &Target) -> Vec<String> {
-        let lists = HEADER_ATTRIBUTES.iter();
-        let listed = lists.flat_map(|name| self.targets.labels(target, name));
-        let files = listed
-            .filter(|(_, item)| item.guard.is_none())
-            .map(|(label, _)| label.as_source())
-            .filter(|file| file.kind().is_code());
-        let texts = files.filter_map(|file| self.finder.index.sources.text(&file));
-        let lines = texts.flat_map(|text| include_lines(&text));
+    /// What a target's compiles include today in every build, wherever it comes from.
+    fn spellings_in(&self, target: &Target) -> BTreeSet<String> {
+        let (sources, listed) = (self.finder.index.sources, self.listed_files(target));
+        let mut compiled = self.targets.sources(target);
+        compiled.retain(|file| self.always_lists(target, file));
+        let files = BTreeSet::from_iter(compiled.iter().flat_map(|file| sources.included_by(file)));
+        let own = files
+            .into_iter()
+            .filter(|file| listed.contains(file) || compiled.contains(file));
+        let lines = own.flat_map(|file| self.include_lines(file).unwrap_or_default());
         let plain = lines.filter(|line| line.conditions.is_empty());
         plain.map(|line| line.spelling).collect()
+    }
+
+    fn listed_files(&self, target: &Target) -> BTreeSet<SourcePath> {
+        let lists = HEADER_ATTRIBUTES.iter();
+        let listed = lists.flat_map(|name| self.targets.labels(target, name));
+        listed.map(|(label, _)| label.as_source()).collect()
     }
 }

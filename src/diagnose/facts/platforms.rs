@@ -7,7 +7,7 @@ use crate::binary::Machine;
 use crate::label::{Label, SourcePath};
 use crate::link::Linker;
 use crate::providers::Provider;
-use crate::source::{include_lines, may_hold};
+use crate::source::{macros_of, truth, truth_if_undefined};
 
 const WINDOWS: [&str; 5] = ["windows", "win", "win32", "win64", "msvc"];
 const APPLE: [&str; 6] = ["darwin", "macos", "osx", "mac", "ios", "apple"];
@@ -31,7 +31,16 @@ const ARM: [&str; 2] = ["aarch64", "arm64"];
 const ARM_32: [&str; 3] = ["arm32", "armeabi", "armv7"];
 const RISCV: [&str; 2] = ["riscv", "riscv64"];
 const SYSTEMS: [&[&str]; 4] = [&WINDOWS, &APPLE, &LINUX, &OTHER_SYSTEMS];
-const PROCESSORS: [&[&str]; 4] = [&X86, &ARM, &ARM_32, &RISCV];
+const POWER: [&str; 4] = ["powerpc", "ppc", "ppc64", "ppc64le"];
+const Z: [&str; 2] = ["s390", "s390x"];
+const MIPS: [&str; 2] = ["mips", "mips64"];
+const PROCESSORS: [&[&str]; 7] = [&X86, &ARM, &ARM_32, &RISCV, &POWER, &Z, &MIPS];
+const UNIX: [&str; 2] = ["posix", "unix"];
+/// A processor's extensions, whose code takes a compiler option as well.
+const EXTENSIONS: [&str; 12] = [
+    "avx", "avx2", "avx512", "neon", "sse", "sse2", "sse3", "sse4", "sse41", "sse42", "ssse3",
+    "sve",
+];
 /// Words in the configurations of systems that are only ever built for from elsewhere.
 const CROSS_BUILT: [&str; 6] = ["android", "armeabi", "emscripten", "qnx", "v8a", "wasm"];
 
@@ -82,24 +91,32 @@ const MACROS: [(&str, Axis, &str); 42] = [
 ];
 
 /// How the spellings of headers start, in small letters, that only some platforms have. Each has the words for those.
-const SYSTEM_HEADERS: [(&str, &str); 17] = [
+const SYSTEM_HEADERS: [(&str, &str); 25] = [
     ("android/", "android"),
+    ("arm_acle.h", "arm64 armv7"),
     ("arm_neon.h", "arm64 armv7"),
+    ("arm_sve.h", "arm64"),
     ("corefoundation/", "apple"),
+    ("cpuid.h", "x86"),
     ("emscripten", "emscripten"),
     ("fuchsia/", "fuchsia"),
-    ("immintrin.h", "x86"),
     ("linux/", "linux"),
     ("mach-o/", "apple"),
     ("mach/", "apple"),
     ("riscv_", "riscv"),
     ("sys/epoll.h", "linux"),
     ("sys/event.h", "apple freebsd netbsd openbsd"),
+    ("sys/eventfd.h", "linux"),
     ("sys/inotify.h", "linux"),
+    ("sys/prctl.h", "linux"),
+    ("sys/signalfd.h", "linux"),
+    ("sys/sysinfo.h", "linux"),
+    ("sys/timerfd.h", "linux"),
     ("wasm_simd128.h", "wasm"),
     ("windows.h", "windows"),
     ("winsock", "windows"),
     ("ws2tcpip.h", "windows"),
+    ("x86intrin.h", "x86"),
 ];
 
 /// What a compiler's macro tells of the platform, if anything.
@@ -110,12 +127,11 @@ pub(super) fn axis_of(name: &str) -> Option<Axis> {
     Some(*axis)
 }
 
-/// Whether only another platform would change it. An option turns an extension such as AVX on.
-pub fn is_set_by_platform(name: &str) -> bool {
-    let is_extension = ["__AVX", "__SSE", "__ARM_FEATURE"]
-        .iter()
-        .any(|start| name.starts_with(start));
-    name.starts_with('_') && axis_of(name).is_some() && !is_extension
+/// Whether the compiler sets it, by the platform or by an option such as `-mavx2`.
+pub fn is_compilers_macro(name: &str) -> bool {
+    name.starts_with("__")
+        || name == "_OPENMP"
+        || (name.starts_with('_') && axis_of(name).is_some())
 }
 
 impl Facts<'_> {
@@ -126,16 +142,39 @@ impl Facts<'_> {
             names.extend(provider.file().map(SourcePath::to_string));
         }
         let is_other = |text: &str| self.names_other_platform(text);
-        let is_false = |term: &str| {
-            let meant = MACROS.iter().find(|(start, ..)| term.contains(start));
-            is_other(meant.map_or(term, |(.., words)| words))
-        };
+
         let tests = &provider.conditions;
         // An `#if` on this platform speaks for a file that is named for another.
         let plain = tests.iter().filter(|test| !test.contains('!'));
         let all = Vec::from_iter(names.iter().chain(plain).map(String::as_str));
-        (is_other(&names.join(" ")) && is_other(&all.join(" ")))
-            || tests.iter().any(|test| !may_hold(test, &is_false))
+        (is_other(&names.join(" ")) && is_other(&all.join(" "))) || self.is_false_here(tests)
+    }
+
+    /// Whether this platform surely fails one of these `#if`s.
+    pub fn is_false_here(&self, tests: &[String]) -> bool {
+        let mut judge = |term: &str| self.platforms_value_of(term);
+        tests
+            .iter()
+            .any(|test| truth(test, &mut judge) == Some(false))
+    }
+
+    pub(super) fn platforms_value_of(&self, term: &str) -> Option<bool> {
+        /// Every compiler for the platform defines these.
+        const SURE: [&str; 6] = [
+            "_WIN32",
+            "__APPLE__",
+            "__aarch64__",
+            "__linux",
+            "__linux__",
+            "__x86_64__",
+        ];
+        let meant = MACROS.iter().find(|(start, ..)| term.contains(start));
+        if self.names_other_platform(meant.map_or(term, |(.., words)| words)) {
+            return truth_if_undefined(term);
+        }
+        let is_sure =
+            macros_of(term).all(|name| SURE.contains(&name)) && !term.contains(['<', '>', '=']);
+        (meant.is_some() && is_sure).then_some(true)
     }
 
     pub fn names_other_platform(&self, text: &str) -> bool {
@@ -182,6 +221,9 @@ impl Facts<'_> {
             _ if ARM_32.iter().any(|word| processor.contains(word)) => &ARM_32,
             _ if processor.contains("arm") || processor.contains("aarch") => &ARM,
             _ if processor.contains("riscv") => &RISCV,
+            _ if processor.contains("ppc") => &POWER,
+            _ if processor.contains("s390") => &Z,
+            _ if processor.contains("mips") => &MIPS,
             _ => &X86,
         };
         !has_word(text, own) && PROCESSORS.iter().any(|words| has_word(text, words))
@@ -189,22 +231,31 @@ impl Facts<'_> {
 
     /// Whether a file is for one platform, by its name or a system header, and the target is not.
     pub fn is_for_one_platform(&self, file: &Label, owner: &Label) -> bool {
-        let (name, included) = (
-            owner.to_string(),
-            self.platforms_included(&file.as_source()),
-        );
+        let Some(rule) = self.targets.get(owner) else {
+            return false;
+        };
+        let name = owner.to_string();
         let is_only_in = |text: &str| {
-            let mut all = SYSTEMS.iter().chain(&PROCESSORS);
+            let mut all = SYSTEMS.into_iter().chain(PROCESSORS).chain([&UNIX[..]]);
             all.any(|words| has_word(text, words) && !has_word(&name, words))
         };
         let is_new = |words: &&str| {
-            let mut others = self.sources_of([owner]).into_iter();
+            let mut others = self.targets.sources(&rule).into_iter();
             is_only_in(words)
-                && others.all(|other| !self.platforms_included(&other).contains(words))
+                && !others.any(|other| {
+                    self.platforms_included(&other).contains(words)
+                        && self.always_lists(&rule, &other)
+                })
         };
-        let rule = self.targets.get(owner);
-        (is_only_in(&file.name) || included.iter().any(is_new))
-            && rule.is_some_and(|rule| rule.attribute("target_compatible_with").items.is_empty())
+        let source = file.as_source();
+        let files = self
+            .headers_new_to(&rule, &source)
+            .into_iter()
+            .chain([&source]);
+        let mut included = files.flat_map(|file| self.platforms_included(file));
+        let is_portable = rule.attribute("target_compatible_with").items.is_empty();
+        (has_word(&file.name, &EXTENSIONS) && !has_word(&name, &EXTENSIONS))
+            || (is_portable && (is_only_in(&file.name) || included.any(|words| is_new(&words))))
     }
 
     /// Whether a file always includes a system header such as `windows.h`.
@@ -215,12 +266,14 @@ impl Facts<'_> {
 
     /// For each header that a file always includes and that only some platforms have, the words for those.
     fn platforms_included(&self, file: &SourcePath) -> Vec<&'static str> {
-        let text = self.finder.index.sources.text(file);
-        let lines = text.iter().flat_map(|text| include_lines(text));
+        let lines = self.include_lines(file).into_iter().flatten();
         let plain = lines.filter(|line| line.is_angled && line.conditions.is_empty());
         let platforms_of = |spelling: String| {
             let mut known = SYSTEM_HEADERS.iter();
-            Some(known.find(|(start, _)| spelling.starts_with(start))?.1)
+            let words = known
+                .find(|(start, _)| spelling.starts_with(start))
+                .map(|(_, words)| *words);
+            words.or(spelling.ends_with("mmintrin.h").then_some("x86"))
         };
         plain
             .filter_map(|line| platforms_of(line.spelling.to_lowercase()))

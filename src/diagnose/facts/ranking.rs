@@ -43,8 +43,8 @@ struct Faults {
     /// No `select()` leads from the user to it.
     is_unrelated: bool,
     lacks_the_header: bool,
-    coverage: Reverse<usize>,
     doubts: usize,
+    coverage: Reverse<usize>,
 }
 
 impl Facts<'_> {
@@ -186,12 +186,24 @@ impl Facts<'_> {
             lacks_the_header,
             coverage: Reverse(covered.map_or(0, |covered| covered.symbols)),
             // Two implementations of one header's function may each spell its types their own way.
-            doubts: if header.is_some() && !lacks_the_header && !symbol.name.is_template() {
+            doubts: if !lacks_the_header
+                && header.is_some_and(|header| self.has_no_overload(header, symbol))
+            {
                 0
             } else {
                 provider.doubts
             },
         }
+    }
+
+    /// Whether a header has just one function that may be the symbol's.
+    fn has_no_overload(&self, header: &SourcePath, symbol: &Symbol) -> bool {
+        let outline = self.outline(header);
+        let fitting = outline
+            .entities
+            .iter()
+            .filter(|entity| entity.fits_in_either_language(symbol));
+        !symbol.name.is_template() && fitting.count() == 1
     }
 
     /// A fragment has the headers of the source that includes it.

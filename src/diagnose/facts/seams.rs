@@ -141,10 +141,11 @@ impl Facts<'_> {
         for rival in rivals.iter().filter(|_| !programs.is_empty()) {
             // One that the new dep may bring itself counts only where a program has it by another way.
             let inside = newcomers.filter(|newcomers| newcomers.all.contains(&rival.target));
-            if let Some(Newcomers { dep, .. }) = inside {
+            if let Some(newcomers) = inside {
                 let linked = linked_otherwise.get_or_init(|| {
-                    self.targets
-                        .closure_of_all(programs.clone(), |edge| self.links_without(edge, dep))
+                    self.targets.closure_of_all(programs.clone(), |edge| {
+                        self.links_without(edge, newcomers)
+                    })
                 });
                 if !linked.contains(&rival.target) {
                     continue;
@@ -155,7 +156,7 @@ impl Facts<'_> {
             if let Some((_, program)) = sharing.find(|(tried, program)| {
                 *tried >= MAX_PROGRAMS_TRIED
                     || inside.is_none_or(|newcomers| {
-                        self.reaches_without(program, &rival.target, &newcomers.dep)
+                        self.reaches_without(program, &rival.target, newcomers)
                     })
             }) {
                 return Some(Seam {
@@ -168,13 +169,24 @@ impl Facts<'_> {
         None
     }
 
-    fn reaches_without(&self, from: &Label, to: &Label, avoided: &Label) -> bool {
+    fn reaches_without(&self, from: &Label, to: &Label, newcomers: &Newcomers) -> bool {
         self.targets
-            .path(from, to, |edge| self.links_without(edge, avoided))
+            .path(from, to, |edge| self.links_without(edge, newcomers))
             .is_some()
     }
 
-    fn links_without(&self, edge: &Edge, avoided: &Label) -> bool {
-        self.targets.may_link(edge) && edge.to != *avoided && !self.is_edge_off(edge)
+    fn links_without(&self, edge: &Edge, newcomers: &Newcomers) -> bool {
+        // With the platform unknown, all arms of a facade seem new. The program and the dep still take the same one.
+        let is_shared_choice = |guard| {
+            newcomers.all.contains(&edge.from)
+                && self
+                    .setup()
+                    .holds(&self.requirement(&edge.from, guard))
+                    .is_none()
+        };
+        self.targets.may_link(edge)
+            && edge.to != newcomers.dep
+            && !self.is_edge_off(edge)
+            && !edge.guard.as_deref().is_some_and(is_shared_choice)
     }
 }

@@ -394,6 +394,13 @@ impl Review<'_, '_> {
         if let Some(spelling) = facts.unoffered_include(&file, owner) {
             return Some(Reservation::UnofferedInclude { file, spelling });
         }
+        let mut symbols = self.finding.symbols.iter();
+        if symbols.any(|blamed| facts.is_switched_off_in(&file, &blamed.symbol)) {
+            return Some(Reservation::DefinitionIsOff(file));
+        }
+        if let Some((name, other)) = facts.second_definition(&file, owner) {
+            return Some(Reservation::SecondDefinition { name, other });
+        }
         if let Some((program, intrusion)) = facts.intrusion_of_file(owner, &file) {
             return Some(against(intrusion, owner.clone(), program));
         }

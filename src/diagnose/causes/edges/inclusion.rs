@@ -38,14 +38,14 @@ impl Planner<'_> {
         });
         if let Some(advice) = self.why_no_header_edge(owner, provider) {
             placement.remedies.push(advice);
-        } else if let Standing::ConditionalDep(path) = placement.standing.clone() {
-            self.move_out_of_condition(owner, &path, &mut placement);
         } else if let Some(remedy) = self.make_dep_public(want, owner, provider) {
             let why = format!(
                 "{provider} is in the implementation_deps of {owner}, which its dependents do not get"
             );
             placement.note(NoteKind::Why, why);
             placement.remedies.push(remedy);
+        } else if let Standing::ConditionalDep(path) = placement.standing.clone() {
+            self.move_out_of_condition(owner, &path, &mut placement);
         } else if let Some(back) = facts.cycle(owner, provider) {
             placement.note(
                 NoteKind::Cycle,
@@ -108,6 +108,13 @@ impl Planner<'_> {
             .into_iter()
             .find(is_it)
             .filter(|_| want.is_public)?;
+        if edge.guard.is_some() {
+            let text = format!(
+                "move {} from the implementation_deps of {owner} to its deps, under the same condition",
+                edge.to
+            );
+            return Some(Remedy::advice(text));
+        }
         let edits = vec![
             self.facts
                 .edit(owner, edge.attribute, Change::Remove(edge.to.clone())),

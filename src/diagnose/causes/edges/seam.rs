@@ -10,6 +10,10 @@ use crate::failure::Stage;
 pub fn around_seam(facts: &Facts<'_>, finding: &Finding, edit: &Edit) -> Vec<Remedy> {
     let user = &edit.subject;
     let mut remedies = Vec::new();
+    // No program's deps give its library a header.
+    if finding.cause == Cause::MissingHeader {
+        return remedies;
+    }
     if let (Some(dep), Some(program), Stage::Link) =
         (edit.new_dep(), &facts.failure.target, &facts.failure.stage)
         && program != user

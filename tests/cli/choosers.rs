@@ -1,0 +1,77 @@
+//! Targets that pick one of several others by a `select()` or a flag.
+
+use crate::checkout::{APP, Checkout, LIBRARY, missing_header};
+
+#[test]
+fn no_safe_edge_goes_round_a_choice_of_the_systems_copy() {
+    let arms = "select({':lite': ':system', '//conditions:default': ':lib'})";
+    for chooser in [
+        format!("alias(name = 'any', actual = {arms})"),
+        "label_flag(name = 'any', build_setting_default = ':lib')".to_owned(),
+        "cc_library(name = 'any', deps = select({':lite': [':system'], '//conditions:default': [':lib']}))".to_owned(),
+    ] {
+        let build = format!("{LIBRARY}{APP}cc_library(name = 'system', linkopts = ['-lz'])\n{chooser}");
+        let reason = Checkout::new(&[("BUILD", &build)]).reason();
+        assert!(reason.contains("//:any gives other builds"), "{chooser}");
+    }
+}
+
+#[test]
+fn no_safe_edge_takes_the_place_of_another_builds_link_option() {
+    let build = format!(
+        "{LIBRARY}cc_binary(name = 'app', srcs = ['main.cc'], linkopts = select({{':lite': ['-lm'], '//conditions:default': []}}))"
+    );
+    let files = [
+        ("BUILD", &*build),
+        ("cube.h", "extern \"C\" double cbrt(double);"),
+        (
+            "main.cc",
+            "#include \"cube.h\"\nint main() { return cbrt(1); }",
+        ),
+        ("lib.cc", "#include \"cube.h\"\ndouble cbrt(double) {}"),
+    ];
+    let reason = Checkout::new(&files).failing("app/main.o", "cbrt").reason();
+    assert!(reason.contains("may get it from -lm"), "{reason}");
+}
+
+#[test]
+fn the_arms_of_one_facade_are_no_seam_where_the_platform_is_unknown() {
+    let build = "cc_library(name = 'lib', hdrs = ['lib.h'], deps = [':base'])
+cc_library(name = 'app', srcs = ['main.cc'])
+cc_test(name = 'test', deps = [':app', ':base'])
+cc_library(name = 'base', deps = select({'@platforms//os:windows': [':one'], '//conditions:default': [':two']}))
+cc_library(name = 'one', srcs = ['one.cc'])
+cc_library(name = 'two', srcs = ['two.cc'])
+cc_test(name = 'other', deps = [':base'])";
+    let files = [
+        ("BUILD", build),
+        ("MODULE.bazel", "bazel_dep(name = 'platforms')"),
+        ("lib.h", ""),
+        ("main.cc", "#include \"lib.h\""),
+        ("one.cc", "int Now() {}"),
+        ("two.cc", "int Now() {}"),
+    ];
+    let checkout = Checkout::new(&files).with_log(&missing_header("main.cc", 1, "lib.h"));
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn a_public_header_cannot_do_with_a_conditional_implementation_dep() {
+    let build = "cc_library(name = 'lib', hdrs = ['lib.h'])
+cc_library(name = 'core', hdrs = ['core.h'], implementation_deps = select({':gpu': [':lib'], '//conditions:default': []}))
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':core'])";
+    let log = missing_header("main.cc", 1, "lib.h").replace(
+        "main.cc:1:10: fatal",
+        "In file included from main.cc:1:\ncore.h:1:10: fatal",
+    );
+    let files = [
+        ("BUILD", build),
+        ("lib.h", ""),
+        ("core.h", "#include \"lib.h\""),
+        ("main.cc", "#include \"core.h\""),
+    ];
+    Checkout::new(&files)
+        .with_log(&log)
+        .explain("")
+        .says("to its deps, under the same condition");
+}
