@@ -399,7 +399,7 @@ impl<'a> Index<'a> {
             let each = self.searched().into_iter().map(|(number, symbol)| {
                 let mut hits = self.hits(symbol).to_vec();
                 if is_plain_function(&symbol.name) && looser_words(&symbol.name).is_empty() {
-                    self.drop_other_namespaces(&symbol.name.owner(), &mut hits);
+                    self.drop_other_namespaces(symbol, &symbol.name.owner(), &mut hits);
                 }
                 (number, hits)
             });
@@ -407,11 +407,27 @@ impl<'a> Index<'a> {
         })
     }
 
-    /// Only where they are many. A fragment's namespace is opened in another file.
-    fn drop_other_namespaces(&self, scope: &[&str], hits: &mut Vec<Hit>) {
+    /// Only where they are many, and the name is no header's of the checkout. A fragment's namespace is opened in another file.
+    fn drop_other_namespaces(&self, symbol: &Symbol, scope: &[&str], hits: &mut Vec<Hit>) {
         let is_fragment = |hit: &Hit| hit.file.kind() == FileKind::Fragment;
-        if hits.len() > FEW_FILES && !scope.is_empty() && !hits.iter().any(is_fragment) {
-            hits.retain(|hit| !self.sources.keeps_to_other_namespaces(&hit.file, scope));
+        if hits.len() <= FEW_FILES || scope.is_empty() || hits.iter().any(is_fragment) {
+            return;
+        }
+        let may_have_it = |hit: &Hit| !self.sources.keeps_to_other_namespaces(&hit.file, scope);
+        let headers = self
+            .hits(symbol)
+            .iter()
+            .filter(|hit| hit.promise.has_name && !hit.file.is_compiled() && may_have_it(hit));
+        let outlines = self
+            .sources
+            .outlines(&Vec::from_iter(headers.map(|hit| &hit.file)));
+        let words = symbol.name.words();
+        if !outlines
+            .iter()
+            .flat_map(|outline| &outline.entities)
+            .any(|entity| entity.is_named(&words))
+        {
+            hits.retain(may_have_it);
         }
     }
 
@@ -490,7 +506,7 @@ impl<'a> Index<'a> {
             hits.retain(|hit| hit.promise.builds_on_word);
             let mut namespaces = self.wanted[number].name.owner();
             namespaces.retain(|word| ScopeKind::by_spelling(word) != ScopeKind::Class);
-            self.drop_other_namespaces(&namespaces, &mut hits);
+            self.drop_other_namespaces(self.wanted[number], &namespaces, &mut hits);
             found.extend(hits.into_iter().map(|hit| (number, hit)));
         }
         found.extend(self.find(Reach::External, [exact, loose].concat()));

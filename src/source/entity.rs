@@ -2,7 +2,7 @@
 
 use super::guards::Constancy;
 use super::parameter::{Likeness, Parameter};
-use super::skeleton::{RELEASE_NAMESPACE, UNKNOWN_NAMESPACE, namespace_macro};
+use super::skeleton::{RELEASE_NAMESPACE, UNKNOWN_NAMESPACE, looks_like_macro, namespace_macro};
 use crate::label::SourcePath;
 use crate::symbol::{Name, ScopeKind, Special, Symbol, is_mangled};
 
@@ -231,11 +231,14 @@ impl Entity {
         {
             return None;
         }
-        // A pack of another length. One list alone may be short for its defaults, or for a macro.
+        // A pack of another length. One list alone may be short for its defaults.
+        let has_macro = |text: &String| text.split(['(', ' ']).any(looks_like_macro);
         let differ = |own: &Option<Vec<_>>, wanted: &Option<Vec<_>>| {
             own.as_ref()
                 .zip(wanted.as_ref())
-                .is_some_and(|(own, wanted)| own.len() != wanted.len())
+                .is_some_and(|(own, wanted)| {
+                    own.len() != wanted.len() && !own.iter().any(has_macro)
+                })
         };
         if differ(&self.name.parameters, &name.parameters)
             && differ(&self.name.leaf.arguments, &name.leaf.arguments)

@@ -58,6 +58,7 @@ pub fn truth<'t>(test: &'t str, judge: &mut dyn FnMut(&'t str) -> Option<bool>) 
         {
             truth(inner, judge).map(|value| !value)
         }
+        _ if macros_of(term).any(|word| ["and", "not", "or"].contains(&word)) => None,
         _ => judge(term),
     }
 }

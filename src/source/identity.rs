@@ -25,6 +25,13 @@ impl Sources<'_> {
             && !self.is_declared(function)
     }
 
+    /// Whether a function's body is for a declaration of its name, by their parameters.
+    pub fn implements(&self, function: &Entity, declared: &Entity) -> bool {
+        let file = &function.file;
+        let [own, other] = [function, declared].map(|entity| Viewpoint { entity, file });
+        function.function().is_none() || self.share_parameters(own, other)
+    }
+
     fn is_declared(&self, function: &Entity) -> bool {
         self.sees_any(function, &function.file, |declared| {
             !declared.is_definition

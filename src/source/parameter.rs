@@ -24,19 +24,17 @@ const STANDARD_CLASSES: [&str; 10] = [
     "vector",
 ];
 
-/// What one of the standard's or the system's integer aliases is on some platform, as `built_in_base` spells it.
+/// What one of the standard's integer aliases is on some platform, as `built_in_base` spells it.
 fn standard_integers(alias: &str) -> Option<&'static [&'static str]> {
     Some(match alias {
         "int8_t" => &["char", "char signed"],
-        "uint8_t" | "u_char" | "u_int8_t" => &["char unsigned"],
+        "uint8_t" => &["char unsigned"],
         "int16_t" => &["short"],
-        "uint16_t" | "u_short" | "u_int16_t" => &["short unsigned"],
+        "uint16_t" => &["short unsigned"],
         "int32_t" => &["", "long"],
-        "u_int" => &["unsigned"],
-        "u_long" => &["long unsigned"],
-        "uint32_t" | "u_int32_t" => &["unsigned", "long unsigned"],
+        "uint32_t" => &["unsigned", "long unsigned"],
         "int64_t" => &["long", "long long"],
-        "uint64_t" | "u_int64_t" => &["long unsigned", "long long unsigned"],
+        "uint64_t" => &["long unsigned", "long long unsigned"],
         "ssize_t" | "ptrdiff_t" | "intptr_t" => &["", "long", "long long"],
         "size_t" | "uintptr_t" => &["unsigned", "long unsigned", "long long unsigned"],
         _ => return None,
@@ -172,7 +170,8 @@ impl Parameter {
             && match standard_integers(&self.base) {
                 Some(meant) => meant.iter().any(|integer| integers.contains(integer)),
                 None => {
-                    self.base.ends_with("_t") && (other.is_built_in || other_integers.is_some())
+                    (self.base.ends_with("_t") || self.base.starts_with("u_"))
+                        && (other.is_built_in || other_integers.is_some())
                 }
             }
     }

@@ -67,7 +67,7 @@ impl Sources<'_> {
             Shape::Class => name.is_class_data() && entity.is_named(&name.words()),
             _ => entity.fits_in_either_language(symbol),
         };
-        let (bodies, declarations): (Vec<_>, Vec<_>) = entities
+        let (mut bodies, declarations): (Vec<_>, Vec<_>) = entities
             .filter(is_it)
             .partition(|entity| entity.is_definition);
         let tests = |entities: &[&Entity]| {
@@ -80,6 +80,13 @@ impl Sources<'_> {
         if name.is_class_data() {
             return tests(&bodies).filter(|tests| tests.len() > 1);
         }
+        // An overload's types may pass for the symbol's.
+        bodies.retain(|body| {
+            declarations.is_empty()
+                || declarations
+                    .iter()
+                    .any(|declared| self.implements(body, declared))
+        });
         if !bodies.is_empty() {
             return Some(tests(&bodies)?.iter().map(|test| negated(test)).collect());
         }

@@ -6,6 +6,9 @@ use crate::checkout::{APP, Checkout, LIBRARY, missing_header};
 fn no_safe_edge_goes_round_a_choice_of_the_systems_copy() {
     let arms = "select({':lite': ':system', '//conditions:default': ':lib'})";
     for chooser in [
+ "alias(name = 'any', actual = select({':lite': ':system', '//conditions:default': ':own'}))\nalias(name = 'own', actual = ':lib')".to_owned(),
+ "cc_library(name = 'any', deps = select({':lite': [], '//conditions:default': [':lib']}), linkopts = select({':lite': ['-lz'], '//conditions:default': []}))".to_owned(),
+ "cc_library(name = 'any', deps = select({':lite': ['@far//:z'], '//conditions:default': [':lib']}))".to_owned(),
         format!("alias(name = 'any', actual = {arms})"),
         "label_flag(name = 'any', build_setting_default = ':lib')".to_owned(),
         "cc_library(name = 'any', deps = select({':lite': [':system'], '//conditions:default': [':lib']}))".to_owned(),

@@ -18,6 +18,8 @@ fn a_macro_that_no_build_file_explains_may_be_off_in_other_builds() {
         ("OS_LINUX", "#ifdef __linux__\n#define OS_LINUX 1\n#endif"),
         ("!defined(LITE)", "#ifdef _WIN32\n#define LITE\n#endif"),
         ("HAVE_GENERATED", ""),
+        ("!defined(GENERATED)", ""),
+        ("__cplusplus >= 202002L", ""),
         ("!defined(NDEBUG)", ""),
         ("defined(__SANITIZE_ADDRESS__)", ""),
     ] {
@@ -30,7 +32,7 @@ fn a_macro_that_no_build_file_explains_may_be_off_in_other_builds() {
     }
     for (test, attributes) in [
         ("FAST", "defines = ['FAST']"),
-        ("!defined(NEVER_SET)", ""),
+        ("!defined(KIT_MAIN_H_)", ""),
         ("__cplusplus >= 201103L", ""),
     ] {
         assert_eq!(
@@ -49,6 +51,7 @@ fn a_definition_that_this_platform_leaves_out_gets_no_safe_edit() {
         ("defined(__powerpc64__)", false),
         ("0", false),
         ("!defined(_WIN32)", true),
+        ("not defined(_WIN32)", true),
         ("_MSC_VER < 1900", true),
     ] {
         for build in [APP.to_owned(), format!("{LIBRARY}{APP}")] {
@@ -65,6 +68,7 @@ fn advice_follows_the_sense_of_a_test_and_sets_no_macro_of_the_compilers() {
     for (opening, advice) in [
         ("#if 0\n#elif defined(FAST)", "to the defines of //:lib"),
         ("#ifdef _OPENMP", "the compiler sets that"),
+        ("#ifdef __KIT_ALSA__", "to the defines of //:lib"),
     ] {
         let source = format!("{opening}\n{LIB}#endif");
         Checkout::new(&[("BUILD", &build), ("lib.cc", &source)])
@@ -79,6 +83,12 @@ fn a_stub_is_the_symbols_own() {
         "{LIBRARY}cc_binary(name = 'app', srcs = ['main.cc', 'lib.h'], defines = select({{':on': ['TRACE'], '//conditions:default': []}}))"
     );
     for (header, body, symbol, has_stub) in [
+        (
+            "int Lib(Text);\n#ifdef _WIN32\ninline int Lib(Wide) {}\n#endif",
+            "int Lib(Text) {}",
+            "Lib(Text)",
+            false,
+        ),
         (
             "int Lib();\n#ifndef TRACE\ninline int Lib() {}\n#endif",
             LIB,
@@ -107,6 +117,7 @@ fn a_stub_is_the_symbols_own() {
         let checkout = Checkout::new(&[
             ("BUILD", &build),
             ("lib.h", header),
+            ("unused.h", "#ifdef _WIN32\ninline int Lib() {}\n#endif"),
             ("lib.cc", &format!("#include \"lib.h\"\n{body}")),
             ("main.cc", "#include \"lib.h\"\nint main() { Lib(); }"),
         ]);
@@ -139,4 +150,27 @@ cc_binary(name = 'app', srcs = ['main.cc', 'own.h'] + select({':gpu': ['gpu.cc']
         ("main.cc", "#include \"own.h\""),
     ];
     assert_eq!(Checkout::new(&files).with_log(&log).fixed(1), build);
+}
+
+#[test]
+fn an_arm_that_sets_a_macro_to_zero_does_not_get_the_edge() {
+    let build = "cc_library(name = 'lib', hdrs = ['lib.h'])
+cc_binary(name = 'app', srcs = ['main.cc'], defines = select({':gpu': [], '//conditions:default': ['GPU=0']}))";
+    let files = [
+        ("BUILD", build),
+        ("lib.h", ""),
+        ("main.cc", "#if GPU\n#include \"lib.h\"\n#endif"),
+    ];
+    let checkout = Checkout::new(&files).with_log(&missing_header("main.cc", 2, "lib.h"));
+    assert_eq!(checkout.fixed(1), build);
+}
+
+#[test]
+fn a_macro_that_is_set_to_zero_is_not_to_be_added() {
+    let build = LIBRARY.replace("])", "], copts = ['-DFAST=0'])")
+        + &APP.replace("])", "], deps = [':lib'])");
+    let source = format!("#if FAST\n{LIB}#endif");
+    Checkout::new(&[("BUILD", &build), ("lib.cc", &source)])
+        .explain("")
+        .says("FAST is set to 0");
 }

@@ -34,6 +34,30 @@ fn a_new_source_needs_its_headers_in_every_build() {
             true,
         ),
         ("", "", "#include <nmmintrin.h>\n", false),
+        (
+            "defines = ['LITE=0']",
+            "",
+            "#if !LITE\n#include \"far/away.h\"\n#endif\n",
+            false,
+        ),
+        (
+            "",
+            "",
+            "#ifdef __AVX2__\n#else\n#include \"far/away.h\"\n#endif\n",
+            false,
+        ),
+        (
+            "",
+            "",
+            "#define OWN\n#ifdef OWN\n#include \"far/away.h\"\n#endif\n",
+            false,
+        ),
+        (
+            &hot_dep,
+            "",
+            "#ifndef LITE\n#include \"net/socket.h\"\n#endif\n",
+            false,
+        ),
         ("", "int count = 1;\n", "int count = 2;\n", false),
         ("", "const int kMax = 1;\n", "const int kMax = 2;\n", true),
         (

@@ -18,7 +18,7 @@ fn a_call_that_only_some_builds_compile_gets_no_edge_for_all() {
     let switched = "cc_binary(name = 'app', srcs = ['main.cc'], local_defines = select({':gpu': ['GPU'], '//conditions:default': []}))";
     let by_select = calling_under("GPU", &format!("{LIBRARY}{switched}"));
     assert!(by_select.reason().contains("#if on GPU"));
-    assert_eq!(calling_under("LEVEL < 1", &build).first_fix(), SAFE_EDGE);
+    assert_eq!(calling_under("__cplusplus", &build).first_fix(), SAFE_EDGE);
 
     let linux_app = APP.replace(
         "])",

@@ -625,13 +625,14 @@ fn among_many_namesakes_a_definition_is_found_however_its_namespace_is_opened() 
     for (source, symbol) in [
         ("namespace kit {\nint Open(int) {}\n}", "kit::Open(int)"),
         ("LIB_OPEN\nint Open(int) {}\n}", "kit::Open(int)"),
+        ("  LIB_OPEN;\nint Open(int) {}\n}", "kit::Open(int)"),
         (
             "using namespace kit;\nint Door::Shut() {}",
             "kit::Door::Shut()",
         ),
         ("using namespace kit;\nMAKE_SHUT(Door)", "kit::Door::Shut()"),
     ] {
-        let header = "#define LIB_OPEN namespace kit {\n#define MAKE_SHUT(T) int T::Shut() {}";
+        let header = "namespace kit { int Open(int); }\n#define LIB_OPEN namespace kit {\n#define MAKE_SHUT(T) int T::Shut() {}";
         let source = format!("{helper}{source}");
         let mut files = Vec::from_iter(names.iter().map(|name| (name.as_str(), noise)));
         files.extend([("api.h", header), ("real.cc", &source)]);
@@ -659,4 +660,12 @@ fn an_overload_that_the_header_declares_too_is_no_second_implementation() {
         .failing("app/main.o", "Dump(std::ostream*)")
         .first_fix();
     assert_eq!(fix, "add-dep safe //:app //:stream");
+    let checkout = libraries(&[
+        ("dump.h", "struct Pen {};\nvoid Dump(Pen);"),
+        ("pen.cc", &format!("{include}void Dump(Pen) {{}}")),
+        ("time.cc", &format!("{include}void Dump(timespec) {{}}")),
+    ]);
+    checkout.folder.write("main.cc", include);
+    let fix = checkout.failing("app/main.o", "Dump(Pen)").first_fix();
+    assert_eq!(fix, "add-dep safe //:app //:pen");
 }

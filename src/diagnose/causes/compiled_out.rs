@@ -45,7 +45,15 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     };
     let mut topics = vec![owner.into()];
     topics.extend(macros.iter().map(|name| Topic::Macro((*name).to_owned())));
-    let headline = format!("{owner} was compiled without the definition, which depends on {what}");
+    let header = provider.file().filter(|file| {
+        file.kind() == FileKind::Header && !facts.targets.owners(file, &["hdrs"]).is_empty()
+    });
+    let headline = match header {
+        Some(header) => {
+            format!("no linked source compiles the definition in {header}, which depends on {what}")
+        }
+        None => format!("{owner} was compiled without the definition, which depends on {what}"),
+    };
     let mut proposal = Proposal::new(Cause::CompiledOut, topics, headline);
     proposal.claim(Claim::NoObjectDefines);
     proposal.note(
@@ -54,9 +62,6 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     );
     let is_negated = truth(&test, &mut |_| Some(true)) == Some(false);
     let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
-    let header = provider.file().filter(|file| {
-        file.kind() == FileKind::Header && !facts.targets.owners(file, &["hdrs"]).is_empty()
-    });
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
         _ if !macros.is_empty() && macros.iter().all(|name| is_compilers_macro(name)) => {
@@ -68,6 +73,10 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
                 "NDEBUG" => "-c opt defines NDEBUG, so put the use under the same condition, or move the definition out of it".to_owned(),
                 _ => format!("stop defining {name} for {owner}, or put the use under the same condition"),
             });
+        }
+        Some(name) if is_one_switch && header.is_none() && !facts.targets.macro_values(owner, name).is_empty() => {
+            proposal.note(NoteKind::SetBy, facts.targets.where_set(owner, name));
+            proposal.advise(format!("{name} is set to 0 or only in other builds: turn it on there, or put the use under the same condition"));
         }
         // Every file that saw the macro would compile the public header's definition.
         Some(name) if is_one_switch && header.is_some() => {

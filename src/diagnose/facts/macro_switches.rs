@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::platforms::axis_of;
-use super::{Facts, is_compilers_macro, tests_platform};
+use super::{Facts, tests_platform};
 use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::Item;
 use crate::bazel::{Edge, Requirement, Target};
-use crate::source::{alternatives_in, macros_in, macros_of, truth, truth_if_undefined};
+use crate::label::Label;
+use crate::source::{alternatives_in, macros_in, macros_of};
 
 /// Bazel's flags that pass an option to the compiler.
 const FLAGS: [&str; 4] = ["copt", "cxxopt", "conlyopt", "per_file_copt"];
@@ -20,14 +21,22 @@ impl Facts<'_> {
         conditions: &[String],
     ) -> Option<Proviso> {
         // Under `#ifndef` or `#else`, the line is for the builds without the macro.
-        if conditions.iter().any(|test| test.contains('!')) {
+        let names = BTreeSet::from_iter(macros_in(conditions));
+        let name = names.first().filter(|_| names.len() == 1)?;
+        if conditions
+            .iter()
+            .any(|test| test.contains(['!', '<', '>', '=']))
+        {
             return None;
         }
-        let switches: Vec<_> = own_options(target)
-            .filter(|item| macros_in(conditions).any(|name| sets_macro(&item.text, name)))
-            .collect();
+        let switches =
+            Vec::from_iter(own_options(target).filter(|item| sets_macro(&item.text, name)));
         // With several, the line may be compiled under each.
         let [switch] = switches[..] else { return None };
+        let values = self.targets.macro_values(&target.label, name);
+        if !values.iter().eq(["1"]) || self.is_set_outside_targets(name) {
+            return None;
+        }
         let guard = switch
             .guard
             .as_ref()
@@ -80,32 +89,40 @@ impl Facts<'_> {
         deciding.or_else(unexplained).map(str::to_owned)
     }
 
-    /// One that a header or the compiler may set, or that something unseen must have set for the test to pass.
+    /// One that nothing shows to be the same in all builds. The caller has judged the platform, and what a `select()` or a config sets.
     fn unsteady_macro<'t>(&self, user: &Target, test: &'t str) -> Option<&'t str> {
-        let sources = self.finder.index.sources;
-        // The caller has judged the platform, and all that BUILD and rc files set.
+        // A config may choose a later standard.
+        let is_old_standard = !test.contains("2017") && !test.contains("202");
         let is_steady = |name: &str| {
-            name == "__cplusplus"
-                || name.starts_with("__STDC")
+            let values = self.targets.macro_values(&user.label, name);
+            (name == "__cplusplus" && is_old_standard)
                 || axis_of(name).is_some()
-                || !self.targets.macro_values(&user.label, name).is_empty()
+                || (!values.is_empty() && !values.iter().any(|value| value.contains('$')))
         };
-        let may_be_set = |name: &&str| {
-            let mut naming = sources.files_naming(&[name]).concat().into_iter();
-            is_compilers_macro(name)
-                || *name == "NDEBUG"
-                || naming.any(|file| sources.has_macro(file, name))
-        };
-        let others = Vec::from_iter(macros_of(test).filter(|name| !is_steady(name)));
-        let mut judge = |term: &str| {
-            let is_unset = macros_of(term).all(|name| others.contains(&name));
-            truth_if_undefined(term).filter(|_| is_unset)
-        };
-        let takes_one = truth(test, &mut judge) == Some(false);
-        others
-            .iter()
-            .copied()
-            .find(|name| takes_one || may_be_set(name))
+        macros_of(test).find(|name| !is_steady(name) && !is_include_guard(test, name))
+    }
+
+    /// Whether no BUILD file, rc file or `#define` of the checkout sets a macro for a target, and no compiler would.
+    pub(super) fn is_never_set(&self, target: &Label, name: &str) -> bool {
+        !name.starts_with('_')
+            && name != "NDEBUG"
+            && self.targets.macro_values(target, name).is_empty()
+            && !self.is_set_outside_targets(name)
+    }
+
+    fn is_set_outside_targets(&self, name: &str) -> bool {
+        let (sources, bazelrc) = (self.finder.index.sources, &self.workspace().bazelrc);
+        let mut plain = FLAGS.iter().flat_map(|flag| bazelrc.plain_values_of(flag));
+        plain.any(|option| sets_macro(option, name))
+            || self
+                .switches_in_flags()
+                .iter()
+                .any(|option| sets_macro(option, name))
+            || sources
+                .files_naming(&[name])
+                .concat()
+                .iter()
+                .any(|file| sources.has_macro(file, name))
     }
 
     /// What is true of every build that has a target, and its edge under `proviso`.
@@ -160,6 +177,18 @@ impl Facts<'_> {
     }
 }
 
+/// By its spelling, for a guard that has other lines before or after it.
+fn is_include_guard(test: &str, name: &str) -> bool {
+    let last = name
+        .trim_end_matches('_')
+        .rsplit('_')
+        .next()
+        .unwrap_or(name);
+    test == format!("!defined({name})")
+        && !name.contains("HAVE_")
+        && ["H", "HH", "HPP", "HXX", "INCLUDED"].contains(&last)
+}
+
 fn own_options(target: &Target) -> impl Iterator<Item = &Item> {
     ["defines", "local_defines", "copts", "cxxopts", "conlyopts"]
         .into_iter()
@@ -168,6 +197,10 @@ fn own_options(target: &Target) -> impl Iterator<Item = &Item> {
 
 fn sets_macro(option: &str, name: &str) -> bool {
     let words = option.split([' ', '@', ',']);
-    let mut settings = words.map(|word| word.trim_start_matches("-D").trim_start_matches("/D"));
+    let mut settings = words.map(|word| {
+        word.trim_start_matches("-D")
+            .trim_start_matches("/D")
+            .trim_start_matches("-U")
+    });
     settings.any(|setting| setting.split('=').next() == Some(name))
 }

@@ -34,7 +34,10 @@ impl Facts<'_> {
         );
         let text = sources.text(file)?;
         let mut switches = Vec::from_iter(identifiers_in(&text));
-        switches.retain(|word| word.ends_with("_IMPLEMENTATION") && sources.has_macro(file, word));
+        switches.retain(|word| {
+            (word.ends_with("_IMPLEMENTATION") || word.ends_with("_IMPL"))
+                && sources.has_macro(file, word)
+        });
         switches.sort();
         let mut words = Vec::from_iter(
             variables

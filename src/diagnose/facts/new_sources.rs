@@ -1,34 +1,46 @@
 //! Whether a source that a target is to gain would find its headers there.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::homeless::is_everywhere;
-use super::{Facts, tests_platform};
+use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, Target};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
-use crate::source::{IncludeLine, joined_tests, macros_of, truth};
+use crate::source::{IncludeLine, joined_tests, macros_of, truth, truth_if_undefined};
+
+/// The builds in which a dep, an option or a header has to be there.
+#[derive(Clone, Copy)]
+enum Builds {
+    All,
+    This,
+    Any,
+}
 
 /// Where a target's compiles look for headers.
 struct Sight {
+    builds: Builds,
     targets: BTreeSet<Label>,
     folders: Vec<SourcePath>,
-    /// What is under a condition counts too.
-    is_of_any_build: bool,
 }
 
 impl Facts<'_> {
-    /// A header that the file needs, and that neither the owner, its deps nor the system is seen to have.
-    pub fn unoffered_include(&self, file: &SourcePath, owner: &Label) -> Option<String> {
+    /// A header that the file needs, and that neither the owner, its deps nor the system is seen to have, with the file that includes it.
+    pub fn unoffered_include(
+        &self,
+        file: &SourcePath,
+        owner: &Label,
+    ) -> Option<(SourcePath, String)> {
         let rule = self.targets.get(owner)?;
-        let (always, ever) = (self.sight(&rule, false), self.sight(&rule, true));
-        let is_set = |name: &str| !self.targets.macro_values(owner, name).is_empty();
+        let [all, this, any] =
+            [Builds::All, Builds::This, Builds::Any].map(|builds| self.sight(&rule, builds));
         let mut judge = |term: &str| {
-            let by_platform = self
-                .platforms_value_of(term)
-                .or(tests_platform(&[term.to_owned()]).then_some(true));
-            by_platform.or(Some(macros_of(term).any(is_set)))
+            let is_unset = || macros_of(term).all(|name| self.is_never_set(owner, name));
+            self.platforms_value_of(term)
+                .or_else(|| truth_if_undefined(term).filter(|_| is_unset()))
         };
         let known = self.spellings_in(&rule);
         for includer in [file].into_iter().chain(self.headers_new_to(&rule, file)) {
@@ -40,19 +52,27 @@ impl Facts<'_> {
                 {
                     continue;
                 }
-                let is_missed = if tests.is_empty() {
-                    !self.is_in_sight(includer, &line, &always)
-                } else if truth(&tests, &mut judge) == Some(true) {
-                    !self.is_in_sight(includer, &line, &ever)
+                let is_had = if tests.is_empty() {
+                    self.is_in_sight(includer, &line, &all)
                 } else {
-                    self.is_another_targets(includer, &line, &ever)
+                    self.is_in_sight(includer, &line, &this)
+                        || (truth(&tests, &mut judge) == Some(false)
+                            && !self.is_another_targets(includer, &line, &any))
                 };
-                if is_missed {
-                    return Some(line.spelling);
+                if !is_had {
+                    return Some((includer.clone(), line.spelling));
                 }
             }
         }
         None
+    }
+
+    fn counts_in(&self, builds: Builds, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
+        match builds {
+            Builds::All => guard.is_none(),
+            Builds::This => !self.is_off(owner, guard),
+            Builds::Any => true,
+        }
     }
 
     fn is_beside(&self, includer: &SourcePath, line: &IncludeLine) -> bool {
@@ -63,24 +83,26 @@ impl Facts<'_> {
         })
     }
 
-    fn sight(&self, rule: &Target, any_build: bool) -> Sight {
+    fn sight(&self, rule: &Target, builds: Builds) -> Sight {
         let targets = self.targets.closure(&rule.label, |edge: &Edge| {
             let is_own = edge.attribute == "implementation_deps" && edge.from == rule.label;
-            (edge.passes_headers() || is_own) && (any_build || edge.guard.is_none())
+            (edge.passes_headers() || is_own)
+                && self.counts_in(builds, &edge.from, edge.guard.as_ref())
         });
         let options = rule.attribute("copts").items.iter();
-        let options = options.filter(|item| any_build || item.guard.is_none());
+        let options =
+            options.filter(|item| self.counts_in(builds, &rule.label, item.guard.as_ref()));
         let mut folders =
             self.folders_in_options(options.map(|item| &*item.text), &["-I", "-isystem"]);
         for dep in targets.iter().filter_map(|label| self.targets.get(label)) {
             let own = dep.guarded_include_folders();
-            let own = own.filter(|(_, guard)| any_build || guard.is_none());
+            let own = own.filter(|(_, guard)| self.counts_in(builds, &dep.label, *guard));
             folders.extend(own.map(|(folder, _)| folder));
         }
         Sight {
             targets,
             folders,
-            is_of_any_build: any_build,
+            builds,
         }
     }
 
@@ -102,7 +124,7 @@ impl Facts<'_> {
         let is_in_checkout = !holders.is_empty() || !search.unlisted.is_empty();
         holders.iter().any(|offer| {
             sight.targets.contains(&offer.target)
-                && (sight.is_of_any_build || offer.guard.is_none())
+                && self.counts_in(sight.builds, &offer.target, offer.guard.as_ref())
         }) || (!is_in_checkout && is_everywhere(&line.spelling))
     }
 

@@ -129,9 +129,12 @@ pub(super) fn axis_of(name: &str) -> Option<Axis> {
 
 /// Whether the compiler sets it, by the platform or by an option such as `-mavx2`.
 pub fn is_compilers_macro(name: &str) -> bool {
-    name.starts_with("__")
-        || name == "_OPENMP"
-        || (name.starts_with('_') && axis_of(name).is_some())
+    const STARTS: &str = "_OPENMP __BMI __BYTE_ORDER __CUDA_ARCH __CUDACC __EXCEPTIONS __FMA __GNUC __GXX __HIPCC \
+        __OPTIMIZE __SANITIZE __SIZEOF __clang __cpp_ __has_";
+    (name.starts_with('_') && axis_of(name).is_some())
+        || STARTS
+            .split_whitespace()
+            .any(|start| name.starts_with(start))
 }
 
 impl Facts<'_> {

@@ -26,7 +26,8 @@ impl Facts<'_> {
     ) -> Vec<String> {
         let (mut by_stubs, mut words) = (Vec::new(), Vec::new());
         for symbol in symbols {
-            let tests = (symbols.len() <= MAX_STUBS).then(|| self.conditions_beside_stub(symbol));
+            let tests =
+                (symbols.len() <= MAX_STUBS).then(|| self.conditions_beside_stub(user, symbol));
             match tests.flatten() {
                 Some(tests) => by_stubs.extend(tests),
                 None => words.push(symbol.name.key_word()),
@@ -45,12 +46,17 @@ impl Facts<'_> {
         [by_uses, by_stubs].concat()
     }
 
-    fn conditions_beside_stub(&self, symbol: &Symbol) -> Option<Vec<String>> {
+    fn conditions_beside_stub(&self, user: &Target, symbol: &Symbol) -> Option<Vec<String>> {
         let index = self.finder.index;
         let mut headers = index.written_in_workspace(symbol);
         headers.retain(|outline| !outline.file.is_compiled());
         let mut each = headers.into_iter();
-        each.find_map(|header| index.sources.conditions_beside_stub(header, symbol))
+        each.find_map(|header| {
+            let tests = index.sources.conditions_beside_stub(header, symbol)?;
+            let mut own = self.targets.sources(user).into_iter();
+            own.any(|source| self.includes(&source, &header.file))
+                .then_some(tests)
+        })
     }
 
     /// Whether the words are only in files that a target lists under a condition, or may be in one that it generates or imports so.

@@ -9,6 +9,7 @@ use crate::bazel::{Edge, Kind, Place};
 use crate::failure::Use;
 use crate::label::{Label, SourcePath};
 use crate::providers::{Provider, Rejected, Rejection};
+use crate::source::Entity;
 use crate::symbol::Symbol;
 
 /// For a user and a provider, what of the user's needs that one meets.
@@ -187,7 +188,7 @@ impl Facts<'_> {
             coverage: Reverse(covered.map_or(0, |covered| covered.symbols)),
             // Two implementations of one header's function may each spell its types their own way.
             doubts: if !lacks_the_header
-                && header.is_some_and(|header| self.has_no_overload(header, symbol))
+                && header.is_some_and(|header| self.implements_header(provider, header, symbol))
             {
                 0
             } else {
@@ -196,14 +197,22 @@ impl Facts<'_> {
         }
     }
 
-    /// Whether a header has just one function that may be the symbol's.
-    fn has_no_overload(&self, header: &SourcePath, symbol: &Symbol) -> bool {
-        let outline = self.outline(header);
-        let fitting = outline
-            .entities
-            .iter()
-            .filter(|entity| entity.fits_in_either_language(symbol));
-        !symbol.name.is_template() && fitting.count() == 1
+    /// Whether a header has just one function that may be the symbol's, and the provider has a body for that.
+    fn implements_header(&self, provider: &Provider, header: &SourcePath, symbol: &Symbol) -> bool {
+        let Some(file) = provider
+            .file()
+            .filter(|_| provider.doubts > 0 && !symbol.name.is_template())
+        else {
+            return false;
+        };
+        let [declaring, defining] = [header, file].map(|file| self.outline(file));
+        let fits = |entity: &&Entity| entity.fits_in_either_language(symbol);
+        let [declared] = Vec::from_iter(declaring.entities.iter().filter(fits))[..] else {
+            return false;
+        };
+        let mut bodies = defining.entities.iter().filter(fits);
+        bodies
+            .any(|body| body.is_definition && self.finder.index.sources.implements(body, declared))
     }
 
     /// A fragment has the headers of the source that includes it.

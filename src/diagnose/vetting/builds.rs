@@ -4,8 +4,9 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::choosers::{bypassed_choice, option_elsewhere};
 use crate::bazel::edit::Proviso;
-use crate::bazel::{Axis, Edge, Kind, Target};
+use crate::bazel::{Axis, Edge, Target};
 use crate::diagnose::facts::{Facts, tests_platform};
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, Finding};
@@ -91,51 +92,11 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         by_macro
             .or_else(|| self.unfitting_condition(&words))
             .or_else(|| self.rival_in_other_builds(finding))
-            .or_else(|| self.bypassed_choice())
-            .or_else(|| self.system_library_elsewhere(finding))
-    }
-
-    /// A target that gives other builds something else in the dep's place, such as the system's copy.
-    fn bypassed_choice(&self) -> Option<Reservation> {
-        let targets = self.facts.targets;
-        let is_from_outside = |label: &Label| {
-            targets.get(label).is_some_and(|target| {
-                target.kind == Kind::Import
-                    || (names_library(&target) && targets.sources(&target).is_empty())
+            .or_else(|| bypassed_choice(facts, user, &self.dep))
+            .or_else(|| {
+                option_elsewhere(facts, user, &self.dep, &symbols_of(finding))
+                    .filter(|_| self.proviso.is_none())
             })
-        };
-        let chooses = |edge: &Edge| {
-            let mut others = targets
-                .edges(&edge.from)
-                .into_iter()
-                .filter(|other| other.guard.is_some() && other.to != edge.to);
-            edge.guard.is_some()
-                && edge.from != self.user.label
-                && (targets.kind(&edge.from) == Some(Kind::Alias)
-                    || others.any(|other| is_from_outside(&other.to)))
-        };
-        let mut forwarders = targets.forwarders(&self.dep, true).into_iter();
-        let (chooser, _) =
-            forwarders.find(|(_, path)| matches!(&path[..], [edge] if chooses(edge)))?;
-        self.proviso
-            .is_none()
-            .then_some(Reservation::BypassedChoice(chooser))
-    }
-
-    fn system_library_elsewhere(&self, finding: &Finding) -> Option<Reservation> {
-        let options = self.user.attribute("linkopts").items.iter();
-        let guarded = Vec::from_iter(
-            options.filter(|item| item.guard.is_some() && item.text.starts_with("-l")),
-        );
-        let symbols = symbols_of(finding)
-            .into_iter()
-            .filter(|symbol| !guarded.is_empty() && symbol.is_plain_c());
-        let mut libraries = symbols.flat_map(|symbol| self.facts.system_libraries(symbol));
-        let library =
-            libraries.find(|library| guarded.iter().any(|item| *item.text == library.flag))?;
-        self.proviso
-            .is_none()
-            .then(|| Reservation::OptionElsewhere(library.flag.clone()))
     }
 
     /// Whether no build has both the new edge and this one.
@@ -245,13 +206,6 @@ pub fn of_plain_item(facts: &Facts<'_>, target: &Label, finding: &Finding) -> Op
     // One user that always needs it speaks for all builds.
     let users = finding.user.iter().chain(&finding.other_users);
     by_macro(target).or_else(|| users.map(of_user).collect::<Option<Vec<_>>>()?.pop())
-}
-
-fn names_library(target: &Target) -> bool {
-    target
-        .attribute("linkopts")
-        .texts()
-        .any(|text| text.starts_with("-l"))
 }
 
 fn symbols_of(finding: &Finding) -> Vec<&Symbol> {

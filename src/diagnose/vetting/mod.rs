@@ -1,6 +1,7 @@
 //! Makes findings of proposals. It drops what contradicts a fact in hand, and is the only place that sets certainty and safety.
 
 mod builds;
+mod choosers;
 mod claims;
 mod inputs;
 mod namesakes;

@@ -391,7 +391,7 @@ impl Review<'_, '_> {
         if facts.has_unwanted_main(&file, owner) {
             return Some(Reservation::SecondMain(file));
         }
-        if let Some(spelling) = facts.unoffered_include(&file, owner) {
+        if let Some((file, spelling)) = facts.unoffered_include(&file, owner) {
             return Some(Reservation::UnofferedInclude { file, spelling });
         }
         let mut symbols = self.finding.symbols.iter();
