@@ -102,6 +102,7 @@ pub enum Reservation {
     BypassedChoice(Label),
     /// The file's definition is under an `#if` that this build fails.
     DefinitionIsOff(SourcePath),
+    ErrorLine(SourcePath),
     SecondDefinition {
         name: String,
         other: SourcePath,
@@ -264,6 +265,9 @@ impl fmt::Display for Reservation {
                 out,
                 "{file} defines it only under an #if that this build fails"
             ),
+            Self::ErrorLine(file) => {
+                write!(out, "{file} has an #error, which some builds may come to")
+            }
             Self::SecondDefinition { name, other } => {
                 write!(out, "{other} defines {name} too, and the two may clash")
             }

@@ -6,9 +6,9 @@ use crate::checkout::{APP, Checkout, LIBRARY, missing_header};
 fn no_safe_edge_goes_round_a_choice_of_the_systems_copy() {
     let arms = "select({':lite': ':system', '//conditions:default': ':lib'})";
     for chooser in [
- "alias(name = 'any', actual = select({':lite': ':system', '//conditions:default': ':own'}))\nalias(name = 'own', actual = ':lib')".to_owned(),
- "cc_library(name = 'any', deps = select({':lite': [], '//conditions:default': [':lib']}), linkopts = select({':lite': ['-lz'], '//conditions:default': []}))".to_owned(),
- "cc_library(name = 'any', deps = select({':lite': ['@far//:z'], '//conditions:default': [':lib']}))".to_owned(),
+        "alias(name = 'any', actual = select({':lite': ':system', '//conditions:default': ':own'}))\nalias(name = 'own', actual = ':lib')".to_owned(),
+        "cc_library(name = 'any', deps = select({':lite': [], '//conditions:default': [':lib']}), linkopts = select({':lite': ['-lz'], '//conditions:default': []}))".to_owned(),
+        "cc_library(name = 'any', deps = select({':lite': ['@far//:z'], '//conditions:default': [':lib']}))".to_owned(),
         format!("alias(name = 'any', actual = {arms})"),
         "label_flag(name = 'any', build_setting_default = ':lib')".to_owned(),
         "cc_library(name = 'any', deps = select({':lite': [':system'], '//conditions:default': [':lib']}))".to_owned(),
@@ -76,5 +76,35 @@ cc_binary(name = 'app', srcs = ['main.cc'], deps = [':core'])";
     Checkout::new(&files)
         .with_log(&log)
         .explain("")
-        .says("to its deps, under the same condition");
+        .says("to its deps, and keep its condition only if");
+}
+
+#[test]
+fn a_library_that_merely_uses_a_dep_is_no_choice_of_it() {
+    let build = format!(
+        "{LIBRARY}{APP}cc_library(name = 'gpu', hdrs = ['gpu.h'], deps = [':lib'])
+alias(name = 'any', actual = select({{':on': ':gpu', '//conditions:default': '@far//:z'}}))"
+    );
+    assert_eq!(
+        Checkout::new(&[("BUILD", &build)]).first_fix(),
+        "add-dep safe //:app //:lib"
+    );
+}
+
+#[test]
+fn a_select_above_a_library_and_its_headers_twin_is_no_facade() {
+    let build = format!(
+        "{APP}cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = ['lib.h'], deps = [':lib_headers'])
+cc_library(name = 'lib_headers', hdrs = ['lib.h'])
+cc_library(name = 'plugins', hdrs = ['plugins.h'], deps = select({{':on': [':lib'], '//conditions:default': []}}))"
+    );
+    let files = [
+        ("BUILD", &*build),
+        ("lib.h", "int Lib();"),
+        ("main.cc", "#include \"lib.h\""),
+    ];
+    let fix = Checkout::new(&files)
+        .with_log(&missing_header("main.cc", 1, "lib.h"))
+        .first_fix();
+    assert!(fix.contains("//:app //:lib"), "{fix}");
 }

@@ -305,3 +305,21 @@ fn a_pointer_in_place_of_a_library_is_no_bad_option() {
     let log = link_log(&folder, &format!("{main} libmix.a"));
     explain(&folder, &log, "missing-input").says("git lfs pull");
 }
+
+#[test]
+fn a_headers_inline_function_does_not_get_a_namesakes_library() {
+    let files = [
+        (
+            "BUILD",
+            "cc_binary(name = 'app', srcs = ['main.c', 'sum.h'])",
+        ),
+        ("sum.h", "inline int crc32(const void* bytes) { return 1; }"),
+        (
+            "main.c",
+            "#include \"sum.h\"\nint main() { return crc32(0); }",
+        ),
+    ];
+    let checkout = crate::checkout::Checkout::new(&files).failing("app/main.o", "crc32");
+    checkout.explain("").says("has a body for it");
+    assert_eq!(checkout.fixed(1), files[0].1);
+}

@@ -19,7 +19,7 @@ fn a_macro_that_no_build_file_explains_may_be_off_in_other_builds() {
         ("!defined(LITE)", "#ifdef _WIN32\n#define LITE\n#endif"),
         ("HAVE_GENERATED", ""),
         ("!defined(GENERATED)", ""),
-        ("__cplusplus >= 202002L", ""),
+        ("__cplusplus > 201402L", ""),
         ("!defined(NDEBUG)", ""),
         ("defined(__SANITIZE_ADDRESS__)", ""),
     ] {
@@ -172,5 +172,26 @@ fn a_macro_that_is_set_to_zero_is_not_to_be_added() {
     let source = format!("#if FAST\n{LIB}#endif");
     Checkout::new(&[("BUILD", &build), ("lib.cc", &source)])
         .explain("")
-        .says("FAST is set to 0");
+        .says("FAST is on, and not 0");
+}
+
+#[test]
+fn a_definition_under_its_targets_own_define_is_not_compiled_out() {
+    let build =
+        LIBRARY.replace("])", "], defines = ['FAST'])") + &APP.replace("])", "], deps = [':lib'])");
+    let source = format!("#if FAST\n{LIB}#endif");
+    assert_eq!(
+        Checkout::new(&[("BUILD", &build), ("lib.cc", &source)]).causes(),
+        ["unknown"]
+    );
+}
+
+#[test]
+fn one_processor_does_not_settle_its_extensions() {
+    let constraint = "target_compatible_with = ['@platforms//cpu:x86_64']";
+    assert!(
+        using_under("defined(__AVX2__)", constraint, "")
+            .reason()
+            .contains("#if on __AVX2__")
+    );
 }

@@ -18,7 +18,14 @@ fn a_new_source_needs_its_headers_in_every_build() {
     let epoll = "#include <sys/epoll.h>\n";
     for (attributes, main, include, is_safe) in [
         ("", "", &*on_switch, false),
-        (&*hot_dep, "", &on_switch, true),
+        (&*hot_dep, "", &on_switch, false),
+        (
+            "",
+            "",
+            "#if __has_include(<far.h>)\n#include <far.h>\n#endif\n",
+            true,
+        ),
+        ("", "", "#ifndef _WIN32\n#error no\n#endif\n", false),
         ("", "", &elsewhere, false),
         ("", "", "#ifdef _WIN32\n#include <direct.h>\n#endif\n", true),
         (
@@ -30,8 +37,8 @@ fn a_new_source_needs_its_headers_in_every_build() {
         (
             "",
             "",
-            "#ifdef HOT\n#include \"far/away.h\"\n#endif\n",
-            true,
+            "#ifdef PATH_MAX\n#include \"far/away.h\"\n#endif\n",
+            false,
         ),
         ("", "", "#include <nmmintrin.h>\n", false),
         (
@@ -199,5 +206,19 @@ fn a_source_that_is_named_for_unix_or_an_extension_is_a_choice() {
         let build = "cc_binary(name = 'app', srcs = ['main.cc'])";
         let checkout = Checkout::new(&[("BUILD", build), ("lib.cc", ""), (name, LIB)]);
         assert!(checkout.reason().contains("for one platform"), "{name}");
+    }
+}
+
+#[test]
+fn a_targets_first_source_in_another_language_is_a_choice() {
+    for (name, text) in [
+        ("now.rs", "#[no_mangle]\npub extern \"C\" fn now() {}"),
+        ("now.S", ".globl now\nnow:\n"),
+        ("now.cu.cc", "extern \"C\" void now() {}"),
+    ] {
+        let build = "cc_binary(name = 'app', srcs = ['main.cc'])";
+        let checkout =
+            Checkout::new(&[("BUILD", build), (name, text)]).failing("app/main.o", "now");
+        assert!(checkout.reason().contains("in the language of"), "{name}");
     }
 }

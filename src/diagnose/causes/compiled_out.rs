@@ -8,9 +8,10 @@ use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
 use crate::file_kind::FileKind;
+use crate::label::Label;
 use crate::link::SystemLibrary;
 use crate::providers::Provider;
-use crate::source::{Fit, joined_tests, macros_in, one_always_holds, truth};
+use crate::source::{Fit, joined_tests, macros_in, macros_of, one_always_holds, truth};
 use crate::symbol::Difference;
 use crate::words::listing;
 
@@ -26,6 +27,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         return None;
     }
     let owner = &provider.target;
+    if is_always_on(facts, owner, &test) {
+        return None;
+    }
     // Freestanding code has its own `sqrt`, which a program that does not link it never meant.
     let libraries = || facts.system_libraries(question.symbol).iter();
     if !facts.is_linked(question, owner) && libraries().any(SystemLibrary::is_toolchain) {
@@ -76,7 +80,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         }
         Some(name) if is_one_switch && header.is_none() && !facts.targets.macro_values(owner, name).is_empty() => {
             proposal.note(NoteKind::SetBy, facts.targets.where_set(owner, name));
-            proposal.advise(format!("{name} is set to 0 or only in other builds: turn it on there, or put the use under the same condition"));
+            proposal.advise(format!("make sure that {name} is on, and not 0, where {owner} is compiled; or put the use under the same condition"));
         }
         // Every file that saw the macro would compile the public header's definition.
         Some(name) if is_one_switch && header.is_some() => {
@@ -124,6 +128,23 @@ fn conditional_definition(question: &Question<'_>) -> Option<(Provider, String)>
             .is_none_or(|(best, _)| best.target != dead.target)
     });
     contradicted(false).or(dead).or(best)
+}
+
+/// Whether the target's own plain `defines` pass the test.
+fn is_always_on(facts: &Facts<'_>, owner: &Label, test: &str) -> bool {
+    let Some(target) = facts.targets.get(owner) else {
+        return false;
+    };
+    let is_on = |name: &str| {
+        let mut items = ["defines", "local_defines"]
+            .into_iter()
+            .flat_map(|list| &target.attribute(list).items);
+        items.any(|item| item.guard.is_none() && item.text.trim_end_matches("=1") == name)
+    };
+    let mut judge = |term: &str| {
+        (!term.contains(['<', '>', '=']) && macros_of(term).all(is_on)).then_some(true)
+    };
+    macros_of(test).next().is_some() && truth(test, &mut judge) == Some(true)
 }
 
 /// With a definition in every branch, one of them was compiled.

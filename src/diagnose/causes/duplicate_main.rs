@@ -39,6 +39,16 @@ pub fn advise(facts: &Facts<'_>, proposal: &mut Proposal) {
             None => Remedy::advice(format!("drop the dep on {library}")),
         });
     }
+    let has_headers = |library: &&Label| {
+        let target = facts.targets.get(library);
+        facts.is_in_checkout_repository(&library.package.repository)
+            && target.is_some_and(|target| !target.attribute("hdrs").items.is_empty())
+    };
+    for library in libraries.iter().filter(has_headers) {
+        proposal.advise(format!(
+            "if the program needs the rest of {library}, move that main into a cc_binary of its own"
+        ));
+    }
     if proposal.remedies.is_empty() {
         proposal.advise(
             "keep one main in the program's srcs, and give the other a cc_binary of its own",

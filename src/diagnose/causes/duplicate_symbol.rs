@@ -88,10 +88,13 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
         proposal.headline = format!("a header gives its definition to {who}");
         proposal.topics.push(Topic::Source(definition.file.clone()));
         proposal.cite_source(&definition);
-        proposal.advise(format!(
-            "make the definition at {} inline, or move it to one source file",
-            definition.location()
-        ));
+        let place = definition.location();
+        let is_in_c = sources.iter().any(|file| file.extension() == "c");
+        proposal.advise(if is_in_c && definition.function().is_none() {
+            format!("declare it `extern` at {place}, and define it in one source file")
+        } else {
+            format!("make the definition at {place} inline, or move it to one source file")
+        });
     } else {
         proposal.headline = match definers.len() {
             0 => "two inputs define the same symbols".to_owned(),

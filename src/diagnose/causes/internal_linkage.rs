@@ -187,6 +187,13 @@ impl Private<'_> {
                 "inline in a source file",
                 format!("remove `inline` at {place}, or move the definition into the header"),
             ),
+            Linkage::Inline if !entity.conditions.is_empty() => (
+                "inline in a header, under an #if",
+                format!(
+                    "include {} with that #if on, or define it in a source file",
+                    entity.file
+                ),
+            ),
             Linkage::Inline => (
                 "inline in a header that the user does not include",
                 format!("include {} where it is used", entity.file),

@@ -11,6 +11,7 @@ use crate::failure::{Remark, Stage};
 use crate::label::Label;
 use crate::link::{Linker, SystemLibrary, library_elsewhere};
 use crate::providers::Provider;
+use crate::source::Entity;
 use crate::words::listing;
 
 const MAX_OPTIONS: usize = 4;
@@ -284,7 +285,17 @@ fn caution(
     question: &Question<'_>,
     library: &SystemLibrary,
 ) -> Option<&'static str> {
-    if is_declared_here(facts, question)
+    let is_in_header = |entity: &Entity| {
+        entity.is_definition
+            && !entity.file.is_compiled()
+            && entity.file.repository.is_main()
+            && entity.fits_in_either_language(question.symbol)
+    };
+    if !library.is_toolchain() && facts.entities(question.symbol).any(is_in_header) {
+        Some(
+            "a header of this workspace has a body for it; in C, an `inline` one needs `static`, or an `extern` declaration in one source",
+        )
+    } else if is_declared_here(facts, question)
         && (library.is_toolchain() || facts.is_declared_beside_code(question))
     {
         Some(

@@ -7,7 +7,6 @@ use super::{Facts, tests_platform};
 use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::Item;
 use crate::bazel::{Edge, Requirement, Target};
-use crate::label::Label;
 use crate::source::{alternatives_in, macros_in, macros_of};
 
 /// Bazel's flags that pass an option to the compiler.
@@ -76,9 +75,13 @@ impl Facts<'_> {
                 || test.contains(['!', '&'])
                 || !(macros_in(&ways).any(is_covered) || (is_for_each && !tests_platform(&ways)))
         });
+        let has_machine_option = user.is_some_and(|user| {
+            own_options(user).any(|item| item.guard.is_none() && item.text.starts_with("-m"))
+        });
         let deciding = macros_in(&tests).find(|name| {
-            axis_of(name).is_some_and(|axis| !demand.settles(axis))
-                || (switches.iter().any(|option| sets_macro(option, name)) && !is_covered(name))
+            axis_of(name).is_some_and(|axis| {
+                !demand.settles(axis) || (is_extension(name) && !has_machine_option)
+            }) || (switches.iter().any(|option| sets_macro(option, name)) && !is_covered(name))
         });
         let unexplained = || {
             let user = user.filter(|_| proviso.is_none())?;
@@ -92,7 +95,9 @@ impl Facts<'_> {
     /// One that nothing shows to be the same in all builds. The caller has judged the platform, and what a `select()` or a config sets.
     fn unsteady_macro<'t>(&self, user: &Target, test: &'t str) -> Option<&'t str> {
         // A config may choose a later standard.
-        let is_old_standard = !test.contains("2017") && !test.contains("202");
+        let is_old_standard = ["> 2014", "2017", "202"]
+            .iter()
+            .all(|later| !test.contains(later));
         let is_steady = |name: &str| {
             let values = self.targets.macro_values(&user.label, name);
             (name == "__cplusplus" && is_old_standard)
@@ -100,14 +105,6 @@ impl Facts<'_> {
                 || (!values.is_empty() && !values.iter().any(|value| value.contains('$')))
         };
         macros_of(test).find(|name| !is_steady(name) && !is_include_guard(test, name))
-    }
-
-    /// Whether no BUILD file, rc file or `#define` of the checkout sets a macro for a target, and no compiler would.
-    pub(super) fn is_never_set(&self, target: &Label, name: &str) -> bool {
-        !name.starts_with('_')
-            && name != "NDEBUG"
-            && self.targets.macro_values(target, name).is_empty()
-            && !self.is_set_outside_targets(name)
     }
 
     fn is_set_outside_targets(&self, name: &str) -> bool {
@@ -177,6 +174,12 @@ impl Facts<'_> {
     }
 }
 
+/// The compiler sets it only with an option, whatever the processor.
+fn is_extension(name: &str) -> bool {
+    let starts = ["__ARM_FEATURE", "__AVX", "__SSE3", "__SSE4"];
+    starts.iter().any(|start| name.starts_with(start))
+}
+
 /// By its spelling, for a guard that has other lines before or after it.
 fn is_include_guard(test: &str, name: &str) -> bool {
     let last = name
@@ -186,7 +189,7 @@ fn is_include_guard(test: &str, name: &str) -> bool {
         .unwrap_or(name);
     test == format!("!defined({name})")
         && !name.contains("HAVE_")
-        && ["H", "HH", "HPP", "HXX", "INCLUDED"].contains(&last)
+        && ["H", "HH", "HPP", "HXX", "INCLUDED", "INL"].contains(&last)
 }
 
 fn own_options(target: &Target) -> impl Iterator<Item = &Item> {

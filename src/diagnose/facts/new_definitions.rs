@@ -3,7 +3,7 @@
 use super::Facts;
 use crate::bazel::Edge;
 use crate::label::{Label, SourcePath};
-use crate::source::{Entity, Shape, identifiers_in};
+use crate::source::{Entity, Shape, directives, identifiers_in};
 use crate::symbol::Symbol;
 
 impl Facts<'_> {
@@ -17,6 +17,11 @@ impl Facts<'_> {
         let mut definitions = definitions.peekable();
         definitions.peek().is_some()
             && definitions.all(|entity| self.is_false_here(&entity.conditions))
+    }
+
+    pub fn has_error_line(&self, file: &SourcePath) -> bool {
+        let text = self.finder.index.sources.text(file);
+        text.is_some_and(|text| directives(&text).any(|line| line.starts_with("error")))
     }
 
     /// A variable, or the macro that compiles a single-header library, that a source in the link has as well.
@@ -37,6 +42,7 @@ impl Facts<'_> {
         switches.retain(|word| {
             (word.ends_with("_IMPLEMENTATION") || word.ends_with("_IMPL"))
                 && sources.has_macro(file, word)
+                && !text.contains(&format!("{word}("))
         });
         switches.sort();
         let mut words = Vec::from_iter(

@@ -10,7 +10,7 @@ use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, Target};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
-use crate::source::{IncludeLine, joined_tests, macros_of, truth, truth_if_undefined};
+use crate::source::{IncludeLine, joined_tests, truth};
 
 /// The builds in which a dep, an option or a header has to be there.
 #[derive(Clone, Copy)]
@@ -37,11 +37,6 @@ impl Facts<'_> {
         let rule = self.targets.get(owner)?;
         let [all, this, any] =
             [Builds::All, Builds::This, Builds::Any].map(|builds| self.sight(&rule, builds));
-        let mut judge = |term: &str| {
-            let is_unset = || macros_of(term).all(|name| self.is_never_set(owner, name));
-            self.platforms_value_of(term)
-                .or_else(|| truth_if_undefined(term).filter(|_| is_unset()))
-        };
         let known = self.spellings_in(&rule);
         for includer in [file].into_iter().chain(self.headers_new_to(&rule, file)) {
             for line in self.include_lines(includer).unwrap_or_default() {
@@ -49,6 +44,7 @@ impl Facts<'_> {
                 if (line.is_angled && is_everywhere(&line.spelling))
                     || (known.contains(&line.spelling) && !self.is_beside(includer, &line))
                     || truth(&tests, &mut |_| None) == Some(false)
+                    || is_asked_for(&line, &tests)
                 {
                     continue;
                 }
@@ -56,7 +52,7 @@ impl Facts<'_> {
                     self.is_in_sight(includer, &line, &all)
                 } else {
                     self.is_in_sight(includer, &line, &this)
-                        || (truth(&tests, &mut judge) == Some(false)
+                        || (self.is_false_here(&line.conditions)
                             && !self.is_another_targets(includer, &line, &any))
                 };
                 if !is_had {
@@ -128,11 +124,11 @@ impl Facts<'_> {
         }) || (!is_in_checkout && is_everywhere(&line.spelling))
     }
 
-    /// Whether only targets out of sight list the header. One that none lists may be another platform's own.
+    /// Whether the checkout has the header, and no target in sight lists it. One that it lacks may be another platform's own.
     fn is_another_targets(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> bool {
         let search = self.search_in(includer, line, sight);
         let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
-        !holders.is_empty()
+        (!holders.is_empty() || !search.unlisted.is_empty())
             && holders
                 .iter()
                 .all(|offer| !sight.targets.contains(&offer.target))
@@ -168,4 +164,10 @@ impl Facts<'_> {
         let listed = lists.flat_map(|name| self.targets.labels(target, name));
         listed.map(|(label, _)| label.as_source()).collect()
     }
+}
+
+/// Whether the line's own `#if` makes sure that the header is there.
+fn is_asked_for(line: &IncludeLine, tests: &str) -> bool {
+    let is_probed = tests.starts_with("__has_include") && tests.contains(&line.spelling);
+    is_probed || (line.spelling == "omp.h" && tests == "defined(_OPENMP)")
 }

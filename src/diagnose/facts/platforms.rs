@@ -150,18 +150,24 @@ impl Facts<'_> {
         // An `#if` on this platform speaks for a file that is named for another.
         let plain = tests.iter().filter(|test| !test.contains('!'));
         let all = Vec::from_iter(names.iter().chain(plain).map(String::as_str));
-        (is_other(&names.join(" ")) && is_other(&all.join(" "))) || self.is_false_here(tests)
+        (is_other(&names.join(" ")) && is_other(&all.join(" ")))
+            || tests
+                .iter()
+                .any(|test| truth(test, &mut |term| self.platforms_value_of(term)) == Some(false))
     }
 
-    /// Whether this platform surely fails one of these `#if`s.
+    /// Whether this platform surely fails one of these `#if`s, by the compiler's own macros.
     pub fn is_false_here(&self, tests: &[String]) -> bool {
-        let mut judge = |term: &str| self.platforms_value_of(term);
+        let mut judge = |term: &str| {
+            self.platforms_value_of(term)
+                .filter(|_| macros_of(term).all(|name| axis_of(name).is_some()))
+        };
         tests
             .iter()
             .any(|test| truth(test, &mut judge) == Some(false))
     }
 
-    pub(super) fn platforms_value_of(&self, term: &str) -> Option<bool> {
+    fn platforms_value_of(&self, term: &str) -> Option<bool> {
         /// Every compiler for the platform defines these.
         const SURE: [&str; 6] = [
             "_WIN32",
@@ -283,11 +289,22 @@ impl Facts<'_> {
             .collect()
     }
 
-    /// CUDA and Objective-C need rules or toolchains of their own.
+    /// Any but C and C++ needs a rule, a toolchain or a processor of its own.
     pub fn is_in_new_language(&self, file: &SourcePath, owner: &Label) -> bool {
         let mut others = self.sources_of([owner]).into_iter();
-        matches!(file.extension(), "cu" | "m" | "mm")
-            && others.all(|other| other.extension() != file.extension())
+        let language = |file: &SourcePath| match file.extension() {
+            _ if file
+                .path
+                .with_extension("")
+                .extension()
+                .is_some_and(|inner| inner == "cu") =>
+            {
+                Some("cu".to_owned())
+            }
+            "c" | "cc" | "cpp" | "cxx" | "c++" | "C" => None,
+            other => Some(other.to_owned()),
+        };
+        language(file).is_some() && others.all(|other| language(&other) != language(file))
     }
 
     /// By a target's prebuilt files.

@@ -11,8 +11,26 @@ use crate::symbol::Symbol;
 
 /// A target that only passes the dep on, and only in some builds.
 pub fn bypassed_choice(facts: &Facts<'_>, user: &Target, dep: &Label) -> Option<Reservation> {
-    let forwarders = facts.targets.forwarders(dep, true);
-    let mut edges = forwarders.iter().filter_map(|(_, path)| path.first());
+    let targets = facts.targets;
+    // A library with headers or further deps merely uses it.
+    let only_passes_on = |edge: &Edge| {
+        let layers = |edge: &Edge| {
+            edge.guard
+                .as_deref()
+                .map(|guard| Proviso::of(&[guard]).ways)
+        };
+        let mut others = targets
+            .edges(&edge.from)
+            .into_iter()
+            .filter(|other| other.can_link() && other.to != edge.to);
+        targets
+            .get(&edge.from)
+            .is_some_and(|target| target.attribute("hdrs").items.is_empty())
+            && others.all(|other| layers(&other) != layers(edge))
+    };
+    let mut paths = targets.forwarders(dep, true);
+    paths.retain(|(_, path)| path.iter().all(only_passes_on));
+    let mut edges = paths.iter().filter_map(|(_, path)| path.first());
     let edge = edges.find(|edge| edge.from != user.label && has_alternative(facts, edge))?;
     Some(Reservation::BypassedChoice(edge.from.clone()))
 }
@@ -47,7 +65,11 @@ fn has_code(target: &Target) -> bool {
 
 fn library_options(target: &Target) -> impl Iterator<Item = &Item> {
     let options = target.attribute("linkopts").items.iter();
-    options.filter(|item| item.text.starts_with("-l") || item.text.starts_with("-framework"))
+    options.filter(|item| {
+        item.text
+            .split(' ')
+            .any(|word| word.starts_with("-l") || word == "-framework")
+    })
 }
 
 /// A library that the user links in only some builds, itself or through a dep, and that has the symbols or the dep's name.

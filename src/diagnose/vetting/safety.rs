@@ -398,6 +398,9 @@ impl Review<'_, '_> {
         if symbols.any(|blamed| facts.is_switched_off_in(&file, &blamed.symbol)) {
             return Some(Reservation::DefinitionIsOff(file));
         }
+        if facts.has_error_line(&file) {
+            return Some(Reservation::ErrorLine(file));
+        }
         if let Some((name, other)) = facts.second_definition(&file, owner) {
             return Some(Reservation::SecondDefinition { name, other });
         }
@@ -413,12 +416,16 @@ impl Review<'_, '_> {
         let mut rivals = Vec::from_iter(self.finding.definers.iter().cloned());
         rivals.extend(facts.rivals_of_files(&files, &BTreeSet::new()));
         rivals.extend(facts.prebuilt_rivals_of(owner, &files));
-        let starts = facts.failure.target.iter().chain([owner]).cloned();
-        let had = facts
-            .targets
-            .closure_of_all(starts.collect(), Edge::can_link);
-        let mut definers = rivals.iter().map(|rival| &rival.target);
-        let elsewhere = definers.find(|rival| had.contains(rival)).cloned();
+        let had = facts.targets.closure(owner, Edge::can_link);
+        let is_in_program = |rival: &Rival| {
+            let mut failed = facts.failure.target.iter();
+            self.finding.definers.contains(rival)
+                && failed.any(|failed| facts.targets.link_path(failed, &rival.target).is_some())
+        };
+        let elsewhere = rivals
+            .iter()
+            .find(|rival| had.contains(&rival.target) || is_in_program(rival));
+        let elsewhere = elsewhere.map(|rival| rival.target.clone());
         let seam = self.of_rivals(owner, rivals, None);
         seam.or(elsewhere.map(Reservation::RivalElsewhere))
     }

@@ -81,7 +81,13 @@ impl Planner<'_> {
     /// Whether a `select()` picks among the offers. A library that merely has two twins is no way to either.
     fn has_chooser(&self, provider: &Label, all: &[Provider]) -> bool {
         let targets = self.facts.targets;
-        all.len() > 1
+        // Whatever reaches one of two that depend on each other reaches both.
+        let is_apart = |other: &Provider| {
+            [(provider, &other.target), (&other.target, provider)]
+                .iter()
+                .all(|(from, to)| targets.path(from, to, Edge::always_links).is_none())
+        };
+        all.iter().any(is_apart)
             && targets
                 .forwarders(provider, true)
                 .iter()
@@ -110,7 +116,7 @@ impl Planner<'_> {
             .filter(|_| want.is_public)?;
         if edge.guard.is_some() {
             let text = format!(
-                "move {} from the implementation_deps of {owner} to its deps, under the same condition",
+                "move {} from the implementation_deps of {owner} to its deps, and keep its condition only if the #include has it too",
                 edge.to
             );
             return Some(Remedy::advice(text));
