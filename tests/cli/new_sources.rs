@@ -74,6 +74,12 @@ fn a_new_source_needs_its_headers_in_every_build() {
             false,
         ),
         ("", "", epoll, false),
+        (
+            "deps = select({':hot': [], '//conditions:default': ['//net']})",
+            "",
+            &on_switch,
+            false,
+        ),
         ("", epoll, epoll, true),
         ("deps = ['//net']", "", socket, true),
         ("", "", socket, false),

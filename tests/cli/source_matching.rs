@@ -669,3 +669,21 @@ fn an_overload_that_the_header_declares_too_is_no_second_implementation() {
     let fix = checkout.failing("app/main.o", "Dump(Pen)").first_fix();
     assert_eq!(fix, "add-dep safe //:app //:pen");
 }
+
+#[test]
+fn two_implementations_that_both_use_an_outside_alias_are_a_choice() {
+    let include = "#include \"cut.h\"\n";
+    let checkout = libraries(&[
+        ("cut.h", "void Cut(size_t);"),
+        ("one.cc", &format!("{include}void Cut(size_t) {{}}")),
+        (
+            "two.cc",
+            &format!("{include}void Cut(std::string::size_type) {{}}"),
+        ),
+    ]);
+    checkout.folder.write("main.cc", include);
+    let fix = checkout
+        .failing("app/main.o", "Cut(unsigned long)")
+        .first_fix();
+    assert!(fix.starts_with("add-dep choice"), "{fix}");
+}

@@ -16,8 +16,13 @@ use crate::source::{IncludeLine, joined_tests, truth};
 #[derive(Clone, Copy)]
 enum Builds {
     All,
-    This,
     Any,
+}
+
+impl Builds {
+    fn take(self, guard: Option<&Arc<Guard>>) -> bool {
+        guard.is_none() || matches!(self, Self::Any)
+    }
 }
 
 /// Where a target's compiles look for headers.
@@ -35,8 +40,7 @@ impl Facts<'_> {
         owner: &Label,
     ) -> Option<(SourcePath, String)> {
         let rule = self.targets.get(owner)?;
-        let [all, this, any] =
-            [Builds::All, Builds::This, Builds::Any].map(|builds| self.sight(&rule, builds));
+        let [all, any] = [Builds::All, Builds::Any].map(|builds| self.sight(&rule, builds));
         let known = self.spellings_in(&rule);
         for includer in [file].into_iter().chain(self.headers_new_to(&rule, file)) {
             for line in self.include_lines(includer).unwrap_or_default() {
@@ -48,27 +52,15 @@ impl Facts<'_> {
                 {
                     continue;
                 }
-                let is_had = if tests.is_empty() {
-                    self.is_in_sight(includer, &line, &all)
-                } else {
-                    self.is_in_sight(includer, &line, &this)
-                        || (self.is_false_here(&line.conditions)
-                            && !self.is_another_targets(includer, &line, &any))
-                };
+                let is_had = self.is_in_sight(includer, &line, &all)
+                    || (self.is_false_here(&line.conditions)
+                        && !self.is_another_targets(includer, &line, &any));
                 if !is_had {
                     return Some((includer.clone(), line.spelling));
                 }
             }
         }
         None
-    }
-
-    fn counts_in(&self, builds: Builds, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
-        match builds {
-            Builds::All => guard.is_none(),
-            Builds::This => !self.is_off(owner, guard),
-            Builds::Any => true,
-        }
     }
 
     fn is_beside(&self, includer: &SourcePath, line: &IncludeLine) -> bool {
@@ -82,17 +74,15 @@ impl Facts<'_> {
     fn sight(&self, rule: &Target, builds: Builds) -> Sight {
         let targets = self.targets.closure(&rule.label, |edge: &Edge| {
             let is_own = edge.attribute == "implementation_deps" && edge.from == rule.label;
-            (edge.passes_headers() || is_own)
-                && self.counts_in(builds, &edge.from, edge.guard.as_ref())
+            (edge.passes_headers() || is_own) && builds.take(edge.guard.as_ref())
         });
         let options = rule.attribute("copts").items.iter();
-        let options =
-            options.filter(|item| self.counts_in(builds, &rule.label, item.guard.as_ref()));
+        let options = options.filter(|item| builds.take(item.guard.as_ref()));
         let mut folders =
             self.folders_in_options(options.map(|item| &*item.text), &["-I", "-isystem"]);
         for dep in targets.iter().filter_map(|label| self.targets.get(label)) {
             let own = dep.guarded_include_folders();
-            let own = own.filter(|(_, guard)| self.counts_in(builds, &dep.label, *guard));
+            let own = own.filter(|(_, guard)| builds.take(*guard));
             folders.extend(own.map(|(folder, _)| folder));
         }
         Sight {
@@ -119,8 +109,7 @@ impl Facts<'_> {
         let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
         let is_in_checkout = !holders.is_empty() || !search.unlisted.is_empty();
         holders.iter().any(|offer| {
-            sight.targets.contains(&offer.target)
-                && self.counts_in(sight.builds, &offer.target, offer.guard.as_ref())
+            sight.targets.contains(&offer.target) && sight.builds.take(offer.guard.as_ref())
         }) || (!is_in_checkout && is_everywhere(&line.spelling))
     }
 

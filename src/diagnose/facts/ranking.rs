@@ -94,7 +94,7 @@ impl Facts<'_> {
             .drain(..)
             .map(|provider| {
                 (
-                    self.faults(question.symbol, &provider, user, header, coverage),
+                    self.faults(question, &provider, user, header, coverage),
                     provider,
                 )
             })
@@ -160,7 +160,7 @@ impl Facts<'_> {
 
     fn faults(
         &self,
-        symbol: &Symbol,
+        question: &Question<'_>,
         provider: &Provider,
         user: Option<&Label>,
         header: Option<&SourcePath>,
@@ -168,6 +168,11 @@ impl Facts<'_> {
     ) -> Faults {
         let (targets, label) = (self.targets, &provider.target);
         let lacks_the_header = header.is_some_and(|header| self.lacks_header(provider, header));
+        let has_exact = question
+            .candidates
+            .providers
+            .iter()
+            .any(|other| other.doubts == 0);
         let covered = user.and_then(|user| coverage.get(&(user.clone(), label.clone())));
         Faults {
             is_outside_link: !provider.is_in_link,
@@ -188,7 +193,9 @@ impl Facts<'_> {
             coverage: Reverse(covered.map_or(0, |covered| covered.symbols)),
             // Two implementations of one header's function may each spell its types their own way.
             doubts: if !lacks_the_header
-                && header.is_some_and(|header| self.implements_header(provider, header, symbol))
+                && has_exact
+                && header
+                    .is_some_and(|header| self.implements_header(provider, header, question.symbol))
             {
                 0
             } else {
