@@ -17,6 +17,7 @@ mod repositories;
 mod server;
 pub mod signals;
 pub mod starlark;
+mod submodules;
 mod targets;
 mod traces;
 mod walk;
@@ -36,7 +37,7 @@ pub use release::Release;
 pub use repositories::Alone;
 pub use starlark::Kind;
 pub use targets::{
-    Axis, Edge, Existence, HEADER_PREFIXES, PROTO_PREFIXES, PackageTargets, PathTree, Requirement,
-    Setup, Target, Targets, normalised, quotes,
+    Axis, Edge, Existence, PackageTargets, PathTree, Requirement, Setup, Target, Targets,
+    normalised, quotes,
 };
 pub use workspace::Workspace;

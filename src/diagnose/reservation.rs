@@ -86,6 +86,7 @@ pub enum Reservation {
     Incompatible(Label),
     NoMatchingArm(Label),
     DevDependency(Label),
+    OwnRoot(Label),
     FewerPlatforms {
         target: Label,
         from: Label,
@@ -118,6 +119,12 @@ pub enum Reservation {
     SourceIsOff(Label),
     UnknownNamespace(Label),
     MayBeLocal(Label),
+    BodyInHeader(Label),
+    UnknownInstances(Label),
+    OtherRelease {
+        wanted: String,
+        found: String,
+    },
     /// The code needs it only under an `#if` on this macro, which only some builds define.
     UnderMacro(String),
     OtherHeader(SourcePath),
@@ -137,6 +144,8 @@ pub enum Reservation {
     MayBeCompiled(SourcePath),
     SpokenFor(SourcePath),
     DeclaredModule(Repository),
+    OtherCopy(Label),
+    OptionsBySystem(Label),
     StrayMain(Label),
     SecondMain(SourcePath),
     /// The facts that it rests on disagree.
@@ -229,6 +238,10 @@ impl fmt::Display for Reservation {
                 out,
                 "{target} has a select() with no arm for this build, so Bazel may refuse it"
             ),
+            Self::OwnRoot(target) => write!(
+                out,
+                "{target} is in a nested workspace, and names a package or a repository that this one lacks"
+            ),
             Self::DevDependency(target) => write!(
                 out,
                 "{target} needs a dev_dependency of its module, which Bazel gives only to the root module"
@@ -297,6 +310,18 @@ impl fmt::Display for Reservation {
                 out,
                 "a macro makes the definition in {target}, and may keep it local to its file"
             ),
+            Self::BodyInHeader(target) => write!(
+                out,
+                "{target} gets the body from a header, and may compile it as inline or local"
+            ),
+            Self::UnknownInstances(target) => write!(
+                out,
+                "a macro in {target} instantiates it, for arguments that are not known"
+            ),
+            Self::OtherRelease { wanted, found } => write!(
+                out,
+                "the code was compiled against the release {wanted}, and these sources are of {found}"
+            ),
             Self::UnderMacro(name) => write!(
                 out,
                 "the code needs it only under an #if on {name}, so some builds may do without it"
@@ -340,6 +365,14 @@ impl fmt::Display for Reservation {
             Self::DeclaredModule(module) => write!(
                 out,
                 "the workspace declares {module}, and this would link the host's library instead"
+            ),
+            Self::OtherCopy(target) => write!(
+                out,
+                "{target} may have another copy of that library, and this would link the host's"
+            ),
+            Self::OptionsBySystem(target) => write!(
+                out,
+                "{target} chooses its linkopts by the system, so this may belong in that select()"
             ),
             Self::StrayMain(target) => write!(
                 out,

@@ -95,6 +95,8 @@ pub struct Failure {
     pub summaries: Option<Arc<Summaries>>,
     /// From its own message, or else as the replay took it.
     pub linker: Option<Linker>,
+    /// The linker's name in the log says that it links for another system than it runs on.
+    pub is_cross_linked: bool,
     pub ending: Ending,
     /// When it happened, where a file's time shows that.
     pub time: Option<SystemTime>,

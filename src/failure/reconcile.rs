@@ -208,6 +208,7 @@ fn may_be_same(a: &Name, b: &Name) -> bool {
 /// `failure` holds what the replay found, if there was one.
 pub fn take_message(failure: &mut Failure, message: Message) {
     failure.linker = message.linker.or(failure.linker);
+    failure.is_cross_linked = message.is_cross_linked;
     if message.is_overfull {
         failure.warnings.push(Warning::OmittedComplaints);
     }

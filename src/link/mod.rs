@@ -29,7 +29,7 @@ pub use runtime::Runtime;
 pub use script::{VersionScript, script_inputs};
 pub use search::{SearchPath, SystemLibrary};
 pub use supply::Supply;
-pub use toolchain::{Driver, OwnDriver, Toolchain};
+pub use toolchain::{Driver, OwnDriver, Toolchain, toolchain_rank};
 pub use unit::Key;
 
 /// Finds on this disk a path that a link line names.

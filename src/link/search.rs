@@ -61,7 +61,7 @@ pub struct SystemLibrary {
 }
 
 impl SystemLibrary {
-    fn name(&self) -> &str {
+    pub fn name(&self) -> &str {
         self.flag.strip_prefix("-l").unwrap_or(&self.flag)
     }
 

@@ -73,7 +73,11 @@ impl<'a> Finder<'a> {
     }
 
     fn add_generated(&self, symbol: &Symbol, found: &mut Candidates<'a>) {
-        for file in self.index.sources.protos_generating(&symbol.name) {
+        let protos = self.index.sources.protos_generating(&symbol.name);
+        if protos.is_empty() || self.is_declared_by_hand(symbol) {
+            return;
+        }
+        for file in protos {
             for target in self.targets.compilers_of_proto(file) {
                 if self.presence.inputs_of(&target, self.targets).is_empty() {
                     found.providers.push(Provider::unbuilt(
@@ -83,6 +87,16 @@ impl<'a> Finder<'a> {
                 }
             }
         }
+    }
+
+    fn is_declared_by_hand(&self, symbol: &Symbol) -> bool {
+        let outlines = self.index.written_in_workspace(symbol).into_iter();
+        let by_hand = outlines.filter(|outline| {
+            !outline.file.is_compiled() && !outline.file.path.to_string_lossy().contains(".pb.")
+        });
+        by_hand.flat_map(|outline| &outline.entities).any(|entity| {
+            entity.fits_exactly(symbol) && !entity.context.is_template && !symbol.name.is_template()
+        })
     }
 
     /// Generated protobuf code carries the `proto_library`'s name, and is linked through a `cc_proto_library`.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Provider;
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Edge, HEADER_PREFIXES, Kind, PROTO_PREFIXES, Target, Targets, normalised};
+use crate::bazel::{Edge, Kind, Target, Targets, normalised};
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::source::{Reach, Sources};
 
@@ -85,7 +85,7 @@ impl HeaderQuery {
 
     /// Whether a target's own prefix attributes or `includes` give a file this spelling.
     fn is_spelled_by(&self, target: &Target, file: &SourcePath) -> bool {
-        target.prefixed_name(HEADER_PREFIXES, &file.path) == Some(normalised(&self.spelling))
+        target.prefixed_name(&file.path) == Some(normalised(&self.spelling))
             || self.is_in_includes_of(target, file)
     }
 
@@ -311,74 +311,6 @@ impl HeaderFinder<'_> {
         });
         all.iter().map(|target| target.label.clone()).collect()
     }
-
-    /// `cc_proto_library` and its like list no header.
-    fn add_generated_by_protoc(
-        &self,
-        query: &HeaderQuery,
-        reach: Reach,
-        search: &mut HeaderSearch,
-    ) {
-        let wanted = query
-            .found
-            .as_ref()
-            .map_or(&query.spelling, |file| &file.path)
-            .to_string_lossy();
-        let Some(stem) = wanted
-            .strip_suffix(".pb.h")
-            .filter(|_| search.offers.is_empty())
-        else {
-            return;
-        };
-        let service = stem.strip_suffix(".grpc");
-        let proto = HeaderQuery {
-            spelling: format!("{}.proto", service.unwrap_or(stem)).into(),
-            is_angled: false,
-            found: None,
-            ..query.clone()
-        };
-        for file in self
-            .sources
-            .files_called(reach, proto.spelling.file_name().unwrap_or_default())
-        {
-            let listers = self.targets.owners(file, &["srcs"]);
-            let is_renamed = |target: &Target| {
-                target.prefixed_name(PROTO_PREFIXES, &file.path).as_ref() == Some(&proto.spelling)
-            };
-            if !proto.leads_to(file) && !listers.iter().any(|(target, _)| is_renamed(target)) {
-                continue;
-            }
-            let labels = match service {
-                Some(_) => listers
-                    .iter()
-                    .flat_map(|(lister, _)| self.service_libraries(lister))
-                    .collect(),
-                None => self.targets.compilers_of_proto(file),
-            };
-            search
-                .offers
-                .extend(labels.into_iter().map(|target| HeaderOffer {
-                    target,
-                    file: file.clone(),
-                    guard: None,
-                }));
-        }
-    }
-
-    fn service_libraries(&self, proto: &Target) -> Vec<Label> {
-        let mut all = self.targets.in_package(&proto.label.package);
-        all.retain(|target| {
-            let function = target.call.as_ref().map_or("", |call| &call.function);
-            function.contains("cc_grpc")
-                && target.label == target.call_label()
-                && (target.label == proto.label
-                    || self
-                        .targets
-                        .path(&target.label, &proto.label, |_| true)
-                        .is_some())
-        });
-        all.iter().map(|target| target.label.clone()).collect()
-    }
 }
 
 /// How a target means its header to be included.
@@ -388,7 +320,7 @@ fn usual_spelling(target: &Target, file: &SourcePath) -> PathBuf {
         .iter()
         .find_map(|folder| file.path.strip_prefix(&folder.path).ok());
     let renamed = target
-        .prefixed_name(HEADER_PREFIXES, &file.path)
+        .prefixed_name(&file.path)
         .or(shortened.map(Path::to_owned));
     renamed.unwrap_or(file.path.clone())
 }

@@ -10,9 +10,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::owners::Owners;
 use super::rivals::DefinitionCache;
 use super::scan::{Matcher, Sighting};
-use super::written::Owners;
 use super::{listed, near};
 use crate::bazel::{Targets, Workspace};
 use crate::evidence::{Assumption, Assumptions, Gap, Limit};
@@ -45,6 +45,8 @@ pub struct Index<'a> {
     found: Searches,
     pub(super) definitions: DefinitionCache,
     pub(super) owners: RefCell<HashMap<SourcePath, Owners>>,
+    /// For a header, the one source of a library that includes it.
+    pub(super) sole_compilers: RefCell<HashMap<SourcePath, Option<SourcePath>>>,
     failed: HashSet<Label>,
 }
 
@@ -115,6 +117,7 @@ impl<'a> Index<'a> {
             numbers,
             definitions: DefinitionCache::default(),
             owners: RefCell::default(),
+            sole_compilers: RefCell::default(),
             failed: failures
                 .iter()
                 .filter(|failure| failure.stage == Stage::Link && failure.has_complaints())

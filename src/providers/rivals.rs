@@ -172,9 +172,8 @@ impl Finder<'_> {
 
     fn runtime_function(&self, file: &SourcePath) -> Option<String> {
         let sources = self.index.sources;
-        let is_in_c_library = |word: &str| self.c_library().contains(&Key::of(word.as_bytes()));
         let mut words = sources.bodies().words(file);
-        if !words.any(|word| word == ALLOCATOR || is_in_c_library(word)) {
+        if !words.any(|word| word == ALLOCATOR || self.is_runtime_word(word)) {
             return None;
         }
         let outline = sources.outline(file);
@@ -182,11 +181,13 @@ impl Finder<'_> {
         let global = outline.functions().filter(|entity| entity.is_in(&[]));
         global
             .map(|entity| entity.name.leaf.word.clone())
-            .find(|word| {
-                is_in_c_library(word)
-                    || word.starts_with("operator new")
-                    || word.starts_with("operator delete")
-            })
+            .find(|word| self.is_runtime_word(word))
+    }
+
+    pub fn is_runtime_word(&self, word: &str) -> bool {
+        word.starts_with("operator new")
+            || word.starts_with("operator delete")
+            || self.c_library().contains(&Key::of(word.as_bytes()))
     }
 
     fn c_library(&self) -> &HashSet<Key> {

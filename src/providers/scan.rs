@@ -194,7 +194,10 @@ impl<'a> Matcher<'a> {
         if self.demangled.is_empty() {
             return None;
         }
-        let may_be_wordless = name.len() < MAX_WORDLESS_BYTES && self.key_words.contains(&b""[..]);
+        let is_standard_operator =
+            name.starts_with(b"_ZSt") && name.get(4).is_some_and(u8::is_ascii_lowercase);
+        let may_be_wordless = (name.len() < MAX_WORDLESS_BYTES || is_standard_operator)
+            && self.key_words.contains(&b""[..]);
         if !may_be_wordless
             && !identifiers(name)
                 .iter()

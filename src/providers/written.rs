@@ -1,17 +1,11 @@
 //! Providers that only their source text vouches for.
 
-use std::sync::Arc;
-
 use super::index::looser_words;
 use super::{Candidates, Finder, Provider, SourceLine, Written};
-use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, OutputTree, modified};
 use crate::label::{Label, SourcePath};
 use crate::source::{Entity, Fit, Linkage, Outline, Shape, joined_tests};
 use crate::symbol::{Difference, Symbol, difference};
-
-/// Each with the condition that the file is under.
-pub type Owners = Vec<(Label, Option<Arc<Guard>>)>;
 
 /// The best first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,7 +75,10 @@ impl<'a> Finder<'a> {
         });
         stems.push(&name.leaf.word);
         for (entity, outline) in entities(outlines) {
-            if outline.file.is_compiled() && self.may_paste(entity, outline, symbol, &stems) {
+            if outline.file.is_compiled()
+                && (self.may_paste(entity, outline, symbol, &stems)
+                    || outline.instantiates_by_macro(entity, symbol))
+            {
                 found.push(SourceDefinition {
                     entity,
                     outline,
@@ -112,6 +109,16 @@ impl<'a> Finder<'a> {
             return None;
         }
         let doubts = match sources.fit(entity, &outline.file, symbol) {
+            Some(Fit::Exact { .. })
+                if sources.is_of_other_version(entity, &outline.file, &name.owner()) =>
+            {
+                return None;
+            }
+            None if entity.has_shape_of(name)
+                && sources.is_member_by_using(entity, &outline.file, &name.owner()) =>
+            {
+                1
+            }
             Some(Fit::Exact { doubts }) if !self.is_private_constant(entity, symbol, outlines) => {
                 doubts
             }
@@ -254,19 +261,6 @@ impl<'a> Finder<'a> {
             && (sources.is_declared_as_c(entity, file) || entities(outlines).any(is_renamed))
     }
 
-    /// By a name that `includes` or a prefix attribute gives the header, for the dependents of its target.
-    pub fn includes_renamed(&self, file: &SourcePath, header: &SourcePath) -> bool {
-        let sources = self.index.sources;
-        let owners = self.targets.owners(header, &["hdrs", "textual_hdrs"]);
-        owners.iter().any(|(owner, _)| {
-            let mut names = owner.other_names(header).into_iter();
-            let reaches =
-                |(own, _): &(Label, _)| self.targets.path(own, &owner.label, Edge::can_link);
-            names.any(|name| sources.includes_spelling(file, &name))
-                && self.owners_of(file).iter().find_map(reaches).is_some()
-        })
-    }
-
     fn may_paste(
         &self,
         entity: &Entity,
@@ -341,44 +335,6 @@ impl<'a> Finder<'a> {
             })
     }
 
-    /// The targets that compile a file, or that offer it for inclusion.
-    pub fn owners_of(&self, file: &SourcePath) -> Owners {
-        let mut known = self.index.owners.borrow_mut();
-        known
-            .entry(file.clone())
-            .or_insert_with(|| self.find_owners(file))
-            .clone()
-    }
-
-    fn find_owners(&self, file: &SourcePath) -> Owners {
-        let mut owners = self
-            .targets
-            .owners(file, &["srcs", "non_arc_srcs", "linkstamp"]);
-        if owners.is_empty() {
-            let attributes: &[&str] = if file.is_compiled() {
-                &["textual_hdrs"]
-            } else {
-                &["hdrs", "textual_hdrs"]
-            };
-            owners = self.targets.owners(file, attributes);
-        }
-        if owners.is_empty()
-            && file.is_compiled()
-            && let Some(label) = self.targets.file_label(file)
-        {
-            return self
-                .targets
-                .compilers_of_outputs(&label)
-                .into_iter()
-                .map(|owner| (owner, None))
-                .collect();
-        }
-        owners
-            .into_iter()
-            .map(|(target, item)| (target.label.clone(), item.guard))
-            .collect()
-    }
-
     pub(super) fn add_written(
         &self,
         symbol: &Symbol,
@@ -394,7 +350,7 @@ impl<'a> Finder<'a> {
             doubts,
         } in definitions
         {
-            let compiled = &outline.file;
+            let compiled = self.sole_compiler(entity, outline).unwrap_or(&outline.file);
             let owners = self.owners_of(compiled);
             if owners.is_empty() && compiled.kind().is_translated() {
                 let list = if compiled.repository.is_main() {

@@ -189,6 +189,16 @@ impl Entity {
         }
     }
 
+    /// Whether it has the name's last word and parameters, in whatever scope.
+    pub fn has_shape_of(&self, name: &Name) -> bool {
+        self.name.leaf.word == name.leaf.word
+            && match &self.shape {
+                Shape::Function(function) => matches!(function.fit(name), Fit::Exact { .. }),
+                Shape::Variable { .. } => name.parameters.is_none(),
+                _ => false,
+            }
+    }
+
     /// Whether it is a definition, and the symbol's.
     pub fn defines(&self, symbol: &Symbol) -> bool {
         self.is_definition && self.fits_exactly(symbol)

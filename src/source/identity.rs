@@ -32,6 +32,54 @@ impl Sources<'_> {
         function.function().is_none() || self.share_parameters(own, other)
     }
 
+    /// Whether a member's body, which leaves out a namespace that a header is `using`, can only be for a class in `owner`.
+    pub fn is_member_by_using(&self, function: &Entity, file: &SourcePath, owner: &[&str]) -> bool {
+        let written = function.written_scope();
+        let is_for = |declared: &Entity| {
+            declares_member(declared, function) && self.implements(function, declared)
+        };
+        let has_using = |header: &SourcePath| {
+            self.text(header)
+                .is_some_and(|text| text.contains("using namespace "))
+        };
+        function
+            .name
+            .scope
+            .last()
+            .is_some_and(|class| owner.last() == Some(&class.word.as_str()))
+            && written.iter().all(|word| owner.contains(word))
+            && self.sees_any(function, file, |declared| {
+                is_for(declared) && declared.is_in(owner)
+            })
+            && !self.sees_any(function, file, |declared| {
+                declares_member(declared, function) && !declared.is_in(owner)
+            })
+            && self.included_by(file).into_iter().any(has_using)
+    }
+
+    /// Whether `owner` has a namespace such as `v1`, which might be inline, and the file sees the member declared only outside it.
+    pub fn is_of_other_version(
+        &self,
+        function: &Entity,
+        file: &SourcePath,
+        owner: &[&str],
+    ) -> bool {
+        let is_version = |word: &str| {
+            word.strip_prefix('v')
+                .is_some_and(|number| number.parse::<u32>().is_ok())
+        };
+        let sees = |is_inside| {
+            self.sees_any(function, file, |declared| {
+                declares_member(declared, function) && declared.is_in(owner) == is_inside
+            })
+        };
+        owner
+            .iter()
+            .any(|word| is_version(word) && !function.written_scope().contains(word))
+            && sees(false)
+            && !sees(true)
+    }
+
     fn is_declared(&self, function: &Entity) -> bool {
         self.sees_any(function, &function.file, |declared| {
             !declared.is_definition
@@ -95,7 +143,7 @@ impl Sources<'_> {
             let first = includes_by_linkage(&text)
                 .into_iter()
                 .find_map(|(written, is_c)| {
-                    let inner = tree.resolve(includer, &written)?;
+                    let inner = tree.resolve(self.workspace, includer, &written)?;
                     (!way.contains(&inner) && self.includes(inner, header)).then_some((inner, is_c))
                 });
             match first {
@@ -158,11 +206,21 @@ impl Sources<'_> {
             closure.any(|(includer, directives)| {
                 directives.includes.iter().any(|include| {
                     FileKind::of(&include.path) == FileKind::Header
-                        && tree.resolve(includer, &include.path).is_none()
+                        && tree
+                            .resolve(self.workspace, includer, &include.path)
+                            .is_none()
                 })
             })
         })
     }
+}
+
+/// By the last words of their names.
+fn declares_member(declared: &Entity, function: &Entity) -> bool {
+    let class = function.name.scope.last().map(|class| &class.word);
+    declared.context.is_in_class
+        && declared.name.leaf.word == function.name.leaf.word
+        && declared.context.enclosing.last() == class
 }
 
 /// Either may leave out a namespace that it is `using`.

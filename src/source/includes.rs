@@ -1,15 +1,16 @@
 //! Follows `#include` lines within a repository.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use foldhash::{HashMap, HashSet};
+use regex::Regex;
 
 use super::contents::{KeptFiles, SourceFile};
 use super::macros::{Directives, Visible};
 use crate::bazel::Workspace;
 use crate::evidence::{Gap, Limit};
-use crate::label::SourcePath;
+use crate::label::{Package, SourcePath};
 
 const MAX_HEADERS: usize = 2000;
 
@@ -27,6 +28,8 @@ pub struct Tree {
     pub contents: KeptFiles,
     by_name: HashMap<std::ffi::OsString, Vec<usize>>,
     scanned: Vec<OnceLock<Box<Scanned>>>,
+    /// For each file, the folders that an `#include` may have in front of the end of its path.
+    prefixes: Vec<OnceLock<Box<[String]>>>,
 }
 
 impl Tree {
@@ -40,6 +43,7 @@ impl Tree {
         }
         Self {
             scanned: files.iter().map(|_| OnceLock::new()).collect(),
+            prefixes: files.iter().map(|_| OnceLock::new()).collect(),
             contents: KeptFiles::new(files.len()),
             files,
             by_name,
@@ -55,12 +59,22 @@ impl Tree {
         Some(self.contents.one(&self.files, self.index_of(file)?))
     }
 
-    pub fn resolve(&self, includer: &SourcePath, written: &str) -> Option<&SourcePath> {
-        Some(&self.files[self.position(includer, written)?])
+    pub fn resolve(
+        &self,
+        workspace: &Workspace,
+        includer: &SourcePath,
+        written: &str,
+    ) -> Option<&SourcePath> {
+        Some(&self.files[self.position(workspace, includer, written)?])
     }
 
-    /// Tries beside the includer, then the root, then any include directory that a BUILD file might add.
-    fn position(&self, includer: &SourcePath, written: &str) -> Option<usize> {
+    /// Tries beside the includer, then the root, then any include directory or prefix that a BUILD file might add.
+    fn position(
+        &self,
+        workspace: &Workspace,
+        includer: &SourcePath,
+        written: &str,
+    ) -> Option<usize> {
         let written = Path::new(written.trim_start_matches("./"));
         let namesakes = self
             .by_name
@@ -69,18 +83,45 @@ impl Tree {
             .map(|index| (*index, &self.files[*index].path));
         let beside = includer.path.with_file_name(written);
         let tail: PathBuf = written.iter().skip_while(|step| *step == "..").collect();
-        let matches = namesakes.filter(|(_, path)| path.ends_with(&tail));
-        Some(
-            matches
-                .max_by_key(|(_, path)| {
-                    (
-                        **path == beside,
-                        *path == written,
-                        shared_steps(path, &includer.path),
-                    )
-                })?
-                .0,
-        )
+        let matches = namesakes.clone().filter(|(_, path)| path.ends_with(&tail));
+        let best = matches.max_by_key(|(_, path)| {
+            (
+                **path == beside,
+                *path == written,
+                shared_steps(path, &includer.path),
+            )
+        });
+        let prefixed = || {
+            let renamed =
+                namesakes.filter(|(index, _)| self.is_prefixed_as(workspace, *index, written));
+            renamed.max_by_key(|(_, path)| {
+                (written.ends_with(path), shared_steps(path, &includer.path))
+            })
+        };
+        Some(best.or_else(prefixed)?.0)
+    }
+
+    /// By an `include_prefix` in its BUILD file, or by the repository's name, which a macro may give as one.
+    fn is_prefixed_as(&self, workspace: &Workspace, index: usize, written: &Path) -> bool {
+        let file = &self.files[index];
+        let repositories = &workspace.repositories;
+        let is_own_name = |name: &str| written.strip_prefix(name) == Ok(&file.path);
+        let has_own_name = if file.repository.is_main() {
+            repositories
+                .own_names()
+                .iter()
+                .any(|name| is_own_name(name))
+        } else {
+            is_own_name(repositories.module_name(&file.repository))
+        };
+        has_own_name || {
+            let prefixes = self.prefixes[index].get_or_init(|| written_prefixes(workspace, file));
+            prefixes.iter().any(|prefix| {
+                written
+                    .strip_prefix(prefix)
+                    .is_ok_and(|rest| file.path.ends_with(rest))
+            })
+        }
     }
 
     fn scan(&self, workspace: &Workspace, index: usize) -> &Scanned {
@@ -95,7 +136,7 @@ impl Tree {
             };
             let (mut includes, mut sure_includes) = (Vec::new(), Vec::new());
             for include in &directives.includes {
-                let position = self.position(file, &include.path);
+                let position = self.position(workspace, file, &include.path);
                 includes.extend(position);
                 sure_includes.extend(position.filter(|_| !include.is_conditional));
             }
@@ -149,14 +190,7 @@ impl Tree {
     /// The same, as sources of macros.
     pub fn visible(&self, workspace: &Workspace, file: &SourcePath) -> Vec<Visible<'_>> {
         let all = self.reach(workspace, file, None);
-        let mut sure: HashSet<_> = all.first().copied().into_iter().collect();
-        let mut unread = Vec::from_iter(all.first().copied());
-        while let Some(index) = unread.pop()
-            && sure.len() < MAX_HEADERS
-        {
-            let includes = &self.scan(workspace, index).sure_includes;
-            unread.extend(includes.iter().filter(|header| sure.insert(**header)));
-        }
+        let sure = self.sure_reach(workspace, file);
         let visible = |index| Visible {
             directives: &self.scan(workspace, index).directives,
             is_conditional: !sure.contains(&index),
@@ -164,10 +198,49 @@ impl Tree {
         all.into_iter().map(visible).collect()
     }
 
+    /// The file and all that it includes under no `#if`.
+    fn sure_reach(&self, workspace: &Workspace, file: &SourcePath) -> HashSet<usize> {
+        let mut unread = Vec::from_iter(self.index_of(file));
+        let mut sure: HashSet<_> = unread.iter().copied().collect();
+        while let Some(index) = unread.pop()
+            && sure.len() < MAX_HEADERS
+        {
+            let includes = &self.scan(workspace, index).sure_includes;
+            unread.extend(includes.iter().filter(|header| sure.insert(**header)));
+        }
+        sure
+    }
+
+    pub fn always_includes(
+        &self,
+        workspace: &Workspace,
+        file: &SourcePath,
+        header: &SourcePath,
+    ) -> bool {
+        self.index_of(header)
+            .is_some_and(|goal| self.sure_reach(workspace, file).contains(&goal))
+    }
+
     pub fn includes(&self, workspace: &Workspace, file: &SourcePath, header: &SourcePath) -> bool {
         self.index_of(header)
             .is_some_and(|goal| self.reach(workspace, file, Some(goal)).contains(&goal))
     }
+}
+
+/// Those that stand in the text of its package's BUILD file. Sources are read before any package is evaluated.
+fn written_prefixes(workspace: &Workspace, file: &SourcePath) -> Box<[String]> {
+    static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"[\s,(]include_prefix\s*=\s*["']([^"']+)"#).expect("a valid pattern")
+    });
+    let mut folders = file.path.ancestors().skip(1).filter_map(Path::to_str);
+    let build_file =
+        folders.find_map(|folder| workspace.build_file(&Package::new(&file.repository, folder)));
+    let text = build_file.and_then(|path| workspace.read_text(&path));
+    let found = text
+        .iter()
+        .filter(|text| text.contains("include_prefix"))
+        .flat_map(|text| PREFIX.captures_iter(text));
+    found.map(|found| found[1].to_owned()).collect()
 }
 
 fn shared_steps(a: &Path, b: &Path) -> usize {

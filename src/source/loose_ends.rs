@@ -46,11 +46,13 @@ impl Sources<'_> {
             .array_windows()
             .filter_map(declared_variable)
             .collect();
-        for [before, word, after] in tokens.array_windows() {
+        for [scope, _, before, word, after] in tokens.array_windows() {
             // Which function a member call means takes types to tell.
             let is_free_call =
                 word.class == Class::Word && after.is("(") && !before.is(".") && !before.is(">");
+            let is_standard = scope.is("std") && before.is(":");
             if is_free_call
+                && !is_standard
                 && !variables.contains(&*word.text)
                 && self.bodies().files_defining(&word.text).next().is_some()
             {

@@ -1,5 +1,6 @@
 //! Macro definitions and their expansion.
 
+use std::cmp::Reverse;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -46,8 +47,9 @@ pub struct Directives {
 impl Directives {
     pub fn read(text: &str) -> Self {
         let mut found = Self::default();
-        for rest in text.split("inline namespace ").skip(1) {
-            let (name, _) = split_directive(rest.trim_start());
+        const OPENING: &str = "inline namespace ";
+        for start in memchr::memmem::find_iter(text.as_bytes(), OPENING) {
+            let (name, _) = split_directive(text[start + OPENING.len()..].trim_start());
             found.inline_namespaces.push(name.to_owned());
         }
         let mut open: Vec<OpenBlock<'_>> = Vec::new();
@@ -163,10 +165,26 @@ impl Macro {
     }
 
     /// Conditions are not evaluated, so of several definitions the lowest rank is taken: one that
-    /// opens a scope, else the plainest.
-    fn rank(&self) -> (bool, usize) {
+    /// opens a scope, else the one with the most instantiations, else the plainest.
+    fn rank(&self) -> (bool, Reverse<usize>, usize) {
         let opens_scope = self.body.contains(['{', '}']) || self.body.contains("extern");
-        (!opens_scope, self.body.len())
+        let statements = self.body.split_terminator(';');
+        let instantiations = statements.filter(|text| {
+            !opens_scope
+                && text
+                    .trim_start_matches([' ', '\t', '\\', '\r', '\n'])
+                    .starts_with("template ")
+        });
+        (
+            !opens_scope,
+            Reverse(instantiations.count()),
+            self.body.len(),
+        )
+    }
+
+    /// Whether every build has it, with this value.
+    pub fn is_fixed(&self) -> bool {
+        !self.is_default && !self.constancy.varies()
     }
 
     /// Its value, if that is one word and the build may give it another.

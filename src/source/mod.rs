@@ -10,6 +10,7 @@ mod guards;
 mod identity;
 mod include_lines;
 mod includes;
+mod inclusion;
 mod loose_ends;
 mod macros;
 mod other_languages;
@@ -27,7 +28,6 @@ mod word_finder;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
-use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
@@ -55,7 +55,7 @@ use crate::bazel::Workspace;
 use crate::evidence::{Gap, Limit};
 use crate::file_kind::FileKind;
 use crate::label::{Repository, SourcePath};
-use crate::symbol::{Name, Scopes};
+use crate::symbol::{Name, Scopes, Symbol};
 
 const MAX_PARSED_BYTES: usize = 16 << 20;
 
@@ -74,6 +74,29 @@ impl Outline {
         self.entities.iter().filter(|entity| {
             entity.is_emitted() && entity.function().is_some() && entity.name.leaf.word != "main"
         })
+    }
+
+    /// Whether a macro's call is given the address of a function template with a body here, as in `FOR_ALL_TYPES((&Solve<T>))`.
+    pub fn instantiates_by_macro(&self, call: &Entity, symbol: &Symbol) -> bool {
+        let Shape::MacroCall { arguments, .. } = &call.shape else {
+            return false;
+        };
+        let takes_address = |argument: &String| {
+            let (word, text) = (
+                &symbol.name.leaf.word,
+                argument.replace("template ", "").replace(' ', ""),
+            );
+            text.contains('&')
+                && ['&', ':']
+                    .iter()
+                    .any(|sign| text.contains(&format!("{sign}{word}<")))
+        };
+        symbol.name.leaf.arguments.is_some()
+            && arguments.iter().any(takes_address)
+            && self
+                .entities
+                .iter()
+                .any(|body| body.context.is_template && body.defines(symbol))
     }
 
     pub fn has_macro_calls(&self) -> bool {
@@ -145,9 +168,12 @@ impl<'a> Sources<'a> {
     }
 
     pub fn has(&self, file: &SourcePath) -> bool {
-        let name = file.path.file_name().unwrap_or_default();
-        self.tree(&file.repository)
-            .is_some_and(|tree| tree.called(name).any(|own| own == file))
+        self.listed(file).is_some()
+    }
+
+    pub fn listed(&self, file: &SourcePath) -> Option<&SourcePath> {
+        let tree = self.tree(&file.repository)?;
+        tree.called(file.path.file_name()?).find(|own| *own == file)
     }
 
     /// Reads the checkout's sources for the searches to come, on the threads that `work` leaves idle.
@@ -329,9 +355,9 @@ impl<'a> Sources<'a> {
         if FileKind::of(written) == FileKind::Header {
             return None;
         }
-        let fragment = self
-            .tree(&includer.repository)?
-            .resolve(includer, written)?;
+        let fragment =
+            self.tree(&includer.repository)?
+                .resolve(self.workspace, includer, written)?;
         Some((fragment.clone(), self.text(fragment)?))
     }
 
@@ -364,39 +390,6 @@ impl<'a> Sources<'a> {
             entities: outlined.entities,
             is_partial: outlined.is_cut_short,
         }
-    }
-
-    /// The file and those that it includes from its own repository, directly or not.
-    pub fn included_by(&self, file: &SourcePath) -> Vec<&SourcePath> {
-        match self.tree(&file.repository) {
-            Some(tree) => tree
-                .closure(self.workspace, file)
-                .into_iter()
-                .map(|(file, _)| file)
-                .collect(),
-            None => Vec::new(),
-        }
-    }
-
-    /// Whether `header` is among those.
-    pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
-        self.tree(&file.repository)
-            .is_some_and(|tree| tree.includes(self.workspace, file, header))
-    }
-
-    /// Whether one of those has an `#include` with just this spelling, and no such file beside it.
-    pub fn includes_spelling(&self, file: &SourcePath, spelling: &Path) -> bool {
-        self.tree(&file.repository).is_some_and(|tree| {
-            let mut closure = tree.closure(self.workspace, file).into_iter();
-            closure.any(|(includer, directives)| {
-                let mut includes = directives.includes.iter();
-                includes.any(|include| spelling == Path::new(&include.path))
-                    && !self.has(&SourcePath {
-                        path: includer.path.with_file_name(spelling),
-                        ..includer.clone()
-                    })
-            })
-        })
     }
 
     /// Whether `word` occurs in a file as a whole identifier, outside comments and strings, within these lines.

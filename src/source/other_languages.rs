@@ -49,25 +49,33 @@ pub fn plain_names(file: &SourcePath, text: &str) -> Option<Vec<Entity>> {
 pub struct Proto {
     pub file: SourcePath,
     package: Vec<String>,
+    /// The outermost ones. The name of a nested one starts with one of these.
     types: Vec<String>,
 }
 
 impl Proto {
     pub fn read(file: SourcePath, text: &str) -> Self {
-        static DECLARATION: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"(?m)(?:^|[;}])[ \t]*(package|message|enum)[ \t]+([0-9A-Za-z_.]+)")
+        static PART: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r#"//.*|/\*(?s:.*?)\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|[{}]|(?-u:\b)(package|message|enum)\s+([0-9A-Za-z_.]+)"#,
+            )
         });
         let mut proto = Self {
             file,
             package: Vec::new(),
             types: Vec::new(),
         };
-        for found in DECLARATION.captures_iter(text) {
-            let (_, [keyword, name]) = found.extract();
-            if keyword == "package" {
-                proto.package = name.split('.').map(str::to_owned).collect();
-            } else {
-                proto.types.push(name.to_owned());
+        let mut depth = 0_usize;
+        for found in PART.captures_iter(text) {
+            match (&found[0], found.get(1).map(|keyword| keyword.as_str())) {
+                ("{", _) => depth += 1,
+                ("}", _) => depth = depth.saturating_sub(1),
+                _ if depth > 0 => {}
+                (_, Some("package")) => {
+                    proto.package = found[2].split('.').map(str::to_owned).collect()
+                }
+                (_, Some(_)) => proto.types.push(found[2].to_owned()),
+                _ => {}
             }
         }
         proto

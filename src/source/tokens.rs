@@ -221,7 +221,8 @@ fn leaves_comment_open(line: &str) -> bool {
 /// A directive's name and the rest of it.
 pub fn split_directive(directive: &str) -> (&str, &str) {
     let (name, rest) = directive.split_at(run_length(directive, is_word_byte));
-    (name, rest.trim())
+    let is_blank = |letter: char| letter.is_whitespace() || letter == '\\';
+    (name, rest.trim_start_matches(is_blank).trim_end())
 }
 
 pub fn included_path(directive: &str) -> Option<&str> {

@@ -1,6 +1,6 @@
 //! Targets that pick one of several others by a `select()` or a flag.
 
-use crate::checkout::{APP, Checkout, LIBRARY, missing_header};
+use crate::checkout::{APP, Checkout, LIB, LIBRARY, PUBLIC_LIBRARY, missing_header};
 
 #[test]
 fn no_safe_edge_goes_round_a_choice_of_the_systems_copy() {
@@ -107,4 +107,92 @@ cc_library(name = 'plugins', hdrs = ['plugins.h'], deps = select({{':on': [':lib
         .with_log(&missing_header("main.cc", 1, "lib.h"))
         .first_fix();
     assert!(fix.contains("//:app //:lib"), "{fix}");
+}
+
+#[test]
+fn a_chooser_is_found_whatever_else_it_has_and_wherever_it_is_written() {
+    let deps = "deps = select({':lite': [], '//conditions:default': ['//:lib']})";
+    let option = "linkopts = select({':lite': ['-lz'], '//conditions:default': []})";
+    for chooser in [
+        format!("cc_library(name = 'zlib', hdrs = ['shim.h'], {deps}, {option})"),
+        format!(
+            "cc_library(name = 'zlib', {}, {option})",
+            deps.replace("'//:lib'", "'//:lib', ':more'")
+        ),
+        format!(
+            "cc_library(name = 'zlib', {deps}, {})",
+            option.replace("-lz", "/usr/lib/libz.so")
+        ),
+        format!(
+            "cc_library(name = 'zlib', {deps}, srcs = select({{':lite': ['libz.a'], '//conditions:default': []}}))"
+        ),
+        format!(
+            "cc_library(name = 'zlib', {deps}, srcs = select({{':lite': ['stub.cc'], '//conditions:default': []}}))"
+        ),
+        "load(':defs.bzl', 'choose')\nchoose()".to_owned(),
+    ] {
+        let reason = Checkout::new(&[
+            ("BUILD", &format!("{PUBLIC_LIBRARY}{APP}")),
+            (
+                "far/BUILD",
+                &format!(
+                    "config_setting(name = 'lite', define_values = {{'lite': '1'}})\n{chooser}"
+                ),
+            ),
+            ("far/stub.cc", LIB),
+            (
+                "far/defs.bzl",
+                &format!("def choose():\n    native.cc_library(name = 'zlib', {deps}, {option})"),
+            ),
+        ])
+        .reason();
+        assert!(
+            reason.contains("//far:zlib gives other builds"),
+            "{chooser}: {reason}"
+        );
+    }
+}
+
+#[test]
+fn a_chooser_may_name_a_repositorys_main_target_by_the_repository_alone() {
+    let reason = Checkout::new(&[
+        (
+            "MODULE.bazel",
+            "bazel_dep(name = 'lib')\nlocal_path_override(module_name = 'lib', path = 'kit')",
+        ),
+        (
+            "BUILD",
+            &format!("{APP}label_flag(name = 'any', build_setting_default = '@lib')"),
+        ),
+        ("lib.cc", ""),
+        ("kit/MODULE.bazel", "module(name = 'lib')"),
+        ("kit/BUILD", PUBLIC_LIBRARY),
+        ("kit/lib.cc", LIB),
+    ])
+    .reason();
+    assert!(reason.contains("//:any gives other builds"), "{reason}");
+}
+
+#[test]
+fn a_header_that_another_target_includes_in_only_some_builds_gets_no_safe_edge() {
+    let build = "cc_library(name = 'lib', hdrs = ['lib.h'])
+cc_library(name = 'core', srcs = ['core.cc'], hdrs = ['gpu.h'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':core'])";
+    let log = missing_header("main.cc", 1, "lib.h").replace(
+        "main.cc:1:10: fatal",
+        "In file included from main.cc:2:\ngpu.h:1:10: fatal",
+    );
+    for (core, safety) in [("", "choice"), ("#include \"gpu.h\"", "safe")] {
+        let files = [
+            ("BUILD", build),
+            ("lib.h", ""),
+            ("gpu.h", "#include \"lib.h\""),
+            ("core.cc", core),
+            ("main.cc", "#ifdef GPU\n#include \"gpu.h\"\n#endif"),
+        ];
+        assert_eq!(
+            Checkout::new(&files).with_log(&log).first_fix(),
+            format!("add-dep {safety} //:core //:lib")
+        );
+    }
 }

@@ -15,6 +15,7 @@ mod formats;
 mod generated;
 mod guarded_sources;
 mod headers;
+mod host_libraries;
 mod layout;
 mod libraries;
 mod logs;
@@ -33,9 +34,11 @@ mod safety;
 mod searches;
 mod setups;
 mod source_matching;
+mod spellings;
 #[path = "../support/mod.rs"]
 mod support;
 mod templates;
+mod unseen_definitions;
 mod wrapper;
 
 use support::{Folder, project};

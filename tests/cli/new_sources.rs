@@ -228,3 +228,40 @@ fn a_targets_first_source_in_another_language_is_a_choice() {
         assert!(checkout.reason().contains("in the language of"), "{name}");
     }
 }
+
+#[test]
+fn a_first_c_file_is_a_choice_where_copts_name_a_standard_of_cpp() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            "cc_binary(name = 'app', srcs = ['main.cc'], copts = ['-std=c++17'])",
+        ),
+        ("sum.c", "int add_up(void) { return 0; }"),
+    ]);
+    assert!(
+        checkout
+            .failing("app/main.o", "add_up")
+            .reason()
+            .contains("no other source in the language")
+    );
+}
+
+#[test]
+fn a_lint_test_that_copies_the_sources_does_not_stop_the_edit() {
+    let lint = "def lint():
+    for rule in native.existing_rules().values():
+        files = list(rule['srcs'])
+        native.sh_test(name = rule['name'] + '_lint', data = files, args = ['$(location %s)' % file for file in files])";
+    let build = "load(':lint.bzl', 'lint')\ncc_binary(name = 'app', srcs = ['main.cc'])\nlint()\n";
+    let fixed = Checkout::new(&[("BUILD", build), ("lint.bzl", lint)]).fixed(0);
+    assert!(fixed.contains("lib.cc"), "{fixed}");
+}
+
+#[test]
+fn a_main_that_comes_whole_behind_the_dep_makes_the_edge_a_choice() {
+    let build = "cc_library(name = 'start', srcs = ['start.cc'], alwayslink = True)
+cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':start'])
+cc_binary(name = 'app', srcs = ['main.cc'])";
+    let reason = Checkout::new(&[("BUILD", build), ("start.cc", "int main() {}")]).reason();
+    assert!(reason.contains("start.cc has a main too"), "{reason}");
+}

@@ -9,7 +9,7 @@ use anyhow::{Context, anyhow};
 
 use super::effect::{Intent, differences};
 use super::ways::ways_to_write;
-use super::{Change, EditError};
+use super::{Change, EditError, Value};
 use crate::bazel::starlark::{Call, Declaration, Evaluation, Purpose, Surroundings, evaluate};
 use crate::label::{Label, Package};
 
@@ -240,6 +240,14 @@ impl<'a> Draft<'a> {
         let Some(differences) = differences(before, &after) else {
             return false;
         };
+        let mut files = Vec::new();
+        for (_, attribute, change) in self.rewritten.values().flat_map(|call| &call.requests) {
+            if let Change::Add(Value::Text(file)) = change
+                && *attribute != "linkopts"
+            {
+                files.push(file.as_str());
+            }
+        }
         differences.iter().all(|difference| {
             let call = difference
                 .old
@@ -254,7 +262,7 @@ impl<'a> Draft<'a> {
                     change,
                 })
                 .collect();
-            difference.is_explained_by(&intents)
+            difference.is_explained_by(&intents) || difference.only_echoes(&files)
         })
     }
 }

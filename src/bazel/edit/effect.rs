@@ -195,6 +195,16 @@ pub struct AttributeChange<'e> {
 }
 
 impl AttributeChange<'_> {
+    /// Whether it only hands new files to a program that is run, as a lint test does with all of a package's.
+    pub fn only_echoes(&self, files: &[&str]) -> bool {
+        matches!(self.attribute, "args" | "data")
+            && self.lost.is_empty()
+            && self
+                .gained
+                .iter()
+                .all(|text| files.iter().any(|file| text.contains(file)))
+    }
+
     pub fn is_explained_by(&self, intents: &[Intent<'_>]) -> bool {
         let may_repeat = self.attribute == "linkopts";
         self.lost.iter().all(|text| {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::setup::chooses_platform;
 use super::{Target, Targets};
 use crate::bazel::options::{Setting, as_boolean};
 use crate::bazel::starlark::{ArgumentPlace, Branch, Condition, Guard, Kind};
@@ -49,6 +50,17 @@ impl Requirement {
     /// Whether all builds that meet it have one system, or one processor.
     pub fn settles(&self, axis: Axis) -> bool {
         self.value_of(axis).is_some()
+    }
+
+    /// `--cpu` and its like name a system too.
+    pub fn tests_system(&self) -> bool {
+        match self {
+            Self::System(_) => true,
+            Self::Option { wanted, .. } => chooses_platform(wanted),
+            Self::Not(inner) => inner.tests_system(),
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::tests_system),
+            _ => false,
+        }
     }
 
     pub fn value_of(&self, axis: Axis) -> Option<&str> {

@@ -46,7 +46,7 @@ impl Targets<'_> {
         packages.extend(self.packages_naming(&proto.label));
         let mut wrappers = self.in_packages(&packages);
         wrappers.retain(|target| {
-            matches!(target.kind, Kind::CcProto | Kind::Library)
+            may_compile_messages(target)
                 && self
                     .labels(target, "deps")
                     .iter()
@@ -54,8 +54,6 @@ impl Targets<'_> {
         });
         if wrappers.iter().any(|target| target.kind == Kind::CcProto) {
             wrappers.retain(|target| target.kind == Kind::CcProto);
-        } else {
-            wrappers.truncate(1);
         }
         wrappers.iter().map(|target| target.label.clone()).collect()
     }
@@ -249,6 +247,18 @@ impl Targets<'_> {
             }),
             None => folders.any(|folder| folder.is_dir()),
         }
+    }
+}
+
+/// A project's own rule may make other code of a `.proto` file, which only its name shows.
+fn may_compile_messages(target: &Target) -> bool {
+    const OTHER_CODE: [&str; 5] = ["descriptor", "grpc", "nanopb", "upb", "validate"];
+    let rule = &target.declaration.rule.name;
+    match target.kind {
+        Kind::CcProto => true,
+        Kind::Library => !OTHER_CODE.iter().any(|word| rule.contains(word)),
+        Kind::Unknown => rule.ends_with("cc_proto_library"),
+        _ => false,
     }
 }
 

@@ -23,7 +23,7 @@ impl Targets<'_> {
     /// Each header that `includes` or a prefix attribute gives another name than its path, with that name.
     pub fn renamed_headers(&self, target: &Target) -> Vec<(PathBuf, SourcePath)> {
         let mut renamed = Vec::new();
-        if target.include_folders().is_empty() && target.prefixes(HEADER_PREFIXES).is_none() {
+        if target.include_folders().is_empty() && target.prefixes().is_none() {
             return renamed;
         }
         for attribute in ["hdrs", "textual_hdrs"] {
@@ -36,10 +36,6 @@ impl Targets<'_> {
         renamed
     }
 }
-
-/// The attributes that take a folder off the front of a file's path, and that put one there.
-pub const HEADER_PREFIXES: [&str; 2] = ["strip_include_prefix", "include_prefix"];
-pub const PROTO_PREFIXES: [&str; 2] = ["strip_import_prefix", "import_prefix"];
 
 /// Without `.` and `..`, as far as the text allows.
 pub fn normalised(path: &Path) -> PathBuf {
@@ -76,35 +72,53 @@ impl Target {
 
     /// The names that `includes` and the prefix attributes give one of its headers.
     pub fn other_names(&self, header: &SourcePath) -> Vec<PathBuf> {
-        let mut names = Vec::from_iter(self.prefixed_name(HEADER_PREFIXES, &header.path));
+        let mut names = Vec::from_iter(self.prefixed_name(&header.path));
         for folder in self.include_folders() {
             names.extend(header.path.strip_prefix(&folder.path).map(Path::to_owned));
         }
         names
     }
 
-    fn prefixes(&self, attributes: [&str; 2]) -> Option<(PathBuf, &str)> {
-        let [stripped, added] =
-            attributes.map(|name| self.declaration.text(name).filter(|text| !text.is_empty()));
+    /// The folder that comes off the front of a header's path, and the one that goes there.
+    fn prefixes(&self) -> Option<(PathBuf, &str)> {
+        let [stripped, added] = ["strip_include_prefix", "include_prefix"]
+            .map(|name| self.declaration.text(name).filter(|text| !text.is_empty()));
         stripped.or(added)?;
-        let folder = match stripped.and_then(|text| text.strip_prefix('/')) {
+        Some((
+            self.stripped_folder(stripped.unwrap_or("")),
+            added.unwrap_or(""),
+        ))
+    }
+
+    fn stripped_folder(&self, written: &str) -> PathBuf {
+        normalised(&match written.strip_prefix('/') {
             Some(from_root) => PathBuf::from(from_root),
-            None => Path::new(&*self.label.package.path).join(stripped.unwrap_or("")),
-        };
-        Some((normalised(&folder), added.unwrap_or("")))
+            None => Path::new(&*self.label.package.path).join(written),
+        })
     }
 
     /// Bazel refuses a header outside the folder that `strip_include_prefix` names.
     pub fn can_rename(&self, file: &Path) -> bool {
-        self.prefixes(HEADER_PREFIXES)
+        self.prefixes()
             .is_none_or(|(folder, _)| file.starts_with(folder))
     }
 
-    /// The name that its prefix attributes give one of its files.
-    pub fn prefixed_name(&self, attributes: [&str; 2], file: &Path) -> Option<PathBuf> {
-        let (folder, added) = self.prefixes(attributes)?;
-        Some(normalised(
-            &Path::new(added).join(file.strip_prefix(folder).ok()?),
-        ))
+    /// The name that its prefix attributes give one of its headers.
+    pub fn prefixed_name(&self, file: &Path) -> Option<PathBuf> {
+        let (folder, added) = self.prefixes()?;
+        moved(file, &folder, added)
     }
+
+    /// The same for a `.proto` file, which then goes by no other. Its package's folder stays unless it is stripped.
+    pub fn import_name(&self, file: &Path) -> Option<PathBuf> {
+        let stripped = self.declaration.text("strip_import_prefix").unwrap_or("/");
+        let added = self.declaration.text("import_prefix").unwrap_or("");
+        moved(file, &self.stripped_folder(stripped), added).filter(|name| name != file)
+    }
+}
+
+fn moved(file: &Path, from: &Path, to: &str) -> Option<PathBuf> {
+    Some(normalised(
+        &Path::new(to).join(file.strip_prefix(from).ok()?),
+    ))
 }

@@ -9,6 +9,7 @@ mod edges;
 mod generated;
 mod graph;
 mod headers;
+mod libraries;
 mod lists;
 mod loader;
 mod ownership;
@@ -25,7 +26,7 @@ pub use self::package::PackageTargets;
 pub use conditions::{Axis, Requirement};
 pub use edges::Edge;
 pub use graph::PathTree;
-pub use headers::{HEADER_PREFIXES, PROTO_PREFIXES, normalised};
+pub use headers::normalised;
 pub use setup::Setup;
 pub use target::Target;
 
@@ -110,6 +111,11 @@ impl<'a> Targets<'a> {
     pub fn call_label(&self, label: &Label) -> Label {
         self.get(label)
             .map_or_else(|| label.clone(), |target| target.call_label())
+    }
+
+    /// As `a_proto_cc` is of `a_proto_cc_impl`, where one call makes both.
+    pub fn is_short_form(&self, short: &Label, long: &Label) -> bool {
+        long.name.starts_with(&*short.name) && self.call_label(short) == self.call_label(long)
     }
 
     pub fn kind(&self, label: &Label) -> Option<Kind> {
@@ -282,6 +288,7 @@ impl<'a> Targets<'a> {
         let spellings = BTreeSet::from([
             format!("//{}:{}", label.package.path, label.name),
             label.written_in(&Package::new(&label.package.repository, "\0")),
+            label.written_in(&Package::new(&Repository::default(), "\0")),
         ]);
         let mut naming = BTreeSet::new();
         for repository in BTreeSet::from([&label.package.repository, &Repository::default()]) {

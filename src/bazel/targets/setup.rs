@@ -370,7 +370,7 @@ impl<'a> Setup<'a> {
     }
 }
 
-fn chooses_platform(setting: &Setting) -> bool {
+pub(super) fn chooses_platform(setting: &Setting) -> bool {
     PLATFORM_OPTIONS
         .split_whitespace()
         .any(|name| name == setting.name)

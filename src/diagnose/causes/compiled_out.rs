@@ -71,6 +71,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         _ if !macros.is_empty() && macros.iter().all(|name| is_compilers_macro(name)) => {
             proposal.advise("the compiler sets that, by the platform or an option: add a definition for this one, make the condition true with an option in copts, or put the use under the same condition".to_owned());
         }
+        Some(name) if is_one_switch && let Some(file) = provider.file().and_then(|file| facts.header_fixing_macro(name, file)) => {
+            proposal.advise(format!("change the #define of {name} in {file}, or put the use under the same condition"));
+        }
         Some(name) if is_one_switch && is_negated => {
             proposal.note(NoteKind::SetBy, facts.targets.where_set(owner, name));
             proposal.advise(match *name {

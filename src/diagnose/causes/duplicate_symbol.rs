@@ -92,6 +92,8 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
         let is_in_c = sources.iter().any(|file| file.extension() == "c");
         proposal.advise(if is_in_c && definition.function().is_none() {
             format!("declare it `extern` at {place}, and define it in one source file")
+        } else if is_in_c {
+            format!("make the definition at {place} `static inline`, or move it to one source file")
         } else {
             format!("make the definition at {place} inline, or move it to one source file")
         });

@@ -52,7 +52,15 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         .entity
         .map(Entity::location)
         .or(private.provider.location())?;
-    let (how, mut advice) = private.wording(&place);
+    let (how, mut advice) = match private.entity {
+        Some(entity) if is_inline_in_c(facts, question, entity) => (
+            "inline in a header, which in C makes no symbol",
+            format!(
+                "make it `static inline` at {place}, or declare it `extern` in one source that includes the header"
+            ),
+        ),
+        _ => private.wording(&place),
+    };
     if let Some(prototype) = static_prototype(facts, question, &private) {
         advice = format!(
             "remove `static` at {}, and at {place} if it is repeated there",
@@ -119,7 +127,7 @@ fn written_definition<'a>(facts: &Facts<'a>, question: &Question<'_>) -> Option<
     let symbol = question.symbol;
     for entity in facts
         .entities(symbol)
-        .filter(|entity| would_define(entity, symbol))
+        .filter(|entity| would_define(entity, symbol) || is_inline_in_c(facts, question, entity))
     {
         if entity.linkage == Linkage::External && !facts.is_private_constant(entity, symbol) {
             continue;
@@ -135,6 +143,19 @@ fn written_definition<'a>(facts: &Facts<'a>, question: &Question<'_>) -> Option<
         }
     }
     None
+}
+
+/// Whether a C source of the user sees this body in a header.
+fn is_inline_in_c(facts: &Facts<'_>, question: &Question<'_>, entity: &Entity) -> bool {
+    entity.is_definition
+        && entity.linkage == Linkage::Inline
+        && entity.conditions.is_empty()
+        && !entity.file.is_compiled()
+        && question.symbol.is_plain_c()
+        && entity.fits_in_either_language(question.symbol)
+        && facts
+            .user_sources_with(question, &entity.file)
+            .any(|source| source.extension() == "c")
 }
 
 /// Whether it would be the symbol, if it had external linkage.

@@ -5,7 +5,6 @@ use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
-use crate::label::Label;
 use crate::link::{LinkLine, Runtime};
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
@@ -112,19 +111,21 @@ fn ask_for(facts: &Facts<'_>, question: &Question<'_>, flag: &str, proposal: &mu
     );
     if let Some(user) = &question.user {
         proposal.note(NoteKind::CompiledWith, facts.targets.where_set(user, flag));
-        if has_copt(facts, user, flag) {
+        let target = facts.targets.get(user);
+        let copts = target
+            .iter()
+            .flat_map(|target| &target.attribute("copts").items);
+        let own = Vec::from_iter(copts.filter(|copt| *copt.text == *flag));
+        if own.iter().any(|copt| copt.guard.is_none()) {
             proposal.remedies.push(add_linkopt(facts, user, flag));
+        } else if !own.is_empty() {
+            proposal.advise(format!(
+                "add {flag} to the linkopts of {user}, under the condition that it has in copts"
+            ));
         }
     }
     proposal.remedies.push(Remedy::flags(
         vec![format!("--linkopt={flag}")],
         "links it; put it in .bazelrc beside the --copt",
     ));
-}
-
-fn has_copt(facts: &Facts<'_>, label: &Label, flag: &str) -> bool {
-    let targets = facts.targets;
-    targets
-        .get(label)
-        .is_some_and(|target| target.attribute("copts").texts().any(|copt| copt == flag))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::edges::add_linkopt;
-use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::facts::{Facts, LIBCXX, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
@@ -11,7 +11,6 @@ use crate::failure::{Remark, Stage};
 use crate::label::Label;
 use crate::link::{Linker, SystemLibrary, library_elsewhere};
 use crate::providers::Provider;
-use crate::source::Entity;
 use crate::words::listing;
 
 const MAX_OPTIONS: usize = 4;
@@ -108,14 +107,16 @@ pub fn propose_toolchain(facts: &Facts<'_>, question: &Question<'_>) -> Option<P
 
 /// With only a log, the link may have run on a system whose libraries are not this one's.
 pub fn propose_elsewhere(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    let flag = library_elsewhere(&question.symbol.demangled, facts.failure.linker)?;
-    if facts.failure.link.is_some()
-        || facts.failure.stage != Stage::Link
-        || !is_open(facts, question)
-    {
+    if facts.failure.link.is_some() || facts.failure.stage != Stage::Link {
         return None;
     }
-    if is_declared_here(facts, question) || (flag == "-lstdc++fs" && lacks_cpp_runtime(facts)) {
+    let flag = library_elsewhere(&question.symbol.demangled, facts.failure.linker)
+        .or_else(|| is_of_absent_libcxx(facts, question).then_some("-lc++"))?;
+    if !is_open(facts, question)
+        || is_declared_here(facts, question)
+        || facts.option_in_place(question, flag).is_some()
+        || (flag == "-lstdc++fs" && facts.lacks_cpp_runtime())
+    {
         return None;
     }
     let headline = format!("{} uses {flag} but does not link it", question.subject());
@@ -147,6 +148,19 @@ pub fn propose_elsewhere(facts: &Facts<'_>, question: &Question<'_>) -> Option<P
     Some(proposal)
 }
 
+/// This machine may have only libstdc++, which has some of the same names.
+fn is_of_absent_libcxx(facts: &Facts<'_>, question: &Question<'_>) -> bool {
+    let symbol = question.symbol;
+    let is_runtimes = || {
+        symbol.demangled.starts_with(LIBCXX)
+            || facts
+                .system_libraries(symbol)
+                .iter()
+                .any(SystemLibrary::is_cpp_runtime)
+    };
+    facts.is_compiled_for_libcxx() && facts.lacks_cpp_runtime() && is_runtimes()
+}
+
 /// Whether no target in reach was meant to define it.
 fn is_open(facts: &Facts<'_>, question: &Question<'_>) -> bool {
     let candidates = &question.candidates;
@@ -157,27 +171,6 @@ fn is_open(facts: &Facts<'_>, question: &Question<'_>) -> bool {
     question.ranking.providers.iter().all(is_distant)
         && candidates.uncompiled.is_empty()
         && !owners.any(|owner| facts.is_linked(question, owner))
-}
-
-/// Hardly any C++ code does without these, so a link that has no runtime at all misses one of them.
-fn lacks_cpp_runtime(facts: &Facts<'_>) -> bool {
-    const BASICS: [&str; 9] = [
-        "operator new",
-        "operator delete",
-        "__gxx_personality",
-        "__cxa_",
-        "vtable for __cxxabiv1",
-        "std::ios_base::Init",
-        "std::cout",
-        "std::terminate",
-        "std::__throw_length_error",
-    ];
-    let mut names = facts
-        .failure
-        .undefined
-        .iter()
-        .map(|undefined| &undefined.symbol.demangled);
-    names.any(|name| BASICS.iter().any(|start| name.starts_with(start)))
 }
 
 /// By one of the workspace's own headers, which may mean a function of its own by that name.
@@ -195,7 +188,7 @@ fn is_distant(provider: &Provider) -> bool {
 pub fn propose_undeclared(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     if facts
         .declaration(question)
-        .is_some_and(|declared| !declared.file.is_compiled())
+        .is_some_and(|declared| !declared.file.is_compiled() || facts.has_own_body(question))
     {
         return None;
     }
@@ -217,6 +210,19 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         topics,
         format!("{subject} uses {flag} but does not link it"),
     );
+    if let Some(origin) = facts.option_in_place(question, flag) {
+        proposal.headline = format!(
+            "{subject} has {flag} already, so that may come too early, or name an older release"
+        );
+        proposal.cite_resemblance();
+        proposal.note(NoteKind::NamedBy, origin);
+        proposal.note(
+            NoteKind::Why,
+            format!("this machine's {} defines it", best.path.display()),
+        );
+        proposal.advise("build again if the option is newer than the log; otherwise put it after the libraries that need it, or link the release that the headers are from");
+        return Some(proposal);
+    }
     let is_early = question.undefined.is_on_line
         && facts
             .failure
@@ -285,15 +291,9 @@ fn caution(
     question: &Question<'_>,
     library: &SystemLibrary,
 ) -> Option<&'static str> {
-    let is_in_header = |entity: &Entity| {
-        entity.is_definition
-            && !entity.file.is_compiled()
-            && entity.file.repository.is_main()
-            && entity.fits_in_either_language(question.symbol)
-    };
-    if !library.is_toolchain() && facts.entities(question.symbol).any(is_in_header) {
+    if !library.is_toolchain() && facts.has_own_body(question) {
         Some(
-            "a header of this workspace has a body for it; in C, an `inline` one needs `static`, or an `extern` declaration in one source",
+            "the user's own code has a body for it; a `static` one serves only its file, and in C an `inline` one needs `static`, or an `extern` declaration in one source",
         )
     } else if is_declared_here(facts, question)
         && (library.is_toolchain() || facts.is_declared_beside_code(question))
@@ -301,16 +301,16 @@ fn caution(
         Some(
             "a header of this workspace declares it, so it may be meant to have a definition of its own",
         )
-    } else if library.is_cpp_runtime() && facts.failure.link.is_none() && !lacks_cpp_runtime(facts)
+    } else if library.is_cpp_runtime() && facts.failure.link.is_none() && !facts.lacks_cpp_runtime()
     {
         Some(
             "the log lacks none of the runtime's commonest names, so the link may have had one that is older than the code's headers",
         )
     } else if facts.is_for_other_system() {
         Some("that library is this machine's, and the link was for another system")
-    } else if facts.failure.stage == Stage::Load && library.flag.starts_with("-lpython") {
+    } else if library.flag.starts_with("-lpython") {
         Some(
-            "an extension takes this from the Python that loads it, which may be another version than its headers",
+            "an extension takes this from the Python that loads it, and the build's Python may be another version than this machine's",
         )
     } else {
         None
@@ -321,6 +321,9 @@ fn could_cure(facts: &Facts<'_>, question: &Question<'_>, library: &SystemLibrar
     // A second C++ runtime is never the cure.
     if library.is_cpp_runtime() && (facts.links_file("libc++") || facts.links_file("libstdc++")) {
         return facts.links_file(&file_name(library));
+    }
+    if library.name() == "stdc++" {
+        return !facts.is_compiled_for_libcxx();
     }
     library.is_toolchain() || !facts.is_copy_of_link(question, library)
 }

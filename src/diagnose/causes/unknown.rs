@@ -148,6 +148,17 @@ fn not_found(facts: &Facts<'_>, question: &Question<'_>) -> Proposal {
             quoted(&format!("{first}//..."))
         ));
     }
+    if !unsearched.submodules.is_empty() {
+        let folders = listing(
+            unsearched.submodules.iter().map(|folder| folder.display()),
+            3,
+        );
+        proposal.note(
+            NoteKind::NotSearched,
+            format!("the submodules that are not checked out: {folders}"),
+        );
+        proposal.advise("`git submodule update --init` brings their sources; then run this again");
+    }
     if proposal.remedies.is_empty() {
         proposal
             .advise("if you know the library that should define it, build that and run this again");

@@ -89,6 +89,17 @@ fn kept_private(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer) -> Proposal
 }
 
 fn in_no_target(facts: &Facts<'_>, want: &Want, file: &SourcePath) -> Proposal {
+    if let Some(call) = facts.unread_call_naming(file) {
+        let mut proposal = about(
+            want,
+            format!("{call} names {file}, but what that call makes could not be read"),
+        );
+        proposal.cite_resemblance();
+        proposal.advise(format!(
+            "depend on {call}, or on the library that its macro makes"
+        ));
+        return proposal;
+    }
     let mut proposal = about(want, format!("{file} is in no target's hdrs or srcs"));
     let owners = facts.likely_owners(file, want);
     let Some(label) = facts

@@ -1,7 +1,7 @@
 //! Whether a target or a file is one that a person would mean.
 
 use super::Facts;
-use crate::label::{Label, Repository};
+use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
 
 const DOUBLES: [&str; 12] = [
@@ -17,16 +17,6 @@ const DOUBLES: [&str; 12] = [
     "tests",
     "testutil",
     "testutils",
-];
-/// Libraries whose modules are not named after them.
-const MODULE_NAMES: [(&str, &str); 7] = [
-    ("z", "zlib"),
-    ("ssl", "boringssl"),
-    ("ssl", "openssl"),
-    ("crypto", "boringssl"),
-    ("crypto", "openssl"),
-    ("lzma", "xz"),
-    ("bz2", "bzip2"),
 ];
 
 impl Facts<'_> {
@@ -66,31 +56,6 @@ impl Facts<'_> {
         self.targets.is_testonly(label) || names_double(&label.to_string())
     }
 
-    /// The repository that the workspace declares for the library of an option such as `-lz`.
-    pub fn module_for(&self, flag: &str) -> Option<Repository> {
-        let library = flag.strip_prefix("-l")?;
-        let unnumbered = library.trim_end_matches(|letter: char| letter.is_ascii_digit());
-        let mut names = vec![
-            library.to_owned(),
-            unnumbered.to_owned(),
-            format!("lib{library}"),
-            format!("lib{unnumbered}"),
-        ];
-        names.retain(|name| name.len() > 2 && name != "libm" && name != "libc");
-        names.extend(
-            MODULE_NAMES
-                .iter()
-                .filter(|(own, _)| *own == library)
-                .map(|(_, module)| (*module).to_owned()),
-        );
-        let names: Vec<_> = names.iter().map(String::as_str).collect();
-        let repositories = &self.workspace().repositories;
-        repositories
-            .declared()
-            .into_iter()
-            .find(|repository| has_word(repositories.module_name(repository), &names))
-    }
-
     /// Whether a glob of its package leaves a file out by name.
     pub fn is_excluded(&self, file: &Label) -> bool {
         self.targets.package(&file.package).is_some_and(|package| {
@@ -100,6 +65,22 @@ impl Facts<'_> {
                 .any(|name| **name == *file.name)
         })
     }
+}
+
+/// Whether a file seems to be another project's.
+pub(super) fn names_vendor(file: &SourcePath) -> bool {
+    const FOLDERS: [&str; 5] = [
+        "3rdparty",
+        "external",
+        "third_party",
+        "thirdparty",
+        "vendor",
+    ];
+    !file.repository.is_main()
+        || file
+            .path
+            .iter()
+            .any(|step| FOLDERS.iter().any(|own| step == *own))
 }
 
 pub fn names_double(text: &str) -> bool {

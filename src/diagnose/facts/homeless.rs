@@ -167,12 +167,18 @@ impl Facts<'_> {
             .next()
             .unwrap_or(spelling)
             .to_lowercase();
+        // `@kit_tools` says nothing of `kit/a.h` in a workspace that is named `kit` or has that folder.
+        let is_own_word = repositories.own_names().contains(&first)
+            || repositories
+                .root(&Repository::default())
+                .is_some_and(|root| root.join(&first).is_dir());
         let is_its = |repository: &Repository| {
             [repository.name(), repositories.module_name(repository)]
                 .iter()
                 .any(|name| {
                     known.is_some_and(|(_, module)| name.contains(module))
-                        || name.split(['_', '-', '.']).any(|word| word == first)
+                        || **name == first
+                        || (!is_own_word && name.split(['_', '-', '.']).any(|word| word == first))
                 })
         };
         let missed = repositories.unfetched();

@@ -1,5 +1,6 @@
 //! The `#include` lines behind a failed compile: where each is, whose it is, and what it needs.
 
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 
 use super::Facts;
@@ -25,7 +26,7 @@ pub struct Want {
     pub owner: Option<Label>,
     /// The owner's dependents include that file, so they need the header too.
     pub is_public: bool,
-    /// The `#if`s around the line, and around those by which the owner's files come to it.
+    /// The `#if`s around the line, and around those by which the compile comes to it.
     pub conditions: Vec<String>,
     /// One of those files is listed under a condition, and the line's own file is not.
     pub has_conditional_includer: bool,
@@ -106,16 +107,24 @@ impl<'a> Facts<'a> {
         };
         // Under an `#if`, the line may be for a macro that only the conditional source defines.
         let is_plain = want.conditions.is_empty();
+        let header = want.query.includer.clone();
+        let is_always_compiled = LazyCell::new(|| self.always_includes(&owner, header.as_ref()));
         for (path, number) in includers {
             let Some(file) = self.file_in_compile(path) else {
                 continue;
             };
-            if self.owner_of_includer(&file).as_ref() != Some(&owner.label) {
+            let Some(lister) = self
+                .owner_of_includer(&file)
+                .and_then(|lister| self.rule(&lister))
+            else {
+                continue;
+            };
+            if lister.label != owner.label && *is_always_compiled {
                 continue;
             }
             want.has_conditional_includer |= want.proviso.is_none()
-                && !self.always_lists(&owner, &file)
-                && !(is_plain && self.always_includes(&owner, want.query.includer.as_ref()));
+                && !self.always_lists(&lister, &file)
+                && !(is_plain && *is_always_compiled);
             let lines = self.include_lines(&file).into_iter().flatten();
             let logged = lines.filter(|line| line.line == *number);
             want.conditions
@@ -123,18 +132,12 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// Whether one of the sources that a target has in every build names this header under no `#if`.
+    /// Whether one of the sources that a target has in every build comes to this header under no `#if`.
     fn always_includes(&self, target: &Target, header: Option<&SourcePath>) -> bool {
-        let names_it = |source: &SourcePath, line: IncludeLine| {
-            let beside = normalised(&source.path.with_file_name(&line.spelling));
-            line.conditions.is_empty()
-                && header.is_some_and(|header| {
-                    header.path == beside || header.path == Path::new(&line.spelling)
-                })
-        };
+        let sources = self.finder.index.sources;
         self.targets.sources(target).iter().any(|source| {
-            let mut lines = self.include_lines(source).into_iter().flatten();
-            lines.any(|line| names_it(source, line)) && self.always_lists(target, source)
+            header.is_some_and(|header| sources.always_includes(source, header))
+                && self.always_lists(target, source)
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Facts, Question};
+use super::{Facts, Newcomers, Question};
 use crate::bazel::{Edge, Kind, Target};
 use crate::label::{Label, Repository, SourcePath};
 use crate::providers::Provider;
@@ -138,6 +138,22 @@ impl Facts<'_> {
         let mut files = Vec::from_iter(provider.file().cloned());
         files.extend(self.sources_of([&provider.target]));
         files.into_iter().find(|file| self.has_main(file))
+    }
+
+    /// That of an `alwayslink` newcomer, which a program of the user lacks today.
+    pub fn main_taken_whole(&self, user: &Label, newcomers: &Newcomers) -> Option<SourcePath> {
+        let mut whole = self
+            .newcomer_targets(newcomers)
+            .filter(|library| library.is_set("alwayslink"));
+        whole.find_map(|library| {
+            let file = self
+                .targets
+                .sources(&library)
+                .into_iter()
+                .find(|file| self.has_main(file))?;
+            let holders = self.targets.dependents(&library.label);
+            (!self.targets.programs_with(user).is_subset(&holders)).then_some(file)
+        })
     }
 
     /// One that a macro has to turn on is a self-test, which builds leave out.

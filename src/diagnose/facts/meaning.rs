@@ -6,7 +6,7 @@ use crate::diagnose::reservation::NameKind;
 use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
 use crate::source::{Entity, Fit, Linkage, Outline, Shape};
-use crate::symbol::{Name, Symbol};
+use crate::symbol::{Name, ScopeKind, Symbol};
 
 impl<'a> Facts<'a> {
     /// Whether the header that the user compiled against speaks for the provider, and not for another file.
@@ -88,11 +88,16 @@ impl<'a> Facts<'a> {
         question: &Question<'_>,
         provider: &Provider,
     ) -> Option<Entity> {
-        let declared = self.declaration(question)?;
-        if declared.context.is_in_class || self.declares(&provider.target, question) != Some(false)
+        if self.declaration(question)?.context.is_in_class
+            || self.declares(&provider.target, question) != Some(false)
         {
             return None;
         }
+        self.slip_of(question)
+    }
+
+    pub(super) fn slip_of(&self, question: &Question<'_>) -> Option<Entity> {
+        let declared = self.declaration(question)?;
         let (sources, word) = (self.finder.index.sources, &declared.name.leaf.word);
         let is_slip = |function: &&Entity| {
             // One that its file calls, or that calls the wanted one, is meant to be what it is.
@@ -194,6 +199,87 @@ impl<'a> Facts<'a> {
             .map(|declared| &declared.file);
         let file = declaring.or_else(|| self.included_headers_naming(question).find(has_inline))?;
         (!self.includes(own, file)).then(|| file.clone())
+    }
+
+    /// Whether a source of the user, or a header that one includes, has a body that makes no such symbol.
+    pub fn has_own_body(&self, question: &Question<'_>) -> bool {
+        let count = |entity: &Entity| Some(entity.function()?.parameters.len());
+        let declared = self
+            .declaration(question)
+            .and_then(count)
+            .filter(|count| *count > 0);
+        let mut bodies = self.entities(question.symbol).filter(|entity| {
+            entity.is_definition && (declared.is_none() || count(entity) == declared)
+                && entity.file.repository.is_main()
+                && entity.fits_in_either_language(question.symbol)
+                // A C++ source may wrap the C function in a namesake.
+                && (!entity.file.is_compiled() || entity.has_c_linkage())
+        });
+        bodies.any(|body| {
+            self.user_sources_with(question, &body.file)
+                .next()
+                .is_some()
+                || (question.user.is_none() && !body.file.is_compiled())
+        })
+    }
+
+    /// The user's sources that are this file, or include it.
+    pub fn user_sources_with(
+        &self,
+        question: &Question<'_>,
+        file: &SourcePath,
+    ) -> impl Iterator<Item = SourcePath> {
+        let sources = self.sources_of(&question.user).into_iter();
+        sources.filter(move |source| source == file || self.includes(source, file))
+    }
+
+    /// Whether all that speaks for an unbuilt provider is a macro that is given the template, for types of its own choosing.
+    pub fn is_instantiated_by_macro(&self, question: &Question<'_>, provider: &Provider) -> bool {
+        let source = provider
+            .source
+            .as_ref()
+            .filter(|_| !provider.is_built() && question.symbol.name.is_template());
+        source.is_some_and(|source| {
+            let outline = self.outline(&source.file);
+            let mut calls = outline
+                .entities
+                .iter()
+                .filter(|entity| Some(entity.line) == source.line);
+            calls.any(|call| outline.instantiates_by_macro(call, question.symbol))
+        })
+    }
+
+    /// The release in the symbol's name, and another that an unbuilt provider's headers have in its place.
+    pub fn other_release(&self, symbol: &Symbol, provider: &Provider) -> Option<(String, String)> {
+        let mut scope = symbol.name.scope.iter().map(|part| &part.word);
+        let wanted = scope.find(|word| ScopeKind::by_spelling(word) == ScopeKind::Release)?;
+        let file = provider.file().filter(|_| !provider.is_built())?;
+        let stem = |word: &str| word.replace(|letter: char| letter.is_ascii_digit(), "");
+        let (sources, outline) = (self.finder.index.sources, self.outline(file));
+        let releases = sources.inline_namespaces(file);
+        if releases.contains(wanted)
+            || outline
+                .entities
+                .iter()
+                .any(|entity| entity.signature().contains(&format!("{wanted}::")))
+        {
+            return None;
+        }
+        let other = releases
+            .into_iter()
+            .find(|other| stem(other) == stem(wanted))?;
+        Some((wanted.clone(), other))
+    }
+
+    /// Whether the C or C++ runtime has it, so that a definition in the checkout may be a replacement for other programs.
+    pub fn is_runtime_function(&self, symbol: &Symbol) -> bool {
+        let word = &symbol.name.leaf.word;
+        // A library may declare an `operator new` with parameters of its own.
+        let mut further = symbol.name.parameters.iter().flatten().skip(1);
+        symbol.name.scope.is_empty()
+            && further.all(|own| own.starts_with("std::") || own == "unsigned long")
+            && (symbol.is_plain_c() || symbol.name.is_operator())
+            && (word.starts_with("__cxa_") || self.finder.is_runtime_word(word))
     }
 
     /// Whether a source of the user has the name, or a header that it includes calls it. It takes no new search.

@@ -2,10 +2,12 @@
 
 mod company;
 mod conditions;
+mod cpp_runtime;
 mod fitness;
 mod header_code;
 mod homeless;
 mod homes;
+mod host_copies;
 mod include_path;
 mod inclusions;
 mod libraries;
@@ -37,14 +39,18 @@ mod whole_code;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
 use self::company::Companies;
 use self::conditions::Routes;
+pub use self::cpp_runtime::LIBCXX;
+use self::cpp_runtime::RuntimeSigns;
 pub use self::fitness::names_double;
 pub use self::homeless::HeaderHome;
+pub use self::host_copies::is_named_after;
 pub use self::inclusions::Want;
 use self::libraries::ArchiveIndexes;
 pub use self::near::Near;
@@ -78,7 +84,9 @@ pub struct Facts<'a> {
     owners_by_name: OwnersByName,
     companies: Companies,
     routes: Routes,
+    runtime_signs: RuntimeSigns,
     unmatched_selects: RefCell<HashMap<Label, bool>>,
+    empty_submodules: OnceCell<Vec<PathBuf>>,
     /// The targets whose headers a failed compile may have had.
     header_closure: OnceCell<BTreeSet<Label>>,
     widest_header_closure: OnceCell<BTreeSet<Label>>,
@@ -117,7 +125,9 @@ impl<'a> Facts<'a> {
             owners_by_name: OwnersByName::default(),
             companies: Companies::default(),
             routes: Routes::default(),
+            runtime_signs: RuntimeSigns::default(),
             unmatched_selects: RefCell::default(),
+            empty_submodules: OnceCell::new(),
             header_closure: OnceCell::new(),
             widest_header_closure: OnceCell::new(),
             class_data: class_data
@@ -228,6 +238,11 @@ impl<'a> Facts<'a> {
             file.is_compiled() && sources.has_macro(file, name) && self.includes(file, header)
         });
         files
+    }
+
+    /// One of the file's that gives a macro a value which the build cannot change.
+    pub fn header_fixing_macro(&self, name: &str, file: &SourcePath) -> Option<&'a SourcePath> {
+        self.finder.index.sources.header_fixing_macro(file, name)
     }
 
     /// The libraries among their owners.

@@ -15,6 +15,28 @@ impl Facts<'_> {
         if for_development.is_empty() {
             return false;
         }
+        let named = self.labels_needed_by(target);
+        let mut repositories = named.iter().map(|label| &label.package.repository);
+        repositories.any(|repository| for_development.contains(repository))
+    }
+
+    /// Whether it lies in a vendored project with a workspace file, and names what only that project's root has.
+    pub fn needs_own_root(&self, target: &Target) -> bool {
+        let package = &target.label.package;
+        let is_missing = |label: &Label| {
+            if label.package.repository == package.repository {
+                self.targets.package(&label.package).is_none()
+            } else {
+                self.is_undeclared(label)
+            }
+        };
+        self.workspace().nested_root(package).is_some()
+            && self.labels_needed_by(target).iter().any(is_missing)
+    }
+
+    /// Its deps in this build, and the files that its package loads.
+    fn labels_needed_by(&self, target: &Target) -> Vec<Label> {
+        let (workspace, package) = (self.workspace(), &target.label.package);
         let edges = self.targets.edges(&target.label).into_iter();
         let mut named = Vec::from_iter(
             edges
@@ -30,8 +52,7 @@ impl Facts<'_> {
         for file in self.targets.files_loaded_by(target) {
             named.extend(workspace.modules().loads_of(&file));
         }
-        let mut repositories = named.iter().map(|label| &label.package.repository);
-        repositories.any(|repository| for_development.contains(repository))
+        named
     }
 
     /// Whether only a WORKSPACE file declares a dep's repository, and nothing shows that the build reads that file.

@@ -60,6 +60,9 @@ impl Facts<'_> {
                 self.entities(question.symbol)
                     .filter_map(|entity| self.near_source(question, entity)),
             );
+            if near.is_empty() {
+                near.extend(self.near_slip(question));
+            }
         }
         near.retain(|near| {
             let file = near.provider.as_ref().and_then(Provider::file);
@@ -198,6 +201,37 @@ impl Facts<'_> {
             provider: Some(provider),
             location: entity.location(),
             is_in_link,
+        })
+    }
+
+    /// A body that lacks its class or its namespace.
+    fn near_slip(&self, question: &Question<'_>) -> Option<Near> {
+        let entity = self.slip_of(question)?;
+        let declares_it =
+            |other: &Entity| !other.is_definition && other.signature() == entity.signature();
+        let owner = question.symbol.name.owner();
+        let is_on_the_way = (0..owner.len()).any(|depth| entity.is_in(&owner[..depth]));
+        if !is_on_the_way
+            || entity.is_in(&owner)
+            || entity.has_c_linkage()
+            || self.entities(question.symbol).any(declares_it)
+        {
+            return None;
+        }
+        let owner = self
+            .owners_of(&entity.file)
+            .into_iter()
+            .find(|owner| self.is_linked(question, owner))?;
+        let provider = Provider::written(owner, &entity);
+        let mut assumptions = provider.assumptions().clone();
+        assumptions.add(Assumption::Resemblance);
+        Some(Near {
+            difference: Difference::Scope,
+            found: Symbol::new(&entity.written_symbol()),
+            provider: Some(provider),
+            location: entity.location(),
+            is_in_link: true,
+            assumptions,
         })
     }
 

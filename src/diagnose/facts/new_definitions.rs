@@ -51,6 +51,9 @@ impl Facts<'_> {
                 .map(|entity| entity.name.leaf.word.as_str()),
         );
         words.extend(switches.iter().map(String::as_str));
+        if words.is_empty() {
+            return None;
+        }
         let starts = self.failure.target.iter().chain([owner]).cloned();
         let linked = self
             .targets

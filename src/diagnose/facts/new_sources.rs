@@ -1,5 +1,6 @@
 //! Whether a source that a target is to gain would find its headers there.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -7,7 +8,7 @@ use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::homeless::is_everywhere;
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Edge, Target};
+use crate::bazel::{Edge, Target, normalised};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
 use crate::source::{IncludeLine, joined_tests, truth};
@@ -27,7 +28,6 @@ impl Builds {
 
 /// Where a target's compiles look for headers.
 struct Sight {
-    builds: Builds,
     targets: BTreeSet<Label>,
     folders: Vec<SourcePath>,
 }
@@ -40,7 +40,10 @@ impl Facts<'_> {
         owner: &Label,
     ) -> Option<(SourcePath, String)> {
         let rule = self.targets.get(owner)?;
-        let [all, any] = [Builds::All, Builds::Any].map(|builds| self.sight(&rule, builds));
+        let [all, any] = [Builds::All, Builds::Any].map(|builds| {
+            let rule = &rule;
+            LazyCell::new(move || self.sight(rule, builds))
+        });
         let known = self.spellings_in(&rule);
         for includer in [file].into_iter().chain(self.headers_new_to(&rule, file)) {
             for line in self.include_lines(includer).unwrap_or_default() {
@@ -64,7 +67,7 @@ impl Facts<'_> {
     }
 
     fn is_beside(&self, includer: &SourcePath, line: &IncludeLine) -> bool {
-        let path = includer.path.with_file_name(&line.spelling);
+        let path = normalised(&includer.path.with_file_name(&line.spelling));
         self.finder.index.sources.has(&SourcePath {
             path,
             ..includer.clone()
@@ -85,11 +88,7 @@ impl Facts<'_> {
             let own = own.filter(|(_, guard)| builds.take(*guard));
             folders.extend(own.map(|(folder, _)| folder));
         }
-        Sight {
-            targets,
-            folders,
-            builds,
-        }
+        Sight { targets, folders }
     }
 
     fn search_in(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> HeaderSearch {
@@ -104,13 +103,15 @@ impl Facts<'_> {
         HeaderFinder { targets, sources }.search(&query, false)
     }
 
+    /// In every build.
     fn is_in_sight(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> bool {
         let search = self.search_in(includer, line, sight);
         let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
         let is_in_checkout = !holders.is_empty() || !search.unlisted.is_empty();
-        holders.iter().any(|offer| {
-            sight.targets.contains(&offer.target) && sight.builds.take(offer.guard.as_ref())
-        }) || (!is_in_checkout && is_everywhere(&line.spelling))
+        holders
+            .iter()
+            .any(|offer| sight.targets.contains(&offer.target) && offer.guard.is_none())
+            || (!is_in_checkout && is_everywhere(&line.spelling))
     }
 
     /// Whether the checkout has the header, and no target in sight lists it. One that it lacks may be another platform's own.
@@ -148,7 +149,7 @@ impl Facts<'_> {
         plain.map(|line| line.spelling).collect()
     }
 
-    fn listed_files(&self, target: &Target) -> BTreeSet<SourcePath> {
+    pub(super) fn listed_files(&self, target: &Target) -> BTreeSet<SourcePath> {
         let lists = HEADER_ATTRIBUTES.iter();
         let listed = lists.flat_map(|name| self.targets.labels(target, name));
         listed.map(|(label, _)| label.as_source()).collect()
@@ -157,6 +158,8 @@ impl Facts<'_> {
 
 /// Whether the line's own `#if` makes sure that the header is there.
 fn is_asked_for(line: &IncludeLine, tests: &str) -> bool {
-    let is_probed = tests.starts_with("__has_include") && tests.contains(&line.spelling);
+    let is_probed = tests.starts_with("__has_include")
+        && tests.contains(&line.spelling)
+        && !tests.contains("||");
     is_probed || (line.spelling == "omp.h" && tests == "defined(_OPENMP)")
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::fitness::names_vendor;
 use super::{Facts, Want};
 use crate::bazel::{Edge, Kind};
 use crate::label::{Label, SourcePath};
@@ -35,6 +36,8 @@ struct Drawbacks {
     is_elsewhere: bool,
     /// No `select()` or longer path leads from the user to it.
     is_unrelated: bool,
+    /// Its macro makes another of the offers the usual one, and the two are not builds of the same code.
+    is_by_product: bool,
     is_against_habit: bool,
     code: HeaderCode,
 }
@@ -46,6 +49,12 @@ enum HeaderCode {
     InDep,
     OtherSources,
     None,
+}
+
+impl HeaderCode {
+    fn is_compiled(self) -> bool {
+        matches!(self, Self::Own | Self::OtherSources)
+    }
 }
 
 impl Facts<'_> {
@@ -143,7 +152,26 @@ impl Facts<'_> {
                 && user.is_none_or(|user| targets.path(user, label, Edge::can_link).is_none()),
             is_against_habit: code != HeaderCode::None && twins.any(|twin| is_usual(&twin)),
             code,
+            is_by_product: !self.is_main_product(label)
+                && all.iter().any(|other| {
+                    targets.call_label(&other.target) == targets.call_label(label)
+                        && self.is_main_product(&other.target)
+                        && !(code.is_compiled() && self.header_code_in(other).is_compiled())
+                }),
         }
+    }
+
+    /// Whether it has its call's own name, or the call makes a short alias of it.
+    fn is_main_product(&self, label: &Label) -> bool {
+        let targets = self.targets;
+        let is_short_alias = |(alias, path): &(Label, Vec<Edge>)| {
+            targets.is_short_form(alias, label)
+                && path
+                    .iter()
+                    .all(|edge| edge.attribute == "actual" && edge.guard.is_none())
+        };
+        targets.call_label(label) == *label
+            || targets.forwarders(label, false).iter().any(is_short_alias)
     }
 
     fn header_code_in(&self, offer: &HeaderOffer) -> HeaderCode {
@@ -227,21 +255,33 @@ impl Facts<'_> {
             .or_else(|| self.template_of(want))
     }
 
-    /// `config.h.in`, beside a file that includes `config.h`.
+    /// `config.h.in`, beside or above a file that includes `config.h`, or in a `cmake` folder there.
     fn template_of(&self, want: &Want) -> Option<SourcePath> {
         let includer = want.query.includer.as_ref()?;
-        let mut templates = ["in", "cmake", "cmake.in"]
-            .into_iter()
-            .map(|ending| SourcePath {
-                path: includer
-                    .path
-                    .with_file_name(format!("{}.{ending}", want.header.spelling)),
-                ..includer.clone()
-            });
-        templates.find(|file| {
-            self.workspace()
-                .disk_path(file)
-                .is_some_and(|path| path.is_file())
-        })
+        // A farther template is likely what an offered header was made from, unless that is a vendored project's.
+        let is_vendored =
+            |offer: &HeaderOffer| names_vendor(&offer.file) && !names_vendor(includer);
+        let reach = if want.search.offers.iter().all(is_vendored) {
+            usize::MAX
+        } else {
+            1
+        };
+        let above = includer.path.ancestors().skip(1).take(reach);
+        for folder in above.flat_map(|folder| [folder.to_owned(), folder.join("cmake")]) {
+            for ending in ["in", "cmake", "cmake.in"] {
+                let file = SourcePath {
+                    path: folder.join(format!("{}.{ending}", want.header.spelling)),
+                    ..includer.clone()
+                };
+                if self
+                    .workspace()
+                    .disk_path(&file)
+                    .is_some_and(|path| path.is_file())
+                {
+                    return Some(file);
+                }
+            }
+        }
+        None
     }
 }

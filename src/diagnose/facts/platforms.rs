@@ -137,6 +137,16 @@ pub fn is_compilers_macro(name: &str) -> bool {
             .any(|start| name.starts_with(start))
 }
 
+/// As its usual extension.
+fn language_of(file: &SourcePath) -> &str {
+    let inner = file.path.with_extension("");
+    match file.extension() {
+        _ if inner.extension().is_some_and(|inner| inner == "cu") => "cu",
+        "cpp" | "cxx" | "c++" | "C" => "cc",
+        other => other,
+    }
+}
+
 impl Facts<'_> {
     /// By the words in its label and its file's path, and the `#if`s around the definition.
     pub fn is_for_other_platform(&self, provider: &Provider) -> bool {
@@ -289,22 +299,17 @@ impl Facts<'_> {
             .collect()
     }
 
-    /// Any but C and C++ needs a rule, a toolchain or a processor of its own.
+    /// Any but C and C++ needs a rule, a toolchain or a processor of its own. A `-std` in `copts` parts those two as well.
     pub fn is_in_new_language(&self, file: &SourcePath, owner: &Label) -> bool {
-        let mut others = self.sources_of([owner]).into_iter();
-        let language = |file: &SourcePath| match file.extension() {
-            _ if file
-                .path
-                .with_extension("")
-                .extension()
-                .is_some_and(|inner| inner == "cu") =>
-            {
-                Some("cu".to_owned())
-            }
-            "c" | "cc" | "cpp" | "cxx" | "c++" | "C" => None,
-            other => Some(other.to_owned()),
-        };
-        language(file).is_some() && others.all(|other| language(&other) != language(file))
+        let has_standard = self.targets.get(owner).is_some_and(|target| {
+            target
+                .attribute("copts")
+                .texts()
+                .any(|option| option.contains("-std="))
+        });
+        let (own, others) = (language_of(file), self.sources_of([owner]));
+        let is_free = ["c", "cc"].contains(&own) && (!has_standard || others.is_empty());
+        !is_free && others.iter().all(|other| language_of(other) != own)
     }
 
     /// By a target's prebuilt files.
@@ -321,7 +326,8 @@ impl Facts<'_> {
     pub fn is_for_other_system(&self) -> bool {
         let configuration = self.failure.configuration.as_ref();
         self.failure.link.is_none()
-            && (configuration.is_some_and(|own| has_word(own.name(), &CROSS_BUILT))
+            && (self.failure.is_cross_linked
+                || configuration.is_some_and(|own| has_word(own.name(), &CROSS_BUILT))
                 || self
                     .setup()
                     .system()
@@ -331,7 +337,11 @@ impl Facts<'_> {
     /// Whether Bazel may skip a target in this build.
     pub fn may_be_incompatible(&self, target: &Target) -> bool {
         let constraints = self.targets.labels(target, "target_compatible_with");
-        target.attribute("target_compatible_with").is_open
+        // Bazel builds these with Apple's toolchain alone.
+        let lacks_toolchain = target.declaration.rule.name.starts_with("objc_")
+            && matches!(self.setup().system(), Some("linux" | "windows" | "android"));
+        lacks_toolchain
+            || target.attribute("target_compatible_with").is_open
             || constraints.iter().any(|(constraint, item)| {
                 !self.is_off(&target.label, item.guard.as_ref())
                     && self.setup().holds(&self.targets.condition(constraint)) != Some(true)

@@ -82,10 +82,7 @@ impl Facts<'_> {
         let mut files = self.targets.sources(user);
         files.retain(has_word);
         if files.is_empty() {
-            let listed = HEADER_ATTRIBUTES
-                .iter()
-                .flat_map(|name| self.targets.labels(user, name));
-            files = Vec::from_iter(listed.map(|(label, _)| label.as_source()));
+            files = Vec::from_iter(self.listed_files(user));
             files.retain(|file| file.kind().is_code() && !file.is_compiled() && has_word(file));
         }
         files
@@ -96,6 +93,17 @@ impl Facts<'_> {
         let label = self.targets.file_label(file);
         let item = label.and_then(|label| self.targets.holding(target, &HEADER_ATTRIBUTES, &label));
         item.is_none_or(|item| item.guard.is_none())
+    }
+
+    pub fn has_options_by_system(&self, label: &Label) -> bool {
+        self.targets.get(label).is_some_and(|target| {
+            let mut guards = target
+                .attribute("linkopts")
+                .items
+                .iter()
+                .flat_map(|item| &item.guard);
+            guards.any(|guard| self.requirement(label, guard).tests_system())
+        })
     }
 
     /// Whether a target asks something of the platform that its user does not.

@@ -204,7 +204,7 @@ impl Facts<'_> {
         }
     }
 
-    /// Whether a header has just one function that may be the symbol's, and the provider has a body for that.
+    /// Whether the provider has a body for each of a header's functions that may be the symbol's.
     fn implements_header(&self, provider: &Provider, header: &SourcePath, symbol: &Symbol) -> bool {
         let Some(file) = provider
             .file()
@@ -214,12 +214,14 @@ impl Facts<'_> {
         };
         let [declaring, defining] = [header, file].map(|file| self.outline(file));
         let fits = |entity: &&Entity| entity.fits_in_either_language(symbol);
-        let [declared] = Vec::from_iter(declaring.entities.iter().filter(fits))[..] else {
-            return false;
+        let has_body = |declared: &Entity| {
+            let mut bodies = defining.entities.iter().filter(fits);
+            bodies.any(|body| {
+                body.is_definition && self.finder.index.sources.implements(body, declared)
+            })
         };
-        let mut bodies = defining.entities.iter().filter(fits);
-        bodies
-            .any(|body| body.is_definition && self.finder.index.sources.implements(body, declared))
+        let mut declared = declaring.entities.iter().filter(fits).peekable();
+        declared.peek().is_some() && declared.all(has_body)
     }
 
     /// A fragment has the headers of the source that includes it.

@@ -1,5 +1,7 @@
 //! How far the search for a definition went.
 
+use std::path::PathBuf;
+
 use super::{Facts, Question};
 use crate::bazel::Place;
 use crate::binary::Selection;
@@ -18,6 +20,8 @@ pub struct Unsearched {
     pub repositories: Vec<Repository>,
     /// Targets with a source that is yet to be generated, the likeliest first.
     pub generated: Vec<Label>,
+    /// The folders of git submodules that are not checked out.
+    pub submodules: Vec<PathBuf>,
     pub assumptions: Assumptions,
 }
 
@@ -46,12 +50,13 @@ impl Facts<'_> {
     }
 
     pub fn unsearched(&self, question: &Question<'_>) -> Unsearched {
-        let mut repositories = Vec::new();
+        let (mut repositories, mut submodules) = (Vec::new(), Vec::new());
         if !self
             .declaration(question)
             .is_some_and(|declared| self.is_implemented_here(question, declared))
         {
             repositories = self.missed_repositories(question);
+            submodules = self.missed_submodules().to_vec();
         }
         // `boost::json::parse` is likelier in `boost.json` than in `boost.asio`.
         let scopes = question.symbol.name.owner();
@@ -77,11 +82,32 @@ impl Facts<'_> {
         for target in generated.iter().take(MAX_ASSUMED) {
             assumptions.add(Assumption::Ungenerated(target.clone()));
         }
+        submodules
+            .sort_by_cached_key(|folder| !resembles(&folder.to_string_lossy(), question.symbol));
+        for folder in submodules.iter().take(MAX_ASSUMED) {
+            assumptions.add(Assumption::Unsearched(folder.clone()));
+        }
         Unsearched {
+            submodules,
             repositories,
             generated,
             assumptions,
         }
+    }
+
+    /// A BUILD file names them, as it does not a manual's theme.
+    fn missed_submodules(&self) -> &[PathBuf] {
+        self.empty_submodules.get_or_init(|| {
+            let mut folders = self.workspace().empty_submodules();
+            folders.retain(|folder| {
+                let name = folder.file_name().unwrap_or_default().to_string_lossy();
+                !self
+                    .targets
+                    .packages_mentioning(&Repository::default(), &name)
+                    .is_empty()
+            });
+            folders
+        })
     }
 
     /// Those that the user or the declaration's owner names, and then all that the workspace declares.

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Facts;
 use crate::bazel::edit::{Draft, EditError, Effect};
-use crate::bazel::{PackageTargets, Target};
+use crate::bazel::{PackageTargets, Target, quotes};
 use crate::diagnose::{Change, Edit, Finding, Obstacle, Site};
-use crate::label::Label;
+use crate::label::{Label, SourcePath};
 
 impl Facts<'_> {
     /// The target, or the call of an unread macro that the failure shows to make it.
@@ -20,6 +20,35 @@ impl Facts<'_> {
         calls.retain(|call| self.is_placed_at(label, call) || self.has_object_of(label, call));
         let [only] = &calls[..] else { return None };
         Some(only.clone())
+    }
+
+    /// One that lists a file among its code, in a package whose macros could not all be followed.
+    pub fn unread_call_naming(&self, file: &SourcePath) -> Option<Label> {
+        let label = self.targets.file_label(file)?;
+        let package = self
+            .targets
+            .package(&label.package)
+            .filter(|package| !package.is_complete)?;
+        let spellings = ['"', '\'', ':'].map(|start| format!("{start}{}", label.name));
+        let mut calls = package.calls.iter().filter(|call| {
+            let is_code = |name: &str| {
+                ["hdr", "header", "src"]
+                    .iter()
+                    .any(|word| name.contains(word))
+            };
+            let lists = call.arguments.iter().filter(|(name, _)| is_code(name));
+            lists
+                .map(|(_, span)| &package.file.text[span.clone()])
+                .any(|list| spellings.iter().any(|spelling| quotes(list, spelling)))
+        });
+        calls.find_map(|call| {
+            let name = call.name.as_ref()?;
+            let is_read = package
+                .targets
+                .get(name)
+                .is_some_and(|target| !target.is_unread());
+            (!is_read).then(|| label.package.target(name))
+        })
     }
 
     fn is_placed_at(&self, label: &Label, target: &Target) -> bool {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::choosers::{bypassed_choice, option_elsewhere};
+use super::choosers::{bypassed_choice, bypassed_stub, option_elsewhere};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Axis, Edge, Target};
 use crate::diagnose::facts::{Facts, tests_platform};
@@ -64,6 +64,14 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         if let Some(target) = self.first_new(|target| facts.has_unmatched_select(target)) {
             return Some(Reservation::NoMatchingArm(target));
         }
+        let is_elsewhere = |target: &Target| {
+            let root_of =
+                |target: &Target| facts.targets.workspace.nested_root(&target.label.package);
+            facts.needs_own_root(target) && root_of(target) != root_of(&self.user)
+        };
+        if let Some(target) = self.first_new(is_elsewhere) {
+            return Some(Reservation::OwnRoot(target));
+        }
         let unloadable = self.first_new(|target| facts.needs_dev_dependency(target));
         unloadable.map(Reservation::DevDependency)
     }
@@ -92,7 +100,8 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         by_macro
             .or_else(|| self.unfitting_condition(&words))
             .or_else(|| self.rival_in_other_builds(finding))
-            .or_else(|| bypassed_choice(facts, user, &self.dep))
+            .or_else(|| bypassed_stub(facts, &finding.definers, &self.dep))
+            .or_else(|| bypassed_choice(facts, &user.label, &self.dep))
             .or_else(|| {
                 option_elsewhere(facts, user, &self.dep, &symbols_of(finding))
                     .filter(|_| self.proviso.is_none())
@@ -213,8 +222,9 @@ fn symbols_of(finding: &Finding) -> Vec<&Symbol> {
 }
 
 fn words_of(finding: &Finding) -> Vec<&str> {
-    let symbols = finding.symbols.iter();
-    symbols
-        .map(|blamed| blamed.symbol.name.key_word())
-        .collect()
+    Vec::from_iter(
+        symbols_of(finding)
+            .iter()
+            .map(|symbol| symbol.name.key_word()),
+    )
 }

@@ -23,13 +23,20 @@ pub fn doubt(
             target,
         });
     }
+    if let Some((wanted, found)) = facts.other_release(question.symbol, provider) {
+        return Some(Reservation::OtherRelease { wanted, found });
+    }
+    if facts.is_instantiated_by_macro(question, provider) {
+        return Some(Reservation::UnknownInstances(provider.target.clone()));
+    }
     let other = unfound_library(question)
         .or_else(|| unlisted_source(facts, question, provider))
         .or_else(|| linked_definition(facts, question, provider))
         .or_else(|| generated_definition(facts, question, provider))
         .or_else(|| own_library(facts, question, provider))
         .or_else(|| c_function(facts, question, provider))
-        .or_else(|| system_library(facts, question, provider));
+        .or_else(|| system_library(facts, question, provider))
+        .or_else(|| runtime(facts, question));
     if let Some(other) = other {
         return Some(Reservation::MayMeanOther { name, other });
     }
@@ -91,7 +98,7 @@ fn linked_definition(
     Some(files.find(|file| !is_tied(file))?.to_string())
 }
 
-/// A source declares a global variable itself, as people do for a generated file, which has no header.
+/// A source declares a C name itself, as people do for a generated file, which has no header.
 fn generated_definition(
     facts: &Facts<'_>,
     question: &Question<'_>,
@@ -102,7 +109,7 @@ fn generated_definition(
     }
     facts
         .declaration(question)
-        .filter(|declared| declared.file.is_compiled() && declared.function().is_none())?;
+        .filter(|declared| declared.file.is_compiled())?;
     Some(facts.ungenerated_neighbour(question)?.to_string())
 }
 
@@ -147,4 +154,11 @@ fn system_library(
     }
     let library = facts.system_libraries(question.symbol).first()?;
     Some(library.path.display().to_string())
+}
+
+/// Nothing of the workspace declares it, and the link may lack only a part of the runtime.
+fn runtime(facts: &Facts<'_>, question: &Question<'_>) -> Option<String> {
+    let is_runtimes =
+        facts.is_runtime_function(question.symbol) && facts.declaration(question).is_none();
+    is_runtimes.then(|| "the C or C++ runtime".to_owned())
 }

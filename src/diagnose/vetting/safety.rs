@@ -10,6 +10,7 @@ use crate::diagnose::proposal::Offer;
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, Change, Edit, Finding, Fix, FixKind, Safety, Value};
 use crate::evidence::Assumption;
+use crate::file_kind::FileKind;
 use crate::label::Label;
 use crate::providers::{Provider, Rival};
 
@@ -149,10 +150,7 @@ impl Review<'_, '_> {
             return Some(Reservation::DeclaredSeam(tagged.clone()));
         }
         match (&edit.change, edit.attribute) {
-            (Change::Add(Value::Text(flag)), "linkopts") => {
-                let module = facts.module_for(flag).map(Reservation::DeclaredModule);
-                module.or_else(|| builds::of_plain_item(facts, &edit.subject, self.finding))
-            }
+            (Change::Add(Value::Text(flag)), "linkopts") => self.of_option(&edit.subject, flag),
             (Change::Add(Value::Text(name)), "hdrs" | "srcs")
                 if self.finding.cause == Cause::MissingHeader =>
             {
@@ -182,6 +180,20 @@ impl Review<'_, '_> {
                     .or_else(|| subjects.find_map(|user| self.of_edge(user, dep, edit.proviso())))
             }
         }
+    }
+
+    fn of_option(&self, target: &Label, flag: &str) -> Option<Reservation> {
+        let facts = self.facts;
+        let by_system = || {
+            let is_one_systems = flag.starts_with("-l") && facts.has_options_by_system(target);
+            is_one_systems.then(|| Reservation::OptionsBySystem(target.clone()))
+        };
+        facts
+            .module_for(flag)
+            .map(Reservation::DeclaredModule)
+            .or_else(|| facts.other_copy(target, flag).map(Reservation::OtherCopy))
+            .or_else(|| builds::of_plain_item(facts, target, self.finding))
+            .or_else(by_system)
     }
 
     /// The definition that an edge is for.
@@ -222,6 +234,10 @@ impl Review<'_, '_> {
             Some(Reservation::UnknownNamespace(provider.target.clone()))
         } else if let Some(file) = facts.stray_main_of(provider) {
             Some(Reservation::SecondMain(file))
+        } else if self.finding.headers.is_empty()
+            && unbuilt.is_some_and(|file| file.kind() == FileKind::Header)
+        {
+            Some(Reservation::BodyInHeader(provider.target.clone()))
         } else if provider.may_be_local {
             Some(Reservation::MayBeLocal(provider.target.clone()))
         } else if facts.may_leave_source_out(provider) || facts.surely_leaves_source_out(provider) {
@@ -312,6 +328,11 @@ impl Review<'_, '_> {
         if let Some((library, program, intrusion)) = facts.intruder(user, newcomers, user_is_sound)
         {
             return Some(against(intrusion, library, program));
+        }
+        if self.finding.cause != Cause::MissingMain
+            && let Some(file) = facts.main_taken_whole(user, newcomers)
+        {
+            return Some(Reservation::SecondMain(file));
         }
         if let Some((library, program)) = facts.second_copy(user, newcomers) {
             return Some(Reservation::SecondCopy { library, program });

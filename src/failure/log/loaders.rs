@@ -1,4 +1,4 @@
-//! The complaints of the dynamic loaders of glibc, musl, Android and macOS, and of programs that look a name up.
+//! The complaints of the dynamic loaders of glibc, musl, Android, FreeBSD and macOS, and of programs that look a name up.
 
 use super::symbols::Above;
 use super::{LogParser, pattern};
@@ -89,6 +89,10 @@ fn missing_library(line: &str) -> Option<String> {
         let found = pattern!(r#"Error loading shared library (\S+): No such file|dlopen failed: library "(\S+)" not found"#).captures(line)?;
         return Some(found.get(1).or(found.get(2))?.as_str().to_owned());
     }
+    if line.contains("DllNotFoundException") || line.contains("not found, required by") {
+        let found = pattern!(r#"DllNotFoundException ?: (?:Unable to load [\w ]+ ')?([^\s']+)|Shared object "(\S+)" not found"#).captures(line)?;
+        return Some(found.get(1).or(found.get(2))?.as_str().to_owned());
+    }
     if line.contains("java.library.path") {
         let found = pattern!(r"UnsatisfiedLinkError: no (\S+) in java").captures(line)?;
         return Some(format!("lib{}.so", &found[1]));
@@ -106,14 +110,15 @@ fn missing_library(line: &str) -> Option<String> {
     words.find(|word| !word.is_empty()).map(str::to_owned)
 }
 
-/// The name that Java, Python or `dlsym` on macOS asked a library for. They do not say which library.
+/// The name that Java, Python, .NET or `dlsym` on macOS asked a library for. They do not say which library.
 fn entry_point(line: &str) -> Option<String> {
     if line.contains("(tried Java_")
         || line.contains("module export function")
         || line.contains("dlsym(")
+        || line.contains("EntryPointNotFoundException")
     {
         let named = pattern!(
-            r"\(tried (Java_\w+)|does not define module export function \((\w+)\)|dlsym\([^,]+, (\w+)\): symbol not found"
+            r"\(tried (Java_\w+)|does not define module export function \((\w+)\)|dlsym\([^,]+, (\w+)\): symbol not found|EntryPointNotFoundException ?: (?:Unable to find an entry point named ')?(\w+)"
         );
         let found = named.captures(line)?;
         return Some(found.iter().skip(1).flatten().next()?.as_str().to_owned());
@@ -125,12 +130,15 @@ fn entry_point(line: &str) -> Option<String> {
 }
 
 fn missing_symbol(line: &str) -> Option<regex::Captures<'_>> {
-    let is_linker =
-        line.contains("error: undefined") || line.contains("mold:") || line.contains("warning: ");
+    let is_linker = ["error: undefined", "mold:", "warning: ", "wasm-ld"]
+        .iter()
+        .any(|sign| line.contains(sign));
     let shape = if line.contains(": undefined symbol: ") && !is_linker {
         pattern!(
-            r"(?<file>[^\s:'\x22(]+): undefined symbol: (?<name>[^\s,'\x22)]+)(?:, version (?<version>\S+))?"
+            r"(?<file>[^\s:'\x22(]+): undefined symbol: (?<name>[^\s,'\x22)]*[^\s,.'\x22)])(?:, version (?<version>\S+))?"
         )
+    } else if line.contains(": Undefined symbol \"") {
+        pattern!(r#"(?<file>[^\s:]+): Undefined symbol "(?<name>[^"\s]+)""#)
     } else if line.contains("not defined in file") {
         pattern!(
             r"(?<file>[^\s:]+): symbol (?<name>[^\s,]+),? version (?<version>\S+) not defined in file"

@@ -37,6 +37,8 @@ pub struct Message {
     pub unknown_lines: Vec<String>,
     /// By the shape of its lines.
     pub linker: Option<Linker>,
+    /// By the linker's own name, as in `arm-none-eabi-ld`.
+    pub is_cross_linked: bool,
     /// The linker itself stopped at its limit on errors.
     pub hit_error_limit: bool,
     /// It is past one of linkdoc's limits.

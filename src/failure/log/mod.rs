@@ -282,6 +282,8 @@ struct LogParser {
     /// These lines are the command that `--verbose_failures` prints.
     is_in_command: bool,
     is_in_good_action: bool,
+    /// One has spoken, perhaps in a line that opened no link.
+    has_cross_linker: bool,
     above: symbols::Above,
     /// Lines of a linker's that are not known to be errors, until its driver says that it failed.
     unclaimed: Vec<String>,

@@ -3,6 +3,7 @@
 use super::places::{location, object_in, quoted, within_archive, without_underscore};
 use super::{LogParser, pattern};
 use crate::bazel::Place;
+use crate::binary::Machine;
 use crate::failure::Use;
 use crate::link::Linker;
 
@@ -38,10 +39,11 @@ impl LogParser {
 
     /// The first line that shows which linker wrote it settles that.
     pub(super) fn learn_linker(&mut self, line: &str) {
-        if let Some(link) = self.open_link()
-            && link.message.linker.is_none()
-        {
-            link.message.linker = author_of(line);
+        self.has_cross_linker = self.has_cross_linker || is_from_cross_linker(line);
+        let is_cross_linked = self.has_cross_linker;
+        if let Some(link) = self.open_link() {
+            link.message.is_cross_linked = is_cross_linked;
+            link.message.linker = link.message.linker.or_else(|| author_of(line));
         }
     }
 
@@ -124,8 +126,16 @@ impl LogParser {
             .map(|(object, name)| (object_in(object), name))
         {
             Some((Some(place), name)) => (Some(place), name),
-            _ => (None, &found[1]),
+            // wasm-ld puts it before the complaint.
+            _ => (
+                line.split_once(": undefined symbol")
+                    .and_then(|(before, _)| object_in(before)),
+                &found[1],
+            ),
         };
+        // Emscripten and `ldd -r` go on after the name.
+        let name = name.split('\t').next().unwrap_or(name);
+        let name = name.split(" (referenced by ").next().unwrap_or(name);
         let name = name.trim_start_matches("__declspec(dllimport) ").trim();
         let message = self.message();
         let symbol = message.symbol(if line.contains("ld64") {
@@ -362,4 +372,30 @@ pub fn author_of(line: &str) -> Option<Linker> {
     ];
     let (_, linker) = signs.into_iter().find(|(sign, _)| line.contains(sign))?;
     Some(linker)
+}
+
+/// By a system that is only built for from elsewhere, or by another processor than this machine's.
+fn is_from_cross_linker(line: &str) -> bool {
+    const SYSTEMS: [&str; 7] = [
+        "android",
+        "androideabi",
+        "avr",
+        "eabi",
+        "elf",
+        "mingw32",
+        "wasm",
+    ];
+    let Some(found) = pattern!(r"^(\S*[/-])ld(?:[.-]\w+)?: ").captures(line) else {
+        return false;
+    };
+    // The name stands in the linker's own, or in the folder above its `bin`.
+    let host = Machine::from_triple(std::env::consts::ARCH);
+    let is_foreign_triple =
+        |step: &str| step.contains("-linux-") && Machine::from_triple(step).clashes_with(host);
+    found[1]
+        .rsplit('/')
+        .take(3)
+        .flat_map(|step| step.split('-'))
+        .any(|word| SYSTEMS.contains(&word))
+        || found[1].split('/').any(is_foreign_triple)
 }

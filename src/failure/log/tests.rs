@@ -612,3 +612,48 @@ fn words_inside_a_symbol_say_nothing_about_the_line() {
         assert_eq!(message.killed, None);
     }
 }
+
+#[test]
+fn reads_a_name_that_stands_between_other_words() {
+    for (line, expected) in [
+        (
+            "wasm-ld: error: out/libnet.a(client.o): undefined symbol: db::Open(int)",
+            "db::Open(int) <- out/libnet.a(client.o)",
+        ),
+        (
+            "error: undefined symbol: db_open (referenced by top-level compiled C/C++ code)",
+            "db_open",
+        ),
+        ("undefined symbol: db_open\t(./libnet.so)", "db_open"),
+        (
+            "wasm-ld-14: error: a.o: undefined symbol: db::Open(int)",
+            "db::Open(int) <- a.o",
+        ),
+        (
+            "AttributeError: libnet.so: undefined symbol: db_open. Did you mean: 'db_opn'?",
+            "db_open <- libnet.so",
+        ),
+        (
+            "ld-elf.so.1: libnet.so: Undefined symbol \"db_open\"",
+            "db_open <- libnet.so",
+        ),
+        (
+            "System.EntryPointNotFoundException: Unable to find an entry point named 'db_open' in shared library 'net'.",
+            "db_open",
+        ),
+        (
+            "System.DllNotFoundException: Unable to load shared library 'db': libdb.so: cannot open shared object file",
+            "missing db",
+        ),
+        (
+            "System.DllNotFoundException : libdb.so assembly:<unknown assembly>",
+            "missing libdb.so",
+        ),
+        (
+            "ld-elf.so.1: Shared object \"libdb.so\" not found, required by \"app\"",
+            "missing libdb.so",
+        ),
+    ] {
+        assert_eq!(digest(line), [expected]);
+    }
+}

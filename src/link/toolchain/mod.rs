@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use asked::OwnDriver;
-pub(super) use libraries::{cpp_runtime_rank, is_implicit_library, toolchain_rank};
+pub use libraries::toolchain_rank;
+pub(super) use libraries::{cpp_runtime_rank, is_implicit_library};
 
 use super::line::{LineItem, LinkLine};
 use super::{Linker, Locate, SearchPath};

@@ -7,6 +7,7 @@ use tree_sitter::{Node, Parser};
 
 use super::conditions::Resolved;
 use super::entity::{Context, Entity, Linkage, Shape};
+use super::parameter::is_built_in;
 use super::skeleton::{Aside, AsideKind, Skeleton};
 use super::tokens::Origin;
 use crate::symbol::Name;
@@ -95,6 +96,17 @@ fn without_trailing_type(head: &str) -> &str {
         start
     } else {
         head
+    }
+}
+
+/// `class geo::Box<int>` of `class ::geo::Box<int>`. A keyword is no scope.
+fn without_global_mark(head: &str) -> String {
+    let is_keyword = |word: &str| ["class", "const", "struct"].contains(&word) || is_built_in(word);
+    match head.split_once("::") {
+        Some((start, rest)) if start.split_whitespace().next_back().is_some_and(is_keyword) => {
+            format!("{start} {rest}")
+        }
+        _ => head.to_owned(),
     }
 }
 
@@ -202,9 +214,10 @@ impl<'a> Outliner<'a> {
                     };
                     (Name::default(), shape)
                 }
-                AsideKind::Instantiation(text) => {
-                    (self.name(without_trailing_type(text)), Shape::Instantiation)
-                }
+                AsideKind::Instantiation(text) => (
+                    self.name(&without_global_mark(without_trailing_type(text))),
+                    Shape::Instantiation,
+                ),
             };
             let declared = Declared {
                 name,

@@ -20,7 +20,19 @@ pub fn entry_point(
     all: &[Provider],
 ) -> Option<Label> {
     let call = targets.call_label(provider);
+    // A macro keeps messages whose target starts with `_` for the library that has the call's name.
+    let is_inner = provider.name.starts_with('_')
+        && targets.kind(provider) == Some(Kind::CcProto)
+        && targets.kind(&call) == Some(Kind::Library);
+    let inner_path = is_inner
+        .then(|| {
+            targets.path(&call, provider, |edge| {
+                edge.always_links() && edge.passes_headers()
+            })
+        })
+        .flatten();
     if all.len() == 1
+        && inner_path.is_none()
         && targets.is_visible(provider, &from.package) == Some(true)
         && targets
             .forwarders(provider, false)
@@ -34,10 +46,17 @@ pub fn entry_point(
         steps: 0,
         is_preferred: false,
     }];
+    entrances.extend(inner_path.map(|path| Entrance {
+        label: call.clone(),
+        steps: path.len(),
+        is_preferred: true,
+    }));
     for (label, path) in targets.forwarders(provider, true) {
         let is_facade = is_facade(targets, &label, all);
         let is_usual_alias = path.iter().all(|edge| edge.attribute == "actual")
-            && (label == call || (is_used(targets, &label) && !is_used(targets, provider)));
+            && (label == call
+                || targets.is_short_form(&label, provider)
+                || (is_used(targets, &label) && !is_used(targets, provider)));
         // A facade over one provider counts only if it always passes that one on.
         let is_sure = path.iter().all(|edge| edge.guard.is_none());
         // A macro gives its own name to the alias that stands for its targets on each machine.

@@ -85,7 +85,13 @@ impl Planner<'_> {
         let is_apart = |other: &Provider| {
             [(provider, &other.target), (&other.target, provider)]
                 .iter()
-                .all(|(from, to)| targets.path(from, to, Edge::always_links).is_none())
+                .all(|(from, to)| {
+                    // Twins that one call makes are no facade and its arm.
+                    let is_one_call = targets.call_label(from) == targets.call_label(to);
+                    let joins =
+                        |edge: &Edge| edge.always_links() || (is_one_call && edge.can_link());
+                    targets.path(from, to, joins).is_none()
+                })
         };
         all.iter().any(is_apart)
             && targets
@@ -114,6 +120,10 @@ impl Planner<'_> {
             .into_iter()
             .find(is_it)
             .filter(|_| want.is_public)?;
+        // The owner's own compile lacks it only for its condition.
+        if self.facts.failure.target.as_ref() == Some(owner) && self.facts.is_edge_off(&edge) {
+            return None;
+        }
         if edge.guard.is_some() {
             let text = format!(
                 "move {} from the implementation_deps of {owner} to its deps, and keep its condition only if the #include has it too",

@@ -1,0 +1,201 @@
+//! Whether the workspace has its own copy of a library that an option such as `-lz` would take from the host.
+
+use std::collections::BTreeSet;
+
+use super::fitness::{has_word, names_vendor};
+use super::{Facts, Question};
+use crate::bazel::{Edge, Kind, Target};
+use crate::label::{Label, Package, Repository};
+use crate::link::toolchain_rank;
+
+/// Libraries whose projects are not named after them.
+const PROJECTS: [(&str, &str); 13] = [
+    ("z", "zlib"),
+    ("ssl", "boringssl"),
+    ("ssl", "openssl"),
+    ("crypto", "boringssl"),
+    ("crypto", "openssl"),
+    ("lzma", "xz"),
+    ("bz2", "bzip2"),
+    ("brotlicommon", "brotli"),
+    ("brotlidec", "brotli"),
+    ("brotlienc", "brotli"),
+    ("icudata", "icu"),
+    ("icui18n", "icu"),
+    ("icuuc", "icu"),
+];
+/// Libraries of which a module links a copy of its own, and which break beside another.
+const BUNDLED: [(&str, &str); 2] = [("ssl", "grpc"), ("crypto", "grpc")];
+
+impl Facts<'_> {
+    /// The repository that the workspace declares for it.
+    pub fn module_for(&self, flag: &str) -> Option<Repository> {
+        let names = names_for(flag.strip_prefix("-l")?);
+        let names = Vec::from_iter(names.iter().map(String::as_str));
+        let repositories = &self.workspace().repositories;
+        let mut declared = repositories.declared().into_iter();
+        declared.find(|repository| has_word(repositories.module_name(repository), &names))
+    }
+
+    /// A target that builds or ships it, or that links another release of it.
+    pub fn other_copy(&self, user: &Label, flag: &str) -> Option<Label> {
+        let library = flag
+            .strip_prefix("-l")
+            .filter(|name| toolchain_rank(name).is_none())?;
+        let starts = self.failure.target.iter().chain([user]).cloned().collect();
+        let linked = self
+            .targets
+            .closure_of_all(starts, |edge| edge.can_link() && !self.is_edge_off(edge));
+        let brings_it = |label: &Label| {
+            let module = self
+                .workspace()
+                .repositories
+                .module_name(&label.package.repository);
+            BUNDLED
+                .iter()
+                .any(|(own, bundler)| *own == library && has_word(module, &[bundler]))
+                || self
+                    .targets
+                    .get(label)
+                    .is_some_and(|target| self.has_copy(&target, library))
+        };
+        linked
+            .into_iter()
+            .find(brings_it)
+            .or_else(|| self.vendored_copy(user, library))
+    }
+
+    /// With only a log: what already puts the option on the line after a user's code.
+    pub fn option_in_place(&self, question: &Question<'_>, flag: &str) -> Option<String> {
+        let user = question.user.as_ref()?;
+        let library = flag
+            .strip_prefix("-l")
+            .filter(|_| self.failure.link.is_none())?;
+        let passes_it = |label: &Label| {
+            self.targets.get(label).is_some_and(|target| {
+                let mut all = target.named_libraries().into_iter();
+                all.any(|own| {
+                    own.name == library
+                        && !own.is_file
+                        && self.is_on(label, own.item.guard.as_ref())
+                })
+            })
+        };
+        // A shared object keeps its options to itself, and a tool does not get `--linkopt`.
+        let passes_options = |edge: &Edge| {
+            edge.always_links()
+                && !matches!(
+                    self.targets.kind(&edge.to),
+                    Some(Kind::Binary | Kind::SharedLibrary)
+                )
+        };
+        let is_tool = self
+            .failure
+            .configuration
+            .as_ref()
+            .is_some_and(|own| own.is_exec());
+        let mut linked = self.targets.closure(user, passes_options).into_iter();
+        let mut in_rc = self.workspace().bazelrc.plain_values_of("linkopt");
+        match linked.find(passes_it) {
+            Some(target) => Some(format!("the linkopts of {target}")),
+            None => self
+                .rc_line_with(flag)
+                .filter(|_| !is_tool && in_rc.any(|value| value == flag)),
+        }
+    }
+
+    fn has_copy(&self, target: &Target, library: &str) -> bool {
+        target.named_libraries().iter().any(|own| {
+            unversioned(own.name) == unversioned(library)
+                && (own.is_file || own.name != library)
+                && !self.is_off(&target.label, own.item.guard.as_ref())
+        })
+    }
+
+    /// By its files, or by the name of a target or of its package. One that links the host's library only wraps it.
+    fn vendored_copy(&self, user: &Label, library: &str) -> Option<Label> {
+        let (targets, main) = (self.targets, Repository::default());
+        let is_named = |package: &Package| {
+            *package != user.package
+                && package
+                    .path
+                    .rsplit('/')
+                    .next()
+                    .is_some_and(|last| is_named_after(last, library))
+        };
+        let mut packages =
+            BTreeSet::from_iter(targets.all_packages(&main).into_iter().filter(is_named));
+        for name in names_for(library)
+            .into_iter()
+            .chain([format!("\"{library}")])
+        {
+            packages.extend(targets.packages_quoting(&main, &name));
+        }
+        packages.extend(targets.packages_mentioning(&main, &format!("lib{library}.")));
+        let links_hosts = |label: &Label| {
+            let target = targets.get(label);
+            target.is_some_and(|target| {
+                target
+                    .named_libraries()
+                    .iter()
+                    .any(|own| own.name == library && !own.is_file)
+            })
+        };
+        let ships_it = |target: &Target| {
+            target
+                .named_libraries()
+                .iter()
+                .any(|own| own.name == library && own.is_file && own.item.guard.is_none())
+        };
+        let all = targets.in_packages(&Vec::from_iter(packages));
+        let copy = all.iter().find(|target| {
+            let label = &target.label;
+            matches!(target.kind, Kind::Library | Kind::Import)
+                && label != user
+                && (ships_it(target)
+                    || ((is_named_after(&label.name, library) || is_named(&label.package))
+                        && self.may_have_own_code(target)))
+                && !targets
+                    .closure(label, Edge::can_link)
+                    .iter()
+                    .any(links_hosts)
+        })?;
+        Some(copy.label.clone())
+    }
+
+    /// The project's own C++ is likelier a namesake. A target with nothing in it may be waiting for a submodule.
+    fn may_have_own_code(&self, target: &Target) -> bool {
+        let sources = self.targets.sources(target);
+        let lacks = |name| target.attribute(name).items.is_empty();
+        sources
+            .iter()
+            .any(|file| file.extension() == "c" || names_vendor(file))
+            || !lacks("lib_source")
+            || target.kind == Kind::Import
+            || (sources.is_empty() && lacks("hdrs") && lacks("deps"))
+    }
+}
+
+/// Whether it is what people call a library, given as after `-l`.
+pub fn is_named_after(name: &str, library: &str) -> bool {
+    name.strip_prefix("lib").unwrap_or(name) == library
+        || names_for(library).iter().any(|own| own == name)
+}
+
+fn names_for(library: &str) -> Vec<String> {
+    let mut names = Vec::new();
+    for stem in [
+        library,
+        library.trim_end_matches(|letter: char| letter.is_ascii_digit()),
+    ] {
+        names.extend([stem.to_owned(), format!("lib{stem}")]);
+    }
+    names.retain(|name| name.len() > 2 && name != "libm" && name != "libc");
+    let projects = PROJECTS.iter().filter(|(own, _)| *own == library);
+    names.extend(projects.map(|(_, project)| (*project).to_owned()));
+    names
+}
+
+fn unversioned(library: &str) -> &str {
+    library.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.')
+}

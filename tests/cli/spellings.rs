@@ -1,0 +1,182 @@
+//! Headers whose spelling more than one file or target could answer to.
+
+use crate::checkout::{APP, Checkout, missing_header};
+
+fn including(spelling: &str, files: &[(&str, &str)]) -> Checkout {
+    let source = format!("#include \"{spelling}\"");
+    Checkout::new(&[&[("BUILD", APP), ("main.cc", &source)], files].concat())
+        .with_log(&missing_header("main.cc", 1, spelling))
+}
+
+#[test]
+fn a_renamed_proto_goes_by_its_new_name_alone() {
+    for (attribute, right, wrong) in [
+        ("import_prefix = 'acme'", "acme/p/a.pb.h", "acme/a.pb.h"),
+        ("import_prefix = 'acme'", "acme/p/a.pb.h", "p/a.pb.h"),
+        ("strip_import_prefix = '/p'", "a.pb.h", "p/a.pb.h"),
+        ("strip_import_prefix = ''", "a.pb.h", "p/a.pb.h"),
+    ] {
+        let build = format!(
+            "proto_library(name = 'a', srcs = ['a.proto'], {attribute})\ncc_proto_library(name = 'cc', deps = [':a'], visibility = ['//visibility:public'])"
+        );
+        let files = [("p/BUILD", &*build), ("p/a.proto", "")];
+        assert_eq!(
+            including(right, &files).first_fix(),
+            "add-dep safe //:app //p:cc"
+        );
+        including(wrong, &files)
+            .explain("")
+            .says(&format!("//p:cc offers {right}"));
+    }
+}
+
+#[test]
+fn a_macros_own_target_comes_before_its_by_product() {
+    let checkout = including(
+        "lib.h",
+        &[
+            (
+                "BUILD",
+                &format!("load(':defs.bzl', 'pair')\npair(name = 'lib', hdrs = ['lib.h'])\n{APP}"),
+            ),
+            (
+                "defs.bzl",
+                "def pair(name, hdrs):\n    native.cc_library(name = name, hdrs = hdrs)\n    native.cc_library(name = name + '_outside', hdrs = hdrs, deps = [name])",
+            ),
+            ("lib.h", ""),
+        ],
+    );
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn a_vendored_config_header_is_a_choice_beside_the_projects_own_template() {
+    let checkout = including(
+        "config.h",
+        &[
+            ("cmake/config.h.in", ""),
+            (
+                "third_party/re/BUILD",
+                "cc_library(name = 're', hdrs = ['config.h'], includes = ['.'], visibility = ['//visibility:public'])",
+            ),
+            ("third_party/re/config.h", ""),
+        ],
+    );
+    assert!(checkout.reason().contains("may mean cmake/config.h.in"));
+}
+
+#[test]
+fn a_services_header_is_found_by_the_rules_behind_a_macro() {
+    let macro_start =
+        "def service(name):\n    native.proto_library(name = 'p', srcs = ['a.proto'])\n";
+    for text in [
+        format!(
+            "load('@grpc//bazel:cc_grpc_library.bzl', 'cc_grpc_library')\n{macro_start}    cc_grpc_library(name = name, srcs = [':p'])"
+        ),
+        format!(
+            "generate = rule(implementation = len, attrs = {{'srcs': attr.label_list(), 'plugin': attr.label()}})\n{macro_start}    generate(name = 'code', srcs = [':p'], plugin = '@grpc//:grpc_cpp_plugin')\n    native.cc_library(name = name, hdrs = [':code'])"
+        ),
+    ] {
+        let build = format!("load(':defs.bzl', 'service')\nservice(name = 'rpc')\n{APP}");
+        let checkout = including(
+            "a.grpc.pb.h",
+            &[("BUILD", &build), ("defs.bzl", &text), ("a.proto", "")],
+        );
+        assert!(checkout.first_fix().ends_with("//:app //:rpc"), "{text}");
+    }
+}
+
+#[test]
+fn of_a_macros_twins_its_short_alias_picks_one() {
+    let build = format!("load(':defs.bzl', 'both')\nboth(name = 'lib')\n{APP}");
+    for usual in ["_cc_impl", "_cc_headers"] {
+        let text = format!("def both(name):
+    native.alias(name = name + '_cc', actual = name + '{usual}')
+    native.cc_library(name = name + '_cc_impl', hdrs = ['lib.h'], srcs = ['lib.cc'])
+    native.cc_library(name = name + '_cc_headers', hdrs = ['lib.h'], deps = select({{':bare': [], '//conditions:default': [name + '_cc_impl']}}))");
+        let checkout = including(
+            "lib.h",
+            &[("BUILD", &build), ("defs.bzl", &text), ("lib.h", "")],
+        );
+        assert!(
+            checkout.first_fix().ends_with("//:app //:lib_cc"),
+            "{usual}"
+        );
+    }
+}
+
+#[test]
+fn a_protos_header_comes_from_the_target_that_people_name_for_its_messages() {
+    let rules = "upb_library = rule(implementation = len, attrs = {'deps': attr.label_list()}, provides = [CcInfo])
+own_library = rule(implementation = len, attrs = {'deps': attr.label_list()}, provides = [CcInfo])
+def wrapped(name, deps):
+    native.cc_proto_library(name = '_' + name, deps = deps)
+    native.cc_library(name = name, srcs = ['lib.cc'], deps = ['_' + name])";
+    for rule in ["own_library", "wrapped"] {
+        let build = format!(
+            "load(':defs.bzl', 'upb_library', '{rule}')\nproto_library(name = 'p', srcs = ['a.proto'])\nupb_library(name = 'a', deps = [':p'])\n{rule}(name = 'cc', deps = [':p'])\n{APP}"
+        );
+        let checkout = including(
+            "a.pb.h",
+            &[("BUILD", &build), ("defs.bzl", rules), ("a.proto", "")],
+        );
+        assert!(checkout.first_fix().ends_with("//:app //:cc"), "{rule}");
+    }
+}
+
+#[test]
+fn a_header_that_an_unread_call_names_is_added_to_no_other_target() {
+    let build =
+        format!("load(':defs.bzl', 'maybe')\nmaybe(name = 'lib', public_hdrs = ['lib.h'])\n{APP}");
+    let text = "load('@far//:on.bzl', 'ON')\ndef maybe(name, **rest):\n    if name in ON:\n        native.cc_library(name = name, **rest)";
+    let checkout = including(
+        "lib.h",
+        &[("BUILD", &build), ("defs.bzl", text), ("lib.h", "")],
+    );
+    checkout.explain("").says("//:lib names lib.h");
+    assert_eq!(checkout.fixed(1), build);
+}
+
+#[test]
+fn a_macros_inner_library_is_not_reached_through_its_program() {
+    let build = format!("load(':defs.bzl', 'tool')\ntool(name = 'lib')\n{APP}");
+    let text = "def tool(name):
+    native.cc_library(name = '_' + name, hdrs = ['lib.h'], srcs = ['lib.cc'])
+    native.cc_binary(name = name, deps = ['_' + name])";
+    let files = [("BUILD", &*build), ("defs.bzl", text), ("lib.h", "")];
+    assert!(
+        including("lib.h", &files)
+            .first_fix()
+            .ends_with("//:app //:_lib")
+    );
+}
+
+#[test]
+fn a_macros_two_builds_of_one_source_are_a_choice() {
+    let build = format!("load(':defs.bzl', 'both')\nboth(name = 'lib')\n{APP}");
+    let text = "def both(name):
+    for suffix in ['', '_lite']:
+        native.cc_library(name = name + suffix, hdrs = ['lib.h'], srcs = ['lib.cc'])";
+    let files = [("BUILD", &*build), ("defs.bzl", text), ("lib.h", "")];
+    assert_eq!(including("lib.h", &files).fixed(1), build);
+}
+
+#[test]
+fn a_plain_rule_beside_an_unread_call_is_not_called_unread() {
+    let build = format!(
+        "load('@far//:lint.bzl', 'lint')\nfilegroup(name = 'all', srcs = ['lib.h'])\nlint()\n{APP}"
+    );
+    including("lib.h", &[("BUILD", &build), ("lib.h", "")])
+        .explain("")
+        .says("lib.h is in no target's hdrs or srcs");
+}
+
+#[test]
+fn a_repository_is_not_blamed_for_sharing_a_word_with_the_workspace() {
+    for (name, is_blamed) in [("other", true), ("kit", false)] {
+        let module =
+            format!("module(name = '{name}')\nbazel_dep(name = 'kit_tools', version = '1')");
+        let run = including("kit/made.h", &[("MODULE.bazel", &module)]).explain("");
+        assert_eq!(run.stdout.contains("seems to be from"), is_blamed, "{name}");
+    }
+}

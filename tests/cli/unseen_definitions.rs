@@ -1,0 +1,332 @@
+//! Definitions that are there, though no source spells them out in full.
+
+use crate::checkout::{APP, Checkout, LIBRARY};
+
+const WITH_API: &str = "cc_binary(name = 'app', srcs = ['main.cc'], deps = [':api'])\n";
+
+#[test]
+fn follows_a_header_under_a_prefix_for_its_macros() {
+    for (module, attribute, spelling) in [
+        ("", ", include_prefix = 'kit/core'", "kit/core/all.h"),
+        ("module(name = 'kit')", "", "kit/base/all.h"),
+    ] {
+        let checkout = Checkout::new(&[
+            ("MODULE.bazel", module),
+            ("BUILD", &format!("{LIBRARY}{APP}")),
+            ("base/BUILD", &format!("cc_library(name = 'all', hdrs = ['all.h']{attribute})")),
+            ("base/all.h", "#define MAKE_ALL(...) template __VA_ARGS__<double>;"),
+            ("lib.cc", &format!("#include \"{spelling}\"\nnamespace kit {{ template <class T> int Box<T>::Size() {{ return 0; }} }}\nMAKE_ALL(class ::kit::Box)")),
+        ]).failing("app/main.o", "kit::Box<double>::Size()");
+        assert_eq!(
+            checkout.first_fix(),
+            "add-dep safe //:app //:lib",
+            "{spelling}"
+        );
+    }
+}
+
+#[test]
+fn a_headers_using_directive_gives_a_member_its_namespace() {
+    let checkout = Checkout::new(&[
+        ("BUILD", &format!("{LIBRARY}{APP}")),
+        (
+            "lib.h",
+            "namespace kit { struct Box { int Size(); }; }\nusing namespace kit;",
+        ),
+        (
+            "lib.cc",
+            "#include \"lib.h\"\nint Box::Size() { return 0; }",
+        ),
+    ]);
+    assert_eq!(
+        checkout
+            .failing("app/main.o", "kit::Box::Size()")
+            .first_fix(),
+        "add-dep safe //:app //:lib"
+    );
+}
+
+#[test]
+fn a_headers_plain_body_belongs_to_the_one_library_that_compiles_it() {
+    let build =
+        format!("cc_library(name = 'api', hdrs = ['api.h', 'api-inl.h'])\n{LIBRARY}{WITH_API}");
+    let checkout = Checkout::new(&[
+        ("BUILD", &build),
+        (
+            "api.h",
+            "int Lib();\n#ifdef HEADER_ONLY\n#include \"api-inl.h\"\n#endif",
+        ),
+        ("api-inl.h", "int Lib() { return 0; }"),
+        ("lib.cc", "#include \"api-inl.h\""),
+        (
+            "main.cc",
+            "#include \"api.h\"\nint main() { return Lib(); }",
+        ),
+    ]);
+    assert!(
+        checkout
+            .reason()
+            .starts_with("//:lib gets the body from a header")
+    );
+}
+
+#[test]
+fn a_body_that_lacks_its_class_or_namespace_is_found_from_a_log_alone() {
+    for (header, symbol) in [
+        ("struct Store { int Flush(int); };", "Store::Flush(int)"),
+        ("namespace db { int Flush(int); }", "db::Flush(int)"),
+    ] {
+        let checkout = Checkout::new(&[
+            (
+                "BUILD",
+                &format!(
+                    "cc_library(name = 'api', srcs = ['api.cc'], hdrs = ['api.h'])\n{WITH_API}"
+                ),
+            ),
+            ("api.h", header),
+            ("api.cc", "#include \"api.h\"\nint Flush(int) { return 0; }"),
+            ("main.cc", "#include \"api.h\""),
+        ])
+        .failing("app/main.o", symbol);
+        assert_eq!(checkout.causes(), ["signature-mismatch"]);
+        checkout
+            .explain("")
+            .says("make the definition at api.cc:2 agree");
+    }
+}
+
+#[test]
+fn an_inline_body_that_c_code_sees_is_not_said_to_be_out_of_sight() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            "cc_binary(name = 'app', srcs = ['main.c', 'clamp.h'])",
+        ),
+        ("clamp.h", "inline int clamp_it(int x) { return x; }"),
+        (
+            "main.c",
+            "#include \"clamp.h\"\nint main() { return clamp_it(1); }",
+        ),
+    ]);
+    checkout
+        .failing("app/main.o", "clamp_it")
+        .explain("")
+        .says("make it `static inline` at clamp.h:1");
+}
+
+#[test]
+fn a_macro_that_a_header_fixes_is_changed_there() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            &format!("cc_library(name = 'api', srcs = ['lib.cc', 'config.h'])\n{WITH_API}"),
+        ),
+        ("config.h", "#define USE_LIB 0"),
+        (
+            "lib.cc",
+            "#include \"config.h\"\n#if USE_LIB\nint Lib() { return 0; }\n#endif",
+        ),
+    ]);
+    checkout
+        .explain("")
+        .says("change the #define of USE_LIB in config.h");
+    assert!(checkout.advised_flags("").is_empty());
+}
+
+#[test]
+fn nothing_is_called_undefined_while_a_submodule_is_empty() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            &format!("{APP}cc_library(name = 'kit', srcs = glob(['third_party/kit/*.c']))"),
+        ),
+        ("lib.cc", ""),
+        (
+            ".gitmodules",
+            "[submodule \"kit\"]\n\tpath = third_party/kit\n[submodule \"theme\"]\n\tpath = docs/theme\n",
+        ),
+    ]);
+    assert_eq!(checkout.causes(), ["unknown"]);
+    checkout.explain("").says("git submodule update --init");
+    checkout.folder.write("third_party/kit/README", "");
+    assert_eq!(checkout.causes(), ["never-defined"]);
+}
+
+#[test]
+fn two_implementations_of_a_headers_overloads_are_a_choice_however_they_spell_types() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            &format!(
+                "cc_library(name = 'api', hdrs = ['api.h'])\ncc_library(name = 'two', srcs = ['two.cc'])\n{LIBRARY}{WITH_API}"
+            ),
+        ),
+        ("api.h", "int Put(uint32_t);\nint Put(uint64_t);"),
+        (
+            "lib.cc",
+            "#include \"api.h\"\nint Put(uint32_t) {}\nint Put(uint64_t) {}",
+        ),
+        (
+            "two.cc",
+            "#include \"api.h\"\nint Put(unsigned) {}\nint Put(unsigned long) {}",
+        ),
+        ("main.cc", "#include \"api.h\""),
+    ]);
+    assert!(
+        checkout
+            .failing("app/main.o", "Put(unsigned int)")
+            .first_fix()
+            .starts_with("add-dep choice")
+    );
+}
+
+#[test]
+fn of_a_macros_definitions_the_one_with_the_most_instantiations_counts() {
+    let checkout = Checkout::new(&[
+        ("BUILD", &format!("{LIBRARY}{APP}")),
+        ("all.h", "#ifndef PHASE\n#define \\\n  MAKE_ALL(T) template T<double>; \\\ntemplate T<long>;\n#elif PHASE\n#define MAKE_ALL(T) template T<Pick::type>;\n#else\n#define MAKE_ALL(T)\n#endif"),
+        ("lib.cc", "#include \"all.h\"\ntemplate <class T> int Box<T>::Size() { return 0; }\nMAKE_ALL(class Box)"),
+    ]).failing("app/main.o", "Box<double>::Size()");
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+    assert_eq!(
+        checkout
+            .failing("app/main.o", "Box<float>::Size()")
+            .causes(),
+        ["template-not-instantiated"]
+    );
+}
+
+#[test]
+fn a_template_that_a_macro_is_given_is_not_called_uninstantiated() {
+    let checkout = Checkout::new(&[
+        ("BUILD", &format!("{LIBRARY}{APP}")),
+        (
+            "lib.cc",
+            "template <class T> T Twice(T x) { return x; }\nFOR_ALL_TYPES((&Twice<T>));",
+        ),
+    ])
+    .failing("app/main.o", "double Twice<double>(double)");
+    assert!(
+        checkout
+            .reason()
+            .starts_with("a macro in //:lib instantiates it")
+    );
+}
+
+#[test]
+fn a_member_of_the_class_that_its_file_sees_is_no_other_classes() {
+    for (header, symbol) in [
+        (
+            "namespace game { using namespace kit; }\nstruct Box { int Size(); };",
+            "kit::Box::Size()",
+        ),
+        ("struct Box { int Size(); };", "v1::Box::Size()"),
+    ] {
+        let checkout = Checkout::new(&[
+            ("BUILD", &format!("{LIBRARY}{APP}")),
+            ("lib.h", header),
+            (
+                "lib.cc",
+                "#include \"lib.h\"\nint Box::Size() { return 0; }",
+            ),
+        ]);
+        assert_ne!(
+            checkout.failing("app/main.o", symbol).causes(),
+            ["missing-dep"]
+        );
+    }
+}
+
+#[test]
+fn protoc_makes_no_class_of_a_nested_message_nor_what_a_header_declares() {
+    let mut checkout = Checkout::new(&[
+        (
+            "BUILD",
+            &format!(
+                "{APP}proto_library(name = 'p', srcs = ['a.proto'])\ncc_proto_library(name = 'cc', deps = [':p'])"
+            ),
+        ),
+        (
+            "a.proto",
+            "package kit; // {\noption (a) = 'https://{';\nmessage Reply {\n  message Device {}\n}\nmessage Ask {}",
+        ),
+        ("own.h", "namespace kit { int Ask_Count(); }"),
+    ]);
+    for (symbol, is_generated) in [
+        ("kit::Ask::Clear()", true),
+        ("kit::Reply_Device::Clear()", true),
+        ("kit::Device::Clear()", false),
+        ("kit::Ask_Count()", false),
+    ] {
+        checkout = checkout.failing("app/main.o", symbol);
+        assert_eq!(
+            checkout.causes() == ["missing-dep"],
+            is_generated,
+            "{symbol}"
+        );
+    }
+}
+
+#[test]
+fn another_platforms_header_fixes_no_macro() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            &format!("cc_library(name = 'api', srcs = ['lib.cc'])\n{WITH_API}"),
+        ),
+        ("win.h", "#define USE_LIB 0"),
+        (
+            "lib.cc",
+            "#ifdef _WIN32\n#include \"win.h\"\n#endif\n#if USE_LIB\nint Lib() { return 0; }\n#endif",
+        ),
+    ]);
+    assert_eq!(checkout.advised_flags(""), ["--copt=-DUSE_LIB"]);
+}
+
+#[test]
+fn an_edge_to_another_release_is_a_choice() {
+    let mut checkout = Checkout::new(&[
+        ("BUILD", &format!("{LIBRARY}{APP}")),
+        (
+            "kit.h",
+            "#define KIT_RELEASE v12\n#define KIT_BEGIN namespace kit { inline namespace KIT_RELEASE {\n#define KIT_END } }",
+        ),
+        (
+            "lib.cc",
+            "#include \"kit.h\"\nKIT_BEGIN\nint Lib() { return 0; }\nKIT_END",
+        ),
+    ]);
+    for (release, safety) in [("v12", "safe"), ("v10", "choice")] {
+        checkout = checkout.failing("app/main.o", &format!("kit::{release}::Lib()"));
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:app //:lib")
+        );
+    }
+}
+
+#[test]
+fn a_provider_that_bazel_would_refuse_here_is_a_choice() {
+    for (rule, deps, safety) in [
+        ("cc_library", "", "safe"),
+        ("cc_library", "'//base'", "choice"),
+        ("objc_library", "", "choice"),
+    ] {
+        let build = format!(
+            "{rule}(name = 'lib', srcs = ['lib.cc'], deps = [{deps}], visibility = ['//visibility:public'])"
+        );
+        let checkout = Checkout::new(&[
+            ("BUILD", APP),
+            ("lib.cc", ""),
+            ("kit/MODULE.bazel", ""),
+            ("kit/base/BUILD", "cc_library(name = 'base')"),
+            ("kit/src/BUILD", &build),
+            ("kit/src/lib.cc", "int Lib() { return 0; }"),
+        ])
+        .failing("app/main.o", "Lib()");
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:app //kit/src:lib")
+        );
+    }
+}
