@@ -152,7 +152,7 @@ impl Reader<'_> {
             return None;
         } else if named.is_main() {
             return Some(String::new());
-        } else if repositories.root(&named).is_some() || repositories.declared().contains(&named) {
+        } else if repositories.root(&named).is_some() || repositories.declares(&named) {
             return None;
         }
         let own = repositories

@@ -21,7 +21,7 @@ const KEYWORDS: &str = "\
     not found|required by|cannot open|LNK|.params|signal|Killed|Build |error|Error|defined |>>>|&gt;|stderr (|\
     exceeds maximum|Elapsed|ibrary not|fatal|FATAL|FAILED|Analysis|Analyzing|Loading:|Invocation ID|\
     main repo mapping|INFO: From|terminat|panic| ELF |too short| TLS |Check failed|nterrupt|relocation|ld: |ld.bfd|ld.gold|fault|Abort|exit |\
-    symbol|_objs/|No implementation|NotFoundException|included |        from |FAIL: |  '";
+    symbol|_objs/|No implementation|NotFoundException|ld-elf|Cannot open|included |        from |FAIL: |  '";
 const TRAILING_LINES: usize = 64;
 /// A wrapped line may have its keyword in a later piece.
 const LEADING_LINES: usize = 8;

@@ -7,7 +7,8 @@ use crate::failure::{BadInput, Remark, Use};
 use crate::link::{InputProblem, InputRole, Trouble};
 
 /// What stands on a line when a library that was not found ends the program.
-const FATAL: [&str; 6] = [
+const FATAL: [&str; 7] = [
+    "ld-elf",
     "error while loading",
     "Error: ",
     "Check failed: ",
@@ -51,7 +52,10 @@ impl LogParser {
             return true;
         }
         let is_old = line.contains("' not found (required by ") && !line.contains("weak version");
-        let is_unknown = line.contains("error while loading shared libraries: ")
+        let is_fatal = line.contains("error while loading shared libraries: ")
+            || line.trim_start().starts_with("ld-elf.so.1: ")
+            || uncaught_lookup(line).is_some();
+        let is_unknown = is_fatal
             && !line.contains("\"error while loading")
             && missing_symbol(line).is_none()
             && !self.is_in_link;
@@ -89,9 +93,19 @@ fn missing_library(line: &str) -> Option<String> {
         let found = pattern!(r#"Error loading shared library (\S+): No such file|dlopen failed: library "(\S+)" not found"#).captures(line)?;
         return Some(found.get(1).or(found.get(2))?.as_str().to_owned());
     }
-    if line.contains("DllNotFoundException") || line.contains("not found, required by") {
-        let found = pattern!(r#"DllNotFoundException ?: (?:Unable to load [\w ]+ ')?([^\s']+)|Shared object "(\S+)" not found"#).captures(line)?;
+    if let Some(exception) = uncaught_lookup(line).filter(|_| missing_symbol(line).is_none()) {
+        let found = pattern!(
+            r"^DllNotFoundException ?: (?:Unable to load [\w ]+ '([^']+)'|(\S+)(?: assembly:|\s*$))"
+        )
+        .captures(exception)?;
         return Some(found.get(1).or(found.get(2))?.as_str().to_owned());
+    }
+    if let Some((before, rest)) = line.split_once("Shared object \"") {
+        let (name, _) = rest.split_once("\" not found")?;
+        return (before.trim().is_empty() || has_fatal_words(line)).then(|| name.to_owned());
+    }
+    if let Some((_, rest)) = line.split_once("IllegalArgumentException: Cannot open library: ") {
+        return rest.split_whitespace().next().map(str::to_owned);
     }
     if line.contains("java.library.path") {
         let found = pattern!(r"UnsatisfiedLinkError: no (\S+) in java").captures(line)?;
@@ -103,11 +117,32 @@ fn missing_library(line: &str) -> Option<String> {
         .trim_start()
         .trim_start_matches("dlopen failed: ")
         .contains(' ');
-    if !is_bare && !FATAL.iter().any(|words| line.contains(words)) {
+    if !is_bare && !has_fatal_words(line) {
         return None;
     }
     let mut words = before.rsplit([' ', '\t', '(', ')', '"', '\'']);
     words.find(|word| !word.is_empty()).map(str::to_owned)
+}
+
+fn has_fatal_words(line: &str) -> bool {
+    FATAL.iter().any(|words| line.contains(words))
+}
+
+/// A .NET exception for a library or an entry point, from its name on. A program that catches one puts its own words in front.
+fn uncaught_lookup(line: &str) -> Option<&str> {
+    if !line.contains("NotFoundException") {
+        return None;
+    }
+    let found = pattern!(r"^(.*?)(?:System\.)?((?:Dll|EntryPoint)NotFoundException ?: .*)")
+        .captures(line)?;
+    let before = &found[1];
+    let is_uncaught = !before.contains(char::is_alphabetic)
+        || before.to_lowercase().contains("unhandled")
+        || has_fatal_words(before);
+    found
+        .get(2)
+        .filter(|_| is_uncaught)
+        .map(|rest| rest.as_str())
 }
 
 /// The name that Java, Python, .NET or `dlsym` on macOS asked a library for. They do not say which library.
@@ -115,10 +150,10 @@ fn entry_point(line: &str) -> Option<String> {
     if line.contains("(tried Java_")
         || line.contains("module export function")
         || line.contains("dlsym(")
-        || line.contains("EntryPointNotFoundException")
+        || uncaught_lookup(line).is_some()
     {
         let named = pattern!(
-            r"\(tried (Java_\w+)|does not define module export function \((\w+)\)|dlsym\([^,]+, (\w+)\): symbol not found|EntryPointNotFoundException ?: (?:Unable to find an entry point named ')?(\w+)"
+            r"\(tried (Java_\w+)|does not define module export function \((\w+)\)|dlsym\([^,]+, (\w+)\): symbol not found|EntryPointNotFoundException ?: (?:Unable to find an entry point named '(\w+)|(\w+)(?: assembly:|\s*$))"
         );
         let found = named.captures(line)?;
         return Some(found.iter().skip(1).flatten().next()?.as_str().to_owned());

@@ -385,6 +385,11 @@ fn is_from_cross_linker(line: &str) -> bool {
         "mingw32",
         "wasm",
     ];
+    // Emscripten's driver reports some names itself.
+    if line.starts_with("emcc: ") || line.starts_with("em++: ") || line.contains(" (referenced by ")
+    {
+        return true;
+    }
     let Some(found) = pattern!(r"^(\S*[/-])ld(?:[.-]\w+)?: ").captures(line) else {
         return false;
     };

@@ -653,7 +653,37 @@ fn reads_a_name_that_stands_between_other_words() {
             "ld-elf.so.1: Shared object \"libdb.so\" not found, required by \"app\"",
             "missing libdb.so",
         ),
+        (
+            "Unhandled exception. System.DllNotFoundException: Unable to load shared library 'net'. See: libnet.so: undefined symbol: db_open",
+            "db_open <- libnet.so",
+        ),
+        (
+            "Exception in thread \"main\" java.lang.IllegalArgumentException: Cannot open library: libdb.so",
+            "missing libdb.so",
+        ),
     ] {
         assert_eq!(digest(line), [expected]);
+    }
+}
+
+#[test]
+fn a_load_that_a_program_survives_is_no_failure() {
+    for line in [
+        "note: no GPU support: System.DllNotFoundException: Unable to load shared library 'gpu'",
+        "skipping plugin: Shared object \"libgpu.so\" not found, required by \"app\"",
+    ] {
+        assert!(digest(line).is_empty(), "{line}");
+    }
+}
+
+#[test]
+fn a_loaders_complaint_with_no_name_in_it_is_kept_whole() {
+    for line in [
+        "Unhandled exception. System.DllNotFoundException: Dll was not found.",
+        "System.EntryPointNotFoundException: Entry point was not found.",
+        "ld-elf.so.1: /lib/libc.so.7: version FBSD_1.7 required by /w/app not found",
+        "ld-elf.so.1: Cannot open \"/w/libdb.so\"",
+    ] {
+        assert_eq!(digest(line), [line]);
     }
 }
