@@ -551,7 +551,7 @@ impl Surroundings for Workspace {
     fn has_name_for(&self, repository: &Repository) -> bool {
         repository.is_main()
             || repository.name() == "bazel_tools"
-            || self.repositories.declared().contains(repository)
+            || self.repositories.declares(repository)
     }
 
     fn modules(&self) -> &Modules {

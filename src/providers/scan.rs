@@ -12,7 +12,10 @@ use crate::bazel::Workspace;
 use crate::binary::{self, Binding, Contents, ObjectFile, Selection, Summary, TableSymbol};
 use crate::label::Label;
 use crate::link::script_inputs;
-use crate::symbol::{Name, Symbol, identifiers};
+use crate::symbol::{Name, Symbol, identifiers, leading_words};
+
+/// Only this much of a name's start is compared, or a long one would cost the square of its length.
+const MAX_START_BYTES: usize = 200;
 
 /// A symbol in one file's table.
 #[derive(Clone, Debug)]
@@ -163,6 +166,8 @@ pub struct Matcher<'a> {
     raw: HashMap<&'a [u8], usize>,
     demangled: HashMap<&'a Name, usize>,
     key_words: HashSet<&'a [u8]>,
+    /// What [`leading_words`] may give for the demangled ones. It spares demangling most of the other names.
+    starts: HashSet<Vec<u8>>,
     filter: Option<AhoCorasick>,
 }
 
@@ -180,6 +185,7 @@ impl<'a> Matcher<'a> {
                 let word = mangled_word(&symbol.name);
                 matcher.demangled.insert(&symbol.name, number);
                 matcher.key_words.insert(word.as_bytes());
+                matcher.add_starts(&symbol.name);
                 words.push(word);
             }
         }
@@ -189,9 +195,29 @@ impl<'a> Matcher<'a> {
         }
     }
 
+    fn add_starts(&mut self, name: &Name) {
+        let mut start = Vec::new();
+        for word in name.words() {
+            start.extend(format!("{}{word}", word.len()).bytes());
+            self.starts
+                .insert(start[..start.len().min(MAX_START_BYTES)].to_vec());
+            if start.len() >= MAX_START_BYTES {
+                break;
+            }
+        }
+    }
+
     fn by_structure(&self, name: &[u8]) -> Option<usize> {
         const MAX_WORDLESS_BYTES: usize = 64;
         if self.demangled.is_empty() {
+            return None;
+        }
+        let start = leading_words(name);
+        if !start.is_empty()
+            && !self
+                .starts
+                .contains(&start[..start.len().min(MAX_START_BYTES)])
+        {
             return None;
         }
         let is_standard_operator =

@@ -9,10 +9,21 @@ use foldhash::HashMap;
 use super::tokens::is_word_byte;
 
 const OPERATOR: &str = "operator";
-/// Past this many bytes of words, an automaton takes longer to build than it saves.
+/// Past this many words an automaton goes byte by byte, and looking each identifier up is faster.
+const MAX_AUTOMATON_WORDS: usize = 64;
+/// Past this many bytes of words, one takes longer to build than it saves.
 const MAX_AUTOMATON_BYTES: usize = 8000;
 /// Enough for the word `operator`, a sign, and the space between them.
 const OPERATOR_BYTES: usize = 32;
+
+const IS_WORD_BYTE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = is_word_byte(byte as u8);
+        byte += 1;
+    }
+    table
+};
 
 /// The word by which a text that starts with an operator's name is found, however that is spaced.
 pub fn operator_word(text: &str) -> String {
@@ -37,8 +48,8 @@ pub struct WordFinder<'a> {
     positions: HashMap<&'a [u8], usize>,
     /// For the words that no table can find, such as file names, or for all if they are few.
     automaton: Option<AhoCorasick>,
-    /// Every identifier of a text is looked up.
-    has_table: bool,
+    /// Set where every identifier of a text is looked up. Most are ruled out by their [`outline`].
+    outlines: Option<Vec<bool>>,
 }
 
 impl<'a> WordFinder<'a> {
@@ -53,8 +64,14 @@ impl<'a> WordFinder<'a> {
                 }
             })
             .collect();
-        let has_table = patterns.iter().map(|word| word.len()).sum::<usize>() > MAX_AUTOMATON_BYTES;
+        let has_table = patterns.len() > MAX_AUTOMATON_WORDS
+            || patterns.iter().map(|word| word.len()).sum::<usize>() > MAX_AUTOMATON_BYTES;
+        let mut outlines = None;
         if has_table {
+            let known = outlines.insert(vec![false; 1 << u16::BITS]);
+            for word in &patterns {
+                known[outline(word.as_bytes())] = true;
+            }
             patterns.retain(|word| !word.bytes().all(is_word_byte));
         }
         let mut builder = AhoCorasick::builder();
@@ -76,7 +93,7 @@ impl<'a> WordFinder<'a> {
             } else {
                 Some(builder.build(patterns)?)
             },
-            has_table,
+            outlines,
         })
     }
 
@@ -110,14 +127,58 @@ impl<'a> WordFinder<'a> {
                 offer(found.range());
             }
         }
-        if self.has_table {
-            let mut start = 0;
-            for word in text.split(|byte| !is_word_byte(*byte)) {
-                if !word.is_empty() {
-                    offer(start..start + word.len());
+        if let Some(outlines) = &self.outlines {
+            for_each_identifier(text, |place| {
+                if outlines[outline(&text[place.clone()])] {
+                    offer(place);
                 }
-                start += word.len() + 1;
+            });
+        }
+    }
+}
+
+/// Sixteen bits, of a word's length and its first and last bytes.
+fn outline(word: &[u8]) -> usize {
+    let [first, last] =
+        [word.first(), word.last()].map(|byte| usize::from(byte.unwrap_or(&0) & 0x3f));
+    (word.len() & 0xf) << 12 | first << 6 | last
+}
+
+/// It marks the edges of words in a block at a time, since a branch for each byte costs more than all the rest.
+fn for_each_identifier(text: &[u8], mut each: impl FnMut(Range<usize>)) {
+    const BLOCK: usize = u64::BITS as usize;
+    let mut start = None;
+    for (number, block) in text.chunks(BLOCK).enumerate() {
+        let mut in_word = 0_u64;
+        for (at, byte) in block.iter().enumerate() {
+            in_word |= u64::from(IS_WORD_BYTE[usize::from(*byte)]) << at;
+        }
+        let mut edges = in_word ^ (in_word << 1 | u64::from(start.is_some()));
+        while edges != 0 {
+            let at = number * BLOCK + edges.trailing_zeros() as usize;
+            edges &= edges - 1;
+            match start.take() {
+                Some(start) => each(start..at),
+                None => start = Some(at),
             }
+        }
+    }
+    if let Some(start) = start {
+        each(start..text.len());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn blocks_give_the_words_that_splitting_does(text in "[a-c_ (é]{0,200}") {
+            let (text, mut found) = (text.as_bytes(), Vec::new());
+            for_each_identifier(text, |place| found.push(&text[place]));
+            let pieces = text.split(|byte| !is_word_byte(*byte));
+            assert_eq!(found, Vec::from_iter(pieces.filter(|word| !word.is_empty())));
         }
     }
 }

@@ -166,6 +166,26 @@ pub fn identifiers(raw: &[u8]) -> Vec<&[u8]> {
     found
 }
 
+/// The words that a nested C++ name starts with, still mangled: `2ns3Box` of `_ZN2ns3BoxC1Ev`. Empty for any other name.
+pub fn leading_words(raw: &[u8]) -> &[u8] {
+    let Some(nested) = raw.strip_prefix(b"_ZN") else {
+        return b"";
+    };
+    let qualifiers = nested.iter().take_while(|byte| b"KORV".contains(byte));
+    let words = &nested[qualifiers.count()..];
+    let mut rest = words;
+    while let Some((length @ 1.., after)) = split_length(rest)
+        && let Some(next) = after.get(length..)
+    {
+        let is_rust_hash = length == RUST_HASH_DIGITS + 1 && after[0] == b'h';
+        if is_rust_hash || after.starts_with(b"_GLOBAL__N") {
+            return b"";
+        }
+        rest = next;
+    }
+    &words[..words.len() - rest.len()]
+}
+
 /// MSVC puts `0` before a class's name for a constructor, and `1` for a destructor.
 fn without_msvc_structor_code(word: &[u8]) -> &[u8] {
     match word {
@@ -236,6 +256,21 @@ mod tests {
         for level in ["1aIL", "StL1aI", "N1AIL", "1aIN1bEL"] {
             let name = format!("_Z1f{}i", level.repeat(30));
             assert_eq!(demangle(&name), name);
+        }
+    }
+
+    #[test]
+    fn the_leading_words_end_at_anything_else() {
+        for (raw, words) in [
+            ("_ZNK2ns3Box4SizeEv", "2ns3Box4Size"),
+            ("_ZN2ns3BoxIiE4SizeEv", "2ns3Box"),
+            ("_ZN2ns4NameB5cxx11Ev", "2ns4Name"),
+            ("_ZN2ns9Cut", "2ns"),
+            ("_ZNSt6vectorIiE5clearEv", ""),
+            ("_ZN4core3fmt5write17h0123456789abcdefE", ""),
+            ("_Z4Sizev", ""),
+        ] {
+            assert_eq!(leading_words(raw.as_bytes()), words.as_bytes(), "{raw}");
         }
     }
 

@@ -9,7 +9,7 @@ mod scope;
 mod spelling;
 
 pub use brackets::{group_length, split_list};
-pub use demangle::{demangle, identifiers, is_mangled};
+pub use demangle::{demangle, identifiers, is_mangled, leading_words};
 pub use name::{Name, Part, Special};
 pub use near::{AbiGap, Difference, difference, is_misspelling};
 pub use scope::{ScopeKind, Scopes};

@@ -273,6 +273,13 @@ impl Repositories {
             .collect()
     }
 
+    pub fn declares(&self, repository: &Repository) -> bool {
+        let mut names = self.main.modules.values().chain(self.main.others.values());
+        !repository.is_main()
+            && !repository.is_canonical()
+            && names.any(|name| name == repository.name())
+    }
+
     /// Those that the workspace declares, and that are missed.
     pub fn unfetched(&self) -> Vec<Repository> {
         self.declared()
