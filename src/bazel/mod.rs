@@ -40,4 +40,5 @@ pub use targets::{
     Axis, Edge, Existence, PackageTargets, PathTree, Requirement, Setup, Target, Targets,
     normalised, quotes,
 };
+pub use walk::is_system_folder;
 pub use workspace::Workspace;

@@ -63,6 +63,10 @@ pub enum Reservation {
     /// Another edit of the same run changes which programs this one reaches.
     Chained(Label),
     UnknownRule(Label),
+    NoAttribute {
+        target: Label,
+        attribute: &'static str,
+    },
     Undeclared(Repository),
     /// The edit is on the program, for want of the target that makes the reference.
     UnknownUser,
@@ -120,6 +124,10 @@ pub enum Reservation {
     UnknownNamespace(Label),
     MayBeLocal(Label),
     BodyInHeader(Label),
+    NotCompiled {
+        target: Label,
+        file: SourcePath,
+    },
     UnknownInstances(Label),
     OtherRelease {
         wanted: String,
@@ -145,6 +153,7 @@ pub enum Reservation {
     SpokenFor(SourcePath),
     DeclaredModule(Repository),
     OtherCopy(Label),
+    EmptySubmodule(PathBuf),
     OptionsBySystem(Label),
     StrayMain(Label),
     SecondMain(SourcePath),
@@ -208,6 +217,12 @@ impl fmt::Display for Reservation {
                 "another edit brings {user} into more programs; make that one first"
             ),
             Self::UnknownRule(target) => write!(out, "the rule behind {target} is not known"),
+            Self::NoAttribute { target, attribute } => {
+                write!(
+                    out,
+                    "the rule behind {target} is not seen to take {attribute}"
+                )
+            }
             Self::Undeclared(repository) => write!(
                 out,
                 "the workspace is not seen to declare {repository}, which may be left from an earlier build"
@@ -240,7 +255,7 @@ impl fmt::Display for Reservation {
             ),
             Self::OwnRoot(target) => write!(
                 out,
-                "{target} is in a nested workspace, and names a package or a repository that this one lacks"
+                "{target} is in a nested workspace, and names a package or a repository as only that one has it"
             ),
             Self::DevDependency(target) => write!(
                 out,
@@ -314,6 +329,12 @@ impl fmt::Display for Reservation {
                 out,
                 "{target} gets the body from a header, and may compile it as inline or local"
             ),
+            Self::NotCompiled { target, file } => {
+                write!(
+                    out,
+                    "{target} is not seen to compile {file} as it is written"
+                )
+            }
             Self::UnknownInstances(target) => write!(
                 out,
                 "a macro in {target} instantiates it, for arguments that are not known"
@@ -369,6 +390,11 @@ impl fmt::Display for Reservation {
             Self::OtherCopy(target) => write!(
                 out,
                 "{target} may have another copy of that library, and this would link the host's"
+            ),
+            Self::EmptySubmodule(folder) => write!(
+                out,
+                "the submodule {} is not checked out, and this would link the host's library instead",
+                folder.display()
             ),
             Self::OptionsBySystem(target) => write!(
                 out,

@@ -21,6 +21,7 @@ pub use graph::{Crossing, crossings};
 pub use headers::{HeaderFinder, HeaderOffer, HeaderQuery, HeaderSearch};
 pub use index::Index;
 pub use lookup::{Match, lookup};
+pub use owners::SOURCE_LISTS;
 pub use presence::Presence;
 pub use provider::{Provider, Rejected, Rejection, SourceLine};
 pub use rivals::Rival;

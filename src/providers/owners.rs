@@ -9,6 +9,9 @@ use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::source::{Entity, Outline, truth, truth_if_undefined};
 
+/// The attributes whose files a target compiles.
+pub const SOURCE_LISTS: [&str; 3] = ["srcs", "non_arc_srcs", "linkstamp"];
+
 /// Each with the condition that the file is under.
 pub type Owners = Vec<(Label, Option<Arc<Guard>>)>;
 
@@ -23,9 +26,7 @@ impl<'a> Finder<'a> {
     }
 
     fn find_owners(&self, file: &SourcePath) -> Owners {
-        let mut owners = self
-            .targets
-            .owners(file, &["srcs", "non_arc_srcs", "linkstamp"]);
+        let mut owners = self.targets.owners(file, &SOURCE_LISTS);
         if owners.is_empty() {
             let attributes: &[&str] = if file.is_compiled() {
                 &["textual_hdrs"]

@@ -39,8 +39,15 @@ impl Sources<'_> {
             declares_member(declared, function) && self.implements(function, declared)
         };
         let has_using = |header: &SourcePath| {
+            let directive = |line: &str| {
+                let rest = line.split_once("using ").map_or("", |(_, rest)| rest);
+                rest.starts_with("namespace ")
+                    || owner
+                        .last()
+                        .is_some_and(|class| rest.contains(&format!("::{class};")))
+            };
             self.text(header)
-                .is_some_and(|text| text.contains("using namespace "))
+                .is_some_and(|text| text.lines().any(directive))
         };
         function
             .name
@@ -97,7 +104,7 @@ impl Sources<'_> {
         is_it: impl Fn(&Entity) -> bool,
     ) -> bool {
         let mut naming = self.included_by(file);
-        naming.retain(|header| self.mentions(header, &function.name.leaf.word, ..) == Some(true));
+        naming.retain(|header| self.mentions(header, function.name.key_word(), ..) == Some(true));
         let mut outlines = naming.into_iter().map(|header| self.outline(header));
         outlines.any(|outline| outline.entities.iter().any(&is_it))
     }

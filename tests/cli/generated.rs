@@ -59,11 +59,31 @@ fn a_cycle_through_a_generator_is_seen() {
 fn a_copy_of_a_source_belongs_to_the_library_that_compiles_it() {
     for copy in [
         "copy_file(name = 'copy', src = 'lib.cc', out = 'twin.cc')",
-        "genrule(name = 'copy', srcs = ['lib.cc'], outs = ['twin.cc'])",
+        "genrule(name = 'copy', srcs = ['lib.cc'], outs = ['twin.cc'], cmd = 'cp $< $@')",
     ] {
         let library = "cc_library(name = 'lib', srcs = [':copy'])";
         let checkout = checkout(&format!("{copy}\n{library}"), "");
         assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+    }
+}
+
+#[test]
+fn a_library_that_compiles_something_else_than_the_source_is_a_choice() {
+    let made = |command| {
+        format!(
+            "genrule(name = 'make', srcs = ['lib.cc'], outs = ['twin.cc'], cmd = '{command}')\ncc_library(name = 'lib', srcs = [':make'])"
+        )
+    };
+    for rules in [
+        made("xxd -i $< > $@"),
+        made("cat $< | sed s/Lib/Own/ > $@"),
+        "cc_library(name = 'lib', textual_hdrs = ['lib.cc'])".to_owned(),
+    ] {
+        let reason = checkout(&rules, "").reason();
+        assert_eq!(
+            reason,
+            "//:lib is not seen to compile lib.cc as it is written"
+        );
     }
 }
 

@@ -197,3 +197,49 @@ fn a_shared_objects_option_is_not_its_users() {
         .explain("")
         .says("uses -lz but does not link it");
 }
+
+#[test]
+fn a_dynamic_dep_keeps_the_options_of_what_it_holds() {
+    let build = "cc_library(name = 'old', linkopts = ['-lz'])\ncc_shared_library(name = 'so', deps = [':old'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':old'], dynamic_deps = [':so'])";
+    lacking_crc32(&[("BUILD", build)])
+        .explain("")
+        .says("uses -lz but does not link it");
+}
+
+#[test]
+fn a_plain_word_that_the_workspace_declares_may_be_its_own() {
+    for (name, safety) in [("compress", "manual"), ("compressBound", "safe")] {
+        let source = format!("extern \"C\" int {name}(int);\nint main() {{ return {name}(0); }}");
+        let checkout =
+            Checkout::new(&[("BUILD", APP), ("main.cc", &source)]).failing("app/main.o", name);
+        assert_eq!(checkout.fixes("")[0]["safety"], safety, "{name}");
+    }
+}
+
+#[test]
+fn the_hosts_library_is_a_choice_beside_an_empty_submodule_of_its_name() {
+    let modules = (".gitmodules", "[submodule \"z\"]\n\tpath = deps/zlib\n");
+    let reason = lacking_crc32(&[("BUILD", APP), modules]).reason();
+    assert!(reason.starts_with("the submodule deps/zlib"), "{reason}");
+}
+
+#[test]
+fn this_machines_libraries_are_no_safe_cure_for_emscripten() {
+    let log = "ERROR: /w/BUILD:1:10: Linking app failed: (Exit 1): emcc failed: error executing command (from target //:app) emcc
+error: undefined symbol: crc32 (referenced by top-level compiled C/C++ code)\n";
+    let checkout = lacking_crc32(&[("BUILD", APP)]).with_log(log);
+    checkout.explain("").says("the link was for another system");
+}
+
+#[test]
+fn a_rule_is_given_no_attribute_that_it_lacks() {
+    let build = "load(':defs.bzl', 'own')\nown(name = 'app', srcs = ['main.cc'])";
+    for (further, safety) in [("", "choice"), ("'linkopts': attr.string_list()", "safe")] {
+        let rule = format!(
+            "own = rule(implementation = len, executable = True, fragments = ['cpp'], attrs = {{'srcs': attr.label_list(), {further}}})"
+        );
+        let checkout = lacking_crc32(&[("BUILD", build), ("defs.bzl", &rule)]);
+        assert_eq!(checkout.first_fix(), format!("add-linkopt {safety} //:app"));
+    }
+}

@@ -282,7 +282,7 @@ fn a_proto_library_gets_no_cpp_dep() {
 #[test]
 fn a_copied_source_belongs_to_the_library_that_compiles_the_copy() {
     let build = format!(
-        "genrule(name = 'copy', srcs = ['lib.cc'], outs = ['out/lib.cc'])\ncc_library(name = 'code', srcs = [':copy'])\n{APP}"
+        "genrule(name = 'copy', srcs = ['lib.cc'], outs = ['out/lib.cc'], cmd = 'cp $< $@')\ncc_library(name = 'code', srcs = [':copy'])\n{APP}"
     );
     assert_eq!(
         Checkout::new(&[("BUILD", &build)]).first_fix(),

@@ -126,15 +126,17 @@ def wrapped(name, deps):
 
 #[test]
 fn a_header_that_an_unread_call_names_is_added_to_no_other_target() {
-    let build =
-        format!("load(':defs.bzl', 'maybe')\nmaybe(name = 'lib', public_hdrs = ['lib.h'])\n{APP}");
-    let text = "load('@far//:on.bzl', 'ON')\ndef maybe(name, **rest):\n    if name in ON:\n        native.cc_library(name = name, **rest)";
-    let checkout = including(
-        "lib.h",
-        &[("BUILD", &build), ("defs.bzl", text), ("lib.h", "")],
-    );
-    checkout.explain("").says("//:lib names lib.h");
-    assert_eq!(checkout.fixed(1), build);
+    for list in ["hdrs", "public_hdrs"] {
+        let build =
+            format!("load(':defs.bzl', 'maybe')\nmaybe(name = 'lib', {list} = ['lib.h'])\n{APP}");
+        let text = "load('@far//:on.bzl', 'ON')\ndef maybe(name, **rest):\n    if name in ON:\n        native.cc_library(name = name, **rest)";
+        let checkout = including(
+            "lib.h",
+            &[("BUILD", &build), ("defs.bzl", text), ("lib.h", "")],
+        );
+        checkout.explain("").says("//:lib names lib.h");
+        assert_eq!(checkout.fixed(1), build);
+    }
 }
 
 #[test]
@@ -179,4 +181,21 @@ fn a_repository_is_not_blamed_for_sharing_a_word_with_the_workspace() {
         let run = including("kit/made.h", &[("MODULE.bazel", &module)]).explain("");
         assert_eq!(run.stdout.contains("seems to be from"), is_blamed, "{name}");
     }
+}
+
+#[test]
+fn a_header_that_an_unfetched_repository_may_have_is_no_slip() {
+    for (dep, is_slip) in [("tools", true), ("kit_api", false)] {
+        let module = format!("module(name = 'kit')\nbazel_dep(name = '{dep}', version = '1')");
+        let files = [("MODULE.bazel", &*module), ("kit/route.h", "")];
+        let run = including("kit/router.h", &files).explain("");
+        assert_eq!(run.stdout.contains("kit/route.h"), is_slip, "{dep}");
+    }
+}
+
+#[test]
+fn a_header_of_objective_c_is_a_choice_where_the_system_is_not_known() {
+    let build = format!("objc_library(name = 'lib', hdrs = ['lib.h'])\n{APP}");
+    let checkout = including("lib.h", &[("BUILD", &build), ("lib.h", "")]);
+    assert!(checkout.reason().starts_with("//:lib may be incompatible"));
 }

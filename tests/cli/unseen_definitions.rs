@@ -27,23 +27,23 @@ fn follows_a_header_under_a_prefix_for_its_macros() {
 
 #[test]
 fn a_headers_using_directive_gives_a_member_its_namespace() {
-    let checkout = Checkout::new(&[
-        ("BUILD", &format!("{LIBRARY}{APP}")),
-        (
-            "lib.h",
-            "namespace kit { struct Box { int Size(); }; }\nusing namespace kit;",
-        ),
-        (
-            "lib.cc",
-            "#include \"lib.h\"\nint Box::Size() { return 0; }",
-        ),
-    ]);
-    assert_eq!(
-        checkout
-            .failing("app/main.o", "kit::Box::Size()")
-            .first_fix(),
-        "add-dep safe //:app //:lib"
-    );
+    let class = "namespace kit { struct Box { ~Box(); int Size(); Box& operator=(const Box&); }; }";
+    let bodies = "#include \"lib.h\"\nint Box::Size() { return 0; }\nBox::~Box() {}\nBox& Box::operator=(const Box&) { return *this; }";
+    for using in ["using namespace kit;", "using kit::Box;"] {
+        for member in ["Size()", "~Box()", "operator=(kit::Box const&)"] {
+            let checkout = Checkout::new(&[
+                ("BUILD", &format!("{LIBRARY}{APP}")),
+                ("lib.h", &format!("{class}\n{using}")),
+                ("lib.cc", bodies),
+            ])
+            .failing("app/main.o", &format!("kit::Box::{member}"));
+            assert_eq!(
+                checkout.first_fix(),
+                "add-dep safe //:app //:lib",
+                "{using} {member}"
+            );
+        }
+    }
 }
 
 #[test]
@@ -112,6 +112,28 @@ fn an_inline_body_that_c_code_sees_is_not_said_to_be_out_of_sight() {
         .failing("app/main.o", "clamp_it")
         .explain("")
         .says("make it `static inline` at clamp.h:1");
+}
+
+#[test]
+fn a_body_that_a_macro_makes_inline_is_not_blamed_for_that() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            "cc_binary(name = 'app', srcs = ['main.c', 'clamp.h'])",
+        ),
+        (
+            "clamp.h",
+            "#ifndef INLINE_FUN\n#define INLINE_FUN inline\n#endif\n\nINLINE_FUN int clamp_it(int x) { return x; }",
+        ),
+        (
+            "main.c",
+            "#include \"clamp.h\"\nint main() { return clamp_it(1); }",
+        ),
+    ]);
+    assert_ne!(
+        checkout.failing("app/main.o", "clamp_it").causes(),
+        ["internal-linkage"]
+    );
 }
 
 #[test]
@@ -307,18 +329,31 @@ fn an_edge_to_another_release_is_a_choice() {
 
 #[test]
 fn a_provider_that_bazel_would_refuse_here_is_a_choice() {
-    for (rule, deps, safety) in [
+    for (rule, further, safety) in [
         ("cc_library", "", "safe"),
-        ("cc_library", "'//base'", "choice"),
+        (
+            "cc_library",
+            "deps = ['//kit/base', '@rules_cc//:x'],",
+            "safe",
+        ),
+        ("cc_library", "deps = ['//base'],", "choice"),
+        ("cc_library", "deps = ['//:core'],", "choice"),
+        ("cc_library", "hdrs = ['//base:base.h'],", "choice"),
+        (
+            "cc_library",
+            "copts = select({'//:fast': ['-O3'], '//conditions:default': []}),",
+            "choice",
+        ),
         ("objc_library", "", "choice"),
     ] {
         let build = format!(
-            "{rule}(name = 'lib', srcs = ['lib.cc'], deps = [{deps}], visibility = ['//visibility:public'])"
+            "{rule}(name = 'lib', srcs = ['lib.cc'], {further} visibility = ['//visibility:public'])"
         );
         let checkout = Checkout::new(&[
             ("BUILD", APP),
             ("lib.cc", ""),
             ("kit/MODULE.bazel", ""),
+            ("kit/BUILD", "cc_library(name = 'core')"),
             ("kit/base/BUILD", "cc_library(name = 'base')"),
             ("kit/src/BUILD", &build),
             ("kit/src/lib.cc", "int Lib() { return 0; }"),

@@ -66,6 +66,8 @@ pub struct RuleClass {
     pub output_attributes: Vec<String>,
     /// Those that take labels, each with its default, where the rule is a project's own.
     pub label_attributes: Attributes,
+    /// All that a project's own rule is seen to declare. `None` for any other rule.
+    pub own_attributes: Option<Vec<String>>,
     pub is_test: bool,
     pub is_rust: bool,
     /// Its definition could not be read. It may be a macro, which changes its arguments and makes other targets.
@@ -80,6 +82,7 @@ impl RuleClass {
             deps_attribute,
             output_attributes: Vec::new(),
             label_attributes: Attributes::new(),
+            own_attributes: None,
             is_test: false,
             is_rust: false,
             is_unread: false,
@@ -90,6 +93,18 @@ impl RuleClass {
         Self {
             is_unread: true,
             ..Self::new(name, Kind::Unknown, DEPS)
+        }
+    }
+
+    /// Whether Bazel may refuse the attribute. Of the well-known rules, only those for C++ have C++'s options.
+    pub fn may_lack(&self, attribute: &str) -> bool {
+        match &self.own_attributes {
+            _ if attribute == "visibility" => false,
+            Some(own) => own.iter().all(|name| name != attribute),
+            None => {
+                let is_foreign = self.is_rust || self.deps_attribute != DEPS;
+                attribute == "linkopts" && (is_foreign || self.kind == Kind::SharedLibrary)
+            }
         }
     }
 

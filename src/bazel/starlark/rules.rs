@@ -48,6 +48,7 @@ impl RuleValue {
         let is_test = is_true(arguments, "test");
         let mut class = RuleClass {
             is_test,
+            own_attributes: Some(Vec::new()),
             ..RuleClass::new("", kind(arguments)?, None)
         };
         let Some(given) = arguments.get("attrs") else {
@@ -60,6 +61,7 @@ impl RuleValue {
         if attributes.get_str("deps").is_some() {
             class.deps_attribute = Some("deps");
         }
+        class.own_attributes = Some(attributes.keys().map(Value::to_str).collect());
         for (name, schema) in attributes.iter() {
             let is = |field| -> starlark::Result<bool> {
                 Ok(schema.get_attr(field, heap)?.and_then(Value::unpack_bool) == Some(true))

@@ -26,10 +26,15 @@ impl Branch {
         self.condition().ends_with(Self::DEFAULT)
     }
 
-    /// The conditions of the other arms, without the default.
-    pub fn others(&self) -> impl Iterator<Item = &str> {
+    /// The conditions of all arms, without the default.
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
         let all = self.conditions.iter().map(String::as_str);
-        all.filter(|other| *other != self.condition() && !other.ends_with(Self::DEFAULT))
+        all.filter(|key| !key.ends_with(Self::DEFAULT))
+    }
+
+    /// Those of the other arms.
+    pub fn others(&self) -> impl Iterator<Item = &str> {
+        self.keys().filter(|other| *other != self.condition())
     }
 }
 

@@ -112,6 +112,15 @@ impl Targets<'_> {
         found
     }
 
+    /// Whether a rule of its package copies it, and makes nothing else of its text.
+    pub fn is_copied(&self, file: &SourcePath) -> bool {
+        self.file_label(file).is_some_and(|input| {
+            let all = self.in_package(&input.package);
+            all.iter()
+                .any(|rule| only_copies(rule) && self.holding(rule, &INPUTS, &input).is_some())
+        })
+    }
+
     /// The C and C++ files from which rules make sources that a target compiles.
     pub fn originals(&self, target: &Target) -> Vec<SourcePath> {
         let edges = self.edges_of(target).iter();
@@ -247,6 +256,19 @@ impl Targets<'_> {
             }),
             None => folders.any(|folder| folder.is_dir()),
         }
+    }
+}
+
+fn only_copies(rule: &Target) -> bool {
+    let is_copy = |command: &str| {
+        let program = command.split_whitespace().next();
+        matches!(program, Some("cat" | "cp" | "install" | "ln"))
+            && !command.contains(['|', ';', '&'])
+    };
+    match &*rule.declaration.rule.name {
+        "copy_file" => true,
+        "genrule" => rule.attribute("cmd").single().is_some_and(is_copy),
+        _ => false,
     }
 }
 

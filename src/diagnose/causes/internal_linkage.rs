@@ -145,7 +145,7 @@ fn written_definition<'a>(facts: &Facts<'a>, question: &Question<'_>) -> Option<
     None
 }
 
-/// Whether a C source of the user sees this body in a header.
+/// Whether a C source of the user sees this body in a header. One source may give a macro for `inline` another value.
 fn is_inline_in_c(facts: &Facts<'_>, question: &Question<'_>, entity: &Entity) -> bool {
     entity.is_definition
         && entity.linkage == Linkage::Inline
@@ -153,6 +153,7 @@ fn is_inline_in_c(facts: &Facts<'_>, question: &Question<'_>, entity: &Entity) -
         && !entity.file.is_compiled()
         && question.symbol.is_plain_c()
         && entity.fits_in_either_language(question.symbol)
+        && facts.spells_inline(entity)
         && facts
             .user_sources_with(question, &entity.file)
             .any(|source| source.extension() == "c")

@@ -301,6 +301,10 @@ fn caution(
         Some(
             "a header of this workspace declares it, so it may be meant to have a definition of its own",
         )
+    } else if !library.is_toolchain() && facts.may_be_own_word(question, library) {
+        Some(
+            "this workspace declares it without that library's header, so it may mean a function of its own",
+        )
     } else if library.is_cpp_runtime() && facts.failure.link.is_none() && !facts.lacks_cpp_runtime()
     {
         Some(

@@ -172,16 +172,19 @@ impl Facts<'_> {
             || repositories
                 .root(&Repository::default())
                 .is_some_and(|root| root.join(&first).is_dir());
-        let is_its = |repository: &Repository| {
-            [repository.name(), repositories.module_name(repository)]
-                .iter()
-                .any(|name| {
-                    known.is_some_and(|(_, module)| name.contains(module))
-                        || **name == first
-                        || (!is_own_word && name.split(['_', '-', '.']).any(|word| word == first))
-                })
+        let names = |repository: &Repository| {
+            [repository.name(), repositories.module_name(repository)].map(str::to_owned)
         };
-        let missed = repositories.unfetched();
+        let shares_word = |repository: &Repository| {
+            let has_it = |name: &String| name.split(['_', '-', '.']).any(|word| word == first);
+            names(repository).iter().any(has_it)
+        };
+        let is_its = |repository: &Repository| {
+            names(repository).iter().any(|name| {
+                known.is_some_and(|(_, module)| name.contains(module)) || **name == first
+            }) || (!is_own_word && shares_word(repository))
+        };
+        let mut missed = repositories.unfetched();
         // `boost.asio` has `boost/asio.hpp` and `boost/asio/`.
         let own_part = Vec::from_iter(spelling.split(['/', '.']).take(2)).join(".");
         let is_other_part = |repository: &Repository| {
@@ -204,7 +207,12 @@ impl Facts<'_> {
             return HeaderHome::Generator(rule.clone(), self.listers_of(rule));
         }
         let is_system = is_system_header(spelling);
-        if !is_system && let Some(near) = self.near_header(want) {
+        // Yet it may have that header, so a near one here is no slip.
+        missed.sort_by_key(|repository| !shares_word(repository));
+        if !is_system
+            && !missed.first().is_some_and(shares_word)
+            && let Some(near) = self.near_header(want)
+        {
             return HeaderHome::Near(near);
         }
         match known {

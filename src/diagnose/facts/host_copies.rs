@@ -1,12 +1,16 @@
 //! Whether the workspace has its own copy of a library that an option such as `-lz` would take from the host.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::fitness::{has_word, names_vendor};
 use super::{Facts, Question};
-use crate::bazel::{Edge, Kind, Target};
+use crate::bazel::starlark::Guard;
+use crate::bazel::{Edge, Kind, Target, is_system_folder};
 use crate::label::{Label, Package, Repository};
-use crate::link::toolchain_rank;
+use crate::link::{SystemLibrary, toolchain_rank};
+use crate::source::Entity;
 
 /// Libraries whose projects are not named after them.
 const PROJECTS: [(&str, &str); 13] = [
@@ -30,11 +34,42 @@ const BUNDLED: [(&str, &str); 2] = [("ssl", "grpc"), ("crypto", "grpc")];
 impl Facts<'_> {
     /// The repository that the workspace declares for it.
     pub fn module_for(&self, flag: &str) -> Option<Repository> {
-        let names = names_for(flag.strip_prefix("-l")?);
+        let library = flag.strip_prefix("-l")?;
+        let mut known = self.library_modules.borrow_mut();
+        let module = known.entry(library.to_owned());
+        module.or_insert_with(|| self.find_module(library)).clone()
+    }
+
+    fn find_module(&self, library: &str) -> Option<Repository> {
+        let names = names_for(library);
         let names = Vec::from_iter(names.iter().map(String::as_str));
         let repositories = &self.workspace().repositories;
         let mut declared = repositories.declared().into_iter();
         declared.find(|repository| has_word(repositories.module_name(repository), &names))
+    }
+
+    /// The folder of a git submodule that is named after it, and is not checked out.
+    pub fn submodule_for(&self, flag: &str) -> Option<PathBuf> {
+        let library = flag.strip_prefix("-l")?;
+        let mut folders = self.workspace().empty_submodules().into_iter();
+        folders.find(|folder| {
+            let name = folder.file_name().unwrap_or_default();
+            is_named_after(&name.to_string_lossy(), library)
+        })
+    }
+
+    /// Whether the workspace declares it by itself, and it is a plain word such as `compress`, which one of the machine's many libraries may have by chance.
+    pub fn may_be_own_word(&self, question: &Question<'_>, library: &SystemLibrary) -> bool {
+        let is_own = |declared: &Entity| {
+            let stem = declared.file.path.file_stem().unwrap_or_default();
+            declared.file.repository.is_main()
+                && !is_named_after(&stem.to_string_lossy(), library.name())
+        };
+        let word = &question.symbol.name.leaf.word;
+        !word.contains(|letter: char| letter == '_' || letter.is_uppercase())
+            && word != library.name()
+            && is_system_folder(&library.path)
+            && self.declaration(question).is_some_and(is_own)
     }
 
     /// A target that builds or ships it, or that links another release of it.
@@ -72,29 +107,16 @@ impl Facts<'_> {
             .strip_prefix("-l")
             .filter(|_| self.failure.link.is_none())?;
         let passes_it = |label: &Label| {
-            self.targets.get(label).is_some_and(|target| {
-                let mut all = target.named_libraries().into_iter();
-                all.any(|own| {
-                    own.name == library
-                        && !own.is_file
-                        && self.is_on(label, own.item.guard.as_ref())
-                })
-            })
+            let mut guards = self.host_options(label, library).into_iter();
+            guards.any(|guard| self.is_on(label, guard.as_ref()))
         };
-        // A shared object keeps its options to itself, and a tool does not get `--linkopt`.
-        let passes_options = |edge: &Edge| {
-            edge.always_links()
-                && !matches!(
-                    self.targets.kind(&edge.to),
-                    Some(Kind::Binary | Kind::SharedLibrary)
-                )
-        };
+        // A tool does not get `--linkopt`.
         let is_tool = self
             .failure
             .configuration
             .as_ref()
             .is_some_and(|own| own.is_exec());
-        let mut linked = self.targets.closure(user, passes_options).into_iter();
+        let mut linked = self.sources_of_options(user).into_iter();
         let mut in_rc = self.workspace().bazelrc.plain_values_of("linkopt");
         match linked.find(passes_it) {
             Some(target) => Some(format!("the linkopts of {target}")),
@@ -102,6 +124,40 @@ impl Facts<'_> {
                 .rc_line_with(flag)
                 .filter(|_| !is_tool && in_rc.any(|value| value == flag)),
         }
+    }
+
+    /// A shared object keeps to itself the options of all that it holds.
+    fn sources_of_options(&self, user: &Label) -> BTreeSet<Label> {
+        let targets = self.targets;
+        let is_shared = |edge: &Edge| {
+            matches!(
+                targets.kind(&edge.to),
+                Some(Kind::Binary | Kind::SharedLibrary)
+            )
+        };
+        let own = self
+            .failure
+            .target
+            .iter()
+            .chain([user])
+            .flat_map(|label| targets.edges(label));
+        let dynamic = own
+            .filter(|edge| edge.attribute == "dynamic_deps")
+            .map(|edge| edge.to);
+        let held = targets.closure_of_all(dynamic.collect(), Edge::can_link);
+        targets.closure(user, |edge| {
+            edge.always_links() && !is_shared(edge) && !held.contains(&edge.to)
+        })
+    }
+
+    /// The condition of each of a target's options that has the linker look for the library.
+    fn host_options(&self, label: &Label, library: &str) -> Vec<Option<Arc<Guard>>> {
+        let Some(target) = self.targets.get(label) else {
+            return Vec::new();
+        };
+        let all = target.named_libraries().into_iter();
+        let options = all.filter(|own| own.name == library && !own.is_file);
+        options.map(|own| own.item.guard.clone()).collect()
     }
 
     fn has_copy(&self, target: &Target, library: &str) -> bool {
@@ -132,20 +188,13 @@ impl Facts<'_> {
             packages.extend(targets.packages_quoting(&main, &name));
         }
         packages.extend(targets.packages_mentioning(&main, &format!("lib{library}.")));
-        let links_hosts = |label: &Label| {
-            let target = targets.get(label);
-            target.is_some_and(|target| {
-                target
-                    .named_libraries()
-                    .iter()
-                    .any(|own| own.name == library && !own.is_file)
-            })
-        };
+        let links_hosts = |label: &Label| !self.host_options(label, library).is_empty();
         let ships_it = |target: &Target| {
-            target
-                .named_libraries()
-                .iter()
-                .any(|own| own.name == library && own.is_file && own.item.guard.is_none())
+            target.named_libraries().iter().any(|own| {
+                own.name == library
+                    && own.is_file
+                    && !self.is_off(&target.label, own.item.guard.as_ref())
+            })
         };
         let all = targets.in_packages(&Vec::from_iter(packages));
         let copy = all.iter().find(|target| {

@@ -174,17 +174,16 @@ impl<'a> Facts<'a> {
         provider: &Provider,
     ) -> Option<SourcePath> {
         let (symbol, own) = (question.symbol, provider.file()?);
-        let count = |entity: &Entity| Some(entity.function()?.parameters.len());
         let outline = self.outline(own);
         let definitions = outline
             .entities
             .iter()
             .filter(|entity| entity.defines(symbol));
-        let counts = Vec::from_iter(definitions.filter_map(count));
+        let counts = Vec::from_iter(definitions.filter_map(arity));
         // `f()` says nothing of the parameters in C.
         let differs = |declared: &&Entity| {
             !counts.is_empty()
-                && count(declared).is_some_and(|own| own > 0 && !counts.contains(&own))
+                && arity(declared).is_some_and(|own| own > 0 && !counts.contains(&own))
         };
         let has_inline = |header: &&SourcePath| {
             self.outline(header).entities.iter().any(|entity| {
@@ -203,13 +202,12 @@ impl<'a> Facts<'a> {
 
     /// Whether a source of the user, or a header that one includes, has a body that makes no such symbol.
     pub fn has_own_body(&self, question: &Question<'_>) -> bool {
-        let count = |entity: &Entity| Some(entity.function()?.parameters.len());
         let declared = self
             .declaration(question)
-            .and_then(count)
+            .and_then(arity)
             .filter(|count| *count > 0);
         let mut bodies = self.entities(question.symbol).filter(|entity| {
-            entity.is_definition && (declared.is_none() || count(entity) == declared)
+            entity.is_definition && (declared.is_none() || arity(entity) == declared)
                 && entity.file.repository.is_main()
                 && entity.fits_in_either_language(question.symbol)
                 // A C++ source may wrap the C function in a namesake.
@@ -221,6 +219,17 @@ impl<'a> Facts<'a> {
                 .is_some()
                 || (question.user.is_none() && !body.file.is_compiled())
         })
+    }
+
+    /// Whether the keyword itself stands at a function, or on the line above.
+    pub fn spells_inline(&self, function: &Entity) -> bool {
+        let lines = self
+            .finder
+            .index
+            .sources
+            .lines_with(&function.file, "inline");
+        let mut lines = lines.into_iter().flatten();
+        lines.any(|line| (line..=line + 1).contains(&function.line))
     }
 
     /// The user's sources that are this file, or include it.
@@ -326,6 +335,10 @@ impl<'a> Facts<'a> {
         let lines = self.finder.index.sources.lines_with(header, word);
         lines.is_some_and(|lines| !lines.is_empty() && lines.iter().all(is_in_body))
     }
+}
+
+fn arity(entity: &Entity) -> Option<usize> {
+    Some(entity.function()?.parameters.len())
 }
 
 fn kind_of(entity: &Entity) -> Option<NameKind> {

@@ -86,6 +86,9 @@ pub struct Facts<'a> {
     routes: Routes,
     runtime_signs: RuntimeSigns,
     unmatched_selects: RefCell<HashMap<Label, bool>>,
+    needed_roots: RefCell<HashMap<Label, Option<PathBuf>>>,
+    /// By the library's name.
+    library_modules: RefCell<HashMap<String, Option<Repository>>>,
     empty_submodules: OnceCell<Vec<PathBuf>>,
     /// The targets whose headers a failed compile may have had.
     header_closure: OnceCell<BTreeSet<Label>>,
@@ -127,6 +130,8 @@ impl<'a> Facts<'a> {
             routes: Routes::default(),
             runtime_signs: RuntimeSigns::default(),
             unmatched_selects: RefCell::default(),
+            needed_roots: RefCell::default(),
+            library_modules: RefCell::default(),
             empty_submodules: OnceCell::new(),
             header_closure: OnceCell::new(),
             widest_header_closure: OnceCell::new(),

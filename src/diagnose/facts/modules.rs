@@ -1,9 +1,14 @@
 //! Repositories that the checkout declares, and that Bazel may still not give to a build.
 
+use std::path::{Path, PathBuf};
+
 use super::Facts;
 use crate::bazel::Target;
-use crate::bazel::starlark::Surroundings;
-use crate::label::Label;
+use crate::bazel::starlark::{Branch, Guard, Surroundings};
+use crate::label::{Label, Package};
+
+/// Bazel gives these to a WORKSPACE that does not declare them.
+const BUILT_IN: [&str; 4] = ["platforms", "rules_cc", "rules_java", "rules_proto"];
 
 impl Facts<'_> {
     /// Whether another module's target, or a file that its BUILD file loads, names a repository that is only for that module's own builds.
@@ -20,18 +25,61 @@ impl Facts<'_> {
         repositories.any(|repository| for_development.contains(repository))
     }
 
-    /// Whether it lies in a vendored project with a workspace file, and names what only that project's root has.
-    pub fn needs_own_root(&self, target: &Target) -> bool {
-        let package = &target.label.package;
-        let is_missing = |label: &Label| {
-            if label.package.repository == package.repository {
-                self.targets.package(&label.package).is_none()
-            } else {
-                self.is_undeclared(label)
+    /// Whether it lies in another vendored project than the user, and names something as only that project's root has it.
+    pub fn needs_own_root(&self, target: &Target, user: &Label) -> bool {
+        let mut known = self.needed_roots.borrow_mut();
+        let root = known
+            .entry(target.label.clone())
+            .or_insert_with(|| self.needed_root(target));
+        root.is_some() && self.workspace().nested_root(&user.package) != *root
+    }
+
+    fn needed_root(&self, target: &Target) -> Option<PathBuf> {
+        let (workspace, package) = (self.workspace(), &target.label.package);
+        let root = workspace.nested_root(package)?;
+        let is_misread = |label: &Label| {
+            let named = &label.package;
+            if named.repository != package.repository {
+                return self.is_undeclared(label) && !BUILT_IN.contains(&named.repository.name());
             }
+            let inner = root.join(&*named.path);
+            let inner = Package::new(
+                &named.repository,
+                inner.to_string_lossy().trim_end_matches('/'),
+            );
+            self.targets.package(named).is_none()
+                || (!Path::new(&*named.path).starts_with(&root)
+                    && workspace.build_file(&inner).is_some())
         };
-        self.workspace().nested_root(package).is_some()
-            && self.labels_needed_by(target).iter().any(is_missing)
+        let mut named = self.labels_needed_by(target);
+        named.extend(self.files_and_keys_of(target));
+        named.iter().any(is_misread).then_some(root)
+    }
+
+    /// The files that it lists, and the keys of its `select()`s.
+    fn files_and_keys_of(&self, target: &Target) -> Vec<Label> {
+        let mut texts = Vec::new();
+        for list in ["srcs", "hdrs", "textual_hdrs"] {
+            texts.extend(target.attribute(list).texts());
+        }
+        for values in target.declaration.attributes.values() {
+            let guards = values.items.iter().flat_map(|item| &item.guard);
+            let branches = guards
+                .flat_map(|guard| guard.layers())
+                .filter_map(Guard::branch);
+            texts.extend(branches.flat_map(Branch::keys));
+            texts.extend(
+                values
+                    .demands
+                    .iter()
+                    .flat_map(|keys| keys.iter())
+                    .map(String::as_str),
+            );
+        }
+        let labels = texts
+            .into_iter()
+            .map(|text| self.targets.label_in(target, text));
+        labels.flatten().collect()
     }
 
     /// Its deps in this build, and the files that its package loads.

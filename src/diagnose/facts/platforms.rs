@@ -137,6 +137,10 @@ pub fn is_compilers_macro(name: &str) -> bool {
             .any(|start| name.starts_with(start))
 }
 
+fn is_objective_c(target: &Target) -> bool {
+    target.declaration.rule.name.starts_with("objc_")
+}
+
 /// As its usual extension.
 fn language_of(file: &SourcePath) -> &str {
     let inner = file.path.with_extension("");
@@ -334,13 +338,26 @@ impl Facts<'_> {
                     .is_some_and(|system| system != std::env::consts::OS))
     }
 
+    /// Bazel builds Objective-C with Apple's toolchain alone.
+    fn may_lack_toolchain(&self, target: &Target) -> bool {
+        let is_for_apple = || match self.setup().system() {
+            Some(system) => APPLE.contains(&system),
+            None => {
+                let mut failed = self
+                    .failure
+                    .target
+                    .iter()
+                    .flat_map(|label| self.targets.get(label));
+                failed.any(|failed| is_objective_c(&failed))
+            }
+        };
+        is_objective_c(target) && !is_for_apple()
+    }
+
     /// Whether Bazel may skip a target in this build.
     pub fn may_be_incompatible(&self, target: &Target) -> bool {
         let constraints = self.targets.labels(target, "target_compatible_with");
-        // Bazel builds these with Apple's toolchain alone.
-        let lacks_toolchain = target.declaration.rule.name.starts_with("objc_")
-            && matches!(self.setup().system(), Some("linux" | "windows" | "android"));
-        lacks_toolchain
+        self.may_lack_toolchain(target)
             || target.attribute("target_compatible_with").is_open
             || constraints.iter().any(|(constraint, item)| {
                 !self.is_off(&target.label, item.guard.as_ref())

@@ -7,7 +7,7 @@ use super::Facts;
 use crate::bazel::Edge;
 use crate::diagnose::reservation::Seam;
 use crate::label::{Label, SourcePath};
-use crate::providers::Rival;
+use crate::providers::{Rival, SOURCE_LISTS};
 
 /// With more newcomers than this, reading the whole graph costs less than parsing their namesakes.
 const FEW_NEWCOMERS: usize = 16;
@@ -69,6 +69,18 @@ impl Facts<'_> {
             files.extend(self.targets.originals(&target));
         }
         files
+    }
+
+    /// Of a file that a target owns. It may be only in its `textual_hdrs`, or be the input of a generator.
+    pub fn is_compiled_as_written(&self, file: &SourcePath, owner: &Label) -> bool {
+        let is_listed = || !self.targets.owners(file, &SOURCE_LISTS).is_empty();
+        let is_included = || {
+            let sources = self.sources_of([owner]);
+            sources
+                .iter()
+                .any(|own| own != file && self.includes(own, file))
+        };
+        !file.is_compiled() || is_listed() || self.targets.is_copied(file) || is_included()
     }
 
     /// Those that define, in a prebuilt library, a function of these files.

@@ -64,12 +64,9 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         if let Some(target) = self.first_new(|target| facts.has_unmatched_select(target)) {
             return Some(Reservation::NoMatchingArm(target));
         }
-        let is_elsewhere = |target: &Target| {
-            let root_of =
-                |target: &Target| facts.targets.workspace.nested_root(&target.label.package);
-            facts.needs_own_root(target) && root_of(target) != root_of(&self.user)
-        };
-        if let Some(target) = self.first_new(is_elsewhere) {
+        if let Some(target) =
+            self.first_new(|target| facts.needs_own_root(target, &self.user.label))
+        {
             return Some(Reservation::OwnRoot(target));
         }
         let unloadable = self.first_new(|target| facts.needs_dev_dependency(target));

@@ -144,6 +144,13 @@ impl Review<'_, '_> {
             });
         }
         let mut subjects = [&edit.subject].into_iter().chain(&edit.effect.siblings);
+        if let Some(target) = subjects.clone().find(|label| {
+            let target = facts.targets.get(label);
+            target.is_some_and(|target| target.declaration.rule.may_lack(edit.attribute))
+        }) {
+            let (target, attribute) = (target.clone(), edit.attribute);
+            return Some(Reservation::NoAttribute { target, attribute });
+        }
         let adds_code = edit.new_dep().is_some() || matches!(edit.attribute, "srcs" | "linkopts");
         if adds_code && let Some(tagged) = subjects.clone().find(|label| has_seam_tag(facts, label))
         {
@@ -192,6 +199,7 @@ impl Review<'_, '_> {
             .module_for(flag)
             .map(Reservation::DeclaredModule)
             .or_else(|| facts.other_copy(target, flag).map(Reservation::OtherCopy))
+            .or_else(|| facts.submodule_for(flag).map(Reservation::EmptySubmodule))
             .or_else(|| builds::of_plain_item(facts, target, self.finding))
             .or_else(by_system)
     }
@@ -238,6 +246,12 @@ impl Review<'_, '_> {
             && unbuilt.is_some_and(|file| file.kind() == FileKind::Header)
         {
             Some(Reservation::BodyInHeader(provider.target.clone()))
+        } else if self.finding.headers.is_empty()
+            && let Some(file) =
+                unbuilt.filter(|file| !facts.is_compiled_as_written(file, &provider.target))
+        {
+            let (target, file) = (provider.target.clone(), file.clone());
+            Some(Reservation::NotCompiled { target, file })
         } else if provider.may_be_local {
             Some(Reservation::MayBeLocal(provider.target.clone()))
         } else if facts.may_leave_source_out(provider) || facts.surely_leaves_source_out(provider) {
