@@ -600,7 +600,8 @@ impl<'a> Index<'a> {
             }
         }
         for libraries in found.values_mut() {
-            libraries.sort_by_key(SystemLibrary::rank);
+            let all = libraries.clone();
+            libraries.sort_by_cached_key(|library| library.rank(&all));
             libraries.dedup();
         }
         found
