@@ -35,6 +35,7 @@ pub use place::{Configuration, MAPPED, OutputPath, PARAMS_PATTERN, Place, split_
 pub use release::Release;
 #[cfg(any(test, fuzzing))]
 pub use repositories::Alone;
+pub use repositories::has_marker;
 pub use starlark::Kind;
 pub use targets::{
     Axis, Edge, Existence, PackageTargets, PathTree, Requirement, Setup, Target, Targets,

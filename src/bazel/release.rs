@@ -45,6 +45,11 @@ impl Release {
         self.major >= 8
     }
 
+    /// Unless a flag or the call says otherwise.
+    pub(super) fn refuses_empty_globs(self) -> bool {
+        self.major >= 8
+    }
+
     /// Bazel 9 analyses everything again after a command with `--nofetch`.
     pub(super) fn offline_option(self) -> &'static str {
         if self.major < 9 {

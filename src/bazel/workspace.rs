@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 
+use super::Release;
 use super::bazelrc::Bazelrc;
 use super::options::Options;
 use super::place::OUT;
@@ -375,7 +376,8 @@ impl Workspace {
         let (Some(root), Ok(real)) = (&self.root, path.canonicalize()) else {
             return false;
         };
-        real.starts_with(root)
+        real.strip_prefix(root)
+            .is_ok_and(|inside| !self.repositories.is_vendored(inside))
             && self
                 .output_base()
                 .is_none_or(|base| !real.starts_with(&base.path))
@@ -413,6 +415,14 @@ impl Workspace {
         folders
             .find(|folder| has_marker(&root.join(folder)))
             .map(Path::to_owned)
+    }
+
+    /// By default. An unknown release is taken to.
+    pub(super) fn allows_empty_globs(&self) -> bool {
+        let pinned = || Release::pinned_in(self.root.as_ref()?);
+        let release = || self.output_base().and_then(Release::behind).or_else(pinned);
+        let is_refused = self.options.is_on("incompatible_disallow_empty_glob");
+        !is_refused.unwrap_or_else(|| release().is_some_and(Release::refuses_empty_globs))
     }
 
     fn is_deleted(&self, package: &Package) -> bool {
@@ -539,6 +549,7 @@ impl Surroundings for Workspace {
         self.repositories
             .policy(repository, &self.gaps)
             .is_some_and(|policy| policy.ignores(folder))
+            || (repository.is_main() && self.repositories.is_vendored(folder))
     }
 
     fn repository_default(&self, repository: &Repository, name: &str) -> Option<&Values> {

@@ -6,7 +6,7 @@ use super::reservation::Reservation;
 use super::{Blamed, Cause, Edit, FixKind, NoteKind, Site, WantedHeader};
 use crate::bazel::Edge;
 use crate::evidence::{Assumption, Assumptions};
-use crate::label::{Label, SourcePath};
+use crate::label::Label;
 use crate::providers::Provider;
 use crate::source::Entity;
 use crate::words::quoted;
@@ -55,8 +55,8 @@ pub struct Proposal {
     pub headers: Vec<WantedHeader>,
     /// Why only some builds compile the `#include`, where the edge has no condition to say so.
     pub switch: Option<Reservation>,
-    /// Another file that the `#include` may mean.
-    pub other_header: Option<SourcePath>,
+    /// A sign that the code means something else than its edits would give it.
+    pub doubt: Option<Reservation>,
     /// What the facts that it cites take for granted.
     grounds: Assumptions,
 }
@@ -78,7 +78,7 @@ impl Proposal {
             symbols: Vec::new(),
             headers: Vec::new(),
             switch: None,
-            other_header: None,
+            doubt: None,
             grounds: Assumptions::default(),
         }
     }

@@ -19,6 +19,32 @@ pub enum NameKind {
     Variable,
 }
 
+/// Why Bazel would refuse a target, whoever depends on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Flaw {
+    Fails,
+    EmptyGlob,
+    EmptySubmodule(PathBuf),
+    UndeclaredDep(Repository),
+}
+
+impl fmt::Display for Flaw {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Fails => write!(out, "its package calls fail()"),
+            Self::EmptyGlob => write!(out, "a glob() of its package matches nothing"),
+            Self::EmptySubmodule(folder) => write!(
+                out,
+                "it has files in the submodule {}, which is not checked out",
+                folder.display()
+            ),
+            Self::UndeclaredDep(repository) => {
+                write!(out, "it needs {repository}, which is not declared")
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reservation {
     Seam(Seam),
@@ -91,6 +117,15 @@ pub enum Reservation {
     NoMatchingArm(Label),
     DevDependency(Label),
     OwnRoot(Label),
+    Flawed(Label, Flaw),
+    Reorders {
+        program: Label,
+        library: Label,
+        name: String,
+    },
+    OtherProject(SourcePath),
+    Sideline(SourcePath),
+    BesidePrebuilt(Label),
     FewerPlatforms {
         target: Label,
         from: Label,
@@ -256,6 +291,27 @@ impl fmt::Display for Reservation {
             Self::OwnRoot(target) => write!(
                 out,
                 "{target} is in a nested workspace, and names a package or a repository as only that one has it"
+            ),
+            Self::Flawed(target, flaw) => write!(out, "Bazel may refuse {target}: {flaw}"),
+            Self::Reorders {
+                program,
+                library,
+                name,
+            } => write!(
+                out,
+                "in {program}, {library} would move behind the library that gives it {name} with no edge"
+            ),
+            Self::OtherProject(file) => write!(
+                out,
+                "{file} lies in another repository, or in a package that is left out"
+            ),
+            Self::Sideline(file) => write!(
+                out,
+                "{file} seems to be an example, a tool's harness or an old copy"
+            ),
+            Self::BesidePrebuilt(target) => write!(
+                out,
+                "{target} has a finished library for that header, which may be an older build of this file"
             ),
             Self::DevDependency(target) => write!(
                 out,

@@ -76,7 +76,8 @@ impl SystemLibrary {
     /// The toolchain's come first, and those that are named after another, as `expatw` is, last.
     /// The smallest breaks a tie, since a large library may embed a small one.
     pub fn rank(&self, all: &[Self]) -> (usize, bool, u64) {
-        let is_original = |other: &Self| other.flag != self.flag && self.name().contains(other.name());
+        let is_original =
+            |other: &Self| other.flag != self.flag && self.name().contains(other.name());
         (
             toolchain_rank(self.name()).unwrap_or(usize::MAX),
             all.iter().any(is_original),

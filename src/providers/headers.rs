@@ -224,8 +224,27 @@ impl HeaderFinder<'_> {
         files
     }
 
+    /// Whether it is not there, and no rule can make it. A BUILD file that is laid over another repository lists such files.
+    fn is_only_named(&self, file: &SourcePath) -> bool {
+        let targets = self.targets;
+        let may_generate = |label: Label| {
+            let all = targets.in_package(&label.package);
+            all.iter().any(|target| target.is_guess()) || targets.get(&label).is_some()
+        };
+        file.repository.is_main()
+            && targets
+                .workspace
+                .disk_path(file)
+                .is_some_and(|path| path.symlink_metadata().is_err())
+            && !targets.is_generated(file)
+            && !targets.file_label(file).is_none_or(may_generate)
+    }
+
     fn add_file(&self, query: &HeaderQuery, file: SourcePath, search: &mut HeaderSearch) {
         let public = self.targets.owners(&file, &PUBLIC);
+        if !public.is_empty() && self.is_only_named(&file) {
+            return;
+        }
         for (target, item) in &public {
             let offer = |target: &Label| HeaderOffer {
                 target: target.clone(),

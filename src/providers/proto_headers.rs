@@ -7,6 +7,26 @@ use crate::bazel::{Edge, Kind, Target};
 use crate::label::Label;
 use crate::source::Reach;
 
+#[derive(Clone, Copy)]
+enum Output {
+    Service,
+    Validation,
+    Messages,
+}
+
+impl Output {
+    /// The first's ending has the last's in it.
+    const ALL: [Self; 3] = [Self::Service, Self::Validation, Self::Messages];
+
+    fn ending(self) -> &'static str {
+        match self {
+            Self::Service => "grpc.pb.h",
+            Self::Validation => "pb.validate.h",
+            Self::Messages => "pb.h",
+        }
+    }
+}
+
 impl HeaderFinder<'_> {
     pub(super) fn add_generated_by_protoc(
         &self,
@@ -19,15 +39,17 @@ impl HeaderFinder<'_> {
             .as_ref()
             .map_or(&query.spelling, |file| &file.path)
             .to_string_lossy();
-        let Some(stem) = wanted
-            .strip_suffix(".pb.h")
-            .filter(|_| search.offers.is_empty())
-        else {
+        let mut kinds = Output::ALL.into_iter().filter(|_| search.offers.is_empty());
+        let Some((output, stem)) = kinds.find_map(|output| {
+            Some((
+                output,
+                wanted.strip_suffix(output.ending())?.strip_suffix('.')?,
+            ))
+        }) else {
             return;
         };
-        let service = stem.strip_suffix(".grpc");
         let proto = HeaderQuery {
-            spelling: format!("{}.proto", service.unwrap_or(stem)).into(),
+            spelling: format!("{stem}.proto").into(),
             is_angled: false,
             found: None,
             ..query.clone()
@@ -55,15 +77,13 @@ impl HeaderFinder<'_> {
             if !is_meant && renamed.is_none() {
                 continue;
             }
-            let (labels, ending) = match service {
-                Some(_) => (
-                    listers
-                        .iter()
-                        .flat_map(|(lister, _)| self.service_libraries(lister))
-                        .collect(),
-                    "grpc.pb.h",
-                ),
-                None => (self.targets.compilers_of_proto(file), "pb.h"),
+            let protos = listers.iter().map(|(lister, _)| lister);
+            let labels = match output {
+                Output::Service => protos.flat_map(|own| self.service_libraries(own)).collect(),
+                Output::Validation => protos
+                    .flat_map(|own| self.validation_libraries(own))
+                    .collect(),
+                Output::Messages => self.targets.compilers_of_proto(file),
             };
             for target in labels {
                 let offer = HeaderOffer {
@@ -72,13 +92,27 @@ impl HeaderFinder<'_> {
                     guard: None,
                 };
                 match renamed {
-                    Some(name) if !is_meant => {
-                        search.namesakes.push((offer, name.with_extension(ending)))
-                    }
+                    Some(name) if !is_meant => search
+                        .namesakes
+                        .push((offer, name.with_extension(output.ending()))),
                     _ => search.offers.push(offer),
                 }
             }
         }
+    }
+
+    /// The calls of protoc-gen-validate's macro that are given it.
+    fn validation_libraries(&self, proto: &Target) -> Vec<Label> {
+        let targets = self.targets;
+        let mut all = targets.in_package(&proto.label.package);
+        all.retain(|target| {
+            target.declaration.rule.name.starts_with("pgv_cc")
+                && targets
+                    .labels(target, "deps")
+                    .iter()
+                    .any(|(dep, _)| *dep == proto.label)
+        });
+        all.iter().map(|target| target.label.clone()).collect()
     }
 
     /// Those whose headers gRPC's plugin makes of it, or calls of gRPC's own macro where that is not at hand.

@@ -129,7 +129,8 @@ impl<'a> Finder<'a> {
             }
             None if name.is_class_data()
                 && entity.function().is_some()
-                && entity.is_in(&name.owner()) =>
+                && (entity.is_in(&name.owner())
+                    || sources.is_member_by_using(entity, &outline.file, &name.owner())) =>
             {
                 match key {
                     Some(key) if key.name.leaf == entity.name.leaf => 0,
@@ -171,7 +172,12 @@ impl<'a> Finder<'a> {
             .filter(|(entity, _)| {
                 matches!(entity.shape, Shape::Function(_) | Shape::Variable { .. })
             })
-            .filter(|(entity, _)| entity.is_named(&symbol.name.words()))
+            .filter(|(entity, outline)| {
+                let (name, sources) = (&symbol.name, self.index.sources);
+                entity.is_named(&name.words())
+                    || (entity.name.leaf.word == name.leaf.word
+                        && sources.is_member_by_using(entity, &outline.file, &name.owner()))
+            })
             .collect();
         namesakes.is_empty()
             || namesakes.iter().any(|(entity, outline)| {

@@ -42,23 +42,9 @@ impl Sources<'_> {
             }
         }
         let tokens: Vec<_> = tokenize(&text).collect();
-        let variables: BTreeSet<_> = tokens
-            .array_windows()
-            .filter_map(declared_variable)
-            .collect();
-        for [scope, _, before, word, after] in tokens.array_windows() {
-            // Which function a member call means takes types to tell.
-            let is_free_call =
-                word.class == Class::Word && after.is("(") && !before.is(".") && !before.is(">");
-            let is_standard = scope.is("std") && before.is(":");
-            if is_free_call
-                && !is_standard
-                && !variables.contains(&*word.text)
-                && self.bodies().files_defining(&word.text).next().is_some()
-            {
-                wanted.insert(&word.text);
-            }
-        }
+        wanted.extend(
+            free_calls(&tokens).filter(|word| self.bodies().files_defining(word).next().is_some()),
+        );
         wanted.retain(|word| {
             !is_built_in(word) && referenced.is_none_or(|names| names.contains(*word))
         });
@@ -72,6 +58,17 @@ impl Sources<'_> {
         let used = BTreeSet::from_iter(tokens.iter().map(|token| &*token.text));
         hook.map(str::to_owned)
             .or_else(|| self.hook_in_headers(file, &used, is_near, referenced))
+    }
+
+    /// The last words of the free functions that a file seems to call.
+    pub fn free_calls(&self, file: &SourcePath) -> Vec<String> {
+        let text = self.text(file).unwrap_or_default();
+        let tokens: Vec<_> = tokenize(&text).collect();
+        let is_free = |word: &&str| !self.bodies().files_defining_in(None, word).is_empty();
+        free_calls(&tokens)
+            .filter(is_free)
+            .map(str::to_owned)
+            .collect()
     }
 
     /// One of `used` that a header declares, and that only files which are not near define.
@@ -180,6 +177,19 @@ impl Sources<'_> {
         }
         None
     }
+}
+
+/// Which function a member call means takes types to tell.
+fn free_calls<'t>(tokens: &'t [Token<'_>]) -> impl Iterator<Item = &'t str> {
+    let variables = BTreeSet::from_iter(tokens.array_windows().filter_map(declared_variable));
+    tokens
+        .array_windows()
+        .filter_map(move |[scope, _, before, word, after]| {
+            let is_call =
+                word.class == Class::Word && after.is("(") && !before.is(".") && !before.is(">");
+            let is_standard = scope.is("std") && before.is(":");
+            (is_call && !is_standard && !variables.contains(&*word.text)).then_some(&*word.text)
+        })
 }
 
 fn is_runtimes(variable: &Entity) -> bool {

@@ -62,10 +62,22 @@ fn a_library_comes_before_a_smaller_one_that_is_named_after_it() {
     let system = Folder::new();
     system.write("sum.c", "int checksum(int n) { return n; }");
     system.write("pad.c", "char pad[99999] = {1};");
-    system.run("cc -shared -fPIC sum.c pad.c -o libsum.so").exits(0);
-    system.run("cc -shared -fPIC sum.c -o libcompat-sum.so").exits(0);
-    let (folder, params) = program("", ("main.c", "int main() { return checksum(41); }"), ("lib.c", ""));
-    folder.replace(&params, "lib.o\n", &format!("lib.o\n-L{}\n", system.root.display()));
+    system
+        .run("cc -shared -fPIC sum.c pad.c -o libsum.so")
+        .exits(0);
+    system
+        .run("cc -shared -fPIC sum.c -o libcompat-sum.so")
+        .exits(0);
+    let (folder, params) = program(
+        "",
+        ("main.c", "int main() { return checksum(41); }"),
+        ("lib.c", ""),
+    );
+    folder.replace(
+        &params,
+        "lib.o\n",
+        &format!("lib.o\n-L{}\n", system.root.display()),
+    );
     let run = folder.run(&format!("linkdoc explain --no-bazel {params}"));
     run.exits(1).says("uses -lsum but");
 }

@@ -1,6 +1,6 @@
 //! A target gains a source only if all its builds could compile it.
 
-use crate::checkout::{Checkout, LIB};
+use crate::checkout::{APP, Checkout, LIB};
 
 const HOT: &str = "config_setting(name = 'hot', define_values = {'hot': '1'})\n";
 
@@ -264,4 +264,37 @@ cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':start'])
 cc_binary(name = 'app', srcs = ['main.cc'])";
     let reason = Checkout::new(&[("BUILD", build), ("start.cc", "int main() {}")]).reason();
     assert!(reason.contains("start.cc has a main too"), "{reason}");
+}
+
+#[test]
+fn a_source_that_is_apart_from_the_targets_code_is_a_choice() {
+    for (path, beside, reason) in [
+        ("examples/lib.cc", "README", "seems to be an example"),
+        ("lib_old.cc", "README", "seems to be an example"),
+        (
+            "kit/lib.cc",
+            "kit/MODULE.bazel",
+            "lies in another repository",
+        ),
+    ] {
+        let files = [("BUILD", APP), ("lib.cc", ""), (path, LIB), (beside, "")];
+        assert!(Checkout::new(&files).reason().contains(reason), "{path}");
+    }
+}
+
+#[test]
+fn a_source_is_a_choice_beside_the_finished_library_of_its_header() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            "cc_library(name = 'sdk', srcs = ['libsdk.a'], hdrs = ['lib.h'])\ncc_binary(name = 'app', srcs = ['main.cc'], deps = [':sdk'])",
+        ),
+        ("lib.h", "int Lib();"),
+        ("main.cc", "#include \"lib.h\""),
+    ]);
+    assert!(
+        checkout
+            .reason()
+            .starts_with("//:sdk has a finished library")
+    );
 }

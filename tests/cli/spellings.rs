@@ -199,3 +199,56 @@ fn a_header_of_objective_c_is_a_choice_where_the_system_is_not_known() {
     let checkout = including("lib.h", &[("BUILD", &build), ("lib.h", "")]);
     assert!(checkout.reason().starts_with("//:lib may be incompatible"));
 }
+
+#[test]
+fn a_validation_header_comes_from_its_plugins_macro() {
+    let build = format!(
+        "load('@pgv//:pgv.bzl', 'pgv_cc_proto_library')\nproto_library(name = 'p', srcs = ['a.proto'])\npgv_cc_proto_library(name = 'cc', deps = [':p'])\n{APP}"
+    );
+    let checkout = including("a.pb.validate.h", &[("BUILD", &build), ("a.proto", "")]);
+    assert_eq!(checkout.first_fix(), "add-dep choice //:app //:cc");
+}
+
+#[test]
+fn a_header_may_be_in_a_submodule_that_is_not_checked_out() {
+    let build = format!("{APP}cc_library(name = 'json', includes = ['tp/json/include'])");
+    including(
+        "json.hpp",
+        &[("BUILD", &build), (".gitmodules", "path = tp/json")],
+    )
+    .explain("")
+    .says("git submodule update --init");
+}
+
+#[test]
+fn a_cpp_header_in_a_c_source_is_not_blamed_on_the_toolchain() {
+    Checkout::new(&[
+        ("BUILD", "cc_binary(name = 'app', srcs = ['main.c'])"),
+        ("main.c", "#include <string>"),
+    ])
+    .with_log(&missing_header("main.c", 1, "string"))
+    .explain("")
+    .says("main.c is compiled as C");
+}
+
+#[test]
+fn a_nearer_header_of_that_name_is_offered_beside_the_edge() {
+    let checkout = including(
+        "log.h",
+        &[
+            (
+                "BUILD",
+                "cc_binary(name = 'app', srcs = ['main.cc'], deps = ['//base'])",
+            ),
+            ("base/BUILD", "cc_library(name = 'base', hdrs = ['log.h'])"),
+            ("base/log.h", ""),
+            (
+                "tp/BUILD",
+                "cc_library(name = 'tp', hdrs = ['log.h'], includes = ['.'], visibility = ['//visibility:public'])",
+            ),
+            ("tp/log.h", ""),
+        ],
+    );
+    let run = checkout.explain("").says("if it means base/log.h");
+    assert_eq!(run.findings()[0]["certainty"], "likely");
+}

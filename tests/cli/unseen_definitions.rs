@@ -365,3 +365,53 @@ fn a_provider_that_bazel_would_refuse_here_is_a_choice() {
         );
     }
 }
+
+#[test]
+fn a_headers_using_directive_serves_templates_and_vtables_too() {
+    for (class, bodies, symbol) in [
+        (
+            "template <class T> struct Box { int Size(); };",
+            "template <class T> int Box<T>::Size() { return 0; }\ntemplate struct kit::Box<int>;",
+            "kit::Box<int>::Size()",
+        ),
+        (
+            "struct Box { virtual int Size(); };",
+            "int Box::Size() { return 0; }",
+            "vtable for kit::Box",
+        ),
+    ] {
+        let checkout = Checkout::new(&[
+            ("BUILD", &format!("{LIBRARY}{APP}")),
+            (
+                "lib.h",
+                &format!("namespace kit {{ {class} }}\nusing namespace kit;"),
+            ),
+            ("lib.cc", &format!("#include \"lib.h\"\n{bodies}")),
+        ])
+        .failing("app/main.o", symbol);
+        assert_eq!(
+            checkout.first_fix(),
+            "add-dep safe //:app //:lib",
+            "{symbol}"
+        );
+    }
+}
+
+#[test]
+fn a_generic_template_is_not_the_user_of_what_its_argument_brings() {
+    let template = "template <class T> int Run(T& box) { return box.Size(); }";
+    for (include, first) in [
+        ("", "add-dep choice //:app //:lib"),
+        ("#include \"lib.h\"", "add-dep safe //:api //:lib"),
+    ] {
+        let checkout = Checkout::new(&[
+            ("BUILD", &format!("cc_library(name = 'api', hdrs = ['run.h'])\n{LIBRARY}{WITH_API}")),
+            ("run.h", &format!("{include}\n{template}")),
+            ("lib.h", "struct Box { int Size(); };"),
+            ("lib.cc", "#include \"lib.h\"\nint Box::Size() { return 0; }"),
+        ])
+        .with_log("ERROR: /w/BUILD:3:10: Linking app failed: (Exit 1): gcc failed: error executing command (from target //:app) gcc
+./run.h:2: error: undefined reference to 'Box::Size()'\n");
+        assert_eq!(checkout.first_fix(), first);
+    }
+}

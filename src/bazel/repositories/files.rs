@@ -76,6 +76,10 @@ pub fn run_file(surroundings: &dyn Surroundings, root: &Path, name: &str) -> Vec
     }
 }
 
+pub fn has_workspace_file(root: &Path) -> bool {
+    WORKSPACE_FILES.iter().any(|file| root.join(file).is_file())
+}
+
 /// Those of MODULE.bazel and of the files that it includes.
 pub fn module_calls(root: &Path, gaps: &Gaps) -> Vec<Declaration> {
     let mut files = vec![PathBuf::from(MODULE_FILE)];

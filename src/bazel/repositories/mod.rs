@@ -33,6 +33,9 @@ const RULE_SETS: &str = "\
     apple_support aspect_ bazel_ buildifier buildozer gazelle hedron_ io_bazel_ linkdoc maven npm \
     pip platforms pypi python_ rules_ stardoc";
 
+/// What `bazel vendor` puts beside the repositories.
+const VENDOR_EXTRAS: [&str; 2] = ["_registries", "bazel-external"];
+
 pub fn has_marker(directory: &Path) -> bool {
     MARKERS
         .iter()
@@ -58,6 +61,10 @@ pub struct Repositories {
     mounted: Vec<PathBuf>,
     /// Those that only a WORKSPACE file declares, where Bazel needs a flag to read one.
     behind_flag: Vec<Repository>,
+    /// The folder of `--vendor_dir`, from the workspace's root.
+    vendor: Option<PathBuf>,
+    /// A MODULE.bazel has all that the workspace declares.
+    is_closed: bool,
 }
 
 fn is_tool(repository: &Repository) -> bool {
@@ -77,7 +84,7 @@ impl Repositories {
         let _phase = tracing::debug_span!("repositories").entered();
         let mut all = Self::default();
         let Some(root) = root else {
-            all.add_fetched(base, gaps);
+            all.add_fetched(base.map(OutputBase::external), gaps);
             return all;
         };
         all.add(Repository::default(), root, None);
@@ -103,7 +110,14 @@ impl Repositories {
         for call in &module_calls {
             all.main.learn(call, root);
         }
-        all.add_fetched(base, gaps);
+        all.is_closed = !all.main.modules.is_empty() && !files::has_workspace_file(root);
+        all.add_fetched(base.map(OutputBase::external), gaps);
+        let vendor = options.last("vendor_dir").filter(|path| !path.is_empty());
+        let vendor = vendor.map(|path| in_workspace(root, path));
+        all.vendor = vendor
+            .as_ref()
+            .and_then(|folder| Some(folder.strip_prefix(root).ok()?.to_owned()));
+        all.add_fetched(vendor, gaps);
         for name in Vec::from_iter(all.main.mounts.keys().cloned()) {
             all.mount(&name);
         }
@@ -118,11 +132,9 @@ impl Repositories {
         all
     }
 
-    fn add_fetched(&mut self, base: Option<&OutputBase>, gaps: &Gaps) {
-        let Some(external) = base
-            .map(OutputBase::external)
-            .filter(|folder| folder.is_dir())
-        else {
+    /// `folder` has them under their canonical names.
+    fn add_fetched(&mut self, folder: Option<PathBuf>, gaps: &Gaps) {
+        let Some(external) = folder.filter(|folder| folder.is_dir()) else {
             return;
         };
         let listing = Listing::of(&external, gaps);
@@ -130,7 +142,7 @@ impl Repositories {
         names.sort();
         for name in names {
             let (path, name) = (external.join(&name), name.to_string_lossy().into_owned());
-            if !path.is_dir() {
+            if !path.is_dir() || VENDOR_EXTRAS.contains(&&*name) || self.fetched.contains(&name) {
                 continue;
             }
             let repository = self.of_directory(&name);
@@ -181,6 +193,21 @@ impl Repositories {
     /// Whether a real folder is the root of another repository than the main one.
     pub fn is_mounted(&self, folder: &Path) -> bool {
         self.mounted.iter().any(|own| own == folder)
+    }
+
+    /// Whether a path from the workspace's root lies among Bazel's own copies of other repositories.
+    pub fn is_vendored(&self, path: &Path) -> bool {
+        self.vendor
+            .as_ref()
+            .is_some_and(|folder| path.starts_with(folder))
+    }
+
+    /// Whether nothing that linkdoc does not see can declare it. Before Bazel 8, a WORKSPACE suffix adds some common ones.
+    pub fn surely_lacks(&self, repository: &Repository) -> bool {
+        self.is_closed
+            && self.is_missed(repository)
+            && !repository.is_canonical()
+            && !self.declares(repository)
     }
 
     /// The main repository, and those that lie inside it.

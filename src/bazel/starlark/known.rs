@@ -64,9 +64,11 @@ pub struct RuleClass {
     pub deps_attribute: Option<&'static str>,
     /// Besides `out` and `outs`.
     pub output_attributes: Vec<String>,
+    /// The names in its `outputs`, in which `%{name}` stands for the target's.
+    pub implicit_outputs: Vec<String>,
     /// Those that take labels, each with its default, where the rule is a project's own.
     pub label_attributes: Attributes,
-    /// All that a project's own rule is seen to declare. `None` for any other rule.
+    /// Those of a project's own rule that a C++ value may go in. `None` for any other rule.
     pub own_attributes: Option<Vec<String>>,
     pub is_test: bool,
     pub is_rust: bool,
@@ -81,6 +83,7 @@ impl RuleClass {
             kind,
             deps_attribute,
             output_attributes: Vec::new(),
+            implicit_outputs: Vec::new(),
             label_attributes: Attributes::new(),
             own_attributes: None,
             is_test: false,

@@ -5,6 +5,7 @@ use starlark::eval::{Arguments, Evaluator};
 use starlark::starlark_module;
 use starlark::values::Value;
 use starlark::values::dict::AllocDict;
+use starlark::values::list::ListRef;
 use starlark::values::none::NoneType;
 
 use super::convert::{from_values, to_values};
@@ -42,13 +43,17 @@ pub fn add(builder: &mut GlobalsBuilder) {
         allow_empty: Option<Value<'v>>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<Value<'v>> {
-        let _ = allow_empty;
         let wanted = if exclude_directories.is_none_or(Value::to_bool) {
             Wanted::Files
         } else {
             Wanted::FilesAndFolders
         };
-        search(include, exclude, wanted, eval)
+        let found = search(include, exclude, wanted, eval)?;
+        if ListRef::from_value(found).is_some_and(|files| files.is_empty()) {
+            let mut evaluation = Recorder::of(eval)?.evaluation.borrow_mut();
+            evaluation.empty_globs.push(allow_empty.map(Value::to_bool));
+        }
+        Ok(found)
     }
 
     fn subpackages<'v>(

@@ -4,8 +4,14 @@ globals.rs supplies the few functions that Bazel does not have.
 """
 
 def _schema(empty, is_output = False, is_label = False):
-    def make(default = empty, configurable = True, **_kwargs):
-        return struct(default = default, is_output = is_output, is_label = is_label, is_configurable = configurable)
+    def make(default = empty, configurable = True, providers = [], **_kwargs):
+        return struct(
+            default = default,
+            is_configurable = configurable,
+            is_label = is_label,
+            is_output = is_output,
+            refuses_cc = type(providers) == "list" and len(providers) > 0 and "CcInfo" not in str(providers),
+        )
 
     return make
 
@@ -39,6 +45,23 @@ def module_extension(implementation, **_kwargs):
 def _own_package(file):
     return [file.same_package_label("__pkg__")]
 
+_COMMON_ATTRIBUTES = [
+    "applicable_licenses",
+    "aspect_hints",
+    "compatible_with",
+    "deprecation",
+    "exec_compatible_with",
+    "exec_group_compatible_with",
+    "exec_properties",
+    "features",
+    "package_metadata",
+    "restricted_to",
+    "tags",
+    "target_compatible_with",
+    "testonly",
+    "toolchains",
+]
+
 def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
     file = loading_file()
     defaults = {}
@@ -54,7 +77,8 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
     def call(name, visibility = None, **kwargs):
         takes(attrs.keys())
         for key in kwargs:
-            if key not in attrs and not inherit_attrs:
+            is_inherited = key in _COMMON_ATTRIBUTES if inherit_attrs == "common" else inherit_attrs
+            if key not in attrs and not is_inherited:
                 fail("the macro has no attribute " + key)
             if type(kwargs[key]) == "select" and attrs.get(key) and not attrs[key].is_configurable:
                 fail(key + " is not configurable")

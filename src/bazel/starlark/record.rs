@@ -71,6 +71,8 @@ pub struct Evaluation {
     pub excluded_files: Vec<String>,
     /// The compiled files that a `glob()` gave.
     pub globbed_sources: Vec<String>,
+    /// For each `glob()` that gave nothing, its `allow_empty`.
+    pub empty_globs: Vec<Option<bool>>,
     /// The `.bzl` files that it loads itself.
     pub loads: Vec<Label>,
     /// Something that could not be read or run may have declared more.

@@ -51,6 +51,13 @@ impl RuleValue {
             own_attributes: Some(Vec::new()),
             ..RuleClass::new("", kind(arguments)?, None)
         };
+        if let Some(outputs) = arguments
+            .get("outputs")
+            .copied()
+            .and_then(DictRef::from_value)
+        {
+            class.implicit_outputs = outputs.values().map(Value::to_str).collect();
+        }
         let Some(given) = arguments.get("attrs") else {
             return Ok(Self::new(class));
         };
@@ -61,11 +68,16 @@ impl RuleValue {
         if attributes.get_str("deps").is_some() {
             class.deps_attribute = Some("deps");
         }
-        class.own_attributes = Some(attributes.keys().map(Value::to_str).collect());
         for (name, schema) in attributes.iter() {
             let is = |field| -> starlark::Result<bool> {
                 Ok(schema.get_attr(field, heap)?.and_then(Value::unpack_bool) == Some(true))
             };
+            if !is("refuses_cc")? {
+                class
+                    .own_attributes
+                    .get_or_insert_default()
+                    .push(name.to_str());
+            }
             if is("is_output")? {
                 class.output_attributes.push(name.to_str());
             } else if is("is_label")?

@@ -32,6 +32,9 @@ const OTHERS: [&str; 9] = [
     "shared_library",
 ];
 
+/// Those of skylib's rules. A project's own rule says itself which of its attributes take labels.
+const SKYLIB: [&str; 2] = ["src", "template"];
+
 /// Stands for any further attribute of a project's own rule.
 const CUSTOM: &str = "an attribute of its rule";
 
@@ -70,6 +73,11 @@ impl Edge {
     }
 }
 
+fn file_lists(target: &Target) -> impl Iterator<Item = &'static str> {
+    let further = SKYLIB.into_iter().filter(|_| target.kind == Kind::Other);
+    OTHERS.into_iter().chain(further)
+}
+
 impl Targets<'_> {
     pub fn edges(&self, from: &Label) -> Vec<Edge> {
         self.get(from)
@@ -85,7 +93,7 @@ impl Targets<'_> {
     pub(super) fn edges_of<'t>(&self, target: &'t Target) -> &'t [Edge] {
         target.edges.get_or_init(|| {
             let mut edges = Vec::new();
-            for attribute in LINKING.into_iter().chain(OTHERS) {
+            for attribute in LINKING.into_iter().chain(file_lists(target)) {
                 let is_linking = LINKING.contains(&attribute);
                 for item in &target.attribute(attribute).items {
                     let to = if is_linking {
@@ -116,7 +124,7 @@ impl Targets<'_> {
     fn generator_edges(&self, target: &Target) -> Vec<Edge> {
         let own = self.package(&target.label.package);
         let mut edges = Vec::new();
-        for item in OTHERS.iter().flat_map(|name| &target.attribute(name).items) {
+        for item in file_lists(target).flat_map(|name| &target.attribute(name).items) {
             let rule = if item.text.contains("//") {
                 let file = self.label_in(target, &item.text);
                 file.and_then(|file| self.generator_of(&file))

@@ -29,6 +29,8 @@ pub struct PackageTargets {
     pub loads: Vec<Label>,
     /// Nothing that could not be read or run may have declared more.
     pub is_complete: bool,
+    /// A `glob()` gave nothing, and may not.
+    pub has_refused_glob: bool,
     /// It is `//external`, which has no folder.
     pub is_bindings: bool,
     pub errors: Vec<String>,
@@ -52,6 +54,9 @@ impl PackageTargets {
         let defaults = defaults(workspace, package, &evaluation);
         let filtered = filtered_out(&evaluation);
         evaluation.excluded_files.extend(filtered);
+        let mut empty_globs = evaluation.empty_globs.iter();
+        let has_refused_glob = empty_globs
+            .any(|is_allowed| !is_allowed.unwrap_or_else(|| workspace.allows_empty_globs()));
         let file = Arc::new(file);
         let (mut targets, mut generators) = (BTreeMap::new(), BTreeMap::new());
         for declaration in evaluation.declarations {
@@ -86,6 +91,7 @@ impl PackageTargets {
             excluded_files: evaluation.excluded_files,
             loads: evaluation.loads,
             is_complete: !evaluation.may_hold_more,
+            has_refused_glob,
             is_bindings,
             errors: evaluation.errors,
             forwarding_edges: OnceLock::new(),

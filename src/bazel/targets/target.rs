@@ -108,6 +108,14 @@ impl Target {
         {
             outputs.extend(self.attribute(name));
         }
+        for pattern in &self.declaration.rule.implicit_outputs {
+            let name = pattern.replace("%{name}", &self.label.name);
+            if name.contains("%{") {
+                outputs.is_open = true;
+            } else {
+                outputs.push(&name);
+            }
+        }
         outputs
     }
 }

@@ -39,12 +39,13 @@ pub fn advise(facts: &Facts<'_>, proposal: &mut Proposal) {
             None => Remedy::advice(format!("drop the dep on {library}")),
         });
     }
-    let has_headers = |library: &&Label| {
+    let has_more = |library: &&Label| {
         let target = facts.targets.get(library);
         facts.is_in_checkout_repository(&library.package.repository)
-            && target.is_some_and(|target| !target.attribute("hdrs").items.is_empty())
+            && (target.is_some_and(|target| !target.attribute("hdrs").items.is_empty())
+                || facts.sources_of([*library]).len() > 1)
     };
-    for library in libraries.iter().filter(has_headers) {
+    for library in libraries.iter().filter(has_more) {
         proposal.advise(format!(
             "if the program needs the rest of {library}, move that main into a cc_binary of its own"
         ));

@@ -3,6 +3,7 @@
 use super::edges::Planner;
 use crate::diagnose::facts::{Facts, Question, Standing};
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
+use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, FixKind, NoteKind};
 use crate::failure::{Remark, Stage};
 use crate::providers::{Provider, SourceLine};
@@ -124,6 +125,14 @@ fn proposal(
         format!("{target} has the definition in its source, and nothing puts that in this link")
     };
     proposal.note(NoteKind::Why, why);
+    if let Some(program) = planner.facts.host_with(question, target) {
+        let advice = format!(
+            "{program} has it already, and may be meant to share it: add -rdynamic to its linkopts, and set alwayslink on {target}"
+        );
+        proposal.remedies.insert(0, Remedy::advice(advice));
+        let library = target.clone();
+        proposal.doubt = Some(Reservation::SecondCopy { library, program });
+    }
     if question.undefined.remark == Some(Remark::LookedUp)
         && planner
             .facts

@@ -9,6 +9,7 @@ use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, NoteKind};
 use crate::failure::log::InclusionFault;
+use crate::file_kind::FileKind;
 use crate::label::Label;
 use crate::providers::HeaderOffer;
 use crate::words::{alternatives, count};
@@ -127,7 +128,18 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
             "lists the header; the edge is needed as well",
         ));
     }
-    proposal.other_header = facts.other_header(want, owner);
+    if let Some(other) = facts.other_header(want, owner) {
+        proposal.cite_resemblance();
+        proposal.advise(if other.kind() == FileKind::Other {
+            format!("if it means the header that is made from {other}, add a rule that makes it")
+        } else {
+            format!(
+                "if it means {other}, write #include \"{}\"",
+                other.path.display()
+            )
+        });
+        proposal.doubt = Some(Reservation::OtherHeader(other));
+    }
     let deciding = facts.deciding_macro(
         facts.rule(owner).as_deref(),
         &want.conditions,

@@ -7,6 +7,7 @@ use crate::bazel::starlark::Guard;
 use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
+use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, Change, FixKind, NoteKind, Value};
 use crate::label::SourcePath;
 use crate::providers::{Provider, Written};
@@ -131,6 +132,8 @@ fn unowned(
             format!("{} would define it too", listing(&others, 3)),
         );
     }
+    let prebuilt = header.and_then(|header| facts.prebuilt_behind(header));
+    proposal.doubt = prebuilt.map(Reservation::BesidePrebuilt);
     let homes = facts.homes_for(question, file, header);
     if let Some(label) = facts.targets.file_label(file) {
         if !facts.targets.lists_all_sources(&label.package) {

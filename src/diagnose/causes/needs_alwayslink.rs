@@ -5,7 +5,6 @@ use crate::bazel::Kind;
 use crate::diagnose::facts::{Facts, Question, Standing};
 use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
-use crate::failure::{Remark, Stage};
 use crate::label::Label;
 use crate::providers::Provider;
 
@@ -52,12 +51,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
 
 /// A program looks the symbol up by name, so no code refers to it.
 pub fn propose_entry_point(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    let is_looked_up = question.undefined.remark == Some(Remark::LookedUp);
-    // A log does not tell a lookup from a reference, but a reference would have brought the definition in.
-    let may_be = facts.failure.stage == Stage::Load
-        && facts.failure.link.is_none()
-        && !facts.user_mentions(question);
-    if !is_looked_up && !may_be {
+    if !facts.may_be_looked_up(question) {
         return None;
     }
     let (provider, library) = question.ranking.providers.iter().find_map(|provider| {

@@ -43,12 +43,15 @@ pub fn propose(facts: &Facts<'_>, want: &Want) -> Proposal {
     let any_namesake = search
         .namesakes
         .first()
-        .filter(|_| matches!(home, HeaderHome::Nowhere(..)));
+        .filter(|_| matches!(home, HeaderHome::Nowhere(..)) && !want.query.is_angled);
     match namesake
         .filter(|_| {
             !matches!(
                 home,
-                HeaderHome::System(_) | HeaderHome::Unfetched(_) | HeaderHome::UnfetchedPart(_)
+                HeaderHome::OutOfC(_)
+                    | HeaderHome::System(_)
+                    | HeaderHome::Unfetched(_)
+                    | HeaderHome::UnfetchedPart(_)
             )
         })
         .or(any_namesake)
@@ -231,6 +234,21 @@ fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Proposal {
             format!(
                 "add bazel_dep(name = \"{module}\") with a version to MODULE.bazel, and depend on its library"
             ),
+        ),
+        HeaderHome::Submodule(folders) => (
+            format!(
+                "no target offers {spelling}, which may be in {}, not checked out",
+                alternatives(folders.iter().map(|folder| folder.display()), MAX_OFFERED)
+            ),
+            "`git submodule update --init` brings the submodules; then build again".to_owned(),
+        ),
+        HeaderHome::OutOfC(source) => (
+            format!(
+                "{spelling} is a C++ header, and {} is compiled as C",
+                source.display()
+            ),
+            "give that source a C++ extension, or put the #include under #ifdef __cplusplus"
+                .to_owned(),
         ),
         HeaderHome::System(Some(path)) => (
             format!(

@@ -1,5 +1,7 @@
 //! Whether a target or a file is one that a person would mean.
 
+use std::path::Path;
+
 use super::Facts;
 use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
@@ -81,6 +83,35 @@ pub(super) fn names_vendor(file: &SourcePath) -> bool {
             .path
             .iter()
             .any(|step| FOLDERS.iter().any(|own| step == *own))
+}
+
+/// Whether a file's folder or the end of its name sets it apart from the code of a target that is not named so.
+pub fn is_sideline(file: &Label, owner: &Label) -> bool {
+    const FOLDERS: [&str; 14] = [
+        "attic",
+        "bench",
+        "benchmark",
+        "benchmarks",
+        "demo",
+        "demos",
+        "doc",
+        "docs",
+        "example",
+        "examples",
+        "fuzz",
+        "fuzzing",
+        "old",
+        "samples",
+    ];
+    const ENDINGS: [&str; 6] = ["backup", "bak", "benchmark", "fuzzer", "old", "orig"];
+    let path = Path::new(&*file.name);
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let ending = stem.rsplit_once(['_', '-', '.']).map(|(_, ending)| ending);
+    let folders = file.name.split('/').rev().skip(1);
+    let mut signs = folders
+        .filter(|folder| FOLDERS.contains(folder))
+        .chain(ending.filter(|ending| ENDINGS.contains(ending)));
+    signs.any(|sign| !owner.name.contains(sign.trim_end_matches('s')))
 }
 
 pub fn names_double(text: &str) -> bool {

@@ -6,6 +6,7 @@ use std::sync::{Arc, LazyLock};
 use super::{Facts, Want};
 use crate::bazel::{Kind, Target};
 use crate::evidence::{Assumption, Assumptions};
+use crate::failure::log::Inclusion;
 use crate::file_kind::FileKind;
 use crate::label::{Label, Repository, SourcePath};
 use crate::source::Reach;
@@ -58,14 +59,17 @@ const SYSTEM_FOLDERS: [&str; 6] = [
 /// By its name, or because this machine has it.
 pub fn is_system_header(spelling: &str) -> bool {
     let first = spelling.split('/').next().unwrap_or(spelling);
-    let is_standard = !spelling.contains(['.', '/']) && !spelling.contains(char::is_uppercase);
-    is_standard
+    is_standard_cpp(spelling)
         || first.ends_with("intrin.h")
         || SYSTEM.split_whitespace().any(|name| name == first)
         || on_this_machine(spelling).is_some()
 }
 
-/// The same, and it is no library's that takes a dep, an option or an installation.
+fn is_standard_cpp(spelling: &str) -> bool {
+    !spelling.contains(['.', '/']) && !spelling.contains(char::is_uppercase)
+}
+
+/// As `is_system_header`, and it is no library's that takes a dep, an option or an installation.
 pub(super) fn is_everywhere(spelling: &str) -> bool {
     const OPTIONAL: [&str; 7] = [
         "GL",
@@ -128,6 +132,10 @@ pub enum HeaderHome {
     UnfetchedPart(Repository),
     /// The workspace has no repository for this module.
     Undeclared(&'static str),
+    /// The folders of the git submodules that are not checked out.
+    Submodule(Vec<PathBuf>),
+    /// The C++ library's, in the compile of this C source.
+    OutOfC(PathBuf),
     /// With the path, if this machine has it.
     System(Option<PathBuf>),
     /// With the declared repositories that could not be searched, and the rules near it whose outputs cannot be read.
@@ -141,7 +149,11 @@ impl HeaderHome {
             Self::Unfetched(repository) | Self::UnfetchedPart(repository) => {
                 Assumption::Unfetched(repository.clone()).into()
             }
-            Self::Generator(..) | Self::Undeclared(_) | Self::System(_) => {
+            Self::Submodule(folders) => {
+                let first = folders.iter().take(MAX_ASSUMED);
+                first.cloned().map(Assumption::Unsearched).collect()
+            }
+            Self::Generator(..) | Self::Undeclared(_) | Self::OutOfC(_) | Self::System(_) => {
                 Assumption::NamingConvention(spelling.to_owned()).into()
             }
             Self::Nowhere(missed, rules) => missed
@@ -158,6 +170,16 @@ impl HeaderHome {
 impl Facts<'_> {
     pub fn home_of(&self, want: &Want) -> HeaderHome {
         let spelling = &want.header.spelling;
+        let inclusions = self.failure.inclusions.iter();
+        let mut compiled = inclusions
+            .filter(|own| own.spelling == *spelling)
+            .filter_map(Inclusion::compiled);
+        if is_standard_cpp(spelling)
+            && let Some(source) =
+                compiled.find(|path| path.extension().is_some_and(|end| end == "c"))
+        {
+            return HeaderHome::OutOfC(source.to_owned());
+        }
         let repositories = &self.workspace().repositories;
         let known = MODULES
             .iter()
@@ -207,6 +229,10 @@ impl Facts<'_> {
             return HeaderHome::Generator(rule.clone(), self.listers_of(rule));
         }
         let is_system = is_system_header(spelling);
+        let submodules = self.missed_submodules();
+        if !submodules.is_empty() && !is_everywhere(spelling) {
+            return HeaderHome::Submodule(submodules.to_vec());
+        }
         // Yet it may have that header, so a near one here is no slip.
         missed.sort_by_key(|repository| !shares_word(repository));
         if !is_system

@@ -8,7 +8,7 @@ use super::fitness::{has_word, names_vendor};
 use super::{Facts, Question};
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, Kind, Target, is_system_folder};
-use crate::label::{Label, Package, Repository};
+use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{SystemLibrary, toolchain_rank};
 use crate::source::Entity;
 
@@ -51,7 +51,7 @@ impl Facts<'_> {
     /// The folder of a git submodule that is named after it, and is not checked out.
     pub fn submodule_for(&self, flag: &str) -> Option<PathBuf> {
         let library = flag.strip_prefix("-l")?;
-        let mut folders = self.workspace().empty_submodules().into_iter();
+        let mut folders = self.empty_submodules().iter().cloned();
         folders.find(|folder| {
             let name = folder.file_name().unwrap_or_default();
             is_named_after(&name.to_string_lossy(), library)
@@ -70,6 +70,17 @@ impl Facts<'_> {
             && word != library.name()
             && is_system_folder(&library.path)
             && self.declaration(question).is_some_and(is_own)
+    }
+
+    /// A target that offers the header with a finished library, and compiles nothing.
+    pub fn prebuilt_behind(&self, header: &SourcePath) -> Option<Label> {
+        let is_prebuilt = |label: &Label| {
+            self.targets.get(label).is_some_and(|target| {
+                (target.kind == Kind::Import || !target.named_libraries().is_empty())
+                    && self.targets.sources(&target).is_empty()
+            })
+        };
+        self.owners_of(header).into_iter().find(is_prebuilt)
     }
 
     /// A target that builds or ships it, or that links another release of it.

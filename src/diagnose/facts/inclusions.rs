@@ -146,7 +146,7 @@ impl<'a> Facts<'a> {
     }
 
     /// A header under `_virtual_includes` stands for one of its target's.
-    fn file_in_compile(&self, path: &Path) -> Option<SourcePath> {
+    pub(super) fn file_in_compile(&self, path: &Path) -> Option<SourcePath> {
         let path = normalised(path);
         let renamer = self
             .targets

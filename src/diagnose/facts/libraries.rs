@@ -133,6 +133,17 @@ impl<'a> Facts<'a> {
         })
     }
 
+    /// A library of its package that has its shared object among its files.
+    pub fn wrapper_of(&self, shared: &Label) -> Option<Label> {
+        let mut all = self.targets.in_package(&shared.package);
+        all.retain(|target| matches!(target.kind, Kind::Library | Kind::Import));
+        let mut edges = all
+            .iter()
+            .flat_map(|target| self.targets.edges(&target.label));
+        let edge = edges.find(|edge| edge.to == *shared && edge.can_link())?;
+        self.is_shared_binary(shared).then_some(edge.from)
+    }
+
     /// The shared objects that have this soname, or failing that this file name.
     pub fn shipped_as(&self, soname: &str) -> Vec<Shipped> {
         let stem = soname.split_once(".so").map_or(soname, |(stem, _)| stem);

@@ -4,6 +4,7 @@ mod company;
 mod conditions;
 mod cpp_runtime;
 mod fitness;
+mod flaws;
 mod header_code;
 mod homeless;
 mod homes;
@@ -22,12 +23,14 @@ mod offers;
 mod options;
 mod paths;
 mod platforms;
+mod plugins;
 mod portability;
 mod private_macros;
 mod provisos;
 mod question;
 mod quiet;
 mod ranking;
+mod reordering;
 mod seams;
 mod search;
 mod shared_objects;
@@ -48,7 +51,7 @@ use self::company::Companies;
 use self::conditions::Routes;
 pub use self::cpp_runtime::LIBCXX;
 use self::cpp_runtime::RuntimeSigns;
-pub use self::fitness::names_double;
+pub use self::fitness::{is_sideline, names_double};
 pub use self::homeless::HeaderHome;
 pub use self::host_copies::is_named_after;
 pub use self::inclusions::Want;
@@ -58,6 +61,7 @@ pub use self::paths::Standing;
 pub use self::platforms::is_compilers_macro;
 pub use self::portability::tests_platform;
 pub use self::question::Question;
+pub use self::reordering::Reordering;
 pub use self::seams::Newcomers;
 use self::shared_objects::SharedObjects;
 use self::system::LibraryCopies;
@@ -90,6 +94,7 @@ pub struct Facts<'a> {
     /// By the library's name.
     library_modules: RefCell<HashMap<String, Option<Repository>>>,
     empty_submodules: OnceCell<Vec<PathBuf>>,
+    missed_submodules: OnceCell<Vec<PathBuf>>,
     /// The targets whose headers a failed compile may have had.
     header_closure: OnceCell<BTreeSet<Label>>,
     widest_header_closure: OnceCell<BTreeSet<Label>>,
@@ -133,6 +138,7 @@ impl<'a> Facts<'a> {
             needed_roots: RefCell::default(),
             library_modules: RefCell::default(),
             empty_submodules: OnceCell::new(),
+            missed_submodules: OnceCell::new(),
             header_closure: OnceCell::new(),
             widest_header_closure: OnceCell::new(),
             class_data: class_data

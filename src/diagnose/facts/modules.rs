@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::Facts;
-use crate::bazel::Target;
-use crate::bazel::starlark::{Branch, Guard, Surroundings};
+use crate::bazel::starlark::{Branch, BuildFile, Guard, Surroundings};
+use crate::bazel::{Target, has_marker};
 use crate::label::{Label, Package};
 
 /// Bazel gives these to a WORKSPACE that does not declare them.
@@ -80,6 +80,25 @@ impl Facts<'_> {
             .into_iter()
             .map(|text| self.targets.label_in(target, text));
         labels.flatten().collect()
+    }
+
+    /// Whether a folder between a file and its package is a repository's root, or has a BUILD file that Bazel is told to pass over.
+    pub fn is_in_other_project(&self, file: &Label) -> bool {
+        let workspace = self.workspace();
+        let Some(path) = workspace.disk_path(&file.as_source()) else {
+            return false;
+        };
+        let mut folders = path
+            .ancestors()
+            .skip(1)
+            .take(file.name.matches('/').count());
+        folders.any(|folder| {
+            workspace.repositories.is_mounted(folder)
+                || has_marker(folder)
+                || BuildFile::NAMES
+                    .iter()
+                    .any(|name| folder.join(name).is_file())
+        })
     }
 
     /// Its deps in this build, and the files that its package loads.

@@ -177,7 +177,9 @@ impl<'a> Facts<'a> {
         }
         let mut by_user = BTreeMap::new();
         for used in &undefined.uses {
-            let owner = self.user_of(used);
+            let owner = self
+                .user_of(used)
+                .filter(|_| !self.is_in_generic_code(used, &undefined.symbol));
             let user = owner.as_ref().map(|owner| owner.label.clone());
             let (uses, assumptions) = by_user
                 .entry(user)

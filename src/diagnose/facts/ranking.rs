@@ -63,15 +63,18 @@ impl Facts<'_> {
             {
                 continue;
             }
-            match user {
-                Some(user) if self.targets.breaks_testonly(user, &provider.target) => {
-                    let reason = Rejection::TestOnly { user: user.clone() };
-                    ranking.rejected.push(Rejected {
-                        target: provider.target.clone(),
-                        reason,
-                    });
+            let target = provider.target.clone();
+            let rejection = match user {
+                Some(user) if self.targets.breaks_testonly(user, &target) => {
+                    Some(Rejection::TestOnly { user: user.clone() })
                 }
-                _ => ranking
+                _ => self
+                    .other_plugin_with(question, &target)
+                    .map(Rejection::OtherPlugin),
+            };
+            match rejection {
+                Some(reason) => ranking.rejected.push(Rejected { target, reason }),
+                None => ranking
                     .providers
                     .push(self.with_possible_twin(question, provider)),
             }

@@ -95,10 +95,15 @@ impl Facts<'_> {
         }
     }
 
+    pub(super) fn empty_submodules(&self) -> &[PathBuf] {
+        self.empty_submodules
+            .get_or_init(|| self.workspace().empty_submodules())
+    }
+
     /// A BUILD file names them, as it does not a manual's theme.
-    fn missed_submodules(&self) -> &[PathBuf] {
-        self.empty_submodules.get_or_init(|| {
-            let mut folders = self.workspace().empty_submodules();
+    pub(super) fn missed_submodules(&self) -> &[PathBuf] {
+        self.missed_submodules.get_or_init(|| {
+            let mut folders = self.empty_submodules().to_vec();
             folders.retain(|folder| {
                 let name = folder.file_name().unwrap_or_default().to_string_lossy();
                 !self

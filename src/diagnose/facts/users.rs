@@ -12,7 +12,7 @@ use crate::evidence::{Assumption, Assumptions};
 use crate::failure::{Stage, Use};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Repository, SourcePath};
-use crate::source::Reach;
+use crate::source::{Entity, Reach};
 use crate::symbol::Symbol;
 
 /// The target that a file belongs to.
@@ -67,6 +67,36 @@ impl Facts<'_> {
             label: self.linked_among(owners)?,
             assumptions,
         })
+    }
+
+    /// Whether a use is known only by its line, in a header's template that gets the symbol from its arguments.
+    pub(super) fn is_in_generic_code(&self, used: &Use, symbol: &Symbol) -> bool {
+        let (None, Some(source), Some(line)) = (&used.place, &used.source, used.line) else {
+            return false;
+        };
+        let Some(header) = self
+            .file_in_compile(source)
+            .filter(|file| !file.is_compiled())
+        else {
+            return false;
+        };
+        let is_around = |entity: &Entity| {
+            entity.context.is_template && (entity.line..=entity.last_line).contains(&line)
+        };
+        if !self.outline(&header).entities.iter().any(is_around) {
+            return false;
+        }
+        let outlines = self.finder.index.written_in_workspace(symbol).into_iter();
+        let mut declarations = Vec::from_iter(outlines.flat_map(|outline| &outline.entities));
+        declarations
+            .retain(|entity| !entity.is_definition && entity.fits_in_either_language(symbol));
+        if declarations.is_empty() {
+            let sources = self.finder.index.sources;
+            return sources.mentions(&header, symbol.name.key_word(), ..) == Some(false);
+        }
+        declarations
+            .iter()
+            .all(|declared| !self.includes(&header, &declared.file))
     }
 
     /// A log may give a source by its path on another machine, or by the end of its path.

@@ -85,7 +85,7 @@ impl Facts<'_> {
         labels.filter_map(|label| self.targets.get(label))
     }
 
-    fn links_dynamically(&self, program: &Label) -> bool {
+    pub(super) fn links_dynamically(&self, program: &Label) -> bool {
         self.targets.get(program).is_none_or(|target| {
             match target.attribute("linkstatic").single() {
                 Some(value) => value != "1",

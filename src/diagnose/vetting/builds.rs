@@ -8,7 +8,7 @@ use super::choosers::{bypassed_choice, bypassed_stub, option_elsewhere};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Axis, Edge, Target};
 use crate::diagnose::facts::{Facts, tests_platform};
-use crate::diagnose::reservation::Reservation;
+use crate::diagnose::reservation::{Flaw, Reservation};
 use crate::diagnose::{Cause, Finding};
 use crate::label::Label;
 use crate::symbol::Symbol;
@@ -68,6 +68,21 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             self.first_new(|target| facts.needs_own_root(target, &self.user.label))
         {
             return Some(Reservation::OwnRoot(target));
+        }
+        // The user's own package has been loaded.
+        let flaw_of = |target: &Target| {
+            let flaw = facts.flaw_of(target)?;
+            let is_loaded = || {
+                self.had()
+                    .iter()
+                    .any(|own| own.package == target.label.package)
+            };
+            let is_of_package = matches!(flaw, Flaw::Fails | Flaw::EmptyGlob);
+            let is_new = !self.had().contains(&target.label) && !(is_of_package && is_loaded());
+            is_new.then(|| Reservation::Flawed(target.label.clone(), flaw))
+        };
+        if let Some(flawed) = self.needed.iter().find_map(|target| flaw_of(target)) {
+            return Some(flawed);
         }
         let unloadable = self.first_new(|target| facts.needs_dev_dependency(target));
         unloadable.map(Reservation::DevDependency)

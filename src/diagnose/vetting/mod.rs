@@ -19,7 +19,6 @@ pub use self::together::judge_together;
 use super::facts::{Facts, Question};
 use super::key::FindingKey;
 use super::proposal::Proposal;
-use super::reservation::Reservation;
 use super::{Blamed, Cause, Finding};
 use crate::evidence::Assumption;
 use crate::failure::{Ending, Stage};
@@ -73,6 +72,7 @@ fn accept_about_symbol(
     let mut finding = accept(facts, proposal);
     finding.has_stray_provider = has_stray_provider;
     if finding.cause == Cause::MissingDep
+        && finding.doubt.is_none()
         && let Some(best) = finding.providers.first()
     {
         finding.doubt = namesakes::doubt(facts, question, best);
@@ -137,7 +137,7 @@ pub fn accept(facts: &Facts<'_>, proposal: Proposal) -> Finding {
         symbols: proposal.symbols,
         headers: proposal.headers,
         switch: proposal.switch,
-        doubt: proposal.other_header.map(Reservation::OtherHeader),
+        doubt: proposal.doubt,
         providers: proposal.providers,
         has_stray_provider: false,
         rejected: Vec::new(),

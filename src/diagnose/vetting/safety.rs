@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::builds::{self, NewEdge};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind};
-use crate::diagnose::facts::{Facts, Intrusion, Newcomers, names_double};
+use crate::diagnose::facts::{Facts, Intrusion, Newcomers, Reordering, is_sideline, names_double};
 use crate::diagnose::proposal::Offer;
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, Change, Edit, Finding, Fix, FixKind, Safety, Value};
@@ -367,6 +367,18 @@ impl Review<'_, '_> {
         if let Some((name, program)) = facts.new_define(user, newcomers) {
             return Some(Reservation::Define { name, program });
         }
+        if let Some(Reordering {
+            program,
+            library,
+            name,
+        }) = facts.reordering(user, dep, newcomers)
+        {
+            return Some(Reservation::Reorders {
+                program,
+                library,
+                name,
+            });
+        }
         self.of_system(user, dep)
     }
 
@@ -405,6 +417,12 @@ impl Review<'_, '_> {
         }
         if names_double(&label.name) && !facts.is_for_tests(owner) {
             return Some(Reservation::TestDouble(file.to_string()));
+        }
+        if is_sideline(label, owner) {
+            return Some(Reservation::Sideline(file));
+        }
+        if facts.is_in_other_project(label) {
+            return Some(Reservation::OtherProject(file));
         }
         if (facts.names_other_platform(&label.name) || facts.includes_other_platform(&file))
             && !facts.names_other_platform(&owner.to_string())

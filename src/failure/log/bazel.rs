@@ -6,6 +6,8 @@ use super::gate::failed_check;
 use super::{BuildError, BuildResult, LogParser, LoggedLine, LoggedLink, Phase, pattern};
 use crate::bazel::PARAMS_PATTERN;
 
+/// rustc links in the action that compiles.
+pub(super) const RUSTC_HEADING: &str = "Compiling Rust ";
 /// Words that show which phase an error comes from, the most telling first.
 const PHASES: [(Phase, &[&str]); 5] = [
     (
@@ -133,7 +135,10 @@ impl LogParser {
         if line.contains("INFO: ") || line.contains("ERROR: ") {
             self.is_in_good_action = line.contains("INFO: From ");
         }
-        if let Some(link) = failed_link(line).or_else(|| failed_check(line)) {
+        if let Some(link) = failed_link(line)
+            .or_else(|| failed_action(line, ": GoLink "))
+            .or_else(|| failed_check(line))
+        {
             self.start_link(link);
             self.read_command(line);
         } else if CLOSINGS.iter().any(|words| line.contains(words)) {
@@ -142,6 +147,14 @@ impl LogParser {
         } else if let Some(error) = error_in(line) {
             self.end_link();
             self.add_error(error);
+            self.rust_action = failed_action(line, RUSTC_HEADING);
+        } else if line.contains("error: linking with `")
+            && let Some(link) = self.rust_action.take()
+        {
+            self.log
+                .other_error
+                .take_if(|error| error.text.contains(RUSTC_HEADING));
+            self.start_link(link);
         } else if self.is_in_link {
             return self.read_below_heading(line);
         } else if self.log.result == BuildResult::Succeeded
@@ -252,6 +265,16 @@ fn error_in(line: &str) -> Option<&str> {
         .iter()
         .find_map(|words| line.find(words))
         .map(|start| &line[start..])
+}
+
+/// Of another language's rules, whose headings name no output of a link.
+fn failed_action(line: &str, heading: &str) -> Option<LoggedLink> {
+    let (_, rest) = line.split_once(heading)?;
+    Some(LoggedLink {
+        target: Some(target_in(line).filter(|_| rest.contains(" failed"))?),
+        declared_at: declared_at(line),
+        ..LoggedLink::default()
+    })
 }
 
 fn failed_link(line: &str) -> Option<LoggedLink> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::bazel::{declared_at, target_in};
+use super::bazel::{RUSTC_HEADING, declared_at, target_in};
 use super::{BuildResult, LogParser, pattern};
 use crate::file_kind::FileKind;
 
@@ -111,7 +111,9 @@ impl LogParser {
     }
 
     fn read_compile_heading(&mut self, line: &str) -> bool {
-        if !line.contains(" failed") && !line.contains("undeclared inclusion") {
+        if (!line.contains(" failed") && !line.contains("undeclared inclusion"))
+            || line.contains(RUSTC_HEADING)
+        {
             return false;
         }
         let rule = pattern!(r"(?:compilation of|inclusion\(s\) in) rule '([^']+)'").captures(line);

@@ -143,6 +143,14 @@ impl Log {
         log.overlong_lines = totals.overlong_lines;
         log.links.truncate(MAX_LINKS);
         log.keep_latest_failures();
+        // A configure script's probes fail in an action that succeeds.
+        if log
+            .other_error
+            .as_ref()
+            .is_some_and(|error| error.phase == Some(Phase::Compilation))
+        {
+            log.links.retain(|link| !link.is_in_good_action);
+        }
         tracing::debug!(links = log.links.len(), result = ?log.result, "read");
         Ok(log)
     }
@@ -284,6 +292,8 @@ struct LogParser {
     is_in_good_action: bool,
     /// One has spoken, perhaps in a line that opened no link.
     has_cross_linker: bool,
+    /// rustc has failed, and has yet to say whether in its link.
+    rust_action: Option<LoggedLink>,
     above: symbols::Above,
     /// Lines of a linker's that are not known to be errors, until its driver says that it failed.
     unclaimed: Vec<String>,

@@ -176,6 +176,10 @@ impl Planner<'_> {
             ))
         } else if target.kind.is_linkable() {
             None
+        } else if let Some(wrapper) = self.facts.wrapper_of(provider) {
+            Some(format!(
+                "add {wrapper}, which passes {provider} on, to the deps of {user}"
+            ))
         } else {
             Some(format!(
                 "{provider} is not a library; move the defining file into a cc_library, and let both depend on it"

@@ -1,0 +1,52 @@
+//! Shared objects that a program loads by their paths.
+
+use super::{Facts, Question};
+use crate::bazel::{Edge, Kind};
+use crate::failure::{Remark, Stage};
+use crate::label::Label;
+
+impl Facts<'_> {
+    /// A log does not tell a lookup by name from a reference, but a reference stands in the user's sources.
+    pub fn may_be_looked_up(&self, question: &Question<'_>) -> bool {
+        question.undefined.remark == Some(Remark::LookedUp)
+            || (self.failure.stage == Stage::Load
+                && self.failure.link.is_none()
+                && !self.user_mentions(question))
+    }
+
+    /// Another plugin that has the provider, where this one does not. The plugins of one program share the names of their entry points.
+    pub(super) fn other_plugin_with(
+        &self,
+        question: &Question<'_>,
+        provider: &Label,
+    ) -> Option<Label> {
+        let plugin = self
+            .failed_plugin(question)
+            .filter(|_| self.may_be_looked_up(question))?;
+        let programs = self.targets.programs_with(provider);
+        let other = programs
+            .iter()
+            .find(|program| self.is_shared_binary(program))?;
+        (!programs.contains(plugin)).then(|| other.clone())
+    }
+
+    /// A program that loads the user, and links the provider itself.
+    pub fn host_with(&self, question: &Question<'_>, provider: &Label) -> Option<Label> {
+        let plugin = self.failed_plugin(question)?;
+        let loads_it = |program: &Label| {
+            let edges = self.targets.edges(program);
+            let mut data = edges.iter().filter(|edge| edge.attribute == "data");
+            let is_passed_on = |edge: &Edge| self.targets.kind(&edge.from) != Some(Kind::Binary);
+            data.any(|edge| self.targets.path(&edge.to, plugin, is_passed_on).is_some())
+                || (self.failure.program.as_ref() == Some(program)
+                    && self.link_path(program, plugin).is_none())
+        };
+        let mut programs = self.targets.programs_with(provider).into_iter();
+        programs.find(|program| !self.is_shared_binary(program) && loads_it(program))
+    }
+
+    fn failed_plugin<'q>(&self, question: &'q Question<'_>) -> Option<&'q Label> {
+        let user = question.user.as_ref()?;
+        (self.failure.stage == Stage::Load && self.is_shared_binary(user)).then_some(user)
+    }
+}

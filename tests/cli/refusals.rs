@@ -1,0 +1,144 @@
+//! Edges to a target that Bazel would refuse, or that would break another program's link.
+
+use crate::checkout::{APP, Checkout, LIB, PUBLIC_LIBRARY, missing_header};
+
+fn with_library(build: &str, files: &[(&str, &str)]) -> Checkout {
+    let own = [
+        ("BUILD", APP),
+        ("lib.cc", ""),
+        ("kit/BUILD", build),
+        ("kit/lib.cc", LIB),
+    ];
+    Checkout::new(&[&own, files].concat())
+}
+
+#[test]
+fn a_provider_with_a_flaw_of_its_own_is_a_choice() {
+    let module = ("MODULE.bazel", "bazel_dep(name = 'fmt', version = '1')");
+    let with = |text: &str| PUBLIC_LIBRARY.replace("\"lib.cc\"]", text);
+    let beside = |text: &str| format!("{PUBLIC_LIBRARY}{text}");
+    for (build, file, flaw) in [
+        (beside("fail('no SDK')"), module, "calls fail()"),
+        (
+            beside("glob(['*.x'])"),
+            (".bazelversion", "8.1.0"),
+            "matches nothing",
+        ),
+        (
+            beside("glob(['*.x'], allow_empty = False)"),
+            module,
+            "matches nothing",
+        ),
+        (
+            with("'lib.cc', 'up/a.cc']"),
+            (".gitmodules", "path = kit/up"),
+            "submodule kit/up",
+        ),
+        (
+            with("'lib.cc'], deps = ['@absl//:all']"),
+            module,
+            "needs @absl",
+        ),
+    ] {
+        let reason = with_library(&build, &[file]).reason();
+        assert!(reason.contains(flaw), "{build}: {reason}");
+    }
+    for (build, file) in [
+        (beside("glob(['*.x'])"), (".bazelversion", "7.4.0")),
+        (
+            beside("glob(['*.x'], allow_empty = True)"),
+            (".bazelversion", "8.1.0"),
+        ),
+        (with("'lib.cc'], deps = ['@fmt']"), module),
+    ] {
+        let fix = with_library(&build, &[file]).first_fix();
+        assert_eq!(fix, "add-dep safe //:app //kit:lib", "{build}");
+    }
+}
+
+#[test]
+fn a_cycle_is_seen_through_any_generator() {
+    let rule = "own = rule(implementation = len, attrs = {'_tool': attr.label(default = '//:app')}, outputs = {'h': '%{name}.h'})";
+    let copy = "load('@bazel_skylib//rules:copy_file.bzl', 'copy_file')
+genrule(name = 'make', outs = ['first.h'], tools = ['//:app'])
+copy_file(name = 'copy', src = 'first.h', out = 'made.h')";
+    for generator in ["load(':defs.bzl', 'own')\nown(name = 'made')", copy] {
+        let library = PUBLIC_LIBRARY.replace("\"lib.cc\"", "'lib.cc', 'made.h'");
+        let checkout = with_library(
+            &format!("{generator}\n{library}"),
+            &[("kit/defs.bzl", rule)],
+        );
+        checkout.explain("").says("cycle");
+        assert_eq!(checkout.fixed(1), APP);
+    }
+}
+
+#[test]
+fn a_macro_is_given_no_dep_that_it_or_a_sibling_refuses() {
+    let symbolic = "def _make(name, visibility, **rest):\n    native.cc_binary(name = name, **rest)
+own = macro(implementation = _make, attrs = {'srcs': attr.label_list()}, inherit_attrs = 'common')";
+    let sibling = "info = rule(implementation = len, attrs = {'deps': attr.label_list(providers = [provider()])})
+def own(name, srcs, deps = []):
+    native.cc_binary(name = name, srcs = srcs, deps = deps)
+    info(name = name + '_info', deps = deps)";
+    let build = "load(':defs.bzl', 'own')\nown(name = 'app', srcs = ['main.cc'])\n";
+    for text in [symbolic, sibling] {
+        let checkout = with_library(PUBLIC_LIBRARY, &[("BUILD", build), ("defs.bzl", text)]);
+        assert_eq!(checkout.fixed(1), build, "{text}");
+    }
+}
+
+#[test]
+fn a_build_file_for_another_repository_offers_no_header_where_it_lies() {
+    let checkout = Checkout::new(&[
+        ("BUILD", APP),
+        ("main.cc", "#include \"z.h\""),
+        ("WORKSPACE", "new_local_repository(name = 'z', path = 'tp/src', build_file = '//tp:BUILD')"),
+        ("tp/BUILD", "cc_library(name = 'z', hdrs = ['z.h'], includes = ['.'], visibility = ['//visibility:public'])"),
+        ("tp/src/z.h", ""),
+    ])
+    .with_log(&missing_header("main.cc", 1, "z.h"));
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app @z//:z");
+}
+
+#[test]
+fn the_vendor_folder_holds_repositories_and_no_packages() {
+    let checkout = Checkout::new(&[
+        ("BUILD", APP),
+        ("lib.cc", ""),
+        (".bazelrc", "common --vendor_dir=vendor"),
+        ("MODULE.bazel", "bazel_dep(name = 'kit', version = '1')"),
+        ("vendor/kit+/BUILD", PUBLIC_LIBRARY),
+        ("vendor/kit+/lib.cc", LIB),
+    ]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app @kit//:lib");
+}
+
+#[test]
+fn an_edge_is_a_choice_if_it_upsets_the_order_that_another_program_relies_on() {
+    for (order, safety) in [
+        ("':lib', ':base', ':user'", "choice"),
+        ("':user', ':lib', ':base'", "safe"),
+        ("':lib', ':user', ':base'", "safe"),
+    ] {
+        let build = format!(
+            "cc_library(name = 'base', srcs = ['base.cc'])
+cc_library(name = 'lib', srcs = ['lib.cc', 'more.cc'])
+cc_library(name = 'user', srcs = ['user.cc'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':user'])
+cc_binary(name = 'other', deps = [{order}])"
+        );
+        let checkout = Checkout::new(&[
+            ("BUILD", &build),
+            ("base.cc", "int Base() { return 0; }"),
+            ("more.cc", "int Base();\nint More() { return Base(); }"),
+            ("user.cc", "int Lib();\nint User() { return Lib(); }"),
+        ])
+        .failing("user/user.o", "Lib()");
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:user //:lib"),
+            "{order}"
+        );
+    }
+}
