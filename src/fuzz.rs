@@ -11,7 +11,7 @@ use crate::failure::log::Log;
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{LinkLine, VersionScript, read_arguments, script_inputs};
 use crate::source::{Sources, include_lines, one_always_holds, without_parameter_names};
-use crate::symbol::{Symbol, difference, identifiers};
+use crate::symbol::{Symbol, difference, identifiers, leading_words};
 
 /// `parser` is the name of a fuzz target.
 pub fn run(parser: &str, bytes: &[u8]) {
@@ -32,7 +32,8 @@ fn names(text: &str, bytes: &[u8]) {
     let (left, right) = (Symbol::new(left), Symbol::new(right));
     let _ = difference(&left, &right, &Default::default());
     without_parameter_names(text);
-    let _ = (left.short(), left.name.key_word(), identifiers(bytes));
+    let _ = (left.short(), left.name.key_word());
+    let _ = (identifiers(bytes), leading_words(bytes));
 }
 
 fn logs(bytes: &[u8]) {

@@ -35,7 +35,7 @@ impl fmt::Display for Flaw {
             Self::EmptyGlob => write!(out, "a glob() of its package matches nothing"),
             Self::EmptySubmodule(folder) => write!(
                 out,
-                "it has files in the submodule {}, which is not checked out",
+                "it needs the submodule {}, which is not checked out",
                 folder.display()
             ),
             Self::UndeclaredDep(repository) => {
@@ -126,6 +126,12 @@ pub enum Reservation {
     OtherProject(SourcePath),
     Sideline(SourcePath),
     BesidePrebuilt(Label),
+    OtherPlugin(Label),
+    /// The program that failed has this target, which defines something that the edit brings in.
+    Clash {
+        rival: Label,
+        name: String,
+    },
     FewerPlatforms {
         target: Label,
         from: Label,
@@ -308,6 +314,14 @@ impl fmt::Display for Reservation {
             Self::Sideline(file) => write!(
                 out,
                 "{file} seems to be an example, a tool's harness or an old copy"
+            ),
+            Self::OtherPlugin(plugin) => write!(
+                out,
+                "that may be the entry point of {plugin}, and this one may be meant to have its own"
+            ),
+            Self::Clash { rival, name } => write!(
+                out,
+                "the link has {name} from {rival} already, and a second one may clash with that"
             ),
             Self::BesidePrebuilt(target) => write!(
                 out,

@@ -229,7 +229,13 @@ impl HeaderFinder<'_> {
         let targets = self.targets;
         let may_generate = |label: Label| {
             let all = targets.in_package(&label.package);
-            all.iter().any(|target| target.is_guess()) || targets.get(&label).is_some()
+            let is_unsure =
+                |target: &Arc<Target>| target.is_guess() || !target.outputs().is_plain();
+            all.iter().any(is_unsure)
+                || targets
+                    .package(&label.package)
+                    .is_none_or(|package| !package.is_complete)
+                || targets.get(&label).is_some()
         };
         file.repository.is_main()
             && targets

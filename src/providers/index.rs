@@ -381,8 +381,24 @@ impl<'a> Index<'a> {
         };
         let outlines: Vec<_> = focused.par_iter().map(read).collect();
         for (wanted, outline) in focused.values().zip(outlines) {
-            for (number, _) in wanted {
-                found.entry(*number).or_default().push(outline.clone());
+            // Each symbol would otherwise go through the entities of all the others.
+            let by_word = (wanted.len() > FEW_SYMBOLS).then(|| outline.entities_by_word());
+            for (number, word) in wanted {
+                let own = match &by_word {
+                    Some(all) => Arc::new(Outline {
+                        file: outline.file.clone(),
+                        entities: all
+                            .get(word)
+                            .into_iter()
+                            .flatten()
+                            .copied()
+                            .cloned()
+                            .collect(),
+                        is_partial: outline.is_partial,
+                    }),
+                    None => outline.clone(),
+                };
+                found.entry(*number).or_default().push(own);
             }
         }
         found

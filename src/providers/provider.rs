@@ -157,8 +157,6 @@ pub enum Rejection {
     },
     /// It lies in a folder with a workspace file of its own, and a target outside has the definition too.
     NestedCopy(PathBuf),
-    /// It is the entry point of this other shared object.
-    OtherPlugin(Label),
     TargetGone(Place),
     /// The object's target no longer has the file, or any file of this stem.
     SourceGone {
@@ -177,7 +175,6 @@ impl fmt::Display for Rejection {
                 "it is taken for a copy, since {} is a workspace of its own",
                 folder.display()
             ),
-            Self::OtherPlugin(plugin) => write!(out, "it is taken for the entry point of {plugin}"),
             Self::TargetGone(object) => {
                 write!(out, "{object} is stale: its target no longer exists")
             }

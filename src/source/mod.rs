@@ -99,6 +99,23 @@ impl Outline {
                 .any(|body| body.context.is_template && body.defines(symbol))
     }
 
+    /// A macro's call stands under each of its arguments, and a destructor under its class.
+    pub fn entities_by_word(&self) -> HashMap<&str, Vec<&Entity>> {
+        let mut all = HashMap::<_, Vec<_>>::default();
+        for entity in &self.entities {
+            let words = match &entity.shape {
+                Shape::MacroCall { arguments, .. } => {
+                    arguments.iter().map(String::as_str).collect()
+                }
+                _ => BTreeSet::from([entity.name.key_word()]),
+            };
+            for word in words {
+                all.entry(word).or_default().push(entity);
+            }
+        }
+        all
+    }
+
     pub fn has_macro_calls(&self) -> bool {
         self.entities
             .iter()

@@ -183,10 +183,13 @@ impl Sources<'_> {
         match (number(written), number(wanted)) {
             (Some(written), Some(wanted)) if written == wanted => Likeness::Same,
             (Some(_), Some(_)) => Likeness::Different,
-            (None, None) => match Parameter::parse(written).likeness(&Parameter::parse(wanted)) {
-                Likeness::Different => Likeness::Different,
-                _ => self.likeness(from, written, wanted, depth),
-            },
+            (None, None) => {
+                let (own, other) = (Parameter::parse(written), Parameter::parse(wanted));
+                if own.likeness(&other) == Likeness::Different || own.is_known_to_differ(&other) {
+                    return Likeness::Different;
+                }
+                self.likeness(from, written, wanted, depth)
+            }
             _ => Likeness::Possible,
         }
     }

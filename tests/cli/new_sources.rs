@@ -298,3 +298,37 @@ fn a_source_is_a_choice_beside_the_finished_library_of_its_header() {
             .starts_with("//:sdk has a finished library")
     );
 }
+
+#[test]
+fn a_source_beside_the_targets_own_files_is_no_sideline() {
+    for (path, listed) in [
+        ("examples/lib.cc", "examples/more.cc"),
+        ("db_backup.cc", "db_backup.h"),
+    ] {
+        let build = format!("cc_binary(name = 'app', srcs = ['main.cc', '{listed}'])");
+        let files = [
+            ("BUILD", &*build),
+            ("lib.cc", ""),
+            (path, LIB),
+            (listed, ""),
+        ];
+        assert_eq!(
+            Checkout::new(&files).first_fix(),
+            "add-source safe //:app",
+            "{path}"
+        );
+    }
+}
+
+#[test]
+fn a_system_librarys_option_is_no_finished_library() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            "cc_library(name = 'api', linkopts = ['-lpthread'], hdrs = ['lib.h'])\ncc_binary(name = 'app', srcs = ['main.cc'], deps = [':api'])",
+        ),
+        ("lib.h", "int Lib();"),
+        ("main.cc", "#include \"lib.h\""),
+    ]);
+    assert_eq!(checkout.first_fix(), "add-source safe //:api");
+}

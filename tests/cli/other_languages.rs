@@ -34,3 +34,11 @@ fn a_compile_that_fails_is_no_link() {
         assert_eq!(checkout.causes(), ["not-a-link-failure"], "{log}");
     }
 }
+
+#[test]
+fn a_failed_compile_does_not_hide_a_tests_failed_load() {
+    let log = "ERROR: /w/BUILD:2:10: Compiling x.cc failed: (Exit 1): x failed: error executing command (from target //:x) x
+INFO: From Testing //:t:\n./libp.so: undefined symbol: _Z3Libv\n";
+    let checkout = Checkout::new(&[("BUILD", LIBRARY)]).with_log(log);
+    assert_eq!(checkout.causes(), ["missing-dep"]);
+}

@@ -38,9 +38,10 @@ cc_binary(name = 'libcsv.so', deps = [':csv'], linkshared = True)"
         ("csv.c", "int create_plugin() { return 0; }"),
     ])
     .with_log("./libp.so: undefined symbol: create_plugin\n");
-    checkout
+    let run = checkout
         .explain("")
-        .says("taken for the entry point of //:libcsv.so");
+        .says("may be the entry point of //:libcsv.so");
+    assert_eq!(run.findings()[0]["certainty"], "likely");
     assert_eq!(checkout.fixed(1), build);
 }
 

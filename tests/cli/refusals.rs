@@ -20,6 +20,16 @@ fn a_provider_with_a_flaw_of_its_own_is_a_choice() {
     for (build, file, flaw) in [
         (beside("fail('no SDK')"), module, "calls fail()"),
         (
+            beside("glob(['*.cc', '*.x'])"),
+            (".bazelversion", "8.1.0"),
+            "matches nothing",
+        ),
+        (
+            with("'lib.cc'], deps = ['//up:all']"),
+            (".gitmodules", "path = up"),
+            "submodule up",
+        ),
+        (
             beside("glob(['*.x'])"),
             (".bazelversion", "8.1.0"),
             "matches nothing",
@@ -50,6 +60,10 @@ fn a_provider_with_a_flaw_of_its_own_is_a_choice() {
             (".bazelversion", "8.1.0"),
         ),
         (with("'lib.cc'], deps = ['@fmt']"), module),
+        (
+            beside("load('@far//:os.bzl', 'OS')\n0 if OS == 'linux' else fail()"),
+            module,
+        ),
     ] {
         let fix = with_library(&build, &[file]).first_fix();
         assert_eq!(fix, "add-dep safe //:app //kit:lib", "{build}");
@@ -103,15 +117,30 @@ fn a_build_file_for_another_repository_offers_no_header_where_it_lies() {
 
 #[test]
 fn the_vendor_folder_holds_repositories_and_no_packages() {
-    let checkout = Checkout::new(&[
-        ("BUILD", APP),
-        ("lib.cc", ""),
+    for sign in [
         (".bazelrc", "common --vendor_dir=vendor"),
-        ("MODULE.bazel", "bazel_dep(name = 'kit', version = '1')"),
-        ("vendor/kit+/BUILD", PUBLIC_LIBRARY),
-        ("vendor/kit+/lib.cc", LIB),
-    ]);
-    assert_eq!(checkout.first_fix(), "add-dep safe //:app @kit//:lib");
+        ("vendor/VENDOR.bazel", ""),
+    ] {
+        let checkout = Checkout::new(&[
+            ("BUILD", APP),
+            ("lib.cc", ""),
+            sign,
+            ("MODULE.bazel", "bazel_dep(name = 'kit', version = '1')"),
+            ("vendor/kit+/BUILD", PUBLIC_LIBRARY),
+            ("vendor/kit+/lib.cc", LIB),
+        ]);
+        assert_eq!(checkout.first_fix(), "add-dep safe //:app @kit//:lib");
+        checkout.folder.write_all(&[
+            (
+                "MODULE.bazel",
+                "bazel_dep(name = 'kit')\nlocal_path_override(module_name = 'kit', path = 'own')",
+            ),
+            ("own/MODULE.bazel", ""),
+            ("own/BUILD", &PUBLIC_LIBRARY.replace("\"lib\"", "'core'")),
+            ("own/lib.cc", LIB),
+        ]);
+        assert_eq!(checkout.first_fix(), "add-dep safe //:app @kit//:core");
+    }
 }
 
 #[test]
@@ -131,6 +160,7 @@ cc_binary(name = 'other', deps = [{order}])"
         let checkout = Checkout::new(&[
             ("BUILD", &build),
             ("base.cc", "int Base() { return 0; }"),
+            ("main.cc", "static int Base() { return 1; }"),
             ("more.cc", "int Base();\nint More() { return Base(); }"),
             ("user.cc", "int Lib();\nint User() { return Lib(); }"),
         ])
@@ -141,4 +171,21 @@ cc_binary(name = 'other', deps = [{order}])"
             "{order}"
         );
     }
+}
+
+#[test]
+fn a_second_release_of_a_linked_library_is_a_choice() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            "cc_library(name = 'old', srcs = ['old.cc'])\ncc_library(name = 'lib', srcs = ['lib.cc'])\ncc_binary(name = 'app', srcs = ['main.cc'], deps = [':old'])",
+        ),
+        ("old.cc", "int Run() { return 0; }"),
+        ("lib.cc", &format!("int Run() {{ return 0; }}\n{LIB}")),
+    ]);
+    assert!(
+        checkout
+            .reason()
+            .starts_with("the link has Run() from //:old already")
+    );
 }

@@ -252,3 +252,50 @@ fn a_nearer_header_of_that_name_is_offered_beside_the_edge() {
     let run = checkout.explain("").says("if it means base/log.h");
     assert_eq!(run.findings()[0]["certainty"], "likely");
 }
+
+#[test]
+fn a_slip_is_not_blamed_on_a_submodule() {
+    let build = format!("{APP}cc_library(name = 'json', includes = ['tp/json/include'])");
+    let files = [
+        ("BUILD", &*build),
+        (".gitmodules", "path = tp/json"),
+        ("router.h", ""),
+    ];
+    including("routter.h", &files)
+        .explain("")
+        .says("correct the #include to router.h");
+}
+
+#[test]
+fn a_namesake_in_angle_brackets_counts_only_within_its_library() {
+    let build = format!("{APP}cc_library(name = 'kit', hdrs = ['kit/settings.h'])");
+    for (spelling, is_offered) in [("kit/core/settings.h", true), ("sdk/settings.h", false)] {
+        let source = format!("#include <{spelling}>");
+        let files = [
+            ("BUILD", &*build),
+            ("kit/settings.h", ""),
+            ("main.cc", &source),
+        ];
+        let run = including(spelling, &files).explain("");
+        assert_eq!(
+            run.stdout.contains("offers kit/settings.h"),
+            is_offered,
+            "{spelling}"
+        );
+    }
+}
+
+#[test]
+fn a_generated_header_is_offered_however_its_output_is_named() {
+    for output in ["':made.h'", "paths.basename('x/made.h')"] {
+        let build = format!(
+            "load('@bazel_skylib//lib:paths.bzl', 'paths')\ngenrule(name = 'make', outs = [{output}])\ncc_library(name = 'lib', hdrs = ['made.h'])\n{APP}"
+        );
+        let checkout = including("made.h", &[("BUILD", &build)]);
+        assert_eq!(
+            checkout.first_fix(),
+            "add-dep safe //:app //:lib",
+            "{output}"
+        );
+    }
+}

@@ -415,3 +415,40 @@ fn a_generic_template_is_not_the_user_of_what_its_argument_brings() {
         assert_eq!(checkout.first_fix(), first);
     }
 }
+
+#[test]
+fn an_instantiation_for_a_standard_type_is_none_for_another() {
+    for (written, wanted, is_made) in [
+        ("std::int64_t", "int", false),
+        ("std::vector<int>", "double", false),
+        ("std::int64_t", "long", true),
+    ] {
+        let source = format!(
+            "template <class T> int Box<T>::Size() {{ return 0; }}\ntemplate struct Box<{written}>;"
+        );
+        let checkout = Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", &source)])
+            .failing("app/main.o", &format!("Box<{wanted}>::Size()"));
+        assert_eq!(checkout.causes() == ["missing-dep"], is_made, "{written}");
+    }
+}
+
+#[test]
+fn each_of_a_files_many_functions_is_found() {
+    let numbers = 0..150;
+    let source = String::from_iter(
+        numbers
+            .clone()
+            .map(|n| format!("Box{n}::~Box{n}() {{}}\nint F{n}() {{ return 0; }}\n")),
+    );
+    let line = |name: String| {
+        format!(
+            "bazel-out/k8-opt/bin/_objs/app/main.o:x.cc:function f: error: undefined reference to '{name}'\n"
+        )
+    };
+    let log = String::from_iter(
+        numbers.map(|n| line(format!("F{n}()")) + &line(format!("Box{n}::~Box{n}()"))),
+    );
+    let checkout =
+        Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", &source)]).with_log(&log);
+    assert_eq!(checkout.causes(), ["missing-dep"]);
+}

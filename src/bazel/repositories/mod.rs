@@ -73,6 +73,18 @@ fn is_tool(repository: &Repository) -> bool {
         .any(|word| repository.name().contains(word))
 }
 
+/// The flag may stand on the command line or in a config, so Bazel's own mark in a folder at the top counts too.
+fn vendor_folder(root: &Path, options: &Options, gaps: &Gaps) -> Option<PathBuf> {
+    if let Some(path) = options.last("vendor_dir").filter(|path| !path.is_empty()) {
+        return Some(in_workspace(root, path));
+    }
+    let mut folders = Listing::of(root, gaps)
+        .directories
+        .into_iter()
+        .map(|name| root.join(name));
+    folders.find(|folder| folder.join("VENDOR.bazel").is_file())
+}
+
 impl Repositories {
     pub fn read(
         root: Option<&Path>,
@@ -112,14 +124,12 @@ impl Repositories {
         }
         all.is_closed = !all.main.modules.is_empty() && !files::has_workspace_file(root);
         all.add_fetched(base.map(OutputBase::external), gaps);
-        let vendor = options.last("vendor_dir").filter(|path| !path.is_empty());
-        let vendor = vendor.map(|path| in_workspace(root, path));
-        all.vendor = vendor
-            .as_ref()
-            .and_then(|folder| Some(folder.strip_prefix(root).ok()?.to_owned()));
-        all.add_fetched(vendor, gaps);
         for name in Vec::from_iter(all.main.mounts.keys().cloned()) {
             all.mount(&name);
+        }
+        if has_modules && let Some(folder) = vendor_folder(root, options, gaps) {
+            all.vendor = folder.strip_prefix(root).ok().map(Path::to_owned);
+            all.add_fetched(Some(folder), gaps);
         }
         let mut all = files::run_workspace(all, &module_calls, root, options, modules, gaps);
         // Bazel links `external/<workspace's name>` to the workspace, which was not known by that name until now.
@@ -132,7 +142,7 @@ impl Repositories {
         all
     }
 
-    /// `folder` has them under their canonical names.
+    /// `folder` has them under their canonical names. One that has a place already keeps it.
     fn add_fetched(&mut self, folder: Option<PathBuf>, gaps: &Gaps) {
         let Some(external) = folder.filter(|folder| folder.is_dir()) else {
             return;
@@ -140,13 +150,14 @@ impl Repositories {
         let listing = Listing::of(&external, gaps);
         let mut names = [listing.directories, listing.links].concat();
         names.sort();
+        let known = Vec::from_iter(self.checkouts.keys().cloned());
         for name in names {
             let (path, name) = (external.join(&name), name.to_string_lossy().into_owned());
             if !path.is_dir() || VENDOR_EXTRAS.contains(&&*name) || self.fetched.contains(&name) {
                 continue;
             }
             let repository = self.of_directory(&name);
-            if !repository.is_main() {
+            if !repository.is_main() && !known.contains(&repository) {
                 self.add(repository, &path, None);
             }
             self.fetched.push(name);

@@ -5,12 +5,13 @@ use starlark::eval::{Arguments, Evaluator};
 use starlark::starlark_module;
 use starlark::values::Value;
 use starlark::values::dict::AllocDict;
-use starlark::values::list::ListRef;
 use starlark::values::none::NoneType;
 
 use super::convert::{from_values, to_values};
 use super::glob::{Search, Wanted};
+use super::glob_matches;
 use super::label_value::resolve;
+use super::limits::has_guessed;
 use super::opaque::Opaque;
 use super::record::{Recorder, attributes};
 use super::{Declaration, Purpose, Values};
@@ -48,12 +49,7 @@ pub fn add(builder: &mut GlobalsBuilder) {
         } else {
             Wanted::FilesAndFolders
         };
-        let found = search(include, exclude, wanted, eval)?;
-        if ListRef::from_value(found).is_some_and(|files| files.is_empty()) {
-            let mut evaluation = Recorder::of(eval)?.evaluation.borrow_mut();
-            evaluation.empty_globs.push(allow_empty.map(Value::to_bool));
-        }
-        Ok(found)
+        search(include, exclude, wanted, allow_empty, eval)
     }
 
     fn subpackages<'v>(
@@ -62,8 +58,7 @@ pub fn add(builder: &mut GlobalsBuilder) {
         allow_empty: Option<Value<'v>>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<Value<'v>> {
-        let _ = allow_empty;
-        search(include, exclude, Wanted::Packages, eval)
+        search(include, exclude, Wanted::Packages, allow_empty, eval)
     }
 
     fn package<'v>(
@@ -180,6 +175,7 @@ fn search<'v>(
     include: Option<Value<'v>>,
     exclude: Option<Value<'v>>,
     wanted: Wanted,
+    allow_empty: Option<Value<'v>>,
     evaluator: &Evaluator<'v, '_, '_>,
 ) -> anyhow::Result<Value<'v>> {
     let recorder = Recorder::of(evaluator)?;
@@ -198,6 +194,15 @@ fn search<'v>(
         return Ok(heap.alloc(Opaque::unknown()));
     };
     let mut evaluation = recorder.evaluation.borrow_mut();
+    let is_idle = |pattern: &str| {
+        !paths
+            .iter()
+            .chain(&excluded)
+            .any(|path| glob_matches(pattern, path))
+    };
+    if include.is_plain() && !has_guessed() && (paths.is_empty() || include.texts().any(is_idle)) {
+        evaluation.empty_globs.push(allow_empty.map(Value::to_bool));
+    }
     evaluation.excluded_files.extend(excluded);
     let sources = paths
         .iter()

@@ -71,7 +71,9 @@ pub struct Evaluation {
     pub excluded_files: Vec<String>,
     /// The compiled files that a `glob()` gave.
     pub globbed_sources: Vec<String>,
-    /// For each `glob()` that gave nothing, its `allow_empty`.
+    /// It came to a `fail()`, by no guess.
+    pub has_failed: bool,
+    /// For each `glob()` with a pattern that matched nothing, its `allow_empty`.
     pub empty_globs: Vec<Option<bool>>,
     /// The `.bzl` files that it loads itself.
     pub loads: Vec<Label>,

@@ -310,6 +310,8 @@ impl<'v> Runner<'v, '_, '_> {
                 tracing::debug!("in {}, {description}", self.recorder.file.as_source());
                 let mut evaluation = self.recorder.evaluation.borrow_mut();
                 evaluation.errors.push(description);
+                evaluation.has_failed |=
+                    matches!(error.kind(), starlark::ErrorKind::Fail(_)) && !limits::has_guessed();
                 for declaration in &mut evaluation.declarations[first_declaration..] {
                     declaration.basis = declaration.basis.max(Basis::Assumed);
                 }

@@ -99,7 +99,9 @@ impl Targets<'_> {
                 made.retain(|name| first_stem(name) == stem);
             }
             // A plugin writes a service's stubs, and not the messages.
-            if outputs.items.is_empty() && rule.attribute("plugin").items.is_empty() {
+            let is_unnamed =
+                outputs.items.is_empty() || !rule.declaration.rule.implicit_outputs.is_empty();
+            if is_unnamed && rule.attribute("plugin").items.is_empty() {
                 made.push(&rule.label.name);
             }
             found.extend(

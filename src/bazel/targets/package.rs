@@ -29,8 +29,10 @@ pub struct PackageTargets {
     pub loads: Vec<Label>,
     /// Nothing that could not be read or run may have declared more.
     pub is_complete: bool,
-    /// A `glob()` gave nothing, and may not.
+    /// A pattern of a `glob()` matched nothing, and may not.
     pub has_refused_glob: bool,
+    /// It came to a `fail()`, by no guess.
+    pub has_failed: bool,
     /// It is `//external`, which has no folder.
     pub is_bindings: bool,
     pub errors: Vec<String>,
@@ -74,12 +76,12 @@ impl PackageTargets {
                 declaration: with_defaults(declaration, &defaults),
                 edges: OnceLock::new(),
             };
-            generators.extend(
-                target
-                    .outputs()
-                    .texts()
-                    .map(|output| (output.to_owned(), target.label.clone())),
-            );
+            generators.extend(target.outputs().texts().map(|output| {
+                (
+                    output.trim_start_matches(':').to_owned(),
+                    target.label.clone(),
+                )
+            }));
             targets.insert(name, Arc::new(target));
         }
         Some(Self {
@@ -92,6 +94,7 @@ impl PackageTargets {
             loads: evaluation.loads,
             is_complete: !evaluation.may_hold_more,
             has_refused_glob,
+            has_failed: evaluation.has_failed,
             is_bindings,
             errors: evaluation.errors,
             forwarding_edges: OnceLock::new(),

@@ -127,11 +127,15 @@ fn proposal(
     proposal.note(NoteKind::Why, why);
     if let Some(program) = planner.facts.host_with(question, target) {
         let advice = format!(
-            "{program} has it already, and may be meant to share it: add -rdynamic to its linkopts, and set alwayslink on {target}"
+            "{program} has it already, and may be meant to share it: that takes -rdynamic in its linkopts, alwayslink on {target}, and no hidden visibility"
         );
         proposal.remedies.insert(0, Remedy::advice(advice));
         let library = target.clone();
         proposal.doubt = Some(Reservation::SecondCopy { library, program });
+    }
+    if let Some(plugin) = planner.facts.other_plugin_with(question, target) {
+        proposal.cite_resemblance();
+        proposal.doubt = Some(Reservation::OtherPlugin(plugin));
     }
     if question.undefined.remark == Some(Remark::LookedUp)
         && planner

@@ -8,6 +8,7 @@ use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
 use crate::failure::Remark;
 use crate::label::{Label, SourcePath};
+use crate::link::Linker;
 use crate::source::joined_tests;
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
@@ -120,6 +121,9 @@ fn blame_hidden_main(facts: &Facts<'_>, sources: &[SourcePath], proposal: &mut P
             );
             proposal
                 .advise("build again if it is new; otherwise look for a macro that renames main");
+            if facts.failure.linker == Some(Linker::Lld) {
+                proposal.advise("if gcc compiles it with -flto, which lld cannot read, add -ffat-lto-objects or take another linker");
+            }
             return true;
         }
         proposal.advise("define main at global scope, outside any namespace or condition");

@@ -1,5 +1,7 @@
 //! A compile cannot find a header, and no target that it may use offers one under that spelling.
 
+use std::path::PathBuf;
+
 use super::edges::add_dep;
 use super::missing_header::about;
 use crate::bazel::Kind;
@@ -40,10 +42,12 @@ pub fn propose(facts: &Facts<'_>, want: &Want) -> Proposal {
             || want.query.spelling.ends_with(&offer.file.path)
     };
     let namesake = search.namesakes.iter().find(is_same_tail);
-    let any_namesake = search
-        .namesakes
-        .first()
-        .filter(|_| matches!(home, HeaderHome::Nowhere(..)) && !want.query.is_angled);
+    // In angle brackets, a library's own folder comes first.
+    let may_have_moved = |(_, right): &&(_, PathBuf)| {
+        matches!(home, HeaderHome::Nowhere(..) | HeaderHome::Submodule(_))
+            && (!want.query.is_angled || right.iter().next() == want.query.spelling.iter().next())
+    };
+    let any_namesake = search.namesakes.iter().find(may_have_moved);
     match namesake
         .filter(|_| {
             !matches!(

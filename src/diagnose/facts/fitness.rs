@@ -1,7 +1,5 @@
 //! Whether a target or a file is one that a person would mean.
 
-use std::path::Path;
-
 use super::Facts;
 use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
@@ -20,6 +18,9 @@ const DOUBLES: [&str; 12] = [
     "testutil",
     "testutils",
 ];
+
+const SIDELINE_FOLDERS: &str = "attic bench benchmark benchmarks demo demos doc docs example examples fuzz fuzzing old samples";
+const SIDELINE_ENDINGS: &str = "backup bak benchmark fuzzer old orig";
 
 impl Facts<'_> {
     /// Whether this build surely leaves its source out, so that any object of that is left from other flags.
@@ -58,6 +59,27 @@ impl Facts<'_> {
         self.targets.is_testonly(label) || names_double(&label.to_string())
     }
 
+    /// Whether a file's folder or the end of its name sets it apart from all that a target lists.
+    pub fn is_sideline(&self, file: &Label, owner: &Label) -> bool {
+        let own = file.as_source().path;
+        let listed = self
+            .targets
+            .get(owner)
+            .map(|target| self.listed_files(&target));
+        let mut listed = listed.iter().flatten().map(|other| &other.path);
+        let stem = own.file_stem().unwrap_or_default().to_string_lossy();
+        let ending = stem
+            .rsplit_once(['_', '-', '.'])
+            .map_or("", |(_, ending)| ending);
+        let mut folders = file.name.split('/').rev().skip(1);
+        if SIDELINE_ENDINGS.split(' ').any(|sign| sign == ending) {
+            listed.all(|other| other.file_stem() != own.file_stem())
+        } else {
+            folders.any(|folder| SIDELINE_FOLDERS.split(' ').any(|sign| sign == folder))
+                && listed.all(|other| other.parent() != own.parent())
+        }
+    }
+
     /// Whether a glob of its package leaves a file out by name.
     pub fn is_excluded(&self, file: &Label) -> bool {
         self.targets.package(&file.package).is_some_and(|package| {
@@ -83,35 +105,6 @@ pub(super) fn names_vendor(file: &SourcePath) -> bool {
             .path
             .iter()
             .any(|step| FOLDERS.iter().any(|own| step == *own))
-}
-
-/// Whether a file's folder or the end of its name sets it apart from the code of a target that is not named so.
-pub fn is_sideline(file: &Label, owner: &Label) -> bool {
-    const FOLDERS: [&str; 14] = [
-        "attic",
-        "bench",
-        "benchmark",
-        "benchmarks",
-        "demo",
-        "demos",
-        "doc",
-        "docs",
-        "example",
-        "examples",
-        "fuzz",
-        "fuzzing",
-        "old",
-        "samples",
-    ];
-    const ENDINGS: [&str; 6] = ["backup", "bak", "benchmark", "fuzzer", "old", "orig"];
-    let path = Path::new(&*file.name);
-    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let ending = stem.rsplit_once(['_', '-', '.']).map(|(_, ending)| ending);
-    let folders = file.name.split('/').rev().skip(1);
-    let mut signs = folders
-        .filter(|folder| FOLDERS.contains(folder))
-        .chain(ending.filter(|ending| ENDINGS.contains(ending)));
-    signs.any(|sign| !owner.name.contains(sign.trim_end_matches('s')))
 }
 
 pub fn names_double(text: &str) -> bool {

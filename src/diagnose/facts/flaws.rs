@@ -3,6 +3,7 @@
 use super::Facts;
 use crate::bazel::{Edge, Target};
 use crate::diagnose::reservation::Flaw;
+use crate::label::SourcePath;
 
 impl Facts<'_> {
     /// Only the workspace's own targets are judged.
@@ -11,32 +12,27 @@ impl Facts<'_> {
             return None;
         }
         let package = self.targets.package(&target.label.package)?;
-        if target.is_certain()
-            && package
-                .errors
-                .iter()
-                .any(|error| error.contains(": fail: "))
-        {
+        if package.has_failed {
             return Some(Flaw::Fails);
         }
         if package.has_refused_glob {
             return Some(Flaw::EmptyGlob);
         }
+        let mut edges = self.targets.edges(&target.label);
+        edges.retain(Edge::always_links);
         for folder in self.empty_submodules() {
+            let mut deps = edges.iter().map(|edge| edge.to.as_source());
             let mut files = self.listed_files(target).into_iter();
-            if files.any(|file| file.path.starts_with(folder)) {
+            let is_in_it =
+                |file: SourcePath| file.repository.is_main() && file.path.starts_with(folder);
+            if files.any(is_in_it) || deps.any(is_in_it) {
                 return Some(Flaw::EmptySubmodule(folder.clone()));
             }
         }
-        let is_unnamed = |edge: &&Edge| {
-            edge.always_links()
-                && self
-                    .workspace()
-                    .repositories
-                    .surely_lacks(&edge.to.package.repository)
-        };
-        let edges = self.targets.edges(&target.label);
-        let edge = edges.iter().find(is_unnamed)?;
+        let repositories = &self.workspace().repositories;
+        let edge = edges
+            .iter()
+            .find(|edge| repositories.surely_lacks(&edge.to.package.repository))?;
         Some(Flaw::UndeclaredDep(edge.to.package.repository.clone()))
     }
 }

@@ -229,10 +229,6 @@ impl Facts<'_> {
             return HeaderHome::Generator(rule.clone(), self.listers_of(rule));
         }
         let is_system = is_system_header(spelling);
-        let submodules = self.missed_submodules();
-        if !submodules.is_empty() && !is_everywhere(spelling) {
-            return HeaderHome::Submodule(submodules.to_vec());
-        }
         // Yet it may have that header, so a near one here is no slip.
         missed.sort_by_key(|repository| !shares_word(repository));
         if !is_system
@@ -248,7 +244,10 @@ impl Facts<'_> {
                 HeaderHome::Undeclared(module)
             }
             _ if is_system => HeaderHome::System(on_this_machine(spelling)),
-            _ => HeaderHome::Nowhere(missed, rules),
+            _ => match self.missed_submodules() {
+                [] => HeaderHome::Nowhere(missed, rules),
+                folders => HeaderHome::Submodule(folders.to_vec()),
+            },
         }
     }
 

@@ -76,7 +76,12 @@ impl Facts<'_> {
     pub fn prebuilt_behind(&self, header: &SourcePath) -> Option<Label> {
         let is_prebuilt = |label: &Label| {
             self.targets.get(label).is_some_and(|target| {
-                (target.kind == Kind::Import || !target.named_libraries().is_empty())
+                let has_folder = target
+                    .attribute("linkopts")
+                    .texts()
+                    .any(|option| option.starts_with("-L"));
+                let mut libraries = target.named_libraries().into_iter();
+                (target.kind == Kind::Import || libraries.any(|own| own.is_file || has_folder))
                     && self.targets.sources(&target).is_empty()
             })
         };

@@ -51,7 +51,7 @@ use self::company::Companies;
 use self::conditions::Routes;
 pub use self::cpp_runtime::LIBCXX;
 use self::cpp_runtime::RuntimeSigns;
-pub use self::fitness::{is_sideline, names_double};
+pub use self::fitness::names_double;
 pub use self::homeless::HeaderHome;
 pub use self::host_copies::is_named_after;
 pub use self::inclusions::Want;

@@ -1,7 +1,7 @@
 //! Shared objects that a program loads by their paths.
 
 use super::{Facts, Question};
-use crate::bazel::{Edge, Kind};
+use crate::bazel::Edge;
 use crate::failure::{Remark, Stage};
 use crate::label::Label;
 
@@ -14,20 +14,14 @@ impl Facts<'_> {
                 && !self.user_mentions(question))
     }
 
-    /// Another plugin that has the provider, where this one does not. The plugins of one program share the names of their entry points.
-    pub(super) fn other_plugin_with(
-        &self,
-        question: &Question<'_>,
-        provider: &Label,
-    ) -> Option<Label> {
-        let plugin = self
-            .failed_plugin(question)
-            .filter(|_| self.may_be_looked_up(question))?;
-        let programs = self.targets.programs_with(provider);
-        let other = programs
-            .iter()
-            .find(|program| self.is_shared_binary(program))?;
-        (!programs.contains(plugin)).then(|| other.clone())
+    /// Another plugin that has the provider of a C name. The plugins of one program share the names of their entry points.
+    pub fn other_plugin_with(&self, question: &Question<'_>, provider: &Label) -> Option<Label> {
+        let plugin = self.failed_plugin(question)?;
+        if !question.symbol.is_plain_c() || !self.may_be_looked_up(question) {
+            return None;
+        }
+        let mut programs = self.targets.programs_with(provider).into_iter();
+        programs.find(|program| program != plugin && self.is_shared_binary(program))
     }
 
     /// A program that loads the user, and links the provider itself.
@@ -36,7 +30,11 @@ impl Facts<'_> {
         let loads_it = |program: &Label| {
             let edges = self.targets.edges(program);
             let mut data = edges.iter().filter(|edge| edge.attribute == "data");
-            let is_passed_on = |edge: &Edge| self.targets.kind(&edge.from) != Some(Kind::Binary);
+            let is_passed_on = |edge: &Edge| {
+                self.targets
+                    .get(&edge.from)
+                    .is_some_and(|from| from.is_group())
+            };
             data.any(|edge| self.targets.path(&edge.to, plugin, is_passed_on).is_some())
                 || (self.failure.program.as_ref() == Some(program)
                     && self.link_path(program, plugin).is_none())

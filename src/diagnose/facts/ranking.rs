@@ -63,18 +63,15 @@ impl Facts<'_> {
             {
                 continue;
             }
-            let target = provider.target.clone();
-            let rejection = match user {
-                Some(user) if self.targets.breaks_testonly(user, &target) => {
-                    Some(Rejection::TestOnly { user: user.clone() })
+            match user {
+                Some(user) if self.targets.breaks_testonly(user, &provider.target) => {
+                    let reason = Rejection::TestOnly { user: user.clone() };
+                    ranking.rejected.push(Rejected {
+                        target: provider.target.clone(),
+                        reason,
+                    });
                 }
-                _ => self
-                    .other_plugin_with(question, &target)
-                    .map(Rejection::OtherPlugin),
-            };
-            match rejection {
-                Some(reason) => ranking.rejected.push(Rejected { target, reason }),
-                None => ranking
+                _ => ranking
                     .providers
                     .push(self.with_possible_twin(question, provider)),
             }

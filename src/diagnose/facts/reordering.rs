@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 
 use super::{Facts, Newcomers};
-use crate::label::{Label, SourcePath};
+use crate::bazel::Edge;
+use crate::label::Label;
 
 /// Programs mostly list their deps alike, so a few stand for all.
 const MAX_PROGRAMS: usize = 4;
@@ -72,7 +73,7 @@ impl Facts<'_> {
         None
     }
 
-    /// A function that a library calls, and that only these targets define. Without its objects, only a free function shows.
+    /// A function that a library calls, and that these targets define and its own deps do not. Without its objects, only a free function shows.
     fn name_taken_from(&self, library: &Label, others: &BTreeSet<&Label>) -> Option<String> {
         if others.is_empty() {
             return None;
@@ -85,14 +86,12 @@ impl Facts<'_> {
                 .flat_map(|file| sources.free_calls(file))
                 .collect()
         });
-        let is_theirs = |file: &SourcePath| {
-            self.owners_of(file)
-                .iter()
-                .any(|owner| others.contains(owner))
-        };
+        let declared = self.targets.closure(library, Edge::can_link);
         words.into_iter().find(|word| {
-            let mut definers = sources.bodies().files_defining(word).peekable();
-            definers.peek().is_some() && definers.all(is_theirs)
+            let definers = sources.bodies().files_defining(word);
+            let owners = Vec::from_iter(definers.flat_map(|file| self.owners_of(file)));
+            owners.iter().any(|owner| others.contains(owner))
+                && owners.iter().all(|owner| !declared.contains(owner))
         })
     }
 

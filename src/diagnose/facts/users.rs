@@ -94,9 +94,29 @@ impl Facts<'_> {
             let sources = self.finder.index.sources;
             return sources.mentions(&header, symbol.name.key_word(), ..) == Some(false);
         }
-        declarations
+        // An `-inl.h` sees what the header that includes it does.
+        let mut viewpoints = vec![header.clone()];
+        for owner in self
+            .owners_of(&header)
             .iter()
-            .all(|declared| !self.includes(&header, &declared.file))
+            .flat_map(|label| self.targets.get(label))
+        {
+            let listed = self.listed_files(&owner).into_iter();
+            viewpoints.extend(listed.filter(|file| {
+                let stem = file.path.file_stem().unwrap_or_default().to_string_lossy();
+                !file.is_compiled()
+                    && header
+                        .path
+                        .file_name()
+                        .is_some_and(|own| own.to_string_lossy().starts_with(&*stem))
+            }));
+        }
+        let is_seen = |declared: &&Entity| {
+            viewpoints
+                .iter()
+                .any(|file| self.includes(file, &declared.file))
+        };
+        !declarations.iter().any(is_seen)
     }
 
     /// A log may give a source by its path on another machine, or by the end of its path.

@@ -78,8 +78,8 @@ impl<'a, 'f> NewEdge<'a, 'f> {
                     .any(|own| own.package == target.label.package)
             };
             let is_of_package = matches!(flaw, Flaw::Fails | Flaw::EmptyGlob);
-            let is_new = !self.had().contains(&target.label) && !(is_of_package && is_loaded());
-            is_new.then(|| Reservation::Flawed(target.label.clone(), flaw))
+            let is_had = self.had().contains(&target.label) || (is_of_package && is_loaded());
+            (!is_had).then(|| Reservation::Flawed(target.label.clone(), flaw))
         };
         if let Some(flawed) = self.needed.iter().find_map(|target| flaw_of(target)) {
             return Some(flawed);

@@ -29,7 +29,7 @@ pub fn doubt(
     if facts.is_instantiated_by_macro(question, provider) {
         return Some(Reservation::UnknownInstances(provider.target.clone()));
     }
-    let other = unfound_library(question)
+    let other = unfound_library(question, provider)
         .or_else(|| unlisted_source(facts, question, provider))
         .or_else(|| linked_definition(facts, question, provider))
         .or_else(|| generated_definition(facts, question, provider))
@@ -48,11 +48,14 @@ pub fn doubt(
 }
 
 /// The user is a shared object, and the linker could not read what that was linked with.
-fn unfound_library(question: &Question<'_>) -> Option<String> {
+fn unfound_library(question: &Question<'_>, provider: &Provider) -> Option<String> {
     let Some(Remark::Unfound(sonames)) = &question.undefined.remark else {
         return None;
     };
-    Some(listing(sonames, 3))
+    let own = provider.object.as_ref().filter(|object| object.is_shared());
+    let own = own.and_then(|object| object.path.file_name()?.to_str());
+    let is_provider = own.is_some_and(|own| sonames.iter().any(|soname| soname == own));
+    (!is_provider).then(|| listing(sonames, 3))
 }
 
 /// It lies beside the user, or includes the user's header, and the provider's source does not.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::builds::{self, NewEdge};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind};
-use crate::diagnose::facts::{Facts, Intrusion, Newcomers, Reordering, is_sideline, names_double};
+use crate::diagnose::facts::{Facts, Intrusion, Newcomers, Reordering, names_double};
 use crate::diagnose::proposal::Offer;
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, Change, Edit, Finding, Fix, FixKind, Safety, Value};
@@ -37,11 +37,11 @@ pub fn grant(facts: &Facts<'_>, finding: &Finding, fix: &mut Fix) {
     if finding.user.is_none() && finding.cause.is_edge() && facts.failure.link.is_none() {
         fix.reservation.get_or_insert(Reservation::UnknownUser);
     }
-    if let Some(doubt) = doubt_about_library(facts, finding) {
-        fix.reservation.get_or_insert(doubt);
-    }
     if let Some(doubt) = finding.switch.as_ref().or(finding.doubt.as_ref()) {
         fix.reservation.get_or_insert(doubt.clone());
+    }
+    if let Some(doubt) = doubt_about_library(facts, finding) {
+        fix.reservation.get_or_insert(doubt);
     }
     if finding
         .assumptions
@@ -326,7 +326,18 @@ impl Review<'_, '_> {
             .filter(|rival| Some(&rival.target) != meant.as_ref())
             .cloned()
             .collect();
-        rivals.extend(facts.rivals_of(user, newcomers));
+        let written = facts.rivals_of(user, newcomers);
+        // The link shows that nothing in it has the undefined names.
+        let is_about_other = |rival: &&Rival| {
+            let mut symbols = self.finding.symbols.iter();
+            symbols.all(|blamed| !rival.name.contains(blamed.symbol.name.key_word()))
+        };
+        let clash = written
+            .iter()
+            .filter(is_about_other)
+            .find(|rival| facts.is_linked_apart(&rival.target, newcomers))
+            .cloned();
+        rivals.extend(written);
         if let Some(seam) = self.of_rivals(user, rivals, Some(newcomers)) {
             return Some(seam);
         }
@@ -379,7 +390,11 @@ impl Review<'_, '_> {
                 name,
             });
         }
-        self.of_system(user, dep)
+        let clash = clash.map(|Rival { target, name }| Reservation::Clash {
+            rival: target,
+            name,
+        });
+        clash.or_else(|| self.of_system(user, dep))
     }
 
     /// Only a C name is likely to be a system library's too, and asking costs a search of them all.
@@ -418,7 +433,7 @@ impl Review<'_, '_> {
         if names_double(&label.name) && !facts.is_for_tests(owner) {
             return Some(Reservation::TestDouble(file.to_string()));
         }
-        if is_sideline(label, owner) {
+        if facts.is_sideline(label, owner) {
             return Some(Reservation::Sideline(file));
         }
         if facts.is_in_other_project(label) {

@@ -149,7 +149,8 @@ impl Log {
             .as_ref()
             .is_some_and(|error| error.phase == Some(Phase::Compilation))
         {
-            log.links.retain(|link| !link.is_in_good_action);
+            log.links
+                .retain(|link| link.is_load || !link.is_in_good_action);
         }
         tracing::debug!(links = log.links.len(), result = ?log.result, "read");
         Ok(log)
