@@ -127,6 +127,7 @@ pub enum Reservation {
     Sideline(SourcePath),
     BesidePrebuilt(Label),
     OtherPlugin(Label),
+    NoSuchFile(SourcePath),
     /// The program that failed has this target, which defines something that the edit brings in.
     Clash {
         rival: Label,
@@ -322,6 +323,10 @@ impl fmt::Display for Reservation {
             Self::Clash { rival, name } => write!(
                 out,
                 "the link has {name} from {rival} already, and a second one may clash with that"
+            ),
+            Self::NoSuchFile(file) => write!(
+                out,
+                "{file} is listed, but it is not there, and no rule is seen to make it"
             ),
             Self::BesidePrebuilt(target) => write!(
                 out,

@@ -128,11 +128,20 @@ impl HeaderFinder<'_> {
             self.add_generated_by_protoc(query, Reach::Workspace, &mut search);
             return search;
         }
+        let is_only_named = |offer: &HeaderOffer| self.targets.is_only_named(&offer.file);
         for reach in [Reach::Workspace, Reach::External] {
-            if search.offers.is_empty() || is_exhaustive {
+            if search.offers.iter().all(is_only_named) || is_exhaustive {
                 add(self.candidates(query, reach), &mut search);
                 self.add_generated_by_protoc(query, reach, &mut search);
             }
+        }
+        // A BUILD file that is laid over another repository lists that one's files.
+        if search
+            .offers
+            .iter()
+            .any(|offer| !offer.file.repository.is_main())
+        {
+            search.offers.retain(|offer| !is_only_named(offer));
         }
         // A macro may make up a generated header's name.
         if search.offers.is_empty() && search.private.is_empty() && search.unlisted.is_empty() {
@@ -224,33 +233,8 @@ impl HeaderFinder<'_> {
         files
     }
 
-    /// Whether it is not there, and no rule can make it. A BUILD file that is laid over another repository lists such files.
-    fn is_only_named(&self, file: &SourcePath) -> bool {
-        let targets = self.targets;
-        let may_generate = |label: Label| {
-            let all = targets.in_package(&label.package);
-            let is_unsure =
-                |target: &Arc<Target>| target.is_guess() || !target.outputs().is_plain();
-            all.iter().any(is_unsure)
-                || targets
-                    .package(&label.package)
-                    .is_none_or(|package| !package.is_complete)
-                || targets.get(&label).is_some()
-        };
-        file.repository.is_main()
-            && targets
-                .workspace
-                .disk_path(file)
-                .is_some_and(|path| path.symlink_metadata().is_err())
-            && !targets.is_generated(file)
-            && !targets.file_label(file).is_none_or(may_generate)
-    }
-
     fn add_file(&self, query: &HeaderQuery, file: SourcePath, search: &mut HeaderSearch) {
         let public = self.targets.owners(&file, &PUBLIC);
-        if !public.is_empty() && self.is_only_named(&file) {
-            return;
-        }
         for (target, item) in &public {
             let offer = |target: &Label| HeaderOffer {
                 target: target.clone(),

@@ -11,7 +11,7 @@ fn a_plugin_is_not_given_its_own_copy_of_what_its_host_has() {
         ("", "add-dep safe //:libp.so //:lib"),
     ] {
         let build = format!(
-            "{LIBRARY}{PLUGIN}cc_binary(name = 'host', data = [':libp.so'], deps = [{deps}])"
+            "{LIBRARY}{PLUGIN}cc_library(name = 'loader', data = [':libp.so'])\ncc_binary(name = 'host', deps = [':loader', {deps}])"
         );
         let checkout = Checkout::new(&[
             ("BUILD", &build),

@@ -180,12 +180,12 @@ fn a_second_release_of_a_linked_library_is_a_choice() {
             "BUILD",
             "cc_library(name = 'old', srcs = ['old.cc'])\ncc_library(name = 'lib', srcs = ['lib.cc'])\ncc_binary(name = 'app', srcs = ['main.cc'], deps = [':old'])",
         ),
-        ("old.cc", "int Run() { return 0; }"),
-        ("lib.cc", &format!("int Run() {{ return 0; }}\n{LIB}")),
+        ("old.cc", "int LibRun() { return 0; }"),
+        ("lib.cc", &format!("int LibRun() {{ return 0; }}\n{LIB}")),
     ]);
     assert!(
         checkout
             .reason()
-            .starts_with("the link has Run() from //:old already")
+            .starts_with("the link has LibRun() from //:old already")
     );
 }

@@ -287,7 +287,7 @@ fn a_namesake_in_angle_brackets_counts_only_within_its_library() {
 
 #[test]
 fn a_generated_header_is_offered_however_its_output_is_named() {
-    for output in ["':made.h'", "paths.basename('x/made.h')"] {
+    for output in ["':made.h'", "'//:made.h'", "paths.basename('x/made.h')"] {
         let build = format!(
             "load('@bazel_skylib//lib:paths.bzl', 'paths')\ngenrule(name = 'make', outs = [{output}])\ncc_library(name = 'lib', hdrs = ['made.h'])\n{APP}"
         );
@@ -298,4 +298,25 @@ fn a_generated_header_is_offered_however_its_output_is_named() {
             "{output}"
         );
     }
+}
+
+#[test]
+fn a_header_that_is_listed_and_not_there_gets_no_edge_nor_does_its_namesake() {
+    let build =
+        format!("cc_library(name = 'cfg', hdrs = ['inc/config.h'], includes = ['inc'])\n{APP}");
+    let reason = including("config.h", &[("BUILD", &build)]).reason();
+    assert!(reason.starts_with("inc/config.h is listed"), "{reason}");
+    let other = "cc_library(name = 'tp', hdrs = ['config.h'], includes = ['.'], visibility = ['//visibility:public'])";
+    let files = [("BUILD", &*build), ("tp/BUILD", other), ("tp/config.h", "")];
+    assert_eq!(including("config.h", &files).fixed(1), build);
+}
+
+#[test]
+fn a_generated_header_is_not_listed_where_its_tool_would_close_a_cycle() {
+    let build = format!("{APP}genrule(name = 'make', outs = ['made.h'], tools = [':app'])");
+    assert!(
+        including("made.h", &[("BUILD", &build)])
+            .reason()
+            .contains("cycle")
+    );
 }

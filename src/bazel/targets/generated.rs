@@ -1,5 +1,7 @@
 //! Generated sources, and the C++ targets that compile them.
 
+use std::sync::Arc;
+
 use super::ownership::MAX_FILEGROUP_NESTING;
 use super::{Target, Targets};
 use crate::bazel::starlark::Kind;
@@ -223,7 +225,27 @@ impl Targets<'_> {
         label.is_some_and(|label| self.generator_of(&label).is_some())
     }
 
-    pub(super) fn generator_of(&self, file: &Label) -> Option<Label> {
+    /// Whether a file of the workspace is not there, and no rule can make it.
+    pub fn is_only_named(&self, file: &SourcePath) -> bool {
+        let may_generate = |label: Label| {
+            let is_unsure =
+                |target: &Arc<Target>| target.is_guess() || !target.outputs().is_plain();
+            self.in_package(&label.package).iter().any(is_unsure)
+                || self
+                    .package(&label.package)
+                    .is_none_or(|package| !package.is_complete)
+                || self.get(&label).is_some()
+        };
+        file.repository.is_main()
+            && self
+                .workspace
+                .disk_path(file)
+                .is_some_and(|path| path.symlink_metadata().is_err())
+            && !self.is_generated(file)
+            && !self.file_label(file).is_none_or(may_generate)
+    }
+
+    pub fn generator_of(&self, file: &Label) -> Option<Label> {
         let package = self.package(&file.package)?;
         package.generators.get(&*file.name).cloned()
     }

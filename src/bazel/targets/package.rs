@@ -76,12 +76,12 @@ impl PackageTargets {
                 declaration: with_defaults(declaration, &defaults),
                 edges: OnceLock::new(),
             };
-            generators.extend(target.outputs().texts().map(|output| {
-                (
-                    output.trim_start_matches(':').to_owned(),
-                    target.label.clone(),
-                )
-            }));
+            generators.extend(
+                target
+                    .outputs()
+                    .texts()
+                    .map(|output| (output.to_owned(), target.label.clone())),
+            );
             targets.insert(name, Arc::new(target));
         }
         Some(Self {

@@ -108,6 +108,12 @@ impl Target {
         {
             outputs.extend(self.attribute(name));
         }
+        // An output may be written as a label, which can only be of this package.
+        for item in &mut outputs.items {
+            if let Some((_, name)) = item.text.split_once(':') {
+                item.text = name.into();
+            }
+        }
         for pattern in &self.declaration.rule.implicit_outputs {
             let name = pattern.replace("%{name}", &self.label.name);
             if name.contains("%{") {

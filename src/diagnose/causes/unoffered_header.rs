@@ -244,7 +244,7 @@ fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Proposal {
                 "no target offers {spelling}, which may be in {}, not checked out",
                 alternatives(folders.iter().map(|folder| folder.display()), MAX_OFFERED)
             ),
-            "`git submodule update --init` brings the submodules; then build again".to_owned(),
+            "`git submodule update --init` brings the submodules; if none has it, correct the #include or add the file".to_owned(),
         ),
         HeaderHome::OutOfC(source) => (
             format!(

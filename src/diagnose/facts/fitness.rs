@@ -19,7 +19,7 @@ const DOUBLES: [&str; 12] = [
     "testutils",
 ];
 
-const SIDELINE_FOLDERS: &str = "attic bench benchmark benchmarks demo demos doc docs example examples fuzz fuzzing old samples";
+const SIDELINE_FOLDERS: &str = "attic bench benches benchmark benchmarks demo demos doc docs example examples fuzz fuzzers fuzzing old sample samples";
 const SIDELINE_ENDINGS: &str = "backup bak benchmark fuzzer old orig";
 
 impl Facts<'_> {
@@ -75,8 +75,11 @@ impl Facts<'_> {
         if SIDELINE_ENDINGS.split(' ').any(|sign| sign == ending) {
             listed.all(|other| other.file_stem() != own.file_stem())
         } else {
-            folders.any(|folder| SIDELINE_FOLDERS.split(' ').any(|sign| sign == folder))
-                && listed.all(|other| other.parent() != own.parent())
+            folders.any(|folder| {
+                SIDELINE_FOLDERS
+                    .split(' ')
+                    .any(|sign| sign.eq_ignore_ascii_case(folder))
+            }) && listed.all(|other| other.parent() != own.parent())
         }
     }
 

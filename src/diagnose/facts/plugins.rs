@@ -28,8 +28,10 @@ impl Facts<'_> {
     pub fn host_with(&self, question: &Question<'_>, provider: &Label) -> Option<Label> {
         let plugin = self.failed_plugin(question)?;
         let loads_it = |program: &Label| {
-            let edges = self.targets.edges(program);
-            let mut data = edges.iter().filter(|edge| edge.attribute == "data");
+            let linked = self.targets.closure(program, Edge::can_link).into_iter();
+            let mut data = linked
+                .flat_map(|label| self.targets.edges(&label))
+                .filter(|edge| edge.attribute == "data");
             let is_passed_on = |edge: &Edge| {
                 self.targets
                     .get(&edge.from)

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::Facts;
-use crate::bazel::{Edge, Kind};
+use crate::bazel::Edge;
 use crate::diagnose::reservation::Seam;
 use crate::label::{Label, SourcePath};
 use crate::providers::{Rival, SOURCE_LISTS};
@@ -61,12 +61,12 @@ impl Facts<'_> {
             .rivals_in_source(&self.sources_of(&newcomers.new), &newcomers.all, is_wanted)
     }
 
-    /// Whether the user or the failed program links a library already, and the newcomers do not bring it.
+    /// Whether the user or the failed program links a target already, and the newcomers do not bring it.
     pub fn is_linked_apart(&self, library: &Label, newcomers: &Newcomers) -> bool {
         let follows = |edge: &Edge| edge.can_link() && self.is_edge_on(edge);
         let mut failed = self.failure.target.iter();
         !newcomers.all.contains(library)
-            && self.targets.kind(library) == Some(Kind::Library)
+            && !self.is_shared_binary(library)
             && (newcomers.had.contains(library)
                 || failed.any(|failed| self.targets.path(failed, library, follows).is_some()))
     }

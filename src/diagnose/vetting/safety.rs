@@ -13,6 +13,7 @@ use crate::evidence::Assumption;
 use crate::file_kind::FileKind;
 use crate::label::Label;
 use crate::providers::{Provider, Rival};
+use crate::symbol::Name;
 
 const SEAM_TAG: &str = "linkdoc-allow-undefined";
 
@@ -109,6 +110,20 @@ fn of_label(facts: &Facts<'_>, subject: &Label, label: &Label) -> Option<Reserva
     })
 }
 
+/// A target that lists a generated file depends on the rule that makes it.
+fn of_generator(facts: &Facts<'_>, subject: &Label, file: &Label) -> Option<Reservation> {
+    let targets = facts.targets;
+    let rule = targets.get(&targets.generator_of(file)?)?;
+    let (target, from) = (rule.label.clone(), subject.clone());
+    if targets.path(&target, &from, |_| true).is_some() {
+        Some(Reservation::Cycle { target, from })
+    } else if facts.may_be_incompatible(&rule) {
+        Some(Reservation::Incompatible(target))
+    } else {
+        (rule.kind != Kind::Other).then_some(Reservation::UnknownRule(target))
+    }
+}
+
 fn has_seam_tag(facts: &Facts<'_>, label: &Label) -> bool {
     facts
         .targets
@@ -165,6 +180,7 @@ impl Review<'_, '_> {
                 facts
                     .is_excluded(&header)
                     .then(|| Reservation::Excluded(header.as_source()))
+                    .or_else(|| of_generator(facts, &edit.subject, &header))
             }
             (Change::Add(Value::Text(name)), "srcs") => subjects
                 .find_map(|owner| self.of_source(owner, &owner.package.target(name)))
@@ -252,6 +268,12 @@ impl Review<'_, '_> {
         {
             let (target, file) = (provider.target.clone(), file.clone());
             Some(Reservation::NotCompiled { target, file })
+        } else if !self.finding.headers.is_empty()
+            && let Some(file) = provider
+                .file()
+                .filter(|file| facts.targets.is_only_named(file))
+        {
+            Some(Reservation::NoSuchFile(file.clone()))
         } else if provider.may_be_local {
             Some(Reservation::MayBeLocal(provider.target.clone()))
         } else if facts.may_leave_source_out(provider) || facts.surely_leaves_source_out(provider) {
@@ -329,8 +351,11 @@ impl Review<'_, '_> {
         let written = facts.rivals_of(user, newcomers);
         // The link shows that nothing in it has the undefined names.
         let is_about_other = |rival: &&Rival| {
-            let mut symbols = self.finding.symbols.iter();
-            symbols.all(|blamed| !rival.name.contains(blamed.symbol.name.key_word()))
+            let (word, mut symbols) = (
+                Name::parse(&rival.name).leaf.word,
+                self.finding.symbols.iter(),
+            );
+            symbols.all(|blamed| blamed.symbol.name.leaf.word != word)
         };
         let clash = written
             .iter()
