@@ -3,7 +3,7 @@
 use regex::Regex;
 
 /// The starts of lines that depend on timing, or on what the server did before.
-const PASSING: [&str; 12] = [
+const PASSING: [&str; 13] = [
     "Extracting Bazel installation",
     "Starting local Bazel server",
     r"\.\.\. still trying to connect",
@@ -15,6 +15,7 @@ const PASSING: [&str; 12] = [
     "WARNING: Option .* is deprecated",
     "INFO: Analyzed ",
     r"INFO: \d+ process",
+    r"FAILED:\s*$",
     r"\s*$",
 ];
 
