@@ -127,6 +127,7 @@ pub enum Reservation {
     Sideline(SourcePath),
     BesidePrebuilt(Label),
     OtherPlugin(Label),
+    Generator(Label),
     NoSuchFile(SourcePath),
     /// The program that failed has this target, which defines something that the edit brings in.
     Clash {
@@ -327,6 +328,10 @@ impl fmt::Display for Reservation {
             Self::NoSuchFile(file) => write!(
                 out,
                 "{file} is listed, but it is not there, and no rule is seen to make it"
+            ),
+            Self::Generator(rule) => write!(
+                out,
+                "every build of the target would have to run {rule}, which has deps or constraints of its own"
             ),
             Self::BesidePrebuilt(target) => write!(
                 out,

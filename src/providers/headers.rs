@@ -136,13 +136,15 @@ impl HeaderFinder<'_> {
             }
         }
         // A BUILD file that is laid over another repository lists that one's files.
-        if search
+        let repositories = &self.targets.workspace.repositories;
+        let overlays = search
             .offers
             .iter()
-            .any(|offer| !offer.file.repository.is_main())
-        {
-            search.offers.retain(|offer| !is_only_named(offer));
-        }
+            .filter_map(|offer| repositories.top_build_file(&offer.file.repository));
+        let overlays = Vec::from_iter(overlays.map(|file| &file.package));
+        search
+            .offers
+            .retain(|offer| !(overlays.contains(&&offer.target.package) && is_only_named(offer)));
         // A macro may make up a generated header's name.
         if search.offers.is_empty() && search.private.is_empty() && search.unlisted.is_empty() {
             let packages = self.targets.all_packages(&Repository::default());

@@ -96,7 +96,8 @@ def own(name, srcs, deps = []):
     native.cc_binary(name = name, srcs = srcs, deps = deps)
     info(name = name + '_info', deps = deps)";
     let build = "load(':defs.bzl', 'own')\nown(name = 'app', srcs = ['main.cc'])\n";
-    for text in [symbolic, sibling] {
+    let group = "def own(name, **rest):\n    native.cc_binary(name = name, **rest)\n    native.filegroup(name = name + '_all', **rest)";
+    for text in [symbolic, sibling, group] {
         let checkout = with_library(PUBLIC_LIBRARY, &[("BUILD", build), ("defs.bzl", text)]);
         assert_eq!(checkout.fixed(1), build, "{text}");
     }

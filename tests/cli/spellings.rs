@@ -320,3 +320,42 @@ fn a_generated_header_is_not_listed_where_its_tool_would_close_a_cycle() {
             .contains("cycle")
     );
 }
+
+#[test]
+fn another_repositorys_header_is_a_choice_beside_the_workspaces_private_one() {
+    let checkout = including(
+        "util/log.h",
+        &[
+            ("util/BUILD", "cc_library(name = 'util', srcs = ['log.h'])"),
+            ("util/log.h", ""),
+            ("MODULE.bazel", "bazel_dep(name = 'kit', version = '1')"),
+            ("vendor/VENDOR.bazel", ""),
+            (
+                "vendor/kit+/BUILD",
+                "cc_library(name = 'kit', hdrs = ['util/log.h'], visibility = ['//visibility:public'])",
+            ),
+            ("vendor/kit+/util/log.h", ""),
+        ],
+    );
+    assert!(checkout.reason().contains("may mean util/log.h"));
+}
+
+#[test]
+fn a_header_of_a_generator_for_some_platforms_is_not_listed_for_all() {
+    let build = format!(
+        "{APP}genrule(name = 'make', outs = ['made.h'], target_compatible_with = ['@platforms//os:linux'])"
+    );
+    assert!(
+        including("made.h", &[("BUILD", &build)])
+            .reason()
+            .contains("have to run //:make")
+    );
+}
+
+#[test]
+fn a_targets_own_conditional_header_is_not_called_private() {
+    let build = "config_setting(name = 'gpu', define_values = {'gpu': '1'})
+cc_binary(name = 'app', srcs = ['main.cc'] + select({':gpu': ['gpu.h'], '//conditions:default': []}))";
+    let checkout = including("gpu.h", &[("BUILD", build), ("gpu.h", "")]);
+    assert_eq!(checkout.advised_flags(""), ["--define=gpu=1"]);
+}

@@ -132,6 +132,7 @@ impl Intent<'_> {
         };
         for difference in differences(before, after)? {
             if difference.old.call != call
+                || difference.old.rule.refuses(difference.attribute)
                 || !difference.is_explained_by(std::slice::from_ref(self))
             {
                 return None;

@@ -99,6 +99,15 @@ impl RuleClass {
         }
     }
 
+    /// Whether it is one of Bazel's own that a macro may hand its arguments to, and has no such attribute.
+    pub fn refuses(&self, attribute: &str) -> bool {
+        match &*self.name {
+            "alias" | "filegroup" | "genrule" => matches!(attribute, "deps" | "hdrs" | "linkopts"),
+            "cc_binary" | "cc_test" => matches!(attribute, "hdrs" | "textual_hdrs"),
+            _ => false,
+        }
+    }
+
     /// Whether Bazel may refuse the attribute. Of the well-known rules, only those for C++ have C++'s options.
     pub fn may_lack(&self, attribute: &str) -> bool {
         match &self.own_attributes {

@@ -152,12 +152,17 @@ impl Targets<'_> {
                 continue;
             }
             for item in &declaration.attributes.get(name).unwrap_or(default).items {
-                edges.extend(self.target_in(target, &item.text).map(|to| Edge {
-                    from: target.label.clone(),
-                    to,
-                    attribute: CUSTOM,
-                    guard: item.guard.clone(),
-                }));
+                let generator = || self.generator_of(&self.label_in(target, &item.text)?);
+                edges.extend(
+                    self.target_in(target, &item.text)
+                        .or_else(generator)
+                        .map(|to| Edge {
+                            from: target.label.clone(),
+                            to,
+                            attribute: CUSTOM,
+                            guard: item.guard.clone(),
+                        }),
+                );
             }
         }
         edges

@@ -3,6 +3,7 @@
 use super::edges::{Planner, describe_guard, describe_path, turn_on};
 use super::unoffered_header;
 use crate::bazel::Edge;
+use crate::bazel::starlark::Guard;
 use crate::diagnose::facts::{Facts, Want};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Proposal, Remedy};
@@ -223,15 +224,7 @@ fn already_in_reach(
         .as_ref()
         .filter(|guard| !facts.is_on(provider, Some(guard)))
     {
-        proposal.headline = format!("{provider} lists {spelling} only under a condition");
-        proposal.note(
-            NoteKind::Condition,
-            format!("it is {}", describe_guard(facts, provider, guard)),
-        );
-        proposal
-            .remedies
-            .extend(turn_on(facts, &[(provider, guard)], "lists it"));
-        proposal.advise("put the #include under the same condition");
+        blame_condition(facts, spelling, provider, guard, &mut proposal);
     } else if on_the_way.any(|label| facts.was_edited_since(label)) {
         proposal.headline = format!("{owner} has gained {spelling} since the failure");
         proposal.remedies.push(Remedy::rebuild());
@@ -247,4 +240,22 @@ fn already_in_reach(
     }
     proposal.providers.push(offer.provider(facts.targets));
     proposal
+}
+
+pub(super) fn blame_condition(
+    facts: &Facts<'_>,
+    spelling: &str,
+    provider: &Label,
+    guard: &Guard,
+    proposal: &mut Proposal,
+) {
+    proposal.headline = format!("{provider} lists {spelling} only under a condition");
+    proposal.note(
+        NoteKind::Condition,
+        format!("it is {}", describe_guard(facts, provider, guard)),
+    );
+    proposal
+        .remedies
+        .extend(turn_on(facts, &[(provider, guard)], "lists it"));
+    proposal.advise("put the #include under the same condition");
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::edges::add_dep;
-use super::missing_header::about;
+use super::missing_header::{about, blame_condition};
 use crate::bazel::Kind;
 use crate::diagnose::facts::{Facts, HeaderHome, Want};
 use crate::diagnose::proposal::{Proposal, Remedy};
@@ -67,6 +67,15 @@ pub fn propose(facts: &Facts<'_>, want: &Want) -> Proposal {
 
 fn kept_private(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer) -> Proposal {
     let (spelling, holder) = (&want.header.spelling, &offer.target);
+    if let Some(guard) = offer
+        .guard
+        .as_ref()
+        .filter(|_| want.owner.as_ref() == Some(holder))
+    {
+        let mut proposal = about(want, String::new());
+        blame_condition(facts, spelling, holder, guard, &mut proposal);
+        return proposal;
+    }
     let mut proposal = about(
         want,
         format!("{spelling} is private to {holder}, which has it in srcs"),

@@ -203,7 +203,9 @@ impl Facts<'_> {
         };
         let is_its = |repository: &Repository| {
             names(repository).iter().any(|name| {
-                known.is_some_and(|(_, module)| name.contains(module)) || **name == first
+                known.is_some_and(|(_, module)| {
+                    name.replace('_', "-").contains(&module.replace('_', "-"))
+                }) || **name == first
             }) || (!is_own_word && shares_word(repository))
         };
         let mut missed = repositories.unfetched();

@@ -218,11 +218,9 @@ impl Facts<'_> {
     /// A file that no target offers under the spelling, and that is nearer to the user than those that are offered.
     pub fn other_header(&self, want: &Want, user: &Label) -> Option<SourcePath> {
         let Want { query, search, .. } = want;
-        if search
-            .offers
-            .iter()
-            .any(|offer| query.leads_to(&offer.file))
-        {
+        if search.offers.iter().any(|offer| {
+            query.leads_to(&offer.file) && offer.file.repository == user.package.repository
+        }) {
             return None;
         }
         let deps = self.targets.edges(user);
@@ -240,7 +238,7 @@ impl Facts<'_> {
             .files_called(Reach::Workspace, name);
         own.retain(|file| self.targets.package_of(file).as_ref() == Some(&user.package));
         let mut files = others
-            .filter(|offer| is_near(&offer.target))
+            .filter(|offer| is_near(&offer.target) || query.leads_to(&offer.file))
             .map(|offer| &offer.file)
             .chain(&search.unlisted)
             .chain(own);

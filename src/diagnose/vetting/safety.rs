@@ -117,8 +117,10 @@ fn of_generator(facts: &Facts<'_>, subject: &Label, file: &Label) -> Option<Rese
     let (target, from) = (rule.label.clone(), subject.clone());
     if targets.path(&target, &from, |_| true).is_some() {
         Some(Reservation::Cycle { target, from })
-    } else if facts.may_be_incompatible(&rule) {
-        Some(Reservation::Incompatible(target))
+    } else if !targets.edges(&target).is_empty()
+        || !rule.attribute("target_compatible_with").items.is_empty()
+    {
+        Some(Reservation::Generator(target))
     } else {
         (rule.kind != Kind::Other).then_some(Reservation::UnknownRule(target))
     }
@@ -173,7 +175,7 @@ impl Review<'_, '_> {
         }
         match (&edit.change, edit.attribute) {
             (Change::Add(Value::Text(flag)), "linkopts") => self.of_option(&edit.subject, flag),
-            (Change::Add(Value::Text(name)), "hdrs" | "srcs")
+            (Change::Add(Value::Text(name)), "hdrs" | "srcs" | "textual_hdrs")
                 if self.finding.cause == Cause::MissingHeader =>
             {
                 let header = edit.subject.package.target(name);
@@ -351,11 +353,8 @@ impl Review<'_, '_> {
         let written = facts.rivals_of(user, newcomers);
         // The link shows that nothing in it has the undefined names.
         let is_about_other = |rival: &&Rival| {
-            let (word, mut symbols) = (
-                Name::parse(&rival.name).leaf.word,
-                self.finding.symbols.iter(),
-            );
-            symbols.all(|blamed| blamed.symbol.name.leaf.word != word)
+            let (name, mut symbols) = (Name::parse(&rival.name), self.finding.symbols.iter());
+            symbols.all(|blamed| !blamed.symbol.name.words().ends_with(&name.words()))
         };
         let clash = written
             .iter()
