@@ -326,6 +326,8 @@ fn another_repositorys_header_is_a_choice_beside_the_workspaces_private_one() {
     let checkout = including(
         "util/log.h",
         &[
+            ("BUILD", "cc_binary(name = 'app', srcs = ['src/main.cc'])"),
+            ("src/main.cc", "#include \"util/log.h\""),
             ("util/BUILD", "cc_library(name = 'util', srcs = ['log.h'])"),
             ("util/log.h", ""),
             ("MODULE.bazel", "bazel_dep(name = 'kit', version = '1')"),
@@ -336,7 +338,7 @@ fn another_repositorys_header_is_a_choice_beside_the_workspaces_private_one() {
             ),
             ("vendor/kit+/util/log.h", ""),
         ],
-    );
+    ).with_log(&missing_header("src/main.cc", 1, "util/log.h"));
     assert!(checkout.reason().contains("may mean util/log.h"));
 }
 
