@@ -26,6 +26,7 @@ pub enum Topic {
     Runtime(Runtime),
     Abi(AbiGap),
     Option(OptionFault),
+    Toolchain,
 }
 
 impl From<&Label> for Topic {
@@ -43,6 +44,7 @@ impl fmt::Display for Topic {
             Self::Source(file) => write!(out, "source={file}"),
             Self::Name(name) => write!(out, "name={name}"),
             Self::Input(name) => write!(out, "input={name}"),
+            Self::Toolchain => write!(out, "toolchain"),
             Self::Macro(name) => write!(out, "macro={name}"),
             Self::Runtime(runtime) => write!(out, "runtime={}", runtime.flag().unwrap_or("rust")),
             Self::Abi(AbiGap::StringAbi { .. }) => write!(out, "abi=string"),

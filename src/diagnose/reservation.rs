@@ -13,6 +13,14 @@ pub struct Seam {
     pub name: String,
 }
 
+/// A library that would come after one that it uses with no edge.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Reordering {
+    pub program: Label,
+    pub library: Label,
+    pub name: String,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum NameKind {
     Function,
@@ -118,11 +126,7 @@ pub enum Reservation {
     DevDependency(Label),
     OwnRoot(Label),
     Flawed(Label, Flaw),
-    Reorders {
-        program: Label,
-        library: Label,
-        name: String,
-    },
+    Reorders(Reordering),
     OtherProject(SourcePath),
     Sideline(SourcePath),
     BesidePrebuilt(Label),
@@ -166,6 +170,7 @@ pub enum Reservation {
     SourceIsOff(Label),
     UnknownNamespace(Label),
     MayBeLocal(Label),
+    NarrowLong(Label),
     BodyInHeader(Label),
     NotCompiled {
         target: Label,
@@ -179,6 +184,7 @@ pub enum Reservation {
     /// The code needs it only under an `#if` on this macro, which only some builds define.
     UnderMacro(String),
     OtherHeader(SourcePath),
+    SystemHeader(String),
     MayMeanOther {
         name: String,
         other: String,
@@ -199,6 +205,7 @@ pub enum Reservation {
     EmptySubmodule(PathBuf),
     OptionsBySystem(Label),
     StrayMain(Label),
+    NoCases(Label),
     SecondMain(SourcePath),
     /// The facts that it rests on disagree.
     Conflict,
@@ -301,11 +308,11 @@ impl fmt::Display for Reservation {
                 "{target} is in a nested workspace, and names a package or a repository as only that one has it"
             ),
             Self::Flawed(target, flaw) => write!(out, "Bazel may refuse {target}: {flaw}"),
-            Self::Reorders {
+            Self::Reorders(Reordering {
                 program,
                 library,
                 name,
-            } => write!(
+            }) => write!(
                 out,
                 "in {program}, {library} would move behind the library that gives it {name} with no edge"
             ),
@@ -331,7 +338,7 @@ impl fmt::Display for Reservation {
             ),
             Self::Generator(rule) => write!(
                 out,
-                "every build of the target would have to run {rule}, which has deps or constraints of its own"
+                "every build of the target would have to run {rule}, which has deps of its own or is only for some builds"
             ),
             Self::BesidePrebuilt(target) => write!(
                 out,
@@ -405,6 +412,10 @@ impl fmt::Display for Reservation {
                 out,
                 "a macro makes the definition in {target}, and may keep it local to its file"
             ),
+            Self::NarrowLong(target) => write!(
+                out,
+                "{target} has it for a 32-bit integer, which is a long only with some embedded toolchains"
+            ),
             Self::BodyInHeader(target) => write!(
                 out,
                 "{target} gets the body from a header, and may compile it as inline or local"
@@ -428,6 +439,10 @@ impl fmt::Display for Reservation {
                 "the code needs it only under an #if on {name}, so some builds may do without it"
             ),
             Self::OtherHeader(file) => write!(out, "the #include may mean {file} instead"),
+            Self::SystemHeader(spelling) => write!(
+                out,
+                "<{spelling}> is a system header's name, so the toolchain may be meant to supply it"
+            ),
             Self::MayMeanOther { name, other } => {
                 write!(out, "the code may mean the {name} of {other} instead")
             }
@@ -483,6 +498,10 @@ impl fmt::Display for Reservation {
             Self::StrayMain(target) => write!(
                 out,
                 "{target} is not known to be the main of the test's own framework"
+            ),
+            Self::NoCases(test) => write!(
+                out,
+                "{test} is not seen to have a test case, so with a main it may pass without testing anything"
             ),
             Self::SecondMain(file) => write!(
                 out,

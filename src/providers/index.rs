@@ -523,7 +523,12 @@ impl<'a> Index<'a> {
         let by_symbol = grouped(self.find(Reach::Workspace, loose.clone()));
         for (number, mut hits) in by_symbol {
             hits.retain(|hit| hit.promise.builds_on_word);
-            let mut namespaces = self.wanted[number].name.owner();
+            // Half of the checkout may use a class or a namespace.
+            let name = &self.wanted[number].name;
+            if hits.len() > FEW_FILES && looser_words(name).last() == name.owner().last() {
+                hits.retain(|hit| hit.promise.may_have_member);
+            }
+            let mut namespaces = name.owner();
             namespaces.retain(|word| ScopeKind::by_spelling(word) != ScopeKind::Class);
             self.drop_other_namespaces(self.wanted[number], &namespaces, &mut hits);
             found.extend(hits.into_iter().map(|hit| (number, hit)));

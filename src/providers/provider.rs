@@ -59,6 +59,8 @@ pub struct Provider {
     pub has_unknown_namespace: bool,
     /// A macro call makes the definition, and in some builds keeps it to its file.
     pub may_be_local: bool,
+    /// It is written for an `int32_t`, and a `long` is wanted.
+    pub needs_narrow_long: bool,
     /// Set by how it was found, and by nothing else.
     pub(super) assumptions: Assumptions,
 }
@@ -89,6 +91,7 @@ impl Provider {
             has_twins: false,
             has_unknown_namespace: false,
             may_be_local: false,
+            needs_narrow_long: false,
         }
     }
 

@@ -168,6 +168,10 @@ pub struct Matcher<'a> {
     key_words: HashSet<&'a [u8]>,
     /// What [`leading_words`] may give for the demangled ones. It spares demangling most of the other names.
     starts: HashSet<Vec<u8>>,
+    /// Whether one of the demangled is the standard library's. Its templates have every other name among their arguments.
+    has_standard_name: bool,
+    /// Whether one is a vtable, a thunk or the like.
+    has_special_name: bool,
     filter: Option<AhoCorasick>,
 }
 
@@ -186,6 +190,9 @@ impl<'a> Matcher<'a> {
                 matcher.demangled.insert(&symbol.name, number);
                 matcher.key_words.insert(word.as_bytes());
                 matcher.add_starts(&symbol.name);
+                matcher.has_standard_name |= symbol.name.words().contains(&"std");
+                matcher.has_special_name |=
+                    symbol.name.special.is_some() || symbol.demangled.contains(" for ");
                 words.push(word);
             }
         }
@@ -209,7 +216,11 @@ impl<'a> Matcher<'a> {
 
     fn by_structure(&self, name: &[u8]) -> Option<usize> {
         const MAX_WORDLESS_BYTES: usize = 64;
-        if self.demangled.is_empty() {
+        let starts_with = |starts: &[&str]| starts.iter().any(|start| name.starts_with_str(start));
+        if self.demangled.is_empty()
+            || (!self.has_standard_name && starts_with(&["_ZSt", "_ZNSt", "_ZNKSt"]))
+            || (!self.has_special_name && starts_with(&["_ZT", "_ZGV"]))
+        {
             return None;
         }
         let start = leading_words(name);

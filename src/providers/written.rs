@@ -429,6 +429,7 @@ impl<'a> Finder<'a> {
                         guard: written.guard,
                         has_unknown_namespace: namespace == NamespaceFit::Unknown,
                         may_be_local: makes_local(entity, outline, symbol),
+                        needs_narrow_long: entity.needs_narrow_long(&symbol.name),
                         ..Provider::written(owner, entity)
                     });
                 }

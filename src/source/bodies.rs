@@ -1,5 +1,6 @@
 //! Which files seem to define a function of some name. One quick pass over all sources, with no parser.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash};
@@ -9,13 +10,12 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 use rayon::prelude::*;
-use regex::bytes::Regex;
 
 use super::conditions::{MAX_FRAGMENTS, ReadFragment};
 use super::contents::SourceFile;
 use super::parameter::is_built_in;
 use super::skeleton::looks_like_macro;
-use super::tokens::{included_path, is_word_byte};
+use super::tokens::{included_path, is_word_byte, non_code};
 use crate::bazel::Workspace;
 use crate::label::SourcePath;
 use crate::symbol::ScopeKind;
@@ -69,12 +69,7 @@ impl Bodies {
         let _phase = tracing::debug_span!("bodies", files = files.len()).entered();
         let read = |file: &SourceFile<'_>| {
             let text = file.read(workspace).unwrap_or_default();
-            let mut bodies = FileBodies::default();
-            bodies.add(&text);
-            for fragment in fragments_of(file.path, &text, read_fragment) {
-                bodies.add(fragment.as_bytes());
-            }
-            bodies
+            FileBodies::read(file.path, &text.to_str_lossy(), read_fragment)
         };
         let files: Vec<_> = files
             .par_iter()
@@ -140,11 +135,29 @@ impl Bodies {
 }
 
 impl FileBodies {
+    /// With those of the fragments that the file includes, directly or not.
+    fn read(file: &SourcePath, text: &str, read_fragment: ReadFragment<'_>) -> Self {
+        let (mut bodies, mut seen) = (Self::default(), BTreeSet::from([file.clone()]));
+        let mut unread = vec![(file.clone(), Cow::from(text))];
+        while let Some((includer, text)) = unread.pop() {
+            let (code, includes) = code_and_includes(&text);
+            bodies.add(&code);
+            let with_ending = includes.into_iter().filter(|written| written.contains('.'));
+            for (fragment, text) in
+                with_ending.filter_map(|written| read_fragment(&includer, written))
+            {
+                if seen.len() < MAX_FRAGMENTS && seen.insert(fragment.clone()) {
+                    unread.push((fragment, text.into()));
+                }
+            }
+        }
+        bodies
+    }
+
     fn add(&mut self, text: &[u8]) {
-        let text = without_comments(text);
         let (mut names, mut namespaces) = (Vec::new(), BTreeSet::new());
         let (mut start, mut last_open, mut value_end) = (0, 0, 0);
-        for end in memchr::memchr3_iter(b'{', b'}', b';', &text) {
+        for end in memchr::memchr3_iter(b'{', b'}', b';', text) {
             if text[end] == b'{'
                 && end >= value_end
                 && end - start < MAX_HEAD_BYTES
@@ -208,52 +221,18 @@ fn old_style_head(statements: &[u8]) -> &[u8] {
         .unwrap_or_default()
 }
 
-/// The texts of those that a file includes, directly or not.
-fn fragments_of(file: &SourcePath, text: &[u8], read: ReadFragment<'_>) -> Vec<String> {
-    static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?-u)#[ \t]*include[ \t]*["<][^">\n]*\.[^">\n]*"#).expect("a valid pattern")
-    });
-    let included = |includer: &SourcePath, text: &[u8]| {
-        let lines = INCLUDE.find_iter(text).map(|line| line.as_bytes());
-        let spellings = lines.filter_map(|line| included_path(line[1..].to_str().ok()?.trim()));
-        Vec::from_iter(spellings.filter_map(|written| read(includer, written)))
-    };
-    let (mut seen, mut texts) = (BTreeSet::from([file.clone()]), Vec::new());
-    let mut unread = included(file, text);
-    while let Some((fragment, text)) = unread.pop()
-        && seen.len() < MAX_FRAGMENTS
-    {
-        if seen.insert(fragment.clone()) {
-            unread.extend(included(&fragment, text.as_bytes()));
-            texts.push(text);
-        }
-    }
-    texts
-}
-
-/// Directives go too, and so do strings, which may hold what looks like a comment.
-fn without_comments(mut text: &[u8]) -> Vec<u8> {
-    static NO_CODE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(concat!(
-            r#"(?m-u)//[^\n]*|/\*(?s:.*?)\*/|^[ \t]*#(?:\\\r?\n|[^\n])*|'\\?"'"#,
-            r#"|\b(?:u8|[uUL])?R"[^\s()"]{0,16}\(|"(?:[^"\\\n]|\\.)*""#
-        ))
-        .expect("a valid pattern")
-    });
-    let mut code = Vec::with_capacity(text.len());
-    while let Some(found) = NO_CODE.find(text) {
-        code.extend(&text[..found.start()]);
+/// The text without its comments, strings and directives, and the spellings of what it includes.
+fn code_and_includes(text: &str) -> (Vec<u8>, Vec<&str>) {
+    let (mut code, mut includes, mut done) = (Vec::with_capacity(text.len()), Vec::new(), 0);
+    for place in non_code(text) {
+        code.extend(&text.as_bytes()[done..place.start.max(done)]);
         code.push(b' ');
-        text = &text[found.end()..];
-        // A raw string ends with what it starts with.
-        if let [b'R' | b'L' | b'U' | b'u', start @ .., b'('] = found.as_bytes() {
-            let delimiter = start.rsplit_str("\"").next().unwrap_or_default();
-            let end = [b")", delimiter, b"\""].concat();
-            text = text.split_once_str(&end).map_or(&[], |(_, rest)| rest);
-        }
+        done = place.end;
+        let directive = text[place].strip_prefix('#');
+        includes.extend(directive.and_then(|directive| included_path(directive.trim())));
     }
-    code.extend(text);
-    code
+    code.extend(&text.as_bytes()[done..]);
+    (code, includes)
 }
 
 /// The length of the braces that a text starts with, if they are an argument's value, as in `(Options all = {})`.

@@ -270,6 +270,20 @@ impl Entity {
         Some(written.zip(wanted).chain(parameters).collect())
     }
 
+    /// Whether it has the name's types only where `int32_t` is a `long`.
+    pub fn needs_narrow_long(&self, name: &Name) -> bool {
+        let mut pairs = self.instantiated_arguments(name).unwrap_or_default();
+        let own = self.function().into_iter().flat_map(|own| &own.parameters);
+        pairs.extend(
+            own.map(|own| &own.text)
+                .zip(name.parameters.iter().flatten()),
+        );
+        pairs.iter().any(|(own, wanted)| {
+            own.contains("int32_t")
+                && Parameter::parse(own).needs_narrow_long(&Parameter::parse(wanted))
+        })
+    }
+
     /// The macros that name its namespaces, each with the value that it has unless the build gives it another.
     pub fn namespace_macros(&self) -> Vec<(&str, Option<&str>)> {
         let qualifier = self.name.scope.iter().map(|part| &part.word);

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use bstr::ByteSlice;
 use foldhash::HashMap;
@@ -45,6 +46,8 @@ struct Signs {
     is_class: bool,
     /// It qualifies a definition, or stands in an instantiation or in a macro or its call.
     is_built_on: bool,
+    /// It qualifies an operator or, as a class, a definition. Or it stands in a template's head, a macro or its call.
+    may_have_member: bool,
 }
 
 /// Why a file is worth parsing.
@@ -54,6 +57,8 @@ pub struct Promise {
     pub has_name: bool,
     /// It may define members of a class with this name, or have a macro make something of the word.
     pub builds_on_word: bool,
+    /// It may define a member of a class with this name, or an operator in such a namespace.
+    pub may_have_member: bool,
 }
 
 /// The positions of the files that hold all of a list's words, each with what it promises.
@@ -82,6 +87,7 @@ pub fn files_with(
                     likeliest(workspace, query, (0..files.len()).collect(), |_| Promise {
                         has_name: true,
                         builds_on_word: true,
+                        may_have_member: true,
                     })
                 })
                 .collect();
@@ -142,6 +148,7 @@ pub fn files_with(
             Promise {
                 has_name: own.stance != Stance::Call && may_be_member,
                 builds_on_word: own.is_built_on || own.is_class,
+                may_have_member: own.may_have_member || own.is_class,
             }
         }));
     }
@@ -205,19 +212,21 @@ impl TextSearch<'_> {
         let mut held = HashMap::default();
         for word in numbers.iter().flat_map(|number| &self.lists[*number]) {
             for place in places.remove(word).unwrap_or_default() {
-                let new = signs(&text[..place.start], &text[place.end..]);
+                let new = signs(text, place);
                 let known = held.entry(*word).or_insert(new);
                 known.stance = known.stance.max(new.stance);
                 known.is_qualified |= new.is_qualified;
                 known.is_class |= new.is_class;
                 known.is_built_on |= new.is_built_on;
+                known.may_have_member |= new.may_have_member;
             }
         }
         (numbers, held)
     }
 }
 
-fn signs(before: &[u8], after: &[u8]) -> Signs {
+fn signs(text: &[u8], place: Range<usize>) -> Signs {
+    let (before, after) = (&text[..place.start], &text[place.end..]);
     // A generated file can be one long line.
     const REACH: usize = 400;
     let near = &before[before.len().saturating_sub(REACH)..];
@@ -229,6 +238,7 @@ fn signs(before: &[u8], after: &[u8]) -> Signs {
             is_qualified: false,
             is_class: false,
             is_built_on: false,
+            may_have_member: false,
         };
     }
     let start = line.trim_ascii_start();
@@ -239,6 +249,8 @@ fn signs(before: &[u8], after: &[u8]) -> Signs {
     let starts_statement = start.is_empty() || start.len() == line.len() || first == b"template";
     let follows_type =
         memchr::memchr_iter(b'(', line).count() == memchr::memchr_iter(b')', line).count();
+    let is_class_like = text[place.start].is_ascii_uppercase();
+    let is_argument = matches!(after.trim_ascii_start().first(), Some(b',' | b')'));
     Signs {
         stance,
         is_qualified: near.trim_ascii_end().ends_with(b"::"),
@@ -252,6 +264,13 @@ fn signs(before: &[u8], after: &[u8]) -> Signs {
             || starts_statement
             || line.find_byteset(b";{#").is_some()
             || (qualifies && follows_type),
+        may_have_member: is_macro
+            || first == b"template"
+            || start.starts_with(b"#define")
+            || (start.is_empty() && is_argument)
+            || after.starts_with(b"<")
+            || after.starts_with(b"::operator")
+            || (is_class_like && qualifies),
     }
 }
 

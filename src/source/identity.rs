@@ -1,20 +1,43 @@
 //! Which symbol a written function makes, where its own words do not say.
 
+use std::path::Path;
+
 use foldhash::HashMap;
 
 use super::skeleton::looks_like_macro;
 use super::tokens::{Class, included_path, tokenize};
 use super::types::Viewpoint;
-use super::{Entity, Outline, Shape, Sources};
+use super::{Entity, Outline, Shape, Sources, include_lines};
 use crate::file_kind::FileKind;
 use crate::label::SourcePath;
 
 impl Sources<'_> {
     /// Whether `file` sees a declaration that gives the function C linkage.
     pub fn is_declared_as_c(&self, function: &Entity, file: &SourcePath) -> bool {
-        self.sees_any(function, file, |declared| {
-            self.declares_as_c(declared, function, file)
-        })
+        self.is_declared_for_java(function, file)
+            || self.sees_any(function, file, |declared| {
+                self.declares_as_c(declared, function, file)
+            })
+    }
+
+    /// By `jni.h`, or by the header that `javac` generates for a class.
+    fn is_declared_for_java(&self, function: &Entity, file: &SourcePath) -> bool {
+        let word = &function.name.leaf.word;
+        let is_generated_for = |method: &str| {
+            let lines = include_lines(&self.text(file).unwrap_or_default());
+            lines.iter().any(|line| {
+                let name = Path::new(&line.spelling);
+                let mut headers = self.included_by(file).into_iter();
+                // JNI writes a name's own `_` as `_1`, and the header's name does not.
+                let class = name.file_stem().unwrap_or_default().to_string_lossy();
+                method.replace("_1", "_").starts_with(&format!("{class}_"))
+                    && class.contains(char::is_uppercase)
+                    && headers.all(|header| header.path.file_name() != name.file_name())
+            })
+        };
+        (matches!(&**word, "JNI_OnLoad" | "JNI_OnUnload")
+            || word.strip_prefix("Java_").is_some_and(is_generated_for))
+            && function.is_in(&[])
     }
 
     /// Whether a function has no declaration of its own, and has either the scope or the parameters of another's.

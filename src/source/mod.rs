@@ -72,7 +72,10 @@ impl Outline {
     /// Those that other files can call.
     pub fn functions(&self) -> impl Iterator<Item = &Entity> {
         self.entities.iter().filter(|entity| {
-            entity.is_emitted() && entity.function().is_some() && entity.name.leaf.word != "main"
+            entity.is_emitted()
+                && entity.function().is_some()
+                && entity.name.leaf.word != "main"
+                && !entity.is_switched_off()
         })
     }
 
@@ -302,6 +305,7 @@ impl<'a> Sources<'a> {
                         let known = hits.entry(*includer).or_default();
                         known.has_name |= promise.has_name;
                         known.builds_on_word |= promise.builds_on_word;
+                        known.may_have_member |= promise.may_have_member;
                     }
                 }
             }

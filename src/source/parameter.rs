@@ -158,6 +158,11 @@ impl Parameter {
         }
     }
 
+    /// Whether it is `wanted` only where `int32_t` is a `long`, as it is with newlib.
+    pub fn needs_narrow_long(&self, wanted: &Self) -> bool {
+        matches!(&*self.base, "int32_t" | "uint32_t") && wanted.base.starts_with("long")
+    }
+
     /// Whether it may be the other without any alias of the project's: as an array, a function's pointer or a system's number.
     pub fn may_be_respelling(&self, other: &Self) -> bool {
         if self.is_opaque || other.is_opaque {

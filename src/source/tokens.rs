@@ -1,6 +1,7 @@
 //! C and C++ text as tokens, with comments dropped and each directive whole.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// A raw string's quote, its delimiter of up to 16 characters, and its parenthesis.
 const MAX_RAW_OPENING_BYTES: usize = 18;
@@ -60,25 +61,47 @@ pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
 
 /// The directives that `tokenize` would give, found without looking at most of the text.
 pub fn directives(text: &str) -> impl Iterator<Item = &str> {
+    non_code(text).filter_map(|place| Some(text[place].strip_prefix('#')?.trim()))
+}
+
+/// The places of the comments, the strings and the directives.
+pub fn non_code(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
             at += memchr::memchr3(b'#', b'/', b'"', &text.as_bytes()[at..])?;
             let (before, rest) = text.split_at(at);
-            // A quote after `R` opens a raw string, and one after an apostrophe is a character.
-            let start = match rest.starts_with('"') && before.ends_with(['R', '\'']) {
-                true => at - 1,
-                false => at,
+            let start = if rest.starts_with('"') {
+                literal_start(text, at)
+            } else {
+                at
             };
             let indent = before.trim_end_matches([' ', '\t']);
             let (class, length) =
                 measure(&text[start..], indent.is_empty() || indent.ends_with('\n'));
             at = (start + length).max(at + 1);
-            if class == Some(Class::Directive) {
-                return Some(text[start + 1..at].trim());
+            if !matches!(class, Some(Class::Word | Class::Punctuation)) {
+                return Some(start..at);
             }
         }
     })
+}
+
+/// A quote may follow a raw string's prefix, or be a character.
+fn literal_start(text: &str, quote: usize) -> usize {
+    let before = &text[..quote];
+    if text[quote..].starts_with("\"'")
+        && let Some(start) = before.strip_suffix("'\\").or(before.strip_suffix('\''))
+    {
+        return start.len();
+    }
+    let word = before
+        .bytes()
+        .rev()
+        .take_while(|byte| is_word_byte(*byte))
+        .count();
+    let is_raw = raw_string_length(&text[quote - word..], word).is_some();
+    if is_raw { quote - word } else { quote }
 }
 
 struct Tokenizer<'a> {

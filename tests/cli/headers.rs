@@ -400,3 +400,156 @@ fn a_header_of_the_users_own_makes_a_namesake_a_choice() {
         );
     }
 }
+
+fn refused(heading: &str, opening: &str, paths: &[&str]) -> Folder {
+    let folder = checkout("order/order.h", &[ORDER], "order/order.h");
+    let list: String = paths.iter().map(|path| format!("  '{path}'\n")).collect();
+    let log = format!(
+        "ERROR: /w/BUILD:1:10: Compiling main.cc failed: {heading} rule '//:app':\n{opening}:\n{list}"
+    );
+    folder.write("build.log", log);
+    folder
+}
+
+#[test]
+fn a_header_that_was_read_by_an_absolute_path_is_the_toolchains_affair() {
+    for (heading, opening) in [
+        (
+            "undeclared inclusion(s) in",
+            "this rule is missing dependency declarations for the following files included by 'main.cc'",
+        ),
+        (
+            "absolute path inclusion(s) found in",
+            "the source file 'main.cc' includes the following non-builtin files with absolute paths (if these are builtin files, make sure these paths are in your toolchain)",
+        ),
+    ] {
+        let own = [
+            "/usr/lib/gcc/x86_64-linux-gnu/99/include/stddef.h",
+            "/opt/llvm/lib/clang/99/include/float.h",
+        ];
+        for (paths, advice) in [
+            (&own[..], "bazel clean --expunge"),
+            (&["/opt/sdk/order/order.h"], "new_local_repository"),
+        ] {
+            let folder = refused(heading, opening, paths);
+            assert_eq!(fixes(&folder), ["advice manual"]);
+            explain(&folder).says(advice);
+        }
+    }
+}
+
+#[test]
+fn a_header_that_the_compiler_read_is_not_said_to_be_misspelled() {
+    let opening = "this rule is missing dependency declarations for the following files included by 'main.cc'";
+    let folder = refused("undeclared inclusion(s) in", opening, &["order/orders.h"]);
+    explain(&folder).says("the compiler read order/orders.h, and no target is seen to declare it");
+}
+
+#[test]
+fn a_system_headers_namesake_is_no_safe_edge() {
+    let geo = [(
+        "geo",
+        "cc_library(name = 'geo', hdrs = ['math.h'], includes = ['.'])",
+    )];
+    let folder = checkout("math.h", &geo, "geo/math.h");
+    assert_eq!(fixes(&folder), ["add-dep safe //geo:geo"]);
+    folder.write("main.cc", "#include <math.h>\n");
+    assert_eq!(fixes(&folder), ["add-dep choice //geo:geo"]);
+    folder.write("main.cc", "#include <cmath>\n").write(
+        "build.log",
+        format!("{HEADING}\nIn file included from main.cc:1:\n/usr/include/c++/99/cmath:45:15: fatal error: math.h: No such file or directory\n"),
+    );
+    assert_eq!(fixes(&folder), ["advice manual"]);
+    explain(&folder).says("#include_next");
+}
+
+#[test]
+fn a_c_source_may_be_compiled_as_cpp() {
+    for (copts, is_c) in [("", true), ("'-xc++'", false), ("'-x', 'c++'", false)] {
+        let folder = checkout("", &[], "");
+        folder
+            .write(
+                "BUILD",
+                format!("cc_binary(name = 'app', srcs = ['main.c'], copts = [{copts}])"),
+            )
+            .write("main.c", "#include <format>\n")
+            .write(
+                "build.log",
+                format!(
+                    "{}\nmain.c:1:10: fatal error: format: No such file or directory\n",
+                    HEADING.replace("main.cc", "main.c")
+                ),
+            );
+        assert_eq!(explain(&folder).stdout.contains("is compiled as C"), is_c);
+    }
+}
+
+#[test]
+fn another_package_may_offer_a_header_by_its_group_or_its_rule() {
+    for (maker, files) in [
+        ("filegroup(name = 'it', srcs = ['g.h'])", "lib/g.h"),
+        (
+            "filegroup(name = 'in', srcs = ['g.h'])\nalias(name = 'it', actual = ':in')",
+            "lib/g.h",
+        ),
+        ("genrule(name = 'it', outs = ['g.h'], cmd = 'touch $@')", ""),
+    ] {
+        let packages = [
+            ("lib", maker),
+            ("mid", "filegroup(name = 'all', srcs = ['//lib:it'])"),
+            ("cfg", "cc_library(name = 'cfg', hdrs = ['//mid:all'])"),
+        ];
+        assert_eq!(
+            fixes(&checkout("lib/g.h", &packages, files)),
+            ["add-dep safe //cfg:cfg"],
+            "{maker}"
+        );
+    }
+}
+
+#[test]
+fn a_header_that_only_some_builds_can_make_is_not_listed_for_all() {
+    for (arms, safety) in [
+        ("", "choice"),
+        ("'//conditions:default': 'touch $@'", "safe"),
+    ] {
+        let folder = checkout("made.h", &[], "");
+        let rule = format!(
+            "genrule(name = 'it', outs = ['made.h'], cmd = select({{'@platforms//os:linux': 'touch $@', {arms}}}))"
+        );
+        folder.write("BUILD", format!("{APP}{rule}"));
+        assert_eq!(fixes(&folder), [format!("add-source {safety}")]);
+    }
+}
+
+#[test]
+fn a_listed_header_that_is_not_there_is_said_to_be_gone() {
+    let foo = [(
+        "foo",
+        "cc_library(name = 'foo', hdrs = ['src/foo.h'], includes = ['src'])",
+    )];
+    for deps in ["", "'//foo'"] {
+        let folder = checkout("foo.h", &foo, "");
+        folder.write(
+            "BUILD",
+            format!("cc_binary(name = 'app', srcs = ['main.cc'], deps = [{deps}])"),
+        );
+        explain(&folder).says("restore foo/src/foo.h");
+        folder.write(".gitmodules", "[submodule \"foo\"]\npath = foo/src\n");
+        explain(&folder).says("`git submodule update --init` brings foo/src");
+    }
+}
+
+#[test]
+fn an_overlaid_folders_header_is_no_rival_of_itself() {
+    let overlay = [(
+        "third_party",
+        "cc_library(name = 'z', hdrs = ['z.h'], includes = ['.'])",
+    )];
+    let folder = checkout("z.h", &overlay, "ext/z/z.h");
+    folder.write(
+        "WORKSPACE",
+        "new_local_repository(name = 'z', path = 'ext/z', build_file = '//third_party:BUILD')",
+    );
+    assert_eq!(fixes(&folder), ["add-dep safe @z//:z"]);
+}

@@ -66,3 +66,26 @@ fn a_library_gets_no_main_for_a_binarys_sake() {
     checkout.explain("").says("lib.cc has a main too");
     assert_eq!(checkout.fixed(1), build);
 }
+
+#[test]
+fn a_test_with_no_cases_gets_no_main() {
+    let build = "cc_library(name = 'cases', srcs = ['cases.cc'], alwayslink = True)
+cc_test(name = 'app', srcs = ['main.cc'], deps = [':cases', '@googletest//:gtest'])";
+    let with = |own: &str, linked: &str| {
+        let own = format!("#include <gtest/gtest.h>\n{own}");
+        Checkout::new(&[("BUILD", build), ("main.cc", &own), ("cases.cc", linked)])
+            .failing("app/main.o", "main")
+    };
+    let helper = "// For each TEST.\nvoid Check(int n) { EXPECT_EQ(n, 1); }";
+    assert!(
+        with(helper, "")
+            .reason()
+            .contains("not seen to have a test case")
+    );
+    for (own, linked) in [("MY_TEST_F(A, B) {}", ""), (helper, "TEST(A, B) {}")] {
+        assert_eq!(
+            with(own, linked).first_fix(),
+            "add-dep safe //:app @googletest//:gtest_main"
+        );
+    }
+}

@@ -59,3 +59,93 @@ fn a_shared_objects_wrapper_is_named_as_the_dep() {
             .says("add //:lib, which passes //:libl.so on");
     }
 }
+
+#[test]
+fn a_host_that_defines_the_name_itself_is_told_to_export_it() {
+    for (linkopts, advice) in [("", "add -rdynamic"), ("'-rdynamic'", "visibility")] {
+        let build = format!(
+            "{LIBRARY}{PLUGIN}cc_binary(name = 'host', srcs = ['host.cc'], data = [':libp.so'], linkopts = [{linkopts}])"
+        );
+        let checkout = Checkout::new(&[
+            ("BUILD", &build),
+            ("host.cc", "int Lib() { return 1; }\nint main() {}"),
+            ("p.cc", "int Lib();\nint Start() { return Lib(); }"),
+        ])
+        .with_log("./host: symbol lookup error: ./libp.so: undefined symbol: _Z3Libv\n");
+        assert_eq!(checkout.causes(), ["not-exported"]);
+        checkout.explain("").says(advice);
+        assert_eq!(checkout.fixed(1), build);
+    }
+}
+
+const KIT: &str = "cc_binary(name = 'libkit.so', deps = [':lib'], linkshared = True)
+cc_library(name = 'kit', srcs = [':libkit.so'])
+";
+
+#[test]
+fn a_program_gets_no_copy_of_what_its_shared_object_holds() {
+    for (user, object) in [
+        (
+            "cc_binary(name = 'app', srcs = ['main.cc', ':libkit.so'])",
+            "app/main.o",
+        ),
+        (
+            "cc_binary(name = 'app', srcs = ['main.cc'], deps = [':kit'])",
+            "app/main.o",
+        ),
+        (
+            "cc_library(name = 'mid', srcs = ['main.cc'])\ncc_binary(name = 'app', deps = [':mid', ':kit'])",
+            "mid/main.o",
+        ),
+    ] {
+        let build = format!("{LIBRARY}{KIT}{user}");
+        let checkout = Checkout::new(&[("BUILD", &build)]).failing(object, "Lib()");
+        assert!(
+            checkout.reason().contains("a second copy of //:lib"),
+            "{user}"
+        );
+    }
+    let apart = Checkout::new(&[("BUILD", &format!("{LIBRARY}{KIT}{APP}"))]);
+    assert_eq!(apart.first_fix(), "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn a_shared_objects_own_link_options_do_not_spread() {
+    let build =
+        "cc_binary(name = 'libm1.so', linkshared = True, linkopts = ['-Wl,-soname,libm1.so'])
+cc_library(name = 'lib', srcs = ['lib.cc', ':libm1.so'])
+cc_library(name = 'mid', srcs = ['main.cc'])
+cc_binary(name = 'app', deps = [':mid'])
+cc_binary(name = 'other', deps = [':mid'])";
+    let checkout = Checkout::new(&[("BUILD", build)]).failing("mid/main.o", "Lib()");
+    assert_eq!(checkout.first_fix(), "add-dep safe //:mid //:lib");
+}
+
+#[test]
+fn pythons_and_javas_entry_points_have_c_linkage() {
+    let build = format!("{LIBRARY}cc_binary(name = 'libp.so', deps = [':lib'], linkshared = True)");
+    let python = "ImportError: dynamic module does not define module export function (PyInit_p)\n";
+    let java = "Exception in thread \"main\" java.lang.UnsatisfiedLinkError: 'int com.x.M.add()'\n";
+    let method = "JNIEXPORT jint JNICALL Java_com_x_M_add(JNIEnv*, jclass) { return 0; }";
+    for (source, log, cause) in [
+        (
+            "PyMODINIT_FUNC PyInit_p(void) { return 0; }".to_owned(),
+            python,
+            "needs-alwayslink",
+        ),
+        (
+            "PyObject* PyInit_p(void) { return 0; }".to_owned(),
+            python,
+            "c-linkage",
+        ),
+        (
+            format!("#include \"com_x_M.h\"\n{method}"),
+            java,
+            "needs-alwayslink",
+        ),
+        (format!("#include <jni.h>\n{method}"), java, "c-linkage"),
+    ] {
+        let checkout = Checkout::new(&[("BUILD", &build), ("lib.cc", &source)]).with_log(log);
+        assert_eq!(checkout.causes(), [cause], "{source}");
+    }
+}

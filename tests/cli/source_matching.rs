@@ -687,3 +687,55 @@ fn two_implementations_that_both_use_an_outside_alias_are_a_choice() {
         .first_fix();
     assert!(fix.starts_with("add-dep choice"), "{fix}");
 }
+
+#[test]
+fn a_member_of_a_class_in_an_unnamed_namespace_is_no_provider() {
+    for (class, is_provider) in [("namespace { CLASS }", false), ("CLASS", true)] {
+        let class = class.replace("CLASS", "struct Parser { int Run(); };");
+        let source = format!("namespace n {{ {class}\nint Parser::Run() {{ return 1; }} }}");
+        let checkout = Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", &source)])
+            .failing("app/main.o", "n::Parser::Run()");
+        assert_eq!(
+            checkout.causes() == ["missing-dep"],
+            is_provider,
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn an_int32_is_a_long_only_with_some_toolchains() {
+    for (source, symbol) in [
+        ("void Put(intN_t) {}", "Put(long)"),
+        (
+            "template <class T> struct M { T get() { return {}; } };\ntemplate struct M<intN_t>;",
+            "M<long>::get()",
+        ),
+    ] {
+        let with = |bits| {
+            Checkout::new(&[
+                ("BUILD", &format!("{LIBRARY}{APP}")),
+                ("lib.cc", &source.replace('N', bits)),
+            ])
+            .failing("app/main.o", symbol)
+        };
+        assert!(with("32").reason().contains("32-bit integer"), "{source}");
+        assert_eq!(with("64").first_fix(), "add-dep safe //:app //:lib");
+    }
+}
+
+#[test]
+fn a_function_under_if_0_clashes_with_none() {
+    let checkout = Checkout::new(&[
+        ("BUILD", &format!("{LIBRARY}{APP}")),
+        (
+            "lib.cc",
+            "int Lib() { return 0; }\n#if 0\nvoid Old() {}\n#endif\n",
+        ),
+        (
+            "main.cc",
+            "int Lib();\nvoid Old() {}\nint main() { return Lib(); }",
+        ),
+    ]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+}

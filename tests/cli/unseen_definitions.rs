@@ -452,3 +452,43 @@ fn each_of_a_files_many_functions_is_found() {
         Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", &source)]).with_log(&log);
     assert_eq!(checkout.causes(), ["missing-dep"]);
 }
+
+#[test]
+fn a_real_name_takes_the_option_that_wraps_it() {
+    let checkout = Checkout::new(&[
+        ("BUILD", APP),
+        (
+            "main.cc",
+            "extern \"C\" void* __real_malloc(unsigned long);",
+        ),
+    ])
+    .failing("app/main.o", "__real_malloc");
+    assert_eq!(checkout.causes(), ["bad-linkopt"]);
+    checkout.explain("").says("-Wl,--wrap=malloc");
+}
+
+#[test]
+fn a_library_that_gold_cannot_read_may_define_anything() {
+    let checkout =
+        Checkout::new(&[("BUILD", APP), ("main.cc", "int Pre();")]).failing("app/main.o", "Pre()");
+    assert_eq!(checkout.causes(), ["never-defined"]);
+    let log = checkout.folder.read("build.log")
+        + "/usr/bin/ld.gold: error: libpre.a:1:9: syntax error, unexpected STRING\n";
+    assert_eq!(
+        checkout.with_log(&log).causes(),
+        ["missing-input", "unknown"]
+    );
+}
+
+#[test]
+fn the_object_of_link_time_optimisation_is_no_target() {
+    let checkout = Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}"))]);
+    let log = checkout
+        .folder
+        .read("build.log")
+        .replace("_objs/app/main.o", "app.lto.o");
+    assert_eq!(
+        checkout.with_log(&log).first_fix(),
+        "add-dep choice //:app //:lib"
+    );
+}

@@ -213,7 +213,7 @@ impl Repositories {
             .is_some_and(|folder| path.starts_with(folder))
     }
 
-    /// Whether nothing that linkdoc does not see can declare it. Before Bazel 8, a WORKSPACE suffix adds some common ones.
+    /// Whether it is not declared, and nothing that linkdoc does not see can declare it.
     pub fn surely_lacks(&self, repository: &Repository) -> bool {
         self.is_closed
             && self.is_missed(repository)

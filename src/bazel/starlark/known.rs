@@ -112,6 +112,7 @@ impl RuleClass {
     pub fn may_lack(&self, attribute: &str) -> bool {
         match &self.own_attributes {
             _ if attribute == "visibility" => false,
+            None if self.refuses(attribute) => true,
             Some(own) => own.iter().all(|name| name != attribute),
             None => {
                 let is_foreign = self.is_rust || self.deps_attribute != DEPS;

@@ -178,6 +178,10 @@ fn by_name_alone(
     place: &Place,
     candidates: &[Label],
 ) -> Option<Label> {
+    // No rule is named like an object, such as the one that link-time optimisation makes.
+    if place.member.is_none() && place.stem().is_some() {
+        return None;
+    }
     let directory = file.path.parent()?;
     // A folder of outputs with no source folder was more likely a package than part of a name.
     let is_stale = targets

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::ownership::MAX_FILEGROUP_NESTING;
-use super::{Target, Targets};
+use super::{Edge, Target, Targets};
 use crate::bazel::starlark::Kind;
 use crate::bazel::{Configuration, OutputTree, Place};
 use crate::file_kind::FileKind;
@@ -116,12 +116,15 @@ impl Targets<'_> {
         found
     }
 
-    /// Whether a rule of its package copies it, and makes nothing else of its text.
-    pub fn is_copied(&self, file: &SourcePath) -> bool {
+    /// Whether a target gets it from a rule that copies it, and makes nothing else of its text.
+    pub fn is_copied_for(&self, file: &SourcePath, target: &Label) -> bool {
+        let is_to_source = |edge: &Edge| matches!(edge.attribute, "outs" | "srcs" | "actual");
         self.file_label(file).is_some_and(|input| {
-            let all = self.in_package(&input.package);
-            all.iter()
-                .any(|rule| only_copies(rule) && self.holding(rule, &INPUTS, &input).is_some())
+            self.in_package(&input.package).iter().any(|rule| {
+                only_copies(rule)
+                    && self.holding(rule, &INPUTS, &input).is_some()
+                    && self.path(target, &rule.label, is_to_source).is_some()
+            })
         })
     }
 

@@ -1,5 +1,6 @@
 //! From a source file to the targets that list it.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -188,24 +189,12 @@ impl Targets<'_> {
         };
         let mut owners = self.listing(std::slice::from_ref(&label.package), &label, attributes);
         if !owners.iter().any(|(target, _)| is_sure_owner(target, file)) {
-            // Another package may list the file, or a filegroup that holds it.
-            let groups: Vec<_> = owners
-                .iter()
-                .filter(|(target, _)| target.is_group())
-                .map(|(group, _)| group.label.clone())
-                .collect();
-            let mut packages: Vec<_> = groups
-                .iter()
-                .chain([&label])
-                .flat_map(|label| self.packages_naming(label))
-                .collect();
-            packages.sort();
-            packages.dedup();
+            let (packages, is_grouped) = self.packages_reaching(&label);
             owners.extend(self.listing(&packages, &label, attributes));
             // A macro may build its label, where the package offers it.
             if file.is_compiled()
                 && !owners.iter().any(|(target, _)| may_own(target, file))
-                && (!groups.is_empty() || self.is_exported(&label))
+                && (is_grouped || self.is_exported(&label))
             {
                 owners = self.listing(&self.all_packages(&file.repository), &label, attributes);
             }
@@ -222,6 +211,25 @@ impl Targets<'_> {
             }
         });
         owners
+    }
+
+    /// Those that name a file, the rule that makes it or a group that holds it, and whether there is such a group.
+    fn packages_reaching(&self, file: &Label) -> (Vec<Package>, bool) {
+        let mut packages = BTreeSet::from([file.package.clone()]);
+        for name in self.generator_of(file).iter().chain([file]) {
+            packages.extend(self.packages_naming(name));
+        }
+        let (mut groups, mut unread) = (BTreeSet::new(), Vec::from_iter(packages.clone()));
+        while !unread.is_empty() {
+            let listers = self.listing(&std::mem::take(&mut unread), file, &["srcs", "actual"]);
+            for (group, _) in listers.iter().filter(|(target, _)| target.is_group()) {
+                groups.insert(group.label.clone());
+                let naming = self.packages_naming(&group.label).into_iter();
+                unread.extend(naming.filter(|package| packages.insert(package.clone())));
+            }
+        }
+        packages.remove(&file.package);
+        (Vec::from_iter(packages), !groups.is_empty())
     }
 
     fn is_exported(&self, file: &Label) -> bool {

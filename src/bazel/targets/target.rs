@@ -35,6 +35,12 @@ impl Target {
         self.attribute(name).single() == Some("1")
     }
 
+    /// The keys of each of its `select()`s that has no default.
+    pub fn demands(&self) -> impl Iterator<Item = &[String]> {
+        let attributes = self.declaration.attributes.values();
+        attributes.flat_map(|values| values.demands.iter().map(|keys| &**keys))
+    }
+
     /// Each `NAME` or `NAME=VALUE` that these attributes define, with the attribute that does.
     pub fn macros(&self, attributes: &[&'static str]) -> Vec<(&'static str, String)> {
         let mut found = Vec::new();

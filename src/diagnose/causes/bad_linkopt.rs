@@ -1,11 +1,12 @@
 //! The driver or the linker refuses an option, or a script's entry.
 
-use crate::diagnose::facts::Facts;
+use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
 use crate::failure::{BadOption, OptionFault};
 use crate::file_kind::FileKind;
+use crate::link::LinkLine;
 
 pub fn propose(facts: &Facts<'_>) -> Vec<Proposal> {
     facts
@@ -14,6 +15,27 @@ pub fn propose(facts: &Facts<'_>) -> Vec<Proposal> {
         .iter()
         .map(|option| proposal(facts, option))
         .collect()
+}
+
+/// Only `--wrap` gives a `__real_` name a meaning.
+pub fn propose_unwrapped(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let name = question.symbol.spelled.strip_prefix("__real_")?;
+    let is_wrapped = |line: &LinkLine| line.wraps(name.as_bytes());
+    if !question.candidates.is_empty() || facts.failure.line().is_some_and(is_wrapped) {
+        return None;
+    }
+    let (subject, flag) = (question.subject(), format!("-Wl,--wrap={name}"));
+    let headline = format!("{subject} calls __real_{name}, and the link does not wrap {name}");
+    let mut proposal = Proposal::new(
+        Cause::BadLinkopt,
+        question.topics([question.name_topic()]),
+        headline,
+    );
+    proposal.cite_resemblance();
+    proposal.advise(format!(
+        "add {flag} to the linkopts of the target that defines __wrap_{name}"
+    ));
+    Some(proposal)
 }
 
 fn proposal(facts: &Facts<'_>, option: &BadOption) -> Proposal {

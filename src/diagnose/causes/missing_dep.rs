@@ -133,6 +133,20 @@ fn proposal(
         let library = target.clone();
         proposal.doubt = Some(Reservation::SecondCopy { library, program });
     }
+    if proposal
+        .remedies
+        .iter()
+        .any(|remedy| !remedy.edits.is_empty())
+        && failure.stage != Stage::Check
+        && let Some(user) = planner.facts.dependent(question)
+        && matches!(planner.facts.standing(user, target), Standing::Doubtful)
+        && let Some(holder) = planner.facts.shared_holder(user, target)
+    {
+        let advice = format!(
+            "{holder} has it already, and may be meant to export it: that takes default visibility, a place in any version script, and alwayslink on {target}"
+        );
+        proposal.remedies.insert(0, Remedy::advice(advice));
+    }
     if let Some(plugin) = planner.facts.other_plugin_with(question, target) {
         proposal.cite_resemblance();
         proposal.doubt = Some(Reservation::OtherPlugin(plugin));

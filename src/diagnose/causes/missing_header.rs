@@ -4,18 +4,30 @@ use super::edges::{Planner, describe_guard, describe_path, turn_on};
 use super::unoffered_header;
 use crate::bazel::Edge;
 use crate::bazel::starlark::Guard;
-use crate::diagnose::facts::{Facts, Want};
+use crate::diagnose::facts::{Facts, Want, is_standard_name};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, NoteKind};
 use crate::failure::log::InclusionFault;
 use crate::file_kind::FileKind;
-use crate::label::Label;
+use crate::label::{Label, SourcePath};
 use crate::providers::HeaderOffer;
 use crate::words::{alternatives, count};
 
 pub fn propose(planner: &Planner<'_>, want: &Want) -> Proposal {
+    let facts = planner.facts;
+    let mut proposal = match facts.home_outside(want) {
+        Some(home) => unoffered_header::elsewhere(facts, want, &home),
+        None => among_targets(planner, want),
+    };
+    proposal.user.clone_from(&facts.failure.target);
+    proposal.headers.push(want.header.clone());
+    proposal.cite(&want.assumptions);
+    proposal
+}
+
+fn among_targets(planner: &Planner<'_>, want: &Want) -> Proposal {
     let facts = planner.facts;
     let mut proposal = match &want.owner {
         Some(owner) if let Some((offer, path)) = offer_in_reach(facts, want, owner) => {
@@ -44,9 +56,6 @@ pub fn propose(planner: &Planner<'_>, want: &Want) -> Proposal {
     if proposal.providers.is_empty() {
         proposal.providers.clone_from(&want.ranked.providers);
     }
-    proposal.user.clone_from(&facts.failure.target);
-    proposal.headers.push(want.header.clone());
-    proposal.cite(&want.assumptions);
     proposal
 }
 
@@ -140,6 +149,12 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
             )
         });
         proposal.doubt = Some(Reservation::OtherHeader(other));
+    } else if want.query.is_angled && is_standard_name(&want.header.spelling) {
+        proposal.cite_resemblance();
+        proposal.doubt = Some(Reservation::SystemHeader(want.header.spelling.clone()));
+    }
+    if let Some(file) = best.file().filter(|file| facts.targets.is_only_named(file)) {
+        proposal.advise(bring_back(facts, file));
     }
     let deciding = facts.deciding_macro(
         facts.rule(owner).as_deref(),
@@ -225,6 +240,10 @@ fn already_in_reach(
         .filter(|guard| !facts.is_on(provider, Some(guard)))
     {
         blame_condition(facts, spelling, provider, guard, &mut proposal);
+    } else if facts.targets.is_only_named(&offer.file) {
+        proposal.headline = format!("{provider} lists {}, which is not there", offer.file);
+        proposal.cite_resemblance();
+        proposal.advise(bring_back(facts, &offer.file));
     } else if on_the_way.any(|label| facts.was_edited_since(label)) {
         proposal.headline = format!("{owner} has gained {spelling} since the failure");
         proposal.remedies.push(Remedy::rebuild());
@@ -240,6 +259,19 @@ fn already_in_reach(
     }
     proposal.providers.push(offer.provider(facts.targets));
     proposal
+}
+
+/// For a file that a BUILD file lists, and that is not there.
+fn bring_back(facts: &Facts<'_>, file: &SourcePath) -> String {
+    match facts.empty_submodule_with(file) {
+        Some(folder) => format!(
+            "`git submodule update --init` brings {}, which is not checked out",
+            folder.display()
+        ),
+        None => format!(
+            "restore {file}; or if that BUILD file is for another repository, fetch that and depend on its target"
+        ),
+    }
 }
 
 pub(super) fn blame_condition(

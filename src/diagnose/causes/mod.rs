@@ -53,9 +53,10 @@ enum Proposer {
 }
 
 /// The first that survives vetting wins, so the order runs from the strongest evidence to the weakest.
-const ORDER: [Proposer; 36] = [
+const ORDER: [Proposer; 37] = [
     Proposer::Plain(missing_main::propose),
     Proposer::Plain(missing_runtime::propose),
+    Proposer::Plain(bad_linkopt::propose_unwrapped),
     Proposer::Plain(missing_system_library::propose_indirect),
     Proposer::Plain(archive_index::propose),
     Proposer::Plain(link_order::propose_shadowing),

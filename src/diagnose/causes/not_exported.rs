@@ -47,7 +47,32 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     hidden_reference(facts, question)
         .or_else(|| hidden_entry_point(facts, question))
         .or_else(|| hidden_from_library(facts, question))
+        .or_else(|| kept_by_host(facts, question))
         .or_else(|| hidden_by_prebuilt(facts, question))
+}
+
+/// A program exports nothing to the plugins that it loads, unless it is told to.
+fn kept_by_host(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let provider = facts.defining_host(question)?;
+    let host = &provider.target;
+    let headline = format!(
+        "{host} loads {}, and does not export what that needs",
+        question.subject()
+    );
+    let mut proposal = Proposal::new(Cause::NotExported, question.topics([host.into()]), headline);
+    proposal.providers.push(provider.clone());
+    proposal.cite_resemblance();
+    let mut options = ["-rdynamic", "export-dynamic"].into_iter();
+    if options.any(|option| facts.targets.where_set(host, option).is_some()) {
+        proposal.advise(format!(
+            "{MAKE_VISIBLE}, and list it in any version script of {host}"
+        ));
+    } else {
+        proposal.advise(format!(
+            "add -rdynamic to the linkopts of {host}, and keep hidden visibility off the definition"
+        ));
+    }
+    Some(proposal)
 }
 
 /// The library exports it, but a declaration promises a definition in the program itself.

@@ -6,6 +6,7 @@ use super::edges::add_dep;
 use super::missing_header::{about, blame_condition};
 use crate::bazel::Kind;
 use crate::diagnose::facts::{Facts, HeaderHome, Want};
+use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::{Change, FixKind, NoteKind, Value};
 use crate::label::{Label, SourcePath};
@@ -214,7 +215,7 @@ fn spelled_otherwise(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer, right:
     proposal
 }
 
-fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Proposal {
+pub(super) fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Proposal {
     let spelling = &want.header.spelling;
     let (headline, advice) = match home {
         HeaderHome::Near(near) => (
@@ -274,9 +275,28 @@ fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Proposal {
             format!("{spelling} is a system header that the toolchain does not have"),
             "install what supplies it, or leave the #include out on this platform".to_owned(),
         ),
-        HeaderHome::Nowhere(..) if !facts.has_checkout() => (
+        HeaderHome::UnlistedFolder => (
+            format!("Bazel's toolchain does not list the folder of the compiler's own {spelling}"),
+            "if the compiler was upgraded or moved, `bazel clean --expunge` makes Bazel look at it again; \
+             for a toolchain of your own, add the folder to its cxx_builtin_include_directories".to_owned(),
+        ),
+        HeaderHome::Outside => (
+            format!("the compiler read {spelling} by an absolute path, which Bazel allows only in the toolchain's folders"),
+            "take it from a target, with a new_local_repository if it lies outside the workspace; \
+             or add its folder to the toolchain's cxx_builtin_include_directories".to_owned(),
+        ),
+        HeaderHome::BehindToolchain(includer) => (
+            format!("the toolchain's own {} cannot find {spelling}", includer.display()),
+            "take out any -isystem or includes for a system folder such as /usr/include, which breaks #include_next; \
+             otherwise install the system's headers, or complete the sysroot".to_owned(),
+        ),
+        HeaderHome::Nowhere(..) | HeaderHome::Read if !facts.has_checkout() => (
             format!("the compile cannot include {spelling}"),
             "run this beside a checkout, to learn which target offers it".to_owned(),
+        ),
+        HeaderHome::Read => (
+            format!("the compiler read {spelling}, and no target is seen to declare it"),
+            "depend on the target that has it; if it is left from an earlier build, build in a sandbox or run `bazel clean`".to_owned(),
         ),
         HeaderHome::Nowhere(..) if want.query.is_angled => (
             format!(
@@ -290,6 +310,9 @@ fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Proposal {
         ),
     };
     let mut proposal = about(want, headline);
+    if matches!(home, HeaderHome::UnlistedFolder) {
+        proposal.topics = vec![Topic::Toolchain];
+    }
     proposal.cite(&home.assumptions(spelling));
     proposal.cite(&facts.header_gaps());
     if let HeaderHome::Near(near) = home {

@@ -3,7 +3,6 @@
 use super::Facts;
 use crate::bazel::{Edge, Target};
 use crate::diagnose::reservation::Flaw;
-use crate::label::SourcePath;
 
 impl Facts<'_> {
     /// Only the workspace's own targets are judged.
@@ -20,12 +19,10 @@ impl Facts<'_> {
         }
         let mut edges = self.targets.edges(&target.label);
         edges.retain(Edge::always_links);
-        for folder in self.empty_submodules() {
-            let mut deps = edges.iter().map(|edge| edge.to.as_source());
-            let mut files = self.listed_files(target).into_iter();
-            let is_in_it =
-                |file: SourcePath| file.repository.is_main() && file.path.starts_with(folder);
-            if files.any(is_in_it) || deps.any(is_in_it) {
+        if !self.empty_submodules().is_empty() {
+            let deps = edges.iter().map(|edge| edge.to.as_source());
+            let mut needed = self.listed_files(target).into_iter().chain(deps);
+            if let Some(folder) = needed.find_map(|file| self.empty_submodule_with(&file)) {
                 return Some(Flaw::EmptySubmodule(folder.clone()));
             }
         }

@@ -1,126 +1,22 @@
 //! Where a header that no target offers may come from.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
+use super::header_code::HEADER_ATTRIBUTES;
+use super::system_headers::{
+    MODULES, has_system_name, is_standard_cpp, is_system_header, is_toolchain_file, on_this_machine,
+};
 use super::{Facts, Want};
 use crate::bazel::{Kind, Target};
 use crate::evidence::{Assumption, Assumptions};
-use crate::failure::log::Inclusion;
+use crate::failure::log::{Inclusion, InclusionFault};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Repository, SourcePath};
 use crate::source::Reach;
 
 const MAX_SLIPS: usize = 2;
 const MAX_ASSUMED: usize = 3;
-/// The first step of a spelling, and the module that has it, where their names differ or it is a common one.
-const MODULES: [(&str, &str); 24] = [
-    ("Eigen", "eigen"),
-    ("absl", "abseil-cpp"),
-    ("benchmark", "google_benchmark"),
-    ("boost", "boost"),
-    ("catch2", "catch2"),
-    ("curl", "curl"),
-    ("flatbuffers", "flatbuffers"),
-    ("fmt", "fmt"),
-    ("gflags", "gflags"),
-    ("glog", "glog"),
-    ("gmock", "googletest"),
-    ("google/protobuf", "protobuf"),
-    ("grpc", "grpc"),
-    ("grpcpp", "grpc"),
-    ("gtest", "googletest"),
-    ("llvm", "llvm-project"),
-    ("mlir", "llvm-project"),
-    ("nlohmann", "nlohmann_json"),
-    ("openssl", "boringssl"),
-    ("pybind11", "pybind11"),
-    ("re2", "re2"),
-    ("spdlog", "spdlog"),
-    ("yaml-cpp", "yaml-cpp"),
-    ("zlib.h", "zlib"),
-];
-/// Headers and folders that an operating system or its SDK supplies.
-const SYSTEM: &str = "\
-    CoreFoundation Foundation GL Python.h X11 arm_neon.h arpa asm assert.h bits cpuid.h ctype.h cuda.h cuda_runtime.h \
-    cxxabi.h dirent.h dlfcn.h errno.h execinfo.h fcntl.h float.h inttypes.h io.h jni.h limits.h linux locale.h mach \
-    malloc.h math.h net netdb.h netinet omp.h poll.h pthread.h sanitizer sched.h setjmp.h signal.h stdarg.h stdatomic.h \
-    stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys termios.h time.h unistd.h unwind.h wchar.h \
-    windows.h winsock2.h";
-const SYSTEM_FOLDERS: [&str; 6] = [
-    "usr/include",
-    "usr/local/include",
-    "usr/include/*-linux-gnu",
-    "usr/include/c++/*",
-    "usr/lib/gcc/*/*/include",
-    "usr/lib/llvm-*/lib/clang/*/include",
-];
-
-/// By its name, or because this machine has it.
-pub fn is_system_header(spelling: &str) -> bool {
-    let first = spelling.split('/').next().unwrap_or(spelling);
-    is_standard_cpp(spelling)
-        || first.ends_with("intrin.h")
-        || SYSTEM.split_whitespace().any(|name| name == first)
-        || on_this_machine(spelling).is_some()
-}
-
-fn is_standard_cpp(spelling: &str) -> bool {
-    !spelling.contains(['.', '/']) && !spelling.contains(char::is_uppercase)
-}
-
-/// As `is_system_header`, and it is no library's that takes a dep, an option or an installation.
-pub(super) fn is_everywhere(spelling: &str) -> bool {
-    const OPTIONAL: [&str; 7] = [
-        "GL",
-        "Python.h",
-        "X11",
-        "cuda.h",
-        "cuda_runtime.h",
-        "jni.h",
-        "omp.h",
-    ];
-    let first = spelling.split('/').next().unwrap_or(spelling);
-    is_system_header(spelling)
-        && !OPTIONAL.contains(&first)
-        && MODULES.iter().all(|(start, _)| *start != first)
-}
-
-fn on_this_machine(spelling: &str) -> Option<PathBuf> {
-    static FOLDERS: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
-        SYSTEM_FOLDERS
-            .iter()
-            .flat_map(|pattern| folders_like(pattern))
-            .collect()
-    });
-    FOLDERS
-        .iter()
-        .map(|folder| folder.join(spelling))
-        .find(|path| path.is_file())
-}
-
-/// A step may hold one `*`.
-fn folders_like(pattern: &str) -> Vec<PathBuf> {
-    let mut folders = vec![PathBuf::from("/")];
-    for step in pattern.split('/') {
-        let Some((start, end)) = step.split_once('*') else {
-            folders.iter_mut().for_each(|folder| folder.push(step));
-            continue;
-        };
-        // Most machines lack most of them.
-        let entries = folders
-            .iter()
-            .flat_map(std::fs::read_dir)
-            .flatten()
-            .flatten();
-        let fits = |name: &str| name.starts_with(start) && name.ends_with(end);
-        folders = entries
-            .filter(|entry| fits(&entry.file_name().to_string_lossy()))
-            .map(|entry| entry.path())
-            .collect();
-    }
-    folders
-}
 
 pub enum HeaderHome {
     /// A header of the checkout whose name is a slip away, spelled as the line would have to.
@@ -138,6 +34,14 @@ pub enum HeaderHome {
     OutOfC(PathBuf),
     /// With the path, if this machine has it.
     System(Option<PathBuf>),
+    /// The compiler read a header of its own, from a folder that Bazel's toolchain does not list.
+    UnlistedFolder,
+    /// The compiler read it by an absolute path.
+    Outside,
+    /// This header of the toolchain's includes it.
+    BehindToolchain(PathBuf),
+    /// The compiler read it, so the `#include` is right.
+    Read,
     /// With the declared repositories that could not be searched, and the rules near it whose outputs cannot be read.
     Nowhere(Vec<Repository>, Vec<Label>),
 }
@@ -153,9 +57,13 @@ impl HeaderHome {
                 let first = folders.iter().take(MAX_ASSUMED);
                 first.cloned().map(Assumption::Unsearched).collect()
             }
-            Self::Generator(..) | Self::Undeclared(_) | Self::OutOfC(_) | Self::System(_) => {
-                Assumption::NamingConvention(spelling.to_owned()).into()
-            }
+            Self::Generator(..)
+            | Self::Undeclared(_)
+            | Self::OutOfC(_)
+            | Self::System(_)
+            | Self::UnlistedFolder
+            | Self::BehindToolchain(_) => Assumption::NamingConvention(spelling.to_owned()).into(),
+            Self::Outside | Self::Read => Assumption::LogWording.into(),
             Self::Nowhere(missed, rules) => missed
                 .iter()
                 .take(MAX_ASSUMED)
@@ -168,6 +76,43 @@ impl HeaderHome {
 }
 
 impl Facts<'_> {
+    /// For a header that no edge can supply, whichever target has one of its name.
+    pub fn home_outside(&self, want: &Want) -> Option<HeaderHome> {
+        let spelling = &want.header.spelling;
+        let is_absolute = spelling.starts_with('/') || spelling.get(1..3) == Some(":/");
+        if want.fault == InclusionFault::Undeclared && is_absolute {
+            return Some(if is_toolchain_file(spelling) {
+                HeaderHome::UnlistedFolder
+            } else {
+                HeaderHome::Outside
+            });
+        }
+        let includer = want.header.includer.as_ref()?;
+        let is_listed = |file| !self.targets.owners(file, &HEADER_ATTRIBUTES).is_empty();
+        (want.fault == InclusionFault::NotFound
+            && has_system_name(spelling)
+            && is_toolchain_file(&includer.to_string_lossy())
+            && !want.query.includer.as_ref().is_some_and(is_listed))
+        .then(|| HeaderHome::BehindToolchain(includer.clone()))
+    }
+
+    /// The submodule, not checked out, that a file would lie in.
+    pub fn empty_submodule_with(&self, file: &SourcePath) -> Option<&PathBuf> {
+        let mut folders = self.empty_submodules().iter();
+        folders.find(|folder| file.repository.is_main() && file.path.starts_with(folder))
+    }
+
+    fn asks_for_cpp(&self) -> bool {
+        let target = self.failure.target.as_ref();
+        target
+            .and_then(|label| self.rule(label))
+            .is_some_and(|rule| {
+                let options = ["copts", "conlyopts"].map(|name| rule.attribute(name));
+                let options: String = options.iter().flat_map(|list| list.texts()).collect();
+                options.replace(' ', "").contains("-xc++")
+            })
+    }
+
     pub fn home_of(&self, want: &Want) -> HeaderHome {
         let spelling = &want.header.spelling;
         let inclusions = self.failure.inclusions.iter();
@@ -175,6 +120,7 @@ impl Facts<'_> {
             .filter(|own| own.spelling == *spelling)
             .filter_map(Inclusion::compiled);
         if is_standard_cpp(spelling)
+            && !self.asks_for_cpp()
             && let Some(source) =
                 compiled.find(|path| path.extension().is_some_and(|end| end == "c"))
         {
@@ -229,6 +175,9 @@ impl Facts<'_> {
                 .is_some_and(|stem| *stem == *rule.name)
         }) {
             return HeaderHome::Generator(rule.clone(), self.listers_of(rule));
+        }
+        if want.fault == InclusionFault::Undeclared {
+            return HeaderHome::Read;
         }
         let is_system = is_system_header(spelling);
         // Yet it may have that header, so a near one here is no slip.

@@ -7,6 +7,7 @@ use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::offers::RankedOffers;
 use super::provisos::proviso_of_file;
+use super::system_headers::is_system_header;
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Target, normalised};
 use crate::diagnose::WantedHeader;
@@ -87,7 +88,7 @@ impl<'a> Facts<'a> {
                 // A condition may keep the compiler from it, and the system may have it.
                 let is_due = line.line > *number
                     && line.conditions.is_empty()
-                    && !super::homeless::is_system_header(&line.spelling);
+                    && !is_system_header(&line.spelling);
                 if is_due
                     && is_new(&wants, Some(&file), &line.spelling)
                     && let Some(mut want) = self.foreseen(path, &file, line, &folders)

@@ -6,6 +6,7 @@ use super::{Facts, Newcomers, Question};
 use crate::bazel::{Edge, Kind, Target};
 use crate::label::{Label, Repository, SourcePath};
 use crate::providers::Provider;
+use crate::source::identifiers_in;
 use crate::symbol::Symbol;
 
 /// What a test's source includes, and the name of that framework's target with a `main`.
@@ -15,6 +16,15 @@ const FRAMEWORKS: [(&str, &str); 5] = [
     ("catch2", "catch2_main"),
     ("benchmark", "benchmark_main"),
     ("doctest", "main"),
+];
+
+/// Words in the names of their macros and functions that make a case.
+const CASE_WORDS: [&str; 5] = [
+    "BENCHMARK",
+    "RegisterBenchmark",
+    "RegisterTest",
+    "SCENARIO",
+    "TEST",
 ];
 
 impl Facts<'_> {
@@ -117,6 +127,26 @@ impl Facts<'_> {
                     .iter()
                     .any(|(word, _)| dep.to_string().contains(word))
             })
+    }
+
+    /// Whether a test of a well-known framework has no source that names one of the ways to make a case.
+    pub fn lacks_cases(&self, test: &Label) -> bool {
+        let is_case = |word: &String| word.split('_').any(|part| CASE_WORDS.contains(&part));
+        let has_case = |file: &SourcePath| {
+            let text = self.finder.index.sources.text(file);
+            text.is_some_and(|text| identifiers_in(&text).iter().any(is_case))
+        };
+        let own = self.sources_of([test]);
+        if own.iter().any(has_case) || self.frameworks(&own, &self.deps_of(test)).is_empty() {
+            return false;
+        }
+        let mut whole = self.targets.closure(test, Edge::can_link);
+        whole.retain(|label| {
+            self.targets
+                .get(label)
+                .is_some_and(|library| library.is_set("alwayslink"))
+        });
+        !self.sources_of(&whole).iter().any(has_case)
     }
 
     /// For a new source. A binary that lacks a `main` wants it, but a test wants its framework's.

@@ -2,6 +2,7 @@
 
 mod company;
 mod conditions;
+mod copies;
 mod cpp_runtime;
 mod fitness;
 mod flaws;
@@ -37,6 +38,7 @@ mod shared_objects;
 mod sites;
 mod spread;
 mod system;
+mod system_headers;
 mod users;
 mod whole_code;
 
@@ -61,10 +63,10 @@ pub use self::paths::Standing;
 pub use self::platforms::is_compilers_macro;
 pub use self::portability::tests_platform;
 pub use self::question::Question;
-pub use self::reordering::Reordering;
 pub use self::seams::Newcomers;
 use self::shared_objects::SharedObjects;
 use self::system::LibraryCopies;
+pub use self::system_headers::is_standard_name;
 use self::users::OwnersByName;
 pub use self::whole_code::Intrusion;
 use crate::bazel::starlark::{Guard, Surroundings};
@@ -98,6 +100,8 @@ pub struct Facts<'a> {
     /// The targets whose headers a failed compile may have had.
     header_closure: OnceCell<BTreeSet<Label>>,
     widest_header_closure: OnceCell<BTreeSet<Label>>,
+    /// Those that the failed target links.
+    linkshared: OnceCell<Vec<Label>>,
     /// By the words of the class.
     class_data: HashMap<Vec<&'a str>, &'a Symbol>,
 }
@@ -141,6 +145,7 @@ impl<'a> Facts<'a> {
             missed_submodules: OnceCell::new(),
             header_closure: OnceCell::new(),
             widest_header_closure: OnceCell::new(),
+            linkshared: OnceCell::new(),
             class_data: class_data
                 .map(|symbol| (symbol.name.owner(), symbol))
                 .collect(),

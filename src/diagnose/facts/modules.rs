@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Facts;
+use super::header_code::HEADER_ATTRIBUTES;
 use crate::bazel::starlark::{Branch, BuildFile, Guard, Surroundings};
 use crate::bazel::{Target, has_marker};
 use crate::label::{Label, Package};
@@ -58,8 +59,8 @@ impl Facts<'_> {
 
     /// The files that it lists, and the keys of its `select()`s.
     fn files_and_keys_of(&self, target: &Target) -> Vec<Label> {
-        let mut texts = Vec::new();
-        for list in ["srcs", "hdrs", "textual_hdrs"] {
+        let mut texts = Vec::from_iter(target.demands().flatten().map(String::as_str));
+        for list in HEADER_ATTRIBUTES {
             texts.extend(target.attribute(list).texts());
         }
         for values in target.declaration.attributes.values() {
@@ -68,13 +69,6 @@ impl Facts<'_> {
                 .flat_map(|guard| guard.layers())
                 .filter_map(Guard::branch);
             texts.extend(branches.flat_map(Branch::keys));
-            texts.extend(
-                values
-                    .demands
-                    .iter()
-                    .flat_map(|keys| keys.iter())
-                    .map(String::as_str),
-            );
         }
         let labels = texts
             .into_iter()

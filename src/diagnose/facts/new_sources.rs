@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
-use super::homeless::is_everywhere;
+use super::system_headers::is_everywhere;
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, Target, normalised};
 use crate::label::{Label, SourcePath};

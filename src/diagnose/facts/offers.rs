@@ -242,10 +242,18 @@ impl Facts<'_> {
             .map(|offer| &offer.file)
             .chain(&search.unlisted)
             .chain(own);
+        // A repository may lie inside the checkout.
+        let is_offered = |file: &SourcePath| {
+            let on_disk = |file| self.workspace().disk_path(file);
+            let mut offered = search.offers.iter().map(|offer| &offer.file);
+            offered.any(|own| {
+                own == file || on_disk(own).is_some_and(|own| Some(own) == on_disk(file))
+            })
+        };
         let is_other = |file: &&SourcePath| {
             file.repository == user.package.repository
                 && file.path.ends_with(&query.spelling)
-                && search.offers.iter().all(|offer| offer.file != **file)
+                && !is_offered(file)
         };
         files
             .find(is_other)

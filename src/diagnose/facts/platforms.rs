@@ -369,8 +369,7 @@ impl Facts<'_> {
     pub fn has_unmatched_select(&self, target: &Target) -> bool {
         let mut known = self.unmatched_selects.borrow_mut();
         *known.entry(target.label.clone()).or_insert_with(|| {
-            let attributes = target.declaration.attributes.values();
-            let mut selects = attributes.flat_map(|values| &values.demands);
+            let mut selects = target.demands();
             selects.any(|conditions| self.takes_no_arm(&target.label, conditions))
         })
     }

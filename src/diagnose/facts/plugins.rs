@@ -1,9 +1,10 @@
 //! Shared objects that a program loads by their paths.
 
 use super::{Facts, Question};
-use crate::bazel::Edge;
+use crate::bazel::{Edge, Kind};
 use crate::failure::{Remark, Stage};
 use crate::label::Label;
+use crate::providers::Provider;
 
 impl Facts<'_> {
     /// A log does not tell a lookup by name from a reference, but a reference stands in the user's sources.
@@ -27,22 +28,39 @@ impl Facts<'_> {
     /// A program that loads the user, and links the provider itself.
     pub fn host_with(&self, question: &Question<'_>, provider: &Label) -> Option<Label> {
         let plugin = self.failed_plugin(question)?;
-        let loads_it = |program: &Label| {
-            let linked = self.targets.closure(program, Edge::can_link).into_iter();
-            let mut data = linked
-                .flat_map(|label| self.targets.edges(&label))
-                .filter(|edge| edge.attribute == "data");
-            let is_passed_on = |edge: &Edge| {
-                self.targets
-                    .get(&edge.from)
-                    .is_some_and(|from| from.is_group())
-            };
-            data.any(|edge| self.targets.path(&edge.to, plugin, is_passed_on).is_some())
-                || (self.failure.program.as_ref() == Some(program)
-                    && self.link_path(program, plugin).is_none())
-        };
         let mut programs = self.targets.programs_with(provider).into_iter();
-        programs.find(|program| !self.is_shared_binary(program) && loads_it(program))
+        programs.find(|program| self.is_host_of(program, plugin))
+    }
+
+    /// A program that loads the user, and has the definition among its own sources.
+    pub fn defining_host<'q>(&self, question: &'q Question<'_>) -> Option<&'q Provider> {
+        let plugin = self.failed_plugin(question)?;
+        let mut providers = question.ranking.providers.iter();
+        let host = providers.find(|provider| {
+            matches!(
+                self.targets.kind(&provider.target),
+                Some(Kind::Binary | Kind::Test)
+            ) && self.is_host_of(&provider.target, plugin)
+        });
+        host.filter(|_| !self.may_be_looked_up(question))
+    }
+
+    fn is_host_of(&self, program: &Label, plugin: &Label) -> bool {
+        if self.is_shared_binary(program) {
+            return false;
+        }
+        let linked = self.targets.closure(program, Edge::can_link).into_iter();
+        let mut data = linked
+            .flat_map(|label| self.targets.edges(&label))
+            .filter(|edge| edge.attribute == "data");
+        let is_passed_on = |edge: &Edge| {
+            self.targets
+                .get(&edge.from)
+                .is_some_and(|from| from.is_group())
+        };
+        data.any(|edge| self.targets.path(&edge.to, plugin, is_passed_on).is_some())
+            || (self.failure.program.as_ref() == Some(program)
+                && self.link_path(program, plugin).is_none())
     }
 
     fn failed_plugin<'q>(&self, question: &'q Question<'_>) -> Option<&'q Label> {

@@ -123,8 +123,7 @@ impl Facts<'_> {
             let requirement = self.targets.condition(key);
             requirement.settles(Axis::System) || requirement.settles(Axis::Processor)
         };
-        let attributes = target.declaration.attributes.values();
-        let selects = attributes.flat_map(|values| &values.demands).map(|keys| {
+        let selects = target.demands().map(|keys| {
             BTreeSet::from_iter(
                 keys.iter()
                     .filter_map(|key| self.label_in(&target.label, key)),

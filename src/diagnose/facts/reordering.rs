@@ -6,18 +6,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Facts, Newcomers};
 use crate::bazel::Edge;
+use crate::diagnose::reservation::Reordering;
 use crate::label::Label;
 
 /// Programs mostly list their deps alike, so a few stand for all.
 const MAX_PROGRAMS: usize = 4;
 const MAX_MOVED: usize = 16;
-
-/// A library that would come after one that it uses with no edge.
-pub struct Reordering {
-    pub program: Label,
-    pub library: Label,
-    pub name: String,
-}
 
 impl Facts<'_> {
     pub fn reordering(

@@ -90,7 +90,10 @@ impl Facts<'_> {
                 .iter()
                 .any(|own| own != file && self.includes(own, file))
         };
-        !file.is_compiled() || is_listed() || self.targets.is_copied(file) || is_included()
+        !file.is_compiled()
+            || is_listed()
+            || self.targets.is_copied_for(file, owner)
+            || is_included()
     }
 
     /// Those that define, in a prebuilt library, a function of these files.

@@ -8,7 +8,6 @@ use crate::binary::Selection;
 use crate::evidence::{Assumption, Assumptions};
 use crate::label::{Label, Repository, SourcePath};
 use crate::source::{Entity, Shape};
-use crate::symbol::Symbol;
 
 /// A few say as much as all, and a large workspace has hundreds.
 const MAX_ASSUMED: usize = 3;
@@ -61,17 +60,18 @@ impl Facts<'_> {
         // `boost::json::parse` is likelier in `boost.json` than in `boost.asio`.
         let scopes = question.symbol.name.owner();
         let own_part = scopes[..scopes.len().min(2)].join(".");
+        let outermost = question.symbol.name.words()[0].to_lowercase();
         repositories.sort_by_cached_key(|repository| {
             (
                 self.workspace().repositories.module_name(repository) != own_part,
-                !resembles(repository.name(), question.symbol),
+                !resembles(repository.name(), &outermost),
             )
         });
         let mut generated = self.finder.index.ungenerated(self.targets).to_vec();
         let package = question.user.as_ref().map(|user| &user.package);
         generated.sort_by_cached_key(|target| {
             (
-                !resembles(&target.name, question.symbol),
+                !resembles(&target.name, &outermost),
                 Some(&target.package) != package,
             )
         });
@@ -82,8 +82,7 @@ impl Facts<'_> {
         for target in generated.iter().take(MAX_ASSUMED) {
             assumptions.add(Assumption::Ungenerated(target.clone()));
         }
-        submodules
-            .sort_by_cached_key(|folder| !resembles(&folder.to_string_lossy(), question.symbol));
+        submodules.sort_by_cached_key(|folder| !resembles(&folder.to_string_lossy(), &outermost));
         for folder in submodules.iter().take(MAX_ASSUMED) {
             assumptions.add(Assumption::Unsearched(folder.clone()));
         }
@@ -198,12 +197,11 @@ impl Facts<'_> {
     }
 }
 
-/// Whether a target's or a repository's name shares a word with the start of a symbol's.
-fn resembles(name: &str, symbol: &Symbol) -> bool {
+/// Whether a target's or a repository's name shares a word with a symbol's first, in lower case.
+fn resembles(name: &str, outermost: &str) -> bool {
     const MIN_LENGTH: usize = 3;
-    let outermost = symbol.name.words()[0].to_lowercase();
     let mut words = name.split(|letter: char| !letter.is_ascii_alphanumeric());
     words.any(|word| {
-        word.len() >= MIN_LENGTH && (outermost.contains(word) || word.contains(&outermost))
+        word.len() >= MIN_LENGTH && (outermost.contains(word) || word.contains(outermost))
     })
 }

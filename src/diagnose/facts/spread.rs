@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use super::{Facts, Newcomers};
-use crate::bazel::Kind;
 use crate::label::Label;
 
 /// Names that projects also give to headers of their own.
@@ -33,7 +32,9 @@ impl Facts<'_> {
     }
 
     fn link_options(&self, label: &Label) -> Vec<String> {
-        let Some(target) = self.targets.get(label) else {
+        // A shared object's options are for its own link.
+        let target = self.targets.get(label);
+        let Some(target) = target.filter(|_| !self.is_shared_binary(label)) else {
             return Vec::new();
         };
         let items = target.attribute("linkopts").items.iter();
@@ -65,25 +66,6 @@ impl Facts<'_> {
                     if let Some(program) = dependents.intersection(&programs).next() {
                         return Some((name, program.clone()));
                     }
-                }
-            }
-        }
-        None
-    }
-
-    /// A newcomer that a `cc_shared_library` would gain, and a program that loads that and has the newcomer already.
-    pub fn second_copy(&self, user: &Label, newcomers: &Newcomers) -> Option<(Label, Label)> {
-        let mut shared = self.programs_without(user, None);
-        shared.retain(|program| self.targets.kind(program) == Some(Kind::SharedLibrary));
-        for container in &shared {
-            let loaders = self.targets.programs_with(container);
-            for library in self.newcomer_targets(newcomers) {
-                let holders = self.targets.dependents(&library.label);
-                if !holders.contains(container)
-                    && !self.targets.sources(&library).is_empty()
-                    && let Some(program) = loaders.intersection(&holders).next()
-                {
-                    return Some((library.label.clone(), program.clone()));
                 }
             }
         }

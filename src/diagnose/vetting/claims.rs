@@ -3,6 +3,7 @@
 use crate::diagnose::facts::{Facts, Question, Standing};
 use crate::diagnose::proposal::Claim;
 use crate::evidence::{Assumption, Assumptions};
+use crate::failure::OptionFault;
 use crate::label::Label;
 
 /// Why a claim cannot stand. `--debug` prints these.
@@ -49,7 +50,7 @@ pub fn check(
             if !question.candidates.is_empty() {
                 return Err(Objection::SourceDefinesIt);
             }
-            if !facts.unsearched(question).assumptions.is_empty() {
+            if has_unparsed_input(facts) || !facts.unsearched(question).assumptions.is_empty() {
                 return Err(Objection::SearchIsIncomplete);
             }
             Ok(Assumption::SourceText(None).into())
@@ -64,6 +65,12 @@ pub fn check(
         }
         Claim::FlagAbsent(_) => Ok(Assumptions::default()),
     }
+}
+
+/// gold goes on without a file that it cannot read.
+fn has_unparsed_input(facts: &Facts<'_>) -> bool {
+    let mut options = facts.failure.bad_options.iter();
+    options.any(|option| matches!(option.fault, OptionFault::BadScript(_)))
 }
 
 fn not_on_line(question: &Question<'_>) -> Result<Assumptions, Objection> {

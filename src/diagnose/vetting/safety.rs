@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::builds::{self, NewEdge};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind};
-use crate::diagnose::facts::{Facts, Intrusion, Newcomers, Reordering, names_double};
+use crate::diagnose::facts::{Facts, Intrusion, Newcomers, names_double};
 use crate::diagnose::proposal::Offer;
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, Change, Edit, Finding, Fix, FixKind, Safety, Value};
@@ -119,6 +119,7 @@ fn of_generator(facts: &Facts<'_>, subject: &Label, file: &Label) -> Option<Rese
         Some(Reservation::Cycle { target, from })
     } else if !targets.edges(&target).is_empty()
         || !rule.attribute("target_compatible_with").items.is_empty()
+        || rule.demands().next().is_some()
     {
         Some(Reservation::Generator(target))
     } else {
@@ -237,11 +238,12 @@ impl Review<'_, '_> {
     fn of_meaning(&self, user: &Label, dep: &Label) -> Option<Reservation> {
         let facts = self.facts;
         if self.finding.cause == Cause::MissingMain {
-            return if facts.is_own_main(user, dep) {
-                None
-            } else {
-                Some(Reservation::StrayMain(dep.clone()))
-            };
+            if !facts.is_own_main(user, dep) {
+                return Some(Reservation::StrayMain(dep.clone()));
+            }
+            return facts
+                .lacks_cases(user)
+                .then(|| Reservation::NoCases(user.clone()));
         }
         let provider = self.provider_behind(dep)?;
         let name = provider.target.to_string();
@@ -276,6 +278,8 @@ impl Review<'_, '_> {
                 .filter(|file| facts.targets.is_only_named(file))
         {
             Some(Reservation::NoSuchFile(file.clone()))
+        } else if provider.needs_narrow_long {
+            Some(Reservation::NarrowLong(provider.target.clone()))
         } else if provider.may_be_local {
             Some(Reservation::MayBeLocal(provider.target.clone()))
         } else if facts.may_leave_source_out(provider) || facts.surely_leaves_source_out(provider) {
@@ -383,7 +387,8 @@ impl Review<'_, '_> {
         {
             return Some(Reservation::SecondMain(file));
         }
-        if let Some((library, program)) = facts.second_copy(user, newcomers) {
+        let copy = facts.second_copy(user, newcomers);
+        if let Some((library, program)) = copy.or_else(|| facts.copy_beside_shared(user, dep)) {
             return Some(Reservation::SecondCopy { library, program });
         }
         if let Some((name, program)) = facts.shadowed_header(user, newcomers) {
@@ -402,17 +407,8 @@ impl Review<'_, '_> {
         if let Some((name, program)) = facts.new_define(user, newcomers) {
             return Some(Reservation::Define { name, program });
         }
-        if let Some(Reordering {
-            program,
-            library,
-            name,
-        }) = facts.reordering(user, dep, newcomers)
-        {
-            return Some(Reservation::Reorders {
-                program,
-                library,
-                name,
-            });
+        if let Some(reordering) = facts.reordering(user, dep, newcomers) {
+            return Some(Reservation::Reorders(reordering));
         }
         let clash = clash.map(|Rival { target, name }| Reservation::Clash {
             rival: target,

@@ -59,6 +59,11 @@ fn path_of(text: &str) -> PathBuf {
     text.trim_start_matches("./").into()
 }
 
+/// From Bazel 7 on, absolute paths have a message of their own.
+fn refuses_inclusions(line: &str) -> bool {
+    line.contains("undeclared inclusion(s)") || line.contains("absolute path inclusion(s)")
+}
+
 /// The header, if a compiler's message is about one.
 fn fault_in(message: &str) -> Option<(InclusionFault, &str)> {
     let not_found = pattern!(
@@ -93,7 +98,7 @@ impl LogParser {
                 || (line.contains("ERROR: ") && line.contains(" failed"));
             return self.read_compile_heading(line);
         }
-        if line.contains("undeclared inclusion(s) in rule") {
+        if refuses_inclusions(line) {
             self.end_compile();
             return self.read_compile_heading(line);
         }
@@ -111,12 +116,12 @@ impl LogParser {
     }
 
     fn read_compile_heading(&mut self, line: &str) -> bool {
-        if (!line.contains(" failed") && !line.contains("undeclared inclusion"))
-            || line.contains(RUSTC_HEADING)
+        if (!line.contains(" failed") && !refuses_inclusions(line)) || line.contains(RUSTC_HEADING)
         {
             return false;
         }
-        let rule = pattern!(r"(?:compilation of|inclusion\(s\) in) rule '([^']+)'").captures(line);
+        let rule = pattern!(r"(?:compilation of|inclusion\(s\)(?: found)? in) rule '([^']+)'")
+            .captures(line);
         let source = pattern!(r"Compiling (\S.*?)(?: \[for [a-z]+\])? failed").captures(line);
         let target = rule
             .as_ref()
@@ -154,8 +159,14 @@ impl LogParser {
     }
 
     fn read_undeclared(&mut self, line: &str) -> bool {
-        if let Some((_, rest)) = line.split_once("the following files included by '") {
-            self.compile.source = Some(path_of(rest.trim_end_matches([':', '\''])));
+        let opening = pattern!(
+            r"the following files included by '(.*?)[':]*$|the source file '(.+)' includes the following"
+        );
+        if line.contains("the following")
+            && let Some(found) = opening.captures(line)
+        {
+            let source = found.get(1).or(found.get(2));
+            self.compile.source = source.map(|source| path_of(source.as_str()));
             self.compile.lists_undeclared = true;
             return true;
         }

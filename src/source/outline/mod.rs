@@ -37,6 +37,8 @@ struct Outliner<'a> {
     aliases: Vec<(String, Name)>,
     /// The functions that are declared `static`, which their definitions need not repeat.
     statics: HashSet<String>,
+    /// The classes in unnamed namespaces, each by the words that name it from outside.
+    local_classes: HashSet<Vec<String>>,
     entities: Vec<Entity>,
     is_cut_short: bool,
 }
@@ -61,6 +63,7 @@ pub fn entities(
         asides: &skeleton.asides,
         aliases: Vec::new(),
         statics: HashSet::default(),
+        local_classes: HashSet::default(),
         entities: Vec::new(),
         is_cut_short: false,
     };
@@ -153,7 +156,20 @@ impl<'a> Outliner<'a> {
             .enclosing
             .iter()
             .any(|word| word == Name::UNNAMED_NAMESPACE);
-        let linkage = if is_unnamed && !context.is_extern_c {
+        let as_seen = |word: &String| {
+            let all = context.enclosing.iter().chain([word]);
+            Vec::from_iter(all.filter(|word| *word != Name::UNNAMED_NAMESPACE).cloned())
+        };
+        if is_unnamed && matches!(declared.shape, Shape::Class) {
+            self.local_classes.insert(as_seen(&declared.name.leaf.word));
+        }
+        let is_local_member = !self.local_classes.is_empty()
+            && declared
+                .name
+                .scope
+                .first()
+                .is_some_and(|class| self.local_classes.contains(&as_seen(&class.word)));
+        let linkage = if is_local_member || (is_unnamed && !context.is_extern_c) {
             Linkage::UnnamedNamespace
         } else {
             declared.linkage

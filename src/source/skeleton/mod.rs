@@ -339,6 +339,9 @@ impl<'a> Reducer<'a, '_> {
                     self.skip_group("{", "}");
                 }
             }
+            "PyMODINIT_FUNC" if self.statement.is_empty() => {
+                self.write("extern \"C\" void*", &token)
+            }
             word if ATTRIBUTE_KEYWORDS.contains(&word) => {
                 self.take_arguments();
             }

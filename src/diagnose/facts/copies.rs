@@ -1,0 +1,98 @@
+//! Libraries that a program would have twice, once inside a shared object.
+
+use std::collections::BTreeSet;
+
+use super::{Facts, Newcomers};
+use crate::bazel::Kind;
+use crate::label::Label;
+
+/// Of those that link both the user and one shared object.
+const MAX_PROGRAMS: usize = 16;
+
+impl Facts<'_> {
+    /// A newcomer that a `cc_shared_library` would gain, and a program that loads that and has the newcomer already.
+    pub fn second_copy(&self, user: &Label, newcomers: &Newcomers) -> Option<(Label, Label)> {
+        let mut shared = self.programs_without(user, None);
+        shared.retain(|program| self.targets.kind(program) == Some(Kind::SharedLibrary));
+        for container in &shared {
+            let loaders = self.targets.programs_with(container);
+            for library in self.newcomer_targets(newcomers) {
+                let holders = self.targets.dependents(&library.label);
+                if !holders.contains(container)
+                    && !self.targets.sources(&library).is_empty()
+                    && let Some(program) = loaders.intersection(&holders).next()
+                {
+                    return Some((library.label.clone(), program.clone()));
+                }
+            }
+        }
+        None
+    }
+
+    /// A library that an edge brings to a program, which has it so far only inside a `linkshared` binary. With that program.
+    pub fn copy_beside_shared(&self, user: &Label, dep: &Label) -> Option<(Label, Label)> {
+        let failed = self.failure.target.as_ref();
+        let own = self.linkshared.get_or_init(|| {
+            let linked = failed
+                .into_iter()
+                .flat_map(|failed| self.linked_into(failed));
+            linked.filter(|label| self.is_linkshared(label)).collect()
+        });
+        let company = self.company(user);
+        let shared = BTreeSet::from_iter(own.iter().chain(&company.linkshared));
+        if shared.is_empty() {
+            return None;
+        }
+        let (mut brought, with_user) = (self.linked_into(dep), self.targets.programs_with(user));
+        brought.retain(|label| !self.is_linkshared(label) && !self.sources_of([label]).is_empty());
+        for holder in shared {
+            let loaders = self.targets.programs_with(holder);
+            // Most are plugins, which no program links.
+            if loaders.len() == 1 && !own.contains(holder) {
+                continue;
+            }
+            let held = &self.linked_into(holder) & &brought;
+            if held.is_empty() {
+                continue;
+            }
+            let programs = failed.into_iter().chain(loaders.intersection(&with_user));
+            for program in programs
+                .filter(|program| *program != holder)
+                .take(MAX_PROGRAMS)
+            {
+                let linked = self.linked_into(program);
+                if linked.contains(holder)
+                    && linked.contains(user)
+                    && let Some(library) = held.difference(&linked).next()
+                {
+                    return Some((library.clone(), program.clone()));
+                }
+            }
+        }
+        None
+    }
+
+    /// The `linkshared` binary through which alone a target has a library.
+    pub fn shared_holder(&self, user: &Label, library: &Label) -> Option<Label> {
+        let linked = self.linked_into(user);
+        let mut shared = linked
+            .iter()
+            .filter(|label| *label != user && self.is_linkshared(label));
+        let holder = shared.find(|holder| self.linked_into(holder).contains(library))?;
+        (!linked.contains(library)).then(|| holder.clone())
+    }
+
+    /// What a target's own link takes. Another's shared object counts, and what is inside that does not.
+    fn linked_into(&self, label: &Label) -> BTreeSet<Label> {
+        self.targets.closure(label, |edge| {
+            edge.can_link()
+                && !self.is_edge_off(edge)
+                && (edge.from == *label || !self.is_shared_binary(&edge.from))
+        })
+    }
+
+    /// Bazel itself keeps what a `cc_shared_library` holds out of its users' links.
+    pub(super) fn is_linkshared(&self, label: &Label) -> bool {
+        self.is_shared_binary(label) && self.targets.kind(label) == Some(Kind::Binary)
+    }
+}
