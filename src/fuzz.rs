@@ -10,7 +10,9 @@ use crate::evidence::Gaps;
 use crate::failure::log::Log;
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{LinkLine, VersionScript, read_arguments, script_inputs};
-use crate::source::{Sources, include_lines, one_always_holds, without_parameter_names};
+use crate::source::{
+    Sources, include_lines, one_always_holds, scan_bodies, without_parameter_names,
+};
 use crate::symbol::{Symbol, difference, identifiers, leading_words};
 
 /// `parser` is the name of a fuzz target.
@@ -103,6 +105,7 @@ fn sources(text: &str) {
     let workspace = Workspace::default();
     let sources = Sources::new(&workspace);
     include_lines(text);
+    scan_bodies(&file, text);
     one_always_holds(&Vec::from_iter(text.lines().map(str::to_owned)));
     sources.parse(&file, text, &["f"]);
     for entity in sources.parse(&file, text, &[]).entities {

@@ -35,6 +35,7 @@ pub struct Workspace {
     pub options: Options,
     modules: Modules,
     detected: OnceLock<Option<DetectedToolchain>>,
+    allows_empty_globs: OnceLock<bool>,
     /// By the events of a build that linkdoc ran, which outrank any link.
     pub(super) reported_execroot: OnceLock<PathBuf>,
 }
@@ -151,6 +152,7 @@ impl Workspace {
             options,
             modules,
             detected: OnceLock::new(),
+            allows_empty_globs: OnceLock::new(),
             reported_execroot: OnceLock::new(),
         }
     }
@@ -421,8 +423,10 @@ impl Workspace {
     pub(super) fn allows_empty_globs(&self) -> bool {
         let pinned = || Release::pinned_in(self.root.as_ref()?);
         let release = || self.output_base().and_then(Release::behind).or_else(pinned);
-        let is_refused = self.options.is_on("incompatible_disallow_empty_glob");
-        !is_refused.unwrap_or_else(|| release().is_some_and(Release::refuses_empty_globs))
+        *self.allows_empty_globs.get_or_init(|| {
+            let is_refused = self.options.is_on("incompatible_disallow_empty_glob");
+            !is_refused.unwrap_or_else(|| release().is_some_and(Release::refuses_empty_globs))
+        })
     }
 
     fn is_deleted(&self, package: &Package) -> bool {

@@ -134,6 +134,11 @@ impl Bodies {
     }
 }
 
+#[cfg(any(test, fuzzing))]
+pub fn scan_bodies(file: &SourcePath, text: &str) {
+    FileBodies::read(file, text, &|_, _| None);
+}
+
 impl FileBodies {
     /// With those of the fragments that the file includes, directly or not.
     fn read(file: &SourcePath, text: &str, read_fragment: ReadFragment<'_>) -> Self {

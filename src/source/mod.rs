@@ -34,6 +34,8 @@ use foldhash::HashMap;
 use rayon::prelude::*;
 
 pub use bodies::ALLOCATOR;
+#[cfg(any(test, fuzzing))]
+pub use bodies::scan_bodies;
 pub use entity::{Entity, Fit, Linkage, Shape};
 pub use expressions::{
     alternatives_in, joined_tests, macros_in, macros_of, one_always_holds, truth,

@@ -553,3 +553,31 @@ fn an_overlaid_folders_header_is_no_rival_of_itself() {
     );
     assert_eq!(fixes(&folder), ["add-dep safe @z//:z"]);
 }
+
+#[test]
+fn a_textual_header_is_vetted_like_any_other() {
+    for (rest, safety) in [
+        ("", "safe"),
+        (
+            "cc_library(name = 'old', textual_hdrs = glob(['*.def'], exclude = ['table.def'], allow_empty = True))",
+            "choice",
+        ),
+    ] {
+        let folder = checkout("table.def", &[], "table.def");
+        folder.write(
+            "BUILD",
+            format!("cc_library(name = 'app', srcs = ['main.cc'])\n{rest}"),
+        );
+        assert_eq!(fixes(&folder), [format!("add-source {safety}")], "{rest}");
+    }
+}
+
+#[test]
+fn a_modules_name_may_have_an_underscore_for_a_hyphen() {
+    let folder = checkout("yaml-cpp/yaml.h", &[], "");
+    folder.write(
+        "MODULE.bazel",
+        "bazel_dep(name = 'yaml_cpp', version = '1')",
+    );
+    explain(&folder).says("from @yaml_cpp, which is not fetched");
+}

@@ -1,6 +1,6 @@
 //! Shared objects that a program loads, or that a library wraps.
 
-use crate::checkout::{APP, Checkout, LIBRARY};
+use crate::checkout::{APP, Checkout, LIB, LIBRARY};
 
 const PLUGIN: &str = "cc_binary(name = 'libp.so', srcs = ['p.cc'], linkshared = True)\n";
 
@@ -148,4 +148,17 @@ fn pythons_and_javas_entry_points_have_c_linkage() {
         let checkout = Checkout::new(&[("BUILD", &build), ("lib.cc", &source)]).with_log(log);
         assert_eq!(checkout.causes(), [cause], "{source}");
     }
+}
+
+#[test]
+fn a_private_wrapper_is_not_named_as_the_dep() {
+    let build = "cc_binary(name = 'libl.so', srcs = ['l.cc'], linkshared = True)
+cc_library(name = 'l', srcs = [':libl.so'])";
+    let checkout = Checkout::new(&[
+        ("BUILD", APP),
+        ("lib.cc", ""),
+        ("l/BUILD", build),
+        ("l/l.cc", LIB),
+    ]);
+    checkout.explain("").says("//l:libl.so is not a library");
 }

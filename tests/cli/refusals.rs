@@ -190,3 +190,30 @@ fn a_second_release_of_a_linked_library_is_a_choice() {
             .starts_with("the link has LibRun() from //:old already")
     );
 }
+
+#[test]
+fn a_cycle_is_seen_through_a_generated_file_in_any_attribute() {
+    let build = format!(
+        "load(':own.bzl', 'own')
+{APP}genrule(name = 'make', outs = ['table.txt'], tools = [':app'])
+own(name = 'packed', table = 'table.txt')
+cc_library(name = 'lib', srcs = ['lib.cc'], data = [':packed'])"
+    );
+    let rule = "own = rule(implementation = len, attrs = {'table': attr.label()})";
+    let checkout = Checkout::new(&[("BUILD", &build), ("own.bzl", rule)]);
+    checkout.explain("").says("cycle");
+    assert_eq!(checkout.fixed(1), build);
+}
+
+#[test]
+fn only_the_rule_that_feeds_a_library_counts_as_its_copier() {
+    for (command, first) in [("cp $< $@", "safe"), ("sed s/Lib/Other/ $< > $@", "choice")] {
+        let build = format!(
+            "{APP}genrule(name = 'backup', srcs = ['lib.cc'], outs = ['lib.txt'], cmd = 'cp $< $@')
+genrule(name = 'make', srcs = ['lib.cc'], outs = ['made.cc'], cmd = '{command}')
+cc_library(name = 'lib', srcs = ['made.cc'])"
+        );
+        let fix = Checkout::new(&[("BUILD", &build)]).first_fix();
+        assert_eq!(fix, format!("add-dep {first} //:app //:lib"));
+    }
+}

@@ -133,10 +133,13 @@ impl<'a> Facts<'a> {
         })
     }
 
-    /// A library of its package that has its shared object among its files.
-    pub fn wrapper_of(&self, shared: &Label) -> Option<Label> {
+    /// A library of its package that has its shared object among its files, and that the user may see.
+    pub fn wrapper_of(&self, shared: &Label, user: &Label) -> Option<Label> {
         let mut all = self.targets.in_package(&shared.package);
-        all.retain(|target| matches!(target.kind, Kind::Library | Kind::Import));
+        all.retain(|target| {
+            matches!(target.kind, Kind::Library | Kind::Import)
+                && self.targets.is_visible(&target.label, &user.package) != Some(false)
+        });
         let mut edges = all
             .iter()
             .flat_map(|target| self.targets.edges(&target.label));

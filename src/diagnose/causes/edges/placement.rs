@@ -176,7 +176,7 @@ impl Planner<'_> {
             ))
         } else if target.kind.is_linkable() {
             None
-        } else if let Some(wrapper) = self.facts.wrapper_of(provider) {
+        } else if let Some(wrapper) = self.facts.wrapper_of(provider, user) {
             Some(format!(
                 "add {wrapper}, which passes {provider} on, to the deps of {user}"
             ))
