@@ -441,7 +441,7 @@ impl fmt::Display for Reservation {
             Self::OtherHeader(file) => write!(out, "the #include may mean {file} instead"),
             Self::SystemHeader(spelling) => write!(
                 out,
-                "<{spelling}> is a system header's name, so the toolchain may be meant to supply it"
+                "{spelling} is a system header's name, and some builds may be meant to have their toolchain's"
             ),
             Self::MayMeanOther { name, other } => {
                 write!(out, "the code may mean the {name} of {other} instead")

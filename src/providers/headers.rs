@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Provider;
-use crate::bazel::starlark::Guard;
+use crate::bazel::starlark::{BuildFile, Guard};
 use crate::bazel::{Edge, Kind, Target, Targets, normalised};
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::source::{Reach, Sources};
@@ -128,23 +128,25 @@ impl HeaderFinder<'_> {
             self.add_generated_by_protoc(query, Reach::Workspace, &mut search);
             return search;
         }
-        let is_only_named = |offer: &HeaderOffer| self.targets.is_only_named(&offer.file);
+        let is_absent = |offer: &HeaderOffer| self.targets.is_absent(&offer.file);
         for reach in [Reach::Workspace, Reach::External] {
-            if search.offers.iter().all(is_only_named) || is_exhaustive {
+            if search.offers.iter().all(is_absent) || is_exhaustive {
                 add(self.candidates(query, reach), &mut search);
                 self.add_generated_by_protoc(query, reach, &mut search);
             }
         }
         // A BUILD file that is laid over another repository lists that one's files.
-        let repositories = &self.targets.workspace.repositories;
-        let overlays = search
+        let text_of = |offer: &HeaderOffer| Some(self.targets.get(&offer.target)?.file.clone());
+        let elsewhere = search
             .offers
             .iter()
-            .filter_map(|offer| repositories.top_build_file(&offer.file.repository));
-        let overlays = Vec::from_iter(overlays.map(|file| &file.package));
-        search
-            .offers
-            .retain(|offer| !(overlays.contains(&&offer.target.package) && is_only_named(offer)));
+            .filter(|offer| !offer.file.repository.is_main());
+        let overlays = Vec::from_iter(elsewhere.filter_map(text_of));
+        search.offers.retain(|offer| {
+            let is_laid_over =
+                |own: Arc<BuildFile>| overlays.iter().any(|other| other.text == own.text);
+            !(text_of(offer).is_some_and(is_laid_over) && is_absent(offer))
+        });
         // A macro may make up a generated header's name.
         if search.offers.is_empty() && search.private.is_empty() && search.unlisted.is_empty() {
             let packages = self.targets.all_packages(&Repository::default());

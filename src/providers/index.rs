@@ -65,6 +65,7 @@ struct Searches {
     /// Apart, since a symbol that has an object is seldom asked about, and its words slow the search.
     near_to_built: OnceCell<ByNumber<Sighting>>,
     system: OnceCell<ByNumber<SystemLibrary>>,
+    system_as_c: OnceCell<ByNumber<SystemLibrary>>,
     unfetched: OnceCell<Vec<Repository>>,
     ungenerated: OnceCell<Vec<Label>>,
     /// The symbols that a search left out, for being past its limit.
@@ -602,17 +603,39 @@ impl<'a> Index<'a> {
 
     /// The libraries on the search path that export it, best first.
     pub fn system(&self, symbol: &Symbol) -> &[SystemLibrary] {
-        self.get(&self.found.system, symbol, || self.search_system())
+        self.get(&self.found.system, symbol, || {
+            self.search_system(self.unbuilt())
+        })
     }
 
-    fn search_system(&self) -> ByNumber<SystemLibrary> {
+    /// The same for the C function that a global C++ one is named after.
+    pub fn system_as_c(&self, symbol: &Symbol) -> &[SystemLibrary] {
+        self.get(&self.found.system_as_c, symbol, || {
+            let mut global = self.unbuilt();
+            global.retain(|(_, own)| is_plain_function(&own.name) && own.name.scope.is_empty());
+            let plain = Vec::from_iter(
+                global
+                    .iter()
+                    .map(|(_, own)| Symbol::new(&own.name.leaf.word)),
+            );
+            self.search_system(
+                global
+                    .iter()
+                    .map(|(number, _)| *number)
+                    .zip(&plain)
+                    .collect(),
+            )
+        })
+    }
+
+    fn search_system(&self, wanted: Numbered<'_>) -> ByNumber<SystemLibrary> {
         let libraries = self.system_libraries();
         let paths: Vec<_> = libraries
             .iter()
             .map(|library| library.path.clone())
             .collect();
         let mut found = ByNumber::default();
-        for (number, sighting) in Matcher::new(self.unbuilt()).definitions(self.workspace, &paths) {
+        for (number, sighting) in Matcher::new(wanted).definitions(self.workspace, &paths) {
             if !sighting.needs_version {
                 let library = libraries
                     .iter()

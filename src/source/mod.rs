@@ -45,7 +45,7 @@ pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
 pub use parameter::without_parameter_names;
 pub use scopes::scopes_of;
-pub use tokens::{directives, identifiers_in, included_path};
+pub use tokens::{directives, identifiers_in, included_path, unconditional_words};
 
 use self::bodies::Bodies;
 use self::contents::SourceFile;

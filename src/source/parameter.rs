@@ -186,7 +186,9 @@ impl Parameter {
         if self.is_opaque || wanted.is_opaque {
             return Likeness::Possible;
         }
-        if self.base == wanted.base && self.is_built_in == wanted.is_built_in {
+        let is_same_base =
+            self.base == wanted.base || wanted.base.strip_prefix("basic_") == Some(&self.base);
+        if is_same_base && self.is_built_in == wanted.is_built_in {
             let same_shape = self.pointers == wanted.pointers
                 && self.is_reference == wanted.is_reference
                 && self.is_const == wanted.is_const;
@@ -201,8 +203,6 @@ impl Parameter {
             || (self.is_reference && !wanted.is_reference)
         {
             Likeness::Different
-        } else if self.base == wanted.base.trim_start_matches("basic_") {
-            Likeness::Same
         } else {
             Likeness::Possible
         }

@@ -272,6 +272,18 @@ pub fn identifiers_in(text: &str) -> foldhash::HashSet<String> {
     words
 }
 
+/// Those under no `#if`.
+pub fn unconditional_words(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let mut depth = 0_usize;
+    tokenize(text).filter_map(move |token| {
+        if token.class == Class::Directive {
+            depth += usize::from(token.text.starts_with("if"));
+            depth = depth.saturating_sub(usize::from(token.text.starts_with("endif")));
+        }
+        (token.class == Class::Word && depth == 0).then_some(token.text)
+    })
+}
+
 pub fn count(tokens: &[Token<'_>], text: &str) -> usize {
     tokens.iter().filter(|token| token.is(text)).count()
 }

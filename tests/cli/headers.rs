@@ -452,8 +452,6 @@ fn a_system_headers_namesake_is_no_safe_edge() {
         "cc_library(name = 'geo', hdrs = ['math.h'], includes = ['.'])",
     )];
     let folder = checkout("math.h", &geo, "geo/math.h");
-    assert_eq!(fixes(&folder), ["add-dep safe //geo:geo"]);
-    folder.write("main.cc", "#include <math.h>\n");
     assert_eq!(fixes(&folder), ["add-dep choice //geo:geo"]);
     folder.write("main.cc", "#include <cmath>\n").write(
         "build.log",
@@ -544,7 +542,7 @@ fn a_listed_header_that_is_not_there_is_said_to_be_gone() {
 fn an_overlaid_folders_header_is_no_rival_of_itself() {
     let overlay = [(
         "third_party",
-        "cc_library(name = 'z', hdrs = ['z.h'], includes = ['.'])",
+        "load('@unread//:defs.bzl', 'lint')\nlint(name = 'lint')\ncc_library(name = 'z', hdrs = ['z.h'], includes = ['.'])",
     )];
     let folder = checkout("z.h", &overlay, "ext/z/z.h");
     folder.write(
@@ -580,4 +578,114 @@ fn a_modules_name_may_have_an_underscore_for_a_hyphen() {
         "bazel_dep(name = 'yaml_cpp', version = '1')",
     );
     explain(&folder).says("from @yaml_cpp, which is not fetched");
+}
+
+#[test]
+fn a_stand_in_for_a_system_header_is_not_given_to_all_platforms() {
+    for (spelling, safety) in [
+        ("getopt.h", "choice"),
+        ("sys/time.h", "choice"),
+        ("span", "choice"),
+        ("net/client.h", "safe"),
+        ("armadillo", "safe"),
+    ] {
+        let build = format!("cc_library(name = 'tp', hdrs = ['{spelling}'], includes = ['.'])");
+        let folder = checkout(spelling, &[("tp", &build)], &format!("tp/{spelling}"));
+        folder.write("main.cc", format!("#include <{spelling}>\n"));
+        assert_eq!(
+            fixes(&folder),
+            [format!("add-dep {safety} //tp:tp")],
+            "{spelling}"
+        );
+    }
+}
+
+#[test]
+fn an_installed_library_is_not_the_toolchain() {
+    let python = [(
+        "py",
+        "cc_library(name = 'py', hdrs = ['Python.h'], includes = ['.'])",
+    )];
+    let folder = checkout("", &python, "py/Python.h");
+    folder.write("main.cc", "#include <bind/bind.h>\n").write(
+        "build.log",
+        format!("{HEADING}\nIn file included from main.cc:1:\n/usr/include/bind/bind.h:4:10: fatal error: Python.h: No such file or directory\n"),
+    );
+    assert_eq!(fixes(&folder), ["add-dep safe //py:py"]);
+}
+
+#[test]
+fn a_header_in_a_folder_that_is_not_searched_is_found() {
+    for (srcs, line) in [
+        (", 'include/kit/a.h'", "\"kit/a.h\""),
+        (", 'include/kit/a.h'", "<kit/a.h>"),
+        ("", "\"kit/a.h\""),
+    ] {
+        let folder = checkout("kit/a.h", &[], "include/kit/a.h");
+        folder
+            .write(
+                "BUILD",
+                APP.replace("'main.cc'", &format!("'main.cc'{srcs}")),
+            )
+            .write("main.cc", format!("#include {line}\n"));
+        let run =
+            explain(&folder).says("there is include/kit/a.h, but the compile does not search");
+        assert_eq!(run.stdout.contains("or a dep lists it"), srcs.is_empty());
+    }
+}
+
+#[test]
+fn a_generator_is_not_run_for_builds_that_do_not_include_its_header() {
+    let rules = "config_setting(name = 'on', define_values = {'a': '1'})\ngenrule(name = 'it', outs = ['made.h'], cmd = 'scan')";
+    let under_if = checkout("made.h", &[], "");
+    under_if
+        .write("BUILD", format!("{APP}{rules}"))
+        .write("main.cc", "#ifdef WITH_IT\n#include \"made.h\"\n#endif\n");
+    let in_select = checkout("made.h", &[], "");
+    let srcs = "select({':on': ['main.cc'], '//conditions:default': []})";
+    in_select.write("BUILD", APP.replace("['main.cc']", srcs) + rules);
+    let by_fetched_tool = checkout("made.h", &[], "");
+    by_fetched_tool.write(
+        "BUILD",
+        APP.to_owned() + &rules.replace("cmd", "tools = ['@flex'], cmd"),
+    );
+    for folder in [under_if, in_select, by_fetched_tool] {
+        assert_eq!(
+            fixes(&folder),
+            ["add-source choice"],
+            "{}",
+            folder.read("BUILD")
+        );
+    }
+}
+
+#[test]
+fn a_call_that_packs_a_tree_of_groups_owns_no_header() {
+    let packages = [
+        ("all", "filegroup(name = 'srcs', srcs = ['//:srcs'])"),
+        (
+            "dist",
+            "load('@unread//:defs.bzl', 'pack')\npack(name = 'tar', srcs = ['//all:srcs'])",
+        ),
+    ];
+    let folder = checkout("own.h", &packages, "own.h");
+    folder.write(
+        "BUILD",
+        format!("{APP}filegroup(name = 'srcs', srcs = glob(['*.h']))"),
+    );
+    assert_eq!(fixes(&folder), ["add-source safe"]);
+}
+
+#[test]
+fn a_fetched_overlays_header_is_not_its_build_files_own() {
+    let build = "cc_library(name = 'z', hdrs = ['z.h'], includes = ['.'])";
+    let folder = checkout(
+        "z.h",
+        &[("third_party", build)],
+        "vendor/VENDOR.bazel vendor/z+/z.h vendor/z+/REPO.bazel",
+    );
+    folder
+        .write("MODULE.bazel", "bazel_dep(name = 'z', version = '1')")
+        .write("vendor/z+/BUILD", format!("{PUBLIC}{build}"));
+    assert_eq!(fixes(&folder), ["add-dep safe @z//:z"]);
 }

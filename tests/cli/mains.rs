@@ -77,11 +77,18 @@ cc_test(name = 'app', srcs = ['main.cc'], deps = [':cases', '@googletest//:gtest
             .failing("app/main.o", "main")
     };
     let helper = "// For each TEST.\nvoid Check(int n) { EXPECT_EQ(n, 1); }";
-    assert!(
-        with(helper, "")
-            .reason()
-            .contains("not seen to have a test case")
+    for own in [helper, "#if WITH_GPU\nTEST(A, B) {}\n#endif"] {
+        let reason = with(own, "").reason();
+        assert!(reason.contains("not seen to have a test case"), "{own}");
+    }
+    let off = with("", "TEST(A, B) {}");
+    let srcs = "select({':gpu': ['cases.cc'], '//conditions:default': []})";
+    let setting = "config_setting(name = 'gpu', define_values = {'gpu': '1'})";
+    off.folder.write(
+        "BUILD",
+        format!("{setting}\n{}", build.replace("['cases.cc']", srcs)),
     );
+    assert!(off.reason().contains("not seen to have a test case"));
     for (own, linked) in [("MY_TEST_F(A, B) {}", ""), (helper, "TEST(A, B) {}")] {
         assert_eq!(
             with(own, linked).first_fix(),

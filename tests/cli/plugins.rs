@@ -162,3 +162,46 @@ cc_library(name = 'l', srcs = [':libl.so'])";
     ]);
     checkout.explain("").says("//l:libl.so is not a library");
 }
+
+#[test]
+fn a_shared_object_with_the_entry_point_in_its_own_source_lacks_no_dep() {
+    let checkout = Checkout::new(&[("BUILD", PLUGIN), ("p.cc", "PyMODINIT_FUNC PyInit_p() {}")])
+        .with_log(
+            "ImportError: dynamic module does not define module export function (PyInit_p)\n",
+        );
+    assert_eq!(checkout.causes(), ["unknown"]);
+    checkout.explain("").says("//:libp.so seems to define it");
+}
+
+#[test]
+fn a_shared_object_may_come_as_a_copy_or_by_an_option() {
+    for app in [
+        "genrule(name = 'copy', srcs = [':libkit.so'], outs = ['libkit.so.1'])\ncc_binary(name = 'app', srcs = ['main.cc', 'libkit.so.1'])",
+        "cc_binary(name = 'app', srcs = ['main.cc'], additional_linker_inputs = [':libkit.so'])",
+    ] {
+        let checkout = Checkout::new(&[("BUILD", &format!("{LIBRARY}{KIT}{app}"))]);
+        assert!(
+            checkout.reason().contains("a second copy of //:lib"),
+            "{app}"
+        );
+    }
+}
+
+#[test]
+fn a_program_links_only_what_its_cc_shared_library_exports() {
+    for (exported, safety) in [("':api'", "choice"), ("':api', ':lib'", "safe")] {
+        let build = format!(
+            "{LIBRARY}cc_library(name = 'api', srcs = ['api.cc'], deps = [':lib'])
+cc_shared_library(name = 'so', deps = [{exported}])
+cc_library(name = 'mid', srcs = ['main.cc'])
+cc_binary(name = 'app', deps = [':mid'])
+cc_binary(name = 'other', deps = [':mid', ':api'], dynamic_deps = [':so'])"
+        );
+        let checkout =
+            Checkout::new(&[("BUILD", &build), ("api.cc", "")]).failing("mid/main.o", "Lib()");
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:mid //:lib")
+        );
+    }
+}

@@ -1,6 +1,6 @@
 //! Edges to a target that Bazel would refuse, or that would break another program's link.
 
-use crate::checkout::{APP, Checkout, LIB, PUBLIC_LIBRARY, missing_header};
+use crate::checkout::{APP, Checkout, LIB, LIBRARY, PUBLIC_LIBRARY, missing_header};
 
 fn with_library(build: &str, files: &[(&str, &str)]) -> Checkout {
     let own = [
@@ -216,4 +216,30 @@ cc_library(name = 'lib', srcs = ['made.cc'])"
         let fix = Checkout::new(&[("BUILD", &build)]).first_fix();
         assert_eq!(fix, format!("add-dep {first} //:app //:lib"));
     }
+}
+
+#[test]
+fn a_cycle_is_seen_through_any_way_to_name_a_tool() {
+    for generator in [
+        "genrule(name = 'make', outs = ['made.h'], tools = [':app.stripped'])",
+        "genrule(name = 'make', outs = ['made.h'], exec_tools = [':app'])",
+        "load('@unread//:defs.bzl', 'table')\ntable(name = 'make', generator = ':app')",
+    ] {
+        let build = format!(
+            "{generator}\n{APP}cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = [':make'])"
+        );
+        let checkout = Checkout::new(&[("BUILD", &build)]);
+        checkout.explain("").says("cycle");
+        assert_eq!(checkout.fixed(1), build);
+    }
+}
+
+#[test]
+fn a_sibling_that_takes_the_list_in_another_attribute_refuses_nothing() {
+    let rule = "def own(name, deps = [], **rest):
+    native.cc_binary(name = name, deps = deps, **rest)
+    native.filegroup(name = name + '_files', srcs = deps)";
+    let build = format!("load(':own.bzl', 'own')\n{LIBRARY}own(name = 'app', srcs = ['main.cc'])");
+    let checkout = Checkout::new(&[("BUILD", &build), ("own.bzl", rule)]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
 }

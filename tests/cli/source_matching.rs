@@ -739,3 +739,19 @@ fn a_function_under_if_0_clashes_with_none() {
     ]);
     assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
 }
+
+#[test]
+fn a_string_by_value_is_no_reference_to_one() {
+    let symbol = "Put(std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> > const&)";
+    for (parameter, is_it) in [
+        ("const std::string&", true),
+        ("std::string", false),
+        ("std::string&", false),
+        ("const std::string*", false),
+    ] {
+        let source = format!("void Put({parameter} text) {{}}");
+        let checkout = Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", &source)])
+            .failing("app/main.o", symbol);
+        assert_eq!(checkout.causes() == ["missing-dep"], is_it, "{parameter}");
+    }
+}

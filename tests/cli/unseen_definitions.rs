@@ -492,3 +492,21 @@ fn the_object_of_link_time_optimisation_is_no_target() {
         "add-dep choice //:app //:lib"
     );
 }
+
+#[test]
+fn a_real_name_has_to_be_a_c_one() {
+    let checkout =
+        Checkout::new(&[("BUILD", APP)]).failing("app/main.o", "__real_malloc(unsigned long)");
+    assert_eq!(checkout.causes(), ["c-linkage"]);
+}
+
+#[test]
+fn a_linked_system_library_may_have_it_as_a_c_name() {
+    for (linkopts, cause) in [("'-lz'", "c-linkage"), ("", "never-defined")] {
+        let build = format!("cc_binary(name = 'app', srcs = ['main.cc'], linkopts = [{linkopts}])");
+        let checkout =
+            Checkout::new(&[("BUILD", &build), ("main.cc", "const char* zlibVersion();")])
+                .failing("app/main.o", "zlibVersion()");
+        assert_eq!(checkout.causes(), [cause]);
+    }
+}

@@ -112,7 +112,6 @@ impl RuleClass {
     pub fn may_lack(&self, attribute: &str) -> bool {
         match &self.own_attributes {
             _ if attribute == "visibility" => false,
-            None if self.refuses(attribute) => true,
             Some(own) => own.iter().all(|name| name != attribute),
             None => {
                 let is_foreign = self.is_rust || self.deps_attribute != DEPS;
@@ -210,6 +209,7 @@ const RULES: &[RuleRow] = &[
     row(&["skylib"], "bool_flag int_flag string_flag bool_setting int_setting string_setting", Kind::Other, None),
     row(&["skylib"], "bzl_library copy_file expand_template run_binary write_file", Kind::Other, None),
     row(&["rules_license"], "license", Kind::Other, None),
+    row(&["rules_pkg"], "pkg_files pkg_tar pkg_zip", Kind::Other, None),
     row(&["rules_cuda"], "cuda_library", Kind::Library, DEPS),
     row(&["rules_foreign_cc"], "boost_build cmake configure_make make meson ninja", Kind::Library, DEPS),
     row(RUST, "rust_library rust_shared_library rust_static_library", Kind::Library, DEPS),

@@ -20,7 +20,9 @@ const LINKING: [&str; 9] = [
     "link_extra_lib",
 ];
 /// Attributes that mostly hold files, but can name targets.
-const OTHERS: [&str; 9] = [
+const OTHERS: [&str; 11] = [
+    "exec_tools",
+    "toolchains",
     "additional_compiler_inputs",
     "additional_linker_inputs",
     "tool",
@@ -60,7 +62,10 @@ impl Edge {
 
     /// Whether its end may be built for the platform that runs the build.
     pub fn is_to_tool(&self) -> bool {
-        matches!(self.attribute, "tool" | "tools" | CUSTOM)
+        matches!(
+            self.attribute,
+            "exec_tools" | "tool" | "toolchains" | "tools" | CUSTOM
+        )
     }
 
     /// Whether it is known to put no code into a link. A project's own rule, or `linkopts`, may link what others do not.
@@ -113,6 +118,9 @@ impl Targets<'_> {
             }
             edges.extend(self.generator_edges(target));
             edges.extend(self.own_rules_edges(target));
+            if target.is_unread() {
+                edges.extend(self.tool_edges(target));
+            }
             if &*target.declaration.rule.name == "label_flag" {
                 edges.extend(self.flag_edges(target));
             }
@@ -168,14 +176,47 @@ impl Targets<'_> {
         edges
     }
 
+    /// A call that could not be read may run any program that one of its arguments names.
+    fn tool_edges(&self, target: &Target) -> Vec<Edge> {
+        let mut edges = Vec::new();
+        for (name, values) in &target.declaration.attributes {
+            if name == "visibility" || LINKING.contains(&&**name) || OTHERS.contains(&&**name) {
+                continue;
+            }
+            let items = values.items.iter();
+            for item in
+                items.filter(|item| item.text.starts_with(':') || item.text.starts_with("//"))
+            {
+                if let Some(to) = self.target_in(target, &item.text)
+                    && to != target.label
+                    && matches!(
+                        self.kind(&to),
+                        Some(Kind::Binary | Kind::Alias | Kind::Unknown)
+                    )
+                {
+                    edges.push(Edge {
+                        from: target.label.clone(),
+                        to,
+                        attribute: "tools",
+                        guard: item.guard.clone(),
+                    });
+                }
+            }
+        }
+        edges
+    }
+
     /// The target that an item names, in a list that mostly holds files.
     fn target_in(&self, target: &Target, text: &str) -> Option<Label> {
         // Looking up a source file would only load its package.
         if FileKind::of(text).is_code() {
             return None;
         }
-        self.label_in(target, text)
-            .filter(|label| self.get(label).is_some())
+        let names = [Some(text), text.strip_suffix(".stripped")]
+            .into_iter()
+            .flatten();
+        let mut labels = names.filter_map(|name| self.label_in(target, name));
+        labels.find(|label| self.get(label).is_some())
     }
 
     /// A `label_flag` is an alias of its default, or of whatever an rc file sets it to.

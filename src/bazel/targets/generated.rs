@@ -239,13 +239,17 @@ impl Targets<'_> {
                     .is_none_or(|package| !package.is_complete)
                 || self.get(&label).is_some()
         };
+        self.is_absent(file) && !self.file_label(file).is_none_or(may_generate)
+    }
+
+    /// Whether a file of the workspace is not there, and no rule is seen to make it.
+    pub fn is_absent(&self, file: &SourcePath) -> bool {
         file.repository.is_main()
             && self
                 .workspace
                 .disk_path(file)
                 .is_some_and(|path| path.symlink_metadata().is_err())
             && !self.is_generated(file)
-            && !self.file_label(file).is_none_or(may_generate)
     }
 
     pub fn generator_of(&self, file: &Label) -> Option<Label> {

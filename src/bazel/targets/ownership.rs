@@ -190,13 +190,26 @@ impl Targets<'_> {
         let mut owners = self.listing(std::slice::from_ref(&label.package), &label, attributes);
         if !owners.iter().any(|(target, _)| is_sure_owner(target, file)) {
             let (packages, is_grouped) = self.packages_reaching(&label);
-            owners.extend(self.listing(&packages, &label, attributes));
+            // An unread call that is handed a whole tree of groups, or a rule's outputs, more likely packs them.
+            let is_credible = |(target, item): &(Arc<Target>, Item)| {
+                !target.is_guess()
+                    || self.label_in(target, &item.text).is_some_and(|listed| {
+                        listed.package == label.package
+                            && self.get(&listed).is_none_or(|listed| listed.is_group())
+                    })
+            };
+            owners.extend(
+                self.listing(&packages, &label, attributes)
+                    .into_iter()
+                    .filter(is_credible),
+            );
             // A macro may build its label, where the package offers it.
             if file.is_compiled()
                 && !owners.iter().any(|(target, _)| may_own(target, file))
                 && (is_grouped || self.is_exported(&label))
             {
                 owners = self.listing(&self.all_packages(&file.repository), &label, attributes);
+                owners.retain(is_credible);
             }
         }
         // A linter or a packager that could not be read lists sources too.

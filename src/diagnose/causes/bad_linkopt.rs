@@ -6,7 +6,6 @@ use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::{Cause, NoteKind};
 use crate::failure::{BadOption, OptionFault};
 use crate::file_kind::FileKind;
-use crate::link::LinkLine;
 
 pub fn propose(facts: &Facts<'_>) -> Vec<Proposal> {
     facts
@@ -19,22 +18,36 @@ pub fn propose(facts: &Facts<'_>) -> Vec<Proposal> {
 
 /// Only `--wrap` gives a `__real_` name a meaning.
 pub fn propose_unwrapped(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    let name = question.symbol.spelled.strip_prefix("__real_")?;
-    let is_wrapped = |line: &LinkLine| line.wraps(name.as_bytes());
-    if !question.candidates.is_empty() || facts.failure.line().is_some_and(is_wrapped) {
+    let own = &question.symbol.name;
+    let name = own.leaf.word.strip_prefix("__real_")?;
+    if !question.candidates.is_empty() {
         return None;
     }
     let (subject, flag) = (question.subject(), format!("-Wl,--wrap={name}"));
-    let headline = format!("{subject} calls __real_{name}, and the link does not wrap {name}");
-    let mut proposal = Proposal::new(
-        Cause::BadLinkopt,
-        question.topics([question.name_topic()]),
-        headline,
-    );
+    let topics = question.topics([question.name_topic()]);
+    let mut proposal = Proposal::new(Cause::BadLinkopt, topics, String::new());
     proposal.cite_resemblance();
-    proposal.advise(format!(
-        "add {flag} to the linkopts of the target that defines __wrap_{name}"
-    ));
+    if own.parameters.is_some() {
+        proposal.cause = Cause::CLinkage;
+        proposal.headline = format!(
+            "{subject} calls __real_{name} through a C++ declaration, which --wrap does not match"
+        );
+        proposal.advise(format!(
+            "declare __real_{name} and __wrap_{name} extern \"C\"; for a C++ function, use its mangled name in both and in --wrap"
+        ));
+    } else if facts
+        .failure
+        .line()
+        .is_some_and(|line| line.wraps(name.as_bytes()))
+    {
+        return None;
+    } else {
+        proposal.headline =
+            format!("{subject} calls __real_{name}, which only {flag} turns into {name}");
+        proposal.advise(format!(
+            "see that {flag} is in the linkopts of the target that defines __wrap_{name}"
+        ));
+    }
     Some(proposal)
 }
 

@@ -1,6 +1,7 @@
 //! `extern "C"` on one side only.
 
 use crate::diagnose::facts::{Facts, Question};
+use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
 use crate::source::Entity;
@@ -67,5 +68,30 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         declared.map(|place| format!("at {place}")),
     );
     proposal.note(NoteKind::Defined, format!("at {}", near.location));
+    Some(proposal)
+}
+
+/// The C side is a system library, whose name for it no near miss shows.
+pub fn propose_system(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    if !question.candidates.is_empty() {
+        return None;
+    }
+    let flag = &facts.linked_c_library(question)?.flag;
+    let headline = format!(
+        "{} calls C code in {flag} through a C++ declaration",
+        question.subject()
+    );
+    let topics = question.topics([Topic::Input(flag.clone())]);
+    let mut proposal = Proposal::new(Cause::CLinkage, topics, headline);
+    proposal.cite_resemblance();
+    proposal.claim(Claim::NoObjectDefines);
+    let declared = facts.declaration(question).map(Entity::location);
+    proposal.note(
+        NoteKind::Declared,
+        declared.map(|place| format!("at {place}")),
+    );
+    proposal.advise(
+        "put the declaration, or the #include of the library's header, in extern \"C\" { }",
+    );
     Some(proposal)
 }

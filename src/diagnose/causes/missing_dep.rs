@@ -11,6 +11,13 @@ use crate::providers::{Provider, SourceLine};
 pub fn propose(planner: &Planner<'_>, question: &Question<'_>) -> Option<Proposal> {
     let facts = planner.facts;
     let best = question.best().filter(|best| !best.is_in_link)?;
+    // A shared object is itself what a program looks a name up in.
+    if question.user.is_none()
+        && facts.may_be_looked_up(question)
+        && facts.is_shared_binary(&best.target)
+    {
+        return None;
+    }
     // Without the link line, a provider that seems to be a dep already more likely has another fault.
     if facts.failure.link.is_none() && seems_a_dep(facts, question, best) {
         return None;

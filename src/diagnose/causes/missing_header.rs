@@ -3,6 +3,7 @@
 use super::edges::{Planner, describe_guard, describe_path, turn_on};
 use super::unoffered_header;
 use crate::bazel::Edge;
+use crate::bazel::edit::Proviso;
 use crate::bazel::starlark::Guard;
 use crate::diagnose::facts::{Facts, Want, is_standard_name};
 use crate::diagnose::key::Topic;
@@ -149,24 +150,33 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
             )
         });
         proposal.doubt = Some(Reservation::OtherHeader(other));
-    } else if want.query.is_angled && is_standard_name(&want.header.spelling) {
+    } else if is_standard_name(&want.header.spelling, want.query.is_angled)
+        && !best
+            .file()
+            .is_some_and(|file| want.query.leads_to(file) && !want.query.is_angled)
+    {
         proposal.cite_resemblance();
         proposal.doubt = Some(Reservation::SystemHeader(want.header.spelling.clone()));
     }
     if let Some(file) = best.file().filter(|file| facts.targets.is_only_named(file)) {
         proposal.advise(bring_back(facts, file));
     }
-    let deciding = facts.deciding_macro(
-        facts.rule(owner).as_deref(),
-        &want.conditions,
-        want.proviso.as_ref(),
-    );
-    let by_source = want
-        .has_conditional_includer
-        .then_some(Reservation::UserIsConditional);
-
-    proposal.switch = deciding.map(Reservation::UnderMacro).or(by_source);
+    proposal.switch = switch_of(facts, want, want.proviso.as_ref());
     proposal
+}
+
+/// What leaves the `#include` out of some of the builds that get an edit under `proviso`.
+pub(super) fn switch_of(
+    facts: &Facts<'_>,
+    want: &Want,
+    proviso: Option<&Proviso>,
+) -> Option<Reservation> {
+    let owner = want.owner.as_ref().and_then(|owner| facts.rule(owner));
+    let deciding = facts.deciding_macro(owner.as_deref(), &want.conditions, proviso);
+    let by_source = want.has_conditional_includer || want.proviso.as_ref() != proviso;
+    deciding
+        .map(Reservation::UnderMacro)
+        .or(by_source.then_some(Reservation::UserIsConditional))
 }
 
 fn lack(facts: &Facts<'_>, owner: &Label, provider: &Label) -> &'static str {

@@ -53,7 +53,7 @@ enum Proposer {
 }
 
 /// The first that survives vetting wins, so the order runs from the strongest evidence to the weakest.
-const ORDER: [Proposer; 37] = [
+const ORDER: [Proposer; 38] = [
     Proposer::Plain(missing_main::propose),
     Proposer::Plain(missing_runtime::propose),
     Proposer::Plain(bad_linkopt::propose_unwrapped),
@@ -92,6 +92,7 @@ const ORDER: [Proposer; 37] = [
     Proposer::Plain(missing_system_library::propose),
     Proposer::Plain(abi_mismatch::propose_other_runtime),
     Proposer::Edge(missing_dep::propose_as_last_resort),
+    Proposer::Plain(c_linkage::propose_system),
     Proposer::Plain(never_defined::propose),
 ];
 

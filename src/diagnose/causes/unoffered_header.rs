@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::edges::add_dep;
-use super::missing_header::{about, blame_condition};
+use super::missing_header::{about, blame_condition, switch_of};
 use crate::bazel::Kind;
 use crate::diagnose::facts::{Facts, HeaderHome, Want};
 use crate::diagnose::key::Topic;
@@ -54,6 +54,10 @@ pub fn propose(facts: &Facts<'_>, want: &Want) -> Proposal {
             !matches!(
                 home,
                 HeaderHome::OutOfC(_)
+                    | HeaderHome::OffPath {
+                        is_listed: true,
+                        ..
+                    }
                     | HeaderHome::System(_)
                     | HeaderHome::Unfetched(_)
                     | HeaderHome::UnfetchedPart(_)
@@ -143,6 +147,10 @@ fn in_no_target(facts: &Facts<'_>, want: &Want, file: &SourcePath) -> Proposal {
         proposal
             .remedies
             .push(listed_in(facts, want, owner, &label).among(owners.len()));
+    }
+    // A file on disk costs the other builds nothing, but a generator or a dep may break them.
+    if facts.targets.is_generated(file) || user_without(facts, want, &owners[0]).is_some() {
+        proposal.switch = switch_of(facts, want, None);
     }
     proposal.cite_spelling(&file.to_string());
     proposal
@@ -274,6 +282,14 @@ pub(super) fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Pr
         HeaderHome::System(None) => (
             format!("{spelling} is a system header that the toolchain does not have"),
             "install what supplies it, or leave the #include out on this platform".to_owned(),
+        ),
+        HeaderHome::OffPath { file, is_listed } => (
+            format!("there is {file}, but the compile does not search the folder that gives it as {spelling}"),
+            format!(
+                "{}write #include \"{}\", or add that folder to the target's includes",
+                if *is_listed { "" } else { "if that is the header, see that the target or a dep lists it; then " },
+                file.path.display()
+            ),
         ),
         HeaderHome::UnlistedFolder => (
             format!("Bazel's toolchain does not list the folder of the compiler's own {spelling}"),

@@ -18,8 +18,8 @@ pub struct Company {
     pub targets: BTreeSet<Label>,
     /// The ones among them that hold a prebuilt library.
     pub prebuilt: Vec<Label>,
-    /// The `linkshared` binaries among them.
-    pub linkshared: Vec<Label>,
+    /// The shared objects among them.
+    pub shared_binaries: Vec<Label>,
     /// The ones that have been compiled, or are prebuilt.
     built: OnceCell<BTreeSet<Label>>,
     headers: OnceCell<BTreeMap<PathBuf, Vec<(Label, SourcePath)>>>,
@@ -36,9 +36,9 @@ impl Facts<'_> {
                     .closure_of_all(programs.clone(), |edge| self.targets.may_link(edge));
                 let mut prebuilt = Vec::from_iter(targets.iter().cloned());
                 prebuilt.retain(|label| !self.finder.prebuilt_files(label).is_empty());
-                let linkshared = targets.iter().filter(|label| self.is_linkshared(label));
+                let shared_binaries = targets.iter().filter(|label| self.is_shared_binary(label));
                 Rc::new(Company {
-                    linkshared: linkshared.cloned().collect(),
+                    shared_binaries: shared_binaries.cloned().collect(),
                     targets,
                     prebuilt,
                     built: OnceCell::new(),

@@ -29,40 +29,44 @@ impl Facts<'_> {
         None
     }
 
-    /// A library that an edge brings to a program, which has it so far only inside a `linkshared` binary. With that program.
+    /// A library that an edge brings to a program, which has it so far only inside a shared object. With that program.
     pub fn copy_beside_shared(&self, user: &Label, dep: &Label) -> Option<(Label, Label)> {
         let failed = self.failure.target.as_ref();
-        let own = self.linkshared.get_or_init(|| {
+        let own = self.shared_binaries.get_or_init(|| {
             let linked = failed
                 .into_iter()
-                .flat_map(|failed| self.linked_into(failed));
-            linked.filter(|label| self.is_linkshared(label)).collect()
+                .flat_map(|failed| self.linked_into(failed, &[]));
+            linked
+                .filter(|label| self.is_shared_binary(label))
+                .collect()
         });
         let company = self.company(user);
-        let shared = BTreeSet::from_iter(own.iter().chain(&company.linkshared));
-        if shared.is_empty() {
-            return None;
-        }
-        let (mut brought, with_user) = (self.linked_into(dep), self.targets.programs_with(user));
-        brought.retain(|label| !self.is_linkshared(label) && !self.sources_of([label]).is_empty());
-        for holder in shared {
+        for holder in BTreeSet::from_iter(own.iter().chain(&company.shared_binaries)) {
             let loaders = self.targets.programs_with(holder);
             // Most are plugins, which no program links.
             if loaders.len() == 1 && !own.contains(holder) {
                 continue;
             }
-            let held = &self.linked_into(holder) & &brought;
+            let exported = self.exported_by(holder);
+            let mut held = &self.linked_into(holder, &[]) & &self.linked_into(dep, &exported);
+            held.retain(|label| {
+                !exported.contains(label)
+                    && !self.is_shared_binary(label)
+                    && !self.sources_of([label]).is_empty()
+            });
             if held.is_empty() {
                 continue;
             }
+            let with_user = self.targets.programs_with(user);
             let programs = failed.into_iter().chain(loaders.intersection(&with_user));
             for program in programs
                 .filter(|program| *program != holder)
                 .take(MAX_PROGRAMS)
             {
-                let linked = self.linked_into(program);
+                let linked = self.linked_into(program, &exported);
                 if linked.contains(holder)
                     && linked.contains(user)
+                    && !exported.contains(user)
                     && let Some(library) = held.difference(&linked).next()
                 {
                     return Some((library.clone(), program.clone()));
@@ -72,27 +76,47 @@ impl Facts<'_> {
         None
     }
 
+    /// The libraries for which Bazel gives a `cc_shared_library` to its users. Any other inside it, they may not link.
+    fn exported_by(&self, shared: &Label) -> Vec<Label> {
+        let target = self
+            .targets
+            .get(shared)
+            .filter(|target| target.kind == Kind::SharedLibrary);
+        let mut exported = Vec::new();
+        for (target, list) in target
+            .iter()
+            .flat_map(|target| ["deps", "roots", "exports_filter"].map(|list| (target, list)))
+        {
+            for (label, _) in self.targets.labels(target, list) {
+                exported.extend(
+                    self.targets
+                        .closure(&label, |edge| edge.attribute == "actual"),
+                );
+            }
+        }
+        exported
+    }
+
     /// The `linkshared` binary through which alone a target has a library.
     pub fn shared_holder(&self, user: &Label, library: &Label) -> Option<Label> {
-        let linked = self.linked_into(user);
+        let linked = self.linked_into(user, &[]);
         let mut shared = linked
             .iter()
-            .filter(|label| *label != user && self.is_linkshared(label));
-        let holder = shared.find(|holder| self.linked_into(holder).contains(library))?;
-        (!linked.contains(library)).then(|| holder.clone())
+            .filter(|label| *label != user && self.is_shared_binary(label));
+        let holder = shared.find(|holder| self.linked_into(holder, &[]).contains(library))?;
+        (!linked.contains(library) && self.targets.kind(holder) == Some(Kind::Binary))
+            .then(|| holder.clone())
     }
 
-    /// What a target's own link takes. Another's shared object counts, and what is inside that does not.
-    fn linked_into(&self, label: &Label) -> BTreeSet<Label> {
+    /// What a target's own link takes. Another's shared object counts, and what is inside that or behind `exported` does not.
+    fn linked_into(&self, label: &Label, exported: &[Label]) -> BTreeSet<Label> {
         self.targets.closure(label, |edge| {
-            edge.can_link()
+            // A shared object may come as a rule's copy of it, or by a link option.
+            (edge.can_link()
+                || matches!(edge.attribute, "outs" | "src" | "additional_linker_inputs"))
                 && !self.is_edge_off(edge)
+                && !exported.contains(&edge.from)
                 && (edge.from == *label || !self.is_shared_binary(&edge.from))
         })
-    }
-
-    /// Bazel itself keeps what a `cc_shared_library` holds out of its users' links.
-    pub(super) fn is_linkshared(&self, label: &Label) -> bool {
-        self.is_shared_binary(label) && self.targets.kind(label) == Some(Kind::Binary)
     }
 }

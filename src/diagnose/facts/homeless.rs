@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::header_code::HEADER_ATTRIBUTES;
 use super::system_headers::{
-    MODULES, has_system_name, is_standard_cpp, is_system_header, is_toolchain_file, on_this_machine,
+    MODULES, has_system_name, is_compilers_file, is_standard_cpp, is_standard_name,
+    is_system_header, is_toolchain_file, on_this_machine,
 };
 use super::{Facts, Want};
 use crate::bazel::{Kind, Target};
@@ -42,6 +43,11 @@ pub enum HeaderHome {
     BehindToolchain(PathBuf),
     /// The compiler read it, so the `#include` is right.
     Read,
+    /// This file has that spelling from a folder that the compile does not search. The includer's target may list it.
+    OffPath {
+        file: SourcePath,
+        is_listed: bool,
+    },
     /// With the declared repositories that could not be searched, and the rules near it whose outputs cannot be read.
     Nowhere(Vec<Repository>, Vec<Label>),
 }
@@ -49,7 +55,7 @@ pub enum HeaderHome {
 impl HeaderHome {
     pub fn assumptions(&self, spelling: &str) -> Assumptions {
         match self {
-            Self::Near(_) => Assumption::Resemblance.into(),
+            Self::Near(_) | Self::OffPath { .. } => Assumption::Resemblance.into(),
             Self::Unfetched(repository) | Self::UnfetchedPart(repository) => {
                 Assumption::Unfetched(repository.clone()).into()
             }
@@ -90,8 +96,9 @@ impl Facts<'_> {
         let includer = want.header.includer.as_ref()?;
         let is_listed = |file| !self.targets.owners(file, &HEADER_ATTRIBUTES).is_empty();
         (want.fault == InclusionFault::NotFound
-            && has_system_name(spelling)
-            && is_toolchain_file(&includer.to_string_lossy())
+            && is_standard_name(spelling, true)
+            && !is_standard_cpp(spelling)
+            && is_compilers_file(&includer.to_string_lossy())
             && !want.query.includer.as_ref().is_some_and(is_listed))
         .then(|| HeaderHome::BehindToolchain(includer.clone()))
     }
@@ -125,6 +132,15 @@ impl Facts<'_> {
                 compiled.find(|path| path.extension().is_some_and(|end| end == "c"))
         {
             return HeaderHome::OutOfC(source.to_owned());
+        }
+        let off_path = self.off_path(want);
+        if let Some(
+            listed @ HeaderHome::OffPath {
+                is_listed: true, ..
+            },
+        ) = off_path
+        {
+            return listed;
         }
         let repositories = &self.workspace().repositories;
         let known = MODULES
@@ -180,6 +196,9 @@ impl Facts<'_> {
             return HeaderHome::Read;
         }
         let is_system = is_system_header(spelling);
+        if let Some(unlisted) = off_path.filter(|_| !is_system && known.is_none()) {
+            return unlisted;
+        }
         // Yet it may have that header, so a near one here is no slip.
         missed.sort_by_key(|repository| !shares_word(repository));
         if !is_system
@@ -200,6 +219,39 @@ impl Facts<'_> {
                 folders => HeaderHome::Submodule(folders.to_vec()),
             },
         }
+    }
+
+    /// Of the workspace's files whose paths end in the spelling, one that the includer's target lists, or else that no library offers.
+    fn off_path(&self, want: &Want) -> Option<HeaderHome> {
+        let Want { query, search, .. } = want;
+        if want.fault != InclusionFault::NotFound || has_system_name(&want.header.spelling) {
+            return None;
+        }
+        let owner = self.rule(want.owner.as_ref()?)?;
+        let sources = self.finder.index.sources;
+        let mut files = sources.files_called(Reach::Workspace, query.spelling.file_name()?);
+        files.retain(|file| {
+            file.repository == owner.label.package.repository
+                && file.path.ends_with(&query.spelling)
+                && search
+                    .namesakes
+                    .iter()
+                    .all(|(offer, _)| offer.file != **file)
+        });
+        let is_listed = |file: &SourcePath| {
+            let label = self.targets.file_label(file);
+            label.is_some_and(|label| self.targets.holding(&owner, &["srcs"], &label).is_some())
+        };
+        let file = match (files.iter().find(|file| is_listed(file)), &files[..]) {
+            (Some(file), _) | (None, [file]) => (*file).clone(),
+            (None, _) => {
+                let is_near =
+                    |file| self.targets.package_of(file).as_ref() == Some(&owner.label.package);
+                files.into_iter().find(|file| is_near(file))?.clone()
+            }
+        };
+        let is_listed = is_listed(&file);
+        Some(HeaderHome::OffPath { file, is_listed })
     }
 
     /// Those in the package that the spelling leads to, or in the includer's, which may declare any file.

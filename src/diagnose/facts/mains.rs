@@ -6,7 +6,7 @@ use super::{Facts, Newcomers, Question};
 use crate::bazel::{Edge, Kind, Target};
 use crate::label::{Label, Repository, SourcePath};
 use crate::providers::Provider;
-use crate::source::identifiers_in;
+use crate::source::unconditional_words;
 use crate::symbol::Symbol;
 
 /// What a test's source includes, and the name of that framework's target with a `main`.
@@ -129,15 +129,25 @@ impl Facts<'_> {
             })
     }
 
-    /// Whether a test of a well-known framework has no source that names one of the ways to make a case.
+    /// Whether a test of a well-known framework is not seen to make a case in this build, under no `#if`.
     pub fn lacks_cases(&self, test: &Label) -> bool {
-        let is_case = |word: &String| word.split('_').any(|part| CASE_WORDS.contains(&part));
-        let has_case = |file: &SourcePath| {
-            let text = self.finder.index.sources.text(file);
-            text.is_some_and(|text| identifiers_in(&text).iter().any(is_case))
+        let is_case = |word: &str| word.split('_').any(|part| CASE_WORDS.contains(&part));
+        let has_case = |label: &Label| {
+            let target = self.targets.get(label);
+            self.sources_of([label]).iter().any(|file| {
+                let listing = target.as_ref().zip(self.targets.file_label(file));
+                let item = listing
+                    .and_then(|(target, file)| self.targets.holding(target, &["srcs"], &file));
+                let text = self.finder.index.sources.text(file).unwrap_or_default();
+                item.is_none_or(|item| self.is_on(label, item.guard.as_ref()))
+                    && unconditional_words(&text).any(|word| is_case(&word))
+            })
         };
-        let own = self.sources_of([test]);
-        if own.iter().any(has_case) || self.frameworks(&own, &self.deps_of(test)).is_empty() {
+        if has_case(test)
+            || self
+                .frameworks(&self.sources_of([test]), &self.deps_of(test))
+                .is_empty()
+        {
             return false;
         }
         let mut whole = self.targets.closure(test, Edge::can_link);
@@ -146,7 +156,7 @@ impl Facts<'_> {
                 .get(label)
                 .is_some_and(|library| library.is_set("alwayslink"))
         });
-        !self.sources_of(&whole).iter().any(has_case)
+        !whole.iter().any(has_case)
     }
 
     /// For a new source. A binary that lacks a `main` wants it, but a test wants its framework's.

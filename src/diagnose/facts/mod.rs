@@ -101,7 +101,7 @@ pub struct Facts<'a> {
     header_closure: OnceCell<BTreeSet<Label>>,
     widest_header_closure: OnceCell<BTreeSet<Label>>,
     /// Those that the failed target links.
-    linkshared: OnceCell<Vec<Label>>,
+    shared_binaries: OnceCell<Vec<Label>>,
     /// By the words of the class.
     class_data: HashMap<Vec<&'a str>, &'a Symbol>,
 }
@@ -145,7 +145,7 @@ impl<'a> Facts<'a> {
             missed_submodules: OnceCell::new(),
             header_closure: OnceCell::new(),
             widest_header_closure: OnceCell::new(),
-            linkshared: OnceCell::new(),
+            shared_binaries: OnceCell::new(),
             class_data: class_data
                 .map(|symbol| (symbol.name.owner(), symbol))
                 .collect(),

@@ -27,6 +27,24 @@ impl<'a> Facts<'a> {
         self.finder.index.system(symbol)
     }
 
+    /// A library that the user links, and that has a global C++ function's name as a C one.
+    pub fn linked_c_library(&self, question: &Question<'_>) -> Option<&'a SystemLibrary> {
+        let name = &question.symbol.name;
+        if name.parameters.is_none() || !name.scope.is_empty() {
+            return None;
+        }
+        let libraries = self.finder.index.system_as_c(question.symbol).iter();
+        // Any function called `open` or `index` has a namesake in the C library.
+        libraries
+            .filter(|library| !library.is_toolchain())
+            .find(|library| {
+                self.failure
+                    .line()
+                    .is_some_and(|line| line.has_argument(&library.flag))
+                    || self.option_in_place(question, &library.flag).is_some()
+            })
+    }
+
     /// Whether one of the link's inputs has a file name that starts like this.
     pub fn links_file(&self, start: &str) -> bool {
         let mut inputs = self

@@ -32,11 +32,16 @@ pub(super) const MODULES: [(&str, &str); 24] = [
 ];
 /// Headers and folders that an operating system or its SDK supplies.
 const SYSTEM: &str = "\
-    CoreFoundation Foundation GL Python.h X11 arm_neon.h arpa asm assert.h bits cpuid.h ctype.h cuda.h cuda_runtime.h \
-    cxxabi.h dirent.h dlfcn.h errno.h execinfo.h fcntl.h float.h inttypes.h io.h jni.h limits.h linux locale.h mach \
-    malloc.h math.h net netdb.h netinet omp.h poll.h pthread.h sanitizer sched.h setjmp.h signal.h stdarg.h stdatomic.h \
-    stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys termios.h time.h unistd.h unwind.h wchar.h \
-    windows.h winsock2.h";
+    CoreFoundation Foundation GL Python.h X11 alloca.h arm_neon.h arpa asm assert.h bits byteswap.h cpuid.h ctype.h \
+    cuda.h cuda_runtime.h cxxabi.h dirent.h dlfcn.h endian.h err.h errno.h execinfo.h fcntl.h fenv.h float.h fnmatch.h \
+    getopt.h glob.h grp.h iconv.h ifaddrs.h inttypes.h io.h jni.h langinfo.h libgen.h limits.h linux locale.h mach \
+    malloc.h math.h net netdb.h netinet omp.h poll.h pthread.h pwd.h regex.h sanitizer sched.h semaphore.h setjmp.h \
+    signal.h spawn.h stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys \
+    sysexits.h syslog.h termios.h threads.h time.h ucontext.h unistd.h unwind.h utime.h wchar.h windows.h winsock2.h";
+/// The C++ library's headers that projects have stand-ins for.
+const STANDARD_CPP: &str = "\
+    algorithm any array atomic bit chrono cmath cstddef cstdint cstdio cstdlib cstring expected filesystem format \
+    functional limits map memory mutex new optional span string string_view thread tuple type_traits utility variant vector";
 /// Those of them that take a dep, an option or an installation.
 const OPTIONAL: [&str; 7] = [
     "GL",
@@ -47,18 +52,17 @@ const OPTIONAL: [&str; 7] = [
     "jni.h",
     "omp.h",
 ];
-/// Parts of the paths at which compilers and SDKs keep their own headers.
-const TOOLCHAIN_FOLDERS: [&str; 9] = [
-    "/usr/include/",
+/// Parts of the paths at which compilers keep their own headers.
+const COMPILER_FOLDERS: [&str; 6] = [
     "/include/c++/",
     "/gcc/",
     "/gcc-cross/",
     "/lib/clang/",
     "/lib64/clang/",
-    ".sdk/",
     "/MSVC/",
-    "/Windows Kits/",
 ];
+/// The same for systems, whose folders hold other libraries too.
+const SDK_FOLDERS: [&str; 3] = ["/usr/include/", ".sdk/", "/Windows Kits/"];
 const SYSTEM_FOLDERS: [&str; 6] = [
     "usr/include",
     "usr/local/include",
@@ -80,13 +84,25 @@ pub(super) fn has_system_name(spelling: &str) -> bool {
         || SYSTEM.split_whitespace().any(|name| name == first)
 }
 
-/// Whether every toolchain of some platform has a header of that very name.
-pub fn is_standard_name(spelling: &str) -> bool {
-    has_system_name(spelling) && !spelling.contains('/') && !OPTIONAL.contains(&spelling)
+/// Whether every toolchain of some platform has a header of that name. Projects use quotes for their own `io.h`, and have a `net/` too.
+pub fn is_standard_name(spelling: &str, is_angled: bool) -> bool {
+    if is_standard_cpp(spelling) {
+        return STANDARD_CPP.split_whitespace().any(|name| name == spelling);
+    }
+    let first = spelling.split('/').next().unwrap_or(spelling);
+    let is_telling =
+        is_angled && (first == spelling || ["arpa", "netinet", "sys"].contains(&first));
+    has_system_name(spelling)
+        && !OPTIONAL.contains(&first)
+        && (is_telling || on_this_machine(spelling).is_some())
+}
+
+pub(super) fn is_compilers_file(path: &str) -> bool {
+    COMPILER_FOLDERS.iter().any(|folder| path.contains(folder))
 }
 
 pub(super) fn is_toolchain_file(path: &str) -> bool {
-    TOOLCHAIN_FOLDERS.iter().any(|folder| path.contains(folder))
+    is_compilers_file(path) || SDK_FOLDERS.iter().any(|folder| path.contains(folder))
 }
 
 pub(super) fn is_standard_cpp(spelling: &str) -> bool {

@@ -115,9 +115,14 @@ fn of_generator(facts: &Facts<'_>, subject: &Label, file: &Label) -> Option<Rese
     let targets = facts.targets;
     let rule = targets.get(&targets.generator_of(file)?)?;
     let (target, from) = (rule.label.clone(), subject.clone());
+    // A repository that is not at hand has no edges to it.
+    let mut inputs = ["srcs", "tool", "tools"]
+        .iter()
+        .flat_map(|name| targets.labels(&rule, name));
     if targets.path(&target, &from, |_| true).is_some() {
         Some(Reservation::Cycle { target, from })
     } else if !targets.edges(&target).is_empty()
+        || inputs.any(|(input, _)| input.package.repository != file.package.repository)
         || !rule.attribute("target_compatible_with").items.is_empty()
         || rule.demands().next().is_some()
     {
