@@ -84,7 +84,7 @@ impl HeaderQuery {
     }
 
     /// Whether a target's own prefix attributes or `includes` give a file this spelling.
-    fn is_spelled_by(&self, target: &Target, file: &SourcePath) -> bool {
+    pub fn is_spelled_by(&self, target: &Target, file: &SourcePath) -> bool {
         target.prefixed_name(&file.path) == Some(normalised(&self.spelling))
             || self.is_in_includes_of(target, file)
     }
@@ -245,6 +245,18 @@ impl HeaderFinder<'_> {
                 file: file.clone(),
                 guard: item.guard.clone(),
             };
+            // Only a repository's own libraries put its root on the include path.
+            let is_rootless = query.found.is_none()
+                && !file.repository.is_main()
+                && target.label.package.repository != file.repository
+                && query
+                    .includer
+                    .as_ref()
+                    .is_some_and(|includer| includer.repository != file.repository)
+                && file.path == normalised(&query.spelling);
+            if is_rootless && !self.renames(target, &file, query) {
+                continue;
+            }
             if query.leads_to(&file) || self.renames(target, &file, query) {
                 search.offers.push(HeaderOffer {
                     guard: query.folder_guard(target, &file).or(item.guard.clone()),

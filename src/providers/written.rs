@@ -60,7 +60,7 @@ impl<'a> Finder<'a> {
                 found.push(SourceDefinition {
                     entity,
                     outline,
-                    doubts,
+                    doubts: doubts + usize::from(entity.needs_narrow_long(name)),
                 });
             }
         }

@@ -440,6 +440,21 @@ impl Function {
     }
 }
 
+/// Whether a name in a source's words has other parameters than a symbol's.
+pub fn is_other_overload(written: &Name, wanted: &Name) -> bool {
+    let (Some(own), Some(other)) = (&written.parameters, &wanted.parameters) else {
+        return false;
+    };
+    let is_same = |(own, other): (&String, &String)| {
+        may_be_same_type(own, other)
+            && !Parameter::parse(own).is_known_to_differ(&Parameter::parse(other))
+    };
+    !wanted.has_lost_parameters()
+        && (own.len() != other.len()
+            || written.is_const() != wanted.is_const()
+            || !own.iter().zip(other).all(is_same))
+}
+
 fn may_be_same_type(written: &str, wanted: &str) -> bool {
     Parameter::parse(written).likeness(&Parameter::parse(wanted)) != Likeness::Different
 }

@@ -36,7 +36,7 @@ use rayon::prelude::*;
 pub use bodies::ALLOCATOR;
 #[cfg(any(test, fuzzing))]
 pub use bodies::scan_bodies;
-pub use entity::{Entity, Fit, Linkage, Shape};
+pub use entity::{Entity, Fit, Linkage, Shape, is_other_overload};
 pub use expressions::{
     alternatives_in, joined_tests, macros_in, macros_of, one_always_holds, truth,
     truth_if_undefined,

@@ -151,13 +151,15 @@ fn a_very_deep_name_is_shown_as_it_is() {
 
 #[test]
 fn a_build_file_that_asks_for_all_memory_in_one_step_is_named() {
-    let folder = Folder::new();
-    folder
-        .write("MODULE.bazel", "")
-        .write("BUILD", "r(name = 't', deps = [':a', ':b'] * 444444444)");
-    let run = folder.run("linkdoc targets").exits(2);
-    assert!(
-        run.stderr
-            .contains("evaluating BUILD asks for over 512 MiB")
-    );
+    for value in ["[':a', ':b'] * 444444444", "666666663 * 'some text'"] {
+        let folder = Folder::new();
+        folder
+            .write("MODULE.bazel", "")
+            .write("BUILD", format!("r(name = 't', deps = {value})"));
+        let run = folder.run("linkdoc targets").exits(2);
+        assert!(
+            run.stderr
+                .contains("evaluating BUILD asks for over 512 MiB")
+        );
+    }
 }

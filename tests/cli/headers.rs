@@ -689,3 +689,62 @@ fn a_fetched_overlays_header_is_not_its_build_files_own() {
         .write("vendor/z+/BUILD", format!("{PUBLIC}{build}"));
     assert_eq!(fixes(&folder), ["add-dep safe @z//:z"]);
 }
+
+#[test]
+fn a_generated_header_is_not_beside_its_includer() {
+    let rule = "genrule(name = 'it', outs = ['made.h'], cmd = 'touch $@')";
+    for (rest, first) in [
+        ("]", "advice manual"),
+        (", 'made.h']", "advice manual"),
+        (", 'made.h'], copts = ['-Iapp']", "advice manual"),
+        ("], includes = ['.']", "add-source safe"),
+        ("], copts = ['-I$(GENDIR)/app']", "add-source safe"),
+    ] {
+        let build = format!("{rule}\ncc_binary(name = 'app', srcs = ['main.cc'{rest})");
+        let folder = checkout("made.h", &[("app", &build)], "");
+        let log = folder
+            .read("build.log")
+            .replace("main.cc", "app/main.cc")
+            .replace("//:app", "//app:app");
+        folder
+            .write("app/main.cc", "#include \"made.h\"\n")
+            .write("build.log", log);
+        assert_eq!(fixes(&folder), [first], "{rest}");
+        assert_eq!(
+            explain(&folder).stdout.contains("lies in bazel-out"),
+            first == "advice manual"
+        );
+    }
+}
+
+#[test]
+fn the_header_off_the_path_is_this_builds_own_and_no_wrapper() {
+    let by_mode = checkout("cfg.h", &[], "a/cfg.h b/cfg.h");
+    by_mode.write(
+        "BUILD",
+        "config_setting(name = 'on', define_values = {'a': '1'})
+cc_binary(name = 'app', srcs = ['main.cc'] + select({':on': ['a/cfg.h'], '//conditions:default': ['b/cfg.h']}))",
+    );
+    explain(&by_mode).says("there is b/cfg.h");
+    let in_net = checkout("net/conn.h", &[], "src/net/conn.h");
+    explain(&in_net).says("there is src/net/conn.h");
+    let wrapper = checkout("", &[], "");
+    wrapper
+        .write("MODULE.bazel", "bazel_dep(name = 'lz5', version = '1')")
+        .write("BUILD", APP.replace("'main.cc'", "'main.cc', 'codec/lz5.h'"))
+        .write("main.cc", "#include \"codec/lz5.h\"\n")
+        .write("codec/lz5.h", "#include <lz5.h>\n")
+        .write("build.log", format!("{HEADING}\nIn file included from main.cc:1:\ncodec/lz5.h:1:10: fatal error: lz5.h: No such file or directory\n"));
+    explain(&wrapper).says("@lz5, which is not fetched");
+}
+
+#[test]
+fn another_repositorys_group_does_not_bring_its_root() {
+    let packages = [
+        ("dep", "filegroup(name = 'all', srcs = ['l.h'])"),
+        ("wrap", "cc_library(name = 'wrap', hdrs = ['@dep//:all'])"),
+    ];
+    let folder = checkout("l.h", &packages, "dep/l.h dep/WORKSPACE");
+    folder.write("WORKSPACE", "local_repository(name = 'dep', path = 'dep')");
+    assert_eq!(fixes(&folder), ["advice manual"]);
+}

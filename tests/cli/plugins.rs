@@ -62,9 +62,12 @@ fn a_shared_objects_wrapper_is_named_as_the_dep() {
 
 #[test]
 fn a_host_that_defines_the_name_itself_is_told_to_export_it() {
-    for (linkopts, advice) in [("", "add -rdynamic"), ("'-rdynamic'", "visibility")] {
+    for (rule, linkopts, advice) in [
+        ("cc_test", "", "add -rdynamic"),
+        ("cc_binary", "'-rdynamic'", "visibility"),
+    ] {
         let build = format!(
-            "{LIBRARY}{PLUGIN}cc_binary(name = 'host', srcs = ['host.cc'], data = [':libp.so'], linkopts = [{linkopts}])"
+            "{LIBRARY}{PLUGIN}{rule}(name = 'host', srcs = ['host.cc'], data = [':libp.so'], linkopts = [{linkopts}])"
         );
         let checkout = Checkout::new(&[
             ("BUILD", &build),

@@ -755,3 +755,31 @@ fn a_string_by_value_is_no_reference_to_one() {
         assert_eq!(checkout.causes() == ["missing-dep"], is_it, "{parameter}");
     }
 }
+
+#[test]
+fn an_int64_comes_before_an_int32_for_a_long() {
+    let source = "void Put(int32_t) {}\nvoid Put(int64_t) {}";
+    let checkout = Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", source)])
+        .failing("app/main.o", "Put(long)");
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
+}
+
+#[test]
+fn another_overload_of_the_missing_name_may_clash() {
+    let checkout = Checkout::new(&[
+        ("BUILD", &format!("{LIBRARY}{APP}")),
+        (
+            "lib.cc",
+            "int Lib() { return 0; }\nint Lib(const char*) { return 1; }",
+        ),
+        (
+            "main.cc",
+            "int Lib();\nint Lib(const char*) { return 2; }\nint main() { return Lib(); }",
+        ),
+    ]);
+    assert!(
+        checkout
+            .reason()
+            .contains("has Lib(const char*) from //:app already")
+    );
+}

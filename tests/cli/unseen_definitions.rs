@@ -510,3 +510,26 @@ fn a_linked_system_library_may_have_it_as_a_c_name() {
         assert_eq!(checkout.causes(), [cause]);
     }
 }
+
+#[test]
+fn a_function_with_cpp_parameters_is_no_c_librarys() {
+    let build = "cc_binary(name = 'app', srcs = ['main.cc'], linkopts = ['-lz'])";
+    let checkout = Checkout::new(&[("BUILD", build), ("main.cc", "void compress(Page&);")])
+        .failing("app/main.o", "compress(Page&)");
+    assert_eq!(checkout.causes(), ["never-defined"]);
+}
+
+#[test]
+fn an_unread_call_may_compile_a_source_through_several_groups() {
+    let build = format!("{APP}filegroup(name = 'srcs', srcs = glob(['l*.cc']))");
+    let checkout = Checkout::new(&[
+        ("BUILD", &build),
+        ("all/BUILD", "filegroup(name = 'srcs', srcs = ['//:srcs'])"),
+        (
+            "top/BUILD",
+            "load('@unread//:defs.bzl', 'own')\nown(name = 'top', srcs = ['//all:srcs'])",
+        ),
+    ]);
+    assert_eq!(checkout.causes(), ["missing-dep"]);
+    assert_eq!(checkout.fixed(1), build);
+}

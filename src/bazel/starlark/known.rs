@@ -103,6 +103,7 @@ impl RuleClass {
     pub fn refuses(&self, attribute: &str) -> bool {
         match &*self.name {
             "alias" | "filegroup" | "genrule" => matches!(attribute, "deps" | "hdrs" | "linkopts"),
+            "sh_binary" | "sh_library" | "sh_test" => attribute == "deps",
             "cc_binary" | "cc_test" => matches!(attribute, "hdrs" | "textual_hdrs"),
             _ => false,
         }

@@ -184,8 +184,7 @@ impl Targets<'_> {
                 continue;
             }
             let items = values.items.iter();
-            for item in
-                items.filter(|item| item.text.starts_with(':') || item.text.starts_with("//"))
+            for item in items.filter(|item| item.text.starts_with(':') || item.text.contains("//"))
             {
                 if let Some(to) = self.target_in(target, &item.text)
                     && to != target.label

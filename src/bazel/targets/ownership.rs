@@ -190,9 +190,10 @@ impl Targets<'_> {
         let mut owners = self.listing(std::slice::from_ref(&label.package), &label, attributes);
         if !owners.iter().any(|(target, _)| is_sure_owner(target, file)) {
             let (packages, is_grouped) = self.packages_reaching(&label);
-            // An unread call that is handed a whole tree of groups, or a rule's outputs, more likely packs them.
+            // An unread call that has a header in `srcs` only by a tree of groups, or by its rule, more likely packs it.
+            let is_private_header = !file.is_compiled() && attributes == ["srcs"];
             let is_credible = |(target, item): &(Arc<Target>, Item)| {
-                !target.is_guess()
+                !(is_private_header && target.is_guess())
                     || self.label_in(target, &item.text).is_some_and(|listed| {
                         listed.package == label.package
                             && self.get(&listed).is_none_or(|listed| listed.is_group())
@@ -209,7 +210,6 @@ impl Targets<'_> {
                 && (is_grouped || self.is_exported(&label))
             {
                 owners = self.listing(&self.all_packages(&file.repository), &label, attributes);
-                owners.retain(is_credible);
             }
         }
         // A linter or a packager that could not be read lists sources too.

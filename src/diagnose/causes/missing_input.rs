@@ -83,6 +83,7 @@ fn not_in_runfiles(facts: &Facts<'_>, input: &BadInput) -> Option<Proposal> {
         };
         proposal.note(NoteKind::Why, "only a library on the program's own link line gets a run path, and a place in its runfiles".to_owned());
         proposal.advise(format!("list {owner} in the {attribute} of {needer}"));
+        proposal.advise(format!("if it is a plugin for dlopen, list {owner} in data, and open it by its path in the runfiles"));
     } else {
         proposal.headline =
             format!("the loader looks for {soname}, and {owner} has that library as {file}");

@@ -9,6 +9,7 @@ use crate::diagnose::facts::{Facts, HeaderHome, Want};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::{Change, FixKind, NoteKind, Value};
+use crate::failure::log::InclusionFault;
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderOffer, Provider};
 use crate::words::{alternatives, listing};
@@ -80,6 +81,25 @@ fn kept_private(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer) -> Proposal
         let mut proposal = about(want, String::new());
         blame_condition(facts, spelling, holder, guard, &mut proposal);
         return proposal;
+    }
+    if facts.failure.target.as_ref() == Some(holder) && want.fault == InclusionFault::NotFound {
+        if facts.was_edited_since(holder) {
+            let mut proposal = about(
+                want,
+                format!("{holder} has gained {spelling} since the failure"),
+            );
+            proposal.remedies.push(Remedy::rebuild());
+            return proposal;
+        }
+        let file = offer.file.clone();
+        return elsewhere(
+            facts,
+            want,
+            &HeaderHome::OffPath {
+                file,
+                is_listed: true,
+            },
+        );
     }
     let mut proposal = about(
         want,
@@ -288,6 +308,13 @@ pub(super) fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Pr
             format!(
                 "{}write #include \"{}\", or add that folder to the target's includes",
                 if *is_listed { "" } else { "if that is the header, see that the target or a dep lists it; then " },
+                file.path.display()
+            ),
+        ),
+        HeaderHome::AmongOutputs(file) => (
+            format!("{file} is generated, so it lies in bazel-out, where neither the includer's folder nor -I finds it"),
+            format!(
+                "write #include \"{}\", or add its folder to the target's includes; and see that the target or a dep lists it",
                 file.path.display()
             ),
         ),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::header_code::HEADER_ATTRIBUTES;
 use super::system_headers::{
-    MODULES, has_system_name, is_compilers_file, is_standard_cpp, is_standard_name,
-    is_system_header, is_toolchain_file, on_this_machine,
+    MODULES, is_compilers_file, is_standard_cpp, is_standard_name, is_system_header,
+    is_toolchain_file, on_this_machine,
 };
 use super::{Facts, Want};
 use crate::bazel::{Kind, Target};
@@ -48,6 +48,8 @@ pub enum HeaderHome {
         file: SourcePath,
         is_listed: bool,
     },
+    /// It lies in `bazel-out`, and the spelling leads to its place among the sources.
+    AmongOutputs(SourcePath),
     /// With the declared repositories that could not be searched, and the rules near it whose outputs cannot be read.
     Nowhere(Vec<Repository>, Vec<Label>),
 }
@@ -55,7 +57,9 @@ pub enum HeaderHome {
 impl HeaderHome {
     pub fn assumptions(&self, spelling: &str) -> Assumptions {
         match self {
-            Self::Near(_) | Self::OffPath { .. } => Assumption::Resemblance.into(),
+            Self::Near(_) | Self::OffPath { .. } | Self::AmongOutputs(_) => {
+                Assumption::Resemblance.into()
+            }
             Self::Unfetched(repository) | Self::UnfetchedPart(repository) => {
                 Assumption::Unfetched(repository.clone()).into()
             }
@@ -92,6 +96,9 @@ impl Facts<'_> {
             } else {
                 HeaderHome::Outside
             });
+        }
+        if let Some(file) = self.generated_off_path(want) {
+            return Some(HeaderHome::AmongOutputs(file));
         }
         let includer = want.header.includer.as_ref()?;
         let is_listed = |file| !self.targets.owners(file, &HEADER_ATTRIBUTES).is_empty();
@@ -133,14 +140,19 @@ impl Facts<'_> {
         {
             return HeaderHome::OutOfC(source.to_owned());
         }
-        let off_path = self.off_path(want);
-        if let Some(
-            listed @ HeaderHome::OffPath {
-                is_listed: true, ..
-            },
-        ) = off_path
-        {
-            return listed;
+        let mut off_path = self.off_path(want);
+        let is_own = |home: &mut HeaderHome| {
+            matches!(
+                home,
+                HeaderHome::OffPath {
+                    is_listed: true,
+                    ..
+                }
+            )
+        };
+        // In angle brackets, an unfetched library's header comes first.
+        if let Some(own) = off_path.take_if(|home| !want.query.is_angled && is_own(home)) {
+            return own;
         }
         let repositories = &self.workspace().repositories;
         let known = MODULES
@@ -196,8 +208,8 @@ impl Facts<'_> {
             return HeaderHome::Read;
         }
         let is_system = is_system_header(spelling);
-        if let Some(unlisted) = off_path.filter(|_| !is_system && known.is_none()) {
-            return unlisted;
+        if let Some(home) = off_path.take_if(|home| is_own(home) || known.is_none()) {
+            return home;
         }
         // Yet it may have that header, so a near one here is no slip.
         missed.sort_by_key(|repository| !shares_word(repository));
@@ -219,39 +231,6 @@ impl Facts<'_> {
                 folders => HeaderHome::Submodule(folders.to_vec()),
             },
         }
-    }
-
-    /// Of the workspace's files whose paths end in the spelling, one that the includer's target lists, or else that no library offers.
-    fn off_path(&self, want: &Want) -> Option<HeaderHome> {
-        let Want { query, search, .. } = want;
-        if want.fault != InclusionFault::NotFound || has_system_name(&want.header.spelling) {
-            return None;
-        }
-        let owner = self.rule(want.owner.as_ref()?)?;
-        let sources = self.finder.index.sources;
-        let mut files = sources.files_called(Reach::Workspace, query.spelling.file_name()?);
-        files.retain(|file| {
-            file.repository == owner.label.package.repository
-                && file.path.ends_with(&query.spelling)
-                && search
-                    .namesakes
-                    .iter()
-                    .all(|(offer, _)| offer.file != **file)
-        });
-        let is_listed = |file: &SourcePath| {
-            let label = self.targets.file_label(file);
-            label.is_some_and(|label| self.targets.holding(&owner, &["srcs"], &label).is_some())
-        };
-        let file = match (files.iter().find(|file| is_listed(file)), &files[..]) {
-            (Some(file), _) | (None, [file]) => (*file).clone(),
-            (None, _) => {
-                let is_near =
-                    |file| self.targets.package_of(file).as_ref() == Some(&owner.label.package);
-                files.into_iter().find(|file| is_near(file))?.clone()
-            }
-        };
-        let is_listed = is_listed(&file);
-        Some(HeaderHome::OffPath { file, is_listed })
     }
 
     /// Those in the package that the spelling leads to, or in the includer's, which may declare any file.

@@ -20,6 +20,7 @@ mod modules;
 mod near;
 mod new_definitions;
 mod new_sources;
+mod off_path;
 mod offers;
 mod options;
 mod paths;

@@ -35,7 +35,7 @@ impl Facts<'_> {
     /// A program that loads the user, and has the definition among its own sources.
     pub fn defining_host<'q>(&self, question: &'q Question<'_>) -> Option<&'q Provider> {
         let plugin = self.failed_plugin(question)?;
-        let mut providers = question.ranking.providers.iter();
+        let mut providers = question.candidates.providers.iter();
         let host = providers.find(|provider| {
             matches!(
                 self.targets.kind(&provider.target),

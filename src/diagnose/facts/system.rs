@@ -30,7 +30,14 @@ impl<'a> Facts<'a> {
     /// A library that the user links, and that has a global C++ function's name as a C one.
     pub fn linked_c_library(&self, question: &Question<'_>) -> Option<&'a SystemLibrary> {
         let name = &question.symbol.name;
-        if name.parameters.is_none() || !name.scope.is_empty() {
+        let is_cpp_type = |parameter: &String| parameter.contains(['&', '<', ':']);
+        let is_in_header = self
+            .declaration(question)
+            .is_some_and(|declared| !declared.file.is_compiled());
+        if name.parameters.as_ref()?.iter().any(is_cpp_type)
+            || !name.scope.is_empty()
+            || (is_in_header && self.is_declared_beside_code(question))
+        {
             return None;
         }
         let libraries = self.finder.index.system_as_c(question.symbol).iter();

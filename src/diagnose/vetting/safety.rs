@@ -13,6 +13,7 @@ use crate::evidence::Assumption;
 use crate::file_kind::FileKind;
 use crate::label::Label;
 use crate::providers::{Provider, Rival};
+use crate::source::is_other_overload;
 use crate::symbol::Name;
 
 const SEAM_TAG: &str = "linkdoc-allow-undefined";
@@ -121,6 +122,8 @@ fn of_generator(facts: &Facts<'_>, subject: &Label, file: &Label) -> Option<Rese
         .flat_map(|name| targets.labels(&rule, name));
     if targets.path(&target, &from, |_| true).is_some() {
         Some(Reservation::Cycle { target, from })
+    } else if targets.is_visible(&target, &subject.package) == Some(false) {
+        Some(Reservation::MayBeHidden { target, from })
     } else if !targets.edges(&target).is_empty()
         || inputs.any(|(input, _)| input.package.repository != file.package.repository)
         || !rule.attribute("target_compatible_with").items.is_empty()
@@ -363,7 +366,10 @@ impl Review<'_, '_> {
         // The link shows that nothing in it has the undefined names.
         let is_about_other = |rival: &&Rival| {
             let (name, mut symbols) = (Name::parse(&rival.name), self.finding.symbols.iter());
-            symbols.all(|blamed| !blamed.symbol.name.words().ends_with(&name.words()))
+            symbols.all(|blamed| {
+                let wanted = &blamed.symbol.name;
+                !wanted.words().ends_with(&name.words()) || is_other_overload(&name, wanted)
+            })
         };
         let clash = written
             .iter()
