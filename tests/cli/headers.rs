@@ -748,3 +748,15 @@ fn another_repositorys_group_does_not_bring_its_root() {
     folder.write("WORKSPACE", "local_repository(name = 'dep', path = 'dep')");
     assert_eq!(fixes(&folder), ["advice manual"]);
 }
+
+#[test]
+fn a_header_is_not_private_to_its_own_includer() {
+    for (files, words) in [
+        ("own.h", "it is not clear why"),
+        ("", "lists own.h, which is not there"),
+    ] {
+        let folder = checkout("own.h", &[], files);
+        folder.write("BUILD", APP.replace("'main.cc'", "'main.cc', 'own.h'"));
+        explain(folder.write("build.log", folder.read("build.log"))).says(words);
+    }
+}

@@ -234,7 +234,7 @@ fn offer_in_reach<'w>(
         .find_map(|offer| Some((offer, facts.targets.path(from, &offer.target, follows)?)))
 }
 
-fn already_in_reach(
+pub(super) fn already_in_reach(
     facts: &Facts<'_>,
     want: &Want,
     owner: &Label,

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::edges::add_dep;
-use super::missing_header::{about, blame_condition, switch_of};
+use super::missing_header::{about, already_in_reach, blame_condition, switch_of};
 use crate::bazel::Kind;
 use crate::diagnose::facts::{Facts, HeaderHome, Want};
 use crate::diagnose::key::Topic;
@@ -83,13 +83,10 @@ fn kept_private(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer) -> Proposal
         return proposal;
     }
     if facts.failure.target.as_ref() == Some(holder) && want.fault == InclusionFault::NotFound {
-        if facts.was_edited_since(holder) {
-            let mut proposal = about(
-                want,
-                format!("{holder} has gained {spelling} since the failure"),
-            );
-            proposal.remedies.push(Remedy::rebuild());
-            return proposal;
+        let is_direct =
+            offer.file.path == want.query.spelling || want.query.is_beside_includer(&offer.file);
+        if is_direct || facts.was_edited_since(holder) || facts.targets.is_only_named(&offer.file) {
+            return already_in_reach(facts, want, holder, offer, &[]);
         }
         let file = offer.file.clone();
         return elsewhere(
