@@ -760,3 +760,46 @@ fn a_header_is_not_private_to_its_own_includer() {
         explain(folder.write("build.log", folder.read("build.log"))).says(words);
     }
 }
+
+#[test]
+fn the_likeliest_unfetched_repository_is_named() {
+    for (spelling, right) in [
+        ("absl/base/a.h", "com_google_absl"),
+        ("google/protobuf/a.h", "com_google_protobuf"),
+    ] {
+        let folder = checkout(spelling, &[], "");
+        let names = [
+            "absl_py",
+            "com_github_google_benchmark",
+            "com_google_absl",
+            "com_google_protobuf",
+        ];
+        folder.write(
+            "WORKSPACE",
+            names
+                .map(|name| format!("http_archive(name = '{name}')\n"))
+                .concat(),
+        );
+        explain(&folder).says(&format!("seems to be from @{right},"));
+    }
+}
+
+#[test]
+fn an_installed_librarys_header_is_no_slip_of_a_projects() {
+    let folder = checkout("zpiqx.h", &[], "kit/apiqx.h");
+    explain(&folder).says("but there is apiqx.h");
+    explain(folder.write("main.cc", "#include <zpiqx.h>\n")).says("not installed");
+}
+
+#[test]
+fn a_header_under_a_prefix_has_generated_ones_beside_it() {
+    let build = "genrule(name = 'it', outs = ['inc/made.h'], cmd = 'touch $@')
+cc_library(name = 'kit', hdrs = ['inc/kit.h'], include_prefix = 'k', strip_include_prefix = 'inc')";
+    let folder = checkout("k/kit.h", &[("kit", build)], "");
+    let includer = "bazel-out/k8-fastbuild/bin/kit/_virtual_includes/kit/k/kit.h";
+    folder
+        .write("BUILD", APP.replace("])", "], deps = ['//kit'])"))
+        .write("kit/inc/kit.h", "#include \"made.h\"\n")
+        .write("build.log", format!("{HEADING}\nIn file included from main.cc:1:\n{includer}:1:10: fatal error: made.h: No such file or directory\n"));
+    assert_eq!(fixes(&folder), ["add-source safe"]);
+}

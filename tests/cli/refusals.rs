@@ -243,3 +243,89 @@ fn a_sibling_that_takes_the_list_in_another_attribute_refuses_nothing() {
     let checkout = Checkout::new(&[("BUILD", &build), ("own.bzl", rule)]);
     assert_eq!(checkout.first_fix(), "add-dep safe //:app //:lib");
 }
+
+/// `//:mid` lacks `Lib()`, and `//:other` links `//:mid` and builds.
+fn with_other_program(rules: &str, files: &[(&str, &str)]) -> Checkout {
+    let build = format!(
+        "{rules}
+cc_library(name = 'mid', srcs = ['main.cc'], deps = [':base'])
+cc_library(name = 'base', hdrs = ['base.h'])
+cc_binary(name = 'app', deps = [':mid'])
+cc_binary(name = 'other', deps = [':mid'])"
+    );
+    let files = [
+        &[("BUILD", &*build), ("base.h", "#ifdef WIDE\n#endif")],
+        files,
+    ]
+    .concat();
+    Checkout::new(&files).failing("mid/main.o", "Lib()")
+}
+
+#[test]
+fn a_library_may_be_taken_whole_under_a_condition_or_as_a_shared_import() {
+    let source = format!("{LIB}static bool registered = Register();");
+    for (rest, safety) in [
+        ("", "safe"),
+        (
+            "alwayslink = select({'@platforms//os:windows': False, '//conditions:default': True})",
+            "choice",
+        ),
+        ("deps = [':vendor']", "choice"),
+    ] {
+        let rules = format!(
+            "cc_library(name = 'lib', srcs = ['lib.cc'], {rest})\ncc_import(name = 'vendor', shared_library = 'libv.so')"
+        );
+        let checkout = with_other_program(&rules, &[("lib.cc", &source)]);
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:mid //:lib"),
+            "{rest}"
+        );
+    }
+}
+
+#[test]
+fn a_define_may_be_tested_by_the_standard_library_or_a_common_dep() {
+    for (name, safety) in [
+        ("OWN", "safe"),
+        ("WIDE", "choice"),
+        ("_GLIBCXX_USE_CXX11_ABI=0", "choice"),
+    ] {
+        let rules = format!(
+            "cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':base'], defines = ['{name}'])"
+        );
+        assert_eq!(
+            with_other_program(&rules, &[]).first_fix(),
+            format!("add-dep {safety} //:mid //:lib"),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_cycle_is_seen_through_an_imported_archive() {
+    let build = format!(
+        "{APP}genrule(name = 'make', outs = ['libmade.a'], tools = [':app'])
+cc_import(name = 'made', static_library = 'libmade.a')
+cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':made'])"
+    );
+    let checkout = Checkout::new(&[("BUILD", &build)]);
+    checkout.explain("").says("cycle");
+    assert_eq!(checkout.fixed(1), build);
+}
+
+#[test]
+fn no_list_is_added_to_none_or_handed_to_a_test_suite() {
+    let rule = "def own(name, srcs, **rest):
+    native.cc_binary(name = name, srcs = srcs, **rest)
+    native.test_suite(name = name + '_all', **rest)";
+    for app in [
+        "cc_binary(name = 'app', srcs = ['main.cc'], deps = select({'@platforms//os:linux': None, '//conditions:default': []}))",
+        "own(name = 'app', srcs = ['main.cc'])",
+    ] {
+        let build = format!("load(':own.bzl', 'own')\n{LIBRARY}{app}");
+        let checkout = Checkout::new(&[("BUILD", &build), ("own.bzl", rule)]);
+        assert_eq!(checkout.causes(), ["missing-dep"]);
+        assert_eq!(checkout.fixed(1), build);
+    }
+}

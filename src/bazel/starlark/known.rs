@@ -102,7 +102,8 @@ impl RuleClass {
     /// Whether it is one of Bazel's own that a macro may hand its arguments to, and has no such attribute.
     pub fn refuses(&self, attribute: &str) -> bool {
         match &*self.name {
-            "alias" | "filegroup" | "genrule" => matches!(attribute, "deps" | "hdrs" | "linkopts"),
+            "alias" | "copy_file" | "expand_template" | "filegroup" | "genrule" | "test_suite"
+            | "write_file" => matches!(attribute, "deps" | "hdrs" | "linkopts"),
             "sh_binary" | "sh_library" | "sh_test" => attribute == "deps",
             "cc_binary" | "cc_test" => matches!(attribute, "hdrs" | "textual_hdrs"),
             _ => false,

@@ -20,7 +20,10 @@ const LINKING: [&str; 9] = [
     "link_extra_lib",
 ];
 /// Attributes that mostly hold files, but can name targets.
-const OTHERS: [&str; 11] = [
+const OTHERS: [&str; 14] = [
+    "interface_library",
+    "pic_static_library",
+    "static_library",
     "exec_tools",
     "toolchains",
     "additional_compiler_inputs",
@@ -211,9 +214,13 @@ impl Targets<'_> {
         if FileKind::of(text).is_code() {
             return None;
         }
-        let names = [Some(text), text.strip_suffix(".stripped")]
-            .into_iter()
-            .flatten();
+        let names = [
+            Some(text),
+            text.strip_suffix(".stripped"),
+            text.strip_suffix(".dwp"),
+        ]
+        .into_iter()
+        .flatten();
         let mut labels = names.filter_map(|name| self.label_in(target, name));
         labels.find(|label| self.get(label).is_some())
     }

@@ -35,6 +35,12 @@ impl Target {
         self.attribute(name).single() == Some("1")
     }
 
+    /// In some build, as under a `select()`.
+    pub fn may_be_set(&self, name: &str) -> bool {
+        let values = self.attribute(name);
+        values.is_open || values.texts().any(|text| text == "1")
+    }
+
     /// The keys of each of its `select()`s that has no default.
     pub fn demands(&self) -> impl Iterator<Item = &[String]> {
         let attributes = self.declaration.attributes.values();

@@ -358,6 +358,12 @@ pub(super) fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Pr
     if let HeaderHome::Near(near) = home {
         proposal.comparison = Some((spelling.clone(), near.display().to_string()));
     }
-    proposal.advise(advice);
+    if want.query.is_angled && matches!(home, HeaderHome::OffPath { .. }) {
+        proposal.advise(format!(
+            "{advice}; but if that file only wraps a library's header, install the library"
+        ));
+    } else {
+        proposal.advise(advice);
+    }
     proposal
 }

@@ -175,12 +175,15 @@ impl Facts<'_> {
             let has_it = |name: &String| name.split(['_', '-', '.']).any(|word| word == first);
             names(repository).iter().any(has_it)
         };
-        let is_its = |repository: &Repository| {
+        let is_named_for_it = |repository: &Repository| {
             names(repository).iter().any(|name| {
                 known.is_some_and(|(_, module)| {
                     name.replace('_', "-").contains(&module.replace('_', "-"))
                 }) || **name == first
-            }) || (!is_own_word && shares_word(repository))
+            })
+        };
+        let is_its = |repository: &Repository| {
+            is_named_for_it(repository) || (!is_own_word && shares_word(repository))
         };
         let mut missed = repositories.unfetched();
         // `boost.asio` has `boost/asio.hpp` and `boost/asio/`.
@@ -190,7 +193,15 @@ impl Facts<'_> {
             module != own_part && module.starts_with(&format!("{first}."))
         };
         let likely = missed.iter().filter(|repository| is_its(repository));
-        match likely.min_by_key(|repository| repositories.module_name(repository) != own_part) {
+        // `com_google_absl` is likelier than `absl_py`.
+        let unlikeness = |repository: &&Repository| {
+            (
+                repositories.module_name(repository) != own_part,
+                !is_named_for_it(repository),
+                !repository.name().ends_with(&first),
+            )
+        };
+        match likely.min_by_key(unlikeness) {
             Some(other) if is_other_part(other) => return HeaderHome::UnfetchedPart(other.clone()),
             Some(own) => return HeaderHome::Unfetched(own.clone()),
             None => {}
@@ -213,7 +224,10 @@ impl Facts<'_> {
         }
         // Yet it may have that header, so a near one here is no slip.
         missed.sort_by_key(|repository| !shares_word(repository));
+        // A bare name in angle brackets is an installed library's.
+        let is_installed = want.query.is_angled && !spelling.contains('/');
         if !is_system
+            && !is_installed
             && !missed.first().is_some_and(shares_word)
             && let Some(near) = self.near_header(want)
         {

@@ -184,7 +184,7 @@ impl Facts<'_> {
     pub fn main_taken_whole(&self, user: &Label, newcomers: &Newcomers) -> Option<SourcePath> {
         let mut whole = self
             .newcomer_targets(newcomers)
-            .filter(|library| library.is_set("alwayslink"));
+            .filter(|library| library.may_be_set("alwayslink"));
         whole.find_map(|library| {
             let file = self
                 .targets

@@ -82,6 +82,14 @@ impl Facts<'_> {
         })
     }
 
+    /// A header under a prefix is read from `_virtual_includes`, beside its target's others.
+    fn lies_among_outputs(&self, includer: &SourcePath, want: &Want) -> bool {
+        let owner = want.owner.as_ref().and_then(|owner| self.rule(owner));
+        self.targets.is_generated(includer)
+            || (!includer.is_compiled()
+                && owner.is_some_and(|owner| owner.prefixed_name(&includer.path).is_some()))
+    }
+
     /// A generated header that the spelling would lead to only if it lay among the sources.
     pub(super) fn generated_off_path(&self, want: &Want) -> Option<SourcePath> {
         let (Want { query, search, .. }, targets) = (want, self.targets);
@@ -113,7 +121,7 @@ impl Facts<'_> {
         let first = *files.first()?;
         (want.fault == InclusionFault::NotFound
             && files.iter().all(|file| targets.is_generated(file))
-            && !targets.is_generated(query.includer.as_ref()?)
+            && !self.lies_among_outputs(query.includer.as_ref()?, want)
             && OUTPUT_FOLDER_SIGNS
                 .iter()
                 .all(|sign| targets.where_set(failed, sign).is_none())

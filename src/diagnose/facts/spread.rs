@@ -83,12 +83,13 @@ impl Facts<'_> {
             .iter()
             .zip(self.finder.index.sources.files_naming(&names))
         {
-            // `assert` tests it without naming it.
+            // The standard library tests these.
             let is_tested = *name == "NDEBUG"
+                || name.starts_with('_')
                 || files.iter().any(|file| {
-                    self.owners_of(file)
-                        .iter()
-                        .any(|owner| !newcomers.all.contains(owner))
+                    self.owners_of(file).iter().any(|owner| {
+                        !newcomers.all.contains(owner) || newcomers.had.contains(owner)
+                    })
                 });
             if is_tested && let Some(program) = self.program_without(user, Some(&definers[*name])) {
                 return Some(((*name).to_owned(), program));

@@ -28,7 +28,7 @@ impl Facts<'_> {
         user_is_sound: bool,
     ) -> Option<(Label, Label, Intrusion)> {
         for library in self.newcomer_targets(newcomers) {
-            let is_always_linked = library.is_set("alwayslink");
+            let is_always_linked = library.may_be_set("alwayslink") || is_shared_import(&library);
             if !is_always_linked && (!user_is_sound || library.is_set("linkstatic")) {
                 continue;
             }
@@ -68,7 +68,7 @@ impl Facts<'_> {
         }
         let target = self.targets.get(owner)?;
         let program = programs.into_iter().find(|program| {
-            target.is_set("alwayslink")
+            target.may_be_set("alwayslink")
                 || program == owner
                 || (!target.is_set("linkstatic") && self.links_dynamically(program))
         })?;
@@ -154,4 +154,13 @@ impl Facts<'_> {
                 .text(file)
                 .is_none_or(|text| text.contains("(constructor") || text.contains("::constructor"))
     }
+}
+
+/// It has no archive to take a part of, so even a static program loads it.
+fn is_shared_import(library: &Target) -> bool {
+    let has = |name| !library.attribute(name).items.is_empty();
+    library.kind == Kind::Import
+        && has("shared_library")
+        && !has("static_library")
+        && !has("pic_static_library")
 }
