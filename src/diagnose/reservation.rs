@@ -185,6 +185,7 @@ pub enum Reservation {
     UnderMacro(String),
     OtherHeader(SourcePath),
     SystemHeader(String),
+    TextualUnderPrefix(Label),
     MayMeanOther {
         name: String,
         other: String,
@@ -439,6 +440,10 @@ impl fmt::Display for Reservation {
                 "the code needs it only under an #if on {name}, so some builds may do without it"
             ),
             Self::OtherHeader(file) => write!(out, "the #include may mean {file} instead"),
+            Self::TextualUnderPrefix(target) => write!(
+                out,
+                "{target} has it in textual_hdrs, which only late releases of the C++ rules give a prefix"
+            ),
             Self::SystemHeader(spelling) => write!(
                 out,
                 "{spelling} is a system header's name, and some builds may be meant to have their toolchain's"

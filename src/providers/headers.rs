@@ -4,24 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Provider;
+use super::{FileTree, HeaderQuery, Provider};
 use crate::bazel::starlark::{BuildFile, Guard};
 use crate::bazel::{Edge, Kind, Target, Targets, normalised};
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::source::{Reach, Sources};
 
 const PUBLIC: [&str; 2] = ["hdrs", "textual_hdrs"];
-
-#[derive(Clone, Debug, Default)]
-pub struct HeaderQuery {
-    pub spelling: PathBuf,
-    pub is_angled: bool,
-    pub includer: Option<SourcePath>,
-    /// Those that the compile searches already, by its own options or its deps' `includes`.
-    pub folders: Vec<SourcePath>,
-    /// The very file, where the compiler has found it.
-    pub found: Option<SourcePath>,
-}
 
 #[derive(Clone, Debug)]
 pub struct HeaderOffer {
@@ -50,61 +39,19 @@ pub struct HeaderSearch {
     pub private: Vec<HeaderOffer>,
     /// Files that the spelling leads to, and that no target lists.
     pub unlisted: Vec<SourcePath>,
+    /// Files that it would lead to if sources and generated files lay in one tree.
+    pub astray: Vec<SourcePath>,
     /// Targets with a header of that file name, each with the spelling that would find it.
     pub namesakes: Vec<(HeaderOffer, PathBuf)>,
 }
 
-impl HeaderQuery {
-    pub fn is_beside_includer(&self, file: &SourcePath) -> bool {
-        self.includer.as_ref().is_some_and(|includer| {
-            includer.repository == file.repository
-                && normalised(&includer.path.with_file_name(&self.spelling)) == file.path
-        })
-    }
-
-    fn is_in(&self, folder: &SourcePath, file: &SourcePath) -> bool {
-        folder.repository == file.repository
-            && normalised(&folder.path.join(&self.spelling)) == file.path
-    }
-
-    /// Whether the compiler would find a file if only it were there, whoever brought it.
-    pub fn leads_to(&self, file: &SourcePath) -> bool {
-        if let Some(found) = &self.found {
-            return found == file;
-        }
-        let is_quoted_way =
-            file.path == normalised(&self.spelling) || self.is_beside_includer(file);
-        (is_quoted_way && !self.is_angled)
-            || self.folders.iter().any(|folder| self.is_in(folder, file))
-    }
-
-    /// Whether the compiler would find a file if this target listed it.
-    pub fn would_find(&self, target: &Target, file: &SourcePath) -> bool {
-        self.leads_to(file) || self.is_spelled_by(target, file)
-    }
-
-    /// Whether a target's own prefix attributes or `includes` give a file this spelling.
-    pub fn is_spelled_by(&self, target: &Target, file: &SourcePath) -> bool {
-        target.prefixed_name(&file.path) == Some(normalised(&self.spelling))
-            || self.is_in_includes_of(target, file)
-    }
-
-    fn is_in_includes_of(&self, target: &Target, file: &SourcePath) -> bool {
-        target
-            .include_folders()
-            .iter()
-            .any(|folder| self.is_in(folder, file))
-    }
-
-    /// The condition on the `includes` that give a file this spelling.
-    fn folder_guard(&self, target: &Target, file: &SourcePath) -> Option<Arc<Guard>> {
-        let mut ways = target
-            .guarded_include_folders()
-            .filter(|(folder, _)| self.is_in(folder, file));
-        match (ways.next(), ways.next()) {
-            (Some((_, guard)), None) if !self.leads_to(file) => guard.cloned(),
-            _ => None,
-        }
+impl HeaderSearch {
+    /// Whether the spelling means any file.
+    pub fn has_file(&self) -> bool {
+        !(self.offers.is_empty()
+            && self.private.is_empty()
+            && self.unlisted.is_empty()
+            && self.astray.is_empty())
     }
 }
 
@@ -148,7 +95,7 @@ impl HeaderFinder<'_> {
             !(text_of(offer).is_some_and(is_laid_over) && is_absent(offer))
         });
         // A macro may make up a generated header's name.
-        if search.offers.is_empty() && search.private.is_empty() && search.unlisted.is_empty() {
+        if !search.has_file() {
             let packages = self.targets.all_packages(&Repository::default());
             add(self.listed_in(&packages, query), &mut search);
         }
@@ -164,6 +111,12 @@ impl HeaderFinder<'_> {
             search.offers.clear();
             search.private.retain(|offer| offer.file == meant);
             search.unlisted.retain(|file| *file == meant);
+        } else if let Some(meant) = search
+            .astray
+            .iter()
+            .find(|file| !query.is_angled && query.is_beside_includer(file))
+        {
+            search.offers.retain(|offer| offer.file == *meant);
         }
         search
     }
@@ -178,7 +131,8 @@ impl HeaderFinder<'_> {
             .cloned()
             .collect();
         let repositories = &self.targets.workspace.repositories;
-        let mut places = query.folders.clone();
+        let folders = query.search_path.folders.iter();
+        let mut places = Vec::from_iter(folders.map(|folder| folder.path.clone()));
         places.extend(query.includer.iter().map(|file| SourcePath {
             path: file.path.with_file_name(""),
             ..file.clone()
@@ -238,6 +192,11 @@ impl HeaderFinder<'_> {
     }
 
     fn add_file(&self, query: &HeaderQuery, file: SourcePath, search: &mut HeaderSearch) {
+        let tree = FileTree::of(&file, self.targets);
+        let is_found = query.finds(&file, tree);
+        if !is_found && query.leads_to(&file) {
+            search.astray.push(file.clone());
+        }
         let public = self.targets.owners(&file, &PUBLIC);
         for (target, item) in &public {
             let offer = |target: &Label| HeaderOffer {
@@ -257,7 +216,7 @@ impl HeaderFinder<'_> {
             if is_rootless && !self.renames(target, &file, query) {
                 continue;
             }
-            if query.leads_to(&file) || self.renames(target, &file, query) {
+            if is_found || self.renames(target, &file, query) {
                 search.offers.push(HeaderOffer {
                     guard: query.folder_guard(target, &file).or(item.guard.clone()),
                     ..offer(&target.label)
@@ -276,11 +235,11 @@ impl HeaderFinder<'_> {
             return;
         }
         let private = self.targets.owners(&file, &["srcs"]);
-        if private.is_empty() && self.is_unlisted(query, &file) {
+        if private.is_empty() && self.is_unlisted(query, &file, tree) {
             search.unlisted.push(file.clone());
         }
         for (target, item) in private {
-            if query.leads_to(&file) || query.is_in_includes_of(&target, &file) {
+            if is_found || query.is_in_includes_of(&target, &file) {
                 search.private.push(HeaderOffer {
                     target: target.label.clone(),
                     file: file.clone(),
@@ -290,23 +249,18 @@ impl HeaderFinder<'_> {
         }
     }
 
-    fn is_unlisted(&self, query: &HeaderQuery, file: &SourcePath) -> bool {
-        let is_on_disk = self
-            .targets
-            .workspace
-            .disk_path(file)
-            .is_some_and(|path| path.is_file());
+    fn is_unlisted(&self, query: &HeaderQuery, file: &SourcePath, tree: Option<FileTree>) -> bool {
         let neighbours = || {
             self.targets
                 .package_of(file)
                 .map_or_else(Vec::new, |package| self.targets.in_package(&package))
         };
-        (is_on_disk || self.targets.is_generated(file))
-            && (query.leads_to(file)
+        tree.is_some()
+            && (query.finds(file, tree)
                 || (query.found.is_none()
                     && neighbours()
                         .iter()
-                        .any(|target| query.would_find(target, file))))
+                        .any(|target| query.would_find(target, file, tree))))
     }
 
     /// Whether a target's prefix attributes, or its own or its deps' `includes`, give a file that spelling.

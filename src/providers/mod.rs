@@ -3,6 +3,7 @@
 mod built;
 mod candidates;
 mod graph;
+mod header_query;
 mod headers;
 mod index;
 mod listed;
@@ -18,7 +19,8 @@ mod written;
 
 pub use candidates::{Candidates, Finder, Written};
 pub use graph::{Crossing, crossings};
-pub use headers::{HeaderFinder, HeaderOffer, HeaderQuery, HeaderSearch};
+pub use header_query::{FileTree, HeaderQuery, IncluderPlace, SearchPath, SearchedFolder};
+pub use headers::{HeaderFinder, HeaderOffer, HeaderSearch};
 pub use index::Index;
 pub use lookup::{Match, lookup};
 pub use owners::SOURCE_LISTS;

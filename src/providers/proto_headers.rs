@@ -1,10 +1,11 @@
 //! The targets that offer a header which protoc makes. `cc_proto_library` and its like list none.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use super::{HeaderFinder, HeaderOffer, HeaderQuery, HeaderSearch};
+use super::{FileTree, HeaderFinder, HeaderOffer, HeaderQuery, HeaderSearch};
 use crate::bazel::{Edge, Kind, Target};
-use crate::label::Label;
+use crate::label::{Label, SourcePath};
 use crate::source::Reach;
 
 #[derive(Clone, Copy)]
@@ -65,8 +66,10 @@ impl HeaderFinder<'_> {
                     .map(|(target, _)| target.import_name(&file.path)),
             );
             let keeps_path = names.is_empty() || names.contains(&None) || query.found.is_some();
-            let is_meant = (keeps_path && proto.leads_to(file))
-                || names.iter().flatten().any(|name| *name == proto.spelling);
+            let is_renamed = names.iter().flatten().any(|name| *name == proto.spelling);
+            let is_meant = is_renamed || (keeps_path && proto.leads_to(file));
+            let is_found =
+                is_renamed || query.found.is_some() || proto.finds(file, Some(FileTree::Outputs));
             // A mere namesake is likelier another repository's.
             let is_alike = |name: &&PathBuf| {
                 proto.leads_to(file)
@@ -86,6 +89,15 @@ impl HeaderFinder<'_> {
                 Output::Messages => self.targets.compilers_of_proto(file),
             };
             for target in labels {
+                let may_rename =
+                    |own: Arc<Target>| own.is_guess() || proto.is_spelled_by(&own, file);
+                if is_meant && !is_found && !self.targets.get(&target).is_some_and(may_rename) {
+                    search.astray.push(SourcePath {
+                        path: file.path.with_extension(output.ending()),
+                        ..file.clone()
+                    });
+                    continue;
+                }
                 let offer = HeaderOffer {
                     target,
                     file: file.clone(),

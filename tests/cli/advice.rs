@@ -29,6 +29,12 @@ fn for_two_mains_it_names_the_dep_to_drop() {
     );
     assert_eq!(checkout.first_fix(), "remove-dep manual //:app @kit//:main");
     assert_eq!(checkout.fixed(1), build);
+    checkout
+        .folder
+        .write("own.cc", "int Help() { return 0; }\nint main() {}");
+    checkout
+        .explain("")
+        .says("if the program needs the rest of //:own");
 }
 
 #[test]

@@ -766,10 +766,13 @@ fn the_likeliest_unfetched_repository_is_named() {
     for (spelling, right) in [
         ("absl/base/a.h", "com_google_absl"),
         ("google/protobuf/a.h", "com_google_protobuf"),
+        ("prometheus/a.h", "com_github_j_prometheus_cpp"),
     ] {
         let folder = checkout(spelling, &[], "");
         let names = [
             "absl_py",
+            "com_github_j_prometheus_cpp",
+            "com_github_prometheus_prometheus",
             "com_github_google_benchmark",
             "com_google_absl",
             "com_google_protobuf",
@@ -802,4 +805,34 @@ cc_library(name = 'kit', hdrs = ['inc/kit.h'], include_prefix = 'k', strip_inclu
         .write("kit/inc/kit.h", "#include \"made.h\"\n")
         .write("build.log", format!("{HEADING}\nIn file included from main.cc:1:\n{includer}:1:10: fatal error: made.h: No such file or directory\n"));
     assert_eq!(fixes(&folder), ["add-source safe"]);
+}
+
+#[test]
+fn a_deps_header_in_angle_brackets_may_be_misspelled() {
+    let kit = "cc_library(name = 'kit', hdrs = ['widget.h'], includes = ['.'])";
+    let folder = checkout("Widget.h", &[("kit", kit)], "kit/widget.h");
+    folder
+        .write("BUILD", APP.replace("])", "], deps = ['//kit'])"))
+        .write("main.cc", "#include <Widget.h>\n");
+    explain(&folder).says("but there is widget.h");
+}
+
+#[test]
+fn a_wrapper_that_has_a_line_of_its_own_is_not_the_library() {
+    let folder = checkout("zpiqx.h", &[], "glue/zpiqx.h");
+    folder.write("main.cc", "#include <zpiqx.h>\n#include \"glue/zpiqx.h\"\n");
+    explain(&folder).says("not installed");
+}
+
+#[test]
+fn a_stand_in_for_any_standard_header_is_a_choice() {
+    let own = "cc_library(name = 'kit', hdrs = ['error.h'], includes = ['.'])";
+    let quoted = checkout("error.h", &[("kit", own)], "kit/error.h");
+    assert_eq!(fixes(&quoted), ["add-dep safe //kit:kit"]);
+    for name in ["libintl.h", "charconv"] {
+        let compat = format!("cc_library(name = 'compat', hdrs = ['{name}'], includes = ['.'])");
+        let folder = checkout(name, &[("compat", &compat)], &format!("compat/{name}"));
+        folder.write("main.cc", format!("#include <{name}>\n"));
+        assert_eq!(fixes(&folder), ["add-dep choice //compat:compat"]);
+    }
 }

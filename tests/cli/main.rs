@@ -14,6 +14,7 @@ mod fix;
 mod formats;
 mod generated;
 mod guarded_sources;
+mod header_trees;
 mod headers;
 mod host_libraries;
 mod layout;

@@ -122,6 +122,11 @@ cc_binary(name = 'app', deps = [':mid'])
 cc_binary(name = 'other', deps = [':mid'])";
     let checkout = Checkout::new(&[("BUILD", build)]).failing("mid/main.o", "Lib()");
     assert_eq!(checkout.first_fix(), "add-dep safe //:mid //:lib");
+    checkout.folder.write("start.cc", "bool started = Start();");
+    checkout
+        .folder
+        .replace("BUILD", "linkshared", "srcs = ['start.cc'], linkshared");
+    assert_eq!(checkout.first_fix(), "add-dep choice //:mid //:lib");
 }
 
 #[test]

@@ -249,12 +249,16 @@ fn with_other_program(rules: &str, files: &[(&str, &str)]) -> Checkout {
     let build = format!(
         "{rules}
 cc_library(name = 'mid', srcs = ['main.cc'], deps = [':base'])
-cc_library(name = 'base', hdrs = ['base.h'])
+cc_library(name = 'base', srcs = ['base.cc'], hdrs = ['base.h'])
 cc_binary(name = 'app', deps = [':mid'])
 cc_binary(name = 'other', deps = [':mid'])"
     );
     let files = [
-        &[("BUILD", &*build), ("base.h", "#ifdef WIDE\n#endif")],
+        &[
+            ("BUILD", &*build),
+            ("base.h", "#ifdef WIDE\n#endif"),
+            ("base.cc", "#ifdef INNER\n#endif"),
+        ],
         files,
     ]
     .concat();
@@ -271,9 +275,16 @@ fn a_library_may_be_taken_whole_under_a_condition_or_as_a_shared_import() {
             "choice",
         ),
         ("deps = [':vendor']", "choice"),
+        ("deps = [':by_system']", "choice"),
+        ("deps = [':listed']", "choice"),
+        ("deps = [':both']", "safe"),
     ] {
         let rules = format!(
-            "cc_library(name = 'lib', srcs = ['lib.cc'], {rest})\ncc_import(name = 'vendor', shared_library = 'libv.so')"
+            "cc_library(name = 'lib', srcs = ['lib.cc'], {rest})
+cc_import(name = 'vendor', shared_library = 'libv.so')
+cc_import(name = 'by_system', shared_library = 'libv.so', static_library = select({{'@platforms//os:windows': 'v.lib', '//conditions:default': None}}))
+cc_library(name = 'listed', srcs = ['libv.so.1'])
+cc_library(name = 'both', srcs = ['libv.a', 'libv.so'])"
         );
         let checkout = with_other_program(&rules, &[("lib.cc", &source)]);
         assert_eq!(
@@ -289,6 +300,7 @@ fn a_define_may_be_tested_by_the_standard_library_or_a_common_dep() {
     for (name, safety) in [
         ("OWN", "safe"),
         ("WIDE", "choice"),
+        ("INNER", "safe"),
         ("_GLIBCXX_USE_CXX11_ABI=0", "choice"),
     ] {
         let rules = format!(
@@ -303,15 +315,67 @@ fn a_define_may_be_tested_by_the_standard_library_or_a_common_dep() {
 }
 
 #[test]
-fn a_cycle_is_seen_through_an_imported_archive() {
-    let build = format!(
-        "{APP}genrule(name = 'make', outs = ['libmade.a'], tools = [':app'])
-cc_import(name = 'made', static_library = 'libmade.a')
+fn a_cycle_is_seen_through_any_generated_input() {
+    for (rule, input) in [
+        ("cc_import", "static_library = 'libmade.a'"),
+        ("cc_import", "pic_objects = ['made.o']"),
+        ("cc_library", "win_def_file = ':make'"),
+        ("cc_library", "deps = ['made.lds']"),
+    ] {
+        let build = format!(
+        "{APP}genrule(name = 'make', outs = ['libmade.a', 'made.o', 'made.lds'], tools = [':app'])
+{rule}(name = 'made', {input})
 cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':made'])"
     );
-    let checkout = Checkout::new(&[("BUILD", &build)]);
-    checkout.explain("").says("cycle");
-    assert_eq!(checkout.fixed(1), build);
+        let checkout = Checkout::new(&[("BUILD", &build)]);
+        checkout.explain("").says("cycle");
+        assert_eq!(checkout.fixed(1), build);
+    }
+}
+
+#[test]
+fn a_private_header_may_come_before_the_systems() {
+    let rules = "cc_library(name = 'lib', srcs = ['lib.cc', 'error.h'], includes = ['.'])";
+    let reason = with_other_program(rules, &[("error.h", "")]).reason();
+    assert!(reason.contains("error.h"), "{reason}");
+}
+
+#[test]
+fn only_a_first_arm_of_none_refuses_a_list() {
+    let rule = "def own(**rest):\n    native.cc_binary(**rest)";
+    for (arms, exit_code) in [
+        (
+            "'@platforms//os:windows': None, '//conditions:default': []",
+            1,
+        ),
+        (
+            "'@platforms//os:linux': [], '//conditions:default': None",
+            0,
+        ),
+    ] {
+        let build = format!(
+            "load(':own.bzl', 'own')\nDEPS = select({{{arms}}})\n{LIBRARY}own(name = 'app', srcs = ['main.cc'], deps = DEPS)"
+        );
+        let checkout = Checkout::new(&[("BUILD", &build), ("own.bzl", rule)]);
+        assert!(!checkout.explain("").stdout.contains("inside the macro"));
+        assert_eq!(checkout.fixed(exit_code) == build, exit_code == 1);
+    }
+}
+
+#[test]
+fn no_dep_is_handed_to_a_rule_of_skylibs() {
+    for rule in ["run_binary", "diff_test"] {
+        let own = format!(
+            "load('@bazel_skylib//rules:{rule}.bzl', '{rule}')
+def own(name, srcs, **rest):
+    native.cc_binary(name = name, srcs = srcs, **rest)
+    {rule}(name = name + '_more', **rest)"
+        );
+        let build =
+            format!("load(':own.bzl', 'own')\n{LIBRARY}own(name = 'app', srcs = ['main.cc'])");
+        let checkout = Checkout::new(&[("BUILD", &build), ("own.bzl", &own)]);
+        assert_eq!(checkout.fixed(1), build);
+    }
 }
 
 #[test]

@@ -533,3 +533,30 @@ fn an_unread_call_may_compile_a_source_through_several_groups() {
     assert_eq!(checkout.causes(), ["missing-dep"]);
     assert_eq!(checkout.fixed(1), build);
 }
+
+#[test]
+fn a_projects_own_function_is_no_c_librarys() {
+    let build = "cc_binary(name = 'app', srcs = ['main.cc'], linkopts = ['-lz'])";
+    for (file, text, cause) in [
+        (
+            "main.cc",
+            "struct Image {};\nint compress(Image*);",
+            "never-defined",
+        ),
+        ("image.h", "int compress(Image*);", "never-defined"),
+        ("zlib/zlib.h", "int compress(Image*);", "c-linkage"),
+    ] {
+        let source = format!("#include \"{file}\"");
+        let checkout = Checkout::new(&[("BUILD", build), ("main.cc", &source), (file, text)])
+            .failing("app/main.o", "compress(Image*)");
+        assert_eq!(checkout.causes(), [cause], "{file}");
+    }
+}
+
+#[test]
+fn a_real_name_that_is_wrapped_lacks_its_function() {
+    let build = "cc_binary(name = 'app', srcs = ['main.cc'], linkopts = ['-Wl,--wrap,go'])";
+    let checkout = Checkout::new(&[("BUILD", build)]).failing("app/main.o", "__real_go");
+    assert_eq!(checkout.causes(), ["missing-dep"]);
+    checkout.explain("").says("linkdoc who go");
+}

@@ -19,7 +19,6 @@ impl<'a> AttributeEditor<'a> {
         let Some(value) = self.value() else {
             return self.add_argument(&format!("[{}]", quote(&written)));
         };
-        self.check_addable(value)?;
         Ok(self.add_item(value, &written))
     }
 
@@ -116,7 +115,6 @@ impl<'a> AttributeEditor<'a> {
         let Some(value) = self.value() else {
             return self.add_argument(term);
         };
-        self.check_addable(value)?;
         Ok(match value.kind() {
             "list" if self.text_of(value) == "[]" => vec![Splice::replace(value, term)],
             "none" => vec![Splice::replace(value, term)],
@@ -180,17 +178,6 @@ impl<'a> AttributeEditor<'a> {
             ];
         }
         vec![Splice::at(sum.start_byte(), format!("{list} + "))]
-    }
-
-    /// Bazel may refuse to add a list to a `select()` with an arm of `None`.
-    fn check_addable(&self, value: Node<'_>) -> Result<()> {
-        let text: String = self.text_of(value).split_whitespace().collect();
-        ensure!(
-            !(text.starts_with("select(") && text.contains(":None")),
-            "{} is a select() with an arm of None",
-            self.attribute
-        );
-        Ok(())
     }
 
     fn is_plain(&self, operand: Node<'_>) -> bool {

@@ -110,6 +110,10 @@ impl<'a> Draft<'a> {
             {
                 continue;
             }
+            if sums_with_none(&after) > sums_with_none(&before) {
+                refusal = anyhow!("it is a select() that starts with an arm of None").into();
+                continue;
+            }
             refusal = EditError::SideEffects;
             let Some(effect) = intent.effect(&before, &after, declaration.call) else {
                 continue;
@@ -265,6 +269,14 @@ impl<'a> Draft<'a> {
             difference.is_explained_by(&intents) || difference.only_echoes(&files)
         })
     }
+}
+
+fn sums_with_none(evaluation: &Evaluation) -> usize {
+    let declarations = evaluation.declarations.iter();
+    let values = declarations.flat_map(|declaration| declaration.attributes.values());
+    values
+        .map(|values| usize::from(values.sums_with_none))
+        .sum()
 }
 
 fn overlap(left: &Call, right: &Call) -> bool {

@@ -118,9 +118,9 @@ fn general(builder: &mut GlobalsBuilder) {
             arms.push((condition, to_values(arm)?));
         }
         let written = Recorder::of(eval)?.written_call(eval);
-        Ok(eval
-            .heap()
-            .alloc(Select(Values::select(arms, written.as_ref()))))
+        let mut values = Values::select(arms, written.as_ref());
+        values.has_none_type = entries.values().next().is_some_and(Value::is_none);
+        Ok(eval.heap().alloc(Select(values)))
     }
 
     #[allow(non_snake_case, reason = "Bazel's name for it")]

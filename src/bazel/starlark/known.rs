@@ -99,13 +99,20 @@ impl RuleClass {
         }
     }
 
-    /// Whether it is one of Bazel's own that a macro may hand its arguments to, and has no such attribute.
+    /// Whether it is a well-known rule that a macro may hand its arguments to, and that takes no C++ value there.
     pub fn refuses(&self, attribute: &str) -> bool {
-        match &*self.name {
-            "alias" | "copy_file" | "expand_template" | "filegroup" | "genrule" | "test_suite"
-            | "write_file" => matches!(attribute, "deps" | "hdrs" | "linkopts"),
-            "sh_binary" | "sh_library" | "sh_test" => attribute == "deps",
-            "cc_binary" | "cc_test" => matches!(attribute, "hdrs" | "textual_hdrs"),
+        if self.own_attributes.is_some() {
+            return false;
+        }
+        let takes_native_code = ["py_", "java_", "android_"]
+            .iter()
+            .any(|start| self.name.starts_with(start));
+        match attribute {
+            "deps" => self.deps_attribute.is_none() && !takes_native_code,
+            "linkopts" => self.deps_attribute.is_none(),
+            "hdrs" | "textual_hdrs" => {
+                self.deps_attribute.is_none() || matches!(self.kind, Kind::Binary | Kind::Test)
+            }
             _ => false,
         }
     }

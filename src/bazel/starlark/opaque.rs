@@ -62,10 +62,14 @@ fn sum(own: &Values, other: Value<'_>, side: Side) -> starlark::Result<Values> {
         return Ok(Values::unknown());
     }
     let other = to_values(other)?;
-    Ok(match side {
+    let mut both = match side {
         Side::Left => joined(&other, own)?,
         Side::Right => joined(own, &other)?,
-    })
+    };
+    both.sums_with_none = both
+        .sums_with_none
+        .saturating_add(both.has_none_type.into());
+    Ok(both)
 }
 
 /// It bears any use. It is true, equals nothing, and can be unpacked into two.

@@ -186,6 +186,10 @@ pub struct Values {
     pub is_scalar: bool,
     /// The conditions of each `select()` in it that has no default, and is under no condition itself.
     pub demands: Vec<Arc<[String]>>,
+    /// It has a `select()` whose first arm, which gives it its type, is `None`.
+    pub has_none_type: bool,
+    /// How often something was added to such a `select()`. Bazel refuses a list there.
+    pub sums_with_none: u8,
 }
 
 impl Values {
@@ -231,6 +235,8 @@ impl Values {
     pub fn extend(&mut self, other: &Self) {
         self.items.extend_from_slice(&other.items);
         self.is_open |= other.is_open;
+        self.has_none_type |= other.has_none_type;
+        self.sums_with_none = self.sums_with_none.saturating_add(other.sums_with_none);
         for conditions in &other.demands {
             if self.demands.len() < MAX_DEMANDS && !self.demands.contains(conditions) {
                 self.demands.push(conditions.clone());

@@ -20,7 +20,10 @@ const LINKING: [&str; 9] = [
     "link_extra_lib",
 ];
 /// Attributes that mostly hold files, but can name targets.
-const OTHERS: [&str; 14] = [
+const OTHERS: [&str; 17] = [
+    "objects",
+    "pic_objects",
+    "win_def_file",
     "interface_library",
     "pic_static_library",
     "static_library",
@@ -135,7 +138,12 @@ impl Targets<'_> {
     fn generator_edges(&self, target: &Target) -> Vec<Edge> {
         let own = self.package(&target.label.package);
         let mut edges = Vec::new();
-        for item in file_lists(target).flat_map(|name| &target.attribute(name).items) {
+        let deps = target.attribute("deps").items.iter();
+        let scripts = deps.filter(|item| FileKind::of(&*item.text) == FileKind::LinkerScript);
+        for item in file_lists(target)
+            .flat_map(|name| &target.attribute(name).items)
+            .chain(scripts)
+        {
             let rule = if item.text.contains("//") {
                 let file = self.label_in(target, &item.text);
                 file.and_then(|file| self.generator_of(&file))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Target, Targets};
 use crate::bazel::starlark::Guard;
+use crate::file_kind::FileKind;
 use crate::label::{Label, Package, SourcePath};
 
 impl Targets<'_> {
@@ -30,6 +31,14 @@ impl Targets<'_> {
             for (label, _) in self.labels(target, attribute) {
                 let header = label.as_source();
                 let names = target.other_names(&header);
+                renamed.extend(names.into_iter().map(|name| (name, header.clone())));
+            }
+        }
+        // Dependents' compiles are given the private headers too, with no prefix.
+        for (label, _) in self.labels(target, "srcs") {
+            let header = label.as_source();
+            if header.kind() == FileKind::Header {
+                let names = target.names_in_includes(&header);
                 renamed.extend(names.into_iter().map(|name| (name, header.clone())));
             }
         }
@@ -73,6 +82,12 @@ impl Target {
     /// The names that `includes` and the prefix attributes give one of its headers.
     pub fn other_names(&self, header: &SourcePath) -> Vec<PathBuf> {
         let mut names = Vec::from_iter(self.prefixed_name(&header.path));
+        names.extend(self.names_in_includes(header));
+        names
+    }
+
+    fn names_in_includes(&self, header: &SourcePath) -> Vec<PathBuf> {
+        let mut names = Vec::new();
         for folder in self.include_folders() {
             names.extend(header.path.strip_prefix(&folder.path).map(Path::to_owned));
         }

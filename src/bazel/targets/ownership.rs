@@ -232,17 +232,17 @@ impl Targets<'_> {
         for name in self.generator_of(file).iter().chain([file]) {
             packages.extend(self.packages_naming(name));
         }
-        let (mut groups, mut unread) = (BTreeSet::new(), Vec::from_iter(packages.clone()));
+        let (mut is_grouped, mut unread) = (false, Vec::from_iter(packages.clone()));
         while !unread.is_empty() {
             let listers = self.listing(&std::mem::take(&mut unread), file, &["srcs", "actual"]);
             for (group, _) in listers.iter().filter(|(target, _)| target.is_group()) {
-                groups.insert(group.label.clone());
+                is_grouped = true;
                 let naming = self.packages_naming(&group.label).into_iter();
                 unread.extend(naming.filter(|package| packages.insert(package.clone())));
             }
         }
         packages.remove(&file.package);
-        (Vec::from_iter(packages), !groups.is_empty())
+        (Vec::from_iter(packages), is_grouped)
     }
 
     fn is_exported(&self, file: &Label) -> bool {

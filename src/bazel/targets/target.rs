@@ -11,6 +11,8 @@ static UNSET: Values = Values {
     is_open: false,
     is_scalar: false,
     demands: Vec::new(),
+    has_none_type: false,
+    sums_with_none: 0,
 };
 
 #[derive(Debug)]

@@ -41,6 +41,15 @@ pub fn propose_unwrapped(facts: &Facts<'_>, question: &Question<'_>) -> Option<P
         .is_some_and(|line| line.wraps(name.as_bytes()))
     {
         return None;
+    } else if let Some(holder) = facts.holder_of_wrap(name) {
+        proposal.cause = Cause::MissingDep;
+        proposal.headline = format!(
+            "{subject} calls {name} through __real_{name}, and the link seems to lack {name}"
+        );
+        proposal.note(NoteKind::Note, format!("the linkopts of {holder} wrap it"));
+        proposal.advise(format!(
+            "add the target that defines {name} to the deps of {subject}; `linkdoc who {name}` names it"
+        ));
     } else {
         proposal.headline =
             format!("{subject} calls __real_{name}, which only {flag} turns into {name}");

@@ -43,7 +43,7 @@ pub fn advise(facts: &Facts<'_>, proposal: &mut Proposal) {
         let target = facts.targets.get(library);
         facts.is_in_checkout_repository(&library.package.repository)
             && (target.is_some_and(|target| !target.attribute("hdrs").items.is_empty())
-                || facts.sources_of([*library]).len() > 1)
+                || facts.has_more_than_main(library))
     };
     for library in libraries.iter().filter(has_more) {
         proposal.advise(format!(

@@ -158,6 +158,12 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
         proposal.cite_resemblance();
         proposal.doubt = Some(Reservation::SystemHeader(want.header.spelling.clone()));
     }
+    if let Some(file) = best.file()
+        && facts.is_textual_under_prefix(want, &best.target, file)
+    {
+        proposal.advise(move_to_hdrs(&best.target, file));
+        proposal.doubt = Some(Reservation::TextualUnderPrefix(best.target.clone()));
+    }
     if let Some(file) = best.file().filter(|file| facts.targets.is_only_named(file)) {
         proposal.advise(bring_back(facts, file));
     }
@@ -257,6 +263,13 @@ pub(super) fn already_in_reach(
     } else if on_the_way.any(|label| facts.was_edited_since(label)) {
         proposal.headline = format!("{owner} has gained {spelling} since the failure");
         proposal.remedies.push(Remedy::rebuild());
+    } else if facts.is_textual_under_prefix(want, provider, &offer.file) {
+        proposal.headline = format!(
+            "{provider} has {} in textual_hdrs, which do not get its prefix",
+            offer.file
+        );
+        proposal.cite_resemblance();
+        proposal.advise(move_to_hdrs(provider, &offer.file));
     } else {
         proposal.headline = format!(
             "it is not clear why {owner} cannot include {spelling}, which it gets from {provider}"
@@ -269,6 +282,10 @@ pub(super) fn already_in_reach(
     }
     proposal.providers.push(offer.provider(facts.targets));
     proposal
+}
+
+fn move_to_hdrs(target: &Label, file: &SourcePath) -> String {
+    format!("move {file} to the hdrs of {target}, so that it gets the prefix")
 }
 
 /// For a file that a BUILD file lists, and that is not there.

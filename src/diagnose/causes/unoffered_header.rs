@@ -11,7 +11,7 @@ use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::{Change, FixKind, NoteKind, Value};
 use crate::failure::log::InclusionFault;
 use crate::label::{Label, SourcePath};
-use crate::providers::{HeaderOffer, Provider};
+use crate::providers::{FileTree, HeaderOffer, IncluderPlace, Provider};
 use crate::words::{alternatives, listing};
 
 const MAX_OFFERED: usize = 3;
@@ -38,6 +38,9 @@ pub fn propose(facts: &Facts<'_>, want: &Want) -> Proposal {
     if let Some(file) = search.unlisted.first() {
         return in_no_target(facts, want, file);
     }
+    if let Some(file) = search.astray.first() {
+        return elsewhere(facts, want, &HeaderHome::OtherTree(file.clone()));
+    }
     let home = facts.home_of(want);
     let is_same_tail = |(offer, _): &&(HeaderOffer, _)| {
         offer.file.path.ends_with(&want.query.spelling)
@@ -52,17 +55,14 @@ pub fn propose(facts: &Facts<'_>, want: &Want) -> Proposal {
     let any_namesake = search.namesakes.iter().find(may_have_moved);
     match namesake
         .filter(|_| {
-            !matches!(
-                home,
-                HeaderHome::OutOfC(_)
-                    | HeaderHome::OffPath {
-                        is_listed: true,
-                        ..
-                    }
-                    | HeaderHome::System(_)
-                    | HeaderHome::Unfetched(_)
-                    | HeaderHome::UnfetchedPart(_)
-            )
+            !home.is_own()
+                && !matches!(
+                    home,
+                    HeaderHome::OutOfC(_)
+                        | HeaderHome::System(_)
+                        | HeaderHome::Unfetched(_)
+                        | HeaderHome::UnfetchedPart(_)
+                )
         })
         .or(any_namesake)
     {
@@ -214,7 +214,12 @@ fn list_for(facts: &Facts<'_>, want: &Want, owner: &Label, header: &Label) -> Op
     if target.kind != Kind::Library || !target.can_rename(&file.path) {
         return (fits_srcs && want.owner.as_ref() == Some(owner)).then_some("srcs");
     }
-    Some(if fits_srcs { "hdrs" } else { "textual_hdrs" })
+    let has_prefix = target.prefixed_name(&file.path).is_some();
+    Some(if fits_srcs || has_prefix {
+        "hdrs"
+    } else {
+        "textual_hdrs"
+    })
 }
 
 fn spelled_otherwise(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer, right: &str) -> Proposal {
@@ -238,6 +243,23 @@ fn spelled_otherwise(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer, right:
         ));
     }
     proposal
+}
+
+/// Why the compiler passes a file by, although the spelling leads to its path.
+fn other_tree(facts: &Facts<'_>, want: &Want, file: &SourcePath) -> String {
+    let is_beside = !want.query.is_angled && want.query.is_beside_includer(file);
+    match &want.query.includer_place {
+        IncluderPlace::Virtual(owner) if is_beside => format!(
+            "{file} is not beside its includer, which is read from the _virtual_includes of {owner}, where only that target's hdrs lie"
+        ),
+        _ if FileTree::of(file, facts.targets) != Some(FileTree::Sources) => format!(
+            "{file} is generated, so it lies in bazel-out, where neither the includer's folder nor -I finds it"
+        ),
+        _ if is_beside => format!(
+            "{file} is not beside its includer, which is generated and so lies in bazel-out"
+        ),
+        _ => format!("{file} is a source, and the compile searches its folder only in bazel-out"),
+    }
 }
 
 pub(super) fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Proposal {
@@ -308,8 +330,8 @@ pub(super) fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Pr
                 file.path.display()
             ),
         ),
-        HeaderHome::AmongOutputs(file) => (
-            format!("{file} is generated, so it lies in bazel-out, where neither the includer's folder nor -I finds it"),
+        HeaderHome::OtherTree(file) => (
+            other_tree(facts, want, file),
             format!(
                 "write #include \"{}\", or add its folder to the target's includes; and see that the target or a dep lists it",
                 file.path.display()
@@ -364,6 +386,14 @@ pub(super) fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Pr
         ));
     } else {
         proposal.advise(advice);
+    }
+    if let (HeaderHome::OtherTree(file), IncluderPlace::Virtual(owner)) =
+        (home, &want.query.includer_place)
+        && want.query.is_beside_includer(file)
+        && !want.query.is_angled
+        && facts.targets.package_of(file).as_ref() == Some(&owner.package)
+    {
+        proposal.advise(format!("list {file} in the hdrs of {owner}"));
     }
     proposal
 }

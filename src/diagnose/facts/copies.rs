@@ -82,12 +82,12 @@ impl Facts<'_> {
             .targets
             .get(shared)
             .filter(|target| target.kind == Kind::SharedLibrary);
+        let Some(target) = target else {
+            return Vec::new();
+        };
         let mut exported = Vec::new();
-        for (target, list) in target
-            .iter()
-            .flat_map(|target| ["deps", "roots", "exports_filter"].map(|list| (target, list)))
-        {
-            for (label, _) in self.targets.labels(target, list) {
+        for list in ["deps", "roots", "exports_filter"] {
+            for (label, _) in self.targets.labels(&target, list) {
                 exported.extend(
                     self.targets
                         .closure(&label, |edge| edge.attribute == "actual"),

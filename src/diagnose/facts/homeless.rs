@@ -14,6 +14,7 @@ use crate::evidence::{Assumption, Assumptions};
 use crate::failure::log::{Inclusion, InclusionFault};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Repository, SourcePath};
+use crate::providers::FileTree;
 use crate::source::Reach;
 
 const MAX_SLIPS: usize = 2;
@@ -48,16 +49,21 @@ pub enum HeaderHome {
         file: SourcePath,
         is_listed: bool,
     },
-    /// It lies in `bazel-out`, and the spelling leads to its place among the sources.
-    AmongOutputs(SourcePath),
+    /// The spelling leads to its place in another tree than the one that it lies in.
+    OtherTree(SourcePath),
     /// With the declared repositories that could not be searched, and the rules near it whose outputs cannot be read.
     Nowhere(Vec<Repository>, Vec<Label>),
 }
 
 impl HeaderHome {
+    /// Whether the includer's own target lists the file.
+    pub fn is_own(&self) -> bool {
+        matches!(self, Self::OffPath { is_listed, .. } if *is_listed)
+    }
+
     pub fn assumptions(&self, spelling: &str) -> Assumptions {
         match self {
-            Self::Near(_) | Self::OffPath { .. } | Self::AmongOutputs(_) => {
+            Self::Near(_) | Self::OffPath { .. } | Self::OtherTree(_) => {
                 Assumption::Resemblance.into()
             }
             Self::Unfetched(repository) | Self::UnfetchedPart(repository) => {
@@ -96,9 +102,6 @@ impl Facts<'_> {
             } else {
                 HeaderHome::Outside
             });
-        }
-        if let Some(file) = self.generated_off_path(want) {
-            return Some(HeaderHome::AmongOutputs(file));
         }
         let includer = want.header.includer.as_ref()?;
         let is_listed = |file| !self.targets.owners(file, &HEADER_ATTRIBUTES).is_empty();
@@ -141,17 +144,8 @@ impl Facts<'_> {
             return HeaderHome::OutOfC(source.to_owned());
         }
         let mut off_path = self.off_path(want);
-        let is_own = |home: &mut HeaderHome| {
-            matches!(
-                home,
-                HeaderHome::OffPath {
-                    is_listed: true,
-                    ..
-                }
-            )
-        };
         // In angle brackets, an unfetched library's header comes first.
-        if let Some(own) = off_path.take_if(|home| !want.query.is_angled && is_own(home)) {
+        if let Some(own) = off_path.take_if(|home| !want.query.is_angled && home.is_own()) {
             return own;
         }
         let repositories = &self.workspace().repositories;
@@ -193,10 +187,14 @@ impl Facts<'_> {
             module != own_part && module.starts_with(&format!("{first}."))
         };
         let likely = missed.iter().filter(|repository| is_its(repository));
-        // `com_google_absl` is likelier than `absl_py`.
+        // `com_google_absl` is likelier than `absl_py`, and `prometheus_cpp` than `prometheus`.
+        let for_cpp = ["cpp", "cc", "cxx"].map(|language| format!("{first}_{language}"));
         let unlikeness = |repository: &&Repository| {
             (
                 repositories.module_name(repository) != own_part,
+                !for_cpp
+                    .iter()
+                    .any(|end| repository.name().replace('-', "_").ends_with(end)),
                 !is_named_for_it(repository),
                 !repository.name().ends_with(&first),
             )
@@ -219,17 +217,17 @@ impl Facts<'_> {
             return HeaderHome::Read;
         }
         let is_system = is_system_header(spelling);
-        if let Some(home) = off_path.take_if(|home| is_own(home) || known.is_none()) {
+        if let Some(home) = off_path.take_if(|home| home.is_own() || known.is_none()) {
             return home;
         }
         // Yet it may have that header, so a near one here is no slip.
         missed.sort_by_key(|repository| !shares_word(repository));
-        // A bare name in angle brackets is an installed library's.
-        let is_installed = want.query.is_angled && !spelling.contains('/');
+        // A bare name in angle brackets is an installed library's, unless a dep gives the near one that way.
+        let is_bare = want.query.is_angled && !spelling.contains('/');
         if !is_system
-            && !is_installed
             && !missed.first().is_some_and(shares_word)
             && let Some(near) = self.near_header(want)
+            && (!is_bare || self.gets_renamed(&near))
         {
             return HeaderHome::Near(near);
         }
@@ -286,6 +284,14 @@ impl Facts<'_> {
         self.workspace().gaps.assumptions(&[]).into_iter().collect()
     }
 
+    /// Whether `includes` or a prefix gives the failed compile a header of this name.
+    fn gets_renamed(&self, name: &Path) -> bool {
+        let deps = self.header_closure().iter();
+        deps.filter_map(|label| self.targets.get(label))
+            .flat_map(|target| self.targets.renamed_headers(&target))
+            .any(|(own, _)| own == name)
+    }
+
     fn near_header(&self, want: &Want) -> Option<PathBuf> {
         let spelling = &want.header.spelling;
         let steps = want.query.spelling.iter().count();
@@ -340,9 +346,10 @@ impl Facts<'_> {
                 }),
             )
         };
+        let tree = FileTree::of(file, self.targets);
         let mut all = self.targets.in_package(&package);
         all.retain(|target| target.kind == Kind::Library || Some(&target.label) == user);
-        all.retain(|target| want.query.would_find(target, file));
+        all.retain(|target| want.query.would_find(target, file, tree));
         let best = all.iter().map(fitness).max();
         all.retain(|target| Some(fitness(target)) == best);
         all.iter().map(|target| target.label.clone()).collect()

@@ -6,6 +6,7 @@ use std::path::Path;
 use super::Facts;
 use crate::bazel::{Edge, normalised};
 use crate::label::{Label, Repository, SourcePath};
+use crate::providers::{FileTree, SearchPath, SearchedFolder};
 
 impl Facts<'_> {
     /// Whether the failed compile gets the headers at the end of an edge, if it gets those at the start.
@@ -48,17 +49,18 @@ impl Facts<'_> {
             })
     }
 
-    /// The folders that the failed compile searches, beside each repository's root.
-    pub(super) fn searched_folders(&self) -> Vec<SourcePath> {
+    /// That of the failed compile.
+    pub(super) fn search_path(&self) -> SearchPath {
         let deps = self
             .header_closure()
             .iter()
             .filter_map(|label| self.targets.get(label));
-        let mut folders = Vec::new();
+        let (mut folders, mut is_whole) = (Vec::new(), true);
         for target in deps {
-            for (folder, guard) in target.guarded_include_folders() {
+            is_whole &= !target.is_guess() && !target.attribute("includes").is_open;
+            for (path, guard) in target.guarded_include_folders() {
                 if !self.is_off(&target.label, guard) {
-                    folders.push(folder);
+                    folders.push(SearchedFolder { path, tree: None });
                 }
             }
         }
@@ -77,6 +79,9 @@ impl Facts<'_> {
                 rule.iter()
                     .flat_map(|rule| rule.attribute(attribute).texts()),
             );
+            is_whole &= rule
+                .as_ref()
+                .is_some_and(|rule| !rule.attribute(attribute).is_open);
             options.extend(self.workspace().options.values(option));
         }
         options.extend(
@@ -87,7 +92,12 @@ impl Facts<'_> {
         );
         let flags = ["-I", "-isystem", "-iquote", "-idirafter", "/I"];
         folders.extend(self.folders_in_options(options.into_iter(), &flags));
-        folders
+        let has_variable =
+            |folder: &SearchedFolder| folder.path.path.to_string_lossy().contains('$');
+        // A config that is not known to be on may search among the outputs.
+        is_whole &= !folders.iter().any(has_variable)
+            && self.workspace().bazelrc.line_with("bazel-out").is_none();
+        SearchPath { folders, is_whole }
     }
 
     /// Those that come after one of `flags`.
@@ -95,7 +105,7 @@ impl Facts<'_> {
         &self,
         options: impl Iterator<Item = &'o str>,
         flags: &[&str],
-    ) -> Vec<SourcePath> {
+    ) -> Vec<SearchedFolder> {
         let mut folders = Vec::new();
         let mut words = options.flat_map(str::split_whitespace);
         while let Some(word) = words.next() {
@@ -109,20 +119,28 @@ impl Facts<'_> {
             }) else {
                 continue;
             };
-            let folder = folder
-                .trim_start_matches("$(GENDIR)")
-                .trim_start_matches("$(BINDIR)");
-            let folder = if word.contains("DIR)") {
-                folder.trim_start_matches('/')
-            } else {
-                folder
-            };
-            let path = normalised(Path::new(folder));
-            folders.push(self.workspace().source_at(&path).unwrap_or(SourcePath {
-                repository: Repository::default(),
-                path,
-            }));
+            folders.push(self.searched_folder(folder));
         }
         folders
+    }
+
+    fn searched_folder(&self, written: &str) -> SearchedFolder {
+        let workspace = self.workspace();
+        let mut roots = ["$(GENDIR)", "$(BINDIR)"].into_iter();
+        let (path, tree) = match roots.find_map(|root| written.strip_prefix(root)) {
+            Some(rest) => (rest.trim_start_matches('/'), FileTree::Outputs),
+            None => (written, FileTree::Sources),
+        };
+        let path = normalised(Path::new(path));
+        let (path, tree) = match workspace.generated_at(&path) {
+            Some(generated) => (generated, FileTree::Outputs),
+            None => {
+                let known = workspace.source_at(&path);
+                let repository = Repository::default();
+                (known.unwrap_or(SourcePath { repository, path }), tree)
+            }
+        };
+        let tree = Some(tree);
+        SearchedFolder { path, tree }
     }
 }

@@ -14,7 +14,9 @@ use crate::diagnose::WantedHeader;
 use crate::evidence::{Assumption, Assumptions};
 use crate::failure::log::{Inclusion, InclusionFault, LoggedLine};
 use crate::label::{Label, SourcePath};
-use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
+use crate::providers::{
+    FileTree, HeaderFinder, HeaderQuery, HeaderSearch, IncluderPlace, SearchPath,
+};
 use crate::source::{IncludeLine, include_lines};
 
 /// One header, as one file includes it.
@@ -43,11 +45,10 @@ impl<'a> Facts<'a> {
     /// Those that the log reports, and then those that would stop the same compile next.
     pub fn wants(&self) -> Vec<Want> {
         let inclusions = &self.failure.inclusions;
-        let folders = if inclusions.is_empty() {
-            Vec::new()
-        } else {
-            self.searched_folders()
-        };
+        if inclusions.is_empty() {
+            return Vec::new();
+        }
+        let search_path = self.search_path();
         let mut wants: Vec<Want> = Vec::new();
         let is_new = |wants: &[Want], file: Option<&SourcePath>, spelling: &str| {
             wants.iter().all(|want| {
@@ -56,7 +57,7 @@ impl<'a> Facts<'a> {
         };
         for inclusion in inclusions {
             if inclusion.fault == InclusionFault::Undeclared {
-                if let Some(mut want) = self.undeclared(inclusion, &folders) {
+                if let Some(mut want) = self.undeclared(inclusion, &search_path) {
                     let source = inclusion.compiled().map(|path| (path.to_owned(), 0));
                     self.add_includers(&mut want, source.as_slice());
                     wants.push(want);
@@ -68,7 +69,7 @@ impl<'a> Facts<'a> {
                 .first()
                 .and_then(|(path, _)| self.file_in_compile(path));
             if is_new(&wants, file.as_ref(), &inclusion.spelling) {
-                let mut want = self.reported(inclusion, file, &folders);
+                let mut want = self.reported(inclusion, file, &search_path);
                 self.add_includers(&mut want, inclusion.chain.get(1..).unwrap_or_default());
                 wants.push(want);
             }
@@ -91,7 +92,7 @@ impl<'a> Facts<'a> {
                     && !is_system_header(&line.spelling);
                 if is_due
                     && is_new(&wants, Some(&file), &line.spelling)
-                    && let Some(mut want) = self.foreseen(path, &file, line, &folders)
+                    && let Some(mut want) = self.foreseen(path, &file, line, &search_path)
                 {
                     self.add_includers(&mut want, includers);
                     wants.push(want);
@@ -162,11 +163,22 @@ impl<'a> Facts<'a> {
         }
     }
 
+    /// `logged` is the compiler's path for `file`.
+    fn place_of(&self, logged: &Path, file: &SourcePath) -> IncluderPlace {
+        if let Some(owner) = self.targets.owner_of_virtual_header(logged) {
+            return IncluderPlace::Virtual(owner);
+        }
+        if self.workspace().generated_at(logged).is_some() {
+            return IncluderPlace::In(FileTree::Outputs);
+        }
+        FileTree::of(file, self.targets).map_or(IncluderPlace::Unknown, IncluderPlace::In)
+    }
+
     fn reported(
         &self,
         inclusion: &Inclusion,
         file: Option<SourcePath>,
-        folders: &[SourcePath],
+        search_path: &SearchPath,
     ) -> Want {
         let text = file
             .as_ref()
@@ -180,8 +192,13 @@ impl<'a> Facts<'a> {
         let query = HeaderQuery {
             spelling: inclusion.spelling.clone().into(),
             is_angled: line.as_ref().is_some_and(|line| line.is_angled),
+            includer_place: logged
+                .zip(file.as_ref())
+                .map_or(IncluderPlace::Unknown, |((path, _), file)| {
+                    self.place_of(path, file)
+                }),
             includer: file,
-            folders: folders.to_vec(),
+            search_path: search_path.clone(),
             found: None,
         };
         let is_seen = line.is_some();
@@ -202,7 +219,7 @@ impl<'a> Facts<'a> {
     }
 
     /// Bazel lists what the undeclared headers include as well, which is their owners' affair.
-    fn undeclared(&self, inclusion: &Inclusion, folders: &[SourcePath]) -> Option<Want> {
+    fn undeclared(&self, inclusion: &Inclusion, search_path: &SearchPath) -> Option<Want> {
         let header = self.file_in_compile(Path::new(&inclusion.spelling));
         let source = inclusion
             .compiled()
@@ -240,7 +257,8 @@ impl<'a> Facts<'a> {
             spelling: inclusion.spelling.clone().into(),
             is_angled: false,
             includer: includer.cloned().or(source),
-            folders: folders.to_vec(),
+            includer_place: IncluderPlace::Unknown,
+            search_path: search_path.clone(),
             found: header,
         };
         let is_seen = line.is_some();
@@ -260,13 +278,14 @@ impl<'a> Facts<'a> {
         path: &Path,
         file: &SourcePath,
         line: IncludeLine,
-        folders: &[SourcePath],
+        search_path: &SearchPath,
     ) -> Option<Want> {
         let query = HeaderQuery {
             spelling: line.spelling.clone().into(),
             is_angled: line.is_angled,
             includer: Some(file.clone()),
-            folders: folders.to_vec(),
+            includer_place: self.place_of(path, file),
+            search_path: search_path.clone(),
             found: None,
         };
         if self.has_plainly(&query) {

@@ -180,6 +180,15 @@ impl Facts<'_> {
         files.into_iter().find(|file| self.has_main(file))
     }
 
+    /// Whether a library with a `main` defines anything else that a program could use.
+    pub fn has_more_than_main(&self, library: &Label) -> bool {
+        let sources = self.sources_of([library]);
+        sources.len() > 1
+            || sources
+                .iter()
+                .any(|file| self.outline(file).functions().next().is_some())
+    }
+
     /// That of an `alwayslink` newcomer, which a program of the user lacks today.
     pub fn main_taken_whole(&self, user: &Label, newcomers: &Newcomers) -> Option<SourcePath> {
         let mut whole = self

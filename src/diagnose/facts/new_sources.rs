@@ -10,7 +10,9 @@ use super::system_headers::is_everywhere;
 use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, Target, normalised};
 use crate::label::{Label, SourcePath};
-use crate::providers::{HeaderFinder, HeaderQuery, HeaderSearch};
+use crate::providers::{
+    FileTree, HeaderFinder, HeaderQuery, HeaderSearch, IncluderPlace, SearchPath, SearchedFolder,
+};
 use crate::source::{IncludeLine, joined_tests, truth};
 
 /// The builds in which a dep, an option or a header has to be there.
@@ -29,7 +31,7 @@ impl Builds {
 /// Where a target's compiles look for headers.
 struct Sight {
     targets: BTreeSet<Label>,
-    folders: Vec<SourcePath>,
+    search_path: SearchPath,
 }
 
 impl Facts<'_> {
@@ -86,9 +88,17 @@ impl Facts<'_> {
         for dep in targets.iter().filter_map(|label| self.targets.get(label)) {
             let own = dep.guarded_include_folders();
             let own = own.filter(|(_, guard)| builds.take(*guard));
-            folders.extend(own.map(|(folder, _)| folder));
+            folders.extend(own.map(|(path, _)| SearchedFolder { path, tree: None }));
         }
-        Sight { targets, folders }
+        // A folder that is not seen must not count for the source.
+        let search_path = SearchPath {
+            folders,
+            is_whole: true,
+        };
+        Sight {
+            targets,
+            search_path,
+        }
     }
 
     fn search_in(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> HeaderSearch {
@@ -96,7 +106,9 @@ impl Facts<'_> {
             spelling: line.spelling.clone().into(),
             is_angled: line.is_angled,
             includer: Some(includer.clone()),
-            folders: sight.folders.clone(),
+            includer_place: FileTree::of(includer, self.targets)
+                .map_or(IncluderPlace::Unknown, IncluderPlace::In),
+            search_path: sight.search_path.clone(),
             found: None,
         };
         let (targets, sources) = (self.targets, self.finder.index.sources);
@@ -107,7 +119,7 @@ impl Facts<'_> {
     fn is_in_sight(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> bool {
         let search = self.search_in(includer, line, sight);
         let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
-        let is_in_checkout = !holders.is_empty() || !search.unlisted.is_empty();
+        let is_in_checkout = search.has_file();
         holders
             .iter()
             .any(|offer| sight.targets.contains(&offer.target) && offer.guard.is_none())
@@ -118,7 +130,7 @@ impl Facts<'_> {
     fn is_another_targets(&self, includer: &SourcePath, line: &IncludeLine, sight: &Sight) -> bool {
         let search = self.search_in(includer, line, sight);
         let holders = Vec::from_iter(search.offers.iter().chain(&search.private));
-        (!holders.is_empty() || !search.unlisted.is_empty())
+        search.has_file()
             && holders
                 .iter()
                 .all(|offer| !sight.targets.contains(&offer.target))

@@ -2,13 +2,10 @@
 
 use super::system_headers::{has_system_name, is_standard_name, on_this_machine};
 use super::{Facts, HeaderHome, Want};
-use crate::bazel::normalised;
 use crate::failure::log::InclusionFault;
-use crate::label::SourcePath;
+use crate::label::{Label, SourcePath};
+use crate::providers::{FileTree, HeaderQuery};
 use crate::source::Reach;
-
-/// Signs of an option that searches a folder of `bazel-out`.
-const OUTPUT_FOLDER_SIGNS: [&str; 2] = ["$(", "bazel-out"];
 
 impl Facts<'_> {
     /// A file whose path ends in the spelling: one that the includer's target lists for this build, or else that no library offers.
@@ -26,6 +23,7 @@ impl Facts<'_> {
             file.repository == owner.label.package.repository
                 && file.path.ends_with(&query.spelling)
                 && query.includer.as_ref() != Some(file)
+                && !self.has_other_line_for(query, file)
                 && search
                     .namesakes
                     .iter()
@@ -82,50 +80,27 @@ impl Facts<'_> {
         })
     }
 
-    /// A header under a prefix is read from `_virtual_includes`, beside its target's others.
-    fn lies_among_outputs(&self, includer: &SourcePath, want: &Want) -> bool {
-        let owner = want.owner.as_ref().and_then(|owner| self.rule(owner));
-        self.targets.is_generated(includer)
-            || (!includer.is_compiled()
-                && owner.is_some_and(|owner| owner.prefixed_name(&includer.path).is_some()))
+    /// Whether the includer has a line of its own for a file, so that this one means another.
+    fn has_other_line_for(&self, query: &HeaderQuery, file: &SourcePath) -> bool {
+        let includer = query.includer.as_ref();
+        let lines = includer.and_then(|includer| self.include_lines(includer));
+        lines
+            .iter()
+            .flatten()
+            .any(|line| *query.spelling != *line.spelling && file.path.ends_with(&line.spelling))
     }
 
-    /// A generated header that the spelling would lead to only if it lay among the sources.
-    pub(super) fn generated_off_path(&self, want: &Want) -> Option<SourcePath> {
-        let (Want { query, search, .. }, targets) = (want, self.targets);
-        let failed = self.failure.target.as_ref()?;
-        let listed = search.offers.iter().chain(&search.private);
-        let files = Vec::from_iter(
-            listed
-                .clone()
-                .map(|offer| &offer.file)
-                .chain(&search.unlisted),
-        );
-        let is_missed = |file: &&SourcePath| {
-            let near = targets
-                .package_of(file)
-                .filter(|_| search.unlisted.contains(file));
-            let mut spellers =
-                Vec::from_iter(near.iter().flat_map(|package| targets.in_package(package)));
-            let labels = self
-                .header_closure()
-                .iter()
-                .chain(listed.clone().map(|offer| &offer.target));
-            spellers.extend(labels.filter_map(|label| targets.get(label)));
-            query.leads_to(file)
-                && file.path != normalised(&query.spelling)
-                && spellers
-                    .iter()
-                    .all(|target| !target.is_guess() && !query.is_spelled_by(target, file))
+    /// Only late releases of the C++ rules give a file in `textual_hdrs` its target's prefix.
+    pub fn is_textual_under_prefix(&self, want: &Want, target: &Label, file: &SourcePath) -> bool {
+        let targets = self.targets;
+        let (Some(target), Some(label)) = (targets.get(target), targets.file_label(file)) else {
+            return false;
         };
-        let first = *files.first()?;
-        (want.fault == InclusionFault::NotFound
-            && files.iter().all(|file| targets.is_generated(file))
-            && !self.lies_among_outputs(query.includer.as_ref()?, want)
-            && OUTPUT_FOLDER_SIGNS
-                .iter()
-                .all(|sign| targets.where_set(failed, sign).is_none())
-            && files.iter().all(is_missed))
-        .then(|| first.clone())
+        want.query
+            .needs_prefix_of(&target, file, FileTree::of(file, targets))
+            && targets.holding(&target, &["hdrs"], &label).is_none()
+            && targets
+                .holding(&target, &["textual_hdrs"], &label)
+                .is_some()
     }
 }

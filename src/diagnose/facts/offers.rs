@@ -241,6 +241,7 @@ impl Facts<'_> {
             .filter(|offer| is_near(&offer.target) || query.leads_to(&offer.file))
             .map(|offer| &offer.file)
             .chain(&search.unlisted)
+            .chain(&search.astray)
             .chain(own);
         // A repository may lie inside the checkout.
         let is_offered = |file: &SourcePath| {

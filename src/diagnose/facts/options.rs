@@ -18,6 +18,29 @@ pub struct WordOrigin {
 }
 
 impl Facts<'_> {
+    /// A target of the failed link whose `linkopts` have `--wrap` for a name, where the link's line is not at hand.
+    pub fn holder_of_wrap(&self, name: &str) -> Option<Label> {
+        let failed = self
+            .failure
+            .target
+            .as_ref()
+            .filter(|_| self.failure.line().is_none())?;
+        let linked = self
+            .targets
+            .closure(failed, |edge| edge.can_link() && self.is_edge_on(edge));
+        linked.into_iter().find(|label| {
+            self.targets.get(label).is_some_and(|target| {
+                let options = target.attribute("linkopts").items.iter();
+                let options = options.filter(|item| self.is_on(label, item.guard.as_ref()));
+                let words =
+                    Vec::from_iter(options.flat_map(|item| item.text.split([',', '=', ' '])));
+                words
+                    .windows(2)
+                    .any(|pair| matches!(pair[0], "--wrap" | "-wrap") && pair[1] == name)
+            })
+        })
+    }
+
     pub fn origin_of(&self, word: &str) -> WordOrigin {
         if let Some(target) = self.target_passing(word) {
             let description = self

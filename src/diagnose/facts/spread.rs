@@ -3,14 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::{Facts, Newcomers};
+use super::{Facts, Newcomers, is_standard_name};
 use crate::label::Label;
-
-/// Names that projects also give to headers of their own.
-const SYSTEM_HEADERS: &str = "\
-    assert.h complex.h ctype.h endian.h errno.h error.h features.h float.h inttypes.h limits.h link.h \
-    locale.h malloc.h math.h memory.h poll.h pthread.h regex.h search.h semaphore.h signal.h stddef.h \
-    stdint.h stdio.h stdlib.h string.h strings.h time.h unistd.h";
 
 impl Facts<'_> {
     /// A link option that is more than one of the C library's parts, and a program that would newly get it.
@@ -57,7 +51,7 @@ impl Facts<'_> {
             };
             let company = self.company(user);
             for (name, file) in renamed {
-                if SYSTEM_HEADERS.split_whitespace().any(|own| name == *own) {
+                if is_standard_name(&name.to_string_lossy(), true) {
                     return Some((name, first.clone()));
                 }
                 let namesakes = self.headers_in(&company).get(&name).into_iter().flatten();
@@ -83,12 +77,13 @@ impl Facts<'_> {
             .iter()
             .zip(self.finder.index.sources.files_naming(&names))
         {
-            // The standard library tests these.
+            // The standard library tests these. A dep's sources do not get the macro, but its headers do.
             let is_tested = *name == "NDEBUG"
                 || name.starts_with('_')
                 || files.iter().any(|file| {
                     self.owners_of(file).iter().any(|owner| {
-                        !newcomers.all.contains(owner) || newcomers.had.contains(owner)
+                        !newcomers.all.contains(owner)
+                            || (newcomers.had.contains(owner) && !file.is_compiled())
                     })
                 });
             if is_tested && let Some(program) = self.program_without(user, Some(&definers[*name])) {

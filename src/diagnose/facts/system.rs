@@ -1,6 +1,7 @@
 //! The libraries on the link's search path.
 
 use std::cell::RefCell;
+use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use foldhash::{HashMap, HashSet};
@@ -12,6 +13,7 @@ use crate::evidence::Gaps;
 use crate::file_kind::FileKind;
 use crate::label::Label;
 use crate::link::{Key, SystemLibrary};
+use crate::source::Shape;
 use crate::symbol::Symbol;
 
 #[derive(Default)]
@@ -31,13 +33,8 @@ impl<'a> Facts<'a> {
     pub fn linked_c_library(&self, question: &Question<'_>) -> Option<&'a SystemLibrary> {
         let name = &question.symbol.name;
         let is_cpp_type = |parameter: &String| parameter.contains(['&', '<', ':']);
-        let is_in_header = self
-            .declaration(question)
-            .is_some_and(|declared| !declared.file.is_compiled());
-        if name.parameters.as_ref()?.iter().any(is_cpp_type)
-            || !name.scope.is_empty()
-            || (is_in_header && self.is_declared_beside_code(question))
-        {
+        let parameters = name.parameters.as_ref()?;
+        if parameters.iter().any(is_cpp_type) || !name.scope.is_empty() {
             return None;
         }
         let libraries = self.finder.index.system_as_c(question.symbol).iter();
@@ -50,6 +47,37 @@ impl<'a> Facts<'a> {
                     .is_some_and(|line| line.has_argument(&library.flag))
                     || self.option_in_place(question, &library.flag).is_some()
             })
+            .filter(|library| self.may_declare_for(question, library))
+    }
+
+    /// A project's own function may have the name. Its header then is not named after the library, and its types are the project's.
+    fn may_declare_for(&self, question: &Question<'_>, library: &SystemLibrary) -> bool {
+        let Some(declared) = self.declaration(question) else {
+            return true;
+        };
+        if declared.file.is_compiled() {
+            let outline = self.outline(&declared.file);
+            let mut parameters = question.symbol.name.parameters.iter().flatten();
+            return !parameters.any(|parameter| {
+                let mut words = parameter.split([' ', '*']);
+                words.any(|word| {
+                    outline.entities.iter().any(|own| {
+                        matches!(own.shape, Shape::Class)
+                            && own.is_definition
+                            && own.name.leaf.word == word
+                    })
+                })
+            });
+        }
+        let stem = library
+            .name()
+            .trim_end_matches(|end: char| !end.is_alphabetic())
+            .to_lowercase();
+        let is_named_after_it = |step: &OsStr| {
+            let step = step.to_string_lossy().to_lowercase();
+            step.starts_with(&stem) || step.starts_with(&format!("lib{stem}"))
+        };
+        declared.file.path.iter().any(is_named_after_it) && !self.is_declared_beside_code(question)
     }
 
     /// Whether one of the link's inputs has a file name that starts like this.

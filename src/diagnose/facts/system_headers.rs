@@ -30,18 +30,18 @@ pub(super) const MODULES: [(&str, &str); 24] = [
     ("yaml-cpp", "yaml-cpp"),
     ("zlib.h", "zlib"),
 ];
-/// Headers and folders that an operating system or its SDK supplies.
+/// Headers and folders that an operating system or its SDK supplies: C's, POSIX's, and the usual further ones.
 const SYSTEM: &str = "\
-    CoreFoundation Foundation GL Python.h X11 alloca.h arm_neon.h arpa asm assert.h bits byteswap.h cpuid.h ctype.h \
-    cuda.h cuda_runtime.h cxxabi.h dirent.h dlfcn.h endian.h err.h errno.h execinfo.h fcntl.h fenv.h float.h fnmatch.h \
-    getopt.h glob.h grp.h iconv.h ifaddrs.h inttypes.h io.h jni.h langinfo.h libgen.h limits.h linux locale.h mach \
-    malloc.h math.h net netdb.h netinet omp.h poll.h pthread.h pwd.h regex.h sanitizer sched.h semaphore.h setjmp.h \
-    signal.h spawn.h stdarg.h stdatomic.h stdbool.h stddef.h stdint.h stdio.h stdlib.h string.h strings.h sys \
-    sysexits.h syslog.h termios.h threads.h time.h ucontext.h unistd.h unwind.h utime.h wchar.h windows.h winsock2.h";
-/// The C++ library's headers that projects have stand-ins for.
-const STANDARD_CPP: &str = "\
-    algorithm any array atomic bit chrono cmath cstddef cstdint cstdio cstdlib cstring expected filesystem format \
-    functional limits map memory mutex new optional span string string_view thread tuple type_traits utility variant vector";
+    CoreFoundation Foundation GL Python.h X11 aio.h alloca.h ar.h argp.h arm_neon.h arpa asm assert.h bits byteswap.h \
+    complex.h conio.h cpio.h cpuid.h crypt.h ctype.h cuda.h cuda_runtime.h cxxabi.h direct.h dirent.h dlfcn.h elf.h \
+    endian.h err.h errno.h error.h execinfo.h fcntl.h features.h fenv.h float.h fmtmsg.h fnmatch.h fts.h ftw.h getopt.h \
+    glob.h grp.h iconv.h ifaddrs.h inttypes.h io.h iso646.h jni.h langinfo.h libgen.h libintl.h limits.h link.h linux \
+    locale.h mach malloc.h math.h memory.h mntent.h monetary.h mqueue.h net netdb.h netinet nl_types.h obstack.h omp.h \
+    paths.h poll.h process.h pthread.h pty.h pwd.h regex.h resolv.h sanitizer sched.h search.h semaphore.h setjmp.h \
+    shadow.h signal.h spawn.h stdalign.h stdarg.h stdatomic.h stdbit.h stdbool.h stdckdint.h stddef.h stdint.h stdio.h \
+    stdlib.h stdnoreturn.h string.h strings.h sys syscall.h sysexits.h syslog.h tar.h tchar.h termios.h tgmath.h threads.h \
+    time.h uchar.h ucontext.h unistd.h unwind.h utime.h utmp.h utmpx.h wchar.h wctype.h windows.h winsock2.h wordexp.h \
+    ws2tcpip.h";
 /// Those of them that take a dep, an option or an installation.
 const OPTIONAL: [&str; 7] = [
     "GL",
@@ -52,6 +52,18 @@ const OPTIONAL: [&str; 7] = [
     "jni.h",
     "omp.h",
 ];
+/// Those that, in quotes, are nearly always a project's own.
+const EVERYDAY: &str =
+    "complex.h crypt.h error.h features.h link.h memory.h paths.h search.h shadow.h tar.h";
+const STANDARD_CPP: &str = "\
+    algorithm any array atomic barrier bit bitset cassert cctype cerrno cfenv cfloat charconv chrono cinttypes climits \
+    clocale cmath codecvt compare complex concepts condition_variable coroutine csetjmp csignal cstdarg cstddef cstdint \
+    cstdio cstdlib cstring ctime cuchar cwchar cwctype deque exception execution expected filesystem flat_map flat_set \
+    format forward_list fstream functional future generator initializer_list iomanip ios iosfwd iostream istream iterator \
+    latch limits list locale map mdspan memory memory_resource mutex new numbers numeric optional ostream print queue \
+    random ranges ratio regex scoped_allocator semaphore set shared_mutex source_location span spanstream sstream stack \
+    stacktrace stdexcept stdfloat stop_token streambuf string string_view syncstream system_error thread tuple type_traits \
+    typeindex typeinfo unordered_map unordered_set utility valarray variant vector version";
 /// Parts of the paths at which compilers keep their own headers.
 const COMPILER_FOLDERS: [&str; 6] = [
     "/include/c++/",
@@ -72,13 +84,19 @@ const SYSTEM_FOLDERS: [&str; 6] = [
     "usr/lib/llvm-*/lib/clang/*/include",
 ];
 
+fn first_step(spelling: &str) -> &str {
+    spelling
+        .split_once('/')
+        .map_or(spelling, |(first, _)| first)
+}
+
 /// By its name, or because this machine has it.
 pub fn is_system_header(spelling: &str) -> bool {
     has_system_name(spelling) || on_this_machine(spelling).is_some()
 }
 
 pub(super) fn has_system_name(spelling: &str) -> bool {
-    let first = spelling.split('/').next().unwrap_or(spelling);
+    let first = first_step(spelling);
     is_standard_cpp(spelling)
         || first.ends_with("intrin.h")
         || SYSTEM.split_whitespace().any(|name| name == first)
@@ -89,11 +107,12 @@ pub fn is_standard_name(spelling: &str, is_angled: bool) -> bool {
     if is_standard_cpp(spelling) {
         return STANDARD_CPP.split_whitespace().any(|name| name == spelling);
     }
-    let first = spelling.split('/').next().unwrap_or(spelling);
+    let first = first_step(spelling);
     let is_telling =
         is_angled && (first == spelling || ["arpa", "netinet", "sys"].contains(&first));
     has_system_name(spelling)
         && !OPTIONAL.contains(&first)
+        && (is_angled || EVERYDAY.split_whitespace().all(|name| name != spelling))
         && (is_telling || on_this_machine(spelling).is_some())
 }
 
@@ -111,7 +130,7 @@ pub(super) fn is_standard_cpp(spelling: &str) -> bool {
 
 /// As `is_system_header`, and it is no library's that takes a dep, an option or an installation.
 pub(super) fn is_everywhere(spelling: &str) -> bool {
-    let first = spelling.split('/').next().unwrap_or(spelling);
+    let first = first_step(spelling);
     is_system_header(spelling)
         && !OPTIONAL.contains(&first)
         && MODULES.iter().all(|(start, _)| *start != first)

@@ -1,10 +1,13 @@
 //! Code that a program takes whether or not it uses any: an `alwayslink` library, or a shared one.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Facts, Newcomers};
+use crate::bazel::starlark::Item;
 use crate::bazel::{Kind, Target};
+use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::source::Shape;
 
@@ -28,12 +31,19 @@ impl Facts<'_> {
         user_is_sound: bool,
     ) -> Option<(Label, Label, Intrusion)> {
         for library in self.newcomer_targets(newcomers) {
-            let is_always_linked = library.may_be_set("alwayslink") || is_shared_import(&library);
+            let finished = self.finished_files(&library);
+            let is_always_linked = library.may_be_set("alwayslink")
+                || self.is_shared_binary(&library.label)
+                || is_shared_import(&library)
+                || has_lone_shared_file(&finished);
             if !is_always_linked && (!user_is_sound || library.is_set("linkstatic")) {
                 continue;
             }
             let sources = self.targets.sources(&library);
-            if sources.is_empty() && library.kind != Kind::Import {
+            let is_finished = library.kind == Kind::Import
+                || (is_always_linked && !finished.is_empty())
+                || finished.iter().any(|file| is_shared(file));
+            if sources.is_empty() && !is_finished {
                 continue;
             }
             let mut programs = self
@@ -44,7 +54,7 @@ impl Facts<'_> {
             else {
                 continue;
             };
-            let intrusion = if library.kind == Kind::Import {
+            let intrusion = if is_finished {
                 Some(Intrusion::Initialiser)
             } else {
                 self.intrusion(&library.label, &sources, &newcomers.with_user)
@@ -75,6 +85,21 @@ impl Facts<'_> {
         let around = self.targets.closure(owner, |edge| edge.can_link());
         let intrusion = self.loose_end(std::slice::from_ref(file), &around, None)?;
         Some((program, intrusion))
+    }
+
+    /// The objects and libraries in its `srcs` whose sources are not at hand.
+    fn finished_files<'t>(&self, library: &'t Target) -> Vec<&'t Item> {
+        let is_finished = |item: &&Item| {
+            let label = || self.targets.label_in(library, &item.text);
+            FileKind::of(&*item.text).is_linkable()
+                && !label().is_some_and(|label| self.is_shared_binary(&label))
+        };
+        library
+            .attribute("srcs")
+            .items
+            .iter()
+            .filter(is_finished)
+            .collect()
     }
 
     pub(super) fn newcomer_targets<'n>(
@@ -156,11 +181,30 @@ impl Facts<'_> {
     }
 }
 
-/// It has no archive to take a part of, so even a static program loads it.
+/// It has no archive to take a part of, in some build, so even a static program loads it.
 fn is_shared_import(library: &Target) -> bool {
     let has = |name| !library.attribute(name).items.is_empty();
+    let always_has = |name| library.attribute(name).single().is_some();
     library.kind == Kind::Import
-        && has("shared_library")
-        && !has("static_library")
-        && !has("pic_static_library")
+        && (has("shared_library") || has("interface_library"))
+        && !always_has("static_library")
+        && !always_has("pic_static_library")
+}
+
+fn is_shared(file: &Item) -> bool {
+    FileKind::of(&*file.text) == FileKind::SharedLibrary
+}
+
+/// As `is_shared_import`. Bazel pairs an archive and a shared library by their stem.
+fn has_lone_shared_file(files: &[&Item]) -> bool {
+    let stem = |file: &Item| Path::new(&*file.text).with_extension("");
+    let has_archive = |shared: &Item| {
+        let mut others = files
+            .iter()
+            .filter(|file| !is_shared(file) && file.guard.is_none());
+        others.any(|file| stem(file) == stem(shared))
+    };
+    files
+        .iter()
+        .any(|file| is_shared(file) && !has_archive(file))
 }

@@ -169,6 +169,15 @@ impl Review<'_, '_> {
                 from: edit.subject.clone(),
             });
         }
+        let is_unread = |label: &&Label| {
+            facts
+                .targets
+                .get(label)
+                .is_some_and(|target| target.is_unread())
+        };
+        if let Some(sibling) = edit.effect.siblings.iter().find(is_unread) {
+            return Some(Reservation::UnknownRule(sibling.clone()));
+        }
         let mut subjects = [&edit.subject].into_iter().chain(&edit.effect.siblings);
         if let Some(target) = subjects.clone().find(|label| {
             let target = facts.targets.get(label);

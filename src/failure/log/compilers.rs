@@ -159,11 +159,10 @@ impl LogParser {
     }
 
     fn read_undeclared(&mut self, line: &str) -> bool {
-        let opening = pattern!(
-            r"the following files included by '(.*?)[':]*$|the source file '(.+)' includes the following"
-        );
         if line.contains("the following")
-            && let Some(found) = opening.captures(line)
+            && let Some(found) = pattern!(
+            r"the following files included by '(.*?)[':]*$|the source file '(.+)' includes the following"
+        ).captures(line)
         {
             let source = found.get(1).or(found.get(2));
             self.compile.source = source.map(|source| path_of(source.as_str()));
