@@ -34,7 +34,7 @@ pub struct SearchedFolder {
 
 /// What a compile searches besides each repository's root, by its own options or its deps' `includes`.
 #[derive(Clone, Debug, Default)]
-pub struct SearchPath {
+pub struct IncludePath {
     pub folders: Vec<SearchedFolder>,
     /// No option or rule that could not be read may add to them.
     pub is_whole: bool,
@@ -56,7 +56,7 @@ pub struct HeaderQuery {
     pub is_angled: bool,
     pub includer: Option<SourcePath>,
     pub includer_place: IncluderPlace,
-    pub search_path: SearchPath,
+    pub include_path: IncludePath,
     /// The very file, where the compiler has found it.
     pub found: Option<SourcePath>,
 }
@@ -84,7 +84,7 @@ impl HeaderQuery {
         if let Some(found) = &self.found {
             return found == file;
         }
-        let tree = tree.filter(|_| self.search_path.is_whole);
+        let tree = tree.filter(|_| self.include_path.is_whole);
         let is_with_includer = match &self.includer_place {
             IncluderPlace::Unknown => true,
             IncluderPlace::In(own) => tree.is_none_or(|tree| tree == *own),
@@ -96,7 +96,7 @@ impl HeaderQuery {
             (tree.is_none() || folder.tree.is_none() || folder.tree == tree)
                 && self.is_in(&folder.path, file)
         };
-        (is_quoted_way && !self.is_angled) || self.search_path.folders.iter().any(has_it)
+        (is_quoted_way && !self.is_angled) || self.include_path.folders.iter().any(has_it)
     }
 
     /// Whether the compiler would find a file if this target listed it in `hdrs`.

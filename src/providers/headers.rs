@@ -131,7 +131,7 @@ impl HeaderFinder<'_> {
             .cloned()
             .collect();
         let repositories = &self.targets.workspace.repositories;
-        let folders = query.search_path.folders.iter();
+        let folders = query.include_path.folders.iter();
         let mut places = Vec::from_iter(folders.map(|folder| folder.path.clone()));
         places.extend(query.includer.iter().map(|file| SourcePath {
             path: file.path.with_file_name(""),

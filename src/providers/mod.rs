@@ -19,7 +19,7 @@ mod written;
 
 pub use candidates::{Candidates, Finder, Written};
 pub use graph::{Crossing, crossings};
-pub use header_query::{FileTree, HeaderQuery, IncluderPlace, SearchPath, SearchedFolder};
+pub use header_query::{FileTree, HeaderQuery, IncludePath, IncluderPlace, SearchedFolder};
 pub use headers::{HeaderFinder, HeaderOffer, HeaderSearch};
 pub use index::Index;
 pub use lookup::{Match, lookup};

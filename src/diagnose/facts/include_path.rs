@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Facts;
 use crate::bazel::{Edge, normalised};
 use crate::label::{Label, Repository, SourcePath};
-use crate::providers::{FileTree, SearchPath, SearchedFolder};
+use crate::providers::{FileTree, IncludePath, SearchedFolder};
 
 impl Facts<'_> {
     /// Whether the failed compile gets the headers at the end of an edge, if it gets those at the start.
@@ -50,7 +50,7 @@ impl Facts<'_> {
     }
 
     /// That of the failed compile.
-    pub(super) fn search_path(&self) -> SearchPath {
+    pub(super) fn include_path(&self) -> IncludePath {
         let deps = self
             .header_closure()
             .iter()
@@ -97,7 +97,7 @@ impl Facts<'_> {
         // A config that is not known to be on may search among the outputs.
         is_whole &= !folders.iter().any(has_variable)
             && self.workspace().bazelrc.line_with("bazel-out").is_none();
-        SearchPath { folders, is_whole }
+        IncludePath { folders, is_whole }
     }
 
     /// Those that come after one of `flags`.

@@ -15,7 +15,7 @@ use crate::evidence::{Assumption, Assumptions};
 use crate::failure::log::{Inclusion, InclusionFault, LoggedLine};
 use crate::label::{Label, SourcePath};
 use crate::providers::{
-    FileTree, HeaderFinder, HeaderQuery, HeaderSearch, IncluderPlace, SearchPath,
+    FileTree, HeaderFinder, HeaderQuery, HeaderSearch, IncludePath, IncluderPlace,
 };
 use crate::source::{IncludeLine, include_lines};
 
@@ -48,7 +48,7 @@ impl<'a> Facts<'a> {
         if inclusions.is_empty() {
             return Vec::new();
         }
-        let search_path = self.search_path();
+        let include_path = self.include_path();
         let mut wants: Vec<Want> = Vec::new();
         let is_new = |wants: &[Want], file: Option<&SourcePath>, spelling: &str| {
             wants.iter().all(|want| {
@@ -57,7 +57,7 @@ impl<'a> Facts<'a> {
         };
         for inclusion in inclusions {
             if inclusion.fault == InclusionFault::Undeclared {
-                if let Some(mut want) = self.undeclared(inclusion, &search_path) {
+                if let Some(mut want) = self.undeclared(inclusion, &include_path) {
                     let source = inclusion.compiled().map(|path| (path.to_owned(), 0));
                     self.add_includers(&mut want, source.as_slice());
                     wants.push(want);
@@ -69,7 +69,7 @@ impl<'a> Facts<'a> {
                 .first()
                 .and_then(|(path, _)| self.file_in_compile(path));
             if is_new(&wants, file.as_ref(), &inclusion.spelling) {
-                let mut want = self.reported(inclusion, file, &search_path);
+                let mut want = self.reported(inclusion, file, &include_path);
                 self.add_includers(&mut want, inclusion.chain.get(1..).unwrap_or_default());
                 wants.push(want);
             }
@@ -92,7 +92,7 @@ impl<'a> Facts<'a> {
                     && !is_system_header(&line.spelling);
                 if is_due
                     && is_new(&wants, Some(&file), &line.spelling)
-                    && let Some(mut want) = self.foreseen(path, &file, line, &search_path)
+                    && let Some(mut want) = self.foreseen(path, &file, line, &include_path)
                 {
                     self.add_includers(&mut want, includers);
                     wants.push(want);
@@ -178,7 +178,7 @@ impl<'a> Facts<'a> {
         &self,
         inclusion: &Inclusion,
         file: Option<SourcePath>,
-        search_path: &SearchPath,
+        include_path: &IncludePath,
     ) -> Want {
         let text = file
             .as_ref()
@@ -198,7 +198,7 @@ impl<'a> Facts<'a> {
                     self.place_of(path, file)
                 }),
             includer: file,
-            search_path: search_path.clone(),
+            include_path: include_path.clone(),
             found: None,
         };
         let is_seen = line.is_some();
@@ -219,7 +219,7 @@ impl<'a> Facts<'a> {
     }
 
     /// Bazel lists what the undeclared headers include as well, which is their owners' affair.
-    fn undeclared(&self, inclusion: &Inclusion, search_path: &SearchPath) -> Option<Want> {
+    fn undeclared(&self, inclusion: &Inclusion, include_path: &IncludePath) -> Option<Want> {
         let header = self.file_in_compile(Path::new(&inclusion.spelling));
         let source = inclusion
             .compiled()
@@ -258,7 +258,7 @@ impl<'a> Facts<'a> {
             is_angled: false,
             includer: includer.cloned().or(source),
             includer_place: IncluderPlace::Unknown,
-            search_path: search_path.clone(),
+            include_path: include_path.clone(),
             found: header,
         };
         let is_seen = line.is_some();
@@ -278,14 +278,14 @@ impl<'a> Facts<'a> {
         path: &Path,
         file: &SourcePath,
         line: IncludeLine,
-        search_path: &SearchPath,
+        include_path: &IncludePath,
     ) -> Option<Want> {
         let query = HeaderQuery {
             spelling: line.spelling.clone().into(),
             is_angled: line.is_angled,
             includer: Some(file.clone()),
             includer_place: self.place_of(path, file),
-            search_path: search_path.clone(),
+            include_path: include_path.clone(),
             found: None,
         };
         if self.has_plainly(&query) {

@@ -11,7 +11,7 @@ use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, Target, normalised};
 use crate::label::{Label, SourcePath};
 use crate::providers::{
-    FileTree, HeaderFinder, HeaderQuery, HeaderSearch, IncluderPlace, SearchPath, SearchedFolder,
+    FileTree, HeaderFinder, HeaderQuery, HeaderSearch, IncludePath, IncluderPlace, SearchedFolder,
 };
 use crate::source::{IncludeLine, joined_tests, truth};
 
@@ -31,7 +31,7 @@ impl Builds {
 /// Where a target's compiles look for headers.
 struct Sight {
     targets: BTreeSet<Label>,
-    search_path: SearchPath,
+    include_path: IncludePath,
 }
 
 impl Facts<'_> {
@@ -91,13 +91,13 @@ impl Facts<'_> {
             folders.extend(own.map(|(path, _)| SearchedFolder { path, tree: None }));
         }
         // A folder that is not seen must not count for the source.
-        let search_path = SearchPath {
+        let include_path = IncludePath {
             folders,
             is_whole: true,
         };
         Sight {
             targets,
-            search_path,
+            include_path,
         }
     }
 
@@ -108,7 +108,7 @@ impl Facts<'_> {
             includer: Some(includer.clone()),
             includer_place: FileTree::of(includer, self.targets)
                 .map_or(IncluderPlace::Unknown, IncluderPlace::In),
-            search_path: sight.search_path.clone(),
+            include_path: sight.include_path.clone(),
             found: None,
         };
         let (targets, sources) = (self.targets, self.finder.index.sources);
