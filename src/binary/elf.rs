@@ -2,6 +2,7 @@
 //! and little else.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
@@ -61,7 +62,9 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
             if strings.len() < MAX_SLIM_LTO_STRING_BYTES && strings.contains_str(SLIM_LTO_MARK) {
                 return self.read_gcc_lto(summary.machine);
             }
-            self.read_table(&mut summary, &table, strings, selection, None)?;
+            if let Some(names) = StringTable::select(strings, selection) {
+                self.read_table(&mut summary, &table, names, selection.locals, None)?;
+            }
         }
         Ok(summary)
     }
@@ -125,15 +128,12 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         &self,
         summary: &mut Summary,
         table: &Elf::SectionHeader,
-        strings: Vec<u8>,
-        selection: Selection<'_>,
+        StringTable { strings, selected }: StringTable,
+        with_locals: bool,
         versions: Option<&VersionTable<'_, Elf>>,
     ) -> Result<()> {
-        if !may_hold_selected(&strings, selection) {
-            return Ok(());
-        }
         let endian = self.endian;
-        let first = if selection.locals {
+        let first = if with_locals {
             0
         } else {
             table.sh_info(endian) as usize
@@ -149,8 +149,16 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         let base = summary.adopt(strings);
         // A shared library's full table repeats its exports. Only what it keeps to itself is new.
         let only_locals = summary.dynamic.is_some() && table.sh_type(endian) == elf::SHT_SYMTAB;
-        summary.reserve(symbols.len());
+        summary.reserve(selected.as_ref().map_or(symbols.len(), Vec::len));
         for (index, symbol) in (first..).zip(symbols) {
+            let name_offset = symbol.st_name(endian) as usize;
+            ensure!(name_offset <= strings_size, "the symbol table is damaged");
+            if selected
+                .as_ref()
+                .is_some_and(|ranges| !is_within(ranges, name_offset))
+            {
+                continue;
+            }
             let binding = match symbol.st_bind() {
                 elf::STB_LOCAL => Binding::Local,
                 elf::STB_GLOBAL => Binding::Strong,
@@ -168,8 +176,6 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
             } else {
                 Role::Defined
             };
-            let name_offset = symbol.st_name(endian) as usize;
-            ensure!(name_offset <= strings_size, "the symbol table is damaged");
             let mut entry = TableSymbol::new(b"", role, binding);
             entry.hidden = matches!(symbol.st_visibility(), elf::STV_HIDDEN | elf::STV_INTERNAL);
             if let Some(versions) = versions {
@@ -186,16 +192,16 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
 
     fn read_shared(&self, summary: &mut Summary, selection: Selection<'_>) -> Result<()> {
         summary.dynamic = Some(Dynamic::default());
-        if let Some(table) = self.find(elf::SHT_DYNSYM)? {
-            let strings = self.strings(&table)?;
-            if may_hold_selected(&strings, selection) {
-                self.read_exports(summary, &table, strings)?;
-            }
+        if let Some(table) = self.find(elf::SHT_DYNSYM)?
+            && let Some(names) = StringTable::select(self.strings(&table)?, selection)
+        {
+            self.read_exports(summary, &table, names)?;
         }
         if selection.locals
             && let Some(table) = self.find(elf::SHT_SYMTAB)?
+            && let Some(names) = StringTable::select(self.strings(&table)?, selection)
         {
-            self.read_table(summary, &table, self.strings(&table)?, selection, None)?;
+            self.read_table(summary, &table, names, true, None)?;
         }
         Ok(())
     }
@@ -204,7 +210,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         &self,
         summary: &mut Summary,
         table: &Elf::SectionHeader,
-        strings: Vec<u8>,
+        names: StringTable,
     ) -> Result<()> {
         let data = self.blob.lazy();
         let sections = self.header.sections(self.endian, &data)?;
@@ -223,8 +229,7 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         }
         summary.dynamic = Some(dynamic);
         let versions = sections.versions(self.endian, &data)?;
-        let all_globals = Selection::default();
-        self.read_table(summary, table, strings, all_globals, versions.as_ref())
+        self.read_table(summary, table, names, false, versions.as_ref())
     }
 
     fn read_gcc_lto(&self, machine: Machine) -> Result<Summary> {
@@ -241,8 +246,41 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
     }
 }
 
-fn may_hold_selected(strings: &[u8], selection: Selection<'_>) -> bool {
-    selection.words.is_none_or(|words| words.is_match(strings))
+/// A string table, and the places of the strings that are asked for.
+struct StringTable {
+    strings: Vec<u8>,
+    /// In order. `None` for all of them.
+    selected: Option<Vec<Range<usize>>>,
+}
+
+impl StringTable {
+    /// `None` if it has no such string.
+    fn select(strings: Vec<u8>, selection: Selection<'_>) -> Option<Self> {
+        let Some(words) = selection.words else {
+            return Some(Self {
+                strings,
+                selected: None,
+            });
+        };
+        let (mut ranges, mut end) = (Vec::new(), 0);
+        while let Some(found) = words.find(&strings[end..]) {
+            let (before, rest) = strings.split_at(end + found.start());
+            let start = before.rfind_byte(0).map_or(0, |at| at + 1);
+            end = rest
+                .find_byte(0)
+                .map_or(strings.len(), |at| before.len() + at + 1);
+            ranges.push(start..end);
+        }
+        (!ranges.is_empty()).then_some(Self {
+            strings,
+            selected: Some(ranges),
+        })
+    }
+}
+
+fn is_within(ranges: &[Range<usize>], offset: usize) -> bool {
+    let next = ranges.partition_point(|range| range.end <= offset);
+    ranges.get(next).is_some_and(|range| range.start <= offset)
 }
 
 fn lossy(bytes: &[u8]) -> String {

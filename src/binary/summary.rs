@@ -91,7 +91,7 @@ pub struct Dynamic {
     pub runpath: Vec<String>,
 }
 
-/// What to read. `words` is a hint: a table that holds none of them may come back empty.
+/// What to read. `words` is a hint: a symbol whose name holds none of them may be left out.
 #[derive(Clone, Copy, Default)]
 pub struct Selection<'a> {
     pub locals: bool,

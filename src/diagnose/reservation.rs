@@ -126,6 +126,10 @@ pub enum Reservation {
     DevDependency(Label),
     OwnRoot(Label),
     Flawed(Label, Flaw),
+    DoesNotBuild {
+        target: Label,
+        program: Label,
+    },
     Reorders(Reordering),
     OtherProject(SourcePath),
     Sideline(SourcePath),
@@ -307,6 +311,10 @@ impl fmt::Display for Reservation {
             Self::OwnRoot(target) => write!(
                 out,
                 "{target} is in a nested workspace, and names a package or a repository as only that one has it"
+            ),
+            Self::DoesNotBuild { target, program } => write!(
+                out,
+                "{target} fails in this build, and {program} would then need it"
             ),
             Self::Flawed(target, flaw) => write!(out, "Bazel may refuse {target}: {flaw}"),
             Self::Reorders(Reordering {

@@ -111,6 +111,8 @@ pub struct Failure {
     pub killed: Option<String>,
     /// The linker's lines, if none of them is understood.
     pub unknown_lines: Vec<String>,
+    /// The targets of which another action failed in the same build, on the first failure of a log.
+    pub failed_beside: Vec<Label>,
     /// What everything said about it takes for granted.
     pub assumptions: Assumptions,
     pub warnings: Vec<Warning>,

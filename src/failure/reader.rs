@@ -109,6 +109,10 @@ impl<'a> Reader<'a> {
         // With --keep_going, links fail in any order.
         failures.sort_by_key(|failure| failure.target.clone());
         failures[0].warnings.extend(warnings);
+        let named = log.failed_targets.iter();
+        let labels =
+            named.filter_map(|text| self.targets.workspace.label(text, &Package::default()));
+        failures[0].failed_beside = labels.collect();
         failures
     }
 

@@ -28,13 +28,32 @@ const MAX_UNPLACED: usize = 1000;
 /// With this few symbols, those that have an object are searched like the rest.
 const FEW_SYMBOLS: usize = 100;
 
+/// A file with more is cut down for each symbol, where those are many.
+const FEW_ENTITIES: usize = 500;
+
 /// Up to this many files with a word are all parsed whole.
 const FEW_FILES: usize = 16;
 
 type ByNumber<T> = HashMap<usize, Vec<T>>;
-/// For each file, the symbols that are looked for in it, each with the word that its statements hold.
-type Focus<'a> = BTreeMap<SourcePath, Vec<(usize, &'a str)>>;
 type Numbered<'a> = Vec<(usize, &'a Symbol)>;
+
+/// A file that is to be parsed for the sake of a symbol.
+struct Reading<'a> {
+    number: usize,
+    file: &'a SourcePath,
+    is_whole: bool,
+}
+
+impl<'a> Reading<'a> {
+    /// A header's other declarations may be what was meant.
+    fn of(number: usize, hit: &'a Hit) -> Self {
+        Self {
+            number,
+            file: &hit.file,
+            is_whole: !hit.file.is_compiled(),
+        }
+    }
+}
 
 pub struct Index<'a> {
     workspace: &'a Workspace,
@@ -64,8 +83,8 @@ struct Searches {
     near: OnceCell<ByNumber<Sighting>>,
     /// Apart, since a symbol that has an object is seldom asked about, and its words slow the search.
     near_to_built: OnceCell<ByNumber<Sighting>>,
-    system: OnceCell<ByNumber<SystemLibrary>>,
-    system_as_c: OnceCell<ByNumber<SystemLibrary>>,
+    /// By a symbol's spelling.
+    system: OnceCell<HashMap<String, Vec<SystemLibrary>>>,
     unfetched: OnceCell<Vec<Repository>>,
     ungenerated: OnceCell<Vec<Label>>,
     /// The symbols that a search left out, for being past its limit.
@@ -90,6 +109,11 @@ fn is_plain_function(name: &Name) -> bool {
         && name.special.is_none()
         && !name.is_template()
         && !name.is_operator()
+}
+
+/// What a global C++ function would be called in C.
+fn c_name(name: &Name) -> Option<&str> {
+    (is_plain_function(name) && name.scope.is_empty()).then_some(&name.leaf.word)
 }
 
 impl<'a> Index<'a> {
@@ -136,6 +160,13 @@ impl<'a> Index<'a> {
         for target in compiles.flat_map(|failure| &failure.target) {
             self.failed.extend(targets.programs_with(target));
         }
+    }
+
+    /// The targets of which a compile or a generator has failed.
+    pub fn unbuildable(&self) -> impl Iterator<Item = &Label> {
+        self.failures
+            .iter()
+            .flat_map(|failure| &failure.failed_beside)
     }
 
     pub fn needs_sources(&self) -> bool {
@@ -350,67 +381,61 @@ impl<'a> Index<'a> {
         outlines.iter().map(|outline| &**outline).collect()
     }
 
-    /// A plain function needs no header, and of a source only the statements that name it.
+    /// A plain function needs no header.
     fn read_defining(&self) -> ByNumber<Arc<Outline>> {
-        let (mut whole, mut focused) = (Vec::new(), Focus::new());
+        let mut files = Vec::new();
         for (number, symbol) in self.searched() {
-            let name = &symbol.name;
-            for hit in self
-                .hits_in_scope(symbol)
-                .iter()
-                .filter(|hit| hit.promise.has_name)
-            {
-                if !is_plain_function(name) {
-                    whole.push((number, hit.clone()));
-                } else if hit.file.kind() != FileKind::Header {
-                    focused
-                        .entry(hit.file.clone())
-                        .or_default()
-                        .push((number, name.key_word()));
+            let needs_headers = !is_plain_function(&symbol.name);
+            for hit in self.hits_in_scope(symbol) {
+                if hit.promise.has_name && (needs_headers || hit.file.kind() != FileKind::Header) {
+                    files.push(Reading::of(number, hit));
                 }
             }
         }
-        let (mut found, sources) = (self.parsed(&whole), self.sources);
-        let read = |(file, wanted): (&SourcePath, &Vec<(usize, &str)>)| {
-            let focus: Vec<_> = wanted.iter().map(|(_, word)| *word).collect();
-            let focus = if focus.len() > FEW_SYMBOLS {
-                &[]
-            } else {
-                &focus[..]
-            };
-            Arc::new(sources.read_outline(file, focus))
-        };
-        let outlines: Vec<_> = focused.par_iter().map(read).collect();
-        for (wanted, outline) in focused.values().zip(outlines) {
-            // Each symbol would otherwise go through the entities of all the others.
-            let by_word = (wanted.len() > FEW_SYMBOLS).then(|| outline.entities_by_word());
-            for (number, word) in wanted {
-                let own = match &by_word {
-                    Some(all) => Arc::new(Outline {
-                        file: outline.file.clone(),
-                        entities: all
-                            .get(word)
-                            .into_iter()
-                            .flatten()
-                            .copied()
-                            .cloned()
-                            .collect(),
-                        is_partial: outline.is_partial,
-                    }),
-                    None => outline.clone(),
-                };
-                found.entry(*number).or_default().push(own);
-            }
-        }
-        found
+        self.parsed(&files, own_words)
     }
 
-    fn parsed(&self, hits: &[(usize, Hit)]) -> ByNumber<Arc<Outline>> {
-        let (numbers, files): (Vec<_>, Vec<_>) = hits
-            .iter()
-            .map(|(number, hit)| (*number, &hit.file))
-            .unzip();
-        grouped(numbers.into_iter().zip(self.sources.outlines(&files)))
+    /// Unless a file is wanted whole, only the statements with a word that `focus` gives for a symbol are parsed.
+    fn parsed(
+        &self,
+        files: &[Reading<'_>],
+        focus: fn(&Name) -> Vec<&str>,
+    ) -> ByNumber<Arc<Outline>> {
+        let mut by_file = BTreeMap::<_, Vec<_>>::new();
+        let mut whole = HashSet::default();
+        for reading in files {
+            by_file
+                .entry(reading.file)
+                .or_default()
+                .push(reading.number);
+            if reading.is_whole || self.wanted[reading.number].name.is_class_data() {
+                whole.insert(reading.file);
+            }
+        }
+        let (sources, wanted) = (self.sources, &self.wanted);
+        let read = |(file, numbers): (&&SourcePath, &Vec<usize>)| {
+            let names = numbers.iter().map(|number| &wanted[*number].name);
+            if whole.contains(file) || numbers.len() > FEW_SYMBOLS {
+                sources.outline(file)
+            } else {
+                sources.focused_outline(file, &names.flat_map(focus).collect())
+            }
+        };
+        let outlines: HashMap<_, _> = by_file
+            .par_iter()
+            .map(|entry| (*entry.0, read(entry)))
+            .collect();
+        grouped(files.iter().map(|reading| {
+            let (name, outline) = (&wanted[reading.number].name, &outlines[reading.file]);
+            // Each symbol would otherwise go through the entities of all the others.
+            let is_crowded = wanted.len() > FEW_SYMBOLS && outline.entities.len() > FEW_ENTITIES;
+            if is_crowded && is_plain_function(name) {
+                let words = [focus(name), name.owner()].concat();
+                (reading.number, Arc::new(outline.narrowed(&words)))
+            } else {
+                (reading.number, outline.clone())
+            }
+        }))
     }
 
     /// A member may be defined after a header's `using namespace`, but a free function's namespace has to be named.
@@ -480,8 +505,10 @@ impl<'a> Index<'a> {
         let outlines = self.found.in_workspace[*number].get_or_init(|| {
             let hits = self.hits_worth_parsing(symbol).into_iter();
             let telling = hits.filter(|hit| hit.promise.has_name);
-            self.sources
-                .outlines(&Vec::from_iter(telling.map(|hit| &hit.file)))
+            let files = Vec::from_iter(telling.map(|hit| Reading::of(*number, hit)));
+            self.parsed(&files, own_words)
+                .remove(number)
+                .unwrap_or_default()
         });
         outlines.iter().map(|outline| &**outline).collect()
     }
@@ -507,13 +534,13 @@ impl<'a> Index<'a> {
                 .flat_map(|outline| &outline.entities);
             !entities.any(|entity| entity.is_emitted() && entity.fits_exactly(symbol))
         });
-        let (mut found, mut exact, mut loose) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut files, mut exact, mut loose) = (Vec::new(), Vec::new(), Vec::new());
         for (number, symbol) in self.within_limit(unplaced) {
             let promising = self
                 .hits_worth_parsing(symbol)
                 .into_iter()
                 .filter(|hit| hit.promise.has_name || hit.promise.builds_on_word);
-            found.extend(promising.map(|hit| (number, hit.clone())));
+            files.extend(promising.map(|hit| Reading::of(number, hit)));
             exact.push((number, words_to_find(&symbol.name)));
             loose.extend(
                 looser_words(&symbol.name)
@@ -521,8 +548,8 @@ impl<'a> Index<'a> {
                     .map(|word| (number, vec![word.to_owned()])),
             );
         }
-        let by_symbol = grouped(self.find(Reach::Workspace, loose.clone()));
-        for (number, mut hits) in by_symbol {
+        let mut by_symbol = grouped(self.find(Reach::Workspace, loose.clone()));
+        for (&number, hits) in &mut by_symbol {
             hits.retain(|hit| hit.promise.builds_on_word);
             // Half of the checkout may use a class or a namespace.
             let name = &self.wanted[number].name;
@@ -531,23 +558,41 @@ impl<'a> Index<'a> {
             }
             let mut namespaces = name.owner();
             namespaces.retain(|word| ScopeKind::by_spelling(word) != ScopeKind::Class);
-            self.drop_other_namespaces(self.wanted[number], &namespaces, &mut hits);
-            found.extend(hits.into_iter().map(|hit| (number, hit)));
+            self.drop_other_namespaces(self.wanted[number], &namespaces, hits);
+            for hit in hits.iter() {
+                let mut reading = Reading::of(number, hit);
+                reading.is_whole &= hit.promise.is_class;
+                files.push(reading);
+            }
         }
-        found.extend(self.find(Reach::External, [exact, loose].concat()));
-        self.parsed(&found)
+        let external = self.find(Reach::External, [exact, loose].concat());
+        files.extend(
+            external
+                .iter()
+                .map(|(number, hit)| Reading::of(*number, hit)),
+        );
+        self.parsed(&files, |name| {
+            [own_words(name), looser_words(name)].concat()
+        })
     }
 
     /// Every outline that may declare or define the symbol, each once.
     pub fn written(&self, symbol: &Symbol) -> Vec<&Outline> {
+        let farther = self.get(&self.found.farther, symbol, || self.search_farther());
+        // The farther search reads more of a file.
+        let mut fuller: HashMap<_, _> = farther
+            .iter()
+            .map(|outline| (&outline.file, &**outline))
+            .collect();
         let mut outlines = self.written_in_workspace(symbol);
+        for outline in &mut outlines {
+            *outline = fuller.remove(&outline.file).unwrap_or(outline);
+        }
         outlines.extend(
-            self.get(&self.found.farther, symbol, || self.search_farther())
+            farther
                 .iter()
-                .map(|outline| &**outline),
+                .filter_map(|outline| fuller.remove(&outline.file)),
         );
-        let mut seen = BTreeSet::new();
-        outlines.retain(|outline| seen.insert(&outline.file));
         outlines
     }
 
@@ -603,44 +648,38 @@ impl<'a> Index<'a> {
 
     /// The libraries on the search path that export it, best first.
     pub fn system(&self, symbol: &Symbol) -> &[SystemLibrary] {
-        self.get(&self.found.system, symbol, || {
-            self.search_system(self.unbuilt())
-        })
+        self.exporters(&symbol.spelled)
     }
 
     /// The same for the C function that a global C++ one is named after.
     pub fn system_as_c(&self, symbol: &Symbol) -> &[SystemLibrary] {
-        self.get(&self.found.system_as_c, symbol, || {
-            let mut global = self.unbuilt();
-            global.retain(|(_, own)| is_plain_function(&own.name) && own.name.scope.is_empty());
-            let plain = Vec::from_iter(
-                global
-                    .iter()
-                    .map(|(_, own)| Symbol::new(&own.name.leaf.word)),
-            );
-            self.search_system(
-                global
-                    .iter()
-                    .map(|(number, _)| *number)
-                    .zip(&plain)
-                    .collect(),
-            )
-        })
+        c_name(&symbol.name).map_or(&[], |name| self.exporters(name))
     }
 
-    fn search_system(&self, wanted: Numbered<'_>) -> ByNumber<SystemLibrary> {
+    fn exporters(&self, spelled: &str) -> &[SystemLibrary] {
+        let found = self.found.system.get_or_init(|| self.search_system());
+        found.get(spelled).map_or(&[], Vec::as_slice)
+    }
+
+    fn search_system(&self) -> HashMap<String, Vec<SystemLibrary>> {
+        let mut wanted = Vec::from_iter(self.unbuilt().into_iter().map(|(_, symbol)| symbol));
+        let names = BTreeSet::from_iter(wanted.iter().filter_map(|symbol| c_name(&symbol.name)));
+        let plain = Vec::from_iter(names.into_iter().map(Symbol::new));
+        wanted.extend(&plain);
         let libraries = self.system_libraries();
         let paths: Vec<_> = libraries
             .iter()
             .map(|library| library.path.clone())
             .collect();
-        let mut found = ByNumber::default();
-        for (number, sighting) in Matcher::new(wanted).definitions(self.workspace, &paths) {
+        let matcher = Matcher::new(wanted.iter().copied().enumerate());
+        let mut found = HashMap::<_, Vec<_>>::default();
+        for (number, sighting) in matcher.definitions(self.workspace, &paths) {
             if !sighting.needs_version {
                 let library = libraries
                     .iter()
                     .find(|library| *library.path == *sighting.file.path);
-                found.entry(number).or_default().extend(library.cloned());
+                let own = found.entry(wanted[number].spelled.clone()).or_default();
+                own.extend(library.cloned());
             }
         }
         for libraries in found.values_mut() {
@@ -674,6 +713,13 @@ impl<'a> Index<'a> {
             .search
             .filtered(|folder| root.is_none_or(|root| !folder.starts_with(root)))
     }
+}
+
+/// A statement that declares or defines a name holds one of these.
+fn own_words(name: &Name) -> Vec<&str> {
+    let mut words = vec![name.key_word()];
+    words.extend(name.is_operator().then_some("operator"));
+    words
 }
 
 /// Words that a file may hold where it makes a name without spelling it out: the class, or what a macro pastes onto.

@@ -184,7 +184,7 @@ impl<'a> Matcher<'a> {
         for (number, symbol) in wanted {
             if symbol.is_raw() {
                 matcher.raw.insert(symbol.spelled.as_bytes(), number);
-                words.push(symbol.spelled.as_str());
+                words.push(telling_part(symbol));
             } else {
                 let word = mangled_word(&symbol.name);
                 matcher.demangled.insert(&symbol.name, number);
@@ -274,6 +274,17 @@ impl<'a> Matcher<'a> {
             }
             numbers.into_iter().flatten()
         })
+    }
+}
+
+/// Most names of a library start alike, and a filter is slow where many places look like a word's start.
+fn telling_part(symbol: &Symbol) -> &str {
+    const MIN_BYTES: usize = 5;
+    let word = symbol.name.key_word();
+    if word.len() >= MIN_BYTES && symbol.spelled.contains(word) {
+        word
+    } else {
+        &symbol.spelled
     }
 }
 

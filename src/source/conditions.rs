@@ -2,11 +2,14 @@
 
 use super::expressions::negated;
 use super::guards::guard_macro;
+use super::heads::without_bodies;
 use super::skeleton::looks_like_macro;
 use super::tokens::{Class, Token, count, included_path, join, split_directive, tokenize};
 use crate::label::SourcePath;
 
 pub const MAX_FRAGMENTS: usize = 64;
+/// A guess that sizes the list of tokens.
+const BYTES_PER_TOKEN: usize = 16;
 
 #[derive(Debug)]
 struct OpenCondition {
@@ -49,23 +52,47 @@ struct OpenIf {
 /// The path and text of a fragment that a file includes.
 pub type ReadFragment<'a> = &'a (dyn Fn(&SourcePath, &str) -> Option<(SourcePath, String)> + Sync);
 
+/// Which of a file's tokens are wanted.
+#[derive(Clone, Copy)]
+pub enum Extent {
+    All,
+    /// Those inside functions may be left out.
+    Heads,
+}
+
+impl Extent {
+    fn tokens(self, text: &str) -> Box<dyn Iterator<Item = Token<'_>> + '_> {
+        match self {
+            Self::All => Box::new(tokenize(text)),
+            Self::Heads => Box::new(without_bodies(text)),
+        }
+    }
+}
+
 pub struct Resolved<'a> {
     pub tokens: Vec<Token<'a>>,
     pub conditions: Conditions,
     pub files: Vec<SourcePath>,
     /// The limit on fragments left one out.
     pub is_cut_short: bool,
+    extent: Extent,
 }
 
 /// Keeps every branch of an `#if`, unless the branches are not whole statements and would clash.
-pub fn resolve<'a>(file: &SourcePath, text: &'a str, read: ReadFragment<'_>) -> Resolved<'a> {
+pub fn resolve<'a>(
+    file: &SourcePath,
+    text: &'a str,
+    extent: Extent,
+    read: ReadFragment<'_>,
+) -> Resolved<'a> {
     let mut resolved = Resolved {
-        tokens: Vec::new(),
+        tokens: Vec::with_capacity(text.len() / BYTES_PER_TOKEN),
         conditions: Conditions::default(),
         files: vec![file.clone()],
         is_cut_short: false,
+        extent,
     };
-    resolved.add(&mut tokenize(text), 0, None, read);
+    resolved.add(&mut extent.tokens(text), 0, None, read);
     resolved
 }
 
@@ -166,7 +193,10 @@ impl<'a> Resolved<'a> {
             return;
         }
         self.files.push(path);
-        let mut tokens = tokenize(&text).map(|token| -> Token<'a> { token.into_owned() });
+        let mut tokens = self
+            .extent
+            .tokens(&text)
+            .map(|token| -> Token<'a> { token.into_owned() });
         self.add(&mut tokens, self.files.len() - 1, condition, read);
     }
 }

@@ -59,6 +59,8 @@ pub struct Promise {
     pub builds_on_word: bool,
     /// It may define a member of a class with this name, or an operator in such a namespace.
     pub may_have_member: bool,
+    /// It may define a class with this name.
+    pub is_class: bool,
 }
 
 /// The positions of the files that hold all of a list's words, each with what it promises.
@@ -88,6 +90,7 @@ pub fn files_with(
                         has_name: true,
                         builds_on_word: true,
                         may_have_member: true,
+                        is_class: true,
                     })
                 })
                 .collect();
@@ -149,6 +152,7 @@ pub fn files_with(
                 has_name: own.stance != Stance::Call && may_be_member,
                 builds_on_word: own.is_built_on || own.is_class,
                 may_have_member: own.may_have_member || own.is_class,
+                is_class: own.is_class,
             }
         }));
     }

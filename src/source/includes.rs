@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use regex::Regex;
 
 use super::contents::{KeptFiles, SourceFile};
-use super::macros::{Directives, Visible};
+use super::macros::{Directives, Visible, type_names};
 use crate::bazel::Workspace;
 use crate::evidence::{Gap, Limit};
 use crate::label::{Package, SourcePath};
@@ -20,6 +20,7 @@ struct Scanned {
     includes: Vec<usize>,
     /// Those under no `#if`.
     sure_includes: Vec<usize>,
+    type_names: OnceLock<HashSet<String>>,
 }
 
 /// One repository's source files.
@@ -127,13 +128,7 @@ impl Tree {
     fn scan(&self, workspace: &Workspace, index: usize) -> &Scanned {
         self.scanned[index].get_or_init(|| {
             let file = &self.files[index];
-            let directives = match workspace
-                .disk_path(file)
-                .and_then(|path| workspace.read_text(&path))
-            {
-                Some(text) => Directives::read(&text),
-                None => Directives::default(),
-            };
+            let directives = Directives::read(&text_of(workspace, file));
             let (mut includes, mut sure_includes) = (Vec::new(), Vec::new());
             for include in &directives.includes {
                 let position = self.position(workspace, file, &include.path);
@@ -144,6 +139,7 @@ impl Tree {
                 directives,
                 includes,
                 sure_includes,
+                type_names: OnceLock::new(),
             })
         })
     }
@@ -187,7 +183,28 @@ impl Tree {
             .collect()
     }
 
-    /// The same, as sources of macros.
+    /// Those of them that may declare a class or an alias of this name. `None` if one has a macro of it.
+    pub fn declaring_type(
+        &self,
+        workspace: &Workspace,
+        file: &SourcePath,
+        word: &str,
+    ) -> Option<Vec<&SourcePath>> {
+        let mut found = Vec::new();
+        for index in self.reach(workspace, file, None) {
+            let (own, scanned) = (&self.files[index], self.scan(workspace, index));
+            if scanned.directives.macros.contains_key(word) {
+                return None;
+            }
+            let names = scanned
+                .type_names
+                .get_or_init(|| type_names(&text_of(workspace, own)));
+            found.extend(names.contains(word).then_some(own));
+        }
+        Some(found)
+    }
+
+    /// The file and all that it includes, as sources of macros.
     pub fn visible(&self, workspace: &Workspace, file: &SourcePath) -> Vec<Visible<'_>> {
         let all = self.reach(workspace, file, None);
         let sure = self.sure_reach(workspace, file);
@@ -225,6 +242,14 @@ impl Tree {
         self.index_of(header)
             .is_some_and(|goal| self.reach(workspace, file, Some(goal)).contains(&goal))
     }
+}
+
+/// A failed read is recorded as a gap.
+fn text_of(workspace: &Workspace, file: &SourcePath) -> String {
+    let text = workspace
+        .disk_path(file)
+        .and_then(|path| workspace.read_text(&path));
+    text.unwrap_or_default()
 }
 
 /// Those that stand in the text of its package's BUILD file. Sources are read before any package is evaluated.

@@ -40,8 +40,6 @@ pub struct Directives {
     pub includes: Vec<Include>,
     pub macros: HashMap<String, Macro>,
     pub inline_namespaces: Vec<String>,
-    /// The names of its classes and aliases, in whatever scope, and perhaps a few more.
-    pub type_names: HashSet<String>,
 }
 
 impl Directives {
@@ -80,7 +78,6 @@ impl Directives {
                     })),
             }
         }
-        found.type_names = type_names(text);
         found
     }
 
@@ -275,8 +272,8 @@ fn definitions<'a>(
         .filter_map(move |file| Some((file, file.directives.macros.get(name)?)))
 }
 
-/// The word that ends the head of each class or alias. Every header is read for these, so no whole one is tokenized.
-fn type_names(text: &str) -> HashSet<String> {
+/// The word that ends the head of each class or alias, and perhaps a few more. Many headers are read for these, so no whole one is tokenized.
+pub fn type_names(text: &str) -> HashSet<String> {
     static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
         AhoCorasick::new(["class ", "struct ", "union ", "enum ", "using ", "typedef "])
             .expect("valid keywords")

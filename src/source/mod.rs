@@ -5,8 +5,10 @@ mod conditions;
 mod contents;
 mod entity;
 mod expressions;
+mod file_outline;
 mod filter;
 mod guards;
+mod heads;
 mod identity;
 mod include_lines;
 mod includes;
@@ -41,6 +43,7 @@ pub use expressions::{
     alternatives_in, joined_tests, macros_in, macros_of, one_always_holds, truth,
     truth_if_undefined,
 };
+pub use file_outline::Outline;
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
 pub use parameter::without_parameter_names;
@@ -48,6 +51,7 @@ pub use scopes::scopes_of;
 pub use tokens::{directives, identifiers_in, included_path, unconditional_words};
 
 use self::bodies::Bodies;
+use self::conditions::Extent;
 use self::contents::SourceFile;
 use self::filter::{Holders, Promise};
 use self::includes::Tree;
@@ -57,76 +61,9 @@ use crate::bazel::Workspace;
 use crate::evidence::{Gap, Limit};
 use crate::file_kind::FileKind;
 use crate::label::{Repository, SourcePath};
-use crate::symbol::{Name, Scopes, Symbol};
+use crate::symbol::{Name, Scopes};
 
 const MAX_PARSED_BYTES: usize = 16 << 20;
-
-/// One file's entities, with those of the fragments that it includes.
-#[derive(Debug)]
-pub struct Outline {
-    pub file: SourcePath,
-    pub entities: Vec<Entity>,
-    /// A limit was hit, so it may define more.
-    pub is_partial: bool,
-}
-
-impl Outline {
-    /// Those that other files can call.
-    pub fn functions(&self) -> impl Iterator<Item = &Entity> {
-        self.entities.iter().filter(|entity| {
-            entity.is_emitted()
-                && entity.function().is_some()
-                && entity.name.leaf.word != "main"
-                && !entity.is_switched_off()
-        })
-    }
-
-    /// Whether a macro's call is given the address of a function template with a body here, as in `FOR_ALL_TYPES((&Solve<T>))`.
-    pub fn instantiates_by_macro(&self, call: &Entity, symbol: &Symbol) -> bool {
-        let Shape::MacroCall { arguments, .. } = &call.shape else {
-            return false;
-        };
-        let takes_address = |argument: &String| {
-            let (word, text) = (
-                &symbol.name.leaf.word,
-                argument.replace("template ", "").replace(' ', ""),
-            );
-            text.contains('&')
-                && ['&', ':']
-                    .iter()
-                    .any(|sign| text.contains(&format!("{sign}{word}<")))
-        };
-        symbol.name.leaf.arguments.is_some()
-            && arguments.iter().any(takes_address)
-            && self
-                .entities
-                .iter()
-                .any(|body| body.context.is_template && body.defines(symbol))
-    }
-
-    /// A macro's call stands under each of its arguments, and a destructor under its class.
-    pub fn entities_by_word(&self) -> HashMap<&str, Vec<&Entity>> {
-        let mut all = HashMap::<_, Vec<_>>::default();
-        for entity in &self.entities {
-            let words = match &entity.shape {
-                Shape::MacroCall { arguments, .. } => {
-                    arguments.iter().map(String::as_str).collect()
-                }
-                _ => BTreeSet::from([entity.name.key_word()]),
-            };
-            for word in words {
-                all.entry(word).or_default().push(entity);
-            }
-        }
-        all
-    }
-
-    pub fn has_macro_calls(&self) -> bool {
-        self.entities
-            .iter()
-            .any(|entity| matches!(entity.shape, Shape::MacroCall { .. }))
-    }
-}
 
 /// A file that holds the words of a name.
 #[derive(Clone)]
@@ -141,10 +78,20 @@ pub enum Reach {
     External,
 }
 
+/// An outline that was made for some words.
+struct Focused {
+    words: BTreeSet<String>,
+    outline: Arc<Outline>,
+    /// Of its file, for any words.
+    readings: usize,
+}
+
 pub struct Sources<'a> {
     workspace: &'a Workspace,
     trees: BTreeMap<Repository, OnceLock<Tree>>,
     outlines: Mutex<HashMap<SourcePath, Arc<Outline>>>,
+    /// The latest of each file.
+    focused: Mutex<HashMap<SourcePath, Focused>>,
     /// The lines on which a file has a word.
     mentions: Mutex<HashMap<(SourcePath, String), Vec<usize>>>,
     protos: OnceLock<Vec<Proto>>,
@@ -165,6 +112,7 @@ impl<'a> Sources<'a> {
                 .map(|repository| (repository.clone(), OnceLock::new()))
                 .collect(),
             outlines: Mutex::default(),
+            focused: Mutex::default(),
             mentions: Mutex::default(),
             protos: OnceLock::new(),
             bodies: OnceLock::new(),
@@ -187,6 +135,22 @@ impl<'a> Sources<'a> {
         self.trees_in(reach)
             .flat_map(|tree| tree.called(name))
             .collect()
+    }
+
+    /// At any depth.
+    pub fn files_under<'s>(
+        &'s self,
+        folder: &'s SourcePath,
+    ) -> impl Iterator<Item = &'s SourcePath> {
+        let files = self
+            .tree(&folder.repository)
+            .into_iter()
+            .flat_map(|tree| &tree.files);
+        let start = folder.path.as_os_str().as_encoded_bytes();
+        files.filter(move |file| {
+            file.path.as_os_str().as_encoded_bytes().starts_with(start)
+                && file.path.starts_with(&folder.path)
+        })
     }
 
     pub fn has(&self, file: &SourcePath) -> bool {
@@ -308,6 +272,7 @@ impl<'a> Sources<'a> {
                         known.has_name |= promise.has_name;
                         known.builds_on_word |= promise.builds_on_word;
                         known.may_have_member |= promise.may_have_member;
+                        known.is_class |= promise.is_class;
                     }
                 }
             }
@@ -331,13 +296,32 @@ impl<'a> Sources<'a> {
         outline
     }
 
-    /// With a `focus`, it has little more than the entities whose heads hold one of those words, and costs much less.
-    pub fn read_outline(&self, file: &SourcePath, focus: &[&str]) -> Outline {
-        let unread = Outline {
-            file: file.clone(),
-            entities: Vec::new(),
-            is_partial: true,
+    /// It may have little more than the entities whose heads hold one of the words, and then costs much less.
+    pub fn focused_outline(&self, file: &SourcePath, words: &BTreeSet<&str>) -> Arc<Outline> {
+        /// Each of thousands of symbols may ask for other words of one file.
+        const MAX_READINGS: usize = 2;
+        let focused = || self.focused.lock().unwrap_or_else(PoisonError::into_inner);
+        let readings = match focused().get(file) {
+            Some(known) if words.iter().all(|word| known.words.contains(*word)) => {
+                return known.outline.clone();
+            }
+            known => known.map_or(0, |known| known.readings),
         };
+        if words.is_empty() || readings == MAX_READINGS {
+            return self.outline(file);
+        }
+        let outline = Arc::new(self.read_outline(file, &Vec::from_iter(words.iter().copied())));
+        let latest = Focused {
+            words: words.iter().map(|word| (*word).to_owned()).collect(),
+            outline: outline.clone(),
+            readings: readings + 1,
+        };
+        focused().insert(file.clone(), latest);
+        outline
+    }
+
+    fn read_outline(&self, file: &SourcePath, focus: &[&str]) -> Outline {
+        let unread = Outline::new(file, Vec::new(), true);
         let (Some(path), Some(text)) = (self.workspace.disk_path(file), self.text(file)) else {
             return unread;
         };
@@ -349,11 +333,7 @@ impl<'a> Sources<'a> {
         }
         tracing::debug!("parsing {file}");
         let outline = match other_languages::plain_names(file, &text) {
-            Some(entities) => Outline {
-                entities,
-                is_partial: false,
-                ..unread
-            },
+            Some(entities) => Outline::new(file, entities, false),
             None => self.parse(file, &text, focus),
         };
         if outline.is_partial {
@@ -386,7 +366,7 @@ impl<'a> Sources<'a> {
 
     pub fn parse(&self, file: &SourcePath, text: &str, focus: &[&str]) -> Outline {
         let tree = self.tree(&file.repository);
-        let mut resolved = conditions::resolve(file, text, &|includer, written| {
+        let mut resolved = conditions::resolve(file, text, Extent::Heads, &|includer, written| {
             self.fragment(includer, written)
         });
         let mut visible = tree.map_or_else(Vec::new, |tree| tree.visible(self.workspace, file));
@@ -408,11 +388,7 @@ impl<'a> Sources<'a> {
             .iter()
             .flat_map(|file| file.directives.inline_namespaces.clone());
         let outlined = outline::entities(&skeleton, &resolved, inline_namespaces.collect());
-        Outline {
-            file: file.clone(),
-            entities: outlined.entities,
-            is_partial: outlined.is_cut_short,
-        }
+        Outline::new(file, outlined.entities, outlined.is_cut_short)
     }
 
     /// Whether `word` occurs in a file as a whole identifier, outside comments and strings, within these lines.

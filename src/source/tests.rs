@@ -242,7 +242,7 @@ fn is_cut_short(text: &str) -> bool {
         let name = written.strip_suffix(".inc")?;
         Some((source(written), format!("int {name};")))
     }
-    let mut resolved = conditions::resolve(&source("a.cc"), text, &read_fragment);
+    let mut resolved = conditions::resolve(&source("a.cc"), text, Extent::Heads, &read_fragment);
     let macros = macros::Directives::read(text).macros;
     let tokens = std::mem::take(&mut resolved.tokens);
     let skeleton = skeleton::reduce(tokens, &|name| macros.get(name).cloned(), &[]);

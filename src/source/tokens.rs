@@ -52,11 +52,7 @@ pub const fn is_word_byte(byte: u8) -> bool {
 }
 
 pub fn tokenize(text: &str) -> impl Iterator<Item = Token<'_>> {
-    Tokenizer {
-        rest: text,
-        line: 1,
-        is_at_start: true,
-    }
+    Tokenizer::new(text)
 }
 
 /// The directives that `tokenize` would give, found without looking at most of the text.
@@ -104,10 +100,80 @@ fn literal_start(text: &str, quote: usize) -> usize {
     if is_raw { quote - word } else { quote }
 }
 
-struct Tokenizer<'a> {
+pub struct Tokenizer<'a> {
     rest: &'a str,
     line: usize,
     is_at_start: bool,
+    /// While more than this is left, a directive is known to lie ahead in the open block.
+    left_at_directive: usize,
+}
+
+impl<'a> Tokenizer<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self {
+            rest: text,
+            line: 1,
+            is_at_start: true,
+            left_at_directive: usize::MAX,
+        }
+    }
+
+    /// Goes on to the `}` for the `{` that was just given, unless a directive comes first or there is none.
+    pub fn skip_block(&mut self) {
+        if self.rest.len() > self.left_at_directive {
+            return;
+        }
+        let end = end_of_block(self.rest);
+        let (block, rest) = self.rest.split_at(end);
+        if rest.starts_with('}') {
+            self.line += memchr::memchr_iter(b'\n', block.as_bytes()).count();
+            self.rest = rest;
+        } else {
+            self.left_at_directive = rest.len();
+        }
+    }
+}
+
+/// The place of the first `#`, or of the first `}` that closes nothing in the text.
+fn end_of_block(text: &str) -> usize {
+    const IS_MARK: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0);
+        while byte < table.len() {
+            table[byte] = matches!(byte as u8, b'{' | b'}' | b'#' | b'"' | b'\'' | b'/');
+            byte += 1;
+        }
+        table
+    };
+    let (bytes, mut at, mut depth) = (text.as_bytes(), 0, 0_usize);
+    while let Some(distance) = bytes[at..]
+        .iter()
+        .position(|byte| IS_MARK[usize::from(*byte)])
+    {
+        at += distance;
+        let mut start = at;
+        match bytes[at] {
+            b'#' => return at,
+            b'}' if depth == 0 => return at,
+            b'}' => depth -= 1,
+            b'{' => depth += 1,
+            b'/' => {}
+            // It may be a digit separator, or follow a raw string's prefix.
+            _ => {
+                start -= bytes[..at]
+                    .iter()
+                    .rev()
+                    .take_while(|byte| is_word_byte(**byte))
+                    .count()
+            }
+        }
+        let end = start + measure(&text[start..], false).1;
+        at = if end > at {
+            end
+        } else {
+            at + measure(&text[at..], false).1
+        };
+    }
+    text.len()
 }
 
 impl<'a> Iterator for Tokenizer<'a> {

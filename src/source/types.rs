@@ -229,15 +229,8 @@ impl Sources<'_> {
     fn declaration_of(&self, from: Viewpoint<'_>, name: &Name) -> Option<(Arc<Outline>, usize)> {
         let tree = self.tree(&from.file.repository)?;
         let word = &name.leaf.word;
-        let mut outlines = Vec::new();
-        for (file, directives) in tree.closure(self.workspace, from.file) {
-            if directives.macros.contains_key(word) {
-                return None;
-            }
-            if directives.type_names.contains(word) {
-                outlines.push(self.outline(file));
-            }
-        }
+        let files = tree.declaring_type(self.workspace, from.file, word)?;
+        let outlines = Vec::from_iter(files.into_iter().map(|file| self.outline(file)));
         let mut scope: Vec<_> = from
             .entity
             .context

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::conditions::resolve;
+use super::conditions::{Extent, resolve};
 use super::expressions::{joined_tests, negated, one_always_holds};
 use super::tokens::{directives, split_directive};
 use super::{Entity, Outline, Shape, Sources};
@@ -123,7 +123,7 @@ impl Sources<'_> {
     }
 
     fn add_uses(&self, file: &SourcePath, text: &str, uses: &mut HashMap<&str, Places>) {
-        let resolved = resolve(file, text, &|_, _| None);
+        let resolved = resolve(file, text, Extent::All, &|_, _| None);
         let mut places = Vec::new();
         for (position, token) in resolved.tokens.iter().enumerate() {
             // A class that is only pointed to is not constructed.

@@ -815,6 +815,12 @@ fn a_deps_header_in_angle_brackets_may_be_misspelled() {
         .write("BUILD", APP.replace("])", "], deps = ['//kit'])"))
         .write("main.cc", "#include <Widget.h>\n");
     explain(&folder).says("but there is widget.h");
+    folder
+        .write("kit/api.h", "")
+        .replace("kit/BUILD", "widget.h", "api.h");
+    folder.replace("main.cc", "Widget.h", "qpi.h");
+    folder.replace("build.log", "Widget.h", "qpi.h");
+    explain(&folder).says("not installed");
 }
 
 #[test]
@@ -829,10 +835,24 @@ fn a_stand_in_for_any_standard_header_is_a_choice() {
     let own = "cc_library(name = 'kit', hdrs = ['error.h'], includes = ['.'])";
     let quoted = checkout("error.h", &[("kit", own)], "kit/error.h");
     assert_eq!(fixes(&quoted), ["add-dep safe //kit:kit"]);
+    let by_path = "cc_library(name = 'kit', hdrs = ['process.h'])";
+    explain(&checkout("process.h", &[("kit", by_path)], "kit/process.h"))
+        .says("offers kit/process.h");
     for name in ["libintl.h", "charconv"] {
         let compat = format!("cc_library(name = 'compat', hdrs = ['{name}'], includes = ['.'])");
         let folder = checkout(name, &[("compat", &compat)], &format!("compat/{name}"));
         folder.write("main.cc", format!("#include <{name}>\n"));
         assert_eq!(fixes(&folder), ["add-dep choice //compat:compat"]);
     }
+}
+
+#[test]
+fn a_toolchains_header_includes_the_systems_and_no_projects() {
+    let folder = checkout("features.h", &[], "");
+    folder.replace(
+        "build.log",
+        "main.cc:1:10",
+        "/usr/include/x/c++/12/os.h:1:10",
+    );
+    explain(&folder).says("features.h is a system header");
 }

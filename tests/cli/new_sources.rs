@@ -332,3 +332,24 @@ fn a_system_librarys_option_is_no_finished_library() {
     ]);
     assert_eq!(checkout.first_fix(), "add-source safe //:api");
 }
+
+#[test]
+fn a_new_source_may_lack_one_platforms_header_or_a_neighbours() {
+    for (header, safety) in [
+        ("<sys/types.h>", "safe"),
+        ("<conio.h>", "choice"),
+        ("<sys/zpiqx.h>", "choice"),
+        ("\"util.h\"", "choice"),
+    ] {
+        let build = "cc_binary(name = 'app', srcs = ['main.cc', 'x/a.cc', 'x/util.h'])";
+        let source = format!("#include {header}\nint Lib() {{ return 0; }}");
+        let files = [
+            ("BUILD", build),
+            ("lib.cc", &source),
+            ("x/a.cc", "#include \"util.h\""),
+            ("x/util.h", ""),
+        ];
+        let fix = Checkout::new(&files).first_fix();
+        assert_eq!(fix, format!("add-source {safety} //:app"), "{header}");
+    }
+}

@@ -278,15 +278,30 @@ fn a_library_may_be_taken_whole_under_a_condition_or_as_a_shared_import() {
         ("deps = [':by_system']", "choice"),
         ("deps = [':listed']", "choice"),
         ("deps = [':both']", "safe"),
+        ("deps = [':by_rule']", "choice"),
+        ("deps = [':by_alias']", "choice"),
+        ("deps = [':whole']", "choice"),
+        ("deps = [':by_shared']", "choice"),
     ] {
         let rules = format!(
             "cc_library(name = 'lib', srcs = ['lib.cc'], {rest})
 cc_import(name = 'vendor', shared_library = 'libv.so')
 cc_import(name = 'by_system', shared_library = 'libv.so', static_library = select({{'@platforms//os:windows': 'v.lib', '//conditions:default': None}}))
 cc_library(name = 'listed', srcs = ['libv.so.1'])
+genrule(name = 'make', outs = ['libm.so'])
+cc_library(name = 'by_rule', srcs = [':make'])
+alias(name = 'made', actual = 'libm.so')
+cc_library(name = 'by_alias', srcs = [':made'])
+cc_library(name = 'whole', srcs = ['libv.lo'])
+cc_library(name = 'inner', srcs = ['start.cc'])
+cc_shared_library(name = 'shared', deps = [':inner'])
+cc_library(name = 'by_shared', srcs = [':shared'])
 cc_library(name = 'both', srcs = ['libv.a', 'libv.so'])"
         );
-        let checkout = with_other_program(&rules, &[("lib.cc", &source)]);
+        let checkout = with_other_program(
+            &rules,
+            &[("lib.cc", &source), ("start.cc", "bool started = Start();")],
+        );
         assert_eq!(
             checkout.first_fix(),
             format!("add-dep {safety} //:mid //:lib"),
@@ -334,10 +349,82 @@ cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':made'])"
 }
 
 #[test]
-fn a_private_header_may_come_before_the_systems() {
-    let rules = "cc_library(name = 'lib', srcs = ['lib.cc', 'error.h'], includes = ['.'])";
-    let reason = with_other_program(rules, &[("error.h", "")]).reason();
-    assert!(reason.contains("error.h"), "{reason}");
+fn any_header_in_a_new_folder_may_come_before_the_systems() {
+    let others = "cc_library(name = 'port', hdrs = ['port/time.h'])\nfilegroup(name = 'files', srcs = ['port/time.h'])";
+    for (rest, safety) in [
+        ("]", "safe"),
+        (", 'port/time.h']", "choice"),
+        (", ':files']", "choice"),
+        ("], deps = [':port']", "choice"),
+    ] {
+        let rules = format!(
+            "{others}\ncc_library(name = 'lib', includes = ['port'], srcs = ['lib.cc'{rest})"
+        );
+        let fix = with_other_program(&rules, &[("port/time.h", "")]).first_fix();
+        assert_eq!(fix, format!("add-dep {safety} //:mid //:lib"), "{rest}");
+    }
+}
+
+#[test]
+fn a_header_may_come_before_one_that_an_option_finds() {
+    let rules = "cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = ['a/config.h'], strip_include_prefix = 'a')
+cc_binary(name = 'third', srcs = ['b/config.h'], copts = ['-Ib'], deps = [':mid'])";
+    let reason = with_other_program(rules, &[("a/config.h", ""), ("b/config.h", "")]).reason();
+    assert!(
+        reason.contains("in //:third, an #include of config.h"),
+        "{reason}"
+    );
+}
+
+#[test]
+fn a_header_that_is_added_may_come_before_the_systems() {
+    let build = "cc_library(name = 'kit', hdrs = ['kit/a.h'], includes = ['kit'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':kit'])
+cc_binary(name = 'other', deps = [':kit'])";
+    let files = [
+        ("BUILD", build),
+        ("kit/a.h", "#include \"kit/string.h\""),
+        ("kit/string.h", ""),
+    ];
+    let log = missing_header("main.cc", 1, "kit/string.h").replace(
+        "\nmain.cc:1:10",
+        "\nIn file included from main.cc:1:\nkit/a.h:1:10",
+    );
+    let reason = Checkout::new(&files).with_log(&log).reason();
+    assert!(
+        reason.contains("in //:other, an #include of string.h"),
+        "{reason}"
+    );
+}
+
+#[test]
+fn a_provider_that_fails_in_the_log_would_break_a_working_program() {
+    let checkout = with_other_program(LIBRARY, &[]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:mid //:lib");
+    let log = checkout.folder.read("build.log")
+        + "ERROR: /w/BUILD:1:1: Compiling lib.cc failed: (Exit 1): gcc failed (from target //:lib) gcc\n";
+    let reason = checkout.with_log(&log).reason();
+    assert!(reason.contains("//:lib fails in this build"), "{reason}");
+}
+
+#[test]
+fn a_define_may_meet_another_value_or_a_header_that_a_program_has_itself() {
+    let rules =
+        "cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':json'], defines = ['LEVEL=3'])
+cc_library(name = 'json', hdrs = ['json.h'])";
+    let with = |old: &str, new: &str| {
+        let checkout = with_other_program(rules, &[("json.h", "#if LEVEL\n#endif")]);
+        checkout.folder.replace("BUILD", old, new);
+        checkout.first_fix()
+    };
+    let [safe, choice] = ["safe", "choice"].map(|safety| format!("add-dep {safety} //:mid //:lib"));
+    assert_eq!(with("'mid', ", "'mid', defines = ['LEVEL=3'], "), safe);
+    assert_eq!(with("'mid', ", "'mid', defines = ['LEVEL=1'], "), choice);
+    assert_eq!(
+        with("'other', deps = [", "'other', deps = [':json', "),
+        choice
+    );
+    assert_eq!(with("'app', deps = [", "'app', deps = [':json', "), safe);
 }
 
 #[test]

@@ -551,6 +551,15 @@ fn a_projects_own_function_is_no_c_librarys() {
             .failing("app/main.o", "compress(Image*)");
         assert_eq!(checkout.causes(), [cause], "{file}");
     }
+    let build = "cc_library(name = 'packer', hdrs = ['packer.h'], linkopts = ['-lz'])
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':packer'])";
+    let files = [
+        ("BUILD", build),
+        ("main.cc", "#include \"packer.h\""),
+        ("packer.h", "int crc32(int);"),
+    ];
+    let checkout = Checkout::new(&files).failing("app/main.o", "crc32(int)");
+    assert_eq!(checkout.causes(), ["c-linkage"]);
 }
 
 #[test]
@@ -559,4 +568,8 @@ fn a_real_name_that_is_wrapped_lacks_its_function() {
     let checkout = Checkout::new(&[("BUILD", build)]).failing("app/main.o", "__real_go");
     assert_eq!(checkout.causes(), ["missing-dep"]);
     checkout.explain("").says("linkdoc who go");
+    let in_shared = "cc_binary(name = 'libs.so', linkshared = 1, linkopts = ['-Wl,--wrap=go'])
+cc_binary(name = 'app', srcs = ['main.cc', ':libs.so'])";
+    let checkout = Checkout::new(&[("BUILD", in_shared)]).failing("app/main.o", "__real_go");
+    assert_eq!(checkout.causes(), ["bad-linkopt"]);
 }

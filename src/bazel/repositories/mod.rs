@@ -274,8 +274,8 @@ impl Repositories {
             .find(|(_, apparent)| *apparent == name)
         {
             Some((module, _)) => module,
-            None => match name.split(['~', '+']).collect::<Vec<_>>()[..] {
-                [module, _] => module,
+            None => match name.split_once(['~', '+']) {
+                Some((module, version)) if !version.contains(['~', '+']) => module,
                 _ => name,
             },
         }

@@ -48,11 +48,10 @@ impl Targets<'_> {
         packages.extend(self.packages_naming(&proto.label));
         let mut wrappers = self.in_packages(&packages);
         wrappers.retain(|target| {
+            let deps = target.attribute("deps").texts();
+            let mut alike = deps.filter(|text| text.ends_with(&*proto.label.name));
             may_compile_messages(target)
-                && self
-                    .labels(target, "deps")
-                    .iter()
-                    .any(|(dep, _)| *dep == proto.label)
+                && alike.any(|text| self.label_in(target, text).as_ref() == Some(&proto.label))
         });
         if wrappers.iter().any(|target| target.kind == Kind::CcProto) {
             wrappers.retain(|target| target.kind == Kind::CcProto);

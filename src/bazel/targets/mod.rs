@@ -22,6 +22,8 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::SystemTime;
 
+use memchr::memmem::Finder;
+
 pub use self::package::PackageTargets;
 pub use conditions::{Axis, Requirement};
 pub use edges::Edge;
@@ -266,7 +268,7 @@ impl<'a> Targets<'a> {
 
     /// The packages of a repository whose BUILD text has `word`.
     pub fn packages_mentioning(&self, repository: &Repository, word: &str) -> Vec<Package> {
-        let finder = memchr::memmem::Finder::new(word);
+        let finder = Finder::new(word);
         self.loader
             .texts(repository)
             .iter()
@@ -277,10 +279,12 @@ impl<'a> Targets<'a> {
 
     /// Those whose BUILD text has a string with this end.
     pub fn packages_quoting(&self, repository: &Repository, end: &str) -> BTreeSet<Package> {
-        with_closing_quotes(end)
+        let finder = Finder::new(end);
+        let texts = self.loader.texts(repository);
+        let quoting = texts
             .iter()
-            .flat_map(|word| self.packages_mentioning(repository, word))
-            .collect()
+            .filter(|(_, text)| has_string_ending(text, &finder));
+        quoting.map(|(package, _)| package.clone()).collect()
     }
 
     /// The other packages, in its own repository and the main one, whose BUILD text names a target.
@@ -301,14 +305,13 @@ impl<'a> Targets<'a> {
     }
 }
 
-/// Starlark has two kinds.
-fn with_closing_quotes(end: &str) -> [String; 2] {
-    ['"', '\''].map(|quote| format!("{end}{quote}"))
+fn has_string_ending(text: &str, end: &Finder<'_>) -> bool {
+    let bytes = text.as_bytes();
+    let mut places = end.find_iter(bytes);
+    places.any(|at| matches!(bytes.get(at + end.needle().len()), Some(b'"' | b'\'')))
 }
 
 /// Whether BUILD text has a string with this end.
 pub fn quotes(text: &str, end: &str) -> bool {
-    with_closing_quotes(end)
-        .iter()
-        .any(|word| text.contains(word))
+    has_string_ending(text, &Finder::new(end))
 }

@@ -100,7 +100,7 @@ fn could_define(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider)
             .is_none_or(|user| !facts.targets.breaks_testonly(user, &provider.target))
         && facts.inputs_of_target(&provider.target).is_empty()
         && provider.file().is_some_and(|file| {
-            question.symbol.name.special.is_some() || facts.outline(file).has_macro_calls()
+            question.symbol.name.special.is_some() || facts.has_macro_calls(file)
         })
 }
 

@@ -392,6 +392,10 @@ pub(super) fn elsewhere(facts: &Facts<'_>, want: &Want, home: &HeaderHome) -> Pr
         && want.query.is_beside_includer(file)
         && !want.query.is_angled
         && facts.targets.package_of(file).as_ref() == Some(&owner.package)
+        && facts
+            .targets
+            .get(owner)
+            .is_some_and(|target| target.can_rename(&file.path))
     {
         proposal.advise(format!("list {file} in the hdrs of {owner}"));
     }

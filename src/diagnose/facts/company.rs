@@ -23,6 +23,7 @@ pub struct Company {
     /// The ones that have been compiled, or are prebuilt.
     built: OnceCell<BTreeSet<Label>>,
     headers: OnceCell<BTreeMap<PathBuf, Vec<(Label, SourcePath)>>>,
+    option_folders: OnceCell<BTreeMap<SourcePath, Vec<Label>>>,
 }
 
 impl Facts<'_> {
@@ -43,6 +44,7 @@ impl Facts<'_> {
                     prebuilt,
                     built: OnceCell::new(),
                     headers: OnceCell::new(),
+                    option_folders: OnceCell::new(),
                 })
             });
         company.clone()
@@ -74,6 +76,27 @@ impl Facts<'_> {
                 }
             }
             headers
+        })
+    }
+
+    /// Those that their `copts` search, each with the targets that do.
+    pub(super) fn option_folders_in<'c>(
+        &self,
+        company: &'c Company,
+    ) -> &'c BTreeMap<SourcePath, Vec<Label>> {
+        company.option_folders.get_or_init(|| {
+            let mut folders = BTreeMap::<_, Vec<_>>::new();
+            let labels = company.targets.iter();
+            for target in labels.filter_map(|label| self.targets.get(label)) {
+                let options = target.attribute("copts").texts();
+                for folder in self.folders_in_options(options, &["-I", "-isystem"]) {
+                    folders
+                        .entry(folder.path)
+                        .or_default()
+                        .push(target.label.clone());
+                }
+            }
+            folders
         })
     }
 

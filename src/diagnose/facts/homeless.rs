@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::header_code::HEADER_ATTRIBUTES;
 use super::system_headers::{
-    MODULES, is_compilers_file, is_standard_cpp, is_standard_name, is_system_header,
-    is_toolchain_file, on_this_machine,
+    MODULES, is_compilers_file, is_everyday_name, is_standard_cpp, is_standard_name,
+    is_system_header, is_toolchain_file, on_this_machine,
 };
 use super::{Facts, Want};
 use crate::bazel::{Kind, Target};
@@ -89,6 +89,15 @@ impl HeaderHome {
                 .collect(),
         }
     }
+}
+
+/// Short names such as `mpi.h` and `api.h` are a letter apart by chance.
+fn is_telling_slip(spelling: &str, near: &Path) -> bool {
+    const MIN_LETTERS: usize = 6;
+    near.as_os_str().eq_ignore_ascii_case(spelling)
+        || near
+            .file_stem()
+            .is_some_and(|stem| stem.len() >= MIN_LETTERS)
 }
 
 impl Facts<'_> {
@@ -216,7 +225,8 @@ impl Facts<'_> {
         if want.fault == InclusionFault::Undeclared {
             return HeaderHome::Read;
         }
-        let is_system = is_system_header(spelling);
+        let is_system =
+            is_system_header(spelling) && (want.query.is_angled || !is_everyday_name(spelling));
         if let Some(home) = off_path.take_if(|home| home.is_own() || known.is_none()) {
             return home;
         }
@@ -227,7 +237,7 @@ impl Facts<'_> {
         if !is_system
             && !missed.first().is_some_and(shares_word)
             && let Some(near) = self.near_header(want)
-            && (!is_bare || self.gets_renamed(&near))
+            && (!is_bare || (is_telling_slip(spelling, &near) && self.gets_renamed(&near)))
         {
             return HeaderHome::Near(near);
         }

@@ -143,7 +143,7 @@ impl Facts<'_> {
     }
 
     /// A shared object keeps to itself the options of all that it holds.
-    fn sources_of_options(&self, user: &Label) -> BTreeSet<Label> {
+    pub(super) fn sources_of_options(&self, user: &Label) -> BTreeSet<Label> {
         let targets = self.targets;
         let is_shared = |edge: &Edge| {
             matches!(
@@ -167,7 +167,7 @@ impl Facts<'_> {
     }
 
     /// The condition of each of a target's options that has the linker look for the library.
-    fn host_options(&self, label: &Label, library: &str) -> Vec<Option<Arc<Guard>>> {
+    pub(super) fn host_options(&self, label: &Label, library: &str) -> Vec<Option<Arc<Guard>>> {
         let Some(target) = self.targets.get(label) else {
             return Vec::new();
         };

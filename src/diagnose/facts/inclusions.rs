@@ -7,7 +7,7 @@ use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::offers::RankedOffers;
 use super::provisos::proviso_of_file;
-use super::system_headers::is_system_header;
+use super::system_headers::{is_system_header, is_toolchain_file};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Target, normalised};
 use crate::diagnose::WantedHeader;
@@ -189,9 +189,12 @@ impl<'a> Facts<'a> {
         let line = lines
             .into_iter()
             .min_by_key(|line| logged.map(|(_, number)| number.abs_diff(line.line)));
+        let is_in_toolchain = logged.is_some_and(|(path, _)| {
+            path.is_absolute() && is_toolchain_file(&path.to_string_lossy())
+        });
         let query = HeaderQuery {
             spelling: inclusion.spelling.clone().into(),
-            is_angled: line.as_ref().is_some_and(|line| line.is_angled),
+            is_angled: line.as_ref().map_or(is_in_toolchain, |line| line.is_angled),
             includer_place: logged
                 .zip(file.as_ref())
                 .map_or(IncluderPlace::Unknown, |((path, _), file)| {

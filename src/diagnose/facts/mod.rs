@@ -35,6 +35,7 @@ mod ranking;
 mod reordering;
 mod seams;
 mod search;
+mod shadowing;
 mod shared_objects;
 mod sites;
 mod spread;
@@ -239,6 +240,14 @@ impl<'a> Facts<'a> {
 
     pub fn outline(&self, file: &SourcePath) -> Arc<Outline> {
         self.finder.index.sources.outline(file)
+    }
+
+    /// Any outline of a file has all its macro calls.
+    pub fn has_macro_calls(&self, file: &SourcePath) -> bool {
+        let sources = self.finder.index.sources;
+        sources
+            .focused_outline(file, &BTreeSet::new())
+            .has_macro_calls()
     }
 
     pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {

@@ -147,7 +147,7 @@ impl Facts<'_> {
         headers
     }
 
-    /// What a target's compiles include today in every build, wherever it comes from.
+    /// What a target's compiles include today in every build, from anywhere but beside the includer.
     fn spellings_in(&self, target: &Target) -> BTreeSet<String> {
         let (sources, listed) = (self.finder.index.sources, self.listed_files(target));
         let mut compiled = self.targets.sources(target);
@@ -156,7 +156,10 @@ impl Facts<'_> {
         let own = files
             .into_iter()
             .filter(|file| listed.contains(file) || compiled.contains(file));
-        let lines = own.flat_map(|file| self.include_lines(file).unwrap_or_default());
+        let lines = own.flat_map(|file| {
+            let lines = self.include_lines(file).into_iter().flatten();
+            lines.filter(|line| line.is_angled || !self.is_beside(file, line))
+        });
         let plain = lines.filter(|line| line.conditions.is_empty());
         plain.map(|line| line.spelling).collect()
     }

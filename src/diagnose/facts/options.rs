@@ -25,9 +25,11 @@ impl Facts<'_> {
             .target
             .as_ref()
             .filter(|_| self.failure.line().is_none())?;
-        let linked = self
-            .targets
-            .closure(failed, |edge| edge.can_link() && self.is_edge_on(edge));
+        if self.finder.is_runtime_word(name) {
+            return None;
+        }
+        let mut linked = self.sources_of_options(failed);
+        linked.retain(|label| !self.was_edited_since(label));
         linked.into_iter().find(|label| {
             self.targets.get(label).is_some_and(|target| {
                 let options = target.attribute("linkopts").items.iter();

@@ -91,18 +91,22 @@ const MACROS: [(&str, Axis, &str); 42] = [
 ];
 
 /// How the spellings of headers start, in small letters, that only some platforms have. Each has the words for those.
-const SYSTEM_HEADERS: [(&str, &str); 25] = [
+const SYSTEM_HEADERS: [(&str, &str); 30] = [
     ("android/", "android"),
     ("arm_acle.h", "arm64 armv7"),
     ("arm_neon.h", "arm64 armv7"),
     ("arm_sve.h", "arm64"),
+    ("conio.h", "windows"),
     ("corefoundation/", "apple"),
     ("cpuid.h", "x86"),
+    ("direct.h", "windows"),
     ("emscripten", "emscripten"),
     ("fuchsia/", "fuchsia"),
+    ("io.h", "windows"),
     ("linux/", "linux"),
     ("mach-o/", "apple"),
     ("mach/", "apple"),
+    ("process.h", "windows"),
     ("riscv_", "riscv"),
     ("sys/epoll.h", "linux"),
     ("sys/event.h", "apple freebsd netbsd openbsd"),
@@ -112,12 +116,23 @@ const SYSTEM_HEADERS: [(&str, &str); 25] = [
     ("sys/signalfd.h", "linux"),
     ("sys/sysinfo.h", "linux"),
     ("sys/timerfd.h", "linux"),
+    ("tchar.h", "windows"),
     ("wasm_simd128.h", "wasm"),
     ("windows.h", "windows"),
     ("winsock", "windows"),
     ("ws2tcpip.h", "windows"),
     ("x86intrin.h", "x86"),
 ];
+
+/// The words for the platforms that have a header, if only some do.
+pub(super) fn platforms_with(spelling: &str) -> Option<&'static str> {
+    let spelling = spelling.to_lowercase();
+    let is_it =
+        |start: &str| spelling == start || (!start.ends_with(".h") && spelling.starts_with(start));
+    let known = SYSTEM_HEADERS.iter().find(|(start, _)| is_it(start));
+    let words = known.map(|(_, words)| *words);
+    words.or(spelling.ends_with("mmintrin.h").then_some("x86"))
+}
 
 /// What a compiler's macro tells of the platform, if anything.
 pub(super) fn axis_of(name: &str) -> Option<Axis> {
@@ -291,15 +306,8 @@ impl Facts<'_> {
     fn platforms_included(&self, file: &SourcePath) -> Vec<&'static str> {
         let lines = self.include_lines(file).into_iter().flatten();
         let plain = lines.filter(|line| line.is_angled && line.conditions.is_empty());
-        let platforms_of = |spelling: String| {
-            let mut known = SYSTEM_HEADERS.iter();
-            let words = known
-                .find(|(start, _)| spelling.starts_with(start))
-                .map(|(_, words)| *words);
-            words.or(spelling.ends_with("mmintrin.h").then_some("x86"))
-        };
         plain
-            .filter_map(|line| platforms_of(line.spelling.to_lowercase()))
+            .filter_map(|line| platforms_with(&line.spelling))
             .collect()
     }
 

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::ranking::{Coverage, Ranking};
+use super::search::Unsearched;
 use super::{Facts, Near};
 use crate::diagnose::key::Topic;
 use crate::evidence::Assumptions;
@@ -29,6 +30,7 @@ pub struct Question<'a> {
     pub neighbours: Rc<Vec<Provider>>,
     pub(super) coverage: Rc<Coverage<'a>>,
     pub(super) near: OnceCell<Vec<Near>>,
+    pub(super) unsearched: OnceCell<Unsearched>,
     declaration: OnceCell<Option<Entity>>,
     scopes: OnceCell<Scopes>,
 }
@@ -98,6 +100,7 @@ impl<'a> Facts<'a> {
                     neighbours: Rc::default(),
                     coverage: Rc::default(),
                     near: OnceCell::new(),
+                    unsearched: OnceCell::new(),
                     declaration: OnceCell::new(),
                     scopes: OnceCell::new(),
                 });

@@ -48,7 +48,13 @@ impl Facts<'_> {
         self.finder.index.gaps(question.symbol)
     }
 
-    pub fn unsearched(&self, question: &Question<'_>) -> Unsearched {
+    pub fn unsearched<'q>(&self, question: &'q Question<'_>) -> &'q Unsearched {
+        question
+            .unsearched
+            .get_or_init(|| self.find_unsearched(question))
+    }
+
+    fn find_unsearched(&self, question: &Question<'_>) -> Unsearched {
         let (mut repositories, mut submodules) = (Vec::new(), Vec::new());
         if !self
             .declaration(question)
@@ -126,9 +132,10 @@ impl Facts<'_> {
             .flat_map(|label| self.targets.edges(label))
             .map(|edge| edge.to.package.repository);
         let mut missed = Vec::from_iter(named.filter(|named| repositories.is_missed(named)));
-        missed.extend_from_slice(self.finder.index.unfetched());
         let mut seen = foldhash::HashSet::default();
         missed.retain(|repository| seen.insert(repository.clone()));
+        let declared = self.finder.index.unfetched().iter();
+        missed.extend(declared.filter(|own| !seen.contains(own)).cloned());
         missed
     }
 
@@ -200,8 +207,11 @@ impl Facts<'_> {
 /// Whether a target's or a repository's name shares a word with a symbol's first, in lower case.
 fn resembles(name: &str, outermost: &str) -> bool {
     const MIN_LENGTH: usize = 3;
-    let mut words = name.split(|letter: char| !letter.is_ascii_alphanumeric());
-    words.any(|word| {
-        word.len() >= MIN_LENGTH && (outermost.contains(word) || word.contains(outermost))
-    })
+    let mut words = name.as_bytes().split(|byte| !byte.is_ascii_alphanumeric());
+    // They are too short for a searcher to pay, and a workspace has hundreds of repositories.
+    let has = |text: &[u8], part: &[u8]| {
+        part.is_empty() || text.windows(part.len()).any(|own| own == part)
+    };
+    let outermost = outermost.as_bytes();
+    words.any(|word| word.len() >= MIN_LENGTH && (has(outermost, word) || has(word, outermost)))
 }

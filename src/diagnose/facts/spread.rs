@@ -1,10 +1,10 @@
-//! What spreads along a new edge besides code: link options, macros and header names.
+//! What spreads along a new edge besides code: link options, macros and failures.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
-use super::{Facts, Newcomers, is_standard_name};
-use crate::label::Label;
+use super::{Facts, Newcomers};
+use crate::label::{Label, SourcePath};
 
 impl Facts<'_> {
     /// A link option that is more than one of the C library's parts, and a program that would newly get it.
@@ -38,62 +38,39 @@ impl Facts<'_> {
             .collect()
     }
 
-    /// A name under which a newcomer offers a header, and a program in which it means another file today.
-    pub fn shadowed_header(&self, user: &Label, newcomers: &Newcomers) -> Option<(PathBuf, Label)> {
-        for library in self.newcomer_targets(newcomers) {
-            let renamed = self.targets.renamed_headers(&library);
-            if renamed.is_empty() {
-                continue;
-            }
-            let programs = self.programs_without(user, Some(&library.label));
-            let Some(first) = programs.first() else {
-                continue;
-            };
-            let company = self.company(user);
-            for (name, file) in renamed {
-                if is_standard_name(&name.to_string_lossy(), true) {
-                    return Some((name, first.clone()));
-                }
-                let namesakes = self.headers_in(&company).get(&name).into_iter().flatten();
-                for (owner, _) in namesakes.filter(|(_, other)| *other != file) {
-                    let dependents = self.targets.dependents(owner);
-                    if let Some(program) = dependents.intersection(&programs).next() {
-                        return Some((name, program.clone()));
-                    }
-                }
-            }
-        }
-        None
-    }
-
     /// A macro in the newcomers' `defines` that other code tests, and a program that would newly get it.
     pub fn new_define(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, Label)> {
+        let had = self.definers_of_macros(&newcomers.had);
         let mut definers = self.definers_of_macros(&newcomers.new);
-        for known in self.definers_of_macros(&newcomers.had).keys() {
-            definers.remove(known);
-        }
-        let names: Vec<_> = definers.keys().map(String::as_str).collect();
-        for (name, files) in names
-            .iter()
-            .zip(self.finder.index.sources.files_naming(&names))
-        {
-            // The standard library tests these. A dep's sources do not get the macro, but its headers do.
+        definers.retain(|definition, _| !had.contains_key(definition));
+        let names = Vec::from_iter(definers.keys().map(|definition| macro_name(definition)));
+        let naming = self.finder.index.sources.files_naming(&names);
+        for ((name, definer), files) in names.iter().zip(definers.values()).zip(naming) {
+            let programs = LazyCell::new(|| self.programs_without(user, Some(definer)));
+            // A dep's own compiles do not get the macro, but those that include its files do.
+            let is_affected = |file: &SourcePath, owner: &Label| {
+                !newcomers.all.contains(owner)
+                    || (owner != definer
+                        && (!file.is_compiled() || self.is_included(file))
+                        && !self.targets.dependents(owner).is_disjoint(&programs))
+            };
+            // The standard library tests the first two kinds.
             let is_tested = *name == "NDEBUG"
                 || name.starts_with('_')
+                || had.keys().any(|other| macro_name(other) == *name)
                 || files.iter().any(|file| {
-                    self.owners_of(file).iter().any(|owner| {
-                        !newcomers.all.contains(owner)
-                            || (newcomers.had.contains(owner) && !file.is_compiled())
-                    })
+                    self.owners_of(file)
+                        .iter()
+                        .any(|owner| is_affected(file, owner))
                 });
-            if is_tested && let Some(program) = self.program_without(user, Some(&definers[*name])) {
-                return Some(((*name).to_owned(), program));
+            if is_tested && let Some(program) = programs.first() {
+                return Some(((*name).to_owned(), program.clone()));
             }
         }
         None
     }
 
-    /// For each name in the `defines` of some targets, one of those that has it.
+    /// For each entry in the `defines` of some targets, one of those that has it.
     fn definers_of_macros<'l>(
         &self,
         labels: impl IntoIterator<Item = &'l Label>,
@@ -105,13 +82,26 @@ impl Facts<'_> {
         {
             for item in &target.attribute("defines").items {
                 if !self.is_off(&target.label, item.guard.as_ref()) {
-                    definers.insert(
-                        item.text.split('=').next().unwrap_or(&item.text).to_owned(),
-                        target.label.clone(),
-                    );
+                    let definition = item.text.strip_suffix("=1").unwrap_or(&item.text);
+                    definers.insert(definition.to_owned(), target.label.clone());
                 }
             }
         }
         definers
     }
+
+    /// A target behind the edge that the log shows to fail, and a program that builds without it today.
+    pub fn failing_newcomer(&self, user: &Label, dep: &Label) -> Option<(Label, Label)> {
+        self.finder.index.unbuildable().find_map(|target| {
+            self.targets
+                .path(dep, target, |edge| !self.is_edge_off(edge))?;
+            Some((target.clone(), self.program_without(user, Some(target))?))
+        })
+    }
+}
+
+fn macro_name(definition: &str) -> &str {
+    definition
+        .split_once('=')
+        .map_or(definition, |(name, _)| name)
 }

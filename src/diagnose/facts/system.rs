@@ -50,7 +50,7 @@ impl<'a> Facts<'a> {
             .filter(|library| self.may_declare_for(question, library))
     }
 
-    /// A project's own function may have the name. Its header then is not named after the library, and its types are the project's.
+    /// A project's own function may have the name. Its header is then neither named after the library nor listed with it, or its types are the project's.
     fn may_declare_for(&self, question: &Question<'_>, library: &SystemLibrary) -> bool {
         let Some(declared) = self.declaration(question) else {
             return true;
@@ -77,7 +77,10 @@ impl<'a> Facts<'a> {
             let step = step.to_string_lossy().to_lowercase();
             step.starts_with(&stem) || step.starts_with(&format!("lib{stem}"))
         };
-        declared.file.path.iter().any(is_named_after_it) && !self.is_declared_beside_code(question)
+        let mut owners = self.owners_of(&declared.file).into_iter();
+        let is_its_header = declared.file.path.iter().any(is_named_after_it)
+            || owners.any(|owner| !self.host_options(&owner, library.name()).is_empty());
+        is_its_header && !self.is_declared_beside_code(question)
     }
 
     /// Whether one of the link's inputs has a file name that starts like this.

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use super::platforms::platforms_with;
+
 /// The first step of a spelling, and the module that has it, where their names differ or it is a common one.
 pub(super) const MODULES: [(&str, &str); 24] = [
     ("Eigen", "eigen"),
@@ -53,8 +55,7 @@ const OPTIONAL: [&str; 7] = [
     "omp.h",
 ];
 /// Those that, in quotes, are nearly always a project's own.
-const EVERYDAY: &str =
-    "complex.h crypt.h error.h features.h link.h memory.h paths.h search.h shadow.h tar.h";
+const EVERYDAY: &str = "complex.h crypt.h direct.h error.h features.h link.h memory.h paths.h process.h search.h shadow.h tar.h";
 const STANDARD_CPP: &str = "\
     algorithm any array atomic barrier bit bitset cassert cctype cerrno cfenv cfloat charconv chrono cinttypes climits \
     clocale cmath codecvt compare complex concepts condition_variable coroutine csetjmp csignal cstdarg cstddef cstdint \
@@ -112,8 +113,12 @@ pub fn is_standard_name(spelling: &str, is_angled: bool) -> bool {
         is_angled && (first == spelling || ["arpa", "netinet", "sys"].contains(&first));
     has_system_name(spelling)
         && !OPTIONAL.contains(&first)
-        && (is_angled || EVERYDAY.split_whitespace().all(|name| name != spelling))
+        && (is_angled || !is_everyday_name(spelling))
         && (is_telling || on_this_machine(spelling).is_some())
+}
+
+pub(super) fn is_everyday_name(spelling: &str) -> bool {
+    EVERYDAY.split_whitespace().any(|name| name == spelling)
 }
 
 pub(super) fn is_compilers_file(path: &str) -> bool {
@@ -131,7 +136,11 @@ pub(super) fn is_standard_cpp(spelling: &str) -> bool {
 /// As `is_system_header`, and it is no library's that takes a dep, an option or an installation.
 pub(super) fn is_everywhere(spelling: &str) -> bool {
     let first = first_step(spelling);
-    is_system_header(spelling)
+    // Libraries install headers in `sys/` too. One platform's own are judged as such.
+    let is_sure = first == spelling
+        || platforms_with(spelling).is_some()
+        || on_this_machine("sys/types.h").is_none();
+    ((is_sure && has_system_name(spelling)) || on_this_machine(spelling).is_some())
         && !OPTIONAL.contains(&first)
         && MODULES.iter().all(|(start, _)| *start != first)
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Facts, Newcomers};
 use crate::bazel::starlark::Item;
-use crate::bazel::{Kind, Target};
+use crate::bazel::{Edge, Kind, Target};
 use crate::file_kind::FileKind;
 use crate::label::{Label, SourcePath};
 use crate::source::Shape;
@@ -30,11 +30,14 @@ impl Facts<'_> {
         newcomers: &Newcomers,
         user_is_sound: bool,
     ) -> Option<(Label, Label, Intrusion)> {
+        let held = self.held_whole(newcomers);
         for library in self.newcomer_targets(newcomers) {
             let finished = self.finished_files(&library);
             let is_always_linked = library.may_be_set("alwayslink")
                 || self.is_shared_binary(&library.label)
                 || is_shared_import(&library)
+                || held.contains(&library.label)
+                || finished.iter().any(|file| file.text.ends_with(".lo"))
                 || has_lone_shared_file(&finished);
             if !is_always_linked && (!user_is_sound || library.is_set("linkstatic")) {
                 continue;
@@ -42,7 +45,7 @@ impl Facts<'_> {
             let sources = self.targets.sources(&library);
             let is_finished = library.kind == Kind::Import
                 || (is_always_linked && !finished.is_empty())
-                || finished.iter().any(|file| is_shared(file));
+                || finished.iter().any(is_shared);
             if sources.is_empty() && !is_finished {
                 continue;
             }
@@ -87,18 +90,41 @@ impl Facts<'_> {
         Some((program, intrusion))
     }
 
-    /// The objects and libraries in its `srcs` whose sources are not at hand.
-    fn finished_files<'t>(&self, library: &'t Target) -> Vec<&'t Item> {
-        let is_finished = |item: &&Item| {
-            let label = || self.targets.label_in(library, &item.text);
+    /// The objects and libraries that it lists, stands for or makes, and whose sources are not at hand.
+    fn finished_files(&self, target: &Target) -> Vec<Item> {
+        let mut files = target.outputs().items;
+        for attribute in ["srcs", "actual"]
+            .into_iter()
+            .filter(|_| target.kind != Kind::Other)
+        {
+            let items = target.attribute(attribute).items.iter();
+            files.extend(
+                items
+                    .filter(|item| FileKind::of(&*item.text).is_linkable())
+                    .cloned(),
+            );
+        }
+        files.retain(|item| {
+            let label = || self.targets.label_in(target, &item.text);
             FileKind::of(&*item.text).is_linkable()
                 && !label().is_some_and(|label| self.is_shared_binary(&label))
+        });
+        files
+    }
+
+    /// A `cc_shared_library` takes all of its direct deps.
+    fn held_whole(&self, newcomers: &Newcomers) -> BTreeSet<Label> {
+        let shared = self
+            .newcomer_targets(newcomers)
+            .filter(|target| target.kind == Kind::SharedLibrary);
+        let is_direct = |from: &Label, edge: &Edge| {
+            edge.attribute == "actual" || (edge.attribute == "deps" && edge.from == *from)
         };
-        library
-            .attribute("srcs")
-            .items
-            .iter()
-            .filter(is_finished)
+        shared
+            .flat_map(|target| {
+                self.targets
+                    .closure(&target.label, |edge| is_direct(&target.label, edge))
+            })
             .collect()
     }
 
@@ -196,7 +222,7 @@ fn is_shared(file: &Item) -> bool {
 }
 
 /// As `is_shared_import`. Bazel pairs an archive and a shared library by their stem.
-fn has_lone_shared_file(files: &[&Item]) -> bool {
+fn has_lone_shared_file(files: &[Item]) -> bool {
     let stem = |file: &Item| Path::new(&*file.text).with_extension("");
     let has_archive = |shared: &Item| {
         let mut others = files

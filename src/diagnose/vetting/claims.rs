@@ -96,7 +96,7 @@ fn no_object_defines(question: &Question<'_>) -> Result<(), Objection> {
 
 /// A source that names the symbol, other than the user's own, may define it in a way that was not recognised.
 fn no_rival(facts: &Facts<'_>, question: &Question<'_>) -> Assumptions {
-    let mut assumptions = facts.unsearched(question).assumptions;
+    let mut assumptions = facts.unsearched(question).assumptions.clone();
     let mut files = facts
         .outlines(question.symbol)
         .into_iter()

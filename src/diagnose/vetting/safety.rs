@@ -201,6 +201,11 @@ impl Review<'_, '_> {
                     .is_excluded(&header)
                     .then(|| Reservation::Excluded(header.as_source()))
                     .or_else(|| of_generator(facts, &edit.subject, &header))
+                    .or_else(|| {
+                        let (name, program) =
+                            facts.shadowed_by_file(&edit.subject, &header.as_source())?;
+                        Some(Reservation::ShadowedHeader { name, program })
+                    })
             }
             (Change::Add(Value::Text(name)), "srcs") => subjects
                 .find_map(|owner| self.of_source(owner, &owner.package.target(name)))
@@ -410,6 +415,9 @@ impl Review<'_, '_> {
         let copy = facts.second_copy(user, newcomers);
         if let Some((library, program)) = copy.or_else(|| facts.copy_beside_shared(user, dep)) {
             return Some(Reservation::SecondCopy { library, program });
+        }
+        if let Some((target, program)) = facts.failing_newcomer(user, dep) {
+            return Some(Reservation::DoesNotBuild { target, program });
         }
         if let Some((name, program)) = facts.shadowed_header(user, newcomers) {
             return Some(Reservation::ShadowedHeader { name, program });

@@ -127,7 +127,13 @@ impl LogParser {
             .as_ref()
             .map(|found| found[1].to_owned())
             .or(target_in(line));
-        if source.is_none() && !line.contains("compilation of rule") {
+        let is_compile = source.is_some() || line.contains("compilation of rule");
+        if (is_compile || line.contains("Executing genrule"))
+            && self.log.failed_targets.len() < MAX_COMPILES
+        {
+            self.log.failed_targets.extend(target.clone());
+        }
+        if !is_compile {
             // Bazel repeats the reason under the heading of the target that was asked for.
             let is_link = line.contains("CppLink") || line.contains(".params");
             if !is_link

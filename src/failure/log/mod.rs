@@ -15,6 +15,7 @@ mod symbols;
 mod tests;
 mod wraps;
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -116,6 +117,8 @@ pub struct Log {
     pub links: Vec<LoggedLink>,
     /// Only those that stopped over a header.
     pub compiles: Vec<LoggedCompile>,
+    /// Those of any compile or `genrule` that failed.
+    pub failed_targets: BTreeSet<String>,
     /// Of the tests that failed.
     pub test_logs: Vec<PathBuf>,
     /// The first one.
