@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use aho_corasick::AhoCorasick;
+
 use crate::bazel::edit::{Change, Draft, Value};
 use crate::bazel::starlark::{Purpose, evaluate};
 use crate::bazel::{Alone, OutputPath, Place, Workspace, events};
@@ -48,6 +50,12 @@ fn objects(path: &Path) {
         locals: true,
         words: None,
     };
+    let words = AhoCorasick::new(["a", "_Z"]).expect("valid words");
+    let narrow = Selection {
+        words: Some(&words),
+        ..selection
+    };
+    let _ = binary::read(path, narrow, |summary, _| summary.symbols().count());
     let _ = binary::indexed_names(path);
     let _ = binary::read(path, selection, |summary, _| summary.symbols().count());
     let Ok(files) = binary::objects(path) else {
