@@ -66,6 +66,13 @@ impl FileKind {
     }
 }
 
+/// Whether Bazel takes it for a header, which it does by fewer extensions than people use.
+pub fn is_bazels_header(name: &str) -> bool {
+    const EXTENSIONS: &str = "h hh hpp hxx h++ H inc inl ipp tcc tlh tli";
+    let extension = name.rsplit_once('.').map(|(_, end)| end);
+    EXTENSIONS.split(' ').any(|known| extension == Some(known))
+}
+
 /// `libz.so.1.2`.
 fn is_versioned_library(name: &[u8]) -> bool {
     let is_version = |byte: &&u8| byte.is_ascii_digit() || **byte == b'.';

@@ -137,6 +137,10 @@ pub enum Reservation {
     OtherPlugin(Label),
     Generator(Label),
     NoSuchFile(SourcePath),
+    OutsidePrefix {
+        target: Label,
+        file: SourcePath,
+    },
     /// The program that failed has this target, which defines something that the edit brings in.
     Clash {
         rival: Label,
@@ -340,6 +344,10 @@ impl fmt::Display for Reservation {
             Self::Clash { rival, name } => write!(
                 out,
                 "the link has {name} from {rival} already, and a second one may clash with that"
+            ),
+            Self::OutsidePrefix { target, file } => write!(
+                out,
+                "{file} is not seen to lie under the strip_include_prefix of {target}, which would gain it"
             ),
             Self::NoSuchFile(file) => write!(
                 out,

@@ -111,13 +111,23 @@ impl HeaderQuery {
 
     /// Whether the spelling leads to a file's place in a target's `_virtual_includes`.
     fn is_prefixed_by(&self, target: &Target, file: &SourcePath) -> bool {
-        let Some(name) = target.prefixed_name(&file.path) else {
-            return false;
-        };
+        !self.prefix_guards(target, file).is_empty()
+    }
+
+    /// The condition on each prefix by which it does.
+    fn prefix_guards<'t>(
+        &self,
+        target: &'t Target,
+        file: &SourcePath,
+    ) -> Vec<Option<&'t Arc<Guard>>> {
         let is_with_includer =
             matches!(&self.includer_place, IncluderPlace::Virtual(own) if *own == target.label);
-        name == normalised(&self.spelling)
-            || (is_with_includer && !self.is_angled && self.is_beside_includer(file))
+        let is_beside = is_with_includer && !self.is_angled && self.is_beside_includer(file);
+        let names = target.prefixed_names(&file.path).into_iter();
+        names
+            .filter(|(name, _)| is_beside || *name == normalised(&self.spelling))
+            .map(|(_, guard)| guard)
+            .collect()
     }
 
     /// Whether nothing but a target's prefix attributes leads to a file.
@@ -139,13 +149,15 @@ impl HeaderQuery {
             .any(|folder| self.is_in(folder, file))
     }
 
-    /// The condition on the `includes` that give a file this spelling.
+    /// The condition on the `includes` or the prefix that gives a file this spelling.
     pub(super) fn folder_guard(&self, target: &Target, file: &SourcePath) -> Option<Arc<Guard>> {
         let mut ways = target
             .guarded_include_folders()
-            .filter(|(folder, _)| self.is_in(folder, file));
+            .filter(|(folder, _)| self.is_in(folder, file))
+            .map(|(_, guard)| guard)
+            .chain(self.prefix_guards(target, file));
         match (ways.next(), ways.next()) {
-            (Some((_, guard)), None) if !self.leads_to(file) => guard.cloned(),
+            (Some(guard), None) if !self.leads_to(file) => guard.cloned(),
             _ => None,
         }
     }

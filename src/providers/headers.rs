@@ -1,7 +1,7 @@
 //! The targets that offer a header under the spelling that an `#include` has.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{FileTree, HeaderQuery, Provider};
@@ -294,12 +294,6 @@ impl HeaderFinder<'_> {
 
 /// How a target means its header to be included.
 fn usual_spelling(target: &Target, file: &SourcePath) -> PathBuf {
-    let folders = target.include_folders();
-    let shortened = folders
-        .iter()
-        .find_map(|folder| file.path.strip_prefix(&folder.path).ok());
-    let renamed = target
-        .prefixed_name(&file.path)
-        .or(shortened.map(Path::to_owned));
+    let renamed = target.other_names(file).into_iter().next();
     renamed.unwrap_or(file.path.clone())
 }

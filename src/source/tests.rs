@@ -232,12 +232,6 @@ fn maps_generated_names_to_their_proto() {
 
 /// Every `.inc` file that the text includes exists and declares one variable.
 fn is_cut_short(text: &str) -> bool {
-    fn source(path: &str) -> SourcePath {
-        SourcePath {
-            repository: Repository::default(),
-            path: path.into(),
-        }
-    }
     fn read_fragment(_: &SourcePath, written: &str) -> Option<(SourcePath, String)> {
         let name = written.strip_suffix(".inc")?;
         Some((source(written), format!("int {name};")))
@@ -375,4 +369,41 @@ fn a_macro_that_an_alias_or_a_paste_names_is_expanded_in_its_arguments() {
     assert!(!is_cut_short(
         "#define SAME(x) x\n#define PING SAME(PING PING)\nPING x;"
     ));
+}
+
+#[test]
+fn a_focus_loses_no_entity_of_its_word() {
+    let text = "P::P() : a(O{1}), b{2} {} P::~P() {} void P::Run(O o = {}) {}
+const Color kRed{1}, kBlue{2}; int a[] = {1}, b[] = {3}; enum Mode : int { A } mode;
+Q::Q() : c{1} {} auto made = [] { return 1; }(), other = 2; struct S { int x; } s; int Last() {}";
+    assert_focus_keeps_all(text);
+}
+
+fn assert_focus_keeps_all(text: &str) {
+    let workspace = Workspace::default();
+    let (sources, file) = (Sources::new(&workspace), source("a.cc"));
+    let whole = sources.parse(&file, text, &[]);
+    for word in whole.entities.iter().map(|entity| entity.name.key_word()) {
+        let named = |outline: &Outline| {
+            let own = outline
+                .entities
+                .iter()
+                .filter(|entity| entity.name.key_word() == word);
+            Vec::from_iter(
+                own.map(|entity| (entity.signature(), entity.is_definition, entity.linkage)),
+            )
+        };
+        assert_eq!(
+            named(&sources.parse(&file, text, &[word])),
+            named(&whole),
+            "{word}"
+        );
+    }
+}
+
+fn source(path: &str) -> SourcePath {
+    SourcePath {
+        repository: Repository::default(),
+        path: path.into(),
+    }
 }

@@ -205,6 +205,35 @@ fn an_advised_flag_leaves_one_arm_that_matches() {
 }
 
 #[test]
+fn no_advice_leaves_a_select_with_two_arms_or_none() {
+    let deps = "select({':hot': [':lib'], ':whole': [], '//conditions:default': []})";
+    let rc = "build:all --define=hot=1 --define=whole=1";
+    assert_eq!(with_deps(deps, rc).advised_flags(""), ["--define=hot=1"]);
+    for other in [
+        "select({':hot': [':x'], ':whole': [':y']})",
+        "select({':cold': [':x']})",
+    ] {
+        let targets = format!(
+            "config_setting(name = 'cold', define_values = {{'hot': '0'}})
+cc_binary(name = 'app', srcs = ['main.cc'], deps = {}, data = {other})",
+            under(":hot")
+        );
+        let flags = checkout(&targets, "").advised_flags("--define=whole=1 --define=hot=0");
+        assert_eq!(flags, [""; 0], "{other}");
+    }
+}
+
+#[test]
+fn a_config_is_said_to_set_what_it_sets() {
+    with_deps(
+        &unless(":opt"),
+        "build -c opt\nbuild:dbg -c dbg --copt=-g\n",
+    )
+    .explain("")
+    .says("by setting --compilation_mode=dbg");
+}
+
+#[test]
 fn a_new_edge_stays_out_of_a_select_with_other_arms() {
     let targets = r#"cc_binary(name = "app", srcs = select({":hot": ["main.cc"], ":opt": []}), deps = select({":hot": [], ":both": []}))"#;
     assert!(

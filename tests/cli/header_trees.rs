@@ -78,7 +78,11 @@ cc_proto_library(name = 'messages', deps = [':proto'])";
 
 #[test]
 fn only_a_variable_in_a_folder_may_search_the_outputs() {
-    for (option, is_astray) in [("-DMODE=$(COMPILATION_MODE)", true), ("-I$(MADE)", false)] {
+    for (option, is_astray) in [
+        ("-DMODE=$(COMPILATION_MODE)", true),
+        ("-Ibazel-bin/kit", true),
+        ("-I$(MADE)", false),
+    ] {
         let rules = "cc_library(name = 'kit', hdrs = ['kit.h'])
 genrule(name = 'it', outs = ['made.h'], cmd = 'touch $@')";
         let checkout = in_kit(rules, "kit.h", "kit/kit.h", "made.h");
@@ -112,4 +116,13 @@ fn a_fragment_under_a_prefix_goes_in_hdrs() {
     let checkout = in_kit(rules, "kit.h", "kit/kit.h", "k/t.def");
     checkout.folder.write("kit/t.def", "");
     checkout.explain("").says("add t.def to the hdrs");
+}
+
+#[test]
+fn a_grammar_stands_for_the_file_that_is_made_of_it() {
+    let rules = "cc_library(name = 'kit', hdrs = ['made.h'])
+cc_library(name = 'near', hdrs = ['near.h'])
+genrule(name = 'it', srcs = ['made.y'], outs = ['made.h'], cmd = 'bison')";
+    let checkout = in_kit(rules, "made.y", "kit/made.y", "near.h");
+    assert_eq!(checkout.first_fix(), "advice manual");
 }

@@ -9,6 +9,7 @@ mod damaged_logs;
 mod edits;
 mod evidence;
 mod explain;
+mod exposure;
 mod fakes;
 mod fix;
 mod formats;

@@ -245,7 +245,7 @@ fn a_sibling_that_takes_the_list_in_another_attribute_refuses_nothing() {
 }
 
 /// `//:mid` lacks `Lib()`, and `//:other` links `//:mid` and builds.
-fn with_other_program(rules: &str, files: &[(&str, &str)]) -> Checkout {
+pub fn with_other_program(rules: &str, files: &[(&str, &str)]) -> Checkout {
     let build = format!(
         "{rules}
 cc_library(name = 'mid', srcs = ['main.cc'], deps = [':base'])
@@ -478,5 +478,25 @@ fn no_list_is_added_to_none_or_handed_to_a_test_suite() {
         let checkout = Checkout::new(&[("BUILD", &build), ("own.bzl", rule)]);
         assert_eq!(checkout.causes(), ["missing-dep"]);
         assert_eq!(checkout.fixed(1), build);
+    }
+}
+
+#[test]
+fn the_users_own_code_may_change_in_a_program_that_has_the_provider() {
+    for (rest, safety) in [
+        ("", "safe"),
+        ("defines = ['WIDE']", "choice"),
+        ("hdrs = ['a/time.h'], strip_include_prefix = 'a'", "choice"),
+    ] {
+        let rules = format!("cc_library(name = 'lib', srcs = ['lib.cc'], {rest})");
+        let checkout = with_other_program(&rules, &[("a/time.h", "")]);
+        checkout
+            .folder
+            .replace("BUILD", "'other', deps = [", "'other', deps = [':lib', ");
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:mid //:lib"),
+            "{rest}"
+        );
     }
 }

@@ -543,7 +543,7 @@ fn a_projects_own_function_is_no_c_librarys() {
             "struct Image {};\nint compress(Image*);",
             "never-defined",
         ),
-        ("image.h", "int compress(Image*);", "never-defined"),
+        ("zip/image.h", "int compress(Image*);", "never-defined"),
         ("zlib/zlib.h", "int compress(Image*);", "c-linkage"),
     ] {
         let source = format!("#include \"{file}\"");

@@ -132,7 +132,7 @@ impl Intent<'_> {
         };
         for difference in differences(before, after)? {
             if difference.old.call != call
-                || difference.old.rule.refuses(difference.attribute)
+                || difference.is_refused()
                 || !difference.is_explained_by(std::slice::from_ref(self))
             {
                 return None;
@@ -196,6 +196,11 @@ pub struct AttributeChange<'e> {
 }
 
 impl AttributeChange<'_> {
+    fn is_refused(&self) -> bool {
+        let mut gained = self.gained.iter();
+        gained.any(|text| self.old.rule.refuses_file(self.attribute, text))
+    }
+
     /// Whether it only hands new files to a program that is run, as a lint test does with all of a package's.
     pub fn only_echoes(&self, files: &[&str]) -> bool {
         matches!(self.attribute, "args" | "data")

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Attributes;
+use crate::file_kind::{FileKind, is_bazels_header};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -70,6 +71,8 @@ pub struct RuleClass {
     pub label_attributes: Attributes,
     /// Those of a project's own rule that a C++ value may go in. `None` for any other rule.
     pub own_attributes: Option<Vec<String>>,
+    /// The same for a well-known rule, of those that a `cc_library` has.
+    pub known_attributes: Option<&'static str>,
     pub is_test: bool,
     pub is_rust: bool,
     /// Its definition could not be read. It may be a macro, which changes its arguments and makes other targets.
@@ -86,6 +89,7 @@ impl RuleClass {
             implicit_outputs: Vec::new(),
             label_attributes: Attributes::new(),
             own_attributes: None,
+            known_attributes: None,
             is_test: false,
             is_rust: false,
             is_unread: false,
@@ -99,33 +103,28 @@ impl RuleClass {
         }
     }
 
-    /// Whether it is a well-known rule that a macro may hand its arguments to, and that takes no C++ value there.
+    /// Whether it is a well-known rule, and takes no C++ value there.
     pub fn refuses(&self, attribute: &str) -> bool {
-        if self.own_attributes.is_some() {
+        let Some(taken) = self.known_attributes else {
             return false;
-        }
-        let takes_native_code = ["py_", "java_", "android_"]
-            .iter()
-            .any(|start| self.name.starts_with(start));
-        match attribute {
-            "deps" => self.deps_attribute.is_none() && !takes_native_code,
-            "linkopts" => self.deps_attribute.is_none(),
-            "hdrs" | "textual_hdrs" => {
-                self.deps_attribute.is_none() || matches!(self.kind, Kind::Binary | Kind::Test)
-            }
-            _ => false,
-        }
+        };
+        let has = |names: &str| names.split(' ').any(|name| name == attribute);
+        has(CC_LIBRARY) && !has(taken)
     }
 
-    /// Whether Bazel may refuse the attribute. Of the well-known rules, only those for C++ have C++'s options.
+    /// The same for one file. C++'s rules go by its extension.
+    pub fn refuses_file(&self, attribute: &str, file: &str) -> bool {
+        let is_odd_header = matches!(FileKind::of(file), FileKind::Header | FileKind::Fragment)
+            && !is_bazels_header(file);
+        self.refuses(attribute) || (attribute == "srcs" && self.kind.may_compile() && is_odd_header)
+    }
+
+    /// Whether it is a project's own rule, and is not seen to take a C++ value there.
     pub fn may_lack(&self, attribute: &str) -> bool {
         match &self.own_attributes {
             _ if attribute == "visibility" => false,
             Some(own) => own.iter().all(|name| name != attribute),
-            None => {
-                let is_foreign = self.is_rust || self.deps_attribute != DEPS;
-                attribute == "linkopts" && (is_foreign || self.kind == Kind::SharedLibrary)
-            }
+            None => false,
         }
     }
 
@@ -153,6 +152,7 @@ struct RuleRow {
     rules: &'static str,
     kind: Kind,
     deps_attribute: Option<&'static str>,
+    attributes: &'static str,
 }
 
 impl RuleRow {
@@ -165,6 +165,7 @@ impl RuleRow {
         RuleClass {
             is_test,
             is_rust: self.sets == RUST,
+            known_attributes: Some(self.attributes),
             ..RuleClass::new(name, self.kind, self.deps_attribute)
         }
     }
@@ -175,12 +176,14 @@ const fn row(
     rules: &'static str,
     kind: Kind,
     deps_attribute: Option<&'static str>,
+    attributes: &'static str,
 ) -> RuleRow {
     RuleRow {
         sets,
         rules,
         kind,
         deps_attribute,
+        attributes,
     }
 }
 
@@ -191,40 +194,46 @@ const CC: &[&str] = &[NATIVE, "rules_cc"];
 const PROTO: &[&str] = &[NATIVE, "rules_cc", "rules_proto", "protobuf"];
 const RUST: &[&str] = &["rules_rust"];
 const GO: &[&str] = &["rules_go"];
+const CC_LIBRARY: &str =
+    "alwayslink deps hdrs implementation_deps linkopts linkstatic srcs textual_hdrs";
+const CC_PROGRAM: &str = "deps linkopts linkstatic srcs";
 
 #[rustfmt::skip]
 const RULES: &[RuleRow] = &[
-    row(CC, "cc_library objc_library", Kind::Library, DEPS),
-    row(CC, "cc_binary", Kind::Binary, DEPS),
-    row(CC, "cc_test", Kind::Test, DEPS),
-    row(CC, "cc_shared_library", Kind::SharedLibrary, DEPS),
-    row(CC, "cc_import objc_import", Kind::Import, DEPS),
-    row(CC, "cc_static_library cc_toolchain cc_toolchain_alias cc_toolchain_suite", Kind::Other, None),
-    row(PROTO, "proto_library", Kind::Proto, None),
-    row(PROTO, "cc_proto_library", Kind::CcProto, None),
-    row(PROTO, "java_lite_proto_library java_proto_library proto_lang_toolchain", Kind::Other, None),
-    row(&["protobuf"], "proto_gen", Kind::Other, None),
-    row(&[NATIVE], "alias label_flag", Kind::Alias, None),
-    row(&[NATIVE], "filegroup", Kind::Filegroup, None),
-    row(&[NATIVE], "package_group", Kind::PackageGroup, None),
-    row(&[NATIVE], "config_setting", Kind::ConfigSetting, None),
-    row(&[NATIVE], "constraint_setting constraint_value genquery genrule label_setting", Kind::Other, None),
-    row(&[NATIVE], "platform starlark_doc_extract test_suite toolchain toolchain_type", Kind::Other, None),
-    row(&[NATIVE], "bind local_repository new_local_repository", Kind::Other, None),
-    row(&[NATIVE, "rules_python"], "py_binary py_library py_runtime py_test", Kind::Other, None),
-    row(&[NATIVE, "rules_shell"], "sh_binary sh_library sh_test", Kind::Other, None),
-    row(&[NATIVE, "rules_java"], "java_binary java_import java_library java_plugin java_test", Kind::Other, None),
-    row(&[NATIVE, "rules_android"], "aar_import android_binary android_library", Kind::Other, None),
-    row(&["skylib"], "bool_flag int_flag string_flag bool_setting int_setting string_setting", Kind::Other, None),
-    row(&["skylib"], "bzl_library copy_file expand_template run_binary write_file", Kind::Other, None),
-    row(&["rules_license"], "license", Kind::Other, None),
-    row(&["rules_pkg"], "pkg_files pkg_tar pkg_zip", Kind::Other, None),
-    row(&["rules_cuda"], "cuda_library", Kind::Library, DEPS),
-    row(&["rules_foreign_cc"], "boost_build cmake configure_make make meson ninja", Kind::Library, DEPS),
-    row(RUST, "rust_library rust_shared_library rust_static_library", Kind::Library, DEPS),
-    row(RUST, "rust_binary", Kind::Binary, DEPS),
-    row(RUST, "rust_test", Kind::Test, DEPS),
-    row(GO, "go_library", Kind::ForeignLibrary, CDEPS),
-    row(GO, "go_binary", Kind::Binary, CDEPS),
-    row(GO, "go_test", Kind::Test, CDEPS),
+    row(CC, "cc_library", Kind::Library, DEPS, CC_LIBRARY),
+    row(CC, "objc_library", Kind::Library, DEPS, "alwayslink deps hdrs implementation_deps linkopts srcs textual_hdrs"),
+    row(CC, "cc_binary", Kind::Binary, DEPS, CC_PROGRAM),
+    row(CC, "cc_test", Kind::Test, DEPS, CC_PROGRAM),
+    row(CC, "cc_shared_library", Kind::SharedLibrary, DEPS, "deps"),
+    row(CC, "cc_import objc_import", Kind::Import, DEPS, "alwayslink deps hdrs linkopts"),
+    row(CC, "cc_static_library cc_toolchain cc_toolchain_alias cc_toolchain_suite", Kind::Other, None, ""),
+    row(PROTO, "proto_library", Kind::Proto, None, ""),
+    row(PROTO, "cc_proto_library", Kind::CcProto, None, ""),
+    row(PROTO, "java_lite_proto_library java_proto_library proto_lang_toolchain", Kind::Other, None, ""),
+    row(&["protobuf"], "proto_gen", Kind::Other, None, ""),
+    row(&[NATIVE], "alias label_flag", Kind::Alias, None, ""),
+    row(&[NATIVE], "filegroup", Kind::Filegroup, None, "srcs"),
+    row(&[NATIVE], "package_group", Kind::PackageGroup, None, ""),
+    row(&[NATIVE], "config_setting", Kind::ConfigSetting, None, ""),
+    row(&[NATIVE], "genrule", Kind::Other, None, "srcs"),
+    row(&[NATIVE], "constraint_setting constraint_value genquery label_setting", Kind::Other, None, ""),
+    row(&[NATIVE], "platform starlark_doc_extract test_suite toolchain toolchain_type", Kind::Other, None, ""),
+    row(&[NATIVE], "bind local_repository new_local_repository", Kind::Other, None, ""),
+    row(&[NATIVE, "rules_python"], "py_binary py_library py_runtime py_test", Kind::Other, None, "deps"),
+    row(&[NATIVE, "rules_shell"], "sh_binary sh_library sh_test", Kind::Other, None, "srcs"),
+    row(&[NATIVE, "rules_java"], "java_binary java_import java_library java_plugin java_test", Kind::Other, None, "deps"),
+    row(&[NATIVE, "rules_android"], "aar_import android_binary android_library", Kind::Other, None, "deps"),
+    row(&["skylib"], "bool_flag int_flag string_flag bool_setting int_setting string_setting", Kind::Other, None, ""),
+    row(&["skylib"], "bzl_library copy_file expand_template run_binary write_file", Kind::Other, None, "srcs"),
+    row(&["rules_license"], "license", Kind::Other, None, ""),
+    row(&["rules_pkg"], "pkg_files pkg_tar pkg_zip", Kind::Other, None, "srcs"),
+    // Its `linkopts` are for the link of device code.
+    row(&["rules_cuda"], "cuda_library", Kind::Library, DEPS, "alwayslink deps hdrs srcs"),
+    row(&["rules_foreign_cc"], "boost_build cmake configure_make make meson ninja", Kind::Library, DEPS, "alwayslink deps linkopts"),
+    row(RUST, "rust_library rust_shared_library rust_static_library", Kind::Library, DEPS, "alwayslink deps"),
+    row(RUST, "rust_binary", Kind::Binary, DEPS, "deps"),
+    row(RUST, "rust_test", Kind::Test, DEPS, "deps"),
+    row(GO, "go_library", Kind::ForeignLibrary, CDEPS, "srcs"),
+    row(GO, "go_binary", Kind::Binary, CDEPS, "srcs"),
+    row(GO, "go_test", Kind::Test, CDEPS, "srcs"),
 ];

@@ -78,7 +78,7 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
         takes(attrs.keys())
         for key in kwargs:
             is_inherited = key in _COMMON_ATTRIBUTES if inherit_attrs == "common" else inherit_attrs
-            if key not in attrs and not is_inherited:
+            if not attrs.get(key, is_inherited):
                 fail("the macro has no attribute " + key)
             if type(kwargs[key]) == "select" and attrs.get(key) and not attrs[key].is_configurable:
                 fail(key + " is not configurable")

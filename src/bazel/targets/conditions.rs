@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::setup::chooses_platform;
 use super::{Target, Targets};
 use crate::bazel::options::{Setting, as_boolean};
@@ -187,6 +189,31 @@ impl Targets<'_> {
             );
         }
         clashing
+    }
+
+    /// For each `select()` of a target, the builds in which Bazel could choose none of its arms.
+    pub fn ambiguities(&self, owner: &Label) -> Vec<Requirement> {
+        let Some(target) = self.get(owner) else {
+            return Vec::new();
+        };
+        let attributes = target.declaration.attributes.values();
+        let items = attributes.flat_map(|values| &values.items);
+        let guards = items.flat_map(|item| &item.guard);
+        let mut seen = HashSet::default();
+        let mut found = Vec::new();
+        for guard in guards.filter(|guard| seen.insert(&guard.condition)) {
+            let others = Requirement::Any(self.clashing(&owner.package, guard));
+            found.push(Requirement::All(vec![
+                self.requirement(&owner.package, guard),
+                others,
+            ]));
+        }
+        for keys in target.demands() {
+            let labels = keys.iter().filter_map(|key| self.label_in(&target, key));
+            let arms = labels.map(|label| self.condition(&label)).collect();
+            found.push(Requirement::Not(Box::new(Requirement::Any(arms))));
+        }
+        found
     }
 
     /// For one of a guard's layers.

@@ -115,6 +115,15 @@ impl Targets<'_> {
         found
     }
 
+    /// Whether a rule of its package makes other files of one that is not C or C++.
+    pub fn is_generator_input(&self, file: &SourcePath) -> bool {
+        let input = self.file_label(file).filter(|_| !file.kind().is_code());
+        input.is_some_and(|input| {
+            let mut rules = self.in_package(&input.package).into_iter();
+            rules.any(|rule| rule.is_generator() && self.holding(&rule, &INPUTS, &input).is_some())
+        })
+    }
+
     /// Whether a target gets it from a rule that copies it, and makes nothing else of its text.
     pub fn is_copied_for(&self, file: &SourcePath, target: &Label) -> bool {
         let is_to_source = |edge: &Edge| matches!(edge.attribute, "outs" | "srcs" | "actual");
@@ -178,6 +187,14 @@ impl Targets<'_> {
             }
         }
         found
+    }
+
+    /// Whether it may compile files that its BUILD file does not name, such as those that a project's own rule declares.
+    pub fn has_unnamed_sources(&self, target: &Target) -> bool {
+        target.attribute("srcs").is_open
+            || self
+                .generated_stems(target, &|_| true, MAX_FILEGROUP_NESTING)
+                .contains(&None)
     }
 
     /// The stem of each generated file that a target compiles, or `None` where the rule does not show it.

@@ -129,6 +129,32 @@ impl Targets<'_> {
         reached
     }
 
+    /// A library, and all in the checkout that get its headers: along edges that `passes` accepts, and one step more along `implementation_deps`.
+    pub fn reached_by_headers(
+        &self,
+        library: &Label,
+        passes: impl Fn(&Edge) -> bool,
+        is_taken: impl Fn(&Edge) -> bool,
+    ) -> BTreeSet<Label> {
+        let mut passing = BTreeSet::from([library.clone()]);
+        let (mut keeping, mut pending) = (BTreeSet::new(), vec![library.clone()]);
+        while let Some(next) = pending.pop() {
+            let users = self.direct_dependents(&next).iter();
+            for user in users.filter_map(|label| self.get(label)) {
+                let edges = self.edges_of(&user).iter();
+                for edge in edges.filter(|edge| edge.to == next && is_taken(edge)) {
+                    if edge.attribute == "implementation_deps" {
+                        keeping.insert(user.label.clone());
+                    } else if passes(edge) && passing.insert(user.label.clone()) {
+                        pending.push(user.label.clone());
+                    }
+                }
+            }
+        }
+        passing.append(&mut keeping);
+        passing
+    }
+
     /// The checkout's targets that list it. The first call evaluates every package.
     pub fn direct_dependents(&self, label: &Label) -> &[Label] {
         self.users

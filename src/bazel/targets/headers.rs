@@ -24,19 +24,15 @@ impl Targets<'_> {
     /// Each header that `includes` or a prefix attribute gives another name than its path, with that name.
     pub fn renamed_headers(&self, target: &Target) -> Vec<(PathBuf, SourcePath)> {
         let mut renamed = Vec::new();
-        if target.include_folders().is_empty() && target.prefixes().is_none() {
+        if target.include_folders().is_empty() && target.renamings().is_empty() {
             return renamed;
         }
-        for attribute in ["hdrs", "textual_hdrs"] {
-            for (label, _) in self.labels(target, attribute) {
-                let header = label.as_source();
-                let names = target.other_names(&header);
-                renamed.extend(names.into_iter().map(|name| (name, header.clone())));
-            }
+        for header in self.files_in(target, &["hdrs", "textual_hdrs"]) {
+            let names = target.other_names(&header);
+            renamed.extend(names.into_iter().map(|name| (name, header.clone())));
         }
         // Dependents' compiles are given the private headers too, with no prefix.
-        for (label, _) in self.labels(target, "srcs") {
-            let header = label.as_source();
+        for header in self.files_in(target, &["srcs"]) {
             if header.kind() == FileKind::Header {
                 let names = target.names_in_includes(&header);
                 renamed.extend(names.into_iter().map(|name| (name, header.clone())));
@@ -55,6 +51,13 @@ pub fn normalised(path: &Path) -> PathBuf {
         }
     }
     plain
+}
+
+/// The folder that comes off the front of a header's path, and the one that goes there.
+struct Renaming<'t> {
+    stripped: PathBuf,
+    added: &'t str,
+    guard: Option<&'t Arc<Guard>>,
 }
 
 impl Target {
@@ -81,7 +84,8 @@ impl Target {
 
     /// The names that `includes` and the prefix attributes give one of its headers.
     pub fn other_names(&self, header: &SourcePath) -> Vec<PathBuf> {
-        let mut names = Vec::from_iter(self.prefixed_name(&header.path));
+        let prefixed = self.prefixed_names(&header.path).into_iter();
+        let mut names = Vec::from_iter(prefixed.map(|(name, _)| name));
         names.extend(self.names_in_includes(header));
         names
     }
@@ -94,15 +98,30 @@ impl Target {
         names
     }
 
-    /// The folder that comes off the front of a header's path, and the one that goes there.
-    fn prefixes(&self) -> Option<(PathBuf, &str)> {
-        let [stripped, added] = ["strip_include_prefix", "include_prefix"]
-            .map(|name| self.declaration.text(name).filter(|text| !text.is_empty()));
-        stripped.or(added)?;
-        Some((
-            self.stripped_folder(stripped.unwrap_or("")),
-            added.unwrap_or(""),
-        ))
+    /// One for each value that its prefix attributes may have.
+    fn renamings(&self) -> Vec<Renaming<'_>> {
+        let [stripped, added] = ["strip_include_prefix", "include_prefix"].map(|name| {
+            let values = self.attribute(name);
+            let items = values.items.iter().filter(|item| !item.text.is_empty());
+            let mut choices = Vec::from_iter(items.map(|item| (&*item.text, item.guard.as_ref())));
+            if choices.is_empty() {
+                choices.push(("", None));
+            }
+            choices
+        });
+        let mut renamings = Vec::new();
+        for (folder, outer) in &stripped {
+            for (added, inner) in &added {
+                if !folder.is_empty() || !added.is_empty() {
+                    renamings.push(Renaming {
+                        stripped: self.stripped_folder(folder),
+                        added,
+                        guard: outer.or(*inner),
+                    });
+                }
+            }
+        }
+        renamings
     }
 
     fn stripped_folder(&self, written: &str) -> PathBuf {
@@ -114,14 +133,17 @@ impl Target {
 
     /// Bazel refuses a header outside the folder that `strip_include_prefix` names.
     pub fn can_rename(&self, file: &Path) -> bool {
-        self.prefixes()
-            .is_none_or(|(folder, _)| file.starts_with(folder))
+        let mut renamings = self.renamings().into_iter();
+        !self.attribute("strip_include_prefix").is_open
+            && renamings.all(|renaming| file.starts_with(renaming.stripped))
     }
 
-    /// The name that its prefix attributes give one of its headers.
-    pub fn prefixed_name(&self, file: &Path) -> Option<PathBuf> {
-        let (folder, added) = self.prefixes()?;
-        moved(file, &folder, added)
+    /// The names that its prefix attributes may give one of its headers, each with the condition for that.
+    pub fn prefixed_names(&self, file: &Path) -> Vec<(PathBuf, Option<&Arc<Guard>>)> {
+        let renamings = self.renamings().into_iter();
+        renamings
+            .filter_map(|own| Some((moved(file, &own.stripped, own.added)?, own.guard)))
+            .collect()
     }
 
     /// The same for a `.proto` file, which then goes by no other. Its package's folder stays unless it is stripped.

@@ -11,6 +11,8 @@ use crate::file_kind::FileKind;
 use crate::label::{Label, Package, SourcePath};
 
 pub(super) const MAX_FILEGROUP_NESTING: usize = 8;
+/// Those of a filegroup and an alias.
+const GROUP_LISTS: [&str; 2] = ["srcs", "actual"];
 
 /// Which of a package's targets to ask about a file.
 #[derive(Debug, Default)]
@@ -145,7 +147,7 @@ impl Targets<'_> {
                     found.push(item.clone());
                 }
             } else if depth > 0 {
-                for member in self.holdings_within(&inner, &["srcs", "actual"], file, depth - 1) {
+                for member in self.holdings_within(&inner, &GROUP_LISTS, file, depth - 1) {
                     let guard = member
                         .guard
                         .map(|guard| self.guard_for(target, &inner, guard));
@@ -234,7 +236,7 @@ impl Targets<'_> {
         }
         let (mut is_grouped, mut unread) = (false, Vec::from_iter(packages.clone()));
         while !unread.is_empty() {
-            let listers = self.listing(&std::mem::take(&mut unread), file, &["srcs", "actual"]);
+            let listers = self.listing(&std::mem::take(&mut unread), file, &GROUP_LISTS);
             for (group, _) in listers.iter().filter(|(target, _)| target.is_group()) {
                 is_grouped = true;
                 let naming = self.packages_naming(&group.label).into_iter();
@@ -276,39 +278,62 @@ impl Targets<'_> {
         })
     }
 
-    /// The files that a target compiles, itself or through a filegroup, under any condition.
+    /// The files that a target compiles, itself or through a filegroup or a rule, under any condition.
     pub fn sources(&self, target: &Target) -> Vec<SourcePath> {
-        self.sources_named(target, "", MAX_FILEGROUP_NESTING)
+        self.sources_named(target, "")
     }
 
     /// Those that would give an object with this stem.
     pub fn sources_with_stem(&self, target: &Target, stem: &str) -> Vec<SourcePath> {
-        let mut sources = self.sources_named(target, stem, MAX_FILEGROUP_NESTING);
+        let mut sources = self.sources_named(target, stem);
         sources.retain(|source| source.path.file_stem().is_some_and(|own| own == stem));
         sources
     }
 
-    fn sources_named(&self, target: &Target, word: &str, depth: usize) -> Vec<SourcePath> {
-        let mut sources = Vec::new();
-        let lists = ["srcs", "actual"].map(|name| target.attribute(name));
-        for text in lists.iter().flat_map(|values| values.texts()) {
-            match FileKind::of(text) {
-                FileKind::Compiled if text.contains(word) => {
-                    sources.extend(self.label_in(target, text).map(|label| label.as_source()))
+    fn sources_named(&self, target: &Target, word: &str) -> Vec<SourcePath> {
+        let is_wanted =
+            |name: &str| FileKind::of(name) == FileKind::Compiled && name.contains(word);
+        self.files_within(target, &GROUP_LISTS, &is_wanted, MAX_FILEGROUP_NESTING)
+    }
+
+    /// All that some attributes hold, with each filegroup's files and each rule's outputs in its place.
+    pub fn files_in(&self, target: &Target, attributes: &[&str]) -> Vec<SourcePath> {
+        self.files_within(target, attributes, &|_| true, MAX_FILEGROUP_NESTING)
+    }
+
+    fn files_within(
+        &self,
+        target: &Target,
+        attributes: &[&str],
+        is_wanted: &dyn Fn(&str) -> bool,
+        depth: usize,
+    ) -> Vec<SourcePath> {
+        let mut files = Vec::new();
+        for text in attributes
+            .iter()
+            .flat_map(|name| target.attribute(name).texts())
+        {
+            let may_be_rule = FileKind::of(text) == FileKind::Other && depth > 0;
+            if !may_be_rule && !is_wanted(text) {
+                continue;
+            }
+            let Some(label) = self.label_in(target, text) else {
+                continue;
+            };
+            match may_be_rule.then(|| self.get(&label)).flatten() {
+                Some(group) if group.is_group() => {
+                    files.extend(self.files_within(&group, &GROUP_LISTS, is_wanted, depth - 1));
                 }
-                FileKind::Other if depth > 0 => {
-                    if let Some(group) = self
-                        .label_in(target, text)
-                        .and_then(|label| self.get(&label))
-                        && group.is_group()
-                    {
-                        sources.extend(self.sources_named(&group, word, depth - 1));
-                    }
+                Some(rule) => {
+                    let outputs = rule.outputs();
+                    let names = outputs.texts().filter(|name| is_wanted(name));
+                    files.extend(names.map(|name| label.package.target(name).as_source()));
                 }
-                _ => {}
+                None if is_wanted(text) => files.push(label.as_source()),
+                None => {}
             }
         }
-        sources
+        files
     }
 }
 

@@ -20,7 +20,7 @@ const HOSTS: [&str; 5] = ["freebsd", "linux", "macos", "openbsd", "windows"];
 #[derive(Clone, Debug)]
 pub struct Switch {
     pub settings: Vec<Setting>,
-    /// The config that does so with the fewest other changes.
+    /// The config that makes these settings, with the fewest other changes.
     pub config: Option<String>,
 }
 
@@ -273,8 +273,8 @@ impl<'a> Setup<'a> {
         self.settings_for(requirement, &self.options).is_some()
     }
 
-    /// `None` if no flag would surely do it, or none is needed.
-    pub fn switch(&self, requirement: &Requirement) -> Option<Switch> {
+    /// `None` if no flag would surely do it, or none is needed. `clashes` must not come to hold.
+    pub fn switch(&self, requirement: &Requirement, clashes: &[Requirement]) -> Option<Switch> {
         let mut current = self.options.clone();
         if self.holds(requirement) == Some(true) {
             // The defaults meet it and the build did not, so a flag that nobody told of was given.
@@ -283,7 +283,14 @@ impl<'a> Setup<'a> {
             }
             current = self.with(&self.settings_to(requirement, false, &current)?, &current);
         }
-        let settings = self.settings_for(requirement, &current)?;
+        let brings_clash = |changes: &[Setting]| {
+            let options = self.with(changes, &current);
+            clashes.iter().any(|clash| {
+                self.judge(clash, Some(&options)) == Some(true)
+                    && self.judge(clash, Some(&current)) != Some(true)
+            })
+        };
+        let bare = self.settings_for(requirement, &current)?;
         let rc = self
             .own_rc
             .as_ref()
@@ -296,19 +303,43 @@ impl<'a> Setup<'a> {
         {
             let mut changes = rc.config(name, self.verb);
             // A config's later word may take back an earlier one.
-            let does_it =
-                self.judge(requirement, Some(&self.with(&changes, &current))) == Some(true);
+            let does_it = self.judge(requirement, Some(&self.with(&changes, &current)))
+                == Some(true)
+                && !brings_clash(&changes);
             changes.retain(|change| {
                 change.name != "config" && current.last(&change.name) != Some(&change.value)
             });
             if does_it && !changes.iter().any(chooses_platform) {
-                configs.push((changes.len(), name));
+                configs.push((changes.len(), name, changes));
             }
         }
+        let Some((_, name, changes)) = configs.into_iter().min() else {
+            return (!brings_clash(&bare)).then_some(Switch {
+                settings: bare,
+                config: None,
+            });
+        };
         Some(Switch {
-            settings,
-            config: configs.into_iter().min().map(|(_, name)| name.to_owned()),
+            settings: self.deciding(changes, requirement, &current),
+            config: Some(name.to_owned()),
         })
+    }
+
+    /// Those of a config's changes that a requirement cannot do without.
+    fn deciding(
+        &self,
+        mut changes: Vec<Setting>,
+        requirement: &Requirement,
+        options: &Options,
+    ) -> Vec<Setting> {
+        for position in (0..changes.len()).rev() {
+            let change = changes.remove(position);
+            if self.judge(requirement, Some(&self.with(&changes, options))) != Some(true) {
+                changes.insert(position, change);
+            }
+        }
+        changes.sort();
+        changes
     }
 
     fn with(&self, settings: &[Setting], options: &Options) -> Options {

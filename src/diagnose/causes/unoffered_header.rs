@@ -10,13 +10,12 @@ use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::{Change, FixKind, NoteKind, Value};
 use crate::failure::log::InclusionFault;
+use crate::file_kind::is_bazels_header;
 use crate::label::{Label, SourcePath};
 use crate::providers::{FileTree, HeaderOffer, IncluderPlace, Provider};
 use crate::words::{alternatives, listing};
 
 const MAX_OFFERED: usize = 3;
-/// The extensions that Bazel takes for a header's.
-const HEADERS_IN_SRCS: &str = "h hh hpp hxx h++ H inc inl ipp tcc tlh tli";
 
 pub fn propose(facts: &Facts<'_>, want: &Want) -> Proposal {
     let (spelling, search) = (&want.header.spelling, &want.search);
@@ -207,15 +206,13 @@ fn user_without<'w>(facts: &Facts<'_>, want: &'w Want, target: &Label) -> Option
 /// The attribute in which Bazel would take the file and give it to the compile.
 fn list_for(facts: &Facts<'_>, want: &Want, owner: &Label, header: &Label) -> Option<&'static str> {
     let (target, file) = (facts.targets.get(owner)?, header.as_source());
-    let fits_srcs = file
-        .path
-        .extension()
-        .is_some_and(|end| HEADERS_IN_SRCS.split(' ').any(|known| end == known));
+    let rule = &target.declaration.rule;
+    let fits_srcs = is_bazels_header(&header.name);
     if target.kind != Kind::Library || !target.can_rename(&file.path) {
         return (fits_srcs && want.owner.as_ref() == Some(owner)).then_some("srcs");
     }
-    let has_prefix = target.prefixed_name(&file.path).is_some();
-    Some(if fits_srcs || has_prefix {
+    let has_prefix = !target.prefixed_names(&file.path).is_empty();
+    Some(if fits_srcs || has_prefix || rule.refuses("textual_hdrs") {
         "hdrs"
     } else {
         "textual_hdrs"

@@ -359,6 +359,11 @@ impl Facts<'_> {
         let tree = FileTree::of(file, self.targets);
         let mut all = self.targets.in_package(&package);
         all.retain(|target| target.kind == Kind::Library || Some(&target.label) == user);
+        all.retain(|target| {
+            ["hdrs", "srcs"]
+                .iter()
+                .any(|name| !target.declaration.rule.refuses(name))
+        });
         all.retain(|target| want.query.would_find(target, file, tree));
         let best = all.iter().map(fitness).max();
         all.retain(|target| Some(fitness(target)) == best);

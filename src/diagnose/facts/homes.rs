@@ -62,7 +62,7 @@ impl Facts<'_> {
             .iter()
             .flat_map(|package| targets.in_package(package))
         {
-            if !target.kind.may_compile() || target.kind == Kind::Import {
+            if !target.kind.may_compile() || target.declaration.rule.refuses("srcs") {
                 continue;
             }
             let label = &target.label;

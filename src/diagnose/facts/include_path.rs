@@ -132,7 +132,11 @@ impl Facts<'_> {
             None => (written, FileTree::Sources),
         };
         let path = normalised(Path::new(path));
-        let (path, tree) = match workspace.generated_at(&path) {
+        // `bazel-bin` is a link in the checkout, which no compile has.
+        let (path, tree) = match workspace
+            .generated_at(&path)
+            .filter(|_| path.starts_with("bazel-out"))
+        {
             Some(generated) => (generated, FileTree::Outputs),
             None => {
                 let known = workspace.source_at(&path);

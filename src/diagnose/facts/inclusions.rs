@@ -168,7 +168,12 @@ impl<'a> Facts<'a> {
         if let Some(owner) = self.targets.owner_of_virtual_header(logged) {
             return IncluderPlace::Virtual(owner);
         }
-        if self.workspace().generated_at(logged).is_some() {
+        // By `#line`, a generated file goes by the name of its grammar or template.
+        let is_template = || {
+            self.targets.is_generator_input(file)
+                && self.targets.owners(file, &HEADER_ATTRIBUTES).is_empty()
+        };
+        if self.workspace().generated_at(logged).is_some() || is_template() {
             return IncluderPlace::In(FileTree::Outputs);
         }
         FileTree::of(file, self.targets).map_or(IncluderPlace::Unknown, IncluderPlace::In)

@@ -165,9 +165,7 @@ impl Facts<'_> {
     }
 
     pub(super) fn listed_files(&self, target: &Target) -> BTreeSet<SourcePath> {
-        let lists = HEADER_ATTRIBUTES.iter();
-        let listed = lists.flat_map(|name| self.targets.labels(target, name));
-        listed.map(|(label, _)| label.as_source()).collect()
+        BTreeSet::from_iter(self.targets.files_in(target, &HEADER_ATTRIBUTES))
     }
 }
 

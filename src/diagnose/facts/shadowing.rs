@@ -1,37 +1,37 @@
 //! Whether an edit would make an `#include` of a working program mean another file.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::company::Company;
 use super::header_code::HEADER_ATTRIBUTES;
-use super::{Facts, Newcomers, is_standard_name};
+use super::{Exposure, Facts, is_standard_name};
 use crate::bazel::Target;
 use crate::label::{Label, SourcePath};
 
 impl Facts<'_> {
-    /// A name that a newcomer gives to a header, and a program in which it means another file today.
-    pub fn shadowed_header(&self, user: &Label, newcomers: &Newcomers) -> Option<(PathBuf, Label)> {
-        for library in self.newcomer_targets(newcomers) {
-            let listed = self.targets.renamed_headers(&library);
+    /// A name that an edge gives to a header, and a program with a compile in which it means another file today.
+    pub fn shadowed_header(&self, exposure: &Exposure) -> Option<(PathBuf, Label)> {
+        let user = &exposure.user;
+        for library in &exposure.new {
+            let listed = self.targets.renamed_headers(library);
             if listed.is_empty() && library.include_folders().is_empty() {
                 continue;
             }
-            let programs = self.programs_without(user, Some(&library.label));
-            if programs.is_empty() {
-                continue;
-            }
+            self.program_without(user, None)?;
+            let gaining = LazyCell::new(|| self.new_viewers(user, &library.label));
             let company = self.company(user);
             // A sandbox holds only the files that some target of the program lists.
             let is_there = |file: &SourcePath| {
                 let owners = self.targets.owners(file, &HEADER_ATTRIBUTES);
                 owners.iter().any(|(owner, _)| {
-                    newcomers.with_user.contains(&owner.label)
+                    exposure.new.iter().any(|new| new.label == owner.label)
                         || company.targets.contains(&owner.label)
                 })
             };
-            for (name, file) in listed.into_iter().chain(self.in_includes_of(&library)) {
-                if let Some(program) = self.program_with_other(&name, &file, &company, &programs)
+            for (name, file) in listed.into_iter().chain(self.in_includes_of(library)) {
+                if let Some(program) = self.program_with_other(&name, &file, &company, || &gaining)
                     && is_there(&file)
                 {
                     return Some((name, program));
@@ -44,9 +44,10 @@ impl Facts<'_> {
     /// The same for a header that a library is to gain.
     pub fn shadowed_by_file(&self, owner: &Label, file: &SourcePath) -> Option<(PathBuf, Label)> {
         let names = self.targets.get(owner)?.other_names(file);
+        let gaining = LazyCell::new(|| self.viewers_of(owner));
         names.into_iter().find_map(|name| {
-            let programs = self.programs_without(owner, None);
-            let program = self.program_with_other(&name, file, &self.company(owner), &programs)?;
+            let program =
+                self.program_with_other(&name, file, &self.company(owner), || &gaining)?;
             Some((name, program))
         })
     }
@@ -69,35 +70,32 @@ impl Facts<'_> {
         found
     }
 
-    /// One of `programs` in which the name means a system header, or another file than this.
-    fn program_with_other(
+    /// A program in which the name means another file than this, to one of the targets that gain the file.
+    fn program_with_other<'g>(
         &self,
         name: &Path,
         file: &SourcePath,
         company: &Company,
-        programs: &BTreeSet<Label>,
+        gaining: impl Fn() -> &'g BTreeSet<Label>,
     ) -> Option<Label> {
         if is_standard_name(&name.to_string_lossy(), true) {
-            return programs.first().cloned();
+            return self.program_with_any(gaining());
         }
-        let namesakes = self.headers_in(company).get(name).into_iter().flatten();
-        let mut owners = Vec::from_iter(
-            namesakes
-                .filter(|(_, other)| other != file)
-                .map(|(owner, _)| owner),
-        );
+        let mut seeing = BTreeSet::new();
+        for (owner, other) in self.headers_in(company).get(name).into_iter().flatten() {
+            if other != file {
+                seeing.extend(self.viewers_of(owner));
+            }
+        }
         for (folder, searchers) in self.option_folders_in(company) {
             let other = SourcePath {
                 path: folder.path.join(name),
                 ..folder.clone()
             };
             if other != *file && self.finder.index.sources.has(&other) {
-                owners.extend(searchers);
+                seeing.extend(searchers.iter().cloned());
             }
         }
-        owners.into_iter().find_map(|owner| {
-            let dependents = self.targets.dependents(owner);
-            dependents.intersection(programs).next().cloned()
-        })
+        self.program_with_any(seeing.iter().filter(|label| gaining().contains(label)))
     }
 }

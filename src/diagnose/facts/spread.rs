@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Facts, Newcomers};
+use super::{Exposure, Facts, Newcomers};
 use crate::label::{Label, SourcePath};
 
 impl Facts<'_> {
@@ -38,36 +38,51 @@ impl Facts<'_> {
             .collect()
     }
 
-    /// A macro in the newcomers' `defines` that other code tests, and a program that would newly get it.
-    pub fn new_define(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, Label)> {
-        let had = self.definers_of_macros(&newcomers.had);
-        let mut definers = self.definers_of_macros(&newcomers.new);
+    /// A macro in `defines` that other code tests, and a program with a compile that would newly get it.
+    pub fn new_define(&self, exposure: &Exposure) -> Option<(String, Label)> {
+        let had = self.definers_of_macros(&exposure.had);
+        let mut definers = self.definers_of_macros(exposure.new.iter().map(|new| &new.label));
         definers.retain(|definition, _| !had.contains_key(definition));
         let names = Vec::from_iter(definers.keys().map(|definition| macro_name(definition)));
         let naming = self.finder.index.sources.files_naming(&names);
         for ((name, definer), files) in names.iter().zip(definers.values()).zip(naming) {
-            let programs = LazyCell::new(|| self.programs_without(user, Some(definer)));
-            // A dep's own compiles do not get the macro, but those that include its files do.
-            let is_affected = |file: &SourcePath, owner: &Label| {
-                !newcomers.all.contains(owner)
-                    || (owner != definer
-                        && (!file.is_compiled() || self.is_included(file))
-                        && !self.targets.dependents(owner).is_disjoint(&programs))
-            };
+            let gaining = LazyCell::new(|| self.new_viewers(&exposure.user, definer));
             // The standard library tests the first two kinds.
-            let is_tested = *name == "NDEBUG"
+            let is_always_tested = *name == "NDEBUG"
                 || name.starts_with('_')
-                || had.keys().any(|other| macro_name(other) == *name)
-                || files.iter().any(|file| {
-                    self.owners_of(file)
-                        .iter()
-                        .any(|owner| is_affected(file, owner))
-                });
-            if is_tested && let Some(program) = programs.first() {
-                return Some(((*name).to_owned(), program.clone()));
+                || had.keys().any(|other| macro_name(other) == *name);
+            let program = if is_always_tested {
+                self.program_with_any(&*gaining)
+            } else {
+                let mut readers = self.readers_of(&files);
+                // Whoever gets the definer's own files has the macro.
+                readers.remove(definer);
+                readers
+                    .iter()
+                    .find_map(|(owner, is_shared)| match is_shared {
+                        true => {
+                            self.program_with_any(gaining.intersection(&self.viewers_of(owner)))
+                        }
+                        false => self.program_with_any(gaining.get(owner)),
+                    })
+            };
+            if let Some(program) = program {
+                return Some(((*name).to_owned(), program));
             }
         }
         None
+    }
+
+    /// The owners of some files, each with whether other targets' compiles may include one of its own.
+    fn readers_of(&self, files: &[&SourcePath]) -> BTreeMap<Label, bool> {
+        let mut readers = BTreeMap::new();
+        for file in files {
+            let is_shared = !file.is_compiled() || self.is_included(file);
+            for owner in self.owners_of(file) {
+                *readers.entry(owner).or_default() |= is_shared;
+            }
+        }
+        readers
     }
 
     /// For each entry in the `defines` of some targets, one of those that has it.

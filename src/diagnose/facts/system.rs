@@ -75,7 +75,8 @@ impl<'a> Facts<'a> {
             .to_lowercase();
         let is_named_after_it = |step: &OsStr| {
             let step = step.to_string_lossy().to_lowercase();
-            step.starts_with(&stem) || step.starts_with(&format!("lib{stem}"))
+            let mut words = step.split(|letter: char| !letter.is_alphabetic());
+            words.any(|word| word.trim_start_matches("lib").trim_end_matches("lib") == stem)
         };
         let mut owners = self.owners_of(&declared.file).into_iter();
         let is_its_header = declared.file.path.iter().any(is_named_after_it)

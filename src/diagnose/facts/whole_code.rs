@@ -43,10 +43,11 @@ impl Facts<'_> {
                 continue;
             }
             let sources = self.targets.sources(&library);
-            let is_finished = library.kind == Kind::Import
-                || (is_always_linked && !finished.is_empty())
+            let is_unreadable = library.kind == Kind::Import
+                || (is_always_linked
+                    && (!finished.is_empty() || self.targets.has_unnamed_sources(&library)))
                 || finished.iter().any(is_shared);
-            if sources.is_empty() && !is_finished {
+            if sources.is_empty() && !is_unreadable {
                 continue;
             }
             let mut programs = self
@@ -57,7 +58,7 @@ impl Facts<'_> {
             else {
                 continue;
             };
-            let intrusion = if is_finished {
+            let intrusion = if is_unreadable {
                 Some(Intrusion::Initialiser)
             } else {
                 self.intrusion(&library.label, &sources, &newcomers.with_user)

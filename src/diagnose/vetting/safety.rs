@@ -111,6 +111,21 @@ fn of_label(facts: &Facts<'_>, subject: &Label, label: &Label) -> Option<Reserva
     })
 }
 
+/// `owner` is one of the targets that the edit gives the header to.
+fn of_header(facts: &Facts<'_>, owner: &Label, header: &Label, edit: &Edit) -> Option<Reservation> {
+    let file = header.as_source();
+    // A macro may hand its other targets the file as a public header.
+    let may_be_public = edit.attribute == "hdrs" || *owner != edit.subject;
+    if may_be_public && !facts.targets.get(owner)?.can_rename(&file.path) {
+        let target = owner.clone();
+        return Some(Reservation::OutsidePrefix { target, file });
+    }
+    of_generator(facts, owner, header).or_else(|| {
+        let (name, program) = facts.shadowed_by_file(owner, &file)?;
+        Some(Reservation::ShadowedHeader { name, program })
+    })
+}
+
 /// A target that lists a generated file depends on the rule that makes it.
 fn of_generator(facts: &Facts<'_>, subject: &Label, file: &Label) -> Option<Reservation> {
     let targets = facts.targets;
@@ -169,6 +184,12 @@ impl Review<'_, '_> {
                 from: edit.subject.clone(),
             });
         }
+        let mut derived = edit.effect.derived.iter();
+        if let Some(target) = derived.find(|own| facts.targets.breaks_testonly(&edit.subject, own))
+        {
+            let (target, from) = (target.clone(), edit.subject.clone());
+            return Some(Reservation::TestOnly { target, from });
+        }
         let is_unread = |label: &&Label| {
             facts
                 .targets
@@ -181,7 +202,12 @@ impl Review<'_, '_> {
         let mut subjects = [&edit.subject].into_iter().chain(&edit.effect.siblings);
         if let Some(target) = subjects.clone().find(|label| {
             let target = facts.targets.get(label);
-            target.is_some_and(|target| target.declaration.rule.may_lack(edit.attribute))
+            target.is_some_and(|target| {
+                let rule = &target.declaration.rule;
+                // Another target of the macro may take the value in another attribute.
+                rule.may_lack(edit.attribute)
+                    || (**label == edit.subject && rule.refuses(edit.attribute))
+            })
         }) {
             let (target, attribute) = (target.clone(), edit.attribute);
             return Some(Reservation::NoAttribute { target, attribute });
@@ -197,15 +223,10 @@ impl Review<'_, '_> {
                 if self.finding.cause == Cause::MissingHeader =>
             {
                 let header = edit.subject.package.target(name);
-                facts
-                    .is_excluded(&header)
-                    .then(|| Reservation::Excluded(header.as_source()))
-                    .or_else(|| of_generator(facts, &edit.subject, &header))
-                    .or_else(|| {
-                        let (name, program) =
-                            facts.shadowed_by_file(&edit.subject, &header.as_source())?;
-                        Some(Reservation::ShadowedHeader { name, program })
-                    })
+                if facts.is_excluded(&header) {
+                    return Some(Reservation::Excluded(header.as_source()));
+                }
+                subjects.find_map(|owner| of_header(facts, owner, &header, edit))
             }
             (Change::Add(Value::Text(name)), "srcs") => subjects
                 .find_map(|owner| self.of_source(owner, &owner.package.target(name)))
@@ -419,7 +440,8 @@ impl Review<'_, '_> {
         if let Some((target, program)) = facts.failing_newcomer(user, dep) {
             return Some(Reservation::DoesNotBuild { target, program });
         }
-        if let Some((name, program)) = facts.shadowed_header(user, newcomers) {
+        let exposure = facts.exposure(user, dep);
+        if let Some((name, program)) = facts.shadowed_header(&exposure) {
             return Some(Reservation::ShadowedHeader { name, program });
         }
         for library in &newcomers.new {
@@ -432,7 +454,7 @@ impl Review<'_, '_> {
         if let Some((option, program)) = facts.new_link_option(user, newcomers) {
             return Some(Reservation::LinkOption { option, program });
         }
-        if let Some((name, program)) = facts.new_define(user, newcomers) {
+        if let Some((name, program)) = facts.new_define(&exposure) {
             return Some(Reservation::Define { name, program });
         }
         if let Some(reordering) = facts.reordering(user, dep, newcomers) {

@@ -129,16 +129,23 @@ pub fn target_in(line: &str) -> Option<String> {
     Some(found[1].to_owned())
 }
 
+fn link_in(line: &str) -> Option<LoggedLink> {
+    failed_link(line)
+        .or_else(|| failed_action(line, ": GoLink "))
+        .or_else(|| failed_check(line))
+}
+
+pub(super) fn is_link_heading(line: &str) -> bool {
+    link_in(line).is_some() || LoggedLink::in_reason(line).is_some()
+}
+
 impl LogParser {
     /// Returns whether the line is one of Bazel's.
     pub(super) fn read_bazel(&mut self, line: &str) -> bool {
         if line.contains("INFO: ") || line.contains("ERROR: ") {
             self.is_in_good_action = line.contains("INFO: From ");
         }
-        if let Some(link) = failed_link(line)
-            .or_else(|| failed_action(line, ": GoLink "))
-            .or_else(|| failed_check(line))
-        {
+        if let Some(link) = link_in(line) {
             self.start_link(link);
             self.read_command(line);
         } else if CLOSINGS.iter().any(|words| line.contains(words)) {

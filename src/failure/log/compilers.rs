@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::bazel::{RUSTC_HEADING, declared_at, target_in};
+use super::bazel::{RUSTC_HEADING, declared_at, is_link_heading, target_in};
 use super::{BuildResult, LogParser, pattern};
 use crate::file_kind::FileKind;
 
@@ -128,9 +128,7 @@ impl LogParser {
             .map(|found| found[1].to_owned())
             .or(target_in(line));
         let is_compile = source.is_some() || line.contains("compilation of rule");
-        if (is_compile || line.contains("Executing genrule"))
-            && self.log.failed_targets.len() < MAX_COMPILES
-        {
+        if !is_link_heading(line) && self.log.failed_targets.len() < MAX_COMPILES {
             self.log.failed_targets.extend(target.clone());
         }
         if !is_compile {

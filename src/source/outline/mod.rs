@@ -147,8 +147,11 @@ impl<'a> Outliner<'a> {
     }
 
     fn has(&self, node: Node<'_>, words: &[&str]) -> bool {
-        node.children(&mut node.walk())
-            .any(|child| words.contains(&self.text(child)))
+        // Walking a node costs more than searching its text.
+        words.iter().any(|word| self.text(node).contains(word))
+            && node
+                .children(&mut node.walk())
+                .any(|child| words.contains(&self.text(child)))
     }
 
     fn add(&mut self, context: &Context, declared: Declared) {

@@ -132,7 +132,7 @@ struct Reducer<'a, 'm> {
     focus: &'m [&'m str],
     /// The lengths of the skeleton's text and origins before the current statement.
     statement_start: (usize, usize),
-    /// The statement before ended in braces that may have been a member's initialiser.
+    /// The braces before may have stood in the middle of a statement, whose start is written.
     may_go_on: bool,
 }
 
@@ -214,12 +214,21 @@ impl<'a> Reducer<'a, '_> {
         }
     }
 
+    /// Whether the braces that were just skipped surely end their statement, unlike those of `a(O{1})` or `enum E {} e`.
+    fn ends_with_braces(&self) -> bool {
+        let statement = &self.statement;
+        let is_body = (statement.has_whole_list() && !statement.has_any(&["enum"]))
+            || (statement.is_empty() && !self.may_go_on);
+        let may_start = |next: &Token<'_>| {
+            next.class == Class::Word || matches!(&*next.text, "}" | "~" | ":" | "[")
+        };
+        self.is_next(";") || (is_body && self.peek(0).is_none_or(may_start))
+    }
+
     /// Takes back the statement that is about to end, if it is out of focus.
     fn drop_unwanted(&mut self) -> bool {
-        let goes_on =
-            self.may_go_on && (self.statement.is_empty() || self.statement.starts_with(","));
         let is_wanted = self.focus.is_empty()
-            || goes_on
+            || self.may_go_on
             || self.statement.has_any(self.focus)
             || self.statement.has_any(&["using", "namespace"]);
         if is_wanted {
@@ -294,10 +303,11 @@ impl<'a> Reducer<'a, '_> {
         match &*token.text {
             "{" if !self.opens_scope() => {
                 let close = self.skip_group("{", "}");
-                if !self.drop_unwanted() {
+                let is_over = self.ends_with_braces();
+                if !(is_over && self.drop_unwanted()) {
                     self.write("{", &token);
                     self.write("}", close.as_ref().unwrap_or(&token));
-                    self.may_go_on = true;
+                    self.may_go_on = !is_over;
                 }
             }
             // One that follows a brace may close a class.

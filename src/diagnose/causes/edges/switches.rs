@@ -61,8 +61,9 @@ fn deciding_condition(facts: &Facts<'_>, owner: &Label, branch: &Branch) -> Opti
 
 /// The config, or else the bare flags, that would surely turn all of these guards.
 pub fn turn_on(facts: &Facts<'_>, guards: &[(&Label, &Guard)], effect: &str) -> Option<Remedy> {
-    let mut all = Vec::new();
+    let (mut all, mut ambiguities) = (Vec::new(), Vec::new());
     for (owner, guard) in guards {
+        ambiguities.extend(facts.targets.ambiguities(owner));
         all.push(facts.requirement(owner, guard));
         let clashing = facts.targets.clashing(&owner.package, guard).into_iter();
         all.extend(
@@ -71,7 +72,7 @@ pub fn turn_on(facts: &Facts<'_>, guards: &[(&Label, &Guard)], effect: &str) -> 
                 .map(|other| Requirement::Not(Box::new(other))),
         );
     }
-    let switch = facts.setup().switch(&Requirement::All(all))?;
+    let switch = facts.setup().switch(&Requirement::All(all), &ambiguities)?;
     let bare: Vec<_> = switch
         .settings
         .iter()

@@ -1,0 +1,158 @@
+//! What an edit gives to the compiles of other targets, and to a macro's other targets.
+
+use crate::checkout::{APP, Checkout, LIB, missing_header};
+use crate::refusals::with_other_program;
+
+/// `//:third` links `//:top`, which depends on `//:mid`, tests `TOP`, and has a `config.h`.
+fn below_top(lib: &str, top: &str, third: &str) -> String {
+    let rules = format!(
+        "cc_library(name = 'lib', srcs = ['lib.cc'], {lib})
+cc_library(name = 'own', hdrs = ['b/config.h'], includes = ['b'])
+cc_library(name = 'hiding', implementation_deps = [':lib'])
+cc_library(name = 'top', srcs = ['top.cc'], {top})
+cc_binary(name = 'third', deps = [':top', {third}])"
+    );
+    let files = [
+        ("top.cc", "#ifdef TOP\n#endif"),
+        ("a/config.h", ""),
+        ("b/config.h", ""),
+    ];
+    with_other_program(&rules, &files).first_fix()
+}
+
+#[test]
+fn macros_and_headers_reach_a_compile_by_its_own_deps() {
+    for lib in [
+        "defines = ['TOP']",
+        "hdrs = ['a/config.h'], includes = ['a']",
+    ] {
+        for (top, third, safety) in [
+            ("deps = [':mid', ':own']", "", "choice"),
+            ("deps = [':mid', ':own']", "':lib'", "choice"),
+            ("deps = [':mid', ':own', ':hiding']", "", "choice"),
+            ("implementation_deps = [':mid', ':own']", "", "choice"),
+            ("deps = [':mid', ':own', ':lib']", "", "safe"),
+            ("implementation_deps = [':own']", "':mid'", "safe"),
+        ] {
+            assert_eq!(
+                below_top(lib, top, third),
+                format!("add-dep {safety} //:mid //:lib"),
+                "{lib} {top} {third}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_library_that_is_linked_already_may_be_new_to_the_compile() {
+    for (attribute, safety) in [("implementation_deps", "choice"), ("deps", "safe")] {
+        let rules = "cc_library(name = 'wide', defines = ['WIDE'])
+cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':wide'])";
+        let checkout = with_other_program(rules, &[]);
+        let base = format!("['base.h'], {attribute} = [':wide']");
+        checkout.folder.replace("BUILD", "['base.h']", &base);
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:mid //:lib")
+        );
+    }
+}
+
+#[test]
+fn a_file_may_be_listed_by_its_rule_or_renamed_under_a_condition() {
+    let others = "genrule(name = 'header', outs = ['made/time.h'])
+filegroup(name = 'group', srcs = ['a/time.h'])
+genrule(name = 'source', outs = ['made.cc'])
+load(':make.bzl', 'make')
+make(name = 'unnamed')
+cc_library(name = 'named', srcs = [':source'], alwayslink = True)
+cc_library(name = 'custom', srcs = [':unnamed'], alwayslink = True)";
+    for (rest, safety) in [
+        ("hdrs = [':header', ':group']", "safe"),
+        ("hdrs = [':header'], includes = ['made']", "choice"),
+        ("hdrs = [':group'], strip_include_prefix = 'a'", "choice"),
+        (
+            "hdrs = ['a/time.h'], strip_include_prefix = select({'@platforms//os:linux': 'a', '//conditions:default': None})",
+            "choice",
+        ),
+        ("deps = [':named']", "choice"),
+        ("deps = [':custom']", "choice"),
+    ] {
+        let rules = format!("{others}\ncc_library(name = 'lib', srcs = ['lib.cc'], {rest})");
+        let files = [
+            ("a/time.h", ""),
+            ("make.bzl", "make = rule(implementation = len)"),
+        ];
+        assert_eq!(
+            with_other_program(&rules, &files).first_fix(),
+            format!("add-dep {safety} //:mid //:lib"),
+            "{rest}"
+        );
+    }
+}
+
+#[test]
+fn any_failed_action_of_a_provider_keeps_it_from_a_working_program() {
+    let rules = "cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = [':made'])
+filegroup(name = 'made')";
+    let checkout = with_other_program(rules, &[]);
+    let failure = "ERROR: /w/BUILD:2:5: Making made.h failed: (Exit 1): tool failed: error executing Make command (from target //:made) tool\n";
+    let log = checkout.folder.read("build.log");
+    assert_eq!(checkout.first_fix(), "add-dep safe //:mid //:lib");
+    let reason = checkout.with_log(&format!("{failure}{log}")).reason();
+    assert!(reason.contains("//:made"), "{reason}");
+}
+
+#[test]
+fn no_source_goes_to_a_rule_that_cannot_compile_it() {
+    for rules in [
+        "load('@rules_rust//rust:defs.bzl', 'rust_binary')\nrust_binary(name = 'app', srcs = ['main.rs'])",
+        "load('@rules_foreign_cc//foreign_cc:defs.bzl', 'cmake')\ncmake(name = 'made')\ncc_binary(name = 'app', srcs = ['main.cc'], deps = [':made'])\ncc_library(name = 'x')",
+    ] {
+        let checkout = Checkout::new(&[("BUILD", rules), ("lib.cc", LIB)]);
+        for fix in checkout.fixes("") {
+            let is_cpp = fix["target"] == "//:app" && rules.contains("cc_binary");
+            assert!(fix["kind"] != "add-source" || is_cpp, "{fix:#}");
+        }
+    }
+}
+
+/// `//:app` depends on `//:kit`, which `rules` declare, and lacks a header that no target lists.
+fn lacking(rules: &str, header: &str, spelling: &str, files: &[(&str, &str)]) -> Checkout {
+    let build = format!("{rules}\n{}", APP.replace("])", "], deps = [':kit'])"));
+    let source = format!("#include \"{spelling}\"");
+    let own = [("BUILD", &*build), ("main.cc", &source), (header, "")];
+    Checkout::new(&[&own, files].concat()).with_log(&missing_header("main.cc", 1, spelling))
+}
+
+#[test]
+fn a_cuda_library_has_no_textual_hdrs() {
+    let rules = "load('@rules_cuda//cuda:defs.bzl', 'cuda_library')
+cuda_library(name = 'kit', srcs = ['kit.cu'])";
+    lacking(rules, "kit.cuh", "kit.cuh", &[])
+        .explain("")
+        .says("add kit.cuh to the hdrs");
+}
+
+#[test]
+fn a_macros_other_target_may_refuse_a_header() {
+    for (header, second, is_safe) in [
+        ("kit.h", "cc_test(name = 'two', srcs = hdrs)", true),
+        ("kit.tpp", "cc_test(name = 'two', srcs = hdrs)", false),
+        (
+            "kit.h",
+            "cc_library(name = 'two', hdrs = hdrs, strip_include_prefix = 'inc')",
+            false,
+        ),
+    ] {
+        let macros = format!(
+            "def both(name, hdrs):
+    native.cc_library(name = name, srcs = ['kit.cc'], hdrs = hdrs, include_prefix = 'k')
+    native.{second}"
+        );
+        let rules = "load(':m.bzl', 'both')\nboth(name = 'kit', hdrs = ['inc/a.h'])";
+        let checkout = lacking(rules, header, &format!("k/{header}"), &[("m.bzl", &macros)]);
+        let fix = checkout.first_fix();
+        assert_eq!(fix.contains("safe"), is_safe, "{header} {second}: {fix}");
+    }
+}
