@@ -16,6 +16,18 @@ static ALLOCATOR: BoundedAllocator = BoundedAllocator;
 
 struct BoundedAllocator;
 
+/// The parser is C, and takes a small block for each node. Call this before any thread starts.
+pub fn share_with_parser() {
+    let functions = tree_sitter::Allocator {
+        malloc: libmimalloc_sys::mi_malloc,
+        calloc: libmimalloc_sys::mi_calloc,
+        realloc: libmimalloc_sys::mi_realloc,
+        free: libmimalloc_sys::mi_free,
+    };
+    // SAFETY: the four are one allocator's, and nothing has been parsed yet.
+    unsafe { tree_sitter::set_allocator(Some(functions)) }
+}
+
 /// An allocator cannot unwind, so all that it can do is to end the run.
 fn check(size: usize) {
     if size > MAX_BLOCK

@@ -137,6 +137,10 @@ pub enum Reservation {
     OtherPlugin(Label),
     Generator(Label),
     NoSuchFile(SourcePath),
+    ParsedAlone {
+        target: Label,
+        file: SourcePath,
+    },
     OutsidePrefix {
         target: Label,
         file: SourcePath,
@@ -344,6 +348,10 @@ impl fmt::Display for Reservation {
             Self::Clash { rival, name } => write!(
                 out,
                 "the link has {name} from {rival} already, and a second one may clash with that"
+            ),
+            Self::ParsedAlone { target, file } => write!(
+                out,
+                "{target} has the feature parse_headers, so {file} must compile alone; if it does not, it belongs in textual_hdrs"
             ),
             Self::OutsidePrefix { target, file } => write!(
                 out,

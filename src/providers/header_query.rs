@@ -30,6 +30,18 @@ pub struct SearchedFolder {
     pub path: SourcePath,
     /// `None` where it is searched in both, as one in `includes` is.
     pub tree: Option<FileTree>,
+    /// It is not searched for a name in angle brackets.
+    pub is_for_quotes: bool,
+}
+
+impl SearchedFolder {
+    pub fn in_includes(path: SourcePath) -> Self {
+        Self {
+            path,
+            tree: None,
+            is_for_quotes: false,
+        }
+    }
 }
 
 /// What a compile searches besides each repository's root, by its own options or its deps' `includes`.
@@ -94,6 +106,7 @@ impl HeaderQuery {
             || (is_with_includer && self.is_beside_includer(file));
         let has_it = |folder: &SearchedFolder| {
             (tree.is_none() || folder.tree.is_none() || folder.tree == tree)
+                && !(folder.is_for_quotes && self.is_angled)
                 && self.is_in(&folder.path, file)
         };
         (is_quoted_way && !self.is_angled) || self.include_path.folders.iter().any(has_it)

@@ -45,12 +45,12 @@ struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// A header's other declarations may be what was meant.
+    /// The other declarations in a name's scope may be what was meant.
     fn of(number: usize, hit: &'a Hit) -> Self {
         Self {
             number,
             file: &hit.file,
-            is_whole: !hit.file.is_compiled(),
+            is_whole: !hit.file.is_compiled() && hit.promise.has_owner,
         }
     }
 }

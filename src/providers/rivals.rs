@@ -62,11 +62,11 @@ impl Finder<'_> {
                 }
             }
         }
-        let names: Vec<_> = pairs
-            .par_iter()
-            .map(|(file, other)| {
-                sources.shared_function(&sources.outline(file), &sources.outline(other))
-            })
+        let paired = pairs.iter().flat_map(|(file, other)| [*file, *other]);
+        let names: Vec<_> = sources
+            .outlines(&Vec::from_iter(paired))
+            .par_chunks(2)
+            .map(|pair| sources.shared_function(&pair[0], &pair[1]))
             .collect();
         let mut rivals = Vec::new();
         for ((file, other), name) in pairs.iter().zip(names) {

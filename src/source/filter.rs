@@ -61,6 +61,8 @@ pub struct Promise {
     pub may_have_member: bool,
     /// It may define a class with this name.
     pub is_class: bool,
+    /// It may define the class that the name is a member of, or the name has none.
+    pub has_owner: bool,
 }
 
 /// The positions of the files that hold all of a list's words, each with what it promises.
@@ -91,6 +93,7 @@ pub fn files_with(
                         builds_on_word: true,
                         may_have_member: true,
                         is_class: true,
+                        has_owner: true,
                     })
                 })
                 .collect();
@@ -153,6 +156,7 @@ pub fn files_with(
                 builds_on_word: own.is_built_on || own.is_class,
                 may_have_member: own.may_have_member || own.is_class,
                 is_class: own.is_class,
+                has_owner: class.is_none_or(|class| class.is_class),
             }
         }));
     }

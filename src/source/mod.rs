@@ -190,10 +190,14 @@ impl<'a> Sources<'a> {
 
     /// For each word, the checkout's files that hold it. None is parsed.
     pub fn files_naming(&self, words: &[&str]) -> Vec<Vec<&SourcePath>> {
+        self.files_naming_in(Reach::Workspace, words)
+    }
+
+    pub fn files_naming_in(&self, reach: Reach, words: &[&str]) -> Vec<Vec<&SourcePath>> {
         if words.is_empty() {
             return Vec::new();
         }
-        let files = self.code(Reach::Workspace);
+        let files = self.code(reach);
         let queries: Vec<_> = words.iter().map(|word| vec![(*word).to_owned()]).collect();
         let hits = filter::files_with(self.workspace, &files, &queries);
         hits.iter()
@@ -273,6 +277,7 @@ impl<'a> Sources<'a> {
                         known.builds_on_word |= promise.builds_on_word;
                         known.may_have_member |= promise.may_have_member;
                         known.is_class |= promise.is_class;
+                        known.has_owner |= promise.has_owner;
                     }
                 }
             }
@@ -296,7 +301,7 @@ impl<'a> Sources<'a> {
         outline
     }
 
-    /// It may have little more than the entities whose heads hold one of the words, and then costs much less.
+    /// It may have little more than the entities that one of the words names, and their members, and then costs much less.
     pub fn focused_outline(&self, file: &SourcePath, words: &BTreeSet<&str>) -> Arc<Outline> {
         /// Each of thousands of symbols may ask for other words of one file.
         const MAX_READINGS: usize = 2;

@@ -8,14 +8,7 @@ fn entities(text: &str) -> Vec<Entity> {
 fn focused(text: &str, focus: &[&str]) -> Vec<Entity> {
     let workspace = Workspace::default();
     Sources::new(&workspace)
-        .parse(
-            &SourcePath {
-                repository: Repository::default(),
-                path: "a.cc".into(),
-            },
-            text,
-            focus,
-        )
+        .parse(&source("a.cc"), text, focus)
         .entities
 }
 
@@ -375,29 +368,38 @@ fn a_macro_that_an_alias_or_a_paste_names_is_expanded_in_its_arguments() {
 fn a_focus_loses_no_entity_of_its_word() {
     let text = "P::P() : a(O{1}), b{2} {} P::~P() {} void P::Run(O o = {}) {}
 const Color kRed{1}, kBlue{2}; int a[] = {1}, b[] = {3}; enum Mode : int { A } mode;
-Q::Q() : c{1} {} auto made = [] { return 1; }(), other = 2; struct S { int x; } s; int Last() {}";
-    assert_focus_keeps_all(text);
-}
-
-fn assert_focus_keeps_all(text: &str) {
-    let workspace = Workspace::default();
-    let (sources, file) = (Sources::new(&workspace), source("a.cc"));
-    let whole = sources.parse(&file, text, &[]);
-    for word in whole.entities.iter().map(|entity| entity.name.key_word()) {
-        let named = |outline: &Outline| {
-            let own = outline
-                .entities
-                .iter()
-                .filter(|entity| entity.name.key_word() == word);
+Q::Q() : c{1} {} auto made = [] { return 1; }(), other = 2; struct S { int x; } s; int Last() {}
+int (*hook)(int); int (max)(int a); int (*table[2])(); void (*Handle(int))(int); int (count);
+class F final {}; int tuned __read_mostly; Box<int> box; typedef P Alias; bool operator&(P a, P b) {}";
+    let whole = entities(text);
+    for word in whole.iter().map(|entity| entity.name.key_word()) {
+        let named = |all: &[Entity]| {
+            let own = all.iter().filter(|entity| entity.name.key_word() == word);
             Vec::from_iter(
                 own.map(|entity| (entity.signature(), entity.is_definition, entity.linkage)),
             )
         };
-        assert_eq!(
-            named(&sources.parse(&file, text, &[word])),
-            named(&whole),
-            "{word}"
-        );
+        assert_eq!(named(&focused(text, &[word])), named(&whole), "{word}");
+    }
+}
+
+#[test]
+fn a_focus_leaves_out_what_only_uses_its_word() {
+    let text =
+        "Box Make(); void Take(const Box& box, Box other); list<Box> all; int Box::Size() {}";
+    let kept = focused(text, &["Box"]);
+    assert_eq!(
+        Vec::from_iter(kept.iter().map(|entity| entity.name.key_word())),
+        ["Size"]
+    );
+}
+
+#[test]
+fn a_base_with_a_leading_scope_hides_no_member() {
+    let text = "class A : public ::b::B { public: ::b::C c; int Size(); };";
+    for focus in [&[][..], &["Size"]] {
+        let all = focused(text, focus);
+        assert!(all.iter().any(|entity| entity.is_named(&["A", "Size"])));
     }
 }
 

@@ -16,14 +16,7 @@ const MAX_AUTOMATON_BYTES: usize = 8000;
 /// Enough for the word `operator`, a sign, and the space between them.
 const OPERATOR_BYTES: usize = 32;
 
-const IS_WORD_BYTE: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    while byte < table.len() {
-        table[byte] = is_word_byte(byte as u8);
-        byte += 1;
-    }
-    table
-};
+const BLOCK: usize = u64::BITS as usize;
 
 /// The word by which a text that starts with an operator's name is found, however that is spaced.
 pub fn operator_word(text: &str) -> String {
@@ -144,15 +137,25 @@ fn outline(word: &[u8]) -> usize {
     (word.len() & 0xf) << 12 | first << 6 | last
 }
 
+/// A bit for each byte of a block that is part of a word. It is written so that the compiler tests many at once.
+fn word_bits(block: &[u8]) -> u64 {
+    /// Multiplying by this gathers the low bits of eight bytes in the top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut flags = [0; BLOCK];
+    for (flag, byte) in flags.iter_mut().zip(block) {
+        *flag = u8::from(is_word_byte(*byte));
+    }
+    let (groups, _) = flags.as_chunks();
+    let bytes =
+        std::array::from_fn(|at| (u64::from_le_bytes(groups[at]).wrapping_mul(GATHER) >> 56) as u8);
+    u64::from_le_bytes(bytes)
+}
+
 /// It marks the edges of words in a block at a time, since a branch for each byte costs more than all the rest.
 fn for_each_identifier(text: &[u8], mut each: impl FnMut(Range<usize>)) {
-    const BLOCK: usize = u64::BITS as usize;
     let mut start = None;
     for (number, block) in text.chunks(BLOCK).enumerate() {
-        let mut in_word = 0_u64;
-        for (at, byte) in block.iter().enumerate() {
-            in_word |= u64::from(IS_WORD_BYTE[usize::from(*byte)]) << at;
-        }
+        let in_word = word_bits(block);
         let mut edges = in_word ^ (in_word << 1 | u64::from(start.is_some()));
         while edges != 0 {
             let at = number * BLOCK + edges.trailing_zeros() as usize;

@@ -224,6 +224,19 @@ cc_binary(name = 'app', srcs = ['main.cc'], deps = {}, data = {other})",
 }
 
 #[test]
+fn no_advice_leaves_the_failed_target_with_two_arms() {
+    let targets = format!(
+        "cc_library(name = 'parts', deps = {})
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':parts'], copts = select({{':hot': ['-DH'], ':whole': ['-DW']}}))",
+        under(":hot")
+    );
+    assert_eq!(
+        checkout(&targets, "").advised_flags("--define=whole=1"),
+        [""; 0]
+    );
+}
+
+#[test]
 fn a_config_is_said_to_set_what_it_sets() {
     with_deps(
         &unless(":opt"),

@@ -2,6 +2,7 @@
 
 use crate::checkout::{APP, Checkout, LIB, missing_header};
 use crate::refusals::with_other_program;
+use crate::support::Folder;
 
 /// `//:third` links `//:top`, which depends on `//:mid`, tests `TOP`, and has a `config.h`.
 fn below_top(lib: &str, top: &str, third: &str) -> String {
@@ -154,5 +155,158 @@ fn a_macros_other_target_may_refuse_a_header() {
         let checkout = lacking(rules, header, &format!("k/{header}"), &[("m.bzl", &macros)]);
         let fix = checkout.first_fix();
         assert_eq!(fix.contains("safe"), is_safe, "{header} {second}: {fix}");
+    }
+}
+
+#[test]
+fn an_edge_passes_on_what_its_user_kept_to_itself() {
+    let rules = "cc_library(name = 'top', defines = ['TOP'])
+cc_library(name = 'lib', srcs = ['lib.cc'], deps = [':top'])
+cc_binary(name = 'third', srcs = ['top.cc'], deps = [':mid'])";
+    let checkout = with_other_program(rules, &[("top.cc", "#ifdef TOP\n#endif")]);
+    let own = "[':base'], implementation_deps = [':top']";
+    checkout.folder.replace("BUILD", "[':base']", own);
+    assert!(checkout.reason().contains("TOP"));
+}
+
+#[test]
+fn a_macro_may_be_tested_in_any_file_that_a_compile_reads() {
+    let test = "#ifdef TOP\n#endif";
+    for (dep, safety) in [
+        (":plain", "safe"),
+        (":core", "choice"),
+        (":made", "choice"),
+        ("@far", "choice"),
+    ] {
+        let rules = format!(
+            "cc_library(name = 'lib', srcs = ['lib.cc'], defines = ['TOP'])
+cc_library(name = 'plain', hdrs = ['base.h'])
+cc_library(name = 'core', hdrs = ['Core'])
+genrule(name = 'make', srcs = ['made.h.in'], outs = ['made.h'])
+cc_library(name = 'made', hdrs = ['made.h'])
+cc_binary(name = 'third', deps = [':mid', '{dep}'])"
+        );
+        let far = Folder::new();
+        far.write("MODULE.bazel", "module(name = 'far')")
+            .write("BUILD", "cc_library(name = 'far', hdrs = ['far.h'])")
+            .write("far.h", test);
+        let module = format!(
+            "bazel_dep(name = 'far')\nlocal_path_override(module_name = 'far', path = '{}')",
+            far.root.display()
+        );
+        let files = [
+            ("Core", test),
+            ("made.h.in", test),
+            ("MODULE.bazel", &module),
+        ];
+        assert_eq!(
+            with_other_program(&rules, &files).first_fix(),
+            format!("add-dep {safety} //:mid //:lib"),
+            "{dep}"
+        );
+    }
+}
+
+#[test]
+fn a_header_may_come_first_by_its_own_path_and_before_any_folder() {
+    for (third, rc, safety) in [
+        ("deps = [':mid', ':own']", "", "safe"),
+        ("deps = [':mid', ':wrapper']", "", "choice"),
+        ("deps = [':mid', ':own']", "build --copt=-Iown", "choice"),
+        ("deps = [':mid']", "build --copt=-Iown", "safe"),
+        (
+            "srcs = [':make'], copts = ['-I$(GENDIR)/made'], deps = [':mid']",
+            "",
+            "choice",
+        ),
+    ] {
+        let rules = format!(
+            "cc_library(name = 'lib', srcs = ['lib.cc', 'a/config.h'])
+cc_library(name = 'own', hdrs = ['own/a/config.h'])
+cc_library(name = 'wrapper', includes = ['own'], deps = [':own'])
+genrule(name = 'make', outs = ['made/a/config.h'])
+cc_binary(name = 'third', {third})"
+        );
+        let files = [("a/config.h", ""), ("own/a/config.h", ""), (".bazelrc", rc)];
+        assert_eq!(
+            with_other_program(&rules, &files).first_fix(),
+            format!("add-dep {safety} //:mid //:lib"),
+            "{third} {rc}"
+        );
+    }
+}
+
+#[test]
+fn a_header_that_is_parsed_alone_is_not_listed_unasked() {
+    let on = "package(features = ['parse_headers'])";
+    for (package, features, rc, safety) in [
+        ("", "", "", "safe"),
+        (on, "", "", "choice"),
+        (on, "'-parse_headers'", "", "safe"),
+        ("", "", "build --features=parse_headers", "choice"),
+    ] {
+        let rules = format!(
+            "{package}\ncc_library(name = 'kit', srcs = ['kit.cc'], features = [{features}])"
+        );
+        let checkout = lacking(&rules, "kit.h", "kit.h", &[(".bazelrc", rc)]);
+        assert_eq!(checkout.first_fix(), format!("add-source {safety} //:kit"));
+    }
+}
+
+/// `//:app` has these `copts`, and lacks a header. Its `main.cc` has this `#include`.
+fn searching(copts: &str, include: &str, rules: &str) -> Checkout {
+    let app = format!("cc_binary(name = 'app', srcs = ['main.cc'], copts = {copts})");
+    let setting = "config_setting(name = 'hot', define_values = {'hot': '1'})";
+    Checkout::new(&[
+        ("BUILD", &format!("{setting}\n{app}\n{rules}")),
+        ("main.cc", &format!("#include {include}")),
+        ("kit/a.h", ""),
+    ])
+    .with_log(&missing_header("main.cc", 1, "a.h"))
+}
+
+#[test]
+fn a_folder_counts_only_where_the_compiler_searches_it() {
+    for (copts, include, is_found) in [
+        ("['-iquote', 'kit']", "\"a.h\"", true),
+        ("['-iquote', 'kit']", "<a.h>", false),
+        (
+            "select({':hot': [], '//conditions:default': ['-Ikit']})",
+            "<a.h>",
+            true,
+        ),
+        (
+            "select({':hot': ['-Ikit'], '//conditions:default': []})",
+            "<a.h>",
+            false,
+        ),
+    ] {
+        let fix = searching(
+            copts,
+            include,
+            "cc_library(name = 'kit', hdrs = ['kit/a.h'])",
+        )
+        .first_fix();
+        assert_eq!(
+            fix.starts_with("add-dep"),
+            is_found,
+            "{copts} {include}: {fix}"
+        );
+    }
+}
+
+#[test]
+fn a_rule_may_be_named_like_a_header() {
+    for rule in [
+        "filegroup(name = 'all.h', srcs = ['kit/a.h'])",
+        "genrule(name = 'all.h', outs = ['made/a.h'])",
+    ] {
+        let rules = format!(
+            "{rule}\ncc_library(name = 'kit', hdrs = [':all.h'], includes = ['kit', 'made'])"
+        );
+        assert_eq!(
+            searching("[]", "<a.h>", &rules).explain("").edges(),
+            ["//:app -> //:kit"]
+        );
     }
 }

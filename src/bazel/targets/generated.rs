@@ -115,6 +115,14 @@ impl Targets<'_> {
         found
     }
 
+    /// The files that the rule which makes this one is given.
+    pub fn inputs_behind(&self, file: &SourcePath) -> Vec<SourcePath> {
+        let rule = self
+            .file_label(file)
+            .and_then(|label| self.get(&self.generator_of(&label)?));
+        rule.map_or_else(Vec::new, |rule| self.files_in(&rule, &INPUTS))
+    }
+
     /// Whether a rule of its package makes other files of one that is not C or C++.
     pub fn is_generator_input(&self, file: &SourcePath) -> bool {
         let input = self.file_label(file).filter(|_| !file.kind().is_code());

@@ -21,6 +21,31 @@ impl Targets<'_> {
         labels.find(|label| self.get(label).is_some()).or(first)
     }
 
+    /// Whether Bazel may compile each of its headers alone.
+    pub fn parses_headers(&self, target: &Target) -> bool {
+        let Some(package) = self.package(&target.label.package) else {
+            return false;
+        };
+        let mut is_on = false;
+        let given = self.workspace.options.values("features");
+        let own = target.attribute("features").items.iter();
+        let written = package.features.items.iter().chain(own);
+        let written = written.map(|item| (&*item.text, item.guard.is_none()));
+        for (feature, is_sure) in given.map(|feature| (feature, true)).chain(written) {
+            is_on |= feature == "parse_headers";
+            is_on &= !(feature == "-parse_headers" && is_sure);
+        }
+        is_on
+    }
+
+    /// The files that its dependents' compiles are given.
+    pub fn headers_of(&self, target: &Target) -> Vec<SourcePath> {
+        let mut headers = self.files_in(target, &["srcs"]);
+        headers.retain(|file| matches!(file.kind(), FileKind::Header | FileKind::Fragment));
+        headers.extend(self.files_in(target, &["hdrs", "textual_hdrs"]));
+        headers
+    }
+
     /// Each header that `includes` or a prefix attribute gives another name than its path, with that name.
     pub fn renamed_headers(&self, target: &Target) -> Vec<(PathBuf, SourcePath)> {
         let mut renamed = Vec::new();

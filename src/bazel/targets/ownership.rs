@@ -32,9 +32,8 @@ impl Listers {
                     if FileKind::of(text).is_code() {
                         let known = listers.by_file_name.entry(file_name(text).to_owned());
                         known.or_default().push(target.clone());
-                    } else {
-                        is_indirect = true;
                     }
+                    is_indirect |= !FileKind::of(text).is_code() || package.has_rule(text);
                 }
                 if is_indirect {
                     listers
@@ -62,6 +61,14 @@ impl Listers {
         targets.sort_by(|a, b| a.label.name.cmp(&b.label.name));
         targets.dedup_by(|a, b| a.label == b.label);
         targets
+    }
+}
+
+impl PackageTargets {
+    /// A rule may be named like a source, as `version.h` is.
+    fn has_rule(&self, written: &str) -> bool {
+        FileKind::of(written).is_code()
+            && self.targets.contains_key(written.trim_start_matches(':'))
     }
 }
 
@@ -117,6 +124,8 @@ impl Targets<'_> {
         file: &Label,
         depth: usize,
     ) -> Vec<Item> {
+        let own = self.package(&target.label.package);
+        let is_named_rule = |text: &str| own.as_ref().is_some_and(|own| own.has_rule(text));
         let mut found = Vec::new();
         for item in attributes
             .iter()
@@ -127,6 +136,7 @@ impl Targets<'_> {
                 && [".cc", ".h", ".cpp", ".c"]
                     .iter()
                     .any(|extension| item.text.ends_with(extension))
+                && !is_named_rule(&item.text)
             {
                 continue;
             }
@@ -308,12 +318,14 @@ impl Targets<'_> {
         is_wanted: &dyn Fn(&str) -> bool,
         depth: usize,
     ) -> Vec<SourcePath> {
+        let own = self.package(&target.label.package);
         let mut files = Vec::new();
         for text in attributes
             .iter()
             .flat_map(|name| target.attribute(name).texts())
         {
-            let may_be_rule = FileKind::of(text) == FileKind::Other && depth > 0;
+            let is_named_rule = own.as_ref().is_some_and(|own| own.has_rule(text));
+            let may_be_rule = (FileKind::of(text) == FileKind::Other || is_named_rule) && depth > 0;
             if !may_be_rule && !is_wanted(text) {
                 continue;
             }

@@ -22,6 +22,8 @@ pub struct PackageTargets {
     pub generators: BTreeMap<String, Label>,
     pub file: Arc<BuildFile>,
     pub calls: Vec<Call>,
+    /// Those of its repository, and then its own.
+    pub features: Values,
     pub exported_files: Values,
     /// The files that a `glob()` matched, and that it or other code then left out.
     pub excluded_files: Vec<String>,
@@ -54,6 +56,17 @@ impl PackageTargets {
             evaluation.errors.push(reason);
         }
         let defaults = defaults(workspace, package, &evaluation);
+        let mut features = workspace
+            .repository_default(&package.repository, "features")
+            .cloned()
+            .unwrap_or_default();
+        if let Some(own) = evaluation
+            .defaults
+            .as_ref()
+            .and_then(|own| own.get("features"))
+        {
+            features.extend(own);
+        }
         let filtered = filtered_out(&evaluation);
         evaluation.excluded_files.extend(filtered);
         let mut empty_globs = evaluation.empty_globs.iter();
@@ -89,6 +102,7 @@ impl PackageTargets {
             generators,
             file,
             calls: evaluation.calls,
+            features,
             exported_files: evaluation.exported_files,
             excluded_files: evaluation.excluded_files,
             loads: evaluation.loads,

@@ -2,11 +2,13 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::ffi::OsString;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Facts;
-use crate::bazel::Kind;
+use super::include_path::OPTION_LISTS;
+use crate::bazel::{Kind, Target};
 use crate::label::{Label, SourcePath};
 
 /// Many users are in the same programs, so this is kept for each set of programs.
@@ -22,9 +24,16 @@ pub struct Company {
     pub shared_binaries: Vec<Label>,
     /// The ones that have been compiled, or are prebuilt.
     built: OnceCell<BTreeSet<Label>>,
-    headers: OnceCell<BTreeMap<PathBuf, Vec<(Label, SourcePath)>>>,
-    option_folders: OnceCell<BTreeMap<SourcePath, Vec<Label>>>,
+    headers: OnceCell<HeadersByName>,
+    searched_folders: OnceCell<BTreeSet<SourcePath>>,
 }
+
+pub struct ListedHeader {
+    pub owner: Arc<Target>,
+    pub file: SourcePath,
+}
+
+type HeadersByName = BTreeMap<OsString, Vec<ListedHeader>>;
 
 impl Facts<'_> {
     pub(super) fn company(&self, user: &Label) -> Rc<Company> {
@@ -44,7 +53,7 @@ impl Facts<'_> {
                     prebuilt,
                     built: OnceCell::new(),
                     headers: OnceCell::new(),
-                    option_folders: OnceCell::new(),
+                    searched_folders: OnceCell::new(),
                 })
             });
         company.clone()
@@ -59,42 +68,38 @@ impl Facts<'_> {
         })
     }
 
-    /// By the names that `includes` and the prefix attributes give them.
-    pub(super) fn headers_in<'c>(
-        &self,
-        company: &'c Company,
-    ) -> &'c BTreeMap<PathBuf, Vec<(Label, SourcePath)>> {
+    /// By their file names.
+    pub(super) fn headers_in<'c>(&self, company: &'c Company) -> &'c HeadersByName {
         company.headers.get_or_init(|| {
-            let mut headers = BTreeMap::<_, Vec<_>>::new();
+            let mut headers = HeadersByName::new();
             let labels = company.targets.iter();
-            for target in labels.filter_map(|label| self.targets.get(label)) {
-                for (name, file) in self.targets.renamed_headers(&target) {
+            for owner in labels.filter_map(|label| self.targets.get(label)) {
+                for file in self.targets.headers_of(&owner) {
+                    let name = file.path.file_name().unwrap_or_default().to_owned();
+                    let owner = owner.clone();
                     headers
                         .entry(name)
                         .or_default()
-                        .push((target.label.clone(), file));
+                        .push(ListedHeader { owner, file });
                 }
             }
             headers
         })
     }
 
-    /// Those that their `copts` search, each with the targets that do.
-    pub(super) fn option_folders_in<'c>(
-        &self,
-        company: &'c Company,
-    ) -> &'c BTreeMap<SourcePath, Vec<Label>> {
-        company.option_folders.get_or_init(|| {
-            let mut folders = BTreeMap::<_, Vec<_>>::new();
+    /// Those in which any of their compiles may look for a header, by `includes` or by an option.
+    pub(super) fn searched_folders_in<'c>(&self, company: &'c Company) -> &'c BTreeSet<SourcePath> {
+        company.searched_folders.get_or_init(|| {
+            let by_option = |options: Vec<&str>| {
+                let folders = self.folders_in_options(options.into_iter()).into_iter();
+                folders.map(|folder| folder.path)
+            };
+            let mut folders = BTreeSet::from_iter(by_option(self.options_of_all_compiles()));
             let labels = company.targets.iter();
             for target in labels.filter_map(|label| self.targets.get(label)) {
-                let options = target.attribute("copts").texts();
-                for folder in self.folders_in_options(options, &["-I", "-isystem"]) {
-                    folders
-                        .entry(folder.path)
-                        .or_default()
-                        .push(target.label.clone());
-                }
+                let lists = OPTION_LISTS.iter().map(|name| target.attribute(name));
+                folders.extend(by_option(lists.flat_map(|list| list.texts()).collect()));
+                folders.extend(target.include_folders());
             }
             folders
         })

@@ -8,6 +8,9 @@ use crate::bazel::{Edge, normalised};
 use crate::label::{Label, Repository, SourcePath};
 use crate::providers::{FileTree, IncludePath, SearchedFolder};
 
+pub(super) const OPTION_LISTS: [&str; 3] = ["copts", "cxxopts", "conlyopts"];
+const FOLDER_FLAGS: [&str; 5] = ["-I", "-isystem", "-iquote", "-idirafter", "/I"];
+
 impl Facts<'_> {
     /// Whether the failed compile gets the headers at the end of an edge, if it gets those at the start.
     pub fn brings_headers(&self, edge: &Edge) -> bool {
@@ -60,7 +63,7 @@ impl Facts<'_> {
             is_whole &= !target.is_guess() && !target.attribute("includes").is_open;
             for (path, guard) in target.guarded_include_folders() {
                 if !self.is_off(&target.label, guard) {
-                    folders.push(SearchedFolder { path, tree: None });
+                    folders.push(SearchedFolder::in_includes(path));
                 }
             }
         }
@@ -69,29 +72,17 @@ impl Facts<'_> {
             .target
             .as_ref()
             .and_then(|failed| self.rule(failed));
-        let mut options = Vec::new();
-        for (attribute, option) in [
-            ("copts", "copt"),
-            ("cxxopts", "cxxopt"),
-            ("conlyopts", "conlyopt"),
-        ] {
-            options.extend(
-                rule.iter()
-                    .flat_map(|rule| rule.attribute(attribute).texts()),
-            );
-            is_whole &= rule
-                .as_ref()
-                .is_some_and(|rule| !rule.attribute(attribute).is_open);
-            options.extend(self.workspace().options.values(option));
+        let mut options = self.options_of_all_compiles();
+        is_whole &= rule.is_some();
+        if let Some(rule) = &rule {
+            for list in OPTION_LISTS.map(|name| rule.attribute(name)) {
+                let items = list.items.iter();
+                let taken = items.filter(|item| !self.is_off(&rule.label, item.guard.as_ref()));
+                options.extend(taken.map(|item| &*item.text));
+                is_whole &= !list.is_open;
+            }
         }
-        options.extend(
-            self.failure
-                .flags
-                .iter()
-                .filter_map(|flag| Some(flag.split_once("opt=")?.1)),
-        );
-        let flags = ["-I", "-isystem", "-iquote", "-idirafter", "/I"];
-        folders.extend(self.folders_in_options(options.into_iter(), &flags));
+        folders.extend(self.folders_in_options(options.into_iter()));
         let has_variable =
             |folder: &SearchedFolder| folder.path.path.to_string_lossy().contains('$');
         // A config that is not known to be on may search among the outputs.
@@ -100,16 +91,25 @@ impl Facts<'_> {
         IncludePath { folders, is_whole }
     }
 
-    /// Those that come after one of `flags`.
+    /// From the rc files, and the build's known flags.
+    pub(super) fn options_of_all_compiles(&self) -> Vec<&str> {
+        let in_files =
+            ["copt", "cxxopt", "conlyopt"].map(|name| self.workspace().options.values(name));
+        let flags = self.failure.flags.iter();
+        let given = flags.filter_map(|flag| Some(flag.split_once("opt=")?.1));
+        in_files.into_iter().flatten().chain(given).collect()
+    }
+
     pub(super) fn folders_in_options<'o>(
         &self,
         options: impl Iterator<Item = &'o str>,
-        flags: &[&str],
     ) -> Vec<SearchedFolder> {
         let mut folders = Vec::new();
         let mut words = options.flat_map(str::split_whitespace);
         while let Some(word) = words.next() {
-            let attached = flags.iter().find_map(|start| word.strip_prefix(start));
+            let attached = FOLDER_FLAGS
+                .iter()
+                .find_map(|start| word.strip_prefix(start));
             let Some(folder) = attached.and_then(|folder| {
                 if folder.is_empty() {
                     words.next()
@@ -119,12 +119,12 @@ impl Facts<'_> {
             }) else {
                 continue;
             };
-            folders.push(self.searched_folder(folder));
+            folders.push(self.searched_folder(folder, word.starts_with("-iquote")));
         }
         folders
     }
 
-    fn searched_folder(&self, written: &str) -> SearchedFolder {
+    fn searched_folder(&self, written: &str, is_for_quotes: bool) -> SearchedFolder {
         let workspace = self.workspace();
         let mut roots = ["$(GENDIR)", "$(BINDIR)"].into_iter();
         let (path, tree) = match roots.find_map(|root| written.strip_prefix(root)) {
@@ -145,6 +145,10 @@ impl Facts<'_> {
             }
         };
         let tree = Some(tree);
-        SearchedFolder { path, tree }
+        SearchedFolder {
+            path,
+            tree,
+            is_for_quotes,
+        }
     }
 }

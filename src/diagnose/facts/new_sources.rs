@@ -83,12 +83,11 @@ impl Facts<'_> {
         });
         let options = rule.attribute("copts").items.iter();
         let options = options.filter(|item| builds.take(item.guard.as_ref()));
-        let mut folders =
-            self.folders_in_options(options.map(|item| &*item.text), &["-I", "-isystem"]);
+        let mut folders = self.folders_in_options(options.map(|item| &*item.text));
         for dep in targets.iter().filter_map(|label| self.targets.get(label)) {
             let own = dep.guarded_include_folders();
             let own = own.filter(|(_, guard)| builds.take(*guard));
-            folders.extend(own.map(|(path, _)| SearchedFolder { path, tree: None }));
+            folders.extend(own.map(|(path, _)| SearchedFolder::in_includes(path)));
         }
         // A folder that is not seen must not count for the source.
         let include_path = IncludePath {

@@ -1,10 +1,10 @@
 //! Whether an edit would make an `#include` of a working program mean another file.
 
 use std::cell::LazyCell;
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::company::Company;
+use super::company::{Company, ListedHeader};
+use super::exposure::Audience;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::{Exposure, Facts, is_standard_name};
 use crate::bazel::Target;
@@ -14,24 +14,24 @@ impl Facts<'_> {
     /// A name that an edge gives to a header, and a program with a compile in which it means another file today.
     pub fn shadowed_header(&self, exposure: &Exposure) -> Option<(PathBuf, Label)> {
         let user = &exposure.user;
+        self.program_without(user, None)?;
+        let company = self.company(user);
+        // A sandbox holds only the files that some target of the program lists.
+        let is_there = |file: &SourcePath| {
+            let owners = self.targets.owners(file, &HEADER_ATTRIBUTES);
+            owners.iter().any(|(owner, _)| {
+                exposure.new.iter().any(|new| new.label == owner.label)
+                    || company.targets.contains(&owner.label)
+            })
+        };
         for library in &exposure.new {
-            let listed = self.targets.renamed_headers(library);
-            if listed.is_empty() && library.include_folders().is_empty() {
-                continue;
-            }
-            self.program_without(user, None)?;
-            let gaining = LazyCell::new(|| self.new_viewers(user, &library.label));
-            let company = self.company(user);
-            // A sandbox holds only the files that some target of the program lists.
-            let is_there = |file: &SourcePath| {
-                let owners = self.targets.owners(file, &HEADER_ATTRIBUTES);
-                owners.iter().any(|(owner, _)| {
-                    exposure.new.iter().any(|new| new.label == owner.label)
-                        || company.targets.contains(&owner.label)
-                })
-            };
-            for (name, file) in listed.into_iter().chain(self.in_includes_of(library)) {
-                if let Some(program) = self.program_with_other(&name, &file, &company, || &gaining)
+            let audience = LazyCell::new(|| self.audience(user, Some(&library.label)));
+            let listed = self.targets.headers_of(library).into_iter();
+            let mut names = Vec::from_iter(listed.map(|file| (file.path.clone(), file)));
+            names.extend(self.targets.renamed_headers(library));
+            names.extend(self.in_includes_of(library));
+            for (name, file) in names {
+                if let Some(program) = self.program_with_other(&name, &file, &company, || &audience)
                     && is_there(&file)
                 {
                     return Some((name, program));
@@ -43,11 +43,12 @@ impl Facts<'_> {
 
     /// The same for a header that a library is to gain.
     pub fn shadowed_by_file(&self, owner: &Label, file: &SourcePath) -> Option<(PathBuf, Label)> {
-        let names = self.targets.get(owner)?.other_names(file);
-        let gaining = LazyCell::new(|| self.viewers_of(owner));
+        let mut names = self.targets.get(owner)?.other_names(file);
+        names.push(file.path.clone());
+        let company = self.company(owner);
+        let audience = LazyCell::new(|| self.audience(owner, None));
         names.into_iter().find_map(|name| {
-            let program =
-                self.program_with_other(&name, file, &self.company(owner), || &gaining)?;
+            let program = self.program_with_other(&name, file, &company, || &audience)?;
             Some((name, program))
         })
     }
@@ -70,32 +71,35 @@ impl Facts<'_> {
         found
     }
 
-    /// A program in which the name means another file than this, to one of the targets that gain the file.
-    fn program_with_other<'g>(
+    /// A program in which the name means another file than this, to a compile that gains the file.
+    fn program_with_other<'a>(
         &self,
         name: &Path,
         file: &SourcePath,
         company: &Company,
-        gaining: impl Fn() -> &'g BTreeSet<Label>,
+        audience: impl Fn() -> &'a Audience,
     ) -> Option<Label> {
-        if is_standard_name(&name.to_string_lossy(), true) {
-            return self.program_with_any(gaining());
+        // A repository's root is searched only for quotes, which a system header seldom has.
+        if name != file.path && is_standard_name(&name.to_string_lossy(), true) {
+            return self.program_with_any(&audience().targets);
         }
-        let mut seeing = BTreeSet::new();
-        for (owner, other) in self.headers_in(company).get(name).into_iter().flatten() {
-            if other != file {
-                seeing.extend(self.viewers_of(owner));
-            }
-        }
-        for (folder, searchers) in self.option_folders_in(company) {
-            let other = SourcePath {
-                path: folder.path.join(name),
-                ..folder.clone()
-            };
-            if other != *file && self.finder.index.sources.has(&other) {
-                seeing.extend(searchers.iter().cloned());
-            }
-        }
-        self.program_with_any(seeing.iter().filter(|label| gaining().contains(label)))
+        let on_disk = |file| self.workspace().disk_path(file);
+        let namesakes = self.headers_in(company).get(name.file_name()?)?.iter();
+        namesakes
+            .filter(|other| other.file != *file && self.may_go_by(other, name, company))
+            .filter(|other| on_disk(file).is_none() || on_disk(file) != on_disk(&other.file))
+            .find_map(|other| self.program_seeing(audience(), &other.owner.label))
+    }
+
+    /// Whether a name finds it today, by a folder that another could come before. None comes before the workspace's root.
+    fn may_go_by(&self, header: &ListedHeader, name: &Path, company: &Company) -> bool {
+        let file = &header.file;
+        let mut folders = self.searched_folders_in(company).iter();
+        (file.path == name && !file.repository.is_main())
+            || header.owner.other_names(file).iter().any(|own| own == name)
+            || (file.path.ends_with(name)
+                && folders.any(|folder| {
+                    folder.repository == file.repository && folder.path.join(name) == file.path
+                }))
     }
 }

@@ -1,10 +1,12 @@
 //! What spreads along a new edge besides code: link options, macros and failures.
 
-use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::company::ListedHeader;
+use super::exposure::Audience;
 use super::{Exposure, Facts, Newcomers};
 use crate::label::{Label, SourcePath};
+use crate::source::Reach;
 
 impl Facts<'_> {
     /// A link option that is more than one of the C library's parts, and a program that would newly get it.
@@ -43,28 +45,28 @@ impl Facts<'_> {
         let had = self.definers_of_macros(&exposure.had);
         let mut definers = self.definers_of_macros(exposure.new.iter().map(|new| &new.label));
         definers.retain(|definition, _| !had.contains_key(definition));
+        if definers.is_empty() {
+            return None;
+        }
+        let user = &exposure.user;
+        self.program_without(user, None)?;
         let names = Vec::from_iter(definers.keys().map(|definition| macro_name(definition)));
-        let naming = self.finder.index.sources.files_naming(&names);
-        for ((name, definer), files) in names.iter().zip(definers.values()).zip(naming) {
-            let gaining = LazyCell::new(|| self.new_viewers(&exposure.user, definer));
+        let sources = self.finder.index.sources;
+        let [own, fetched] =
+            [Reach::Workspace, Reach::External].map(|reach| sources.files_naming_in(reach, &names));
+        for (position, (name, definer)) in names.iter().zip(definers.values()).enumerate() {
+            let audience = self.audience(user, Some(definer));
             // The standard library tests the first two kinds.
             let is_always_tested = *name == "NDEBUG"
                 || name.starts_with('_')
                 || had.keys().any(|other| macro_name(other) == *name);
             let program = if is_always_tested {
-                self.program_with_any(&*gaining)
+                self.program_with_any(&audience.targets)
             } else {
-                let mut readers = self.readers_of(&files);
-                // Whoever gets the definer's own files has the macro.
-                readers.remove(definer);
-                readers
-                    .iter()
-                    .find_map(|(owner, is_shared)| match is_shared {
-                        true => {
-                            self.program_with_any(gaining.intersection(&self.viewers_of(owner)))
-                        }
-                        false => self.program_with_any(gaining.get(owner)),
-                    })
+                let mut files = own[position].iter().chain(&fetched[position]);
+                files
+                    .find_map(|file| self.program_reading(&audience, file))
+                    .or_else(|| self.program_testing_elsewhere(user, &audience, name))
             };
             if let Some(program) = program {
                 return Some(((*name).to_owned(), program));
@@ -73,16 +75,36 @@ impl Facts<'_> {
         None
     }
 
-    /// The owners of some files, each with whether other targets' compiles may include one of its own.
-    fn readers_of(&self, files: &[&SourcePath]) -> BTreeMap<Label, bool> {
-        let mut readers = BTreeMap::new();
-        for file in files {
-            let is_shared = !file.is_compiled() || self.is_included(file);
-            for owner in self.owners_of(file) {
-                *readers.entry(owner).or_default() |= is_shared;
+    /// One that builds today, and has a compile of the audience that may read a file.
+    fn program_reading(&self, audience: &Audience, file: &SourcePath) -> Option<Label> {
+        let mut owners = self.owners_of(file);
+        owners.retain(|owner| audience.sees.contains(owner));
+        owners.iter().find_map(|owner| {
+            if file.is_compiled() && !self.is_included(file) {
+                self.program_with_any(audience.targets.get(owner))
+            } else {
+                self.program_seeing(audience, owner)
             }
-        }
-        readers
+        })
+    }
+
+    /// The same for a macro in a header that no search of the sources finds: one with another ending, or one that is made of a template.
+    fn program_testing_elsewhere(
+        &self,
+        user: &Label,
+        audience: &Audience,
+        name: &str,
+    ) -> Option<Label> {
+        let (company, sources) = (self.company(user), self.finder.index.sources);
+        let has_it = |file: &SourcePath| sources.text(file).is_some_and(|text| text.contains(name));
+        let headers = self.headers_in(&company).values().flatten();
+        headers
+            .filter(|header| audience.sees.contains(&header.owner.label))
+            .filter(|ListedHeader { file, .. }| {
+                (!file.kind().is_code() && has_it(file))
+                    || (!sources.has(file) && self.targets.inputs_behind(file).iter().any(has_it))
+            })
+            .find_map(|header| self.program_seeing(audience, &header.owner.label))
     }
 
     /// For each entry in the `defines` of some targets, one of those that has it.

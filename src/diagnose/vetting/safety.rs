@@ -116,7 +116,12 @@ fn of_header(facts: &Facts<'_>, owner: &Label, header: &Label, edit: &Edit) -> O
     let file = header.as_source();
     // A macro may hand its other targets the file as a public header.
     let may_be_public = edit.attribute == "hdrs" || *owner != edit.subject;
-    if may_be_public && !facts.targets.get(owner)?.can_rename(&file.path) {
+    let rule = facts.targets.get(owner)?;
+    if edit.attribute != "textual_hdrs" && facts.targets.parses_headers(&rule) {
+        let target = owner.clone();
+        return Some(Reservation::ParsedAlone { target, file });
+    }
+    if may_be_public && !rule.can_rename(&file.path) {
         let target = owner.clone();
         return Some(Reservation::OutsidePrefix { target, file });
     }

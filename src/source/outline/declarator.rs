@@ -2,6 +2,7 @@
 
 use tree_sitter::Node;
 
+use super::fields::Field;
 use super::{Declared, Outliner, children};
 use crate::source::entity::{Context, Function, Linkage, Shape};
 use crate::source::parameter::Parameter;
@@ -40,16 +41,16 @@ impl<'t> Declarator<'t> {
     }
 
     fn has_body(&self) -> bool {
-        if self.statement.child_by_field_name("body").is_some() {
+        if Field::Body.of(self.statement).is_some() {
             return true;
         }
         // With a stray `;` after it, an emptied body reads as an initialiser.
-        let value = self.outermost.child_by_field_name("value");
+        let value = Field::Value.of(self.outermost);
         value.is_some_and(|value| value.kind() == "initializer_list")
     }
 
     fn has_value(&self) -> bool {
-        let member_value = self.statement.child_by_field_name("default_value");
+        let member_value = Field::DefaultValue.of(self.statement);
         self.outermost.kind() == "init_declarator" || member_value.is_some()
     }
 }
@@ -61,29 +62,29 @@ pub fn inner(declarator: Node<'_>) -> Option<Node<'_>> {
             declarator.named_child(0)
         }
         "operator_cast" => None,
-        _ => declarator.child_by_field_name("declarator"),
+        _ => Field::Declarator.of(declarator),
     }
 }
 
 /// The `operator bool()` that a qualified name ends with, if it does.
 fn conversion_operator(mut name: Node<'_>) -> Option<Node<'_>> {
     while name.kind() != "operator_cast" {
-        name = name.child_by_field_name("name")?;
+        name = Field::Name.of(name)?;
     }
     Some(name)
 }
 
 fn conversion_signature(conversion: Node<'_>) -> Option<Node<'_>> {
-    let mut node = conversion.child_by_field_name("declarator")?;
+    let mut node = Field::Declarator.of(conversion)?;
     while node.kind() != "abstract_function_declarator" {
-        let next = node.child_by_field_name("declarator");
+        let next = Field::Declarator.of(node);
         node = next.or(node.named_child(0))?;
     }
     Some(node)
 }
 
 fn parameter_name(parameter: Node<'_>) -> Option<Node<'_>> {
-    let mut node = parameter.child_by_field_name("declarator")?;
+    let mut node = Field::Declarator.of(parameter)?;
     while let Some(next) = inner(node) {
         node = next;
     }
@@ -94,13 +95,13 @@ fn parameter_name(parameter: Node<'_>) -> Option<Node<'_>> {
 }
 
 fn is_named(parameter: Node<'_>) -> bool {
-    let declarator = parameter.child_by_field_name("declarator");
+    let declarator = Field::Declarator.of(parameter);
     declarator.is_some_and(|declarator| !declarator.kind().starts_with("abstract"))
 }
 
 /// All that stands in the parentheses, with the commas.
 fn parameter_nodes(signature: Node<'_>) -> Vec<Node<'_>> {
-    match signature.child_by_field_name("parameters") {
+    match Field::Parameters.of(signature) {
         Some(list) => children(list),
         None => Vec::new(),
     }

@@ -1,10 +1,12 @@
 //! The declarations and definitions in one file, read from its skeleton by tree-sitter.
 
 mod declarator;
+mod fields;
 
 use foldhash::HashSet;
 use tree_sitter::{Node, Parser};
 
+use self::fields::Field;
 use super::conditions::Resolved;
 use super::entity::{Context, Entity, Linkage, Shape};
 use super::parameter::is_built_in;
@@ -271,7 +273,7 @@ impl<'a> Outliner<'a> {
             }
             "template_declaration" => {
                 let mut inside = context.clone();
-                if let Some(parameters) = node.child_by_field_name("parameters") {
+                if let Some(parameters) = Field::Parameters.of(node) {
                     // `template <>` starts a specialisation, which is compiled where it stands.
                     inside.is_template |= parameters.named_child_count() > 0;
                 }
@@ -286,7 +288,7 @@ impl<'a> Outliner<'a> {
                 context.usings.push(self.used_namespace(node));
             }
             "namespace_alias_definition" => {
-                if let Some(alias) = node.child_by_field_name("name") {
+                if let Some(alias) = Field::Name.of(node) {
                     let alias = self.text(alias).to_owned();
                     self.aliases.push((alias, self.last_name(node)));
                 }
@@ -296,7 +298,7 @@ impl<'a> Outliner<'a> {
             }
             "alias_declaration" | "type_definition" => self.read_alias(node, context),
             "function_definition" | "declaration" | "field_declaration" => {
-                if let Some(class) = node.child_by_field_name("type")
+                if let Some(class) = Field::Type.of(node)
                     && class.kind().ends_with("_specifier")
                 {
                     self.read_class(class, context, depth);
@@ -323,10 +325,10 @@ impl<'a> Outliner<'a> {
     }
 
     fn read_namespace(&mut self, node: Node<'_>, context: &Context, depth: usize) {
-        let Some(body) = node.child_by_field_name("body") else {
+        let Some(body) = Field::Body.of(node) else {
             return;
         };
-        let path = match node.child_by_field_name("name") {
+        let path = match Field::Name.of(node) {
             Some(name) => self.text(name),
             None => Name::UNNAMED_NAMESPACE,
         };
@@ -339,10 +341,8 @@ impl<'a> Outliner<'a> {
     }
 
     fn read_alias(&mut self, node: Node<'_>, context: &Context) {
-        let written = node
-            .child_by_field_name("name")
-            .or(node.child_by_field_name("declarator"));
-        let (Some(written), Some(target)) = (written, node.child_by_field_name("type")) else {
+        let written = Field::Name.of(node).or(Field::Declarator.of(node));
+        let (Some(written), Some(target)) = (written, Field::Type.of(node)) else {
             return;
         };
         let is_plain = written.kind() == "type_identifier";
@@ -351,7 +351,7 @@ impl<'a> Outliner<'a> {
             written = inner;
         }
         // `typedef struct {} Name` names the class itself. What only a declarator shows is left as a function type is: uncompared.
-        let target = if is_plain && target.child_by_field_name("body").is_none() {
+        let target = if is_plain && Field::Body.of(target).is_none() {
             self.text(target).replace(" ::", "::").replace(":: ", "::")
         } else {
             "()".to_owned()
@@ -367,10 +367,10 @@ impl<'a> Outliner<'a> {
     }
 
     fn read_class(&mut self, node: Node<'_>, context: &Context, depth: usize) {
-        let Some(written) = node.child_by_field_name("name") else {
+        let Some(written) = Field::Name.of(node) else {
             return;
         };
-        let Some(body) = node.child_by_field_name("body") else {
+        let Some(body) = Field::Body.of(node) else {
             return;
         };
         let name = self.name(self.text(written));

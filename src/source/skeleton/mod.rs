@@ -128,7 +128,7 @@ struct Reducer<'a, 'm> {
     tokens_left: usize,
     unknown_namespaces: usize,
     unknown_c_blocks: usize,
-    /// Only the statements with one of these words are kept, unless there is none.
+    /// Only the statements that may declare one of these words are kept, unless there is none.
     focus: &'m [&'m str],
     /// The lengths of the skeleton's text and origins before the current statement.
     statement_start: (usize, usize),
@@ -198,8 +198,11 @@ impl<'a> Reducer<'a, '_> {
     }
 
     fn write(&mut self, text: &str, at: &Token<'_>) {
+        // The first colon of `class A : public ::B` ends no label.
         let ends_statement = text.ends_with([';', '{', '}'])
-            || (text == ":" && self.follows(&["public", "protected", "private"]));
+            || (text == ":"
+                && self.follows(&["public", "protected", "private"])
+                && !self.statement.has_any(&["class", "struct"]));
         let skeleton = &mut self.skeleton;
         if at.is_spaced || at.class != Class::Punctuation || at.text != text {
             skeleton.text.push(' ');
@@ -229,7 +232,7 @@ impl<'a> Reducer<'a, '_> {
     fn drop_unwanted(&mut self) -> bool {
         let is_wanted = self.focus.is_empty()
             || self.may_go_on
-            || self.statement.has_any(self.focus)
+            || self.statement.may_declare(self.focus)
             || self.statement.has_any(&["using", "namespace"]);
         if is_wanted {
             return false;

@@ -1,5 +1,6 @@
 //! The tokens since the last `;`, `{` or `}`.
 
+use super::looks_like_macro;
 use crate::source::parameter::is_built_in;
 use crate::source::tokens::{Class, Token};
 
@@ -43,6 +44,34 @@ impl<'a> OpenStatement<'a> {
         self.tokens
             .iter()
             .any(|token| texts.contains(&&*token.text))
+    }
+
+    /// Whether one of the words stands where the name that it declares, or that name's class, could.
+    pub(super) fn may_declare(&self, words: &[&str]) -> bool {
+        let text_at = |position: usize| self.tokens.get(position).map_or("", |token| &token.text);
+        let mut depth = 0_usize;
+        for (position, token) in self.tokens.iter().enumerate() {
+            depth = (depth + usize::from(token.is("("))).saturating_sub(usize::from(token.is(")")));
+            if !words.contains(&&*token.text) {
+                continue;
+            }
+            let is_in_place = match text_at(position + 1) {
+                _ if token.is("operator") => true,
+                "(" | "[" => true,
+                // As in `int (*hook)(int)`, or `int (count)`.
+                ")" => {
+                    matches!(text_at(position + 2), "(" | "[" | ")")
+                        || (position > 0 && text_at(position - 1) == "(")
+                }
+                _ if depth > 0 => false,
+                "&" | "&&" | "*" | ">" | ">>" => false,
+                next => !is_plain_name(next),
+            };
+            if is_in_place {
+                return true;
+            }
+        }
+        false
     }
 
     /// It may be a type that ends in a word, and no more.
@@ -93,4 +122,11 @@ impl<'a> OpenStatement<'a> {
     pub(super) fn has_whole_list(&self) -> bool {
         self.closed > 0 && self.closed == self.opened
     }
+}
+
+/// Whether a word makes the one before it a type. An attribute or a macro may follow a name.
+fn is_plain_name(word: &str) -> bool {
+    word.starts_with(char::is_alphabetic)
+        && !looks_like_macro(word)
+        && !matches!(word, "final" | "sealed" | "abstract")
 }

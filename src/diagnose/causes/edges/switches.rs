@@ -1,5 +1,7 @@
 //! Conditions that keep an edge or a file out of a build, and the flags that turn them.
 
+use std::collections::BTreeSet;
+
 use crate::bazel::starlark::{Branch, Condition, Guard};
 use crate::bazel::{Edge, Requirement};
 use crate::diagnose::facts::Facts;
@@ -61,9 +63,12 @@ fn deciding_condition(facts: &Facts<'_>, owner: &Label, branch: &Branch) -> Opti
 
 /// The config, or else the bare flags, that would surely turn all of these guards.
 pub fn turn_on(facts: &Facts<'_>, guards: &[(&Label, &Guard)], effect: &str) -> Option<Remedy> {
-    let (mut all, mut ambiguities) = (Vec::new(), Vec::new());
+    let (mut all, mut on_the_way) = (Vec::new(), BTreeSet::new());
     for (owner, guard) in guards {
-        ambiguities.extend(facts.targets.ambiguities(owner));
+        let failed = facts.failure.target.as_ref();
+        let path = failed.and_then(|failed| facts.link_path(failed, owner));
+        on_the_way.extend(path.into_iter().flatten().map(|edge| edge.from));
+        on_the_way.insert((*owner).clone());
         all.push(facts.requirement(owner, guard));
         let clashing = facts.targets.clashing(&owner.package, guard).into_iter();
         all.extend(
@@ -72,6 +77,10 @@ pub fn turn_on(facts: &Facts<'_>, guards: &[(&Label, &Guard)], effect: &str) -> 
                 .map(|other| Requirement::Not(Box::new(other))),
         );
     }
+    let ambiguities = on_the_way
+        .iter()
+        .flat_map(|label| facts.targets.ambiguities(label));
+    let ambiguities = Vec::from_iter(ambiguities);
     let switch = facts.setup().switch(&Requirement::All(all), &ambiguities)?;
     let bare: Vec<_> = switch
         .settings
