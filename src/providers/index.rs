@@ -45,12 +45,19 @@ struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    /// The other declarations in a name's scope may be what was meant.
     fn of(number: usize, hit: &'a Hit) -> Self {
         Self {
             number,
             file: &hit.file,
+            is_whole: false,
+        }
+    }
+
+    /// Where nothing defines a name, the other declarations in its scope may be what was meant.
+    fn with_neighbours(number: usize, hit: &'a Hit) -> Self {
+        Self {
             is_whole: !hit.file.is_compiled() && hit.promise.has_owner,
+            ..Self::of(number, hit)
         }
     }
 }
@@ -75,6 +82,8 @@ struct Searches {
     built: OnceCell<ByNumber<Sighting>>,
     hits: OnceCell<ByNumber<Hit>>,
     hits_in_scope: OnceCell<ByNumber<Hit>>,
+    /// The symbols that each file may declare or define.
+    named_in: OnceCell<HashMap<SourcePath, Vec<usize>>>,
     defining: OnceCell<ByNumber<Arc<Outline>>>,
     /// For each symbol. Few need their headers parsed.
     in_workspace: Vec<OnceCell<Vec<Arc<Outline>>>>,
@@ -395,6 +404,31 @@ impl<'a> Index<'a> {
         self.parsed(&files, own_words)
     }
 
+    /// As much of a file as may declare or define the symbol.
+    pub fn outline_about(&self, file: &SourcePath, symbol: &Symbol) -> Arc<Outline> {
+        if symbol.name.is_class_data() {
+            return self.sources.outline(file);
+        }
+        let words = BTreeSet::from_iter(own_words(&symbol.name));
+        self.sources.focused_outline(file, &words)
+    }
+
+    fn named_in(&self) -> &HashMap<SourcePath, Vec<usize>> {
+        self.found.named_in.get_or_init(|| {
+            let mut numbers = HashMap::<_, Vec<_>>::default();
+            for (number, symbol) in self.searched() {
+                for hit in self
+                    .hits_in_scope(symbol)
+                    .iter()
+                    .filter(|hit| hit.promise.has_name)
+                {
+                    numbers.entry(hit.file.clone()).or_default().push(number);
+                }
+            }
+            numbers
+        })
+    }
+
     /// Unless a file is wanted whole, only the statements with a word that `focus` gives for a symbol are parsed.
     fn parsed(
         &self,
@@ -412,14 +446,18 @@ impl<'a> Index<'a> {
                 whole.insert(reading.file);
             }
         }
-        let (sources, wanted) = (self.sources, &self.wanted);
+        let (sources, wanted, named_in) = (self.sources, &self.wanted, self.named_in());
         let read = |(file, numbers): (&&SourcePath, &Vec<usize>)| {
             let names = numbers.iter().map(|number| &wanted[*number].name);
-            if whole.contains(file) || numbers.len() > FEW_SYMBOLS {
-                sources.outline(file)
-            } else {
-                sources.focused_outline(file, &names.flat_map(focus).collect())
+            // With the words of the symbols that may ask later, one reading serves them all.
+            let others = named_in.get(*file).map_or(&[][..], Vec::as_slice);
+            if whole.contains(file) || numbers.len().max(others.len()) > FEW_SYMBOLS {
+                return sources.outline(file);
             }
+            let later = others
+                .iter()
+                .flat_map(|number| own_words(&wanted[*number].name));
+            sources.focused_outline(file, &names.flat_map(focus).chain(later).collect())
         };
         let outlines: HashMap<_, _> = by_file
             .par_iter()
@@ -463,9 +501,10 @@ impl<'a> Index<'a> {
             .hits(symbol)
             .iter()
             .filter(|hit| hit.promise.has_name && !hit.file.is_compiled() && may_have_it(hit));
-        let outlines = self
-            .sources
-            .outlines(&Vec::from_iter(headers.map(|hit| &hit.file)));
+        let outlines = self.sources.outlines(
+            &Vec::from_iter(headers.map(|hit| &hit.file)),
+            &own_words(&symbol.name),
+        );
         let words = symbol.name.words();
         if !outlines
             .iter()
@@ -540,7 +579,7 @@ impl<'a> Index<'a> {
                 .hits_worth_parsing(symbol)
                 .into_iter()
                 .filter(|hit| hit.promise.has_name || hit.promise.builds_on_word);
-            files.extend(promising.map(|hit| Reading::of(number, hit)));
+            files.extend(promising.map(|hit| Reading::with_neighbours(number, hit)));
             exact.push((number, words_to_find(&symbol.name)));
             loose.extend(
                 looser_words(&symbol.name)
@@ -560,7 +599,7 @@ impl<'a> Index<'a> {
             namespaces.retain(|word| ScopeKind::by_spelling(word) != ScopeKind::Class);
             self.drop_other_namespaces(self.wanted[number], &namespaces, hits);
             for hit in hits.iter() {
-                let mut reading = Reading::of(number, hit);
+                let mut reading = Reading::with_neighbours(number, hit);
                 reading.is_whole &= hit.promise.is_class;
                 files.push(reading);
             }
@@ -569,7 +608,7 @@ impl<'a> Index<'a> {
         files.extend(
             external
                 .iter()
-                .map(|(number, hit)| Reading::of(*number, hit)),
+                .map(|(number, hit)| Reading::with_neighbours(*number, hit)),
         );
         self.parsed(&files, |name| {
             [own_words(name), looser_words(name)].concat()

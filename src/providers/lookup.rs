@@ -292,7 +292,7 @@ fn outlines(finder: Finder<'_>, query: &Symbol, reach: Reach) -> Vec<Arc<Outline
     let telling = hits
         .iter()
         .filter(|hit| hit.promise.has_name || hit.promise.builds_on_word);
-    sources.outlines(&Vec::from_iter(telling.map(|hit| &hit.file)))
+    sources.outlines(&Vec::from_iter(telling.map(|hit| &hit.file)), &[])
 }
 
 fn add_entity(finder: Finder<'_>, file: &SourcePath, entity: &Entity, matches: &mut Vec<Match>) {

@@ -62,12 +62,7 @@ impl Finder<'_> {
                 }
             }
         }
-        let paired = pairs.iter().flat_map(|(file, other)| [*file, *other]);
-        let names: Vec<_> = sources
-            .outlines(&Vec::from_iter(paired))
-            .par_chunks(2)
-            .map(|pair| sources.shared_function(&pair[0], &pair[1]))
-            .collect();
+        let names = self.shared_functions(&pairs);
         let mut rivals = Vec::new();
         for ((file, other), name) in pairs.iter().zip(names) {
             let Some(name) = name else { continue };
@@ -86,6 +81,30 @@ impl Finder<'_> {
             );
         }
         rivals
+    }
+
+    /// For each pair of files, one that both define.
+    fn shared_functions(&self, pairs: &[(&SourcePath, &SourcePath)]) -> Vec<Option<String>> {
+        let sources = self.index.sources;
+        let mut focus = HashMap::<_, BTreeSet<_>>::default();
+        for (file, other) in pairs.iter().filter(|(file, other)| file != other) {
+            let words = sources.bodies().common_words(file, other);
+            for own in [*file, *other] {
+                focus.entry(own).or_default().extend(&words);
+            }
+        }
+        // Of a file that two targets compile, any function counts.
+        for (file, _) in pairs.iter().filter(|(file, other)| file == other) {
+            focus.insert(file, BTreeSet::new());
+        }
+        let outlines: HashMap<_, _> = focus
+            .par_iter()
+            .map(|(file, words)| (*file, sources.focused_outline(file, words)))
+            .collect();
+        pairs
+            .par_iter()
+            .map(|(file, other)| sources.shared_function(&outlines[file], &outlines[other]))
+            .collect()
     }
 
     pub fn has_objects(&self, label: &Label) -> bool {

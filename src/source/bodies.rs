@@ -108,6 +108,15 @@ impl Bodies {
             .flat_map(|bodies| bodies.words.split_terminator(' '))
     }
 
+    /// Those that two files share, as a focus takes them.
+    pub fn common_words(&self, own: &SourcePath, other: &SourcePath) -> Vec<&str> {
+        let others = BTreeSet::from_iter(self.words(other));
+        let common = self.words(own).filter(|word| others.contains(word));
+        common
+            .map(|word| if word == ALLOCATOR { "operator" } else { word })
+            .collect()
+    }
+
     pub fn files_defining(&self, word: &str) -> impl Iterator<Item = &SourcePath> + use<'_> {
         let word = hash(word);
         self.definers((word, 0), (word, u64::MAX))

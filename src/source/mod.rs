@@ -235,12 +235,13 @@ impl<'a> Sources<'a> {
             .collect()
     }
 
-    /// Parses them side by side.
-    pub fn outlines(&self, files: &[&SourcePath]) -> Vec<Arc<Outline>> {
+    /// Parses them side by side, for these words or else whole.
+    pub fn outlines(&self, files: &[&SourcePath], focus: &[&str]) -> Vec<Arc<Outline>> {
         let distinct: BTreeSet<_> = files.iter().collect();
+        let words = BTreeSet::from_iter(focus.iter().copied());
         let outlines: HashMap<_, _> = distinct
             .into_par_iter()
-            .map(|file| (file, self.outline(file)))
+            .map(|file| (file, self.focused_outline(file, &words)))
             .collect();
         files.iter().map(|file| outlines[file].clone()).collect()
     }
@@ -284,14 +285,14 @@ impl<'a> Sources<'a> {
         }
     }
 
+    fn known_outline(&self, file: &SourcePath) -> Option<Arc<Outline>> {
+        let known = self.outlines.lock().unwrap_or_else(PoisonError::into_inner);
+        known.get(file).cloned()
+    }
+
     pub fn outline(&self, file: &SourcePath) -> Arc<Outline> {
-        if let Some(known) = self
-            .outlines
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(file)
-        {
-            return known.clone();
+        if let Some(known) = self.known_outline(file) {
+            return known;
         }
         let outline = Arc::new(self.read_outline(file, &[]));
         self.outlines
@@ -301,10 +302,13 @@ impl<'a> Sources<'a> {
         outline
     }
 
-    /// It may have little more than the entities that one of the words names, and their members, and then costs much less.
+    /// It may have little more than the types, and the entities that one of the words names or qualifies, and then costs much less.
     pub fn focused_outline(&self, file: &SourcePath, words: &BTreeSet<&str>) -> Arc<Outline> {
         /// Each of thousands of symbols may ask for other words of one file.
-        const MAX_READINGS: usize = 2;
+        const MAX_READINGS: usize = 3;
+        if words.is_empty() || self.known_outline(file).is_some() {
+            return self.outline(file);
+        }
         let focused = || self.focused.lock().unwrap_or_else(PoisonError::into_inner);
         let readings = match focused().get(file) {
             Some(known) if words.iter().all(|word| known.words.contains(*word)) => {
@@ -312,7 +316,7 @@ impl<'a> Sources<'a> {
             }
             known => known.map_or(0, |known| known.readings),
         };
-        if words.is_empty() || readings == MAX_READINGS {
+        if readings == MAX_READINGS {
             return self.outline(file);
         }
         let outline = Arc::new(self.read_outline(file, &Vec::from_iter(words.iter().copied())));
@@ -323,6 +327,15 @@ impl<'a> Sources<'a> {
         };
         focused().insert(file.clone(), latest);
         outline
+    }
+
+    /// One with all of a file's classes and aliases, which any focus keeps.
+    fn type_outline(&self, file: &SourcePath) -> Arc<Outline> {
+        let latest = || {
+            let focused = self.focused.lock().unwrap_or_else(PoisonError::into_inner);
+            focused.get(file).map(|known| known.outline.clone())
+        };
+        latest().unwrap_or_else(|| self.focused_outline(file, &BTreeSet::from(["typedef"])))
     }
 
     fn read_outline(&self, file: &SourcePath, focus: &[&str]) -> Outline {

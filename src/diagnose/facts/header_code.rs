@@ -91,7 +91,7 @@ impl Facts<'_> {
                 || inputs.contains(header)
                 || header.repository != user.package.repository
         });
-        let outlines = index.sources.outlines(&headers);
+        let outlines = index.sources.outlines(&headers, &[]);
         let entities = outlines.iter().flat_map(|outline| &outline.entities);
         let bodies: Vec<_> = entities
             .filter(|entity| entity.is_definition && entity.function().is_some())

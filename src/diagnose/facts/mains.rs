@@ -210,12 +210,18 @@ impl Facts<'_> {
         let sources = self.finder.index.sources;
         let main = Symbol::new("main");
         sources.mentions(file, "main", ..) == Some(true)
-            && sources.outline(file).entities.iter().any(|entity| {
-                entity.is_emitted()
-                    && entity.conditions.iter().all(|test| holds_unasked(test))
-                    && entity.is_in(&[])
-                    && entity.fits_exactly(&main)
-            })
+            && self
+                .finder
+                .index
+                .outline_about(file, &main)
+                .entities
+                .iter()
+                .any(|entity| {
+                    entity.is_emitted()
+                        && entity.conditions.iter().all(|test| holds_unasked(test))
+                        && entity.is_in(&[])
+                        && entity.fits_exactly(&main)
+                })
     }
 
     fn serves_only_tests(&self, library: &Label, test: &Label) -> bool {

@@ -32,7 +32,7 @@ impl<'a> Facts<'a> {
         };
         let is_near = |owner: &Label| owners.contains(owner) || self.is_at_hand(question, owner);
         let is_implemented_by_other = || {
-            let outline = self.outline(other);
+            let outline = self.finder.index.outline_about(other, question.symbol);
             outline
                 .entities
                 .iter()
@@ -174,7 +174,7 @@ impl<'a> Facts<'a> {
         provider: &Provider,
     ) -> Option<SourcePath> {
         let (symbol, own) = (question.symbol, provider.file()?);
-        let outline = self.outline(own);
+        let outline = self.finder.index.outline_about(own, symbol);
         let definitions = outline
             .entities
             .iter()

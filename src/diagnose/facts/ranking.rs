@@ -212,7 +212,8 @@ impl Facts<'_> {
         else {
             return false;
         };
-        let [declaring, defining] = [header, file].map(|file| self.outline(file));
+        let [declaring, defining] =
+            [header, file].map(|file| self.finder.index.outline_about(file, symbol));
         let fits = |entity: &&Entity| entity.fits_in_either_language(symbol);
         let has_body = |declared: &Entity| {
             let mut bodies = defining.entities.iter().filter(fits);

@@ -128,7 +128,7 @@ struct Reducer<'a, 'm> {
     tokens_left: usize,
     unknown_namespaces: usize,
     unknown_c_blocks: usize,
-    /// Only the statements that may declare one of these words are kept, unless there is none.
+    /// Only the statements that may declare one of these words are kept, with those of types, unless there is no word.
     focus: &'m [&'m str],
     /// The lengths of the skeleton's text and origins before the current statement.
     statement_start: (usize, usize),
@@ -233,7 +233,7 @@ impl<'a> Reducer<'a, '_> {
         let is_wanted = self.focus.is_empty()
             || self.may_go_on
             || self.statement.may_declare(self.focus)
-            || self.statement.has_any(&["using", "namespace"]);
+            || self.statement.may_name_scope_or_type();
         if is_wanted {
             return false;
         }

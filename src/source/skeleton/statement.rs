@@ -74,6 +74,11 @@ impl<'a> OpenStatement<'a> {
         false
     }
 
+    pub(super) fn may_name_scope_or_type(&self) -> bool {
+        self.has_any(&["using", "namespace", "typedef"])
+            || (self.opened == 0 && self.has_any(&["class", "struct", "union", "enum"]))
+    }
+
     /// It may be a type that ends in a word, and no more.
     pub(super) fn is_bare_type(&self) -> bool {
         self.opened == 0
