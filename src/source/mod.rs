@@ -329,8 +329,8 @@ impl<'a> Sources<'a> {
         outline
     }
 
-    /// One with all of a file's classes and aliases, which any focus keeps.
-    fn type_outline(&self, file: &SourcePath) -> Arc<Outline> {
+    /// One with all of a file's classes, aliases and macro calls, which any focus keeps.
+    pub fn any_outline(&self, file: &SourcePath) -> Arc<Outline> {
         let latest = || {
             let focused = self.focused.lock().unwrap_or_else(PoisonError::into_inner);
             focused.get(file).map(|known| known.outline.clone())

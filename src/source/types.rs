@@ -230,7 +230,7 @@ impl Sources<'_> {
         let tree = self.tree(&from.file.repository)?;
         let word = &name.leaf.word;
         let files = tree.declaring_type(self.workspace, from.file, word)?;
-        let outlines = Vec::from_iter(files.into_iter().map(|file| self.type_outline(file)));
+        let outlines = Vec::from_iter(files.into_iter().map(|file| self.any_outline(file)));
         let mut scope: Vec<_> = from
             .entity
             .context

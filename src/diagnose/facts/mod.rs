@@ -244,11 +244,11 @@ impl<'a> Facts<'a> {
         self.finder.index.sources.outline(file)
     }
 
-    /// Any outline of a file has all its macro calls.
     pub fn has_macro_calls(&self, file: &SourcePath) -> bool {
-        let sources = self.finder.index.sources;
-        sources
-            .focused_outline(file, &BTreeSet::new())
+        self.finder
+            .index
+            .sources
+            .any_outline(file)
             .has_macro_calls()
     }
 
