@@ -97,6 +97,7 @@ impl Exit {
 
 /// Runs the command line.
 pub fn main() -> ExitCode {
+    #[cfg(not(fuzzing))]
     allocator::share_with_parser();
     let mut line: Vec<_> = std::env::args_os().collect();
     let for_bazel = wrapper::split_off(&mut line);

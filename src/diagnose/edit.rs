@@ -16,6 +16,8 @@ pub enum Obstacle {
     Loop,
     /// It does not pass the value on.
     Macro(String),
+    /// The value is that macro's own, and not its caller's.
+    AddedBy(String),
     /// It passes the value on, and changes more than that.
     SideEffects(String),
     /// The values are in a list that a `.bzl` file holds under this name. The site is that list.

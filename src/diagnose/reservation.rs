@@ -137,6 +137,7 @@ pub enum Reservation {
     OtherPlugin(Label),
     Generator(Label),
     NoSuchFile(SourcePath),
+    MayBeUndefined(SourcePath),
     ParsedAlone {
         target: Label,
         file: SourcePath,
@@ -348,6 +349,10 @@ impl fmt::Display for Reservation {
             Self::Clash { rival, name } => write!(
                 out,
                 "the link has {name} from {rival} already, and a second one may clash with that"
+            ),
+            Self::MayBeUndefined(file) => write!(
+                out,
+                "only a macro that could not be read may define it in {file}"
             ),
             Self::ParsedAlone { target, file } => write!(
                 out,

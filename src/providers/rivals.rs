@@ -87,16 +87,21 @@ impl Finder<'_> {
     fn shared_functions(&self, pairs: &[(&SourcePath, &SourcePath)]) -> Vec<Option<String>> {
         let sources = self.index.sources;
         let mut focus = HashMap::<_, BTreeSet<_>>::default();
-        for (file, other) in pairs.iter().filter(|(file, other)| file != other) {
-            let words = sources.bodies().common_words(file, other);
+        let mut whole = Vec::new();
+        for (file, other) in pairs {
+            // Of a file that two targets compile, any function counts.
+            let words = sources
+                .bodies()
+                .common_words(file, other)
+                .filter(|_| file != other);
             for own in [*file, *other] {
-                focus.entry(own).or_default().extend(&words);
+                match &words {
+                    Some(words) => focus.entry(own).or_default().extend(words),
+                    None => whole.push((own, BTreeSet::new())),
+                }
             }
         }
-        // Of a file that two targets compile, any function counts.
-        for (file, _) in pairs.iter().filter(|(file, other)| file == other) {
-            focus.insert(file, BTreeSet::new());
-        }
+        focus.extend(whole);
         let outlines: HashMap<_, _> = focus
             .par_iter()
             .map(|(file, words)| (*file, sources.focused_outline(file, words)))

@@ -101,9 +101,9 @@ impl<'a> Finder<'a> {
         let name = &symbol.name;
         let sources = self.index.sources;
         if let Some(doubts) = sources.instantiation_doubts(entity, &outline.file, name) {
-            return self
-                .may_see_body(outline, symbol, outlines)
-                .then_some(1 + doubts);
+            let makes_it = !sources.instantiates_other_result(entity, &outline.file, symbol)
+                && self.may_see_body(outline, symbol, outlines);
+            return makes_it.then_some(1 + doubts);
         }
         if !entity.is_emitted() && !self.is_emitted_by_c(entity, symbol, outlines) {
             return None;

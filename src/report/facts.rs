@@ -64,6 +64,7 @@ pub fn describe_fix(fix: &Fix) -> String {
         Some(Obstacle::Macro(name)) => {
             format!("{text}, inside the macro {name}, which does not pass {attribute} on")
         }
+        Some(Obstacle::AddedBy(name)) => format!("{text}, inside the macro {name}, which adds it"),
         Some(Obstacle::SideEffects(name)) => {
             format!("{text}, by hand: the macro {name} would change more than that")
         }

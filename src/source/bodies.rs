@@ -108,12 +108,15 @@ impl Bodies {
             .flat_map(|bodies| bodies.words.split_terminator(' '))
     }
 
-    /// Those that two files share, as a focus takes them.
-    pub fn common_words(&self, own: &SourcePath, other: &SourcePath) -> Vec<&str> {
+    /// Those that two files share, as a focus takes them. `None` if one may be a macro, which makes another name.
+    pub fn common_words(&self, own: &SourcePath, other: &SourcePath) -> Option<Vec<&str>> {
         let others = BTreeSet::from_iter(self.words(other));
         let common = self.words(own).filter(|word| others.contains(word));
         common
-            .map(|word| if word == ALLOCATOR { "operator" } else { word })
+            .map(|word| match word {
+                ALLOCATOR => Some("operator"),
+                _ => (!looks_like_macro(word)).then_some(word),
+            })
             .collect()
     }
 

@@ -26,7 +26,10 @@ pub enum Shape {
         target: String,
     },
     /// `template class Matrix<double>;`
-    Instantiation,
+    Instantiation {
+        /// A function's, from which an argument may be deduced.
+        result: String,
+    },
     MacroCall {
         arguments: Vec<String>,
         /// Of its expansion, whose entities have the call's line.
@@ -165,9 +168,10 @@ impl Entity {
         let is_free = !self.context.is_in_class && self.name.scope.is_empty();
         let is_c_function = self.has_c_linkage() && is_free;
         match &self.shape {
-            Shape::Class | Shape::Alias { .. } | Shape::MacroCall { .. } | Shape::Instantiation => {
-                None
-            }
+            Shape::Class
+            | Shape::Alias { .. }
+            | Shape::MacroCall { .. }
+            | Shape::Instantiation { .. } => None,
             _ if is_c && is_c_function => Some(Fit::Exact { doubts: 0 }),
             Shape::Function(_) if is_c && is_free && self.is_in(&[]) => Some(Fit::OtherLinkage),
             Shape::Function(_) if is_c => None,
@@ -227,7 +231,7 @@ impl Entity {
         &'a self,
         name: &'a Name,
     ) -> Option<Vec<(&'a String, &'a String)>> {
-        if !matches!(self.shape, Shape::Instantiation) {
+        if !matches!(self.shape, Shape::Instantiation { .. }) {
             return None;
         }
         let words = name.words();

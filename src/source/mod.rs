@@ -46,7 +46,7 @@ pub use expressions::{
 pub use file_outline::Outline;
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
-pub use parameter::without_parameter_names;
+pub use parameter::{is_built_in, without_parameter_names};
 pub use scopes::scopes_of;
 pub use tokens::{directives, identifiers_in, included_path, unconditional_words};
 

@@ -11,8 +11,12 @@ const QUALIFIERS: [&str; 8] = [
 ];
 
 /// With `std::` in front, none of these is an alias of another.
-const STANDARD_CLASSES: [&str; 10] = [
+const STANDARD_CLASSES: [&str; 17] = [
+    "array",
+    "complex",
+    "deque",
     "function",
+    "list",
     "map",
     "optional",
     "pair",
@@ -20,7 +24,10 @@ const STANDARD_CLASSES: [&str; 10] = [
     "shared_ptr",
     "string",
     "string_view",
+    "tuple",
     "unique_ptr",
+    "unordered_map",
+    "unordered_set",
     "vector",
 ];
 

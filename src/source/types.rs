@@ -144,11 +144,13 @@ impl Sources<'_> {
             && arguments.any(|(own, wanted)| self.is_other_type(from, own, wanted))
     }
 
-    /// A value may be any expression, and a namesake may be looked up in the wrong scope, so neither counts.
+    /// A value counts only as a literal. A namesake may be looked up in the wrong scope, so that does not.
     fn is_other_type(&self, from: Viewpoint<'_>, own: &str, wanted: &str) -> bool {
+        if let Some(value) = number(wanted) {
+            return number(own).is_some_and(|own| own != value);
+        }
         let (written, parsed) = (Parameter::parse(own), Parameter::parse(wanted));
-        number(wanted).is_none()
-            && written.likeness(&parsed) != Likeness::Same
+        written.likeness(&parsed) != Likeness::Same
             && (written.is_known_to_differ(&parsed)
                 || self.argument_likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different)
     }
@@ -170,6 +172,27 @@ impl Sources<'_> {
             }
         }
         Some(doubts)
+    }
+
+    /// Whether an instantiation leaves an argument to be deduced from its result, and has another result than the symbol.
+    pub fn instantiates_other_result(
+        &self,
+        entity: &Entity,
+        file: &SourcePath,
+        symbol: &Symbol,
+    ) -> bool {
+        let (Shape::Instantiation { result }, None) = (&entity.shape, &entity.name.leaf.arguments)
+        else {
+            return false;
+        };
+        let (name, wanted) = (&symbol.name, result_type(&symbol.demangled));
+        let is_computed = wanted.contains("::type") || wanted.contains("decltype");
+        let mut arguments = name.leaf.arguments.iter().flatten();
+        let from = Viewpoint { entity, file };
+        !is_computed
+            && !result.is_empty()
+            && arguments.any(|argument| wanted.contains(argument))
+            && self.argument_likeness(from, result, wanted, MAX_ALIASES) == Likeness::Different
     }
 
     /// A template's argument may be a value.
@@ -199,8 +222,12 @@ impl Sources<'_> {
         let (Some(written), Some(wanted)) = (core_of(written), core_of(wanted)) else {
             return Likeness::Possible;
         };
-        let by_spelling = Parameter::parse(&written).likeness(&Parameter::parse(&wanted));
-        if Parameter::parse(&written).is_built_in() || depth == 0 {
+        let (own, other) = (Parameter::parse(&written), Parameter::parse(&wanted));
+        if own.is_known_to_differ(&other) {
+            return Likeness::Different;
+        }
+        let by_spelling = own.likeness(&other);
+        if own.is_built_in() || depth == 0 {
             return by_spelling;
         }
         let (name, wanted_name) = (Name::parse(&written), Name::parse(&wanted));
@@ -287,6 +314,23 @@ fn core_of(text: &str) -> Option<String> {
         words.collect::<Vec<_>>().join(" ")
     };
     Some([plain(head.0), head.1.to_owned(), plain(tail)].concat())
+}
+
+/// `const Box<int>&` of `const Box<int>& ns::Get<int>(char)`. It is empty for anything but a function with a result.
+pub(super) fn result_type(head: &str) -> &str {
+    let (mut depth, mut end) = (0, 0);
+    for (position, letter) in head.char_indices() {
+        match letter {
+            '<' => depth += 1,
+            '>' => depth -= 1,
+            '(' if depth == 0 => return head[..end].trim(),
+            ' ' | '*' | '&' if depth == 0 && !head[position + 1..].starts_with('(') => {
+                end = position + 1
+            }
+            _ => {}
+        }
+    }
+    ""
 }
 
 /// A demangler writes `(short)2` or `2ul`.

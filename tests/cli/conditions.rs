@@ -237,6 +237,37 @@ cc_binary(name = 'app', srcs = ['main.cc'], deps = [':parts'], copts = select({{
 }
 
 #[test]
+fn no_advice_leaves_the_provider_with_two_arms() {
+    let targets = format!(
+        "cc_library(name = 'parts', deps = [':lib'], copts = select({{':hot': ['-DH'], ':whole': ['-DW']}}))
+cc_binary(name = 'app', srcs = ['main.cc'], deps = {})",
+        under(":hot").replace(":lib", ":parts")
+    );
+    assert_eq!(
+        checkout(&targets, "").advised_flags("--define=whole=1"),
+        [""; 0]
+    );
+}
+
+#[test]
+fn a_dep_that_a_macro_adds_is_not_one_that_it_drops() {
+    let checkout = checkout(
+        "load(':m.bzl', 'program')\nprogram(name = 'app', srcs = ['main.cc'])",
+        "",
+    );
+    let macros = format!(
+        "def program(name, deps = [], **rest):\n    native.cc_binary(name = name, deps = deps + {}, **rest)",
+        under(":hot_mac")
+    );
+    checkout.folder.write("m.bzl", macros);
+    checkout
+        .folder
+        .run("linkdoc explain build.log")
+        .exits(1)
+        .says("inside the macro program, which adds it");
+}
+
+#[test]
 fn a_config_is_said_to_set_what_it_sets() {
     with_deps(
         &unless(":opt"),

@@ -67,7 +67,10 @@ genrule(name = 'source', outs = ['made.cc'])
 load(':make.bzl', 'make')
 make(name = 'unnamed')
 cc_library(name = 'named', srcs = [':source'], alwayslink = True)
-cc_library(name = 'custom', srcs = [':unnamed'], alwayslink = True)";
+cc_library(name = 'custom', srcs = [':unnamed'], alwayslink = True)
+make(name = 'start.cc')
+make(name = 'time.h')
+cc_library(name = 'like_file', srcs = [':start.cc'], alwayslink = True)";
     for (rest, safety) in [
         ("hdrs = [':header', ':group']", "safe"),
         ("hdrs = [':header'], includes = ['made']", "choice"),
@@ -78,6 +81,9 @@ cc_library(name = 'custom', srcs = [':unnamed'], alwayslink = True)";
         ),
         ("deps = [':named']", "choice"),
         ("deps = [':custom']", "choice"),
+        ("deps = [':like_file']", "choice"),
+        ("hdrs = [':time.h']", "safe"),
+        ("hdrs = [':time.h'], includes = ['.']", "choice"),
     ] {
         let rules = format!("{others}\ncc_library(name = 'lib', srcs = ['lib.cc'], {rest})");
         let files = [
@@ -133,6 +139,9 @@ cuda_library(name = 'kit', srcs = ['kit.cu'])";
     lacking(rules, "kit.cuh", "kit.cuh", &[])
         .explain("")
         .says("add kit.cuh to the hdrs");
+    lacking(rules, "kit.def", "kit.def", &[])
+        .explain("")
+        .says("textual_hdrs of a new cc_library");
 }
 
 #[test]
@@ -176,6 +185,7 @@ fn a_macro_may_be_tested_in_any_file_that_a_compile_reads() {
         (":plain", "safe"),
         (":core", "choice"),
         (":made", "choice"),
+        (":parser", "choice"),
         ("@far", "choice"),
     ] {
         let rules = format!(
@@ -184,6 +194,8 @@ cc_library(name = 'plain', hdrs = ['base.h'])
 cc_library(name = 'core', hdrs = ['Core'])
 genrule(name = 'make', srcs = ['made.h.in'], outs = ['made.h'])
 cc_library(name = 'made', hdrs = ['made.h'])
+genrule(name = 'parse', srcs = ['made.h.in'], outs = ['parse.cc'])
+cc_library(name = 'parser', hdrs = [':parse'])
 cc_binary(name = 'third', deps = [':mid', '{dep}'])"
         );
         let far = Folder::new();
@@ -309,4 +321,75 @@ fn a_rule_may_be_named_like_a_header() {
             ["//:app -> //:kit"]
         );
     }
+}
+
+#[test]
+fn a_folder_that_is_searched_already_finds_a_new_header() {
+    for (copts, safety) in [("", "safe"), ("'-Ia'", "choice")] {
+        let rules = format!(
+            "cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = ['a/time.h'])
+cc_binary(name = 'third', copts = [{copts}], deps = [':mid'])"
+        );
+        assert_eq!(
+            with_other_program(&rules, &[("a/time.h", "")]).first_fix(),
+            format!("add-dep {safety} //:mid //:lib")
+        );
+    }
+}
+
+#[test]
+fn a_new_header_may_capture_its_neighbours_include() {
+    for (source, safety) in [("", "safe"), ("#include \"config.h\"", "choice")] {
+        let rules = "cc_library(name = 'kit', srcs = ['kit/config.cc'], deps = [':far'])
+cc_library(name = 'far', hdrs = ['far/config.h'], includes = ['far'])
+cc_binary(name = 'other', deps = [':kit'])";
+        let files = [("kit/config.cc", source), ("far/config.h", "")];
+        let fix = lacking(rules, "kit/config.h", "kit/config.h", &files).first_fix();
+        assert!(fix.starts_with(&format!("add-source {safety}")), "{fix}");
+    }
+}
+
+#[test]
+fn a_header_may_hold_a_whole_librarys_initialiser() {
+    for (header, safety) in [
+        ("const int kSize = 1;", "safe"),
+        ("static Entry entry;", "choice"),
+    ] {
+        let rules = "cc_library(name = 'lib', srcs = ['lib.cc', 'own.h'], alwayslink = True)";
+        let source = format!("#include \"own.h\"\n{LIB}");
+        assert_eq!(
+            with_other_program(rules, &[("lib.cc", &source), ("own.h", header)]).first_fix(),
+            format!("add-dep {safety} //:mid //:lib")
+        );
+    }
+}
+
+#[test]
+fn an_arm_with_no_prefix_strips_all_the_same() {
+    for arm in ["''", "None"] {
+        let rules = format!(
+            "cc_library(name = 'kit', hdrs = ['kit/a.h'], strip_include_prefix = 'kit', include_prefix = select({{':hot': 'k', '//conditions:default': {arm}}}))"
+        );
+        assert_eq!(
+            searching("[]", "<a.h>", &rules).explain("").edges(),
+            ["//:app -> //:kit"]
+        );
+    }
+}
+
+#[test]
+fn an_option_for_c_finds_nothing_for_cpp() {
+    let rules = "cc_library(name = 'kit', hdrs = ['kit/a.h'])";
+    for (list, edge) in [("cxxopts", "//:app -> //:kit"), ("conlyopts", "none")] {
+        let checkout = searching(&format!("[], {list} = ['-Ikit']"), "<a.h>", rules);
+        assert_eq!(checkout.explain("").edges(), [edge]);
+    }
+}
+
+#[test]
+fn a_rule_without_linkopts_gets_none() {
+    let rules = "load('@rules_go//go:def.bzl', 'go_binary')\ngo_binary(name = 'app', cgo = True)";
+    let checkout = Checkout::new(&[("BUILD", rules)]).failing("app/main.o", "cos");
+    assert_eq!(checkout.first_fix(), "advice manual");
+    checkout.explain("").says("takes no linkopts");
 }

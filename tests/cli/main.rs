@@ -21,6 +21,7 @@ mod host_libraries;
 mod layout;
 mod libraries;
 mod logs;
+mod look_alikes;
 mod macro_switches;
 mod macros;
 mod mains;

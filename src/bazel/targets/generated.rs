@@ -115,19 +115,28 @@ impl Targets<'_> {
         found
     }
 
-    /// The files that the rule which makes this one is given.
-    pub fn inputs_behind(&self, file: &SourcePath) -> Vec<SourcePath> {
-        let rule = self
-            .file_label(file)
-            .and_then(|label| self.get(&self.generator_of(&label)?));
-        rule.map_or_else(Vec::new, |rule| self.files_in(&rule, &INPUTS))
+    /// What the rules that make its files are given, and the headers of its foreign build.
+    pub fn raw_materials(&self, target: &Target) -> Vec<SourcePath> {
+        let mut files = self.files_in(target, &["lib_source"]);
+        files.retain(|file| file.kind() == FileKind::Header);
+        for edge in self.edges_of(target) {
+            if matches!(edge.attribute, "outs" | "srcs" | "hdrs" | "textual_hdrs")
+                && let Some(rule) = self.get(&edge.to).filter(|rule| rule.is_generator())
+            {
+                files.extend(self.files_in(&rule, &INPUTS));
+            }
+        }
+        files.retain(|file| !file.kind().is_linkable());
+        files
     }
 
-    /// Whether a rule of its package makes other files of one that is not C or C++.
+    /// Whether a rule makes other files of one that is not C or C++.
     pub fn is_generator_input(&self, file: &SourcePath) -> bool {
         let input = self.file_label(file).filter(|_| !file.kind().is_code());
         input.is_some_and(|input| {
-            let mut rules = self.in_package(&input.package).into_iter();
+            let mut packages = self.packages_naming(&input);
+            packages.push(input.package.clone());
+            let mut rules = self.in_packages(&packages).into_iter();
             rules.any(|rule| rule.is_generator() && self.holding(&rule, &INPUTS, &input).is_some())
         })
     }

@@ -127,9 +127,14 @@ impl Target {
     fn renamings(&self) -> Vec<Renaming<'_>> {
         let [stripped, added] = ["strip_include_prefix", "include_prefix"].map(|name| {
             let values = self.attribute(name);
-            let items = values.items.iter().filter(|item| !item.text.is_empty());
+            let items = values.items.iter();
             let mut choices = Vec::from_iter(items.map(|item| (&*item.text, item.guard.as_ref())));
-            if choices.is_empty() {
+            // An arm of `None` leaves no item.
+            let branch = values
+                .items
+                .first()
+                .and_then(|item| item.guard.as_ref()?.branch());
+            if choices.len() < branch.map_or(1, |branch| branch.conditions.len()) {
                 choices.push(("", None));
             }
             choices

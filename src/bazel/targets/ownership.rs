@@ -336,13 +336,14 @@ impl Targets<'_> {
                 Some(group) if group.is_group() => {
                     files.extend(self.files_within(&group, &GROUP_LISTS, is_wanted, depth - 1));
                 }
-                Some(rule) => {
+                // A rule that names no output, and is named like a source, likely declares that.
+                Some(rule) if !is_named_rule || !rule.outputs().items.is_empty() => {
                     let outputs = rule.outputs();
                     let names = outputs.texts().filter(|name| is_wanted(name));
                     files.extend(names.map(|name| label.package.target(name).as_source()));
                 }
-                None if is_wanted(text) => files.push(label.as_source()),
-                None => {}
+                _ if is_wanted(text) => files.push(label.as_source()),
+                _ => {}
             }
         }
         files

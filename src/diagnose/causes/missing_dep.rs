@@ -1,7 +1,7 @@
 //! A target defines the symbol, and the user has no path to it.
 
 use super::edges::Planner;
-use crate::diagnose::facts::{Facts, Question, Standing};
+use crate::diagnose::facts::{Facts, MacroSign, Question, Standing};
 use crate::diagnose::proposal::{Claim, Proposal, Remedy};
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Cause, FixKind, NoteKind};
@@ -46,12 +46,19 @@ pub fn propose_as_last_resort(planner: &Planner<'_>, question: &Question<'_>) ->
             ))
         }
         Some(_) => None,
-        None => Some(proposal(
-            planner,
-            question,
-            &[associate(facts, question)?],
-            1,
-        )),
+        None => {
+            let (provider, sign) = associate(facts, question)?;
+            let file = provider.file()?.clone();
+            let mut proposal = proposal(planner, question, &[provider], 1);
+            if sign == MacroSign::Unread {
+                proposal.cite_resemblance();
+                let caution =
+                    format!("no definition is in sight, but a macro in {file} may make one");
+                proposal.note(NoteKind::Caution, caution);
+                proposal.doubt = Some(Reservation::MayBeUndefined(file));
+            }
+            Some(proposal)
+        }
     }
 }
 
@@ -62,7 +69,7 @@ fn seems_a_dep(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) 
 }
 
 /// For a symbol that a macro defines, the provider of the other members of its class.
-fn associate(facts: &Facts<'_>, question: &Question<'_>) -> Option<Provider> {
+fn associate(facts: &Facts<'_>, question: &Question<'_>) -> Option<(Provider, MacroSign)> {
     if !question.candidates.contradicted.is_empty() {
         return None;
     }
@@ -87,10 +94,18 @@ fn associate(facts: &Facts<'_>, question: &Question<'_>) -> Option<Provider> {
             }
         }
     }
-    let mut all = question.neighbours.iter().chain(&associates);
-    let provider = all.find(|provider| could_define(facts, question, provider))?;
+    let is_known = facts.declaration(question).is_some();
+    let neighbours = question.neighbours.iter().map(|provider| (provider, true));
+    let all = neighbours.chain(associates.iter().map(|provider| (provider, is_known)));
+    let (provider, sign) = all
+        .filter(|(provider, _)| could_define(facts, question, provider))
+        .filter_map(|(provider, takes_any)| {
+            let sign = facts.macro_sign(provider.file()?, question.symbol)?;
+            (takes_any || sign == MacroSign::Telling).then_some((provider, sign))
+        })
+        .min_by_key(|(_, sign)| *sign)?;
     let source = provider.file().cloned().map(SourceLine::somewhere_in);
-    Some(Provider::unbuilt(provider.target.clone(), source))
+    Some((Provider::unbuilt(provider.target.clone(), source), sign))
 }
 
 fn could_define(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider) -> bool {
@@ -99,9 +114,6 @@ fn could_define(facts: &Facts<'_>, question: &Question<'_>, provider: &Provider)
             .dependent(question)
             .is_none_or(|user| !facts.targets.breaks_testonly(user, &provider.target))
         && facts.inputs_of_target(&provider.target).is_empty()
-        && provider.file().is_some_and(|file| {
-            question.symbol.name.special.is_some() || facts.has_macro_calls(file)
-        })
 }
 
 fn proposal(
@@ -128,6 +140,8 @@ fn proposal(
         )
     } else if best.is_built() {
         format!("{target} is built, but nothing puts it in this link")
+    } else if question.best().is_none() {
+        format!("{target} defines its neighbours, and nothing puts that in this link")
     } else {
         format!("{target} has the definition in its source, and nothing puts that in this link")
     };

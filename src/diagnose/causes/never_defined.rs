@@ -32,6 +32,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     proposal.note(NoteKind::Searched, searched(facts));
     proposal.advise(
         match (&declared.shape, facts.owners_of(&declared.file).first()) {
+            (_, Some(owner)) if facts.is_finished_library(owner) => format!(
+                "the header may be of another release than the library of {owner}: get a build that has {name}, or the header that fits"
+            ),
             (Shape::Variable { is_constant: true }, _) => format!(
                 "its address is taken, so it needs a definition: define {name} in one source file, \
              without its value, or make it `static constexpr` and build with --cxxopt=-std=c++17"
@@ -43,6 +46,12 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             (_, None) => format!("define {name} in a source file"),
         },
     );
+    if !facts.is_in_checkout_repository(&declared.file.repository) {
+        proposal.advise(format!(
+            "use a release of {} that defines it, or do without it",
+            declared.file.repository
+        ));
+    }
     Some(proposal)
 }
 

@@ -229,6 +229,8 @@ fn hidden_from_library(facts: &Facts<'_>, question: &Question<'_>) -> Option<Pro
     if test.is_some() {
         proposal.note(NoteKind::Note, DYNAMIC_TESTS.to_owned());
     }
+    // A finished shared object stays one.
+    let library = library.filter(|_| !facts.user_is_prebuilt(question));
     for label in test.into_iter().chain(library) {
         proposal.remedies.push(set_true(facts, label, "linkstatic"));
     }

@@ -48,8 +48,14 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             .as_ref()
             .and_then(|provider| facts.targets.where_set(&provider.target, FLAG)),
     );
+    proposal.advise(
+        if provider.as_ref().is_none_or(|own| facts.is_prebuilt(own)) {
+            format!("get a build of {owner} that was made without {FLAG}")
+        } else {
+            format!("remove {FLAG} from the copts of {owner}")
+        },
+    );
     proposal.providers.extend(provider);
-    proposal.advise(format!("remove {FLAG} from the copts of {owner}"));
     proposal.advise(format!(
         "add {FLAG} to the copts of {subject}, if it uses neither dynamic_cast nor typeid"
     ));

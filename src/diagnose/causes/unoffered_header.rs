@@ -10,7 +10,7 @@ use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::{Change, FixKind, NoteKind, Value};
 use crate::failure::log::InclusionFault;
-use crate::file_kind::is_bazels_header;
+use crate::file_kind::{FileKind, is_bazels_header};
 use crate::label::{Label, SourcePath};
 use crate::providers::{FileTree, HeaderOffer, IncluderPlace, Provider};
 use crate::words::{alternatives, listing};
@@ -210,6 +210,9 @@ fn list_for(facts: &Facts<'_>, want: &Want, owner: &Label, header: &Label) -> Op
     let fits_srcs = is_bazels_header(&header.name);
     if target.kind != Kind::Library || !target.can_rename(&file.path) {
         return (fits_srcs && want.owner.as_ref() == Some(owner)).then_some("srcs");
+    }
+    if rule.refuses("textual_hdrs") && !fits_srcs && file.kind() != FileKind::Header {
+        return None;
     }
     let has_prefix = !target.prefixed_names(&file.path).is_empty();
     Some(if fits_srcs || has_prefix || rule.refuses("textual_hdrs") {

@@ -25,7 +25,7 @@ pub struct Company {
     /// The ones that have been compiled, or are prebuilt.
     built: OnceCell<BTreeSet<Label>>,
     headers: OnceCell<HeadersByName>,
-    searched_folders: OnceCell<BTreeSet<SourcePath>>,
+    searched_folders: OnceCell<Searchers>,
 }
 
 pub struct ListedHeader {
@@ -33,6 +33,8 @@ pub struct ListedHeader {
     pub file: SourcePath,
 }
 
+/// For each folder, the targets that have it searched. `None` stands for an option of all compiles.
+type Searchers = BTreeMap<SourcePath, Vec<Option<Label>>>;
 type HeadersByName = BTreeMap<OsString, Vec<ListedHeader>>;
 
 impl Facts<'_> {
@@ -88,18 +90,24 @@ impl Facts<'_> {
     }
 
     /// Those in which any of their compiles may look for a header, by `includes` or by an option.
-    pub(super) fn searched_folders_in<'c>(&self, company: &'c Company) -> &'c BTreeSet<SourcePath> {
+    pub(super) fn searched_folders_in<'c>(&self, company: &'c Company) -> &'c Searchers {
         company.searched_folders.get_or_init(|| {
             let by_option = |options: Vec<&str>| {
                 let folders = self.folders_in_options(options.into_iter()).into_iter();
                 folders.map(|folder| folder.path)
             };
-            let mut folders = BTreeSet::from_iter(by_option(self.options_of_all_compiles()));
+            let for_all = by_option(self.options_of_all_compiles());
+            let mut folders = Searchers::from_iter(for_all.map(|folder| (folder, vec![None])));
             let labels = company.targets.iter();
             for target in labels.filter_map(|label| self.targets.get(label)) {
                 let lists = OPTION_LISTS.iter().map(|name| target.attribute(name));
-                folders.extend(by_option(lists.flat_map(|list| list.texts()).collect()));
-                folders.extend(target.include_folders());
+                let own = by_option(lists.flat_map(|list| list.texts()).collect());
+                for folder in own.chain(target.include_folders()) {
+                    folders
+                        .entry(folder)
+                        .or_default()
+                        .push(Some(target.label.clone()));
+                }
             }
             folders
         })

@@ -75,7 +75,8 @@ impl Facts<'_> {
         let mut options = self.options_of_all_compiles();
         is_whole &= rule.is_some();
         if let Some(rule) = &rule {
-            for list in OPTION_LISTS.map(|name| rule.attribute(name)) {
+            let names = OPTION_LISTS.iter().filter(|name| self.may_apply(name));
+            for list in names.map(|name| rule.attribute(name)) {
                 let items = list.items.iter();
                 let taken = items.filter(|item| !self.is_off(&rule.label, item.guard.as_ref()));
                 options.extend(taken.map(|item| &*item.text));
@@ -89,6 +90,19 @@ impl Facts<'_> {
         is_whole &= !folders.iter().any(has_variable)
             && self.workspace().bazelrc.line_with("bazel-out").is_none();
         IncludePath { folders, is_whole }
+    }
+
+    /// Whether a list of options is for the language of a failed compile.
+    fn may_apply(&self, list: &str) -> bool {
+        self.failure.inclusions.iter().any(|inclusion| {
+            let is_c = inclusion
+                .compiled()
+                .map(|path| path.extension().is_some_and(|end| end == "c"));
+            !matches!(
+                (list, is_c),
+                ("conlyopts", Some(false)) | ("cxxopts", Some(true))
+            )
+        })
     }
 
     /// From the rc files, and the build's known flags.

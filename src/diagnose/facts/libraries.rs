@@ -109,6 +109,14 @@ impl<'a> Facts<'a> {
         })
     }
 
+    /// Whether a target compiles nothing, and imports or lists a library.
+    pub fn is_finished_library(&self, label: &Label) -> bool {
+        self.targets.get(label).is_some_and(|target| {
+            let lists_one = target.named_libraries().iter().any(|own| own.is_file);
+            (target.kind == Kind::Import || lists_one) && self.targets.sources(&target).is_empty()
+        })
+    }
+
     /// Whether the references are in a file that their target does not compile.
     pub fn user_is_prebuilt(&self, question: &Question<'_>) -> bool {
         let place = question.uses.first().and_then(|used| used.place.as_ref());

@@ -14,6 +14,7 @@ mod host_copies;
 mod include_path;
 mod inclusions;
 mod libraries;
+mod macro_signs;
 mod macro_switches;
 mod mains;
 mod meaning;
@@ -62,6 +63,7 @@ pub use self::homeless::HeaderHome;
 pub use self::host_copies::is_named_after;
 pub use self::inclusions::Want;
 use self::libraries::ArchiveIndexes;
+pub use self::macro_signs::MacroSign;
 pub use self::near::Near;
 pub use self::paths::Standing;
 pub use self::platforms::is_compilers_macro;
@@ -242,14 +244,6 @@ impl<'a> Facts<'a> {
 
     pub fn outline(&self, file: &SourcePath) -> Arc<Outline> {
         self.finder.index.sources.outline(file)
-    }
-
-    pub fn has_macro_calls(&self, file: &SourcePath) -> bool {
-        self.finder
-            .index
-            .sources
-            .any_outline(file)
-            .has_macro_calls()
     }
 
     pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {

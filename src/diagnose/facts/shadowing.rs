@@ -1,6 +1,7 @@
 //! Whether an edit would make an `#include` of a working program mean another file.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::company::{Company, ListedHeader};
@@ -9,6 +10,7 @@ use super::header_code::HEADER_ATTRIBUTES;
 use super::{Exposure, Facts, is_standard_name};
 use crate::bazel::Target;
 use crate::label::{Label, SourcePath};
+use crate::source::IncludeLine;
 
 impl Facts<'_> {
     /// A name that an edge gives to a header, and a program with a compile in which it means another file today.
@@ -26,15 +28,19 @@ impl Facts<'_> {
         };
         for library in &exposure.new {
             let audience = LazyCell::new(|| self.audience(user, Some(&library.label)));
-            let listed = self.targets.headers_of(library).into_iter();
-            let mut names = Vec::from_iter(listed.map(|file| (file.path.clone(), file)));
-            names.extend(self.targets.renamed_headers(library));
-            names.extend(self.in_includes_of(library));
-            for (name, file) in names {
-                if let Some(program) = self.program_with_other(&name, &file, &company, || &audience)
+            let mut renamed = self.targets.renamed_headers(library);
+            renamed.extend(self.in_includes_of(library));
+            for (name, file) in renamed {
+                if let Some(program) =
+                    self.program_with_any_other(&name, &file, &company, || &audience)
                     && is_there(&file)
                 {
                     return Some((name, program));
+                }
+            }
+            for file in self.targets.headers_of(library) {
+                if let Some(found) = self.shadowed_in_place(&file, &company, || &audience) {
+                    return Some(found);
                 }
             }
         }
@@ -43,14 +49,67 @@ impl Facts<'_> {
 
     /// The same for a header that a library is to gain.
     pub fn shadowed_by_file(&self, owner: &Label, file: &SourcePath) -> Option<(PathBuf, Label)> {
-        let mut names = self.targets.get(owner)?.other_names(file);
-        names.push(file.path.clone());
         let company = self.company(owner);
         let audience = LazyCell::new(|| self.audience(owner, None));
-        names.into_iter().find_map(|name| {
-            let program = self.program_with_other(&name, file, &company, || &audience)?;
-            Some((name, program))
-        })
+        for name in self.targets.get(owner)?.other_names(file) {
+            if let Some(program) = self.program_with_any_other(&name, file, &company, || &audience)
+            {
+                return Some((name, program));
+            }
+        }
+        self.shadowed_in_place(file, &company, || &audience)
+    }
+
+    /// By the names that a file has as soon as it is there: its path, one in a folder that is searched, and one beside an includer.
+    fn shadowed_in_place<'a>(
+        &self,
+        file: &SourcePath,
+        company: &Company,
+        audience: impl Fn() -> &'a Audience + Copy,
+    ) -> Option<(PathBuf, Label)> {
+        if let Some(program) = self.program_with_other(&file.path, file, company, audience) {
+            return Some((file.path.clone(), program));
+        }
+        for folder in file.path.ancestors().skip(1) {
+            let name = file.path.strip_prefix(folder).ok()?;
+            let folder = SourcePath {
+                path: folder.to_owned(),
+                ..file.clone()
+            };
+            if let Some(searchers) = self.searched_folders_in(company).get(&folder)
+                && let Some(program) = self.program_with_any_other(name, file, company, audience)
+                && searchers
+                    .iter()
+                    .any(|own| own.as_ref().is_none_or(|own| audience().sees.contains(own)))
+            {
+                return Some((name.to_owned(), program));
+            }
+        }
+        let name = Path::new(file.path.file_name()?);
+        self.program_with_other(name, file, company, audience)?;
+        let beside = Audience {
+            targets: &self.includers_beside(file) & &audience().targets,
+            sees: audience().sees.clone(),
+        };
+        let program = self.program_with_other(name, file, company, || &beside)?;
+        Some((name.to_owned(), program))
+    }
+
+    /// The owners of the files in a header's folder that include its bare name.
+    fn includers_beside(&self, header: &SourcePath) -> BTreeSet<Label> {
+        let folder = SourcePath {
+            path: header.path.with_file_name(""),
+            ..header.clone()
+        };
+        let is_it = |line: &IncludeLine| {
+            !line.is_angled && header.path.file_name() == Some(line.spelling.as_ref())
+        };
+        let files = self.finder.index.sources.files_under(&folder);
+        files
+            .filter(|file| file.path.parent() == header.path.parent())
+            .filter(|file| self.include_lines(file).iter().flatten().any(is_it))
+            .flat_map(|file| self.owners_of(file))
+            .collect()
     }
 
     /// The checkout's headers in a target's `includes`, whoever lists them.
@@ -71,6 +130,20 @@ impl Facts<'_> {
         found
     }
 
+    /// As `program_with_other`, for a name that angle brackets find too, and so before a system header.
+    fn program_with_any_other<'a>(
+        &self,
+        name: &Path,
+        file: &SourcePath,
+        company: &Company,
+        audience: impl Fn() -> &'a Audience,
+    ) -> Option<Label> {
+        if is_standard_name(&name.to_string_lossy(), true) {
+            return self.program_with_any(&audience().targets);
+        }
+        self.program_with_other(name, file, company, audience)
+    }
+
     /// A program in which the name means another file than this, to a compile that gains the file.
     fn program_with_other<'a>(
         &self,
@@ -79,10 +152,6 @@ impl Facts<'_> {
         company: &Company,
         audience: impl Fn() -> &'a Audience,
     ) -> Option<Label> {
-        // A repository's root is searched only for quotes, which a system header seldom has.
-        if name != file.path && is_standard_name(&name.to_string_lossy(), true) {
-            return self.program_with_any(&audience().targets);
-        }
         let on_disk = |file| self.workspace().disk_path(file);
         let namesakes = self.headers_in(company).get(name.file_name()?)?.iter();
         namesakes
@@ -94,7 +163,7 @@ impl Facts<'_> {
     /// Whether a name finds it today, by a folder that another could come before. None comes before the workspace's root.
     fn may_go_by(&self, header: &ListedHeader, name: &Path, company: &Company) -> bool {
         let file = &header.file;
-        let mut folders = self.searched_folders_in(company).iter();
+        let mut folders = self.searched_folders_in(company).keys();
         (file.path == name && !file.repository.is_main())
             || header.owner.other_names(file).iter().any(|own| own == name)
             || (file.path.ends_with(name)

@@ -189,6 +189,11 @@ impl Facts<'_> {
                 );
                 edit.obstacle = Some(match error {
                     EditError::NoEffect
+                        if target.is_from_macro() && matches!(edit.change, Change::Remove(_)) =>
+                    {
+                        Obstacle::AddedBy(call.function.clone())
+                    }
+                    EditError::NoEffect
                         if target.is_from_macro()
                             && !matches!(edit.change, Change::AddUnder(..)) =>
                     {

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::company::ListedHeader;
 use super::exposure::Audience;
 use super::{Exposure, Facts, Newcomers};
 use crate::label::{Label, SourcePath};
@@ -66,7 +65,7 @@ impl Facts<'_> {
                 let mut files = own[position].iter().chain(&fetched[position]);
                 files
                     .find_map(|file| self.program_reading(&audience, file))
-                    .or_else(|| self.program_testing_elsewhere(user, &audience, name))
+                    .or_else(|| self.program_testing_elsewhere(&audience, name))
             };
             if let Some(program) = program {
                 return Some(((*name).to_owned(), program));
@@ -88,23 +87,22 @@ impl Facts<'_> {
         })
     }
 
-    /// The same for a macro in a header that no search of the sources finds: one with another ending, or one that is made of a template.
-    fn program_testing_elsewhere(
-        &self,
-        user: &Label,
-        audience: &Audience,
-        name: &str,
-    ) -> Option<Label> {
-        let (company, sources) = (self.company(user), self.finder.index.sources);
+    /// The same for a macro in a file that no target is found by: a header with another ending, or what a generator or a foreign build is given.
+    fn program_testing_elsewhere(&self, audience: &Audience, name: &str) -> Option<Label> {
+        let sources = self.finder.index.sources;
         let has_it = |file: &SourcePath| sources.text(file).is_some_and(|text| text.contains(name));
-        let headers = self.headers_in(&company).values().flatten();
-        headers
-            .filter(|header| audience.sees.contains(&header.owner.label))
-            .filter(|ListedHeader { file, .. }| {
-                (!file.kind().is_code() && has_it(file))
-                    || (!sources.has(file) && self.targets.inputs_behind(file).iter().any(has_it))
+        let labels = audience.sees.iter();
+        labels
+            .filter_map(|label| self.targets.get(label))
+            .find_map(|target| {
+                let mut files = self.targets.headers_of(&target);
+                files.retain(|file| !file.kind().is_code());
+                files.extend(self.targets.raw_materials(&target));
+                files
+                    .iter()
+                    .any(has_it)
+                    .then(|| self.program_seeing(audience, &target.label))?
             })
-            .find_map(|header| self.program_seeing(audience, &header.owner.label))
     }
 
     /// For each entry in the `defines` of some targets, one of those that has it.

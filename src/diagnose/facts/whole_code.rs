@@ -155,7 +155,10 @@ impl Facts<'_> {
         let has_initialiser = match self.finder.has_initialiser(library) {
             Some(false) => false,
             // `<iostream>` alone gives an object one.
-            _ => sources.iter().any(|file| self.may_run_at_start(file)),
+            _ => {
+                sources.iter().any(|file| self.may_run_at_start(file))
+                    || self.includes_own_variable(library, sources)
+            }
         };
         if has_initialiser {
             return Some(Intrusion::Initialiser);
@@ -191,6 +194,24 @@ impl Facts<'_> {
         sources
             .weakly_referenced(files)
             .map(Intrusion::MeetsWeakReference)
+    }
+
+    /// Whether one of a library's sources includes a header of its own that defines a variable, as a registrar's does.
+    fn includes_own_variable(&self, library: &Label, sources: &[SourcePath]) -> bool {
+        let has_variable = |header: &SourcePath| {
+            self.outline(header).entities.iter().any(|entity| {
+                entity.is_definition
+                    && matches!(entity.shape, Shape::Variable { is_constant: false })
+                    && !entity.context.is_in_class
+            })
+        };
+        let target = self.targets.get(library);
+        let mut headers = target
+            .iter()
+            .flat_map(|target| self.targets.headers_of(target));
+        headers.any(|header| {
+            sources.iter().any(|file| self.includes(file, &header)) && has_variable(&header)
+        })
     }
 
     fn may_run_at_start(&self, file: &SourcePath) -> bool {

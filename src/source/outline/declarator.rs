@@ -45,7 +45,10 @@ impl<'t> Declarator<'t> {
             return true;
         }
         // With a stray `;` after it, an emptied body reads as an initialiser.
-        let value = Field::Value.of(self.outermost);
+        let in_class = Field::DefaultValue
+            .of(self.statement)
+            .filter(|_| self.signature.is_some());
+        let value = Field::Value.of(self.outermost).or(in_class);
         value.is_some_and(|value| value.kind() == "initializer_list")
     }
 

@@ -12,6 +12,7 @@ use super::entity::{Context, Entity, Linkage, Shape};
 use super::parameter::is_built_in;
 use super::skeleton::{Aside, AsideKind, Skeleton};
 use super::tokens::Origin;
+use super::types::result_type;
 use crate::symbol::Name;
 
 const MAX_NESTING: usize = 64;
@@ -237,7 +238,9 @@ impl<'a> Outliner<'a> {
                 }
                 AsideKind::Instantiation(text) => (
                     self.name(&without_global_mark(without_trailing_type(text))),
-                    Shape::Instantiation,
+                    Shape::Instantiation {
+                        result: result_type(text).to_owned(),
+                    },
                 ),
             };
             let declared = Declared {

@@ -76,6 +76,7 @@ impl<'a> OpenStatement<'a> {
 
     pub(super) fn may_name_scope_or_type(&self) -> bool {
         self.has_any(&["using", "namespace", "typedef"])
+            || self.starts_with("enum")
             || (self.opened == 0 && self.has_any(&["class", "struct", "union", "enum"]))
     }
 

@@ -192,6 +192,12 @@ fn add_dep_under(facts: &Facts<'_>, from: &Label, to: &Label, proviso: Option<Pr
 }
 
 pub fn add_linkopt(facts: &Facts<'_>, target: &Label, flag: &str) -> Remedy {
+    let rule = facts.targets.get(target);
+    if rule.is_some_and(|rule| rule.declaration.rule.refuses("linkopts")) {
+        return Remedy::advice(format!(
+            "{target} takes no linkopts for this; put {flag} in those of a cc_library that the program depends on"
+        ));
+    }
     let edit = facts.edit(
         target,
         "linkopts",

@@ -63,7 +63,17 @@ fn deciding_condition(facts: &Facts<'_>, owner: &Label, branch: &Branch) -> Opti
 
 /// The config, or else the bare flags, that would surely turn all of these guards.
 pub fn turn_on(facts: &Facts<'_>, guards: &[(&Label, &Guard)], effect: &str) -> Option<Remedy> {
-    let (mut all, mut on_the_way) = (Vec::new(), BTreeSet::new());
+    turn_on_with(facts, guards, BTreeSet::new(), effect)
+}
+
+/// `on_the_way` are further targets that the build then has.
+fn turn_on_with(
+    facts: &Facts<'_>,
+    guards: &[(&Label, &Guard)],
+    mut on_the_way: BTreeSet<Label>,
+    effect: &str,
+) -> Option<Remedy> {
+    let mut all = Vec::new();
     for (owner, guard) in guards {
         let failed = facts.failure.target.as_ref();
         let path = failed.and_then(|failed| facts.link_path(failed, owner));
@@ -111,9 +121,10 @@ pub fn turn_path_on(facts: &Facts<'_>, path: &[Edge]) -> Option<Remedy> {
         .iter()
         .filter_map(|edge| Some((&edge.from, edge.guard.as_deref()?)))
         .collect();
-    turn_on(
+    turn_on_with(
         facts,
         &guards,
+        path.iter().map(|edge| edge.to.clone()).collect(),
         &format!("turns on {} -> {}", weakest.from, weakest.to),
     )
 }

@@ -1,0 +1,111 @@
+//! Sources that seem to define a symbol, and libraries that nobody can edit.
+
+use crate::checkout::{APP, Checkout, LIBRARY};
+
+/// `//:app` has the header, and lacks a symbol that `//:lib` may define.
+fn wanting(symbol: &str, header: &str, source: &str) -> Checkout {
+    let app = APP.replace("])", "], deps = [':api'])");
+    let build = format!("{app}{LIBRARY}cc_library(name = 'api', hdrs = ['api.h'])");
+    Checkout::new(&[
+        ("BUILD", &build),
+        ("api.h", header),
+        ("main.cc", "#include \"api.h\""),
+        ("lib.cc", &format!("#include \"api.h\"\n{source}")),
+    ])
+    .failing("app/main.o", symbol)
+}
+
+const SAFE: &str = "add-dep safe //:app //:lib";
+
+#[test]
+fn only_a_macro_that_is_given_a_part_of_the_name_vouches_for_it() {
+    let header =
+        "#define CATEGORY(n) static int category_##n\nclass Widget { void Run(); void Stop(); };";
+    for (call, symbol, fix) in [
+        ("DEFINE_STEPS(Widget)", "Widget::Stop()", SAFE),
+        (
+            "UNREAD_ALL(net)",
+            "Widget::Stop()",
+            "add-dep choice //:app //:lib",
+        ),
+        ("CATEGORY(net);", "Widget::Stop()", "advice manual"),
+    ] {
+        let source = format!("{call}\nvoid Widget::Run() {{}}");
+        assert_eq!(wanting(symbol, header, &source).first_fix(), fix, "{call}");
+    }
+    let undeclared = wanting(
+        "Widget::Skip()",
+        header,
+        "UNREAD_ALL(net)\nvoid Widget::Run() {}",
+    );
+    assert_ne!(undeclared.causes(), ["missing-dep"]);
+}
+
+#[test]
+fn a_semicolon_after_a_members_body_leaves_it_a_body() {
+    let header = "struct Box { virtual int Size() { return 1; }; virtual void Run(); };";
+    assert_eq!(
+        wanting("vtable for Box", header, "void Box::Run() {}").first_fix(),
+        SAFE
+    );
+}
+
+#[test]
+fn a_templates_arguments_count_through_aliases_values_and_results() {
+    let header = "typedef uint8_t Pixel; using Key = std::string;
+template <class T> struct Box { void Run(); };
+template <int N> void Fft(); template <class T> T Get(int);";
+    let source = "template <class T> void Box<T>::Run() {}
+template struct Box<Pixel>; template struct Box<Key>;
+template <> void Fft<64>() {}
+template <class T> T Get(int) { return {}; }
+template long Get(int);";
+    for (symbol, is_made) in [
+        ("Box<unsigned char>::Run()", true),
+        ("Box<float>::Run()", false),
+        ("void Fft<64>()", true),
+        ("void Fft<128>()", false),
+        ("long Get<long>(int)", true),
+        ("double Get<double>(int)", false),
+    ] {
+        let causes = wanting(symbol, header, source).causes();
+        assert_eq!(causes == ["missing-dep"], is_made, "{symbol}: {causes:?}");
+    }
+}
+
+#[test]
+fn an_enum_is_a_type_whatever_its_base() {
+    let header = "enum class Mode : decltype(0) { x }; void Take(long);";
+    assert_ne!(
+        wanting("Take(long)", header, "void Take(Mode) {}").causes(),
+        ["missing-dep"]
+    );
+}
+
+#[test]
+fn a_macro_may_make_the_name_of_a_second_definition() {
+    let body = "int NAMED(filter)(int) { return 1; }";
+    let header = "#define NAMED(n) dsp_##n\nint Lib();";
+    let checkout = wanting(
+        "Lib()",
+        header,
+        &format!("int Lib() {{ return 0; }}\n{body}"),
+    );
+    checkout
+        .folder
+        .write("other.cc", format!("#include \"api.h\"\n{body}"));
+    checkout
+        .folder
+        .replace("BUILD", "hdrs =", "srcs = ['other.cc'], hdrs =");
+    assert!(checkout.reason().contains("dsp_filter"));
+}
+
+#[test]
+fn nobody_is_told_to_define_a_name_in_an_imported_library() {
+    let checkout = wanting("Open()", "int Open();", "");
+    let import = "cc_import(name = 'api', shared_library = 'libapi.so'";
+    checkout
+        .folder
+        .replace("BUILD", "cc_library(name = 'api'", import);
+    checkout.explain("").says("get a build that has Open()");
+}
