@@ -39,6 +39,13 @@ pub struct OutputTree {
 }
 
 impl OutputTree {
+    /// For a real path. A link asks this of every input, and comparing steps costs far more than comparing bytes.
+    pub fn holds(&self, path: &Path) -> bool {
+        let [path, root] = [path, &self.root].map(|own| own.as_os_str().as_encoded_bytes());
+        path.strip_prefix(root)
+            .is_some_and(|rest| rest.starts_with(b"/"))
+    }
+
     pub(super) fn at(path: &Path) -> Option<Self> {
         let root = path.canonicalize().ok()?;
         if !root.is_dir() {

@@ -128,11 +128,7 @@ impl HeaderQuery {
     }
 
     /// The condition on each prefix by which it does.
-    fn prefix_guards<'t>(
-        &self,
-        target: &'t Target,
-        file: &SourcePath,
-    ) -> Vec<Option<&'t Arc<Guard>>> {
+    fn prefix_guards(&self, target: &Target, file: &SourcePath) -> Vec<Option<Arc<Guard>>> {
         let is_with_includer =
             matches!(&self.includer_place, IncluderPlace::Virtual(own) if *own == target.label);
         let is_beside = is_with_includer && !self.is_angled && self.is_beside_includer(file);
@@ -167,10 +163,10 @@ impl HeaderQuery {
         let mut ways = target
             .guarded_include_folders()
             .filter(|(folder, _)| self.is_in(folder, file))
-            .map(|(_, guard)| guard)
+            .map(|(_, guard)| guard.cloned())
             .chain(self.prefix_guards(target, file));
         match (ways.next(), ways.next()) {
-            (Some(guard), None) if !self.leads_to(file) => guard.cloned(),
+            (Some(guard), None) if !self.leads_to(file) => guard,
             _ => None,
         }
     }

@@ -121,7 +121,7 @@ impl<Picked: IntoIterator<Item = usize>, Pick: Fn(&TableSymbol<'_>) -> Picked + 
             .workspace
             .outputs
             .as_ref()
-            .is_some_and(|outputs| path.starts_with(&outputs.root));
+            .is_some_and(|outputs| outputs.holds(path));
         if is_output || !matches!(binary::has_known_format(path), Ok(false)) {
             self.workspace.gaps.record_unread(path, error);
         }

@@ -147,7 +147,9 @@ impl Parameter {
 
     fn standard_class(&self) -> Option<&str> {
         let name = self.base.trim_start_matches("basic_");
-        let is_standard = without_template_arguments(&self.text).contains("std::");
+        let is_standard = without_template_arguments(&self.text)
+            .split([' ', ':'])
+            .any(|word| word == "std");
         (is_standard && STANDARD_CLASSES.contains(&name)).then_some(name)
     }
 

@@ -186,12 +186,18 @@ impl Sources<'_> {
             return false;
         };
         let (name, wanted) = (&symbol.name, result_type(&symbol.demangled));
-        let is_computed = wanted.contains("::type") || wanted.contains("decltype");
+        let parameters = name.parameters.as_deref().unwrap_or_default().join(",");
+        let is_deduced = |argument: &String| {
+            wanted.contains(argument)
+                && !wanted.contains(&format!("{argument}::"))
+                && !parameters.contains(argument)
+        };
+        let is_computed = wanted.contains(">::") || wanted.contains("decltype");
         let mut arguments = name.leaf.arguments.iter().flatten();
         let from = Viewpoint { entity, file };
         !is_computed
             && !result.is_empty()
-            && arguments.any(|argument| wanted.contains(argument))
+            && arguments.any(is_deduced)
             && self.argument_likeness(from, result, wanted, MAX_ALIASES) == Likeness::Different
     }
 
@@ -223,9 +229,6 @@ impl Sources<'_> {
             return Likeness::Possible;
         };
         let (own, other) = (Parameter::parse(&written), Parameter::parse(&wanted));
-        if own.is_known_to_differ(&other) {
-            return Likeness::Different;
-        }
         let by_spelling = own.likeness(&other);
         if own.is_built_in() || depth == 0 {
             return by_spelling;
@@ -242,6 +245,8 @@ impl Sources<'_> {
                 _ if entity.is_named(&wanted_name.words()) => likeness = Likeness::Same,
                 _ => return Likeness::Different,
             }
+        } else if own.is_known_to_differ(&other) {
+            return Likeness::Different;
         }
         if likeness == Likeness::Same {
             let arguments = name.leaf.arguments.iter().flatten();
@@ -338,6 +343,11 @@ fn number(text: &str) -> Option<i128> {
     match text.rsplit(')').next()?.trim() {
         "true" => Some(1),
         "false" => Some(0),
-        digits => digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok(),
+        // A cast may wrap a negative number round.
+        digits if digits.starts_with('-') && text.contains(')') => None,
+        digits => {
+            let digits = digits.trim_end_matches(['u', 'U', 'l', 'L']);
+            i128::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }).ok()
+        }
     }
 }

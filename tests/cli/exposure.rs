@@ -186,6 +186,8 @@ fn a_macro_may_be_tested_in_any_file_that_a_compile_reads() {
         (":core", "choice"),
         (":made", "choice"),
         (":parser", "choice"),
+        (":grouped", "choice"),
+        (":aliased", "choice"),
         ("@far", "choice"),
     ] {
         let rules = format!(
@@ -194,6 +196,10 @@ cc_library(name = 'plain', hdrs = ['base.h'])
 cc_library(name = 'core', hdrs = ['Core'])
 genrule(name = 'make', srcs = ['made.h.in'], outs = ['made.h'])
 cc_library(name = 'made', hdrs = ['made.h'])
+alias(name = 'other_name', actual = 'made.h')
+cc_library(name = 'aliased', hdrs = [':other_name'])
+filegroup(name = 'group', srcs = [':make'])
+cc_library(name = 'grouped', hdrs = [':group'])
 genrule(name = 'parse', srcs = ['made.h.in'], outs = ['parse.cc'])
 cc_library(name = 'parser', hdrs = [':parse'])
 cc_binary(name = 'third', deps = [':mid', '{dep}'])"
@@ -392,4 +398,36 @@ fn a_rule_without_linkopts_gets_none() {
     let checkout = Checkout::new(&[("BUILD", rules)]).failing("app/main.o", "cos");
     assert_eq!(checkout.first_fix(), "advice manual");
     checkout.explain("").says("takes no linkopts");
+}
+
+#[test]
+fn an_option_counts_for_its_own_target_and_a_neighbour_for_its_readers() {
+    for (side, safety) in [
+        ("srcs = ['a/side.cc'], copts = ['-Ia']", "safe"),
+        ("hdrs = ['a/side.h']", "choice"),
+    ] {
+        let rules = format!(
+            "cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = ['a/sub/config.h'])
+cc_library(name = 'own', hdrs = ['b/sub/config.h'], includes = ['b'])
+cc_library(name = 'side', {side}, deps = [':own'])
+cc_binary(name = 'third', deps = [':mid', ':side'])"
+        );
+        let include = "#include \"sub/config.h\"";
+        let files = [
+            ("a/sub/config.h", ""),
+            ("b/sub/config.h", ""),
+            ("a/side.h", include),
+            ("a/side.cc", include),
+        ];
+        assert_eq!(
+            with_other_program(&rules, &files).first_fix(),
+            format!("add-dep {safety} //:mid //:lib")
+        );
+    }
+}
+
+#[test]
+fn an_arm_of_none_is_under_its_own_condition() {
+    let rules = "cc_library(name = 'kit', hdrs = ['kit/a.h'], strip_include_prefix = 'kit', include_prefix = select({':hot': None, '//conditions:default': 'k'}))";
+    assert!(!searching("[]", "<a.h>", rules).first_fix().contains("safe"));
 }

@@ -29,6 +29,11 @@ fn only_a_macro_that_is_given_a_part_of_the_name_vouches_for_it() {
             "add-dep choice //:app //:lib",
         ),
         ("CATEGORY(net);", "Widget::Stop()", "advice manual"),
+        (
+            "#define EACH(m) m(Stop)\nEACH(X)",
+            "Widget::Stop()",
+            "add-dep choice //:app //:lib",
+        ),
     ] {
         let source = format!("{call}\nvoid Widget::Run() {{}}");
         assert_eq!(wanting(symbol, header, &source).first_fix(), fix, "{call}");
@@ -59,12 +64,20 @@ template <int N> void Fft(); template <class T> T Get(int);";
 template struct Box<Pixel>; template struct Box<Key>;
 template <> void Fft<64>() {}
 template <class T> T Get(int) { return {}; }
-template long Get(int);";
+template long Get(int);
+template <> void Fft<010>() {}
+template <class V> typename V::Scalar Norm(const V&) { return {}; }
+template float Norm(const Box<float>&);";
     for (symbol, is_made) in [
         ("Box<unsigned char>::Run()", true),
         ("Box<float>::Run()", false),
         ("void Fft<64>()", true),
         ("void Fft<128>()", false),
+        ("void Fft<8>()", true),
+        (
+            "Box<float>::Scalar Norm<Box<float> >(Box<float> const&)",
+            true,
+        ),
         ("long Get<long>(int)", true),
         ("double Get<double>(int)", false),
     ] {

@@ -141,6 +141,7 @@ impl Targets<'_> {
         let deps = target.attribute("deps").items.iter();
         let scripts = deps.filter(|item| FileKind::of(&*item.text) == FileKind::LinkerScript);
         for item in file_lists(target)
+            .chain(["actual"])
             .flat_map(|name| &target.attribute(name).items)
             .chain(scripts)
         {

@@ -119,10 +119,16 @@ impl Targets<'_> {
     pub fn raw_materials(&self, target: &Target) -> Vec<SourcePath> {
         let mut files = self.files_in(target, &["lib_source"]);
         files.retain(|file| file.kind() == FileKind::Header);
-        for edge in self.edges_of(target) {
-            if matches!(edge.attribute, "outs" | "srcs" | "hdrs" | "textual_hdrs")
-                && let Some(rule) = self.get(&edge.to).filter(|rule| rule.is_generator())
-            {
+        let is_to_file = |edge: &Edge| {
+            matches!(
+                edge.attribute,
+                "outs" | "srcs" | "hdrs" | "textual_hdrs" | "actual"
+            ) && (edge.from == target.label
+                || self.get(&edge.from).is_some_and(|own| own.is_group()))
+        };
+        let reached = self.closure(&target.label, is_to_file);
+        for rule in reached.iter().filter_map(|label| self.get(label)) {
+            if rule.is_generator() && rule.label != target.label {
                 files.extend(self.files_in(&rule, &INPUTS));
             }
         }

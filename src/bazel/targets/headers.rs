@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Target, Targets};
-use crate::bazel::starlark::Guard;
+use crate::bazel::starlark::{Branch, Condition, Guard, Values};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package, SourcePath};
 
@@ -82,7 +82,7 @@ pub fn normalised(path: &Path) -> PathBuf {
 struct Renaming<'t> {
     stripped: PathBuf,
     added: &'t str,
-    guard: Option<&'t Arc<Guard>>,
+    guard: Option<Arc<Guard>>,
 }
 
 impl Target {
@@ -125,20 +125,8 @@ impl Target {
 
     /// One for each value that its prefix attributes may have.
     fn renamings(&self) -> Vec<Renaming<'_>> {
-        let [stripped, added] = ["strip_include_prefix", "include_prefix"].map(|name| {
-            let values = self.attribute(name);
-            let items = values.items.iter();
-            let mut choices = Vec::from_iter(items.map(|item| (&*item.text, item.guard.as_ref())));
-            // An arm of `None` leaves no item.
-            let branch = values
-                .items
-                .first()
-                .and_then(|item| item.guard.as_ref()?.branch());
-            if choices.len() < branch.map_or(1, |branch| branch.conditions.len()) {
-                choices.push(("", None));
-            }
-            choices
-        });
+        let [stripped, added] =
+            ["strip_include_prefix", "include_prefix"].map(|name| choices_of(self.attribute(name)));
         let mut renamings = Vec::new();
         for (folder, outer) in &stripped {
             for (added, inner) in &added {
@@ -146,7 +134,7 @@ impl Target {
                     renamings.push(Renaming {
                         stripped: self.stripped_folder(folder),
                         added,
-                        guard: outer.or(*inner),
+                        guard: outer.clone().or(inner.clone()),
                     });
                 }
             }
@@ -169,7 +157,7 @@ impl Target {
     }
 
     /// The names that its prefix attributes may give one of its headers, each with the condition for that.
-    pub fn prefixed_names(&self, file: &Path) -> Vec<(PathBuf, Option<&Arc<Guard>>)> {
+    pub fn prefixed_names(&self, file: &Path) -> Vec<(PathBuf, Option<Arc<Guard>>)> {
         let renamings = self.renamings().into_iter();
         renamings
             .filter_map(|own| Some((moved(file, &own.stripped, own.added)?, own.guard)))
@@ -182,6 +170,41 @@ impl Target {
         let added = self.declaration.text("import_prefix").unwrap_or("");
         moved(file, &self.stripped_folder(stripped), added).filter(|name| name != file)
     }
+}
+
+/// Each text that a scalar may have, with the condition for that. It is empty where none is set.
+fn choices_of(values: &Values) -> Vec<(&str, Option<Arc<Guard>>)> {
+    let Some(first) = values.items.first() else {
+        return vec![("", None)];
+    };
+    let mut choices = Vec::from_iter(
+        values
+            .items
+            .iter()
+            .map(|item| (&*item.text, item.guard.clone())),
+    );
+    // An arm of `None` leaves no item.
+    if let Some(guard) = first.guard.as_deref()
+        && let Some(branch) = guard.branch()
+    {
+        for position in 0..branch.conditions.len() {
+            let condition = Condition::Branch(Branch {
+                position,
+                ..branch.clone()
+            });
+            let mut guards = values.items.iter().flat_map(|item| &item.guard);
+            if guards.all(|own| own.condition != condition) {
+                choices.push((
+                    "",
+                    Some(Arc::new(Guard {
+                        condition,
+                        ..guard.clone()
+                    })),
+                ));
+            }
+        }
+    }
+    choices
 }
 
 fn moved(file: &Path, from: &Path, to: &str) -> Option<PathBuf> {

@@ -32,9 +32,6 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     proposal.note(NoteKind::Searched, searched(facts));
     proposal.advise(
         match (&declared.shape, facts.owners_of(&declared.file).first()) {
-            (_, Some(owner)) if facts.is_finished_library(owner) => format!(
-                "the header may be of another release than the library of {owner}: get a build that has {name}, or the header that fits"
-            ),
             (Shape::Variable { is_constant: true }, _) => format!(
                 "its address is taken, so it needs a definition: define {name} in one source file, \
              without its value, or make it `static constexpr` and build with --cxxopt=-std=c++17"
@@ -42,6 +39,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             (Shape::Variable { .. }, _) if declared.context.is_in_class => {
                 format!("define {name} in one source file, or declare it `static inline`")
             }
+            (_, Some(owner)) if facts.is_finished_library(owner) => format!(
+                "the header may be of another release than the library of {owner}: get a build that has {name}, or the header that fits; if the library leaves it to its users, define it in a source of your own"
+            ),
             (_, Some(owner)) => format!("define {name} in a source file of {owner}"),
             (_, None) => format!("define {name} in a source file"),
         },

@@ -33,8 +33,16 @@ pub struct ListedHeader {
     pub file: SourcePath,
 }
 
-/// For each folder, the targets that have it searched. `None` stands for an option of all compiles.
-type Searchers = BTreeMap<SourcePath, Vec<Option<Label>>>;
+/// Who looks for headers in a folder.
+pub enum Searcher {
+    All,
+    /// By the target's options.
+    Compiles(Label),
+    /// By its `includes`, which its dependents get too.
+    Viewers(Label),
+}
+
+type Searchers = BTreeMap<SourcePath, Vec<Searcher>>;
 type HeadersByName = BTreeMap<OsString, Vec<ListedHeader>>;
 
 impl Facts<'_> {
@@ -97,16 +105,23 @@ impl Facts<'_> {
                 folders.map(|folder| folder.path)
             };
             let for_all = by_option(self.options_of_all_compiles());
-            let mut folders = Searchers::from_iter(for_all.map(|folder| (folder, vec![None])));
+            let mut folders =
+                Searchers::from_iter(for_all.map(|folder| (folder, vec![Searcher::All])));
             let labels = company.targets.iter();
             for target in labels.filter_map(|label| self.targets.get(label)) {
                 let lists = OPTION_LISTS.iter().map(|name| target.attribute(name));
                 let own = by_option(lists.flat_map(|list| list.texts()).collect());
-                for folder in own.chain(target.include_folders()) {
+                for folder in own {
                     folders
                         .entry(folder)
                         .or_default()
-                        .push(Some(target.label.clone()));
+                        .push(Searcher::Compiles(target.label.clone()));
+                }
+                for folder in target.include_folders() {
+                    folders
+                        .entry(folder)
+                        .or_default()
+                        .push(Searcher::Viewers(target.label.clone()));
                 }
             }
             folders

@@ -45,7 +45,12 @@ impl Facts<'_> {
             {
                 return Some(MacroSign::Telling);
             }
-            constancy.varies().then_some(MacroSign::Unread)
+            // It may be handed a macro with a name as short as `X`, which is not expanded.
+            let is_short_macro = |text: &String| {
+                text.len() < MIN_WORD_LENGTH && text.starts_with(char::is_uppercase)
+            };
+            (constancy.varies() || arguments.iter().any(is_short_macro))
+                .then_some(MacroSign::Unread)
         });
         signs.min()
     }

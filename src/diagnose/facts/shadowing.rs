@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::company::{Company, ListedHeader};
+use super::company::{Company, ListedHeader, Searcher};
 use super::exposure::Audience;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::{Exposure, Facts, is_standard_name};
@@ -76,40 +76,49 @@ impl Facts<'_> {
                 path: folder.to_owned(),
                 ..file.clone()
             };
+            let is_heard = |searcher: &Searcher| match searcher {
+                Searcher::All => true,
+                Searcher::Compiles(own) => audience().targets.contains(own),
+                Searcher::Viewers(own) => audience().sees.contains(own),
+            };
             if let Some(searchers) = self.searched_folders_in(company).get(&folder)
                 && let Some(program) = self.program_with_any_other(name, file, company, audience)
-                && searchers
-                    .iter()
-                    .any(|own| own.as_ref().is_none_or(|own| audience().sees.contains(own)))
+                && searchers.iter().any(is_heard)
             {
                 return Some((name.to_owned(), program));
             }
+            if self
+                .program_with_other(name, file, company, audience)
+                .is_some()
+            {
+                let beside = self.including_from(&folder, name, audience());
+                if let Some(program) = self.program_with_other(name, file, company, || &beside) {
+                    return Some((name.to_owned(), program));
+                }
+            }
         }
-        let name = Path::new(file.path.file_name()?);
-        self.program_with_other(name, file, company, audience)?;
-        let beside = Audience {
-            targets: &self.includers_beside(file) & &audience().targets,
-            sees: audience().sees.clone(),
-        };
-        let program = self.program_with_other(name, file, company, || &beside)?;
-        Some((name.to_owned(), program))
+        None
     }
 
-    /// The owners of the files in a header's folder that include its bare name.
-    fn includers_beside(&self, header: &SourcePath) -> BTreeSet<Label> {
-        let folder = SourcePath {
-            path: header.path.with_file_name(""),
-            ..header.clone()
-        };
-        let is_it = |line: &IncludeLine| {
-            !line.is_angled && header.path.file_name() == Some(line.spelling.as_ref())
-        };
-        let files = self.finder.index.sources.files_under(&folder);
-        files
-            .filter(|file| file.path.parent() == header.path.parent())
-            .filter(|file| self.include_lines(file).iter().flatten().any(is_it))
-            .flat_map(|file| self.owners_of(file))
-            .collect()
+    /// The part of an audience that may read a file which lies in a folder and includes a name.
+    fn including_from(&self, folder: &SourcePath, name: &Path, audience: &Audience) -> Audience {
+        let is_it = |line: &IncludeLine| !line.is_angled && name == Path::new(&line.spelling);
+        let mut targets = BTreeSet::new();
+        for file in self.finder.index.sources.files_under(folder) {
+            if file.path.parent() != Some(&folder.path)
+                || !self.include_lines(file).iter().flatten().any(is_it)
+            {
+                continue;
+            }
+            let owners = BTreeSet::from_iter(self.owners_of(file));
+            if file.is_compiled() {
+                targets.extend(&owners & &audience.targets);
+            } else if !owners.is_disjoint(&audience.sees) {
+                targets.clone_from(&audience.targets);
+            }
+        }
+        let sees = audience.sees.clone();
+        Audience { targets, sees }
     }
 
     /// The checkout's headers in a target's `includes`, whoever lists them.

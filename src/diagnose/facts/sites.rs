@@ -188,10 +188,15 @@ impl Facts<'_> {
                     target.label
                 );
                 edit.obstacle = Some(match error {
-                    EditError::NoEffect
-                        if target.is_from_macro() && matches!(edit.change, Change::Remove(_)) =>
-                    {
-                        Obstacle::AddedBy(call.function.clone())
+                    EditError::NoEffect if let Change::Remove(dep) = &edit.change => {
+                        let ends = [':', '/'].map(|sign| format!("{sign}{}", dep.name));
+                        if target.is_from_macro()
+                            && !ends.iter().any(|end| quotes(&target.file.text, end))
+                        {
+                            Obstacle::AddedBy(call.function.clone())
+                        } else {
+                            Obstacle::Expression
+                        }
                     }
                     EditError::NoEffect
                         if target.is_from_macro()

@@ -163,7 +163,7 @@ impl<'a> Facts<'a> {
                 replay
                     .inputs
                     .iter()
-                    .filter(|input| input.file.path.starts_with(&outputs.root)),
+                    .filter(|input| outputs.holds(&input.file.path)),
             );
         }
         inputs.retain(|input| input.is_taken);

@@ -196,7 +196,7 @@ impl Facts<'_> {
             .map(Intrusion::MeetsWeakReference)
     }
 
-    /// Whether one of a library's sources includes a header of its own that defines a variable, as a registrar's does.
+    /// Whether one of a library's sources includes a header of its own, or of a direct dep, that defines a variable, as a registrar's does.
     fn includes_own_variable(&self, library: &Label, sources: &[SourcePath]) -> bool {
         let has_variable = |header: &SourcePath| {
             self.outline(header).entities.iter().any(|entity| {
@@ -205,13 +205,14 @@ impl Facts<'_> {
                     && !entity.context.is_in_class
             })
         };
-        let target = self.targets.get(library);
-        let mut headers = target
-            .iter()
-            .flat_map(|target| self.targets.headers_of(target));
-        headers.any(|header| {
-            sources.iter().any(|file| self.includes(file, &header)) && has_variable(&header)
-        })
+        let index = self.finder.index.sources;
+        let included = BTreeSet::from_iter(sources.iter().flat_map(|file| index.included_by(file)));
+        let near = self
+            .targets
+            .closure(library, |edge| edge.from == *library && edge.can_link());
+        let owners = near.iter().filter_map(|label| self.targets.get(label));
+        let mut headers = owners.flat_map(|target| self.targets.headers_of(&target));
+        headers.any(|header| included.contains(&header) && has_variable(&header))
     }
 
     fn may_run_at_start(&self, file: &SourcePath) -> bool {

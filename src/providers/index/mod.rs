@@ -368,7 +368,7 @@ impl<'a> Index<'a> {
                 .workspace
                 .outputs
                 .as_ref()
-                .is_none_or(|outputs| !input.file.path.starts_with(&outputs.root))
+                .is_none_or(|outputs| !outputs.holds(&input.file.path))
             {
                 elsewhere.insert(&*input.file.path);
             }
