@@ -2,8 +2,9 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
-use bstr::ByteSlice;
+use memchr::memmem::Finder;
 
 use crate::file_kind::FileKind;
 
@@ -109,11 +110,14 @@ impl fmt::Display for Place {
 /// `<package>/_objs/<rest>` as its two parts.
 pub fn split_at_objects(path: &[u8]) -> Option<(&[u8], &[u8])> {
     // The objects of a generated folder of sources may lie apart.
-    ["/_objs/", "/_pic_objs/"].into_iter().find_map(|folder| {
-        match path.strip_prefix(&folder.as_bytes()[1..]) {
-            Some(rest) => Some((&path[..0], rest)),
-            None => path.split_once_str(folder),
+    static FOLDERS: LazyLock<[Finder<'_>; 2]> =
+        LazyLock::new(|| ["/_objs/", "/_pic_objs/"].map(Finder::new));
+    FOLDERS.iter().find_map(|folder| {
+        if let Some(rest) = path.strip_prefix(&folder.needle()[1..]) {
+            return Some((&path[..0], rest));
         }
+        let start = folder.find(path)?;
+        Some((&path[..start], &path[start + folder.needle().len()..]))
     })
 }
 

@@ -1,6 +1,7 @@
 //! All file reading. It uses `pread` and never maps a file, because a running build can shorten
 //! one.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::{FileExt, OpenOptionsExt};
@@ -164,7 +165,10 @@ pub fn read_file(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = read_file(path)?;
-    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
-    Ok(text.into_owned())
+    Ok(decode(&read_file(path)?).into_owned())
+}
+
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(bytes);
+    text
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
-use object::read::elf::{FileHeader, SectionHeader, Sym, VersionTable};
+use object::read::elf::{Dyn, FileHeader, SectionHeader, Sym, VersionTable};
 use object::{Endianness, SymbolIndex, elf, pod};
 
 use super::{Binding, Blob, Dynamic, Format, Machine, Role, Selection, Summary, TableSymbol};
@@ -215,14 +215,19 @@ impl<'a, Elf: FileHeader<Endian = Endianness>> ElfReader<'a, Elf> {
         let data = self.blob.lazy();
         let sections = self.header.sections(self.endian, &data)?;
         let mut dynamic = Dynamic::default();
-        let entries = sections.dynamic_table(self.endian, &data)?;
-        for entry in entries.iter() {
-            match entry.tag {
-                elf::DT_SONAME => dynamic.soname = Some(lossy(entries.string(entry)?)),
-                elf::DT_NEEDED => dynamic.needed.push(lossy(entries.string(entry)?)),
+        // The loader has one table of strings, and a large library's is too long to read twice.
+        let strings = object::StringTable::<&[u8]>::new(&names.strings);
+        let entries = sections.dynamic(self.endian, &data)?;
+        for entry in entries.map_or(&[][..], |(entries, _)| entries) {
+            let text = || entry.string(self.endian, strings).map(lossy);
+            match entry.tag(self.endian) {
+                elf::DT_NULL => break,
+                elf::DT_SONAME => dynamic.soname = Some(text()?),
+                elf::DT_NEEDED => dynamic.needed.push(text()?),
                 elf::DT_RUNPATH | elf::DT_RPATH => {
-                    let paths = lossy(entries.string(entry)?);
-                    dynamic.runpath.extend(paths.split(':').map(str::to_owned));
+                    dynamic
+                        .runpath
+                        .extend(text()?.split(':').map(str::to_owned));
                 }
                 _ => {}
             }

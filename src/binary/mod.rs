@@ -23,7 +23,7 @@ use rayon::prelude::*;
 
 pub use addressing::{Addressing, FixedRelocation, fixed_relocations};
 pub use archive::{Member, indexed_names};
-pub use blob::{Blob, read_file, read_text};
+pub use blob::{Blob, decode, read_file, read_text};
 pub use layout::{Keep, Layout, SectionId};
 pub use lines::{LineTable, debug_bytes};
 pub use names::{Derivation, NameTable, read_json};

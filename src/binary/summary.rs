@@ -155,7 +155,9 @@ pub struct Summary {
     pub dynamic: Option<Dynamic>,
     /// Linker options that a COFF object carries.
     pub directives: String,
-    text: Vec<u8>,
+    names: Vec<u8>,
+    /// Apart, since adding to the names would copy a whole adopted table.
+    versions: Vec<u8>,
     entries: Vec<StoredSymbol>,
 }
 
@@ -170,38 +172,32 @@ impl Summary {
 
     /// Takes over a string table, so that its names need no copy. Returns where it starts.
     pub(super) fn adopt(&mut self, strings: Vec<u8>) -> usize {
-        let start = self.text.len();
+        let start = self.names.len();
         if start == 0 {
-            self.text = strings;
+            self.names = strings;
         } else {
-            self.text.extend(strings);
+            self.names.extend(strings);
         }
         start
     }
 
-    fn store(&mut self, bytes: &[u8]) -> Range<u32> {
-        let start = self.text.len() as u32;
-        self.text.extend_from_slice(bytes);
-        start..self.text.len() as u32
-    }
-
     pub(super) fn push(&mut self, symbol: TableSymbol<'_>) {
-        let name = self.store(symbol.name);
-        let version = self.store(symbol.version);
+        let name = store(&mut self.names, symbol.name);
+        let version = store(&mut self.versions, symbol.version);
         self.push_entry(name, version, symbol);
     }
 
     /// Adds a symbol whose name is in an adopted table. The name may end in `@V` or `@@V`.
     pub(super) fn push_at(&mut self, offset: usize, mut symbol: TableSymbol<'_>) {
-        let rest = self.text.get(offset..).unwrap_or_default();
+        let rest = self.names.get(offset..).unwrap_or_default();
         let end = offset + memchr::memchr2(0, b'@', rest).unwrap_or(0);
-        let version = if end > offset && self.text[end] == b'@' {
-            symbol.needs_version = self.text.get(end + 1) != Some(&b'@');
+        let version = if end > offset && self.names[end] == b'@' {
+            symbol.needs_version = self.names.get(end + 1) != Some(&b'@');
             let start = end + if symbol.needs_version { 1 } else { 2 };
-            let length = memchr::memchr(0, &self.text[start..]).unwrap_or(0);
-            start as u32..(start + length) as u32
+            let length = memchr::memchr(0, &self.names[start..]).unwrap_or(0);
+            store(&mut self.versions, &self.names[start..start + length])
         } else {
-            self.store(symbol.version)
+            store(&mut self.versions, symbol.version)
         };
         self.push_entry(offset as u32..end as u32, version, symbol);
     }
@@ -224,19 +220,25 @@ impl Summary {
         self.entries.reserve(symbols);
     }
 
-    fn stored(&self, range: &Range<u32>) -> &[u8] {
-        let range = range.start as usize..range.end as usize;
-        self.text.get(range).unwrap_or_default()
-    }
-
     pub fn symbols(&self) -> impl DoubleEndedIterator<Item = TableSymbol<'_>> + ExactSizeIterator {
         self.entries.iter().map(|entry| TableSymbol {
-            name: self.stored(&entry.name),
+            name: stored(&self.names, &entry.name),
             role: entry.role,
             binding: entry.binding,
             hidden: entry.hidden,
-            version: self.stored(&entry.version),
+            version: stored(&self.versions, &entry.version),
             needs_version: entry.needs_version,
         })
     }
+}
+
+fn store(text: &mut Vec<u8>, bytes: &[u8]) -> Range<u32> {
+    let start = text.len() as u32;
+    text.extend_from_slice(bytes);
+    start..text.len() as u32
+}
+
+fn stored<'t>(text: &'t [u8], range: &Range<u32>) -> &'t [u8] {
+    let range = range.start as usize..range.end as usize;
+    text.get(range).unwrap_or_default()
 }

@@ -9,10 +9,11 @@ use super::Exit;
 use super::options::{Common, ReportFormat, open, read_failures};
 use super::terminal::{emit, print, tell, warn, with_progress};
 use crate::bazel::{Echo, Targets, Workspace};
-use crate::diagnose::{Diagnosis, diagnose};
+use crate::diagnose::{Diagnosis, diagnose, diagnose_with};
 use crate::failure::Reader;
 use crate::fix::Explorer;
 use crate::report;
+use crate::source::Sources;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -54,7 +55,10 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
             });
         }
     }
-    let mut diagnosis = with_progress("looking for definitions", || diagnose(&failures, &targets));
+    let sources = Sources::new(&workspace);
+    let mut diagnosis = with_progress("looking for definitions", || {
+        diagnose_with(&failures, &targets, &sources)
+    });
 
     let mut explorer = Explorer::default();
     while arguments.build
@@ -76,7 +80,7 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
     show(&diagnosis, arguments, &workspace)?;
     let outcome = Exit::of(diagnosis.findings().next().is_some());
     // The process ends here, and freeing a large link's model would only delay that.
-    std::mem::forget((diagnosis, failures, targets));
+    std::mem::forget((diagnosis, failures, targets, sources));
     Ok(outcome)
 }
 

@@ -122,14 +122,22 @@ impl Diagnosis {
 }
 
 pub fn diagnose(failures: &[Failure], targets: &Targets<'_>) -> Diagnosis {
+    diagnose_with(failures, targets, &Sources::new(targets.workspace))
+}
+
+/// For a caller that ends the process, and so need not free the sources.
+pub fn diagnose_with<'a>(
+    failures: &'a [Failure],
+    targets: &'a Targets<'a>,
+    sources: &'a Sources<'a>,
+) -> Diagnosis {
     let _phase = tracing::debug_span!("diagnosis").entered();
     let workspace = targets.workspace;
-    let sources = Sources::new(workspace);
     let symbols = failures
         .iter()
         .flat_map(|failure| &failure.undefined)
         .map(|undefined| &undefined.symbol);
-    let mut index = Index::new(workspace, &sources, failures, symbols);
+    let mut index = Index::new(workspace, sources, failures, symbols);
     index.note_failed_compiles(targets);
     if index.needs_sources() {
         sources.read_during(|| load_users(failures, targets));

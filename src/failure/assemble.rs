@@ -13,7 +13,7 @@ use super::{
 use crate::bazel::{OutputPath, Place, Workspace, modified};
 use crate::binary::has_known_format;
 use crate::evidence::{Assumption, Assumptions, Warning};
-use crate::label::{Label, Package, SourcePath};
+use crate::label::{Label, Package};
 use crate::link::{InputRole, Refusal, Replay, Unresolved};
 use crate::symbol::Symbol;
 
@@ -144,14 +144,7 @@ impl Reader<'_> {
         if place.is_shared() {
             return self.targets.label_of(place);
         }
-        let output = OutputPath::parse(&place.path)?;
-        let file = SourcePath {
-            repository: self
-                .workspace()
-                .repositories
-                .of_directory(&output.repository),
-            path: output.path.trim_end_matches(".exe").into(),
-        };
+        let file = self.named_like_target(&place.path)?;
         if let Some(label) = self.targets.file_label(&file)
             && self.targets.get(&label).is_some()
         {

@@ -8,7 +8,7 @@ use bstr::{BString, ByteSlice};
 
 use super::{Link, Reader};
 use crate::bazel::{Configuration, OutputPath};
-use crate::label::Label;
+use crate::label::{Label, SourcePath};
 use crate::link::{Driver, LinkLine, Linker, OwnDriver, read_arguments, replay};
 
 impl Reader<'_> {
@@ -114,7 +114,7 @@ impl Reader<'_> {
         let (Some(outputs), Ok(real)) = (&workspace.outputs, path.canonicalize()) else {
             return false;
         };
-        real.starts_with(&outputs.root) && workspace.has_own_outputs()
+        outputs.holds(&real) && workspace.has_own_outputs()
     }
 
     fn own_driver(&self, program: &Path) -> Driver {
@@ -136,7 +136,26 @@ impl Reader<'_> {
     pub(super) fn replay(&self, mut line: LinkLine, reported_linker: Option<Linker>) -> Link {
         line.reported_linker = reported_linker.filter(|linker| linker.is_elf());
         let workspace = self.workspace();
-        let replay = replay(&line, &|path| workspace.locate(path));
+        let (targets, output) = (self.targets, self.named_like_target(&line.output));
+        // Every explanation starts at the link's rule, and much of a replay leaves a core idle.
+        let replay = std::thread::scope(|scope| {
+            scope.spawn(|| {
+                if let Some(label) = output.and_then(|output| targets.file_label(&output)) {
+                    targets.preload_deps(&label);
+                }
+            });
+            replay(&line, &|path| workspace.locate(path))
+        });
         Link { line, replay }
+    }
+
+    /// A program's path in `bazel-out`, as the path that its target's label has in the checkout.
+    pub(super) fn named_like_target(&self, program: &Path) -> Option<SourcePath> {
+        let output = OutputPath::parse(program)?;
+        let repositories = &self.workspace().repositories;
+        Some(SourcePath {
+            repository: repositories.of_directory(&output.repository),
+            path: output.path.trim_end_matches(".exe").into(),
+        })
     }
 }

@@ -222,7 +222,7 @@ impl Reader<'_> {
         let workspace = self.workspace();
         let outputs = workspace.outputs.as_ref()?;
         if let Ok(real) = workspace.locate(path).canonicalize()
-            && real.starts_with(&outputs.root)
+            && outputs.holds(&real)
         {
             return Some(real);
         }

@@ -32,9 +32,10 @@ impl Reader<'_> {
 
     /// A path may stand at the end of an option, or in a list with commas.
     pub(super) fn unmap_arguments(&self, arguments: &mut [BString], own: Option<&Configuration>) {
+        let mapped = memchr::memmem::Finder::new(MAPPED);
         for argument in arguments
             .iter_mut()
-            .filter(|word| word.contains_str(MAPPED))
+            .filter(|word| mapped.find(word).is_some())
         {
             let mut parts = Vec::new();
             for part in argument.split_str(",") {

@@ -39,7 +39,9 @@ impl<'a> Presence<'a> {
             .outputs
             .as_ref()
             .map(|outputs| bytes(&outputs.root));
-        for input in failure.replay().iter().flat_map(|replay| &replay.inputs) {
+        let inputs = failure.replay().map_or(&[][..], |replay| &replay.inputs);
+        presence.files.reserve(inputs.len());
+        for input in inputs {
             let path = bytes(&input.file.path);
             let is_new = presence.files.insert(path);
             if root.is_some_and(|root| path.starts_with(root))

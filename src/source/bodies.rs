@@ -326,6 +326,7 @@ fn add_names<'t>(head: &'t [u8], names: &mut Vec<BodyName<'t>>) {
 fn is_in_attribute(text: &[u8]) -> bool {
     [("__attribute", b'(', b')'), ("[[", b'[', b']')]
         .iter()
+        .filter(|(start, ..)| text.windows(2).any(|pair| pair == &start.as_bytes()[..2]))
         .any(|(start, open, close)| {
             let rest = text.rfind(start).map_or(&[][..], |start| &text[start..]);
             memchr::memchr_iter(*open, rest).count() > memchr::memchr_iter(*close, rest).count()

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::bazel::Workspace;
-use crate::binary::read_file;
+use crate::binary::{decode, read_file};
 use crate::label::SourcePath;
 
 /// Of one repository. The files past it are read each time.
@@ -51,6 +51,14 @@ impl<'a> SourceFile<'a> {
         if self.total.load(Relaxed) < MAX_KEPT_BYTES {
             self.read(workspace);
         }
+    }
+
+    /// As `read`.
+    pub fn text(self, workspace: &Workspace) -> Option<Cow<'a, str>> {
+        Some(match self.read(workspace)? {
+            Cow::Borrowed(bytes) => decode(bytes),
+            Cow::Owned(bytes) => decode(&bytes).into_owned().into(),
+        })
     }
 
     /// `None`, with the reason recorded, if it cannot be read.

@@ -1,5 +1,6 @@
 //! Follows `#include` lines within a repository.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 
@@ -128,7 +129,7 @@ impl Tree {
     fn scan(&self, workspace: &Workspace, index: usize) -> &Scanned {
         self.scanned[index].get_or_init(|| {
             let file = &self.files[index];
-            let directives = Directives::read(&text_of(workspace, file));
+            let directives = Directives::read(&self.text(workspace, index));
             let (mut includes, mut sure_includes) = (Vec::new(), Vec::new());
             for include in &directives.includes {
                 let position = self.position(workspace, file, &include.path);
@@ -142,6 +143,12 @@ impl Tree {
                 type_names: OnceLock::new(),
             })
         })
+    }
+
+    /// A failed read is recorded as a gap.
+    fn text(&self, workspace: &Workspace, index: usize) -> Cow<'_, str> {
+        let file = self.contents.one(&self.files, index);
+        file.text(workspace).unwrap_or_default()
     }
 
     fn index_of(&self, file: &SourcePath) -> Option<usize> {
@@ -198,7 +205,7 @@ impl Tree {
             }
             let names = scanned
                 .type_names
-                .get_or_init(|| type_names(&text_of(workspace, own)));
+                .get_or_init(|| type_names(&self.text(workspace, index)));
             found.extend(names.contains(word).then_some(own));
         }
         Some(found)
@@ -242,14 +249,6 @@ impl Tree {
         self.index_of(header)
             .is_some_and(|goal| self.reach(workspace, file, Some(goal)).contains(&goal))
     }
-}
-
-/// A failed read is recorded as a gap.
-fn text_of(workspace: &Workspace, file: &SourcePath) -> String {
-    let text = workspace
-        .disk_path(file)
-        .and_then(|path| workspace.read_text(&path));
-    text.unwrap_or_default()
 }
 
 /// Those that stand in the text of its package's BUILD file. Sources are read before any package is evaluated.

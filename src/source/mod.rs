@@ -28,6 +28,7 @@ mod types;
 mod uses;
 mod word_finder;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -363,12 +364,16 @@ impl<'a> Sources<'a> {
     }
 
     /// `None` also for a file that a rule is yet to generate, which is no gap.
-    pub fn text(&self, file: &SourcePath) -> Option<String> {
+    pub fn text(&self, file: &SourcePath) -> Option<Cow<'_, str>> {
+        let tree = self.trees.get(&file.repository).and_then(OnceLock::get);
+        if let Some(listed) = tree.and_then(|tree| tree.content(file)) {
+            return listed.text(self.workspace);
+        }
         let path = self
             .workspace
             .disk_path(file)
             .filter(|path| path.exists())?;
-        self.workspace.read_text(&path)
+        self.workspace.read_text(&path).map(Cow::from)
     }
 
     /// The file that an `#include` means, and its text, if that is no header.
@@ -379,7 +384,7 @@ impl<'a> Sources<'a> {
         let fragment =
             self.tree(&includer.repository)?
                 .resolve(self.workspace, includer, written)?;
-        Some((fragment.clone(), self.text(fragment)?))
+        Some((fragment.clone(), self.text(fragment)?.into_owned()))
     }
 
     pub fn parse(&self, file: &SourcePath, text: &str, focus: &[&str]) -> Outline {

@@ -216,7 +216,10 @@ impl<'a> Iterator for Tokenizer<'a> {
 /// The class and length of what `text` starts with. Space and comments have no class.
 fn measure(text: &str, starts_line: bool) -> (Option<Class>, usize) {
     match text.as_bytes() {
-        [b'/', b'/', ..] => (None, text.find('\n').unwrap_or(text.len())),
+        [b'/', b'/', ..] => (
+            None,
+            memchr::memchr(b'\n', text.as_bytes()).unwrap_or(text.len()),
+        ),
         [b'/', b'*', ..] => (None, length_through(text, "/*".len(), "*/")),
         [b'#', ..] if starts_line => (Some(Class::Directive), directive_length(text)),
         [b'"' | b'\'', ..] => (Some(Class::Literal), quoted_length(text.as_bytes())),
@@ -248,7 +251,7 @@ fn run_length(text: &str, accepts: impl Fn(u8) -> bool) -> usize {
 
 /// The length through the first `end` after `from`, or all of it if there is none.
 fn length_through(text: &str, from: usize, end: &str) -> usize {
-    match text[from..].find(end) {
+    match memchr::memmem::find(&text.as_bytes()[from..], end.as_bytes()) {
         Some(offset) => from + offset + end.len(),
         None => text.len(),
     }

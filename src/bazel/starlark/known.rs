@@ -121,21 +121,15 @@ impl RuleClass {
 
     /// Whether it is a project's own rule, and is not seen to take a C++ value there.
     pub fn may_lack(&self, attribute: &str) -> bool {
-        match &self.own_attributes {
-            _ if attribute == "visibility" => false,
-            Some(own) => own.iter().all(|name| name != attribute),
-            None => false,
-        }
+        let own = self.own_attributes.as_ref();
+        attribute != "visibility" && own.is_some_and(|own| own.iter().all(|name| name != attribute))
     }
 
     /// `module` is the repository that it is loaded from, by any of its usual names.
     pub fn well_known(module: &str, name: &str) -> Option<Self> {
         let row = RULES.iter().find(|row| {
-            row.has(name)
-                && row
-                    .sets
-                    .iter()
-                    .any(|set| !set.is_empty() && module.ends_with(set))
+            let mut sets = row.sets.iter();
+            sets.any(|set| !set.is_empty() && module.ends_with(set)) && row.has(name)
         })?;
         Some(row.class(name))
     }

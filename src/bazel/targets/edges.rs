@@ -66,6 +66,16 @@ impl Edge {
         matches!(self.attribute, "deps" | "actual" | "cdeps" | "embed")
     }
 
+    /// Whether its start gets the headers of its end, and does not pass them on.
+    pub fn keeps_headers(&self) -> bool {
+        self.attribute == "implementation_deps"
+    }
+
+    /// Whether the compiles of `viewer` get the headers of its end, if they get those of its start.
+    pub fn shows_headers_to(&self, viewer: &Label) -> bool {
+        self.passes_headers() || (self.keeps_headers() && self.from == *viewer)
+    }
+
     /// Whether its end may be built for the platform that runs the build.
     pub fn is_to_tool(&self) -> bool {
         matches!(

@@ -83,6 +83,16 @@ impl Targets<'_> {
         Some(path)
     }
 
+    /// Evaluates the packages of a target and of what it lists.
+    pub fn preload_deps(&self, label: &Label) {
+        let Some(target) = self.get(label) else {
+            return;
+        };
+        let linked = self.edges_of(&target).iter().filter(|edge| edge.can_link());
+        let packages = BTreeSet::from_iter(linked.map(|edge| edge.to.package.clone()));
+        self.in_packages(&Vec::from_iter(packages));
+    }
+
     /// A target, and all that the edges that `follows` accepts lead to from it.
     pub fn closure(&self, from: &Label, follows: impl Fn(&Edge) -> bool) -> BTreeSet<Label> {
         self.closure_of_all(BTreeSet::from([from.clone()]), follows)
@@ -143,7 +153,7 @@ impl Targets<'_> {
             for user in users.filter_map(|label| self.get(label)) {
                 let edges = self.edges_of(&user).iter();
                 for edge in edges.filter(|edge| edge.to == next && is_taken(edge)) {
-                    if edge.attribute == "implementation_deps" {
+                    if edge.keeps_headers() {
                         keeping.insert(user.label.clone());
                     } else if passes(edge) && passing.insert(user.label.clone()) {
                         pending.push(user.label.clone());

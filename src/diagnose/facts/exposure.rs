@@ -1,9 +1,10 @@
 //! The compiles that an edit changes. Headers and `defines` spread along other edges than code does.
 
 use std::collections::BTreeSet;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use super::Facts;
+use super::{Facts, Had};
 use crate::bazel::{Edge, Target};
 use crate::label::Label;
 
@@ -12,7 +13,7 @@ pub struct Exposure {
     pub user: Label,
     /// Those that the user is not sure to pass on today.
     pub new: Vec<Arc<Target>>,
-    pub had: BTreeSet<Label>,
+    pub had: Rc<BTreeSet<Label>>,
 }
 
 /// The targets whose compiles would gain something.
@@ -24,8 +25,7 @@ pub(super) struct Audience {
 
 impl Facts<'_> {
     pub fn exposure(&self, user: &Label, dep: &Label) -> Exposure {
-        let is_sure = |edge: &Edge| edge.passes_headers() && self.is_edge_on(edge);
-        let had = self.targets.closure(user, is_sure);
+        let had = self.had_by(user, Had::Headers);
         let gained = self.targets.closure(dep, |edge| {
             !had.contains(&edge.from) && self.may_pass_headers(edge) && !self.is_edge_off(edge)
         });
@@ -43,8 +43,7 @@ impl Facts<'_> {
 
     /// Whether its end's headers may reach a compile of one of `viewers`, if its start's do.
     fn may_show(&self, edge: &Edge, viewers: &BTreeSet<Label>) -> bool {
-        self.may_pass_headers(edge)
-            || (edge.attribute == "implementation_deps" && viewers.contains(&edge.from))
+        self.may_pass_headers(edge) || (edge.keeps_headers() && viewers.contains(&edge.from))
     }
 
     /// Those that get the user's headers, less those that are sure to get `library`'s today.

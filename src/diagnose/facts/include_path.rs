@@ -14,9 +14,10 @@ const FOLDER_FLAGS: [&str; 5] = ["-I", "-isystem", "-iquote", "-idirafter", "/I"
 impl Facts<'_> {
     /// Whether the failed compile gets the headers at the end of an edge, if it gets those at the start.
     pub fn brings_headers(&self, edge: &Edge) -> bool {
-        edge.passes_headers()
-            || (edge.attribute == "implementation_deps"
-                && Some(&edge.from) == self.failure.target.as_ref())
+        match &self.failure.target {
+            Some(failed) => edge.shows_headers_to(failed),
+            None => edge.passes_headers(),
+        }
     }
 
     pub(super) fn header_closure(&self) -> &BTreeSet<Label> {

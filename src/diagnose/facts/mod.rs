@@ -7,6 +7,7 @@ mod cpp_runtime;
 mod exposure;
 mod fitness;
 mod flaws;
+mod had;
 mod header_code;
 mod homeless;
 mod homes;
@@ -59,6 +60,8 @@ pub use self::cpp_runtime::LIBCXX;
 use self::cpp_runtime::RuntimeSigns;
 pub use self::exposure::Exposure;
 pub use self::fitness::names_double;
+pub use self::had::Had;
+use self::had::LatestHad;
 pub use self::homeless::HeaderHome;
 pub use self::host_copies::is_named_after;
 pub use self::inclusions::Want;
@@ -96,6 +99,7 @@ pub struct Facts<'a> {
     owners_by_name: OwnersByName,
     companies: Companies,
     routes: Routes,
+    latest_had: LatestHad,
     runtime_signs: RuntimeSigns,
     unmatched_selects: RefCell<HashMap<Label, bool>>,
     needed_roots: RefCell<HashMap<Label, Option<PathBuf>>>,
@@ -146,6 +150,7 @@ impl<'a> Facts<'a> {
             runtime_signs: RuntimeSigns::default(),
             unmatched_selects: RefCell::default(),
             needed_roots: RefCell::default(),
+            latest_had: LatestHad::default(),
             library_modules: RefCell::default(),
             empty_submodules: OnceCell::new(),
             missed_submodules: OnceCell::new(),

@@ -78,8 +78,7 @@ impl Facts<'_> {
 
     fn sight(&self, rule: &Target, builds: Builds) -> Sight {
         let targets = self.targets.closure(&rule.label, |edge: &Edge| {
-            let is_own = edge.attribute == "implementation_deps" && edge.from == rule.label;
-            (edge.passes_headers() || is_own) && builds.take(edge.guard.as_ref())
+            edge.shows_headers_to(&rule.label) && builds.take(edge.guard.as_ref())
         });
         let options = rule.attribute("copts").items.iter();
         let options = options.filter(|item| builds.take(item.guard.as_ref()));

@@ -2,8 +2,9 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
-use super::Facts;
+use super::{Facts, Had};
 use crate::bazel::Edge;
 use crate::diagnose::reservation::Seam;
 use crate::label::{Label, SourcePath};
@@ -22,7 +23,7 @@ pub struct Newcomers {
     dep: Label,
     /// Those that this build may take, and that the user did not have.
     pub new: Vec<Label>,
-    pub(super) had: BTreeSet<Label>,
+    pub(super) had: Rc<BTreeSet<Label>>,
     /// All that the user would then link.
     pub(super) with_user: BTreeSet<Label>,
 }
@@ -31,7 +32,7 @@ impl Facts<'_> {
     pub fn newcomers(&self, user: &Label, dep: &Label) -> Newcomers {
         let targets = self.targets;
         // What the user has must be certain, and what it gains need not be.
-        let had = targets.closure(user, |edge| edge.can_link() && self.is_edge_on(edge));
+        let had = self.had_by(user, Had::Code);
         let is_taken = |edge: &Edge| targets.may_link(edge) && !self.is_edge_off(edge);
         let taken = targets.closure(dep, is_taken);
         // Whatever a target brings that the user has, under any condition, the user has too.

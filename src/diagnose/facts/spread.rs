@@ -12,7 +12,7 @@ impl Facts<'_> {
     pub fn new_link_option(&self, user: &Label, newcomers: &Newcomers) -> Option<(String, Label)> {
         const HARMLESS: [&str; 6] = ["-latomic", "-ldl", "-lm", "-lpthread", "-lrt", "-pthread"];
         let mut had = BTreeSet::from(HARMLESS.map(str::to_owned));
-        for label in &newcomers.had {
+        for label in newcomers.had.iter() {
             had.extend(self.link_options(label));
         }
         for library in &newcomers.new {
@@ -41,7 +41,7 @@ impl Facts<'_> {
 
     /// A macro in `defines` that other code tests, and a program with a compile that would newly get it.
     pub fn new_define(&self, exposure: &Exposure) -> Option<(String, Label)> {
-        let had = self.definers_of_macros(&exposure.had);
+        let had = self.definers_of_macros(exposure.had.iter());
         let mut definers = self.definers_of_macros(exposure.new.iter().map(|new| &new.label));
         definers.retain(|definition, _| !had.contains_key(definition));
         if definers.is_empty() {

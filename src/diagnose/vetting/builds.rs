@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::choosers::{bypassed_choice, bypassed_stub, option_elsewhere};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Axis, Edge, Target};
-use crate::diagnose::facts::{Facts, tests_platform};
+use crate::diagnose::facts::{Facts, Had, tests_platform};
 use crate::diagnose::reservation::{Flaw, Reservation};
 use crate::diagnose::{Cause, Finding};
 use crate::label::Label;
@@ -200,9 +200,8 @@ impl<'a, 'f> NewEdge<'a, 'f> {
             let needed_here = targets.closure(&self.dep, |edge| {
                 !facts.is_edge_off(edge) && !edge.is_to_tool()
             });
-            let mut had = targets.closure(user, |edge| edge.guard.is_none());
-            had.retain(|label| !needed_here.contains(label));
-            had.extend(targets.closure(user, |edge| edge.guard.is_none() && !edge.is_to_tool()));
+            let mut had = &*facts.had_by(user, Had::Always) - &needed_here;
+            had.extend(facts.had_by(user, Had::AlwaysHere).iter().cloned());
             had
         })
     }

@@ -687,3 +687,17 @@ fn a_loaders_complaint_with_no_name_in_it_is_kept_whole() {
         assert_eq!(digest(line), [line]);
     }
 }
+
+#[test]
+fn an_empty_line_inside_a_phrase_breaks_nothing() {
+    let whole = "ERROR: /w/net/BUILD:12:1: Linking of rule '//net:server' failed (Exit 1)\n\
+        /usr/bin/ld: bazel-out/k8-opt/bin/net/libparse.a(parse.o): undefined reference to symbol 'nan@@GLIBC_2.2.5'\n\
+        //usr/lib64/libm.so.6: error adding symbols: DSO missing from command line\n";
+    let target = |text: &str| Log::read(text.as_bytes()).unwrap().links.remove(0).target;
+    assert!(target(whole).is_some());
+    for gap in [" \n\n'", "\n\n'", "\n'"] {
+        let broken = whole.replace(" '", gap);
+        assert_eq!(target(&broken), target(whole), "{gap:?}");
+        assert_eq!(digest(&broken), digest(whole), "{gap:?}");
+    }
+}

@@ -20,7 +20,9 @@ const COMPLAINTS: [&str; 7] = [
     "backward reference",
 ];
 /// Where one of these runs across the end of a line, the line goes on.
-const PHRASES: [&str; 38] = [
+const PHRASES: [&str; 40] = [
+    "Linking of rule '",
+    "compilation of rule '",
     ": fatal error: ",
     ": No such file or directory",
     "' file not found",
@@ -115,7 +117,7 @@ impl Unwrapper {
 
     pub fn flush(&mut self, each: &mut dyn FnMut(&str)) {
         let has_stamps = self.pieces.iter().any(|piece| !piece.stamp.is_empty());
-        let mut lines = joined(std::mem::take(&mut self.pieces));
+        let mut lines = joined(without_inner_gaps(std::mem::take(&mut self.pieces)));
         // A log may have been wrapped before it got its stamps, as well as after.
         if has_stamps {
             lines = joined(lines.iter().map(|line| LinePiece::new("", line)).collect());
@@ -124,6 +126,22 @@ impl Unwrapper {
             each(line.trim_end());
         }
     }
+}
+
+/// Markdown takes an empty line for a break, so people put one where a long line is to be broken.
+fn without_inner_gaps(pieces: Vec<LinePiece>) -> Vec<LinePiece> {
+    let mut kept: Vec<LinePiece> = Vec::with_capacity(pieces.len());
+    for piece in pieces {
+        if let [.., line, gap] = &kept[..]
+            && gap.text.trim().is_empty()
+            && !is_boundary(&line.text, &piece.text)
+            && glue_in_phrase(&line.text, &piece.text).is_some()
+        {
+            kept.pop();
+        }
+        kept.push(piece);
+    }
+    kept
 }
 
 fn joined(pieces: Vec<LinePiece>) -> Vec<String> {
@@ -189,10 +207,8 @@ fn glue(line: &str, next: &str, width_and_length: Option<(usize, usize)>) -> Opt
     if is_boundary(line, next) {
         return None;
     }
-    for glue in ["", " "] {
-        if splits_phrase(line, glue, next) {
-            return Some(glue);
-        }
+    if let Some(glue) = glue_in_phrase(line, next) {
+        return Some(glue);
     }
     if is_inside_name(line) && next.starts_with("const") && line.ends_with(char::is_alphanumeric) {
         return Some(" ");
@@ -241,6 +257,11 @@ fn is_finished(line: &str) -> bool {
     // link.exe's notice of the import library that it makes.
     let is_notice = line.ends_with(".exp") && line.contains(".lib ");
     closes_name || is_notice || ENDS.iter().any(|end| line.ends_with(end))
+}
+
+fn glue_in_phrase(line: &str, next: &str) -> Option<&'static str> {
+    let mut glues = ["", " "].into_iter();
+    glues.find(|glue| splits_phrase(line, glue, next))
 }
 
 fn splits_phrase(line: &str, glue: &str, next: &str) -> bool {

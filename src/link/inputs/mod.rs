@@ -3,14 +3,13 @@
 mod opener;
 mod scripts;
 
-use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashSet, HashSetExt};
 use rayon::prelude::*;
 
-use self::opener::Opener;
+use self::opener::{Located, Opener};
 use super::line::{LineItem, LinkLine, Mode};
 use super::unit::{Unit, UnitId};
 use super::{Linker, Locate, SearchPath, Toolchain, VersionScript};
@@ -145,18 +144,18 @@ pub fn load(
         .chain(&line.items)
         .chain(&toolchain.after)
         .collect();
-    let paths: Vec<_> = items.par_iter().map(|item| opener.find(item)).collect();
-    opener.read_ahead = read_in_parallel(&opener, &items, &paths);
-    opener.opened.reserve(opener.read_ahead.len());
-    opener.inputs.units.reserve(opener.read_ahead.len());
+    let mut files: Vec<_> = items.par_iter().map(|item| opener.find(item)).collect();
+    read_ahead(&opener, &items, &mut files);
+    opener.opened.reserve(files.len());
+    opener.inputs.units.reserve(files.len());
     let own = toolchain.before.len()..toolchain.before.len() + line.items.len();
-    for (position, (item, path)) in items.into_iter().zip(paths).enumerate() {
+    for (position, (item, file)) in items.into_iter().zip(files).enumerate() {
         // A script may have added a directory since.
-        let path = path.or_else(|| opener.find(item));
+        let file = file.or_else(|| opener.find(item));
         let is_library = matches!(item, LineItem::Library(..));
         // The model's list is a guess at the toolchain, so a gap in it is not the user's problem.
-        if path.is_some() || !is_library || own.contains(&position) || toolchain.is_asked {
-            opener.add(item, path, 0);
+        if file.is_some() || !is_library || own.contains(&position) || toolchain.is_asked {
+            opener.add(item, file, 0);
         }
     }
     if line.uses_default_libraries() {
@@ -201,21 +200,18 @@ fn in_sysroot(directory: &Path, toolchain: &Toolchain, locate: Locate<'_>) -> Pa
     }
 }
 
-fn read_in_parallel(
-    opener: &Opener<'_>,
-    items: &[&LineItem],
-    paths: &[Option<PathBuf>],
-) -> HashMap<OsString, opener::Read> {
-    let mut distinct = Vec::new();
-    for (item, path) in items.iter().zip(paths) {
-        if !matches!(item, LineItem::Data(_) | LineItem::SymbolsOf(_)) {
-            distinct.extend(path);
+/// Each file once, at its first place on the line.
+fn read_ahead(opener: &Opener<'_>, items: &[&LineItem], files: &mut [Option<Located>]) {
+    let (mut seen, mut distinct) = (HashSet::with_capacity(files.len()), Vec::new());
+    for (item, file) in items.iter().zip(files) {
+        if let Some(Located { path, read }) = file
+            && !matches!(item, LineItem::Data(_) | LineItem::SymbolsOf(_))
+            && seen.insert(path.as_os_str())
+        {
+            distinct.push((&**path, read));
         }
     }
-    distinct.par_sort_unstable_by_key(|path| path.as_os_str());
-    distinct.dedup_by_key(|path| path.as_os_str());
     distinct
         .into_par_iter()
-        .map(|path| (path.into(), opener.read(path)))
-        .collect()
+        .for_each(|(path, read)| *read = Some(Box::new(opener.read(path))));
 }

@@ -1,8 +1,8 @@
 //! Opens one input after another, and makes units and steps of them.
 
-use std::ffi::OsString;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::Result;
 use foldhash::{HashMap, HashSet};
@@ -15,6 +15,22 @@ use crate::link::unit::{Digest, Key, Unit, UnitId, digest};
 use crate::link::{Linker, Locate, Toolchain};
 
 pub type Read = Result<Contents<Digest>>;
+
+/// An item's file.
+pub struct Located {
+    pub path: Arc<Path>,
+    /// Set if it was read ahead, side by side with the others.
+    pub read: Option<Box<Read>>,
+}
+
+impl From<PathBuf> for Located {
+    fn from(path: PathBuf) -> Self {
+        Self {
+            path: path.into(),
+            read: None,
+        }
+    }
+}
 
 /// A file after it has been read.
 #[derive(Clone)]
@@ -34,9 +50,7 @@ pub struct Opener<'a> {
     pub locate: Locate<'a>,
     machine: Machine,
     pub inputs: Inputs,
-    /// By path. A `Path` is much slower to hash than its text.
-    pub read_ahead: HashMap<OsString, Read>,
-    pub opened: HashMap<PathBuf, Opened>,
+    pub opened: HashMap<Arc<Path>, Opened>,
     loaded_whole: HashSet<UnitId>,
     /// The objects since `--start-lib`.
     library: Option<Vec<UnitId>>,
@@ -57,7 +71,6 @@ impl<'a> Opener<'a> {
             locate,
             machine,
             inputs: Inputs::default(),
-            read_ahead: HashMap::default(),
             opened: HashMap::default(),
             loaded_whole: HashSet::default(),
             library: None,
@@ -71,7 +84,11 @@ impl<'a> Opener<'a> {
         })
     }
 
-    pub fn find(&self, item: &LineItem) -> Option<PathBuf> {
+    pub fn find(&self, item: &LineItem) -> Option<Located> {
+        self.path_of(item).map(Located::from)
+    }
+
+    fn path_of(&self, item: &LineItem) -> Option<PathBuf> {
         let search = &self.inputs.search;
         let path = match item {
             LineItem::File(path, _) | LineItem::Data(path) | LineItem::SymbolsOf(path) => {
@@ -93,7 +110,7 @@ impl<'a> Opener<'a> {
     }
 
     /// `depth` counts the scripts that led here.
-    pub fn add(&mut self, item: &LineItem, path: Option<PathBuf>, depth: usize) {
+    pub fn add(&mut self, item: &LineItem, file: Option<Located>, depth: usize) {
         let (name, mode) = match item {
             LineItem::StartGroup => return self.inputs.steps.push(Step::StartGroup),
             LineItem::EndGroup => return self.inputs.steps.push(Step::EndGroup),
@@ -107,7 +124,7 @@ impl<'a> Opener<'a> {
             LineItem::Data(name) => return self.embed(name),
             LineItem::SymbolsOf(name) => return self.take_symbols(name),
             LineItem::Script(name, mode) => return self.add_script(name, *mode, depth),
-            LineItem::PossibleFile(..) if path.is_none() => return,
+            LineItem::PossibleFile(..) if file.is_none() => return,
             LineItem::File(name, mode) | LineItem::PossibleFile(name, mode) => {
                 (name.to_string_lossy().into_owned(), *mode)
             }
@@ -117,8 +134,8 @@ impl<'a> Opener<'a> {
             LineItem::Library(name, mode) => (format!("-l{name}"), *mode),
             LineItem::Framework(name) => (format!("-framework {name}"), Mode::default()),
         };
-        match path {
-            Some(path) => self.add_file(name, &path, mode, depth),
+        match file {
+            Some(file) => self.add_file(name, file, mode, depth),
             None if self.toolchain.is_here => self.inputs.problems.push(InputProblem {
                 name,
                 path: None,
@@ -138,9 +155,9 @@ impl<'a> Opener<'a> {
         Trouble::NotFound
     }
 
-    fn add_file(&mut self, name: String, path: &Path, mode: Mode, depth: usize) {
-        let is_new = self.inputs.units.len();
-        match self.open(&name, path) {
+    fn add_file(&mut self, name: String, file: Located, mode: Mode, depth: usize) {
+        let (is_new, path) = (self.inputs.units.len(), &file.path);
+        match self.open(&name, path, file.read) {
             Opened::Single(unit) if self.inputs.units[unit].dynamic.is_some() => {
                 let as_needed = mode.as_needed.unwrap_or(self.toolchain.as_needed);
                 self.inputs.steps.push(Step::Shared { unit, as_needed });
@@ -214,7 +231,7 @@ impl<'a> Opener<'a> {
             let stem = name.trim_start_matches('/').trim_end_matches(".dylib");
             let stub = self.toolchain.sysroot.join(format!("{stem}.tbd"));
             if stub.is_file() {
-                self.add_file(name, &stub, mode, depth);
+                self.add_file(name, stub.into(), mode, depth);
             } else {
                 self.inputs
                     .unmodelled
@@ -258,17 +275,17 @@ impl<'a> Opener<'a> {
         });
     }
 
-    fn open(&mut self, name: &str, path: &Path) -> Opened {
+    fn open(&mut self, name: &str, path: &Arc<Path>, read: Option<Box<Read>>) -> Opened {
         if let Some(opened) = self.opened.get(path) {
             return opened.clone();
         }
         let first = self.inputs.units.len();
-        let (opened, trouble) = match self
-            .read_ahead
-            .remove(path.as_os_str())
-            .unwrap_or_else(|| self.read(path))
-        {
-            Ok(Contents::Object(digest)) => match self.admit(ObjectFile::whole(path), digest) {
+        let whole = || ObjectFile {
+            path: path.clone(),
+            member: None,
+        };
+        let (opened, trouble) = match read.map_or_else(|| self.read(path), |read| *read) {
+            Ok(Contents::Object(digest)) => match self.admit(whole(), digest) {
                 Ok(()) => (Opened::Single(first), None),
                 Err(trouble) => (Opened::Failed, Some(trouble)),
             },
@@ -281,7 +298,7 @@ impl<'a> Opener<'a> {
             Err(error) => (Opened::Failed, Some(Trouble::of(&error))),
         };
         if let Some(trouble) = trouble {
-            let is_script = FileKind::of(path) == FileKind::LinkerScript;
+            let is_script = FileKind::of(&**path) == FileKind::LinkerScript;
             let role = if is_script {
                 InputRole::LinkerScript
             } else {
@@ -289,7 +306,7 @@ impl<'a> Opener<'a> {
             };
             self.report(name, path, role, trouble);
         }
-        self.opened.insert(path.to_owned(), opened.clone());
+        self.opened.insert(path.clone(), opened.clone());
         opened
     }
 

@@ -83,7 +83,7 @@ impl Opener<'_> {
     /// From `-T` or `INCLUDE`.
     pub fn add_script(&mut self, name: &Path, mode: Mode, depth: usize) {
         let path = self.find_script(name);
-        if matches!(self.opened.get(&path), Some(Opened::Failed)) {
+        if matches!(self.opened.get(&*path), Some(Opened::Failed)) {
             return;
         }
         if let Some(text) = self.read_script(name, InputRole::LinkerScript) {
@@ -128,7 +128,7 @@ impl Opener<'_> {
         depth: usize,
     ) {
         if depth == MAX_NESTING {
-            self.opened.insert(path.to_owned(), Opened::Failed);
+            self.opened.insert(path.into(), Opened::Failed);
             let why = format!("linker scripts nest more than {MAX_NESTING} deep");
             return self.report(
                 name,

@@ -113,6 +113,10 @@ pub fn split(bytes: &[u8]) -> Vec<BString> {
             .map(BString::from)
             .collect();
     }
+    if memchr::memchr3(b'\\', b'"', b'\'', bytes).is_none() {
+        let words = bytes.split(u8::is_ascii_whitespace);
+        return Vec::from_iter(words.filter(|word| !word.is_empty()).map(BString::from));
+    }
     let (mut words, mut word) = (Vec::new(), Vec::new());
     let (mut is_in_word, mut quote) = (false, None);
     let mut bytes = bytes.iter().copied();

@@ -30,6 +30,12 @@ impl Node {
     }
 }
 
+impl Users {
+    fn importing(&self, slot: Slot, unit: UnitId) -> impl Iterator<Item = Node> {
+        paired_with(&self.imports, slot).map(move |user| Node::Section(unit, user))
+    }
+}
+
 enum Relocations {
     Unread,
     /// All of such a unit counts as live.
@@ -180,26 +186,26 @@ impl<'a> Liveness<'a> {
             return None;
         };
         match node {
-            Node::Imports(unit, slot) => Some(
-                paired_with(&users.imports, slot)
-                    .map(|user| Node::Section(unit, user))
-                    .collect(),
-            ),
+            Node::Imports(unit, slot) => Some(users.importing(slot, unit).collect()),
             Node::Section(_, section) if users.roots.binary_search(&section).is_ok() => None,
             Node::Section(unit, section) => {
-                let importers = paired_with(&users.definitions, section).flat_map(|slot| {
-                    let range = self.starts[slot as usize] as usize
-                        ..self.starts[slot as usize + 1] as usize;
-                    self.mentions[range]
-                        .iter()
-                        .map(move |&unit| Node::Imports(unit as usize, slot))
-                });
-                Some(
-                    paired_with(&users.local, section)
-                        .map(|user| Node::Section(unit, user))
-                        .chain(importers)
-                        .collect(),
-                )
+                let local = paired_with(&users.local, section);
+                let mut found = Vec::from_iter(local.map(|user| Node::Section(unit, user)));
+                for slot in paired_with(&users.definitions, section) {
+                    self.add_importers(slot, &mut found);
+                }
+                Some(found)
+            }
+        }
+    }
+
+    /// A unit that has been read shows its sections at once. Any other waits until the search needs it.
+    fn add_importers(&self, slot: Slot, found: &mut Vec<Node>) {
+        let [start, end] = [slot, slot + 1].map(|own| self.starts[own as usize] as usize);
+        for unit in self.mentions[start..end].iter().map(|unit| *unit as UnitId) {
+            match &self.relocations[unit] {
+                Relocations::Read(users) => found.extend(users.importing(slot, unit)),
+                _ => found.push(Node::Imports(unit, slot)),
             }
         }
     }

@@ -208,5 +208,7 @@ pub fn definer(definition: Definition) -> Option<UnitId> {
 }
 
 fn key_of_definition(name: &[u8]) -> Key {
-    Key::of(name.split_once_str("@@").map_or(name, |(name, _)| name))
+    let mut signs = memchr::memchr_iter(b'@', name);
+    let end = signs.find(|at| name[*at..].starts_with(b"@@"));
+    Key::of(&name[..end.unwrap_or(name.len())])
 }

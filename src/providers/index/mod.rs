@@ -287,6 +287,7 @@ impl<'a> Index<'a> {
             && replay.problems.is_empty()
             && only.undefined.iter().all(|undefined| undefined.is_replayed)
         {
+            is_barren.reserve(replay.inputs.len());
             for input in &replay.inputs {
                 *is_barren.entry(input.file.path.as_os_str()).or_insert(true) &=
                     !input.has_undefined_name;

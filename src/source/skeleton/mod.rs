@@ -50,6 +50,14 @@ const DROPPED_KEYWORDS: [&str; 22] = [
 ];
 
 pub fn looks_like_macro(word: &str) -> bool {
+    // Most words are ruled out by their first letters.
+    if word
+        .bytes()
+        .take("DEFINE".len())
+        .any(|byte| byte.is_ascii_lowercase())
+    {
+        return false;
+    }
     // gflags ends its macros' names with a type, as in `DEFINE_bool`.
     let word = match word.rsplit_once('_') {
         Some((start, _)) if start.ends_with("DEFINE") || start.ends_with("DECLARE") => start,

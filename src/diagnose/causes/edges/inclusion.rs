@@ -110,7 +110,7 @@ impl Planner<'_> {
     fn make_dep_public(&self, want: &Want, owner: &Label, provider: &Label) -> Option<Remedy> {
         let targets = self.facts.targets;
         let is_it = |edge: &Edge| {
-            edge.attribute == "implementation_deps"
+            edge.keeps_headers()
                 && targets
                     .path(&edge.to, provider, |step| step.attribute == "actual")
                     .is_some()
