@@ -158,16 +158,21 @@ impl HeaderQuery {
             .any(|folder| self.is_in(folder, file))
     }
 
-    /// The condition on the `includes` or the prefix that gives a file this spelling.
-    pub(super) fn folder_guard(&self, target: &Target, file: &SourcePath) -> Option<Arc<Guard>> {
-        let mut ways = target
+    /// The condition on each of the `includes` and prefixes that give a file this spelling. There is always one, which may be none.
+    pub(super) fn folder_guards(
+        &self,
+        target: &Target,
+        file: &SourcePath,
+    ) -> Vec<Option<Arc<Guard>>> {
+        let ways: Vec<_> = target
             .guarded_include_folders()
             .filter(|(folder, _)| self.is_in(folder, file))
             .map(|(_, guard)| guard.cloned())
-            .chain(self.prefix_guards(target, file));
-        match (ways.next(), ways.next()) {
-            (Some(guard), None) if !self.leads_to(file) => guard,
-            _ => None,
+            .chain(self.prefix_guards(target, file))
+            .collect();
+        if ways.is_empty() || ways.iter().any(Option::is_none) || self.leads_to(file) {
+            return vec![None];
         }
+        ways
     }
 }

@@ -217,10 +217,12 @@ impl HeaderFinder<'_> {
                 continue;
             }
             if is_found || self.renames(target, &file, query) {
-                search.offers.push(HeaderOffer {
-                    guard: query.folder_guard(target, &file).or(item.guard.clone()),
-                    ..offer(&target.label)
-                });
+                for guard in query.folder_guards(target, &file) {
+                    search.offers.push(HeaderOffer {
+                        guard: guard.or(item.guard.clone()),
+                        ..offer(&target.label)
+                    });
+                }
                 continue;
             }
             let wrappers = self.wrappers(target, &file, query);

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::parameter::{Likeness, Parameter};
+use super::tokens::is_word_byte;
 use super::{Entity, Fit, Outline, Shape, Sources};
 use crate::label::SourcePath;
 use crate::symbol::{Name, Scopes, Symbol};
@@ -188,9 +189,9 @@ impl Sources<'_> {
         let (name, wanted) = (&symbol.name, result_type(&symbol.demangled));
         let parameters = name.parameters.as_deref().unwrap_or_default().join(",");
         let is_deduced = |argument: &String| {
-            wanted.contains(argument)
+            has_type(wanted, argument)
                 && !wanted.contains(&format!("{argument}::"))
-                && !parameters.contains(argument)
+                && !has_type(&parameters, argument)
         };
         let is_computed = wanted.contains(">::") || wanted.contains("decltype");
         let mut arguments = name.leaf.arguments.iter().flatten();
@@ -338,13 +339,27 @@ pub(super) fn result_type(head: &str) -> &str {
     ""
 }
 
+/// `int` is in `Box<int>`, and not in `Point`.
+fn has_type(text: &str, name: &str) -> bool {
+    text.match_indices(name).any(|(start, _)| {
+        let neighbours = [
+            text[..start].bytes().last(),
+            text[start + name.len()..].bytes().next(),
+        ];
+        !neighbours.into_iter().flatten().any(is_word_byte)
+    })
+}
+
 /// A demangler writes `(short)2` or `2ul`.
 fn number(text: &str) -> Option<i128> {
+    let is_signed = ["(short)", "(signed char)", "(char)"]
+        .iter()
+        .any(|cast| text.trim().starts_with(cast));
     match text.rsplit(')').next()?.trim() {
         "true" => Some(1),
         "false" => Some(0),
         // A cast may wrap a negative number round.
-        digits if digits.starts_with('-') && text.contains(')') => None,
+        digits if digits.starts_with('-') && text.contains(')') && !is_signed => None,
         digits => {
             let digits = digits.trim_end_matches(['u', 'U', 'l', 'L']);
             i128::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }).ok()

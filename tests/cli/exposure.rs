@@ -188,6 +188,7 @@ fn a_macro_may_be_tested_in_any_file_that_a_compile_reads() {
         (":parser", "choice"),
         (":grouped", "choice"),
         (":aliased", "choice"),
+        (":twice", "choice"),
         ("@far", "choice"),
     ] {
         let rules = format!(
@@ -196,6 +197,8 @@ cc_library(name = 'plain', hdrs = ['base.h'])
 cc_library(name = 'core', hdrs = ['Core'])
 genrule(name = 'make', srcs = ['made.h.in'], outs = ['made.h'])
 cc_library(name = 'made', hdrs = ['made.h'])
+genrule(name = 'again', srcs = ['made.h'], outs = ['twice.h'])
+cc_library(name = 'twice', hdrs = ['twice.h'])
 alias(name = 'other_name', actual = 'made.h')
 cc_library(name = 'aliased', hdrs = [':other_name'])
 filegroup(name = 'group', srcs = [':make'])
@@ -405,6 +408,8 @@ fn an_option_counts_for_its_own_target_and_a_neighbour_for_its_readers() {
     for (side, safety) in [
         ("srcs = ['a/side.cc'], copts = ['-Ia']", "safe"),
         ("hdrs = ['a/side.h']", "choice"),
+        ("hdrs = ['a/dotted.h']", "choice"),
+        ("textual_hdrs = ['a/side.cc']", "choice"),
     ] {
         let rules = format!(
             "cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = ['a/sub/config.h'])
@@ -418,6 +423,7 @@ cc_binary(name = 'third', deps = [':mid', ':side'])"
             ("b/sub/config.h", ""),
             ("a/side.h", include),
             ("a/side.cc", include),
+            ("a/dotted.h", "#include \"./sub/config.h\""),
         ];
         assert_eq!(
             with_other_program(&rules, &files).first_fix(),
@@ -430,4 +436,79 @@ cc_binary(name = 'third', deps = [':mid', ':side'])"
 fn an_arm_of_none_is_under_its_own_condition() {
     let rules = "cc_library(name = 'kit', hdrs = ['kit/a.h'], strip_include_prefix = 'kit', include_prefix = select({':hot': None, '//conditions:default': 'k'}))";
     assert!(!searching("[]", "<a.h>", rules).first_fix().contains("safe"));
+}
+
+#[test]
+fn a_spelling_needs_every_condition_of_one_way_to_it() {
+    let choose = |hot, cold, other| {
+        format!("select({{':hot': {hot}, ':cold': {cold}, '//conditions:default': {other}}})")
+    };
+    for (stripped, added, is_found) in [
+        (choose("'kit'", "'kit'", "None"), "None".to_owned(), false),
+        (choose("'kit'", "None", "'kit'"), "None".to_owned(), true),
+        (
+            choose("None", "None", "'kit'"),
+            choose("None", "None", "'k'"),
+            false,
+        ),
+        (
+            choose("None", "None", "'kit'"),
+            choose("'k'", "'k'", "None"),
+            true,
+        ),
+    ] {
+        let rules = format!(
+            "config_setting(name = 'cold', define_values = {{'cold': '1'}})
+cc_library(name = 'kit', hdrs = ['kit/a.h'], strip_include_prefix = {stripped}, include_prefix = {added})"
+        );
+        let fix = searching("[]", "<a.h>", &rules).first_fix();
+        assert_eq!(fix.contains("safe"), is_found, "{rules}");
+    }
+}
+
+#[test]
+fn a_header_may_give_whole_code_an_initialiser() {
+    for (dep, header, safety) in [
+        (
+            ":near",
+            "struct Plain { int size = 0; static int count; };",
+            "safe",
+        ),
+        (
+            ":near",
+            "struct Holder { static inline Entry entry; };",
+            "choice",
+        ),
+        (
+            ":near",
+            "__attribute__((constructor)) static void Start() {}",
+            "choice",
+        ),
+        (":other_name", "static Entry entry;", "choice"),
+        ("@far", "static Entry entry;", "choice"),
+        ("@far", "struct Entry {};", "safe"),
+    ] {
+        let rules = format!(
+            "cc_library(name = 'lib', srcs = ['lib.cc'], alwayslink = True, deps = ['{dep}'])
+cc_library(name = 'near', hdrs = ['entry.h'])
+alias(name = 'other_name', actual = ':near')"
+        );
+        let module =
+            "bazel_dep(name = 'far')\nlocal_path_override(module_name = 'far', path = 'far')";
+        let far =
+            "cc_library(name = 'far', hdrs = ['entry.h'], visibility = ['//visibility:public'])";
+        let files = [
+            ("lib.cc", &*format!("#include \"entry.h\"\n{LIB}")),
+            ("entry.h", header),
+            ("MODULE.bazel", module),
+            ("far/MODULE.bazel", "module(name = 'far')"),
+            ("far/BUILD", far),
+            ("far/entry.h", header),
+        ];
+        assert_eq!(
+            with_other_program(&rules, &files).first_fix(),
+            format!("add-dep {safety} //:mid //:lib"),
+            "{dep} {header}"
+        );
+    }
 }

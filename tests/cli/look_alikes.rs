@@ -65,6 +65,8 @@ template struct Box<Pixel>; template struct Box<Key>;
 template <> void Fft<64>() {}
 template <class T> T Get(int) { return {}; }
 template long Get(int);
+template float Get(const Point&);
+template <> void Shift<1>() {}
 template <> void Fft<010>() {}
 template <class V> typename V::Scalar Norm(const V&) { return {}; }
 template float Norm(const Box<float>&);";
@@ -79,6 +81,9 @@ template float Norm(const Box<float>&);";
             true,
         ),
         ("long Get<long>(int)", true),
+        ("int Get<int>(Point const&)", false),
+        ("void Shift<(short)1>()", true),
+        ("void Shift<(short)-1>()", false),
         ("double Get<double>(int)", false),
     ] {
         let causes = wanting(symbol, header, source).causes();

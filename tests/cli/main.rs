@@ -22,6 +22,7 @@ mod layout;
 mod libraries;
 mod logs;
 mod look_alikes;
+mod macro_arguments;
 mod macro_switches;
 mod macros;
 mod mains;

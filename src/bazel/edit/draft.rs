@@ -10,7 +10,9 @@ use anyhow::{Context, anyhow};
 use super::effect::{Intent, differences};
 use super::ways::ways_to_write;
 use super::{Change, EditError, Value};
-use crate::bazel::starlark::{Call, Declaration, Evaluation, Purpose, Surroundings, evaluate};
+use crate::bazel::starlark::{
+    Call, Declaration, Evaluation, Purpose, Surroundings, Values, evaluate,
+};
 use crate::label::{Label, Package};
 
 /// What one edit came to.
@@ -27,10 +29,12 @@ pub struct Effect {
     pub is_plain: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct RewrittenCall {
     text: String,
     requests: Vec<(Label, &'static str, Change)>,
+    /// The one that took the latest change of each attribute.
+    arguments: BTreeMap<&'static str, String>,
 }
 
 pub struct Draft<'a> {
@@ -93,8 +97,11 @@ impl<'a> Draft<'a> {
         }
         let (declaration, call) = find(&before, target)?;
         if intent.is_met_by(declaration) {
+            let earlier = self.rewritten.get(&position);
+            let same = earlier.and_then(|call| call.arguments.get(attribute));
             return Ok(Effect {
                 is_plain: true,
+                argument: same.cloned(),
                 ..Effect::default()
             });
         }
@@ -107,6 +114,7 @@ impl<'a> Draft<'a> {
             let after = self.run(&way.text);
             if after.errors.len() > before.errors.len()
                 || !find(&after, target).is_ok_and(|(new, _)| intent.is_met_by(new))
+                || inner_lists(&after) > inner_lists(&before)
             {
                 continue;
             }
@@ -141,18 +149,12 @@ impl<'a> Draft<'a> {
             .strip_prefix(&head)
             .and_then(|text| text.strip_suffix(&tail))
             .context("another call makes it")?;
-        let mut requests = self
-            .rewritten
-            .remove(&position)
-            .map_or_else(Vec::new, |call| call.requests);
-        requests.push((target.clone(), attribute, change.clone()));
-        self.rewritten.insert(
-            position,
-            RewrittenCall {
-                text: new.to_owned(),
-                requests,
-            },
-        );
+        let call = self.rewritten.entry(position).or_default();
+        call.text = new.to_owned();
+        call.requests
+            .push((target.clone(), attribute, change.clone()));
+        call.arguments
+            .extend(effect.argument.clone().map(|name| (attribute, name)));
         Ok(effect)
     }
 
@@ -271,12 +273,20 @@ impl<'a> Draft<'a> {
     }
 }
 
-fn sums_with_none(evaluation: &Evaluation) -> usize {
+fn all_values(evaluation: &Evaluation) -> impl Iterator<Item = &Values> {
     let declarations = evaluation.declarations.iter();
-    let values = declarations.flat_map(|declaration| declaration.attributes.values());
-    values
-        .map(|values| usize::from(values.sums_with_none))
-        .sum()
+    declarations.flat_map(|declaration| declaration.attributes.values())
+}
+
+fn sums_with_none(evaluation: &Evaluation) -> usize {
+    let all = all_values(evaluation);
+    all.map(|values| usize::from(values.sums_with_none)).sum()
+}
+
+/// A macro makes one of a list that it is given where it takes a single label.
+fn inner_lists(evaluation: &Evaluation) -> usize {
+    let all = all_values(evaluation);
+    all.filter(|values| values.has_inner_list).count()
 }
 
 fn overlap(left: &Call, right: &Call) -> bool {

@@ -133,6 +133,7 @@ impl Intent<'_> {
         for difference in differences(before, after)? {
             if difference.old.call != call
                 || difference.is_refused()
+                || self.loses_default(&difference, before)
                 || !difference.is_explained_by(std::slice::from_ref(self))
             {
                 return None;
@@ -151,6 +152,22 @@ impl Intent<'_> {
         }
         effect.siblings.dedup();
         Some(effect)
+    }
+
+    /// Whether a target gets a visibility in place of its default one. Further edits write out the default of the one that is meant.
+    fn loses_default(&self, difference: &AttributeChange<'_>, before: &Evaluation) -> bool {
+        const DEFAULT: &str = "default_visibility";
+        let lacks_own = |own: &Declaration| !own.attributes.contains_key("visibility");
+        if difference.attribute != "visibility" || !lacks_own(difference.old) {
+            return false;
+        }
+        let repository = &self.target.package.repository;
+        let own = before.defaults.as_ref().and_then(|own| own.get(DEFAULT));
+        let default = own.or(self.surroundings.repository_default(repository, DEFAULT));
+        let is_meant = |own: &&Declaration| own.text("name") == Some(&self.target.name);
+        difference.old.rule.kind == Kind::ConfigSetting
+            || (default.is_some_and(|all| all.is_open || !all.texts().all(is_private))
+                && !before.declarations.iter().filter(is_meant).all(lacks_own))
     }
 
     /// As `//a:b.installed_headers` is from `//a:b`.
@@ -240,6 +257,7 @@ pub fn differences<'e>(
     if after.gap.is_some()
         || after.errors.len() != before.errors.len()
         || after.declarations.len() != before.declarations.len()
+        || hides_files(before, after)
     {
         return None;
     }
@@ -263,6 +281,17 @@ pub fn differences<'e>(
         }
     }
     Some(found)
+}
+
+fn hides_files(before: &Evaluation, after: &Evaluation) -> bool {
+    let (old, new) = (&before.export_visibilities, &after.export_visibilities);
+    let mut pairs = old.iter().zip(new);
+    pairs.any(|(old, new)| {
+        !split_by(&old.items, &new.items)
+            .0
+            .into_iter()
+            .all(is_private)
+    })
 }
 
 fn items<'d>(declaration: &'d Declaration, attribute: &str) -> &'d [Item] {

@@ -33,7 +33,8 @@ pub fn ways_to_write(
         return ways_in(&own);
     }
     let mut names = vec![intent.attribute];
-    for name in call.arguments.keys().chain(&call.parameters) {
+    let public = call.parameters.iter().filter(|name| !name.starts_with('_'));
+    for name in call.arguments.keys().chain(public) {
         if name != "name" && !names.contains(&name.as_str()) {
             names.push(name);
         }

@@ -27,6 +27,13 @@ impl PackagePolicy {
                 _ => {}
             }
         }
+        // Bazel reads its labels in the root package.
+        let visibility = policy.defaults.get_mut("default_visibility");
+        for item in visibility.into_iter().flat_map(|values| &mut values.items) {
+            if !item.text.contains("//") && !item.text.starts_with('@') {
+                item.text = format!("//:{}", item.text.trim_start_matches(':')).into();
+            }
+        }
         let list = root.join(".bazelignore");
         if list.exists() {
             match read_text(&list) {

@@ -37,6 +37,8 @@ pub struct Call {
     pub declares: bool,
     /// Those of the macro that it calls.
     pub parameters: Vec<String>,
+    /// Those that a symbolic macro takes as no labels. A label in one counts as the macro's own.
+    pub text_parameters: Vec<String>,
     pub span: Range<usize>,
     pub line: usize,
 }
@@ -95,6 +97,7 @@ pub fn calls_in(statement: &Statement, tree: &AstModule) -> Vec<Call> {
                         is_whole_statement: statement.range(expression.span) == statement.extent(),
                         declares: false,
                         parameters: Vec::new(),
+                        text_parameters: Vec::new(),
                         span: statement.range(expression.span),
                         line: statement.origin.line
                             + tree.codemap().find_line(expression.span.begin()),

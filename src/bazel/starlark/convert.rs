@@ -53,6 +53,8 @@ fn append(value: Value<'_>, values: &mut Values, depth: usize) -> Result<()> {
         push(&text, values)?;
     } else if let Some(items) = sequence(value) {
         for item in items {
+            values.has_inner_list |=
+                sequence(*item).is_some() || Select::from_value(*item).is_some();
             append(*item, values, depth + 1)?;
         }
     } else if let Some(entries) = DictRef::from_value(value) {

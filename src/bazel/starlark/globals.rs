@@ -197,8 +197,12 @@ fn for_prelude(builder: &mut GlobalsBuilder) {
             .collect())
     }
 
-    fn takes(names: UnpackList<String>, eval: &mut Evaluator) -> anyhow::Result<NoneType> {
-        Recorder::of(eval)?.note_parameters(names.items, eval);
+    fn takes(
+        names: UnpackList<String>,
+        texts: UnpackList<String>,
+        eval: &mut Evaluator,
+    ) -> anyhow::Result<NoneType> {
+        Recorder::of(eval)?.note_parameters(names.items, texts.items, eval);
         Ok(NoneType)
     }
 }

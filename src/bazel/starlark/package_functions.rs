@@ -75,12 +75,14 @@ pub fn add(builder: &mut GlobalsBuilder) {
         licenses: Option<Value<'v>>,
         eval: &mut Evaluator<'v, '_, '_>,
     ) -> anyhow::Result<NoneType> {
-        let _ = (visibility, licenses);
-        Recorder::of(eval)?
-            .evaluation
-            .borrow_mut()
-            .exported_files
-            .extend(&to_values(srcs)?);
+        let _ = licenses;
+        let mut evaluation = Recorder::of(eval)?.evaluation.borrow_mut();
+        evaluation.exported_files.extend(&to_values(srcs)?);
+        let given = visibility.filter(|given| !given.is_none());
+        let public = || Ok(Values::scalar("//visibility:public"));
+        evaluation
+            .export_visibilities
+            .push(given.map_or_else(public, to_values)?);
         Ok(NoneType)
     }
 

@@ -9,6 +9,7 @@ def _schema(empty, is_output = False, is_label = False):
             default = default,
             is_configurable = configurable,
             is_label = is_label,
+            is_single = type(empty) not in ["dict", "list"],
             is_output = is_output,
             refuses_cc = type(providers) == "list" and len(providers) > 0 and "CcInfo" not in str(providers),
         )
@@ -62,6 +63,14 @@ _COMMON_ATTRIBUTES = [
     "toolchains",
 ]
 
+def _default(schema, file):
+    """A label in it is one of the macro's own package."""
+    if schema.is_label and type(schema.default) == "string":
+        return file.relative(schema.default)
+    if schema.is_label and type(schema.default) == "list":
+        return [file.relative(label) for label in schema.default]
+    return schema.default
+
 def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
     file = loading_file()
     defaults = {}
@@ -72,21 +81,25 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
         if schema == None:
             defaults.pop(name, None)
         else:
-            defaults[name] = schema.default
+            defaults[name] = _default(schema, file)
+    texts = [name for name, schema in attrs.items() if schema and not schema.is_label]
 
     def call(name, visibility = None, **kwargs):
-        takes(attrs.keys())
+        takes(attrs.keys(), texts)
         for key in kwargs:
             is_inherited = key in _COMMON_ATTRIBUTES if inherit_attrs == "common" else inherit_attrs
             if not attrs.get(key, is_inherited):
                 fail("the macro has no attribute " + key)
             if type(kwargs[key]) == "select" and attrs.get(key) and not attrs[key].is_configurable:
                 fail(key + " is not configurable")
+            if type(kwargs[key]) == "list" and attrs.get(key) and attrs[key].is_single:
+                fail(key + " takes no list")
         caller = running_macro()
         if caller:
             visibility = (visibility or []) + _own_package(caller)
         elif visibility == None:
-            visibility = native.package_default_visibility()
+            default = native.package_default_visibility()
+            visibility = [entry for entry in default if entry != ":__pkg__"] + _own_package(loading_file())
         else:
             visibility = visibility + _own_package(loading_file())
         arguments = dict(defaults)

@@ -67,6 +67,8 @@ pub struct Evaluation {
     /// The arguments of `package()`.
     pub defaults: Option<Attributes>,
     pub exported_files: Values,
+    /// One for each `exports_files()`.
+    pub export_visibilities: Vec<Values>,
     /// The files that a `glob()` matched and then excluded.
     pub excluded_files: Vec<String>,
     /// The compiled files that a `glob()` gave.
@@ -199,11 +201,17 @@ impl<'a> Recorder<'a> {
     }
 
     /// Notes the attributes of a symbolic macro that the BUILD file itself calls.
-    pub fn note_parameters(&self, names: Vec<String>, evaluator: &Evaluator<'_, '_, '_>) {
+    pub fn note_parameters(
+        &self,
+        names: Vec<String>,
+        texts: Vec<String>,
+        evaluator: &Evaluator<'_, '_, '_>,
+    ) {
         if let (Some(call), stack) = self.call_stack(evaluator)
             && stack.is_empty()
         {
-            self.evaluation.borrow_mut().calls[call].parameters = names;
+            let call = &mut self.evaluation.borrow_mut().calls[call];
+            (call.parameters, call.text_parameters) = (names, texts);
         }
     }
 

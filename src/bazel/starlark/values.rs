@@ -190,6 +190,8 @@ pub struct Values {
     pub has_none_type: bool,
     /// How often something was added to such a `select()`. Bazel refuses a list there.
     pub sums_with_none: u8,
+    /// A list stands among its items, where Bazel wants a text.
+    pub has_inner_list: bool,
 }
 
 impl Values {
@@ -236,6 +238,7 @@ impl Values {
         self.items.extend_from_slice(&other.items);
         self.is_open |= other.is_open;
         self.has_none_type |= other.has_none_type;
+        self.has_inner_list |= other.has_inner_list;
         self.sums_with_none = self.sums_with_none.saturating_add(other.sums_with_none);
         for conditions in &other.demands {
             if self.demands.len() < MAX_DEMANDS && !self.demands.contains(conditions) {

@@ -124,7 +124,9 @@ impl Targets<'_> {
                 edge.attribute,
                 "outs" | "srcs" | "hdrs" | "textual_hdrs" | "actual"
             ) && (edge.from == target.label
-                || self.get(&edge.from).is_some_and(|own| own.is_group()))
+                || self
+                    .get(&edge.from)
+                    .is_some_and(|own| own.is_group() || own.is_generator()))
         };
         let reached = self.closure(&target.label, is_to_file);
         for rule in reached.iter().filter_map(|label| self.get(label)) {

@@ -134,7 +134,10 @@ impl Target {
                     renamings.push(Renaming {
                         stripped: self.stripped_folder(folder),
                         added,
-                        guard: outer.clone().or(inner.clone()),
+                        guard: match (outer, inner) {
+                            (Some(outer), Some(inner)) => Some(inner.inside(outer)),
+                            _ => outer.clone().or(inner.clone()),
+                        },
                     });
                 }
             }

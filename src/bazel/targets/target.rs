@@ -13,6 +13,7 @@ static UNSET: Values = Values {
     demands: Vec::new(),
     has_none_type: false,
     sums_with_none: 0,
+    has_inner_list: false,
 };
 
 #[derive(Debug)]

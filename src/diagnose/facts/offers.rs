@@ -66,14 +66,23 @@ impl Facts<'_> {
     ) -> RankedOffers {
         let mut ranked = RankedOffers::default();
         let mut offers: Vec<&HeaderOffer> = Vec::new();
-        for offer in &search.offers {
+        // A target may offer it under several conditions, and is judged by the best.
+        let mut all = Vec::from_iter(&search.offers);
+        all.sort_by_key(|offer| self.is_off(&offer.target, offer.guard.as_ref()));
+        for offer in all {
             match user {
                 Some(user) if self.targets.breaks_testonly(user, &offer.target) => {
-                    let reason = Rejection::TestOnly { user: user.clone() };
-                    ranked.rejected.push(Rejected {
-                        target: offer.target.clone(),
-                        reason,
-                    });
+                    if ranked
+                        .rejected
+                        .iter()
+                        .all(|known| known.target != offer.target)
+                    {
+                        let reason = Rejection::TestOnly { user: user.clone() };
+                        ranked.rejected.push(Rejected {
+                            target: offer.target.clone(),
+                            reason,
+                        });
+                    }
                 }
                 _ if offers.iter().any(|known| known.target == offer.target) => {}
                 _ => offers.push(offer),

@@ -8,7 +8,7 @@ use super::company::{Company, ListedHeader, Searcher};
 use super::exposure::Audience;
 use super::header_code::HEADER_ATTRIBUTES;
 use super::{Exposure, Facts, is_standard_name};
-use crate::bazel::Target;
+use crate::bazel::{Target, normalised};
 use crate::label::{Label, SourcePath};
 use crate::source::IncludeLine;
 
@@ -102,7 +102,8 @@ impl Facts<'_> {
 
     /// The part of an audience that may read a file which lies in a folder and includes a name.
     fn including_from(&self, folder: &SourcePath, name: &Path, audience: &Audience) -> Audience {
-        let is_it = |line: &IncludeLine| !line.is_angled && name == Path::new(&line.spelling);
+        let is_it =
+            |line: &IncludeLine| !line.is_angled && name == normalised(Path::new(&line.spelling));
         let mut targets = BTreeSet::new();
         for file in self.finder.index.sources.files_under(folder) {
             if file.path.parent() != Some(&folder.path)
@@ -111,7 +112,12 @@ impl Facts<'_> {
                 continue;
             }
             let owners = BTreeSet::from_iter(self.owners_of(file));
-            if file.is_compiled() {
+            if file.is_compiled()
+                && self
+                    .targets
+                    .owners(file, &["hdrs", "textual_hdrs"])
+                    .is_empty()
+            {
                 targets.extend(&owners & &audience.targets);
             } else if !owners.is_disjoint(&audience.sees) {
                 targets.clone_from(&audience.targets);

@@ -202,17 +202,24 @@ impl Facts<'_> {
             self.outline(header).entities.iter().any(|entity| {
                 entity.is_definition
                     && matches!(entity.shape, Shape::Variable { is_constant: false })
-                    && !entity.context.is_in_class
-            })
+            }) || self.may_mark_constructor(header)
         };
         let index = self.finder.index.sources;
         let included = BTreeSet::from_iter(sources.iter().flat_map(|file| index.included_by(file)));
-        let near = self
-            .targets
-            .closure(library, |edge| edge.from == *library && edge.can_link());
+        // Includes are followed only within a repository.
+        let lines = sources.iter().flat_map(|file| self.include_lines(file));
+        let spellings = Vec::from_iter(lines.flatten().map(|line| line.spelling));
+        let is_included = |header: &SourcePath| {
+            let is_it = |spelling| Path::new(spelling).file_name() == header.path.file_name();
+            included.contains(header)
+                || (header.repository != library.package.repository && spellings.iter().any(is_it))
+        };
+        let near = self.targets.closure(library, |edge| {
+            (edge.from == *library && edge.can_link()) || edge.attribute == "actual"
+        });
         let owners = near.iter().filter_map(|label| self.targets.get(label));
         let mut headers = owners.flat_map(|target| self.targets.headers_of(&target));
-        headers.any(|header| included.contains(&header) && has_variable(&header))
+        headers.any(|header| is_included(&header) && has_variable(&header))
     }
 
     fn may_run_at_start(&self, file: &SourcePath) -> bool {
@@ -221,12 +228,12 @@ impl Facts<'_> {
             || outline.entities.iter().any(|entity| {
                 entity.is_definition && matches!(entity.shape, Shape::Variable { .. })
             })
-            || self
-                .finder
-                .index
-                .sources
-                .text(file)
-                .is_none_or(|text| text.contains("(constructor") || text.contains("::constructor"))
+            || self.may_mark_constructor(file)
+    }
+
+    fn may_mark_constructor(&self, file: &SourcePath) -> bool {
+        let text = self.finder.index.sources.text(file);
+        text.is_none_or(|text| text.contains("(constructor") || text.contains("::constructor"))
     }
 }
 

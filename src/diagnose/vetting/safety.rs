@@ -111,6 +111,19 @@ fn of_label(facts: &Facts<'_>, subject: &Label, label: &Label) -> Option<Reserva
     })
 }
 
+/// A label that such a macro takes as a text has to be visible to the macro, and not to its caller.
+fn of_symbolic_macro(facts: &Facts<'_>, edit: &Edit) -> Option<Reservation> {
+    let (dep, subject) = (edit.new_dep()?, facts.targets.get(&edit.subject)?);
+    let home = subject.declaration.symbolic_macro.as_ref()?;
+    let mut texts = subject.call.as_ref()?.text_parameters.iter();
+    let is_hidden = texts.any(|name| name == edit.argument())
+        && facts.targets.is_visible(dep, &home.package) != Some(true);
+    is_hidden.then(|| Reservation::MayBeHidden {
+        target: dep.clone(),
+        from: home.clone(),
+    })
+}
+
 /// `owner` is one of the targets that the edit gives the header to.
 fn of_header(facts: &Facts<'_>, owner: &Label, header: &Label, edit: &Edit) -> Option<Reservation> {
     let file = header.as_source();
@@ -188,6 +201,9 @@ impl Review<'_, '_> {
                 target: missing.clone(),
                 from: edit.subject.clone(),
             });
+        }
+        if let Some(hidden) = of_symbolic_macro(facts, edit) {
+            return Some(hidden);
         }
         let mut derived = edit.effect.derived.iter();
         if let Some(target) = derived.find(|own| facts.targets.breaks_testonly(&edit.subject, own))

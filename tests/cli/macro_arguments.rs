@@ -1,0 +1,156 @@
+//! What Bazel makes of a value that an edit hands to a macro.
+
+use crate::checkout::{APP, Checkout, LIB};
+
+const PUBLIC: &str = "visibility = ['//visibility:public']";
+
+/// `//defs:defs.bzl` defines `make`, which the root package and `//lib` both load.
+fn with_macro(definition: &str, root: &str, lib: &str) -> Checkout {
+    let load = "load('//defs:defs.bzl', 'make')";
+    Checkout::new(&[
+        ("defs/BUILD", ""),
+        ("defs/defs.bzl", definition),
+        ("BUILD", &format!("{load}\n{root}\n")),
+        ("lib.cc", ""),
+        ("lib/BUILD", &format!("{load}\n{lib}\n")),
+        ("lib/lib.cc", LIB),
+    ])
+}
+
+fn legacy(parameters: &str, body: &str) -> String {
+    format!("def make(name, {parameters}):\n    {body}\n")
+}
+
+fn symbolic(attribute: &str, schema: &str, body: &str) -> String {
+    format!(
+        "def _make(name, visibility, {attribute}):\n    {body}\n\
+         make = macro(implementation = _make, attrs = {{'{attribute}': attr.{schema}}})\n"
+    )
+}
+
+fn binary(deps: &str) -> String {
+    format!("native.cc_binary(name = name, srcs = ['main.cc'], deps = {deps})")
+}
+
+fn library(visibility: &str) -> String {
+    format!("native.cc_library(name = name, srcs = ['lib.cc'], visibility = {visibility})")
+}
+
+fn as_user(definition: &str, visibility: &str) -> Checkout {
+    let lib = format!("cc_library(name = 'lib', srcs = ['lib.cc'], {visibility})");
+    with_macro(definition, "make(name = 'app')", &lib)
+}
+
+/// The BUILD file of `//lib` after the edits that `--unsafe` allows.
+fn widened(checkout: &Checkout) -> String {
+    checkout.folder.run("linkdoc fix --unsafe build.log");
+    checkout.folder.read("lib/BUILD")
+}
+
+#[test]
+fn a_list_goes_only_where_a_list_is_taken() {
+    let both = legacy(
+        "one = None, many = []",
+        &binary("many + ([one] if one else [])"),
+    );
+    assert!(
+        as_user(&both, PUBLIC)
+            .fixed(0)
+            .contains("many = [\"//lib\"]")
+    );
+    for definition in [
+        legacy("one = None", &binary("[one] if one else []")),
+        symbolic(
+            "one",
+            "label(configurable = False)",
+            &binary("[one] if one else []"),
+        ),
+        symbolic("one", "label(configurable = False)", &binary("one or []")),
+        symbolic("_own", "label_list()", &binary("_own")),
+    ] {
+        let fix = as_user(&definition, PUBLIC).first_fix();
+        assert_eq!(fix, "add-dep manual //:app //lib:lib", "{definition}");
+    }
+}
+
+#[test]
+fn a_label_in_a_symbolic_macros_text_is_the_macros_own() {
+    for (schema, visibility, safety) in [
+        ("label_list()", "visibility = ['//:__pkg__']", "safe"),
+        ("string_list()", "visibility = ['//:__pkg__']", "choice"),
+        ("string_list()", PUBLIC, "safe"),
+    ] {
+        assert_eq!(
+            as_user(&symbolic("deps", schema, &binary("deps")), visibility).first_fix(),
+            format!("add-dep {safety} //:app //lib:lib"),
+            "{schema}"
+        );
+    }
+}
+
+#[test]
+fn a_wider_visibility_narrows_no_other() {
+    let default = "package(default_visibility = ['//other:__pkg__'])";
+    let group = "native.filegroup(name = 'files', visibility = seen)";
+    let setting = "native.config_setting(name = 'on', values = {'cpu': 'k8'}, visibility = seen)";
+    for (package, own, sibling, is_edited) in [
+        (default, "seen or ['//visibility:private']", group, false),
+        ("", "seen or ['//visibility:private']", group, true),
+        ("", "seen", setting, false),
+        ("", "seen", "native.exports_files(['lib.cc'], seen)", false),
+        ("", "seen", "native.exports_files(['lib.cc'])", true),
+    ] {
+        let definition = legacy("seen = None", &format!("{}\n    {sibling}", library(own)));
+        let checkout = with_macro(&definition, APP, &format!("{package}\nmake(name = 'lib')"));
+        assert_eq!(
+            widened(&checkout).contains("seen"),
+            is_edited,
+            "{definition}"
+        );
+    }
+}
+
+#[test]
+fn a_visibility_is_widened_under_the_macros_name_for_it() {
+    let call = "make(name = 'lib', seen = ['//visibility:private'])";
+    let checkout = with_macro(&legacy("seen", &library("seen")), APP, call);
+    let report = checkout.folder.run("linkdoc explain build.log");
+    report.says("'remove seen //visibility:private'");
+
+    let definition = symbolic("note", "string()", &library("visibility"));
+    let checkout = with_macro(&definition, APP, "make(name = 'lib', note = None)");
+    assert!(widened(&checkout).contains("visibility = [\"//:__pkg__\"]"));
+}
+
+#[test]
+fn a_default_label_is_read_where_it_is_written() {
+    let schema = "label_list(default = [':__subpackages__'], configurable = False)";
+    let definition = symbolic("seen", schema, &library("seen"));
+    let checkout = with_macro(&definition, &format!("{APP}make(name = 'own')"), "");
+    checkout
+        .folder
+        .write_all(&[("lib.cc", LIB), ("lib/lib.cc", "")]);
+    assert!(!checkout.first_fix().contains("safe"));
+
+    let lib = "cc_library(name = 'lib', srcs = ['lib.cc'])";
+    let checkout = with_macro("make = None", APP, lib);
+    let defaults = "repo(default_visibility = [':__subpackages__'])";
+    checkout.folder.write("REPO.bazel", defaults);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //lib:lib");
+}
+
+#[test]
+fn a_label_that_a_macro_derives_may_be_for_tests_only() {
+    let group = "native.filegroup(name = 'notes', srcs = [dep + ':lib_notes' for dep in deps])";
+    let definition = legacy("deps = []", &format!("{}\n    {group}", binary("deps")));
+    for (testonly, safety) in [("False", "safe"), ("True", "choice")] {
+        let lib = format!(
+            "cc_library(name = 'lib', srcs = ['lib.cc'], {PUBLIC})
+filegroup(name = 'lib_notes', testonly = {testonly}, {PUBLIC})"
+        );
+        assert_eq!(
+            with_macro(&definition, "make(name = 'app')", &lib).first_fix(),
+            format!("add-dep {safety} //:app //lib:lib")
+        );
+    }
+}
