@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 
 use super::Exit;
-use super::options::{Common, ReportFormat, open, read_failures};
+use super::options::{Common, ReportFormat, open};
 use super::terminal::{emit, print, tell, warn, with_progress};
 use crate::bazel::{Echo, Targets, Workspace};
 use crate::diagnose::{Diagnosis, diagnose, diagnose_with};
@@ -44,8 +44,11 @@ pub struct ExplainArguments {
 pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
     let (inputs, workspace) = open(&arguments.inputs, common)?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
+    let sources = Sources::new(&workspace);
     let mut failures = with_progress("reading the link", || {
-        read_failures(inputs, &targets, bazel.as_ref(), &arguments.flags)
+        Reader::new(&targets, bazel.as_ref(), &arguments.flags)
+            .reading_ahead(&sources)
+            .read_all(inputs)
     })?;
     if arguments.build {
         let reader = Reader::new(&targets, bazel.as_ref(), &arguments.flags);
@@ -55,7 +58,6 @@ pub fn run(arguments: &ExplainArguments, common: &Common) -> Result<Exit> {
             });
         }
     }
-    let sources = Sources::new(&workspace);
     let mut diagnosis = with_progress("looking for definitions", || {
         diagnose_with(&failures, &targets, &sources)
     });

@@ -9,11 +9,12 @@ use bstr::ByteSlice;
 use clap::{Args, ValueEnum};
 
 use super::Exit;
-use super::options::{Common, open, read_failures};
+use super::options::{Common, open};
 use super::terminal::{emit, print, tell, warn, with_progress};
 use crate::bazel::{Bazel, Targets, Workspace, signals};
 use crate::diagnose::{Diagnosis, Finding, Fix, FixKind, diagnose};
 use crate::evidence::Certainty;
+use crate::failure::Reader;
 use crate::failure::{Failure, Input};
 use crate::fix::{Attempt, Build, Changes, Event, FixPicker, Repair, Repaired};
 use crate::report::text::{BOLD, Outlook};
@@ -169,7 +170,7 @@ fn at_hand(arguments: &FixArguments, common: &Common) -> Result<Exit> {
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
     let labels = labels_in(&inputs);
     let failures = with_progress("reading the link", || {
-        read_failures(inputs, &targets, bazel.as_ref(), &[])
+        Reader::new(&targets, bazel.as_ref(), &[]).read_all(inputs)
     });
     let edits = !arguments.diff && arguments.format == FixFormat::Text;
     if let Some(labels) = labels

@@ -6,10 +6,11 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use super::Exit;
-use super::options::{Common, open, read_failures};
+use super::options::{Common, open};
 use super::terminal::{emit, warn, with_progress};
 use crate::bazel::Targets;
 use crate::diagnose::diagnose;
+use crate::failure::Reader;
 use crate::report::graph::Picture;
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -39,7 +40,7 @@ pub fn run(arguments: &GraphArguments, common: &Common) -> Result<Exit> {
     let (inputs, workspace) = open(arguments.input.as_slice(), common)?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
     let failures = with_progress("reading the link", || {
-        read_failures(inputs, &targets, bazel.as_ref(), &[])
+        Reader::new(&targets, bazel.as_ref(), &[]).read_all(inputs)
     })?;
     let diagnosis = with_progress("looking for definitions", || diagnose(&failures, &targets));
     let graph = with_progress("following references", || {

@@ -7,8 +7,8 @@ use anyhow::Result;
 use clap::{Args, ColorChoice, ValueEnum};
 use tracing_subscriber::fmt::format::FmtSpan;
 
-use crate::bazel::{Bazel, Targets, Workspace};
-use crate::failure::{Failure, Input, Reader};
+use crate::bazel::{Bazel, Workspace};
+use crate::failure::Input;
 
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
@@ -92,18 +92,4 @@ pub fn open(arguments: &[OsString], common: &Common) -> Result<(Vec<Input>, Work
     }
     let workspace = common.workspace(&inputs)?;
     Ok((inputs, workspace))
-}
-
-pub fn read_failures(
-    inputs: Vec<Input>,
-    targets: &Targets<'_>,
-    bazel: Option<&Bazel>,
-    flags: &[String],
-) -> Result<Vec<Failure>> {
-    let reader = Reader::new(targets, bazel, flags);
-    let mut failures = Vec::new();
-    for input in inputs {
-        failures.extend(reader.read(input)?);
-    }
-    Ok(failures)
 }

@@ -6,9 +6,10 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::Exit;
-use super::options::{Common, PlainFormat, open, read_failures};
+use super::options::{Common, PlainFormat, open};
 use super::terminal::{emit, print, warn, with_progress};
 use crate::bazel::Targets;
+use crate::failure::Reader;
 use crate::failure::Weight;
 use crate::report;
 use crate::words::count;
@@ -33,7 +34,7 @@ pub fn run(arguments: &SizeArguments, common: &Common) -> Result<Exit> {
     let (inputs, workspace) = open(std::slice::from_ref(&arguments.input), common)?;
     let (targets, bazel) = (Targets::new(&workspace), common.bazel()?);
     let failures = with_progress("reading the link", || {
-        read_failures(inputs, &targets, bazel.as_ref(), &[])
+        Reader::new(&targets, bazel.as_ref(), &[]).read_all(inputs)
     })?;
     let mut weights = Vec::new();
     for failure in &failures {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Context, Result};
 use bstr::{BString, ByteSlice};
@@ -10,6 +11,7 @@ use super::{Link, Reader};
 use crate::bazel::{Configuration, OutputPath};
 use crate::label::{Label, SourcePath};
 use crate::link::{Driver, LinkLine, Linker, OwnDriver, read_arguments, replay};
+use crate::source::Sources;
 
 impl Reader<'_> {
     /// `named` is the driver that a log gives.
@@ -137,14 +139,21 @@ impl Reader<'_> {
         line.reported_linker = reported_linker.filter(|linker| linker.is_elf());
         let workspace = self.workspace();
         let (targets, output) = (self.targets, self.named_like_target(&line.output));
-        // Every explanation starts at the link's rule, and much of a replay leaves a core idle.
+        let is_over = AtomicBool::new(false);
+        let read_ahead = |sources: &Sources<'_>| {
+            if let Some(label) = output.as_ref().and_then(|own| targets.file_label(own)) {
+                targets.preload_deps(&label);
+            }
+            sources.read_until(&is_over);
+        };
         let replay = std::thread::scope(|scope| {
-            scope.spawn(|| {
-                if let Some(label) = output.and_then(|output| targets.file_label(&output)) {
-                    targets.preload_deps(&label);
+            let replay = replay(&line, &|path| workspace.locate(path), || {
+                if let Some(sources) = self.sources {
+                    scope.spawn(|| read_ahead(sources));
                 }
             });
-            replay(&line, &|path| workspace.locate(path))
+            is_over.store(true, Relaxed);
+            replay
         });
         Link { line, replay }
     }

@@ -17,11 +17,13 @@ use crate::binary::read_file;
 use crate::evidence::{Assumption, Warning};
 use crate::label::{Label, Package, Repository};
 use crate::link::OwnDriver;
+use crate::source::Sources;
 
 /// Makes failures out of inputs.
 pub struct Reader<'a> {
     pub(super) targets: &'a Targets<'a>,
     pub(super) bazel: Option<&'a Bazel>,
+    pub(super) sources: Option<&'a Sources<'a>>,
     /// The failed build's flags, where they are known.
     pub(super) flags: Vec<String>,
     pub(super) last_build: OnceCell<Option<Invocation>>,
@@ -35,12 +37,29 @@ impl<'a> Reader<'a> {
         Self {
             targets,
             bazel,
+            sources: None,
             flags: flags.to_vec(),
             last_build: OnceCell::new(),
             latest_log: OnceCell::new(),
             action_errors: OnceCell::new(),
             drivers: RefCell::default(),
         }
+    }
+
+    /// While a link is replayed, an idle core then reads what its diagnosis starts from: the link's deps, and these.
+    pub fn reading_ahead(self, sources: &'a Sources<'a>) -> Self {
+        Self {
+            sources: Some(sources),
+            ..self
+        }
+    }
+
+    pub fn read_all(&self, inputs: Vec<Input>) -> Result<Vec<Failure>> {
+        let mut failures = Vec::new();
+        for input in inputs {
+            failures.extend(self.read(input)?);
+        }
+        Ok(failures)
     }
 
     pub(super) fn workspace(&self) -> &'a Workspace {

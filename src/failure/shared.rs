@@ -123,7 +123,7 @@ fn references(makings: Makings, workspace: &Workspace) -> HashMap<String, Vec<Re
             allows_undefined: Some(false),
             ..line
         };
-        for unresolved in replay(&strict, &|path| workspace.locate(path)).undefined {
+        for unresolved in replay(&strict, &|path| workspace.locate(path), || {}).undefined {
             found
                 .entry(unresolved.name)
                 .or_default()

@@ -58,7 +58,7 @@ impl Supply {
             ));
         }
         line.linker = toolchain.linker;
-        let inputs = inputs::load(&line, &toolchain, machine, locate);
+        let inputs = inputs::load(&line, &toolchain, machine, locate, || {});
         let names = line.defined.iter().chain(&inputs.defined);
         let mut defined: BTreeSet<_> = names.map(|name| Key::of(name.as_bytes())).collect();
         for entry in inputs.units.iter().flat_map(|unit| &unit.entries) {

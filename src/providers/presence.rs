@@ -45,7 +45,8 @@ impl<'a> Presence<'a> {
             let path = bytes(&input.file.path);
             let is_new = presence.files.insert(path);
             if root.is_some_and(|root| path.starts_with(root))
-                && let Some((folder, _)) = split_at_objects(path).or(path.rsplit_once_str("/"))
+                && let Some((folder, _)) =
+                    split_at_objects(path).or_else(|| path.rsplit_once_str("/"))
             {
                 presence.by_folder.entry(folder).or_default().push(input);
             } else if is_new {

@@ -46,10 +46,14 @@ pub struct SourceFile<'a> {
 }
 
 impl<'a> SourceFile<'a> {
-    /// Reads it now, if there is room to keep it.
+    /// Reads it now, if there is room to keep it. A failure is left for the search that needs the file to meet and report.
     pub fn keep(self, workspace: &Workspace) {
-        if self.total.load(Relaxed) < MAX_KEPT_BYTES {
-            self.read(workspace);
+        if self.kept.get().is_none()
+            && self.total.load(Relaxed) < MAX_KEPT_BYTES
+            && let Some(path) = workspace.disk_path(self.path)
+            && let Ok(bytes) = read_file(&path)
+        {
+            self.store(bytes);
         }
     }
 
@@ -70,9 +74,13 @@ impl<'a> SourceFile<'a> {
         let bytes = read_file(&path)
             .inspect_err(|error| workspace.gaps.record_unread(&path, error))
             .ok()?;
+        Some(self.store(bytes))
+    }
+
+    fn store(self, bytes: Vec<u8>) -> Cow<'a, [u8]> {
         if self.total.fetch_add(bytes.len(), Relaxed) > MAX_KEPT_BYTES {
-            return Some(bytes.into());
+            return bytes.into();
         }
-        Some(self.kept.get_or_init(|| bytes).into())
+        self.kept.get_or_init(|| bytes).into()
     }
 }

@@ -31,6 +31,7 @@ mod word_finder;
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use foldhash::HashMap;
@@ -172,6 +173,14 @@ impl<'a> Sources<'a> {
             });
             work()
         })
+    }
+
+    /// The same on this thread alone, for as long as other work lasts.
+    pub fn read_until(&self, is_over: &AtomicBool) {
+        let files = self.code(Reach::Workspace).into_iter();
+        for file in files.take_while(|_| !is_over.load(Relaxed)) {
+            file.keep(self.workspace);
+        }
     }
 
     fn trees_in(&self, reach: Reach) -> impl Iterator<Item = &Tree> {

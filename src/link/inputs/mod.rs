@@ -127,11 +127,13 @@ pub fn first_object(line: &LinkLine, locate: Locate<'_>) -> Option<(Machine, For
     None
 }
 
+/// Calls `after_reading` once the files are read side by side. The rest is one thread's work.
 pub fn load(
     line: &LinkLine,
     toolchain: &Toolchain,
     machine: Machine,
     locate: Locate<'_>,
+    after_reading: impl FnOnce(),
 ) -> Inputs {
     let mut opener = Opener::new(line, toolchain, machine, locate);
     opener.inputs.search = search_path(line, toolchain, locate);
@@ -146,6 +148,7 @@ pub fn load(
         .collect();
     let mut files: Vec<_> = items.par_iter().map(|item| opener.find(item)).collect();
     read_ahead(&opener, &items, &mut files);
+    after_reading();
     opener.opened.reserve(files.len());
     opener.inputs.units.reserve(files.len());
     let own = toolchain.before.len()..toolchain.before.len() + line.items.len();

@@ -96,7 +96,8 @@ impl Found {
     }
 }
 
-pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
+/// From `after_reading` on, it leaves most cores idle.
+pub fn replay(line: &LinkLine, locate: Locate<'_>, after_reading: impl FnOnce()) -> Replay {
     let _phase = tracing::debug_span!("replay", output = %line.output.display()).entered();
     let host = (Machine::from_triple(std::env::consts::ARCH), Format::Elf);
     let (machine, format) = inputs::first_object(line, locate).unwrap_or(host);
@@ -120,7 +121,7 @@ pub fn replay(line: &LinkLine, locate: Locate<'_>) -> Replay {
         toolchain.search.libraries
     );
 
-    let mut inputs = inputs::load(&line, &toolchain, machine, locate);
+    let mut inputs = inputs::load(&line, &toolchain, machine, locate, after_reading);
     if line.linker == Linker::Lld {
         // lld has no plug-in for gcc, and sees no symbol in such an object.
         for unit in &mut inputs.units {

@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use bstr::ByteSlice;
-
 use super::model::{children, for_machine};
 use crate::binary::{self, Machine, ObjectFile};
 use crate::file_kind::FileKind;
@@ -42,10 +40,11 @@ pub fn llvm_directories(line: &LinkLine, machine: Machine, locate: Locate<'_>) -
             .and_then(|inside| inside.iter().next()),
         None => None,
     };
+    let libcxx = memchr::memmem::Finder::new("libc++");
     let names_libcxx = line
         .arguments
         .iter()
-        .any(|word| word.contains_str("libc++"));
+        .any(|word| libcxx.find(word).is_some());
     if repository.is_none() && (line.driver.path().is_some() || !names_libcxx) {
         return Vec::new();
     }
