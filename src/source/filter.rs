@@ -59,10 +59,6 @@ pub struct Promise {
     pub builds_on_word: bool,
     /// It may define a member of a class with this name, or an operator in such a namespace.
     pub may_have_member: bool,
-    /// It may define a class with this name.
-    pub is_class: bool,
-    /// It may define the class that the name is a member of, or the name has none.
-    pub has_owner: bool,
 }
 
 /// The positions of the files that hold all of a list's words, each with what it promises.
@@ -92,8 +88,6 @@ pub fn files_with(
                         has_name: true,
                         builds_on_word: true,
                         may_have_member: true,
-                        is_class: true,
-                        has_owner: true,
                     })
                 })
                 .collect();
@@ -155,8 +149,6 @@ pub fn files_with(
                 has_name: own.stance != Stance::Call && may_be_member,
                 builds_on_word: own.is_built_on || own.is_class,
                 may_have_member: own.may_have_member || own.is_class,
-                is_class: own.is_class,
-                has_owner: class.is_none_or(|class| class.is_class),
             }
         }));
     }

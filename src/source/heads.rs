@@ -1,7 +1,10 @@
 //! A file's tokens without those inside its functions, which are most of them.
 
+use std::collections::BTreeSet;
+
 use super::skeleton::looks_like_macro;
-use super::tokens::{Class, Token, Tokenizer};
+use super::tokens::{Class, Token, Tokenizer, included_path};
+use crate::file_kind::FileKind;
 
 /// The ends of the macros' names that are followed by a body.
 const TESTS: [&str; 3] = ["TEST", "TEST_F", "TEST_P"];
@@ -34,6 +37,20 @@ pub fn without_bodies(text: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
+/// Whether one of the words stands outside the text's functions, or may come there from a fragment.
+pub fn may_name(text: &str, words: &BTreeSet<&str>) -> bool {
+    let is_fragment =
+        |written: &str| FileKind::of(written) != FileKind::Header && written.contains('.');
+    without_bodies(text).any(|token| match token.class {
+        Class::Word => words.contains(&*token.text),
+        Class::Punctuation => false,
+        _ => match included_path(&token.text) {
+            Some(written) => is_fragment(written),
+            None => words.iter().any(|word| token.text.contains(word)),
+        },
+    })
+}
+
 fn names_function(word: &str) -> bool {
     let is_plain = word.contains(|letter: char| letter.is_ascii_lowercase())
         && !word.starts_with('_')
@@ -63,6 +80,19 @@ mod tests {
             let mut all = placed(tokenize(&text));
             all.drain(6..all.len() - 4);
             assert_eq!(placed(without_bodies(&text)), all);
+        }
+    }
+
+    #[test]
+    fn a_word_counts_wherever_it_may_be_declared() {
+        for (text, counts) in [
+            ("void Run() { Table::Find(); }", false),
+            ("#include \"Table.h\"\n#include <vector>\n// Table", false),
+            ("void Run() {}\nint Table::Find() {}", true),
+            ("#define BODY int Table::Find() {}\nBODY", true),
+            ("#include \"members.inc\"", true),
+        ] {
+            assert_eq!(may_name(text, &BTreeSet::from(["Table"])), counts, "{text}");
         }
     }
 

@@ -287,8 +287,6 @@ impl<'a> Sources<'a> {
                         known.has_name |= promise.has_name;
                         known.builds_on_word |= promise.builds_on_word;
                         known.may_have_member |= promise.may_have_member;
-                        known.is_class |= promise.is_class;
-                        known.has_owner |= promise.has_owner;
                     }
                 }
             }
@@ -337,6 +335,18 @@ impl<'a> Sources<'a> {
         };
         focused().insert(file.clone(), latest);
         outline
+    }
+
+    /// The same for a search. It is empty for a C or C++ source that has the words only inside its functions, as most have.
+    pub fn outline_if_named(&self, file: &SourcePath, words: &BTreeSet<&str>) -> Arc<Outline> {
+        let only_uses =
+            |text: Cow<'_, str>| text.len() <= MAX_PARSED_BYTES && !heads::may_name(&text, words);
+        if matches!(file.extension(), "c" | "cc" | "cpp" | "cxx")
+            && self.text(file).is_some_and(only_uses)
+        {
+            return Arc::new(Outline::new(file, Vec::new(), false));
+        }
+        self.focused_outline(file, words)
     }
 
     /// One with all of a file's classes, aliases and macro calls, which any focus keeps.

@@ -78,17 +78,21 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         );
         proposal.note(NoteKind::Why, why);
         let used = facts.declaration(question).map(|declared| &declared.file);
-        let mut entities = facts.entities(question.symbol);
-        let other = entities.find(|entity| {
-            !entity.file.is_compiled()
-                && Some(&entity.file) != used
-                && entity.fits_exactly(&near.found)
+        // Whole, since the library's name for it may be another.
+        let mut files = facts
+            .outlines(question.symbol)
+            .into_iter()
+            .map(|outline| &outline.file);
+        let other = files.find(|file| {
+            let has_it = |entity: &Entity| entity.fits_exactly(&near.found);
+            !file.is_compiled()
+                && Some(*file) != used
+                && facts.outline(file).entities.iter().any(has_it)
         });
         proposal.advise(match other {
-            Some(other) => format!(
-                "compile against {}, which may be the library's own header",
-                other.file
-            ),
+            Some(other) => {
+                format!("compile against {other}, which may be the library's own header")
+            }
             None => "compile against the headers that came with the library".to_owned(),
         });
         proposal.advise("link the release of the library that the headers are from");

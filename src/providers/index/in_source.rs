@@ -22,7 +22,6 @@ const FEW_FILES: usize = 16;
 struct Reading<'a> {
     number: usize,
     file: &'a SourcePath,
-    is_whole: bool,
 }
 
 impl<'a> Reading<'a> {
@@ -30,15 +29,6 @@ impl<'a> Reading<'a> {
         Self {
             number,
             file: &hit.file,
-            is_whole: false,
-        }
-    }
-
-    /// Where nothing defines a name, the other declarations in its scope may be what was meant.
-    fn with_neighbours(number: usize, hit: &'a Hit) -> Self {
-        Self {
-            is_whole: !hit.file.is_compiled() && hit.promise.has_owner,
-            ..Self::of(number, hit)
         }
     }
 }
@@ -107,7 +97,7 @@ impl Index<'_> {
         })
     }
 
-    /// Unless a file is wanted whole, only the statements with a word that `focus` gives for a symbol are parsed.
+    /// Except for a class's data, only the statements with a word that `focus` gives for a symbol are parsed.
     fn parsed(
         &self,
         files: &[Reading<'_>],
@@ -120,7 +110,7 @@ impl Index<'_> {
                 .entry(reading.file)
                 .or_default()
                 .push(reading.number);
-            if reading.is_whole || self.wanted[reading.number].name.is_class_data() {
+            if self.wanted[reading.number].name.is_class_data() {
                 whole.insert(reading.file);
             }
         }
@@ -135,7 +125,7 @@ impl Index<'_> {
             let later = others
                 .iter()
                 .flat_map(|number| own_words(&wanted[*number].name));
-            sources.focused_outline(file, &names.flat_map(focus).chain(later).collect())
+            sources.outline_if_named(file, &names.flat_map(focus).chain(later).collect())
         };
         let outlines: HashMap<_, _> = by_file
             .par_iter()
@@ -257,7 +247,7 @@ impl Index<'_> {
                 .hits_worth_parsing(symbol)
                 .into_iter()
                 .filter(|hit| hit.promise.has_name || hit.promise.builds_on_word);
-            files.extend(promising.map(|hit| Reading::with_neighbours(number, hit)));
+            files.extend(promising.map(|hit| Reading::of(number, hit)));
             exact.push((number, words_to_find(&symbol.name)));
             loose.extend(
                 looser_words(&symbol.name)
@@ -276,17 +266,13 @@ impl Index<'_> {
             let mut namespaces = name.owner();
             namespaces.retain(|word| ScopeKind::by_spelling(word) != ScopeKind::Class);
             self.drop_other_namespaces(self.wanted[number], &namespaces, hits);
-            for hit in hits.iter() {
-                let mut reading = Reading::with_neighbours(number, hit);
-                reading.is_whole &= hit.promise.is_class;
-                files.push(reading);
-            }
+            files.extend(hits.iter().map(|hit| Reading::of(number, hit)));
         }
         let external = self.find(Reach::External, [exact, loose].concat());
         files.extend(
             external
                 .iter()
-                .map(|(number, hit)| Reading::with_neighbours(*number, hit)),
+                .map(|(number, hit)| Reading::of(*number, hit)),
         );
         self.parsed(&files, |name| {
             [own_words(name), looser_words(name)].concat()
