@@ -309,3 +309,22 @@ program = rule(implementation = lambda ctx: [], attrs = attrs, fragments = ['cpp
     let checkout = Checkout::new(&[("BUILD", &build), ("own.bzl", rule)]);
     assert_eq!(checkout.causes(), ["missing-dep"]);
 }
+
+#[test]
+fn a_prebuilt_library_has_no_copts_to_take_a_flag_from() {
+    let build = "cc_import(name = 'kit', static_library = 'libkit.a')\n\
+                 cc_binary(name = 'app', srcs = ['main.cc'], deps = [':kit'])";
+    let class = "struct Base { virtual void Run(); };\nvoid Base::Run() {}";
+    let checkout = Checkout::new(&[("BUILD", build), ("lib.cc", class)])
+        .failing("app/main.o", "typeinfo for Base");
+    let folder = &checkout.folder;
+    folder
+        .run("c++ -fno-rtti -c lib.cc -o kit.obj.tmp")
+        .exits(0);
+    folder.run("ar rcs libkit.a kit.obj.tmp").exits(0);
+    folder.write("lib.cc", "");
+    assert_eq!(checkout.causes(), ["rtti-mismatch"]);
+    checkout
+        .explain("")
+        .says("get a build of //:kit that was made without -fno-rtti");
+}

@@ -12,13 +12,12 @@ pub fn doubt(
     question: &Question<'_>,
     provider: &Provider,
 ) -> Option<Reservation> {
-    let name = question.symbol.short();
     if question.symbol.is_plain_c()
         && let Some(declared) = facts.unmet_kind(question, provider)
     {
         let target = provider.target.clone();
         return Some(Reservation::OtherKind {
-            name,
+            name: question.symbol.short(),
             declared,
             target,
         });
@@ -38,6 +37,7 @@ pub fn doubt(
         .or_else(|| system_library(facts, question, provider))
         .or_else(|| runtime(facts, question));
     if let Some(other) = other {
+        let name = question.symbol.short();
         return Some(Reservation::MayMeanOther { name, other });
     }
     let slip = facts.slipped_definition(question, provider)?;
