@@ -158,21 +158,14 @@ impl HeaderQuery {
             .any(|folder| self.is_in(folder, file))
     }
 
-    /// The condition on each of the `includes` and prefixes that give a file this spelling. There is always one, which may be none.
-    pub(super) fn folder_guards(
-        &self,
-        target: &Target,
-        file: &SourcePath,
-    ) -> Vec<Option<Arc<Guard>>> {
-        let ways: Vec<_> = target
+    /// The condition on each of the `includes` and prefixes that give a file this spelling. It is empty if one way has none.
+    pub(super) fn folder_guards(&self, target: &Target, file: &SourcePath) -> Vec<Arc<Guard>> {
+        let guards: Option<Vec<_>> = target
             .guarded_include_folders()
             .filter(|(folder, _)| self.is_in(folder, file))
             .map(|(_, guard)| guard.cloned())
             .chain(self.prefix_guards(target, file))
             .collect();
-        if ways.is_empty() || ways.iter().any(Option::is_none) || self.leads_to(file) {
-            return vec![None];
-        }
-        ways
+        guards.filter(|_| !self.leads_to(file)).unwrap_or_default()
     }
 }

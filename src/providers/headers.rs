@@ -18,9 +18,31 @@ pub struct HeaderOffer {
     pub file: SourcePath,
     /// The condition that the target lists it under.
     pub guard: Option<Arc<Guard>>,
+    /// Where several conditions each give it the spelling, those. One has to hold too.
+    pub ways: Vec<Arc<Guard>>,
 }
 
 impl HeaderOffer {
+    fn by_ways(self, ways: Vec<Arc<Guard>>) -> Self {
+        match &ways[..] {
+            [only] => self.under(only),
+            _ => Self { ways, ..self },
+        }
+    }
+
+    /// With one of its ways as a further condition.
+    pub fn under(&self, way: &Arc<Guard>) -> Self {
+        let guard = self
+            .guard
+            .as_ref()
+            .map_or(way.clone(), |own| own.inside(way));
+        Self {
+            guard: Some(guard),
+            ways: Vec::new(),
+            ..self.clone()
+        }
+    }
+
     pub fn provider(&self, targets: &Targets<'_>) -> Provider {
         let is_certain = targets
             .get(&self.target)
@@ -203,6 +225,7 @@ impl HeaderFinder<'_> {
                 target: target.clone(),
                 file: file.clone(),
                 guard: item.guard.clone(),
+                ways: Vec::new(),
             };
             // Only a repository's own libraries put its root on the include path.
             let is_rootless = query.found.is_none()
@@ -217,12 +240,8 @@ impl HeaderFinder<'_> {
                 continue;
             }
             if is_found || self.renames(target, &file, query) {
-                for guard in query.folder_guards(target, &file) {
-                    search.offers.push(HeaderOffer {
-                        guard: guard.or(item.guard.clone()),
-                        ..offer(&target.label)
-                    });
-                }
+                let ways = query.folder_guards(target, &file);
+                search.offers.push(offer(&target.label).by_ways(ways));
                 continue;
             }
             let wrappers = self.wrappers(target, &file, query);
@@ -246,6 +265,7 @@ impl HeaderFinder<'_> {
                     target: target.label.clone(),
                     file: file.clone(),
                     guard: item.guard,
+                    ways: Vec::new(),
                 });
             }
         }

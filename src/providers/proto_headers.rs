@@ -99,6 +99,7 @@ impl HeaderFinder<'_> {
                     continue;
                 }
                 let offer = HeaderOffer {
+                    ways: Vec::new(),
                     target,
                     file: file.clone(),
                     guard: None,

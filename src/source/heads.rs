@@ -37,12 +37,17 @@ pub fn without_bodies(text: &str) -> impl Iterator<Item = Token<'_>> {
     })
 }
 
-/// Whether one of the words stands outside the text's functions, or may come there from a fragment.
+/// Whether one of the words stands outside the text's functions, or may come there from a macro, an instantiation or a fragment.
 pub fn may_name(text: &str, words: &BTreeSet<&str>) -> bool {
     let is_fragment =
         |written: &str| FileKind::of(written) != FileKind::Header && written.contains('.');
     without_bodies(text).any(|token| match token.class {
-        Class::Word => words.contains(&*token.text),
+        Class::Word => {
+            let word = &*token.text;
+            words.contains(word)
+                || word == "template"
+                || (looks_like_macro(word) && !TESTS.contains(&word))
+        }
         Class::Punctuation => false,
         _ => match included_path(&token.text) {
             Some(written) => is_fragment(written),
@@ -91,6 +96,9 @@ mod tests {
             ("void Run() {}\nint Table::Find() {}", true),
             ("#define BODY int Table::Find() {}\nBODY", true),
             ("#include \"members.inc\"", true),
+            ("TEST(Suite, Case) { Table::Find(); }", false),
+            ("DEFINE_MEMBERS\nvoid Run() { Table::Find(); }", true),
+            ("template struct Alias<int>;", true),
         ] {
             assert_eq!(may_name(text, &BTreeSet::from(["Table"])), counts, "{text}");
         }

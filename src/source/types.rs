@@ -358,6 +358,8 @@ fn number(text: &str) -> Option<i128> {
     match text.rsplit(')').next()?.trim() {
         "true" => Some(1),
         "false" => Some(0),
+        // The end of a sum, as in `sizeof(int)+1`.
+        digits if digits.starts_with('+') => None,
         // A cast may wrap a negative number round.
         digits if digits.starts_with('-') && text.contains(')') && !is_signed => None,
         digits => {

@@ -484,6 +484,21 @@ fn a_header_may_give_whole_code_an_initialiser() {
             "__attribute__((constructor)) static void Start() {}",
             "choice",
         ),
+        (
+            ":near",
+            "[[gnu::__constructor__]] static void Start() {}",
+            "choice",
+        ),
+        (
+            ":near",
+            "__attribute__((used, destructor)) static void Stop() {}",
+            "choice",
+        ),
+        (
+            ":near",
+            "struct Plain {}; // (constructor is private)",
+            "safe",
+        ),
         (":other_name", "static Entry entry;", "choice"),
         ("@far", "static Entry entry;", "choice"),
         ("@far", "struct Entry {};", "safe"),
@@ -510,5 +525,21 @@ alias(name = 'other_name', actual = ':near')"
             format!("add-dep {safety} //:mid //:lib"),
             "{dep} {header}"
         );
+    }
+}
+
+#[test]
+fn a_folder_and_a_listing_each_have_their_own_condition() {
+    let by_system = "select({'@platforms//os:macos': ['kit'], '@platforms//os:linux': ['kit']})";
+    let unless_hot = "select({':hot': [], '//conditions:default': ['kit']})";
+    let if_hot = "select({':hot': ['kit/a.h'], '//conditions:default': []})";
+    for (includes, hdrs, is_found) in [
+        (by_system, "['kit/a.h']", true),
+        (by_system, if_hot, false),
+        (unless_hot, if_hot, false),
+    ] {
+        let rules = format!("cc_library(name = 'kit', hdrs = {hdrs}, includes = {includes})");
+        let fix = searching("[]", "<a.h>", &rules).first_fix();
+        assert_eq!(fix.contains("safe"), is_found, "{rules}");
     }
 }

@@ -67,6 +67,7 @@ template <class T> T Get(int) { return {}; }
 template long Get(int);
 template float Get(const Point&);
 template <> void Shift<1>() {}
+template <> void Pad<sizeof(int)+1>() {}
 template <> void Fft<010>() {}
 template <class V> typename V::Scalar Norm(const V&) { return {}; }
 template float Norm(const Box<float>&);";
@@ -83,6 +84,7 @@ template float Norm(const Box<float>&);";
         ("long Get<long>(int)", true),
         ("int Get<int>(Point const&)", false),
         ("void Shift<(short)1>()", true),
+        ("void Pad<5>()", true),
         ("void Shift<(short)-1>()", false),
         ("double Get<double>(int)", false),
     ] {
@@ -126,4 +128,14 @@ fn nobody_is_told_to_define_a_name_in_an_imported_library() {
         .folder
         .replace("BUILD", "cc_library(name = 'api'", import);
     checkout.explain("").says("get a build that has Open()");
+}
+
+#[test]
+fn a_macro_may_define_what_its_file_names_only_in_a_call() {
+    let header = "#define PREFIX(name) zng_##name\nint zng_deflate();";
+    let source = "int PREFIX(deflate)() { return 0; }\nint Run() { return zng_deflate(); }";
+    assert_eq!(
+        wanting("zng_deflate()", header, source).first_fix(),
+        "add-dep safe //:app //:lib"
+    );
 }

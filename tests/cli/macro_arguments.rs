@@ -154,3 +154,37 @@ filegroup(name = 'lib_notes', testonly = {testonly}, {PUBLIC})"
         );
     }
 }
+
+#[test]
+fn an_inherited_attribute_is_handed_on_as_none() {
+    let inner = symbolic("deps", "label_list()", &binary("deps"));
+    let inner = inner.replace("make", "inner");
+    for (source, body) in [
+        ("native.cc_binary", binary("rest.pop('deps')")),
+        ("inner", "inner(name = name, **rest)".to_owned()),
+        ("inner", binary("rest['deps']")),
+    ] {
+        let definition = format!(
+            "{inner}def _make(name, visibility, **rest):\n    {body}\n\
+             make = macro(implementation = _make, inherit_attrs = {source})\n"
+        );
+        let fix = as_user(&definition, PUBLIC).first_fix();
+        assert_eq!(fix, "add-dep safe //:app //lib:lib", "{definition}");
+    }
+}
+
+#[test]
+fn a_tests_helper_is_not_the_way_to_a_hidden_library() {
+    let lib = format!(
+        "cc_library(name = 'core', srcs = ['lib.cc'])
+cc_library(name = 'helper', testonly = True, deps = [':core'], {PUBLIC})
+cc_library(name = 'parts', deps = [':core'])
+cc_library(name = 'lib', deps = [':parts'], {PUBLIC})"
+    );
+    let checkout = with_macro(
+        "make = None",
+        "cc_test(name = 'app', srcs = ['main.cc'])",
+        &lib,
+    );
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //lib:lib");
+}

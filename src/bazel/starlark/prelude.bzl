@@ -63,6 +63,23 @@ _COMMON_ATTRIBUTES = [
     "toolchains",
 ]
 
+_CC_ATTRIBUTES = ["conlyopts", "copts", "cxxopts", "data", "defines", "deps", "includes", "linkopts", "linkstatic", "local_defines", "srcs"]
+
+_ATTRIBUTES_BY_RULE = {
+    "<rule cc_binary>": _CC_ATTRIBUTES + ["args", "linkshared"],
+    "<rule cc_library>": _CC_ATTRIBUTES + ["alwayslink", "hdrs", "implementation_deps", "include_prefix", "strip_include_prefix", "textual_hdrs"],
+    "<rule cc_test>": _CC_ATTRIBUTES + ["args", "flaky", "shard_count", "size", "timeout"],
+}
+
+# A symbolic macro that is given this name answers with the names of its attributes.
+_ASKS_FOR_ATTRIBUTES = "//attributes"
+
+def _inherited(source):
+    """The names of the attributes of a rule or a macro, as far as they are known."""
+    if type(source) == "function":
+        return source(name = _ASKS_FOR_ATTRIBUTES)
+    return _COMMON_ATTRIBUTES + _ATTRIBUTES_BY_RULE.get(str(source), [])
+
 def _default(schema, file):
     """A label in it is one of the macro's own package."""
     if schema.is_label and type(schema.default) == "string":
@@ -75,7 +92,7 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
     file = loading_file()
     defaults = {}
     if inherit_attrs:
-        for name in required_parameters(implementation) + ["features", "tags", "testonly"]:
+        for name in required_parameters(implementation) + _inherited(inherit_attrs):
             defaults[name] = None
     for name, schema in attrs.items():
         if schema == None:
@@ -85,10 +102,12 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
     texts = [name for name, schema in attrs.items() if schema and not schema.is_label]
 
     def call(name, visibility = None, **kwargs):
+        if name == _ASKS_FOR_ATTRIBUTES:
+            return [key for key in defaults if not key.startswith("_")]
         takes(attrs.keys(), texts)
         for key in kwargs:
             is_inherited = key in _COMMON_ATTRIBUTES if inherit_attrs == "common" else inherit_attrs
-            if not attrs.get(key, is_inherited):
+            if kwargs[key] != None and not attrs.get(key, is_inherited):
                 fail("the macro has no attribute " + key)
             if type(kwargs[key]) == "select" and attrs.get(key) and not attrs[key].is_configurable:
                 fail(key + " is not configurable")
@@ -108,6 +127,7 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
         enter_macro(file)
         implementation(**arguments)
         leave_macro()
+        return None
 
     return call
 

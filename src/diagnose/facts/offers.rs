@@ -66,23 +66,20 @@ impl Facts<'_> {
     ) -> RankedOffers {
         let mut ranked = RankedOffers::default();
         let mut offers: Vec<&HeaderOffer> = Vec::new();
-        // A target may offer it under several conditions, and is judged by the best.
-        let mut all = Vec::from_iter(&search.offers);
-        all.sort_by_key(|offer| self.is_off(&offer.target, offer.guard.as_ref()));
-        for offer in all {
+        let judged = Vec::from_iter(
+            search
+                .offers
+                .iter()
+                .map(|offer| self.with_ways_judged(offer)),
+        );
+        for offer in &judged {
             match user {
                 Some(user) if self.targets.breaks_testonly(user, &offer.target) => {
-                    if ranked
-                        .rejected
-                        .iter()
-                        .all(|known| known.target != offer.target)
-                    {
-                        let reason = Rejection::TestOnly { user: user.clone() };
-                        ranked.rejected.push(Rejected {
-                            target: offer.target.clone(),
-                            reason,
-                        });
-                    }
+                    let reason = Rejection::TestOnly { user: user.clone() };
+                    ranked.rejected.push(Rejected {
+                        target: offer.target.clone(),
+                        reason,
+                    });
                 }
                 _ if offers.iter().any(|known| known.target == offer.target) => {}
                 _ => offers.push(offer),
@@ -120,6 +117,15 @@ impl Facts<'_> {
             .map(|(_, offer)| offer.provider(self.targets))
             .collect();
         ranked
+    }
+
+    /// They count against it only if this build is known to take none.
+    fn with_ways_judged(&self, offer: &HeaderOffer) -> HeaderOffer {
+        let is_off = |way| self.is_off(&offer.target, Some(way));
+        match offer.ways.first() {
+            Some(first) if offer.ways.iter().all(is_off) => offer.under(first),
+            _ => offer.clone(),
+        }
     }
 
     fn drawbacks(

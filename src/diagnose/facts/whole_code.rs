@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use regex::Regex;
 
 use super::{Facts, Newcomers};
 use crate::bazel::starlark::Item;
@@ -232,8 +234,12 @@ impl Facts<'_> {
     }
 
     fn may_mark_constructor(&self, file: &SourcePath) -> bool {
+        static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?i-u:attribute|\[\[)[^;{}]*?[(,:\[]\s*(?:__)?(?:con|de)structor(?:__)?\s*[(),\]]")
+                .expect("a valid pattern")
+        });
         let text = self.finder.index.sources.text(file);
-        text.is_none_or(|text| text.contains("(constructor") || text.contains("::constructor"))
+        text.is_none_or(|text| ATTRIBUTE.is_match(&text))
     }
 }
 

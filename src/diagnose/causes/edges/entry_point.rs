@@ -86,6 +86,8 @@ pub fn entry_point(
             (
                 !is_preferred,
                 may_be_hidden,
+                // A test's helper may pass a library on, and is not the way to it.
+                targets.is_testonly(label),
                 *steps,
                 !is_used(targets, label),
                 label.clone(),
