@@ -177,8 +177,10 @@ impl<'a> Sources<'a> {
 
     /// The same on this thread alone, for as long as other work lasts.
     pub fn read_until(&self, is_over: &AtomicBool) {
-        let files = self.code(Reach::Workspace).into_iter();
-        for file in files.take_while(|_| !is_over.load(Relaxed)) {
+        for file in self
+            .each_code(Reach::Workspace)
+            .take_while(|_| !is_over.load(Relaxed))
+        {
             file.keep(self.workspace);
         }
     }
@@ -192,10 +194,14 @@ impl<'a> Sources<'a> {
     }
 
     fn code(&self, reach: Reach) -> Vec<SourceFile<'_>> {
+        self.each_code(reach).collect()
+    }
+
+    fn each_code(&self, reach: Reach) -> impl Iterator<Item = SourceFile<'_>> {
         let all = self
             .trees_in(reach)
             .flat_map(|tree| tree.contents.all(&tree.files));
-        all.filter(|file| file.path.kind().is_code()).collect()
+        all.filter(|file| file.path.kind().is_code())
     }
 
     /// For each word, the checkout's files that hold it. None is parsed.
