@@ -499,6 +499,11 @@ fn a_header_may_give_whole_code_an_initialiser() {
             "struct Plain {}; // (constructor is private)",
             "safe",
         ),
+        (
+            ":near",
+            "static void KIT_ATTR((constructor)) Start() {}",
+            "choice",
+        ),
         (":other_name", "static Entry entry;", "choice"),
         ("@far", "static Entry entry;", "choice"),
         ("@far", "struct Entry {};", "safe"),
@@ -541,5 +546,22 @@ fn a_folder_and_a_listing_each_have_their_own_condition() {
         let rules = format!("cc_library(name = 'kit', hdrs = {hdrs}, includes = {includes})");
         let fix = searching("[]", "<a.h>", &rules).first_fix();
         assert_eq!(fix.contains("safe"), is_found, "{rules}");
+    }
+}
+
+#[test]
+fn a_target_is_judged_by_its_best_file_of_a_name() {
+    for (first, second) in [
+        (":hot", "//conditions:default"),
+        ("@platforms//os:macos", "@platforms//os:linux"),
+    ] {
+        let rules = format!(
+            "cc_library(name = 'kit', hdrs = ['darwin/a.h', 'kit/a.h'], includes = select({{'{first}': ['darwin'], '{second}': ['kit']}}))"
+        );
+        let checkout = searching("[]", "<a.h>", &rules);
+        checkout.folder.write("darwin/a.h", "");
+        checkout.explain("").says("kit/a.h");
+        let fixes = format!("{:?}", checkout.fixes(""));
+        assert!(!fixes.contains("another platform"), "{fixes}");
     }
 }

@@ -174,17 +174,28 @@ fn an_inherited_attribute_is_handed_on_as_none() {
 }
 
 #[test]
-fn a_tests_helper_is_not_the_way_to_a_hidden_library() {
-    let lib = format!(
-        "cc_library(name = 'core', srcs = ['lib.cc'])
-cc_library(name = 'helper', testonly = True, deps = [':core'], {PUBLIC})
-cc_library(name = 'parts', deps = [':core'])
-cc_library(name = 'lib', deps = [':parts'], {PUBLIC})"
+fn a_macro_inherits_no_more_than_another_has() {
+    let inner = symbolic("note", "string()", &binary("[]")).replace("make", "inner");
+    let definition = format!(
+        "{inner}def _make(name, visibility, **rest):\n    {}\n\
+         make = macro(implementation = _make, inherit_attrs = inner)\n",
+        binary("rest.get('deps')")
     );
-    let checkout = with_macro(
-        "make = None",
-        "cc_test(name = 'app', srcs = ['main.cc'])",
-        &lib,
-    );
-    assert_eq!(checkout.first_fix(), "add-dep safe //:app //lib:lib");
+    let fix = as_user(&definition, PUBLIC).first_fix();
+    assert_eq!(fix, "add-dep manual //:app //lib:lib");
+}
+
+#[test]
+fn a_library_of_fakes_is_no_way_to_a_hidden_one() {
+    for (visibility, fix) in [
+        (PUBLIC, "add-dep safe //:app //lib:lib"),
+        ("", "add-dep choice //:app //lib:fakes"),
+    ] {
+        let lib = format!(
+            "cc_library(name = 'core', srcs = ['lib.cc'])
+cc_library(name = 'fakes', deps = [':core'], {PUBLIC})
+cc_library(name = 'lib', deps = [':core'], {visibility})"
+        );
+        assert_eq!(with_macro("make = None", APP, &lib).first_fix(), fix);
+    }
 }

@@ -71,14 +71,16 @@ _ATTRIBUTES_BY_RULE = {
     "<rule cc_test>": _CC_ATTRIBUTES + ["args", "flaky", "shard_count", "size", "timeout"],
 }
 
-# A symbolic macro that is given this name answers with the names of its attributes.
+# A symbolic macro that is given this name answers as `_inherited` does.
 _ASKS_FOR_ATTRIBUTES = "//attributes"
 
 def _inherited(source):
-    """The names of the attributes of a rule or a macro, as far as they are known."""
+    """The names of the attributes of a rule or a macro, and whether it may have more."""
+    if not source:
+        return struct(names = [], is_open = False)
     if type(source) == "function":
         return source(name = _ASKS_FOR_ATTRIBUTES)
-    return _COMMON_ATTRIBUTES + _ATTRIBUTES_BY_RULE.get(str(source), [])
+    return struct(names = _COMMON_ATTRIBUTES + _ATTRIBUTES_BY_RULE.get(str(source), []), is_open = source != "common")
 
 def _default(schema, file):
     """A label in it is one of the macro's own package."""
@@ -91,8 +93,9 @@ def _default(schema, file):
 def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
     file = loading_file()
     defaults = {}
+    inherited = _inherited(inherit_attrs)
     if inherit_attrs:
-        for name in required_parameters(implementation) + _inherited(inherit_attrs):
+        for name in required_parameters(implementation) + inherited.names:
             defaults[name] = None
     for name, schema in attrs.items():
         if schema == None:
@@ -103,10 +106,10 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
 
     def call(name, visibility = None, **kwargs):
         if name == _ASKS_FOR_ATTRIBUTES:
-            return [key for key in defaults if not key.startswith("_")]
+            return struct(names = [key for key in defaults if not key.startswith("_")], is_open = inherited.is_open)
         takes(attrs.keys(), texts)
         for key in kwargs:
-            is_inherited = key in _COMMON_ATTRIBUTES if inherit_attrs == "common" else inherit_attrs
+            is_inherited = inherited.is_open or key in inherited.names
             if kwargs[key] != None and not attrs.get(key, is_inherited):
                 fail("the macro has no attribute " + key)
             if type(kwargs[key]) == "select" and attrs.get(key) and not attrs[key].is_configurable:

@@ -1,6 +1,7 @@
 //! Orders the targets that offer a header, and says how many share first place.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use super::fitness::names_vendor;
 use super::{Facts, Want};
@@ -66,13 +67,21 @@ impl Facts<'_> {
     ) -> RankedOffers {
         let mut ranked = RankedOffers::default();
         let mut offers: Vec<&HeaderOffer> = Vec::new();
-        let judged = Vec::from_iter(
+        let mut judged = Vec::from_iter(
             search
                 .offers
                 .iter()
                 .map(|offer| self.with_ways_judged(offer)),
         );
-        for offer in &judged {
+        // A target may have a file of the name for each platform, and is judged by the best.
+        judged.sort_by_cached_key(|offer| {
+            (
+                self.is_off(&offer.target, offer.guard.as_ref()),
+                self.is_for_other_platform(&offer.provider(self.targets)),
+            )
+        });
+        let mut seen = BTreeSet::new();
+        for offer in judged.iter().filter(|offer| seen.insert(&offer.target)) {
             match user {
                 Some(user) if self.targets.breaks_testonly(user, &offer.target) => {
                     let reason = Rejection::TestOnly { user: user.clone() };
@@ -81,7 +90,6 @@ impl Facts<'_> {
                         reason,
                     });
                 }
-                _ if offers.iter().any(|known| known.target == offer.target) => {}
                 _ => offers.push(offer),
             }
         }

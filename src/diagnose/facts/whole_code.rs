@@ -235,8 +235,10 @@ impl Facts<'_> {
 
     fn may_mark_constructor(&self, file: &SourcePath) -> bool {
         static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?i-u:attribute|\[\[)[^;{}]*?[(,:\[]\s*(?:__)?(?:con|de)structor(?:__)?\s*[(),\]]")
-                .expect("a valid pattern")
+            // In an attribute's list, or alone in a macro's call. A comment may speak of one too.
+            let start = r"(?:(?i-u:attribute|\[\[)[^;{}]*?[(,:\[]|\()";
+            let word = r"\s*(?:__)?(?:con|de)structor(?:__)?\s*(?:[(),\]]|/[*/])";
+            Regex::new(&[start, word].concat()).expect("a valid pattern")
         });
         let text = self.finder.index.sources.text(file);
         text.is_none_or(|text| ATTRIBUTE.is_match(&text))

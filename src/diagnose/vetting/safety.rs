@@ -316,6 +316,8 @@ impl Review<'_, '_> {
             .filter(|_| !provider.is_built() && !provider.has_twins);
         if facts.is_test_double(provider) && !facts.is_for_tests(user) {
             Some(Reservation::TestDouble(name))
+        } else if facts.is_for_tests(dep) && !facts.is_for_tests(user) {
+            Some(Reservation::TestDouble(dep.to_string()))
         } else if (facts.is_for_other_platform(provider)
             && !facts.names_other_platform(&user.to_string()))
             || facts.is_for_other_processor(&provider.target)

@@ -2,6 +2,7 @@
 
 use crate::bazel::starlark::Condition;
 use crate::bazel::{Edge, Kind, Targets};
+use crate::diagnose::facts::names_double;
 use crate::label::Label;
 use crate::providers::Provider;
 
@@ -76,6 +77,8 @@ pub fn entry_point(
                 || (targets.path(label, from, |_| true).is_none()
                     && targets.path(from, label, Edge::always_links).is_none()))
     });
+    // A library of fakes may pass the real one on, and is no way to it for production code.
+    let is_for_tests = targets.is_testonly(from) || names_double(&from.to_string());
     let best = entrances.into_iter().min_by_key(
         |Entrance {
              label,
@@ -84,10 +87,9 @@ pub fn entry_point(
          }| {
             let may_be_hidden = *steps > 0 && targets.is_visible(label, &from.package).is_none();
             (
+                *steps > 0 && !is_for_tests && names_double(&label.name),
                 !is_preferred,
                 may_be_hidden,
-                // A test's helper may pass a library on, and is not the way to it.
-                targets.is_testonly(label),
                 *steps,
                 !is_used(targets, label),
                 label.clone(),
