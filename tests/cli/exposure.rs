@@ -504,6 +504,11 @@ fn a_header_may_give_whole_code_an_initialiser() {
             "static void KIT_ATTR((constructor)) Start() {}",
             "choice",
         ),
+        (
+            ":near",
+            "__attribute__((constructor PRIORITY)) static void Start() {}",
+            "choice",
+        ),
         (":other_name", "static Entry entry;", "choice"),
         ("@far", "static Entry entry;", "choice"),
         ("@far", "struct Entry {};", "safe"),

@@ -199,3 +199,19 @@ cc_library(name = 'lib', deps = [':core'], {visibility})"
         assert_eq!(with_macro("make = None", APP, &lib).first_fix(), fix);
     }
 }
+
+#[test]
+fn a_facade_is_not_passed_by_for_its_name() {
+    let lib = format!(
+        "config_setting(name = 'sim', define_values = {{'sim': '1'}})
+cc_library(name = 'tcp', srcs = ['lib.cc'], {PUBLIC})
+cc_library(name = 'pipe', srcs = ['pipe.cc'], {PUBLIC})
+cc_library(name = 'client_stub', hdrs = ['client.h'], deps = select({{':sim': [':pipe'], '//conditions:default': [':tcp']}}), {PUBLIC})"
+    );
+    let checkout = with_macro("make = None", APP, &lib);
+    checkout
+        .folder
+        .write_all(&[("lib/pipe.cc", LIB), ("lib/client.h", "")]);
+    let fix = checkout.first_fix();
+    assert!(fix.ends_with("//:app //lib:client_stub"), "{fix}");
+}

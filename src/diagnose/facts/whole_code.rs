@@ -237,7 +237,7 @@ impl Facts<'_> {
         static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
             // In an attribute's list, or alone in a macro's call. A comment may speak of one too.
             let start = r"(?:(?i-u:attribute|\[\[)[^;{}]*?[(,:\[]|\()";
-            let word = r"\s*(?:__)?(?:con|de)structor(?:__)?\s*(?:[(),\]]|/[*/])";
+            let word = r"\s*(?:__)?(?:con|de)structor(?:__)?\s*(?:[(),\]#A-Z_\\]|/[*/])";
             Regex::new(&[start, word].concat()).expect("a valid pattern")
         });
         let text = self.finder.index.sources.text(file);

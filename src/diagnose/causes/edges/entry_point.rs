@@ -87,9 +87,9 @@ pub fn entry_point(
          }| {
             let may_be_hidden = *steps > 0 && targets.is_visible(label, &from.package).is_none();
             (
-                *steps > 0 && !is_for_tests && names_double(&label.name),
                 !is_preferred,
                 may_be_hidden,
+                !is_preferred && *steps > 0 && !is_for_tests && names_double(&label.name),
                 *steps,
                 !is_used(targets, label),
                 label.clone(),
