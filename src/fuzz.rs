@@ -13,7 +13,7 @@ use crate::failure::log::Log;
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{LinkLine, VersionScript, read_arguments, script_inputs};
 use crate::source::{
-    Sources, include_lines, one_always_holds, scan_bodies, without_parameter_names,
+    Sources, include_lines, may_name, one_always_holds, scan_bodies, without_parameter_names,
 };
 use crate::symbol::{Symbol, difference, identifiers, leading_words};
 
@@ -114,6 +114,7 @@ fn sources(text: &str) {
     let sources = Sources::new(&workspace);
     include_lines(text);
     scan_bodies(&file, text);
+    may_name(text, &["f"].into());
     one_always_holds(&Vec::from_iter(text.lines().map(str::to_owned)));
     sources.parse(&file, text, &["f"]);
     for entity in sources.parse(&file, text, &[]).entities {

@@ -75,6 +75,8 @@ fn header(spelling: &str, arguments: &WhoArguments, workspace: &Workspace) -> Re
         .map(|offer| offer.provider(&targets))
         .collect();
     offers.sort_by(|a, b| a.target.cmp(&b.target));
+    // A target may have several ways to spell one file.
+    offers.dedup_by(|a, b| a.target == b.target && a.source == b.source);
     match arguments.format {
         PlainFormat::Text => print(&report::who::header_text(&offers))?,
         PlainFormat::Json => emit(report::who::header_json(spelling, &offers))?,

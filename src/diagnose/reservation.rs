@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use crate::label::{Label, Repository, SourcePath};
+use crate::providers::SourceLine;
 
 /// A program that takes a symbol from another target than the one that an edit would bring in.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -190,6 +191,8 @@ pub enum Reservation {
         file: SourcePath,
     },
     UnknownInstances(Label),
+    /// The provider sees this declaration, and the symbol's name does not fit it.
+    AlteredByHeader(SourceLine),
     OtherRelease {
         wanted: String,
         found: String,
@@ -211,6 +214,10 @@ pub enum Reservation {
     OtherLanguage(SourcePath),
     UnknownCompiler,
     TestDouble(String),
+    /// A new dep would bring both providers, and the order of the link would choose.
+    TwoDefinitions([Label; 2]),
+    /// It passes the provider on as well, and does without something that the new dep brings.
+    OtherEntrance(Label),
     Excluded(SourcePath),
     MayBeCompiled(SourcePath),
     SpokenFor(SourcePath),
@@ -503,6 +510,22 @@ impl fmt::Display for Reservation {
                 "several targets compile the file, and the message names none"
             ),
             Self::TestDouble(name) => write!(out, "{name} seems to be a test double"),
+            Self::TwoDefinitions([first, second]) => {
+                write!(
+                    out,
+                    "the edge would bring both {first} and {second}, and either may be used"
+                )
+            }
+            Self::OtherEntrance(other) => {
+                write!(
+                    out,
+                    "{other} passes it on too, and brings other libraries with it"
+                )
+            }
+            Self::AlteredByHeader(place) => write!(
+                out,
+                "the declaration at {place} is inline, extern \"C\" or in an inline namespace, so the provider may not make this very symbol"
+            ),
             Self::Excluded(file) => write!(out, "a glob excludes {file} on purpose"),
             Self::MayBeCompiled(file) => write!(
                 out,

@@ -128,7 +128,11 @@ impl HeaderQuery {
     }
 
     /// The condition on each prefix by which it does.
-    fn prefix_guards(&self, target: &Target, file: &SourcePath) -> Vec<Option<Arc<Guard>>> {
+    pub(super) fn prefix_guards(
+        &self,
+        target: &Target,
+        file: &SourcePath,
+    ) -> Vec<Option<Arc<Guard>>> {
         let is_with_includer =
             matches!(&self.includer_place, IncluderPlace::Virtual(own) if *own == target.label);
         let is_beside = is_with_includer && !self.is_angled && self.is_beside_includer(file);
@@ -152,20 +156,19 @@ impl HeaderQuery {
     }
 
     pub(super) fn is_in_includes_of(&self, target: &Target, file: &SourcePath) -> bool {
-        target
-            .include_folders()
-            .iter()
-            .any(|folder| self.is_in(folder, file))
+        !self.folder_guards(target, file).is_empty()
     }
 
-    /// The condition on each of the `includes` and prefixes that give a file this spelling. It is empty if one way has none.
-    pub(super) fn folder_guards(&self, target: &Target, file: &SourcePath) -> Vec<Arc<Guard>> {
-        let guards: Option<Vec<_>> = target
+    /// The condition on each of a target's `includes` that gives a file this spelling.
+    pub(super) fn folder_guards(
+        &self,
+        target: &Target,
+        file: &SourcePath,
+    ) -> Vec<Option<Arc<Guard>>> {
+        target
             .guarded_include_folders()
             .filter(|(folder, _)| self.is_in(folder, file))
             .map(|(_, guard)| guard.cloned())
-            .chain(self.prefix_guards(target, file))
-            .collect();
-        guards.filter(|_| !self.leads_to(file)).unwrap_or_default()
+            .collect()
     }
 }

@@ -16,31 +16,22 @@ const PUBLIC: [&str; 2] = ["hdrs", "textual_hdrs"];
 pub struct HeaderOffer {
     pub target: Label,
     pub file: SourcePath,
-    /// The condition that the target lists it under.
+    /// The condition under which the target has it with that spelling.
     pub guard: Option<Arc<Guard>>,
-    /// Where several conditions each give it the spelling, those. One has to hold too.
-    pub ways: Vec<Arc<Guard>>,
 }
 
 impl HeaderOffer {
-    fn by_ways(self, ways: Vec<Arc<Guard>>) -> Self {
-        match &ways[..] {
-            [only] => self.under(only),
-            _ => Self { ways, ..self },
+    /// One for each of these further conditions, unless every build meets one.
+    fn by_ways(&self, ways: &[Option<Arc<Guard>>]) -> Vec<Self> {
+        let guards: Option<Vec<_>> = ways.iter().map(Option::as_deref).collect();
+        if guards.is_none_or(|guards| Guard::cover_all_builds(&guards)) {
+            return vec![self.clone()];
         }
-    }
-
-    /// With one of its ways as a further condition.
-    pub fn under(&self, way: &Arc<Guard>) -> Self {
-        let guard = self
-            .guard
-            .as_ref()
-            .map_or(way.clone(), |own| own.inside(way));
-        Self {
-            guard: Some(guard),
-            ways: Vec::new(),
+        let under = |way: &Option<_>| Self {
+            guard: Guard::both(self.guard.as_ref(), way.as_ref()),
             ..self.clone()
-        }
+        };
+        ways.iter().map(under).collect()
     }
 
     pub fn provider(&self, targets: &Targets<'_>) -> Provider {
@@ -221,12 +212,6 @@ impl HeaderFinder<'_> {
         }
         let public = self.targets.owners(&file, &PUBLIC);
         for (target, item) in &public {
-            let offer = |target: &Label| HeaderOffer {
-                target: target.clone(),
-                file: file.clone(),
-                guard: item.guard.clone(),
-                ways: Vec::new(),
-            };
             // Only a repository's own libraries put its root on the include path.
             let is_rootless = query.found.is_none()
                 && !file.repository.is_main()
@@ -236,21 +221,26 @@ impl HeaderFinder<'_> {
                     .as_ref()
                     .is_some_and(|includer| includer.repository != file.repository)
                 && file.path == normalised(&query.spelling);
-            if is_rootless && !self.renames(target, &file, query) {
-                continue;
+            let ways = if is_found && !is_rootless {
+                vec![None]
+            } else {
+                self.ways_to_spell(target, &file, query)
+            };
+            let listed = HeaderOffer {
+                target: target.label.clone(),
+                file: file.clone(),
+                guard: item.guard.clone(),
+            };
+            let mut offers = listed.by_ways(&ways);
+            if offers.is_empty() && !is_rootless {
+                offers = self.wrappers(target, &listed, query);
+                if offers.is_empty() {
+                    search
+                        .namesakes
+                        .push((listed, usual_spelling(target, &file)));
+                }
             }
-            if is_found || self.renames(target, &file, query) {
-                let ways = query.folder_guards(target, &file);
-                search.offers.push(offer(&target.label).by_ways(ways));
-                continue;
-            }
-            let wrappers = self.wrappers(target, &file, query);
-            if wrappers.is_empty() {
-                search
-                    .namesakes
-                    .push((offer(&target.label), usual_spelling(target, &file)));
-            }
-            search.offers.extend(wrappers.iter().map(offer));
+            search.offers.extend(offers);
         }
         if !public.is_empty() {
             return;
@@ -265,7 +255,6 @@ impl HeaderFinder<'_> {
                     target: target.label.clone(),
                     file: file.clone(),
                     guard: item.guard,
-                    ways: Vec::new(),
                 });
             }
         }
@@ -285,32 +274,83 @@ impl HeaderFinder<'_> {
                         .any(|target| query.would_find(target, file, tree))))
     }
 
-    /// Whether a target's prefix attributes, or its own or its deps' `includes`, give a file that spelling.
-    fn renames(&self, target: &Target, file: &SourcePath, query: &HeaderQuery) -> bool {
+    /// The condition on each of a target's prefixes, and its own or its deps' `includes`, that give a file that spelling.
+    fn ways_to_spell(
+        &self,
+        target: &Target,
+        file: &SourcePath,
+        query: &HeaderQuery,
+    ) -> Vec<Option<Arc<Guard>>> {
+        let targets = self.targets;
+        let mut ways = query.prefix_guards(target, file);
+        ways.extend(query.folder_guards(target, file));
+        if ways.iter().any(Option::is_none) || !file.path.ends_with(&query.spelling) {
+            return ways;
+        }
         let is_near =
             |edge: &Edge| edge.passes_headers() && edge.to.package.repository == file.repository;
-        query.is_spelled_by(target, file)
-            || (file.path.ends_with(&query.spelling)
-                && self
-                    .targets
-                    .closure(&target.label, is_near)
-                    .iter()
-                    .filter_map(|dep| self.targets.get(dep))
-                    .any(|dep| query.is_in_includes_of(&dep, file)))
+        let deps = targets.closure(&target.label, is_near);
+        for dep in deps.iter().filter_map(|dep| targets.get(dep)) {
+            if dep.label == target.label {
+                continue;
+            }
+            for folder in query.folder_guards(&dep, file) {
+                let folder = folder.map(|guard| targets.guard_for(target, &dep, guard));
+                let paths = self.ways_to_dep(target, &dep.label);
+                ways.extend(
+                    paths
+                        .iter()
+                        .map(|path| Guard::both(folder.as_ref(), path.as_ref())),
+                );
+            }
+        }
+        ways
     }
 
-    /// Libraries beside a header's owner that pass it on, and that have the `includes` which it lacks.
-    fn wrappers(&self, owner: &Target, file: &SourcePath, query: &HeaderQuery) -> Vec<Label> {
-        let mut all = self.targets.in_package(&owner.label.package);
-        all.retain(|target| {
-            target.kind == Kind::Library
-                && query.is_in_includes_of(target, file)
-                && self
-                    .targets
-                    .path(&target.label, &owner.label, Edge::passes_headers)
-                    .is_some()
-        });
-        all.iter().map(|target| target.label.clone()).collect()
+    /// The condition on a path from each edge of a target by which it passes a dep's headers on.
+    fn ways_to_dep(&self, target: &Target, dep: &Label) -> Vec<Option<Arc<Guard>>> {
+        let targets = self.targets;
+        let is_sure = |edge: &Edge| edge.passes_headers() && edge.guard.is_none();
+        if targets.path(&target.label, dep, is_sure).is_some() {
+            return vec![None];
+        }
+        let mut ways = Vec::new();
+        for first in targets
+            .edges(&target.label)
+            .into_iter()
+            .filter(Edge::passes_headers)
+        {
+            let rest = targets.path(&first.to, dep, is_sure);
+            if let Some(rest) = rest.or_else(|| targets.path(&first.to, dep, Edge::passes_headers))
+            {
+                ways.push(targets.guard_of_path(target, &[vec![first], rest].concat()));
+            }
+        }
+        ways
+    }
+
+    /// Those of libraries beside a header's owner that pass it on, and that have the `includes` which it lacks.
+    fn wrappers(
+        &self,
+        owner: &Target,
+        listed: &HeaderOffer,
+        query: &HeaderQuery,
+    ) -> Vec<HeaderOffer> {
+        let mut offers = Vec::new();
+        for target in self.targets.in_package(&owner.label.package) {
+            let folders = query.folder_guards(&target, &listed.file);
+            if target.kind != Kind::Library || folders.is_empty() {
+                continue;
+            }
+            let passed = HeaderOffer {
+                target: target.label.clone(),
+                ..listed.clone()
+            };
+            for offer in passed.by_ways(&self.ways_to_dep(&target, &owner.label)) {
+                offers.extend(offer.by_ways(&folders));
+            }
+        }
+        offers
     }
 }
 

@@ -99,7 +99,6 @@ impl HeaderFinder<'_> {
                     continue;
                 }
                 let offer = HeaderOffer {
-                    ways: Vec::new(),
                     target,
                     file: file.clone(),
                     guard: None,

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod conditions;
+mod constructors;
 mod contents;
 mod entity;
 mod expressions;
@@ -46,6 +47,8 @@ pub use expressions::{
     truth_if_undefined,
 };
 pub use file_outline::Outline;
+#[cfg(any(test, fuzzing))]
+pub use heads::may_name;
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
 pub use parameter::{is_built_in, without_parameter_names};
@@ -437,6 +440,13 @@ impl<'a> Sources<'a> {
             .flat_map(|file| file.directives.inline_namespaces.clone());
         let outlined = outline::entities(&skeleton, &resolved, inline_namespaces.collect());
         Outline::new(file, outlined.entities, outlined.is_cut_short)
+    }
+
+    /// Whether a file's braces pair up. A macro that opens or closes one hides what follows from the parser.
+    pub fn has_paired_braces(&self, file: &SourcePath) -> bool {
+        let text = self.text(file).unwrap_or_default();
+        let resolved = conditions::resolve(file, &text, Extent::All, &|_, _| None);
+        tokens::count(&resolved.tokens, "{") == tokens::count(&resolved.tokens, "}")
     }
 
     /// Whether `word` occurs in a file as a whole identifier, outside comments and strings, within these lines.

@@ -188,10 +188,14 @@ impl Sources<'_> {
         };
         let (name, wanted) = (&symbol.name, result_type(&symbol.demangled));
         let parameters = name.parameters.as_deref().unwrap_or_default().join(",");
+        // Where a parameter may settle the argument, only the plainest results are compared.
+        let is_plain = [result, wanted]
+            .iter()
+            .all(|text| Parameter::parse(text).is_built_in());
         let is_deduced = |argument: &String| {
             has_type(wanted, argument)
                 && !wanted.contains(&format!("{argument}::"))
-                && !has_type(&parameters, argument)
+                && (is_plain || !has_type(&parameters, argument))
         };
         let is_computed = wanted.contains(">::") || wanted.contains("decltype");
         let mut arguments = name.leaf.arguments.iter().flatten();

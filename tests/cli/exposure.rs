@@ -509,6 +509,16 @@ fn a_header_may_give_whole_code_an_initialiser() {
             "__attribute__((constructor PRIORITY)) static void Start() {}",
             "choice",
         ),
+        (
+            ":near",
+            "__attribute__((used, // early\n constructor)) static void Start() {}",
+            "choice",
+        ),
+        (
+            ":near",
+            "__attribute__((constructor\n#if EARLY\n(101)\n#endif\n)) static void Start() {}",
+            "choice",
+        ),
         (":other_name", "static Entry entry;", "choice"),
         ("@far", "static Entry entry;", "choice"),
         ("@far", "struct Entry {};", "safe"),
@@ -534,6 +544,25 @@ alias(name = 'other_name', actual = ':near')"
             with_other_program(&rules, &files).first_fix(),
             format!("add-dep {safety} //:mid //:lib"),
             "{dep} {header}"
+        );
+    }
+}
+
+#[test]
+fn a_macro_from_any_header_may_mark_a_constructor() {
+    let rules = "cc_library(name = 'lib', srcs = ['lib.cc'], alwayslink = True, deps = [':near'])
+cc_library(name = 'near', hdrs = ['near.h'], deps = [':far'])
+cc_library(name = 'far', hdrs = ['far.h'])";
+    for (mark, safety) in [("EARLY", "choice"), ("", "safe")] {
+        let source = format!("#include \"near.h\"\nstatic void {mark} Start() {{}}\n{LIB}");
+        let files = [
+            ("lib.cc", &*source),
+            ("near.h", "#include \"far.h\""),
+            ("far.h", "#define EARLY __attribute__((constructor))"),
+        ];
+        assert_eq!(
+            with_other_program(rules, &files).first_fix(),
+            format!("add-dep {safety} //:mid //:lib")
         );
     }
 }

@@ -47,6 +47,57 @@ fn only_a_macro_that_is_given_a_part_of_the_name_vouches_for_it() {
 }
 
 #[test]
+fn a_declaration_may_change_the_symbol_that_a_body_makes() {
+    for (symbol, header, safety) in [
+        ("Run()", "extern \"C\" { void Run(); }", "choice"),
+        (
+            "Run()",
+            "extern \"C\" { void Run(int); }\nvoid Run();",
+            "safe",
+        ),
+        ("Box::Run()", "struct Box { inline void Run(); };", "choice"),
+        (
+            "Box::Run()",
+            "struct Box { inline void Run(int); void Run(); };",
+            "safe",
+        ),
+        (
+            "kit::Run()",
+            "namespace kit { inline namespace v1 { void Run(); } }",
+            "choice",
+        ),
+        (
+            "kit::Run()",
+            "namespace kit { inline namespace v1 {} void Run(); }",
+            "safe",
+        ),
+    ] {
+        let checkout = wanting(symbol, header, &format!("void {symbol} {{}}"));
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:app //:lib"),
+            "{header}"
+        );
+    }
+}
+
+#[test]
+fn nothing_is_called_undefined_beside_a_brace_that_a_macro_makes() {
+    let header = "#define CATCH_ALL } catch (...) {}\nvoid Run();";
+    let checkout = wanting(
+        "Run()",
+        header,
+        "void Try() { try { Go(); CATCH_ALL }\nvoid Run() {}",
+    );
+    assert_eq!(checkout.causes(), ["unknown"]);
+    checkout.explain("").says("lib.cc was read only in part");
+    assert_eq!(
+        wanting("Run()", header, "void Try() { Run(); }").causes(),
+        ["never-defined"]
+    );
+}
+
+#[test]
 fn a_semicolon_after_a_members_body_leaves_it_a_body() {
     let header = "struct Box { virtual int Size() { return 1; }; virtual void Run(); };";
     assert_eq!(
@@ -74,6 +125,7 @@ template float Norm(const Box<float>&);";
     for (symbol, is_made) in [
         ("Box<unsigned char>::Run()", true),
         ("Box<float>::Run()", false),
+        ("int Get<int>(int)", false),
         ("void Fft<64>()", true),
         ("void Fft<128>()", false),
         ("void Fft<8>()", true),

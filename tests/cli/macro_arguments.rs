@@ -186,18 +186,47 @@ fn a_macro_inherits_no_more_than_another_has() {
 }
 
 #[test]
-fn a_library_of_fakes_is_no_way_to_a_hidden_one() {
-    for (visibility, fix) in [
-        (PUBLIC, "add-dep safe //:app //lib:lib"),
-        ("", "add-dep choice //:app //lib:fakes"),
+fn a_macro_gets_no_attribute_that_its_source_lacks() {
+    let own = |attributes: &str| {
+        format!("rule(implementation = lambda context: [], attrs = {attributes})")
+    };
+    let without =
+        "macro(implementation = _make, inherit_attrs = native.cc_binary, attrs = {'deps': None})";
+    for (source, safety) in [
+        ("native.filegroup", "manual"),
+        (without, "manual"),
+        (&own("{'srcs': attr.label_list()}"), "manual"),
+        (&own("{'deps': attr.label_list()}"), "safe"),
+        (&own("dict(UNREAD, srcs = attr.label_list())"), "safe"),
+        (&own("{'srcs': attr.label_list()} | UNREAD"), "safe"),
+        (&own("UPDATED"), "safe"),
     ] {
-        let lib = format!(
-            "cc_library(name = 'core', srcs = ['lib.cc'])
-cc_library(name = 'fakes', deps = [':core'], {PUBLIC})
-cc_library(name = 'lib', deps = [':core'], {visibility})"
+        let definition = format!(
+            "load('@absent//:defs.bzl', 'UNREAD')\nUPDATED = {{'srcs': attr.label_list()}}\nUPDATED.update(UNREAD)\n\
+             def _make(name, visibility, **rest):\n    {}\nsource = {source}\n\
+             make = macro(implementation = _make, inherit_attrs = source)\n",
+            binary("rest.get('deps')")
         );
-        assert_eq!(with_macro("make = None", APP, &lib).first_fix(), fix);
+        let fix = as_user(&definition, PUBLIC).first_fix();
+        assert_eq!(
+            fix,
+            format!("add-dep {safety} //:app //lib:lib"),
+            "{source}"
+        );
     }
+}
+
+#[test]
+fn a_symbolic_macro_cannot_change_the_list_that_it_is_given() {
+    let body = format!(
+        "deps = deps or []\n    deps.append('//defs:more')\n    {}",
+        binary("deps")
+    );
+    let definition = symbolic("deps", "label_list(configurable = False)", &body);
+    assert_eq!(
+        as_user(&definition, PUBLIC).first_fix(),
+        "add-dep manual //:app //lib:lib"
+    );
 }
 
 #[test]

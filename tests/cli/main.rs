@@ -7,6 +7,7 @@ mod choosers;
 mod conditions;
 mod damaged_logs;
 mod edits;
+mod entrances;
 mod evidence;
 mod explain;
 mod exposure;

@@ -11,7 +11,7 @@ use starlark::syntax::{AstModule, Dialect};
 use starlark::values::Value;
 use starlark::values::dict::DictRef;
 use starlark::values::list::UnpackList;
-use starlark::values::none::NoneType;
+use starlark::values::none::{NoneOr, NoneType};
 
 use super::convert::{text_of, to_values};
 use super::depset::Depset;
@@ -195,6 +195,12 @@ fn for_prelude(builder: &mut GlobalsBuilder) {
             .filter(|(_, has_default)| !has_default)
             .map(|(name, _)| name)
             .collect())
+    }
+
+    /// `None` for a well-known rule, and for one that may have more.
+    fn attribute_names<'v>(rule: Value<'v>) -> anyhow::Result<NoneOr<Vec<String>>> {
+        let names = RuleValue::from_value(rule).and_then(|rule| rule.attribute_names.clone());
+        Ok(NoneOr::from_option(names))
     }
 
     fn takes(

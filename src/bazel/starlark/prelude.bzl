@@ -66,21 +66,32 @@ _COMMON_ATTRIBUTES = [
 _CC_ATTRIBUTES = ["conlyopts", "copts", "cxxopts", "data", "defines", "deps", "includes", "linkopts", "linkstatic", "local_defines", "srcs"]
 
 _ATTRIBUTES_BY_RULE = {
+    "<rule alias>": ["actual"],
     "<rule cc_binary>": _CC_ATTRIBUTES + ["args", "linkshared"],
     "<rule cc_library>": _CC_ATTRIBUTES + ["alwayslink", "hdrs", "implementation_deps", "include_prefix", "strip_include_prefix", "textual_hdrs"],
     "<rule cc_test>": _CC_ATTRIBUTES + ["args", "flaky", "shard_count", "size", "timeout"],
+    "<rule filegroup>": ["data", "srcs"],
+    "<rule genrule>": ["cmd", "outs", "srcs", "tools"],
 }
+
+# The lists above may leave out attributes of a rule, but none of these.
+_EDITED_ATTRIBUTES = ["alwayslink", "deps", "hdrs", "implementation_deps", "linkopts", "linkstatic", "srcs", "textual_hdrs"]
 
 # A symbolic macro that is given this name answers as `_inherited` does.
 _ASKS_FOR_ATTRIBUTES = "//attributes"
 
 def _inherited(source):
-    """The names of the attributes of a rule or a macro, and whether it may have more."""
+    """The names of the attributes of a rule or a macro, whether it may have more, and some that it surely lacks."""
     if not source:
-        return struct(names = [], is_open = False)
+        return struct(names = [], is_open = False, lacked = [])
     if type(source) == "function":
         return source(name = _ASKS_FOR_ATTRIBUTES)
-    return struct(names = _COMMON_ATTRIBUTES + _ATTRIBUTES_BY_RULE.get(str(source), []), is_open = source != "common")
+    own = _ATTRIBUTES_BY_RULE.get(str(source), attribute_names(source))
+    return struct(
+        names = _COMMON_ATTRIBUTES + [name for name in own or [] if not name.startswith("_")],
+        is_open = source != "common",
+        lacked = [name for name in _EDITED_ATTRIBUTES if own and name not in own],
+    )
 
 def _default(schema, file):
     """A label in it is one of the macro's own package."""
@@ -103,14 +114,16 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
         else:
             defaults[name] = _default(schema, file)
     texts = [name for name, schema in attrs.items() if schema and not schema.is_label]
+    lacked = [name for name in inherited.lacked + attrs.keys() if attrs.get(name) == None]
 
     def call(name, visibility = None, **kwargs):
         if name == _ASKS_FOR_ATTRIBUTES:
-            return struct(names = [key for key in defaults if not key.startswith("_")], is_open = inherited.is_open)
+            names = [key for key in defaults if not key.startswith("_")]
+            return struct(names = names, is_open = inherited.is_open, lacked = lacked)
         takes(attrs.keys(), texts)
         for key in kwargs:
-            is_inherited = inherited.is_open or key in inherited.names
-            if kwargs[key] != None and not attrs.get(key, is_inherited):
+            is_known = inherited.is_open or key in inherited.names or key in attrs
+            if kwargs[key] != None and (key in lacked or not is_known):
                 fail("the macro has no attribute " + key)
             if type(kwargs[key]) == "select" and attrs.get(key) and not attrs[key].is_configurable:
                 fail(key + " is not configurable")
@@ -127,9 +140,13 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
         arguments = dict(defaults)
         arguments.update({key: value for key, value in kwargs.items() if value != None})
         arguments.update(name = name, visibility = visibility)
+        lengths = {key: len(value) for key, value in kwargs.items() if type(value) == "list"}
         enter_macro(file)
         implementation(**arguments)
         leave_macro()
+        for key, length in lengths.items():
+            if len(kwargs[key]) != length:
+                fail(key + " is frozen")
         return None
 
     return call

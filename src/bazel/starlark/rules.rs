@@ -14,6 +14,8 @@ use starlark::values::{
 };
 
 use super::convert::to_values;
+use super::limits::has_guessed;
+use super::opaque::MARK;
 use super::record::Recorder;
 use super::{Kind, RuleClass};
 use crate::label::Label;
@@ -24,6 +26,8 @@ pub struct RuleValue {
     class: Arc<RuleClass>,
     /// A rule that a `.bzl` file defines takes the name of the first variable that holds it.
     exported: OnceLock<Arc<RuleClass>>,
+    /// The keys of its `attrs`, if it is a project's own and has no others than those of every rule.
+    pub attribute_names: Option<Vec<String>>,
 }
 starlark_simple_value!(RuleValue);
 
@@ -32,6 +36,7 @@ impl RuleValue {
         Self {
             class: Arc::new(class),
             exported: OnceLock::new(),
+            attribute_names: None,
         }
     }
 
@@ -92,7 +97,13 @@ impl RuleValue {
                 class.label_attributes.insert(name.to_str(), labels);
             }
         }
-        Ok(Self::new(class))
+        let names = Vec::from_iter(attributes.keys().map(Value::to_str));
+        let is_whole =
+            !arguments.contains_key("parent") && !has_guessed() && !names.concat().contains(MARK);
+        Ok(Self {
+            attribute_names: is_whole.then_some(names),
+            ..Self::new(class)
+        })
     }
 }
 

@@ -152,6 +152,20 @@ impl Guard {
         })
     }
 
+    /// The condition for having what each of two holds.
+    pub fn both(inner: Option<&Arc<Self>>, outer: Option<&Arc<Self>>) -> Option<Arc<Self>> {
+        match (inner, outer) {
+            (Some(inner), Some(outer)) => Some(inner.inside(outer)),
+            _ => inner.or(outer).cloned(),
+        }
+    }
+
+    /// Whether every build that Bazel accepts meets one of these, since they take all arms of a `select()`.
+    pub fn cover_all_builds(guards: &[&Self]) -> bool {
+        let conditions = |guard: &&Self| guard.layers().map(|own| own.condition.clone()).collect();
+        cover(&Vec::from_iter(guards.iter().map(conditions)), 0)
+    }
+
     pub fn inside(&self, outermost: &Arc<Self>) -> Arc<Self> {
         // More layers than this tell a reader nothing, and a loop could add millions.
         const MAX_LAYERS: usize = 8;
@@ -165,6 +179,31 @@ impl Guard {
         }
         guard
     }
+}
+
+/// Each way is the conditions that have yet to hold.
+fn cover(ways: &[Vec<Condition>], depth: usize) -> bool {
+    // Each `select()` multiplies the work by its arms.
+    const MAX_SELECTS: usize = 3;
+    if ways.iter().any(Vec::is_empty) {
+        return true;
+    }
+    let Some(Condition::Branch(branch)) = ways.first().map(|way| &way[0]) else {
+        return false;
+    };
+    let covers_arm = |position| {
+        let arm = Condition::Branch(Branch {
+            position,
+            ..branch.clone()
+        });
+        let mut rest = ways.to_vec();
+        rest.retain(|way| !way.iter().any(|own| own.is_other_arm(&arm)));
+        for way in &mut rest {
+            way.retain(|own| *own != arm);
+        }
+        cover(&rest, depth + 1)
+    };
+    depth < MAX_SELECTS && (0..branch.conditions.len()).all(covers_arm)
 }
 
 #[derive(Clone, Debug)]

@@ -7,7 +7,6 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Edge, PackageTargets, Target, Targets};
 use crate::bazel::starlark::Kind;
-use crate::file_kind::FileKind;
 use crate::label::{Label, Package};
 
 pub struct PathTree {
@@ -89,8 +88,7 @@ impl Targets<'_> {
             return;
         };
         let linked = self.edges_of(&target).iter().filter(|edge| edge.can_link());
-        let packages = BTreeSet::from_iter(linked.map(|edge| edge.to.package.clone()));
-        self.in_packages(&Vec::from_iter(packages));
+        self.loader.preload(linked.map(|edge| &edge.to.package));
     }
 
     /// A target, and all that the edges that `follows` accepts lead to from it.
@@ -281,7 +279,7 @@ impl Targets<'_> {
             for target in package
                 .targets
                 .values()
-                .filter(|target| only_forwards(target))
+                .filter(|target| target.only_forwards())
             {
                 for edge in self.edges_of(target) {
                     if matches!(edge.attribute, "actual" | "deps") {
@@ -292,14 +290,4 @@ impl Targets<'_> {
             edges
         })
     }
-}
-
-fn only_forwards(target: &Target) -> bool {
-    let srcs = target.attribute("srcs");
-    let has_sources = srcs.is_open
-        || srcs
-            .texts()
-            .any(|text| !matches!(FileKind::of(text), FileKind::Header | FileKind::Fragment));
-    target.kind == Kind::Alias
-        || (matches!(target.kind, Kind::Library | Kind::Unknown) && !has_sources)
 }

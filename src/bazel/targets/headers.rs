@@ -134,10 +134,7 @@ impl Target {
                     renamings.push(Renaming {
                         stripped: self.stripped_folder(folder),
                         added,
-                        guard: match (outer, inner) {
-                            (Some(outer), Some(inner)) => Some(inner.inside(outer)),
-                            _ => outer.clone().or(inner.clone()),
-                        },
+                        guard: Guard::both(inner.as_ref(), outer.as_ref()),
                     });
                 }
             }

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::Edge;
 use crate::bazel::starlark::{Basis, BuildFile, Call, Declaration, Kind, Values};
+use crate::file_kind::FileKind;
 use crate::label::Label;
 
 static UNSET: Values = Values {
@@ -32,6 +33,11 @@ pub struct Target {
 impl Target {
     pub fn attribute(&self, name: &str) -> &Values {
         self.declaration.attributes.get(name).unwrap_or(&UNSET)
+    }
+
+    /// Whether an attribute has a value in some build.
+    pub fn has(&self, name: &str) -> bool {
+        self.attribute(name).texts().any(|text| !text.is_empty())
     }
 
     pub fn is_set(&self, name: &str) -> bool {
@@ -84,6 +90,16 @@ impl Target {
     /// It stands for the files that it lists.
     pub fn is_group(&self) -> bool {
         matches!(self.kind, Kind::Filegroup | Kind::Alias)
+    }
+
+    /// It is an alias, or a library that has no sources.
+    pub fn only_forwards(&self) -> bool {
+        let srcs = self.attribute("srcs");
+        let is_included =
+            |text| matches!(FileKind::of(text), FileKind::Header | FileKind::Fragment);
+        let has_sources = srcs.is_open || !srcs.texts().all(is_included);
+        self.kind == Kind::Alias
+            || (matches!(self.kind, Kind::Library | Kind::Unknown) && !has_sources)
     }
 
     /// It may make files for others to compile.

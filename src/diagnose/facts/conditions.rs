@@ -178,6 +178,11 @@ impl<'a> Facts<'a> {
             .is_some_and(|guard| self.setup().holds(&self.requirement(owner, guard)) == Some(false))
     }
 
+    /// By the same.
+    pub fn is_taken(&self, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
+        guard.is_none_or(|guard| self.setup().holds(&self.requirement(owner, guard)) == Some(true))
+    }
+
     pub fn is_edge_off(&self, edge: &Edge) -> bool {
         self.is_off(&edge.from, edge.guard.as_ref())
     }

@@ -4,20 +4,21 @@ use super::Facts;
 use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
 
-const DOUBLES: [&str; 12] = [
+const TEST_WORDS: [&str; 10] = [
     "dummy",
     "fake",
     "fakes",
     "mock",
     "mocks",
-    "stub",
-    "stubs",
     "test",
     "testing",
     "tests",
     "testutil",
     "testutils",
 ];
+
+/// An RPC's client and a loader of shared objects are called so too.
+const STUB_WORDS: [&str; 2] = ["stub", "stubs"];
 
 const SIDELINE_FOLDERS: &str = "attic bench benches benchmark benchmarks demo demos doc docs example examples fuzz fuzzers fuzzing old sample samples";
 const SIDELINE_ENDINGS: &str = "backup bak benchmark fuzzer old orig";
@@ -42,17 +43,27 @@ impl Facts<'_> {
 
     /// Whether its source is under a condition that the build is not known to meet.
     pub fn may_leave_source_out(&self, provider: &Provider) -> bool {
-        provider.guard.as_ref().is_some_and(|guard| {
-            self.setup()
-                .holds(&self.requirement(&provider.target, guard))
-                != Some(true)
-        })
+        !self.is_taken(&provider.target, provider.guard.as_ref())
     }
 
     pub fn is_test_double(&self, provider: &Provider) -> bool {
         let file = provider.file().and_then(|file| file.path.file_name());
         self.is_for_tests(&provider.target)
             || file.is_some_and(|name| names_double(&name.to_string_lossy()))
+    }
+
+    /// Whether its file lies in a folder of doubles. A library with other files too may keep real code in `stubs`.
+    pub fn is_among_doubles(&self, provider: &Provider) -> bool {
+        let Some(file) = provider.file().filter(|_| !provider.has_twins) else {
+            return false;
+        };
+        let folder = |file: &SourcePath| file.path.with_file_name("").display().to_string();
+        let has_only_stubs = || {
+            let target = self.targets.get(&provider.target);
+            let mut listed = target.iter().flat_map(|target| self.listed_files(target));
+            listed.all(|own| own.kind() != file.kind() || names_double(&folder(&own)))
+        };
+        names_test_code(&folder(file)) || (names_double(&folder(file)) && has_only_stubs())
     }
 
     pub fn is_for_tests(&self, label: &Label) -> bool {
@@ -111,7 +122,11 @@ pub(super) fn names_vendor(file: &SourcePath) -> bool {
 }
 
 pub fn names_double(text: &str) -> bool {
-    has_word(text, &DOUBLES)
+    names_test_code(text) || has_word(text, &STUB_WORDS)
+}
+
+pub(super) fn names_test_code(text: &str) -> bool {
+    has_word(text, &TEST_WORDS)
 }
 
 /// Words are parted by signs, or by capitals as in `FakeClock`, and may follow `lib`.

@@ -280,6 +280,44 @@ impl<'a> Facts<'a> {
         Some((wanted.clone(), other))
     }
 
+    /// A declaration that an unbuilt provider's source sees, and by which its body makes another symbol, or none.
+    pub fn altering_declaration(&self, symbol: &Symbol, provider: &Provider) -> Option<Entity> {
+        let file = provider
+            .file()
+            .filter(|file| !provider.is_built() && file.is_compiled() && file.extension() != "c")?;
+        let (index, name) = (&self.finder.index, &symbol.name);
+        name.parameters.as_ref()?;
+        // Parsing a header for each symbol would cost more than all else.
+        let may_alter = |header: &&SourcePath| {
+            let text = index.sources.text(header).unwrap_or_default();
+            let is_sign = |(at, _): (usize, &str)| {
+                let rest = text[at..].split(['{', ';']).next().unwrap_or_default();
+                rest.starts_with("inline namespace") || rest.contains(&name.leaf.word)
+            };
+            (text.match_indices("inline").any(is_sign) || text.contains("\"C\""))
+                && self.includes(file, header)
+        };
+        let headers = index.headers_naming(symbol).into_iter().filter(may_alter);
+        let outlines = Vec::from_iter(headers.map(|header| index.outline_about(header, symbol)));
+        let all = outlines.iter().flat_map(|outline| &outline.entities);
+        let declared =
+            Vec::from_iter(all.filter(|own| !own.is_definition && own.has_shape_of(name)));
+        let is_plain = |own: &&Entity| own.fits_exactly(symbol) && own.linkage != Linkage::Inline;
+        let alters = |own: &&Entity| {
+            let mut outer = Entity::clone(own);
+            let inline = &own.context.inline_namespaces;
+            outer
+                .context
+                .enclosing
+                .retain(|word| !inline.contains(word));
+            own.is_in(&name.owner()) || outer.is_in(&name.owner())
+        };
+        if name.is_template() || declared.iter().any(is_plain) {
+            return None;
+        }
+        declared.into_iter().find(alters).cloned()
+    }
+
     /// Whether the C or C++ runtime has it, so that a definition in the checkout may be a replacement for other programs.
     pub fn is_runtime_function(&self, symbol: &Symbol) -> bool {
         let word = &symbol.name.leaf.word;

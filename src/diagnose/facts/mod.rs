@@ -4,6 +4,7 @@ mod company;
 mod conditions;
 mod copies;
 mod cpp_runtime;
+mod entrances;
 mod exposure;
 mod fitness;
 mod flaws;

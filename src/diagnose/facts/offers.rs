@@ -1,11 +1,13 @@
 //! Orders the targets that offer a header, and says how many share first place.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::fitness::names_vendor;
 use super::{Facts, Want};
-use crate::bazel::{Edge, Kind};
+use crate::bazel::starlark::Guard;
+use crate::bazel::{Axis, Edge, Kind};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderOffer, HeaderQuery, HeaderSearch, Provider, Rejected, Rejection};
 use crate::source::Reach;
@@ -67,21 +69,8 @@ impl Facts<'_> {
     ) -> RankedOffers {
         let mut ranked = RankedOffers::default();
         let mut offers: Vec<&HeaderOffer> = Vec::new();
-        let mut judged = Vec::from_iter(
-            search
-                .offers
-                .iter()
-                .map(|offer| self.with_ways_judged(offer)),
-        );
-        // A target may have a file of the name for each platform, and is judged by the best.
-        judged.sort_by_cached_key(|offer| {
-            (
-                self.is_off(&offer.target, offer.guard.as_ref()),
-                self.is_for_other_platform(&offer.provider(self.targets)),
-            )
-        });
-        let mut seen = BTreeSet::new();
-        for offer in judged.iter().filter(|offer| seen.insert(&offer.target)) {
+        let best = self.best_of_each_target(&search.offers);
+        for offer in &best {
             match user {
                 Some(user) if self.targets.breaks_testonly(user, &offer.target) => {
                     let reason = Rejection::TestOnly { user: user.clone() };
@@ -127,13 +116,41 @@ impl Facts<'_> {
         ranked
     }
 
-    /// They count against it only if this build is known to take none.
-    fn with_ways_judged(&self, offer: &HeaderOffer) -> HeaderOffer {
-        let is_off = |way| self.is_off(&offer.target, Some(way));
-        match offer.ways.first() {
-            Some(first) if offer.ways.iter().all(is_off) => offer.under(first),
-            _ => offer.clone(),
+    /// A target may have a file of the name for each platform, or several ways to spell one.
+    fn best_of_each_target(&self, offers: &[HeaderOffer]) -> Vec<HeaderOffer> {
+        let mut by_target = BTreeMap::<_, Vec<_>>::new();
+        for offer in offers {
+            by_target.entry(&offer.target).or_default().push(offer);
         }
+        let mut best = Vec::new();
+        for (target, mut own) in by_target {
+            own.sort_by_cached_key(|offer| {
+                let guard = offer.guard.as_ref();
+                (
+                    self.is_off(target, guard),
+                    self.is_foreign(offer),
+                    !self.is_taken(target, guard),
+                )
+            });
+            let guards = Vec::from_iter(own.iter().filter_map(|offer| offer.guard.as_deref()));
+            let is_always_had = Guard::cover_all_builds(&guards);
+            best.push(HeaderOffer {
+                guard: own[0].guard.clone().filter(|_| !is_always_had),
+                ..own[0].clone()
+            });
+        }
+        best
+    }
+
+    /// By its names, or its condition: a compile's log does not say which platform it is from.
+    fn is_foreign(&self, offer: &HeaderOffer) -> bool {
+        let is_other_systems = |guard: &Arc<Guard>| {
+            let requirement = self.requirement(&offer.target, guard);
+            let system = requirement.value_of(Axis::System);
+            system.is_some_and(|name| self.names_other_platform(name))
+        };
+        self.is_for_other_platform(&offer.provider(self.targets))
+            || offer.guard.as_ref().is_some_and(is_other_systems)
     }
 
     fn drawbacks(
@@ -158,13 +175,13 @@ impl Facts<'_> {
         Drawbacks {
             is_not_linkable: targets.kind(label).is_some_and(|kind| !kind.is_linkable()),
             is_not_beside: !query.is_beside_includer(&offer.file),
-            is_for_other_platform: self.is_for_other_platform(&provider)
+            is_for_other_platform: self.is_foreign(offer)
                 || target
                     .as_ref()
                     .is_some_and(|target| self.may_be_incompatible(target)),
             is_off: self.is_off(label, offer.guard.as_ref()),
             forms_cycle: user.is_some_and(|user| self.cycle(user, label).is_some()),
-            is_test_double: self.is_for_tests(label),
+            is_test_double: self.is_for_tests(label) || self.is_among_doubles(&provider),
             is_hidden: user.is_some_and(|user| self.is_out_of_sight(user, label)),
             is_unknown: target.is_none_or(|target| target.is_guess()),
             is_elsewhere: query

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Facts, Question};
 use crate::bazel::Place;
 use crate::binary::Selection;
-use crate::evidence::{Assumption, Assumptions};
+use crate::evidence::{Assumption, Assumptions, Gap, Limit};
 use crate::label::{Label, Repository, SourcePath};
 use crate::source::{Entity, Shape};
 
@@ -46,6 +46,20 @@ impl Facts<'_> {
     /// For files at hand that were not read, or not to the end.
     pub fn gaps(&self, question: &Question<'_>) -> Assumptions {
         self.finder.index.gaps(question.symbol)
+    }
+
+    /// Whether a source that names the symbol may define it where the parser lost its way. The output then names that file.
+    pub fn has_misread_source(&self, question: &Question<'_>) -> bool {
+        let index = &self.finder.index;
+        let mut files = index.files_naming(question.symbol);
+        let Some(file) =
+            files.find(|file| file.is_compiled() && !index.sources.has_paired_braces(file))
+        else {
+            return false;
+        };
+        let limit = Limit::SourceStructure(file.to_string().into());
+        self.workspace().gaps.record(Gap::Limit(limit));
+        true
     }
 
     pub fn unsearched<'q>(&self, question: &'q Question<'_>) -> &'q Unsearched {

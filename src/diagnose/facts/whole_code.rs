@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::{Arc, LazyLock};
-
-use regex::Regex;
+use std::sync::Arc;
 
 use super::{Facts, Newcomers};
 use crate::bazel::starlark::Item;
@@ -204,7 +202,7 @@ impl Facts<'_> {
             self.outline(header).entities.iter().any(|entity| {
                 entity.is_definition
                     && matches!(entity.shape, Shape::Variable { is_constant: false })
-            }) || self.may_mark_constructor(header)
+            }) || self.finder.index.sources.may_mark_constructor(header)
         };
         let index = self.finder.index.sources;
         let included = BTreeSet::from_iter(sources.iter().flat_map(|file| index.included_by(file)));
@@ -230,18 +228,7 @@ impl Facts<'_> {
             || outline.entities.iter().any(|entity| {
                 entity.is_definition && matches!(entity.shape, Shape::Variable { .. })
             })
-            || self.may_mark_constructor(file)
-    }
-
-    fn may_mark_constructor(&self, file: &SourcePath) -> bool {
-        static ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
-            // In an attribute's list, or alone in a macro's call. A comment may speak of one too.
-            let start = r"(?:(?i-u:attribute|\[\[)[^;{}]*?[(,:\[]|\()";
-            let word = r"\s*(?:__)?(?:con|de)structor(?:__)?\s*(?:[(),\]#A-Z_\\]|/[*/])";
-            Regex::new(&[start, word].concat()).expect("a valid pattern")
-        });
-        let text = self.finder.index.sources.text(file);
-        text.is_none_or(|text| ATTRIBUTE.is_match(&text))
+            || self.finder.index.sources.may_mark_constructor(file)
     }
 }
 

@@ -9,7 +9,7 @@ use crate::diagnose::facts::{Facts, is_named_after};
 use crate::diagnose::reservation::Reservation;
 use crate::file_kind::FileKind;
 use crate::label::Label;
-use crate::providers::Rival;
+use crate::providers::{Provider, Rival};
 use crate::symbol::Symbol;
 
 const MAX_STEPS: usize = 3;
@@ -19,6 +19,34 @@ const MAX_STEPS: usize = 3;
 struct OtherArms {
     libraries: Vec<String>,
     deps: Vec<Label>,
+}
+
+/// Against a dep that stands in a provider's place, for what else it brings.
+pub fn of_entrance(
+    facts: &Facts<'_>,
+    user: &Label,
+    dep: &Label,
+    provider: &Provider,
+    all: &[Provider],
+) -> Option<Reservation> {
+    if *dep == provider.target {
+        return None;
+    }
+    if let Some(both) = facts.two_definitions(dep, all) {
+        return Some(Reservation::TwoDefinitions(
+            both.map(|own| own.target.clone()),
+        ));
+    }
+    let entrances = facts.entrances(user, &provider.target, all);
+    let own = entrances.iter().find(|own| own.label == *dep)?;
+    if let Some(double) = own.double.as_ref().filter(|_| !facts.is_for_tests(user)) {
+        return Some(Reservation::TestDouble(double.to_string()));
+    }
+    if let Some(foreign) = &own.foreign {
+        return Some(Reservation::OtherPlatform(foreign.to_string()));
+    }
+    let rival = entrances.iter().find(|other| other.rivals(own))?;
+    Some(Reservation::OtherEntrance(rival.label.clone()))
 }
 
 /// A target that passes the dep on in some builds, and something in its place in others.

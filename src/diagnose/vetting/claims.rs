@@ -50,7 +50,10 @@ pub fn check(
             if !question.candidates.is_empty() {
                 return Err(Objection::SourceDefinesIt);
             }
-            if has_unparsed_input(facts) || !facts.unsearched(question).assumptions.is_empty() {
+            if has_unparsed_input(facts)
+                || !facts.unsearched(question).assumptions.is_empty()
+                || facts.has_misread_source(question)
+            {
                 return Err(Objection::SearchIsIncomplete);
             }
             Ok(Assumption::SourceText(None).into())

@@ -4,7 +4,7 @@ use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::reservation::Reservation;
 use crate::failure::Remark;
 use crate::label::SourcePath;
-use crate::providers::Provider;
+use crate::providers::{Provider, SourceLine};
 use crate::words::listing;
 
 pub fn doubt(
@@ -24,6 +24,9 @@ pub fn doubt(
     }
     if let Some((wanted, found)) = facts.other_release(question.symbol, provider) {
         return Some(Reservation::OtherRelease { wanted, found });
+    }
+    if let Some(declared) = facts.altering_declaration(question.symbol, provider) {
+        return Some(Reservation::AlteredByHeader(SourceLine::of(&declared)));
     }
     if facts.is_instantiated_by_macro(question, provider) {
         return Some(Reservation::UnknownInstances(provider.target.clone()));

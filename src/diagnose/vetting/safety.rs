@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::builds::{self, NewEdge};
+use super::choosers::of_entrance;
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind};
 use crate::diagnose::facts::{Facts, Intrusion, Newcomers, names_double};
@@ -314,10 +315,15 @@ impl Review<'_, '_> {
         let unbuilt = provider
             .file()
             .filter(|_| !provider.is_built() && !provider.has_twins);
-        if facts.is_test_double(provider) && !facts.is_for_tests(user) {
+        // An `#include` that spells such a folder out asks for what is in it.
+        let mut spellings = self.finding.headers.iter().map(|header| &header.spelling);
+        let is_double = facts.is_test_double(provider)
+            || (facts.is_among_doubles(provider) && !spellings.any(|text| names_double(text)));
+        if is_double && !facts.is_for_tests(user) {
             Some(Reservation::TestDouble(name))
-        } else if facts.is_for_tests(dep) && !facts.is_for_tests(user) {
-            Some(Reservation::TestDouble(dep.to_string()))
+        } else if let Some(doubt) = of_entrance(facts, user, dep, provider, &self.finding.providers)
+        {
+            Some(doubt)
         } else if (facts.is_for_other_platform(provider)
             && !facts.names_other_platform(&user.to_string()))
             || facts.is_for_other_processor(&provider.target)

@@ -1,6 +1,5 @@
 //! Finds an edge that Bazel would accept between a file's owner and a header's.
 
-use super::entry_point::is_facade;
 use super::placement::{Need, Placement, why_nameless};
 use super::{Planner, describe_path};
 use crate::bazel::{Edge, Kind};
@@ -98,7 +97,7 @@ impl Planner<'_> {
                 .forwarders(provider, true)
                 .iter()
                 .any(|(label, path)| {
-                    path.iter().any(|edge| edge.guard.is_some()) && is_facade(targets, label, all)
+                    path.iter().any(|edge| edge.guard.is_some()) && self.facts.is_facade(label, all)
                 })
     }
 

@@ -1,6 +1,5 @@
 //! Which edge to add: which provider, from which target, and under which label.
 
-mod entry_point;
 mod inclusion;
 mod placement;
 mod seam;

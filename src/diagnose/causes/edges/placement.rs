@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::entry_point::{entry_point, is_facade};
 use super::switches::{turn_path_on, weakest_edge};
 use super::{Planner, add_dep_under, describe_guard, describe_path};
 use crate::bazel::edit::Proviso;
@@ -231,7 +230,8 @@ impl Planner<'_> {
 
     /// An edge from `from`, with the label that it goes to.
     pub(super) fn edge_from(&self, from: &Label, need: &Need<'_>) -> Option<(Remedy, Label)> {
-        let to = entry_point(self.facts.targets, from, need.provider, need.all)?;
+        let entrances = self.facts.entrances(from, need.provider, need.all);
+        let to = entrances.into_iter().next()?.label;
         let proviso = if from == need.user {
             need.proviso.clone()
         } else {
@@ -282,7 +282,7 @@ impl Planner<'_> {
         }
         if let Some((_, to)) = edges.first()
             && to != provider
-            && is_facade(self.facts.targets, to, need.all)
+            && self.facts.is_facade(to, need.all)
             && self.is_kept_behind_facade(need)
         {
             placement.facade = Some(to.clone());

@@ -1,0 +1,237 @@
+//! Which of the targets that lead to a provider gets the edge.
+
+use crate::checkout::{APP, Checkout, LIB, missing_header};
+
+const FAKE: &str = "int Lib() { return 1; }";
+
+/// The targets of `//lib` are public, unless they say `HIDDEN`.
+fn with_library(root: &str, rules: &str) -> Checkout {
+    let rules = format!(
+        "package(default_visibility = ['//visibility:public'])
+config_setting(name = 'sim', define_values = {{'sim': '1'}})
+config_setting(name = 'gpu', define_values = {{'gpu': '1'}})
+{}",
+        rules.replace("HIDDEN", "visibility = ['//visibility:private']")
+    );
+    Checkout::new(&[
+        ("BUILD", root),
+        ("lib.cc", ""),
+        ("lib/BUILD", &rules),
+        ("lib/lib.cc", LIB),
+        ("lib/lib.h", ""),
+        ("lib/extra.cc", "int Extra() { return 0; }"),
+    ])
+}
+
+fn with_rival(rules: &str, file: &str) -> Checkout {
+    let checkout = with_library(APP, rules);
+    checkout.folder.write(format!("lib/{file}"), FAKE);
+    checkout
+}
+
+#[test]
+fn only_a_target_that_picks_one_definition_is_a_facade() {
+    let both = "cc_library(name = 'real', srcs = ['lib.cc'])
+cc_library(name = 'fake', srcs = ['fake.cc'])";
+    for (deps, dep) in [
+        ("[':fake', ':real']", "real"),
+        (
+            "[':real'] + select({':sim': [':fake'], '//conditions:default': []})",
+            "real",
+        ),
+        (
+            "select({':sim': [], '//conditions:default': [':fake', ':real']})",
+            "real",
+        ),
+        (
+            "select({':sim': [':fake'], '//conditions:default': [':real']})",
+            "sdk_stub",
+        ),
+    ] {
+        let rules = format!("{both}\ncc_library(name = 'sdk_stub', deps = {deps})");
+        let fix = with_rival(&rules, "fake.cc").first_fix();
+        assert_eq!(fix, format!("add-dep safe //:app //lib:{dep}"), "{deps}");
+    }
+    let empty_here = "cc_library(name = 'sdk', deps = select({':sim': [':fake'], ':gpu': [':real'], '//conditions:default': []}))";
+    let fix = with_rival(&format!("{both}\n{empty_here}"), "fake.cc").first_fix();
+    assert_eq!(fix, "add-dep choice //:app //lib:real");
+}
+
+#[test]
+fn the_only_way_in_is_a_choice_if_it_brings_two_definitions() {
+    let rules = "cc_library(name = 'epoll', srcs = ['lib.cc'], HIDDEN)
+cc_library(name = 'uring', srcs = ['uring.cc'], HIDDEN)
+cc_library(name = 'all', deps = [':epoll', ':uring'])";
+    let reason = with_rival(rules, "uring.cc").reason();
+    assert!(
+        reason.contains("both //lib:epoll and //lib:uring"),
+        "{reason}"
+    );
+}
+
+const HIDDEN_CORE: &str = "cc_library(name = 'core', srcs = ['lib.cc'], hdrs = ['lib.h'], HIDDEN)
+cc_library(name = 'extra', srcs = ['extra.cc'], HIDDEN)
+cc_library(name = 'fake_clock', srcs = ['extra.cc'], HIDDEN)";
+
+#[test]
+fn a_hidden_library_is_reached_by_the_target_that_brings_least() {
+    let test = APP.replace("cc_binary", "cc_test");
+    for (root, worse) in [
+        (APP, "name = 'android', deps = [':core']"),
+        (APP, "name = 'all', deps = [':core', ':extra']"),
+        (
+            APP,
+            "name = 'asan', deps = [':core'], linkopts = ['-fsanitize=address']",
+        ),
+        (
+            APP,
+            "name = 'compat', deps = [':core'], deprecation = 'Use :way.'",
+        ),
+        (APP, "name = 'fakes', deps = [':core']"),
+        (
+            APP,
+            "name = 'a', deps = [':core'], target_compatible_with = ['@platforms//os:windows']",
+        ),
+        (&test, "name = 'a', deps = [':core', ':fake_clock']"),
+        (
+            &test,
+            "name = 'a', deps = [':core'], hdrs = ['a.h'], testonly = True",
+        ),
+    ] {
+        let rules = format!(
+            "{HIDDEN_CORE}\ncc_library({worse})\ncc_library(name = 'way', deps = [':core'])"
+        );
+        let checkout = with_library(root, &rules);
+        assert_eq!(
+            checkout.first_fix(),
+            "add-dep safe //:app //lib:way",
+            "{worse}"
+        );
+        checkout.folder.write("main.cc", "#include \"lib/lib.h\"");
+        let checkout = checkout.with_log(&missing_header("main.cc", 1, "lib/lib.h"));
+        assert_eq!(
+            checkout.first_fix(),
+            "add-dep safe //:app //lib:way",
+            "{worse}"
+        );
+    }
+}
+
+#[test]
+fn what_else_a_way_in_brings_is_vetted() {
+    for (ways, reason) in [
+        (
+            "cc_library(name = 'fakes', deps = [':core'])",
+            "//lib:fakes seems to be a test double",
+        ),
+        (
+            "cc_library(name = 'sdk', deps = [':core', ':fake_clock'])",
+            "//lib:fake_clock seems to be a test double",
+        ),
+        (
+            "cc_library(name = 'net_darwin', deps = [':core'])",
+            "//lib:net_darwin seems to be for another platform",
+        ),
+        (
+            "cc_library(name = 'a', deps = [':core', ':extra'])\ncc_library(name = 'b', deps = [':core'], linkopts = ['-lm'])",
+            "//lib:b passes it on too",
+        ),
+    ] {
+        let given = with_library(APP, &format!("{HIDDEN_CORE}\n{ways}")).reason();
+        assert!(given.contains(reason), "{given}");
+    }
+    let client =
+        format!("{HIDDEN_CORE}\ncc_library(name = 'client_stub', deps = [':core', ':extra'])");
+    assert_eq!(
+        with_library(APP, &client).first_fix(),
+        "add-dep safe //:app //lib:client_stub"
+    );
+}
+
+#[test]
+fn a_folder_within_a_package_may_name_a_double() {
+    for (file, others, safety) in [
+        ("fakes/a.cc", ", 'extra.cc'", "choice"),
+        ("stubs/a.cc", "", "choice"),
+        ("stubs/a.cc", ", 'extra.cc'", "safe"),
+    ] {
+        let checkout = with_rival(
+            &format!("cc_library(name = 'host', srcs = ['{file}'{others}])"),
+            file,
+        );
+        checkout.folder.write("lib/lib.cc", "");
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:app //lib:host"),
+            "{file}"
+        );
+    }
+    for (spelling, includes, safety) in [("a.h", "testing", "choice"), ("testing/a.h", ".", "safe")]
+    {
+        let rules =
+            format!("cc_library(name = 'host', hdrs = ['testing/a.h'], includes = ['{includes}'])");
+        let checkout =
+            with_rival(&rules, "testing/a.h").with_log(&missing_header("main.cc", 1, spelling));
+        checkout
+            .folder
+            .write("main.cc", format!("#include \"{spelling}\""));
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:app //lib:host"),
+            "{spelling}"
+        );
+    }
+}
+
+#[test]
+fn a_header_is_as_conditional_as_the_folder_that_finds_it() {
+    let when = |arm: &str, otherwise: &str| {
+        format!("select({{':sim': [{arm}], '//conditions:default': [{otherwise}]}})")
+    };
+    let (each_file, each_folder) = (when("'b/a.h'", "'inc/a.h'"), when("'b'", "'inc'"));
+    let (own, folder) = ("hdrs = ['inc/a.h']", when("'inc'", ""));
+    for (rules, fix) in [
+        (
+            format!("hdrs = {each_file}, includes = {each_folder}"),
+            "safe //:app //lib:x",
+        ),
+        (
+            format!("hdrs = glob(['*/a.h']), includes = {each_folder}"),
+            "safe //:app //lib:x",
+        ),
+        (
+            format!("{own}, deps = [':i'])\ncc_library(name = 'i', includes = ['inc']"),
+            "safe //:app //lib:x",
+        ),
+        (
+            format!("{own}, deps = [':i'])\ncc_library(name = 'i', includes = {folder}"),
+            "choice //:app //lib:x",
+        ),
+        (
+            format!(
+                "{own}, deps = {})\ncc_library(name = 'i', includes = ['inc']",
+                when("':i'", "")
+            ),
+            "choice //:app //lib:x",
+        ),
+        (
+            format!("{own})\ncc_library(name = 'w', deps = [':x'], includes = {folder}"),
+            "choice //:app //lib:w",
+        ),
+        (
+            format!(
+                "{own})\ncc_library(name = 'w', includes = ['inc'], deps = {}",
+                when("':x'", "")
+            ),
+            "choice //:app //lib:w",
+        ),
+    ] {
+        let checkout = with_rival(&format!("cc_library(name = 'x', {rules})"), "inc/a.h");
+        checkout
+            .folder
+            .write("lib/b/a.h", "")
+            .write("main.cc", "#include \"a.h\"");
+        let checkout = checkout.with_log(&missing_header("main.cc", 1, "a.h"));
+        assert_eq!(checkout.first_fix(), format!("add-dep {fix}"), "{rules}");
+    }
+}
