@@ -89,7 +89,9 @@ pub struct Label {
 impl Label {
     /// Reads a label as it is written in `base`. The repository's name is taken as it stands.
     pub fn parse(text: &str, base: &Package) -> Option<Self> {
-        let (repository, rest) = match text.split_once("//") {
+        // A large workspace has millions, and a search for two letters takes longer to set up than to run.
+        let slashes = text.as_bytes().windows(2).position(|pair| pair == b"//");
+        let (repository, rest) = match slashes.map(|at| (&text[..at], &text[at + 2..])) {
             Some(("", rest)) => (base.repository.clone(), rest),
             Some(("@" | "@@", rest)) => (Repository::default(), rest),
             Some((repository, rest)) if repository.starts_with('@') => {

@@ -11,7 +11,13 @@ use tree::PARAMS;
 
 const LINKDOC: &str = env!("CARGO_BIN_EXE_linkdoc");
 const RUNS: usize = 5;
-const FUNCTIONS: usize = 40;
+/// The objects, the functions in each, and the undefined symbols.
+const LINKS: [[usize; 3]; 4] = [
+    [3_000, 40, 5],
+    [30_000, 40, 5],
+    [30_000, 40, 10_000],
+    [100_000, 2, 5],
+];
 
 #[derive(Clone, Copy)]
 struct Cost {
@@ -31,31 +37,60 @@ impl Goal {
     }
 }
 
-/// The median time and the peak memory, after one run to warm the cache. The output must hold
-/// `expected`.
-fn measure(root: &Path, command: &str, expected: &str) -> Cost {
-    let mut times = Vec::new();
-    let mut kilobytes = 0.0;
-    for _ in 0..=RUNS {
+struct Job {
+    root: PathBuf,
+    command: String,
+    /// What its output must hold.
+    expected: String,
+}
+
+impl Job {
+    fn new(root: &Path, command: &str, expected: &str) -> Self {
+        Self {
+            root: root.to_owned(),
+            command: command.to_owned(),
+            expected: expected.to_owned(),
+        }
+    }
+
+    fn run(&self) -> Cost {
+        let Self {
+            root,
+            command,
+            expected,
+        } = self;
         let start = Instant::now();
         let output = Command::new("/usr/bin/time")
             .args(["-f", "%M", "sh", "-c", command])
             .current_dir(root)
             .output()
             .expect("GNU time is installed");
-        times.push(start.elapsed().as_secs_f64());
+        let seconds = start.elapsed().as_secs_f64();
         let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         assert!(
             text.contains(expected),
             "`{command}` did not say `{expected}`:\n{text}"
         );
-        kilobytes = text.lines().next_back().unwrap().parse().unwrap();
+        let kilobytes: f64 = text.lines().next_back().unwrap().parse().unwrap();
+        Cost {
+            seconds,
+            megabytes: kilobytes / 1000.0,
+        }
     }
-    times[1..].sort_by(f64::total_cmp);
-    Cost {
-        seconds: times[1 + RUNS / 2],
-        megabytes: kilobytes / 1000.0,
+}
+
+/// Each job's median run, after one to warm the cache. They take turns, so that a slow spell of the machine hits all alike.
+fn measure<const N: usize>(jobs: [&Job; N]) -> [Cost; N] {
+    let mut runs = jobs.map(|_| Vec::new());
+    for _ in 0..=RUNS {
+        for (job, costs) in jobs.iter().zip(&mut runs) {
+            costs.push(job.run());
+        }
     }
+    runs.map(|mut costs| {
+        costs[1..].sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        costs.swap_remove(1 + RUNS / 2)
+    })
 }
 
 /// Trees are kept between runs. The name is given last, so that half a tree is never taken for a
@@ -70,41 +105,40 @@ fn generated(name: &str, make: impl Fn(&Path)) -> PathBuf {
     root
 }
 
-fn link(objects: usize, functions: usize, undefined: usize) -> (Cost, Cost) {
+/// linkdoc's job and lld's.
+fn link([objects, functions, undefined]: [usize; 3]) -> [Job; 2] {
     let root = generated(&format!("link-{objects}-{functions}-{undefined}"), |root| {
         tree::linked(root, objects, functions, undefined)
     });
-    let ours = measure(
-        &root,
-        &format!("ulimit -n 1024; {LINKDOC} explain {PARAMS}"),
-        &format!("{undefined} undefined symbols"),
-    );
-    let peer = measure(
-        &root,
-        &format!("gcc @{PARAMS} -o /dev/null || true"),
-        "undefined symbol",
-    );
-    println!(
-        "{objects:>7} objects, {undefined:>6} undefined: \
-         explain {:.3} s {:.0} MB, lld {:.3} s {:.0} MB",
-        ours.seconds, ours.megabytes, peer.seconds, peer.megabytes
-    );
-    (ours, peer)
+    let ours = format!("ulimit -n 1024; {LINKDOC} explain {PARAMS}");
+    let peer = format!("gcc @{PARAMS} -o /dev/null || true");
+    [
+        Job::new(&root, &ours, &format!("{undefined} undefined symbols")),
+        Job::new(&root, &peer, "undefined symbol"),
+    ]
 }
 
 fn main() -> ExitCode {
-    let (small, _) = link(3_000, FUNCTIONS, 5);
-    let (large, lld) = link(30_000, FUNCTIONS, 5);
-    let (many, _) = link(30_000, FUNCTIONS, 10_000);
-    let (tiny, tiny_lld) = link(100_000, 2, 5);
+    let links = LINKS.map(link);
+    let costs: [Cost; 2 * LINKS.len()] = measure(std::array::from_fn(|at| &links[at / 2][at % 2]));
+    for ([objects, _, undefined], [ours, peer]) in LINKS.iter().zip(costs.as_chunks().0) {
+        println!(
+            "{objects:>7} objects, {undefined:>6} undefined: \
+             explain {:.3} s {:.0} MB, lld {:.3} s {:.0} MB",
+            ours.seconds, ours.megabytes, peer.seconds, peer.megabytes
+        );
+    }
+    let [small, _, large, lld, many, _, tiny, tiny_lld] = costs;
 
     let root = generated("checkout", tree::checkout);
-    let from_log = measure(
-        &root,
-        &format!("{LINKDOC} explain build.log"),
-        "makes 4 edits",
-    );
-    let search = measure(&root, "rg -l Kernel::Create .", "u2199.cc");
+    let [from_log, search] = measure([
+        &Job::new(
+            &root,
+            &format!("{LINKDOC} explain build.log"),
+            "makes 4 edits",
+        ),
+        &Job::new(&root, "rg -l Kernel::Create .", "u2199.cc"),
+    ]);
     println!(
         "unbuilt checkout and a log: explain {:.3} s, ripgrep {:.3} s",
         from_log.seconds, search.seconds

@@ -9,8 +9,7 @@ use super::Exit;
 use super::options::{Common, PlainFormat, open};
 use super::terminal::{emit, print, warn, with_progress};
 use crate::bazel::Targets;
-use crate::failure::Reader;
-use crate::failure::Weight;
+use crate::failure::{Reader, Weight};
 use crate::report;
 use crate::words::count;
 

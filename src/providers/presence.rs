@@ -34,17 +34,13 @@ impl<'a> Presence<'a> {
             configuration: failure.configuration.as_ref(),
             ..Self::default()
         };
-        let root = targets
-            .workspace
-            .outputs
-            .as_ref()
-            .map(|outputs| bytes(&outputs.root));
+        let outputs = targets.workspace.outputs.as_ref();
         let inputs = failure.replay().map_or(&[][..], |replay| &replay.inputs);
         presence.files.reserve(inputs.len());
         for input in inputs {
             let path = bytes(&input.file.path);
             let is_new = presence.files.insert(path);
-            if root.is_some_and(|root| path.starts_with(root))
+            if outputs.is_some_and(|outputs| outputs.holds(&input.file.path))
                 && let Some((folder, _)) =
                     split_at_objects(path).or_else(|| path.rsplit_once_str("/"))
             {

@@ -303,6 +303,10 @@ fn directive_length(text: &str) -> usize {
 }
 
 fn leaves_comment_open(line: &str) -> bool {
+    // Nearly every line ends here, and a search for one letter costs the least.
+    if !line.contains('*') {
+        return false;
+    }
     let code = line.split_once("//").map_or(line, |(code, _)| code);
     let Some(start) = code.rfind("/*") else {
         return false;

@@ -156,14 +156,12 @@ impl Intent<'_> {
 
     /// Whether a target gets a visibility in place of its default one. Further edits write out the default of the one that is meant.
     fn loses_default(&self, difference: &AttributeChange<'_>, before: &Evaluation) -> bool {
-        const DEFAULT: &str = "default_visibility";
         let lacks_own = |own: &Declaration| !own.attributes.contains_key("visibility");
         if difference.attribute != "visibility" || !lacks_own(difference.old) {
             return false;
         }
         let repository = &self.target.package.repository;
-        let own = before.defaults.as_ref().and_then(|own| own.get(DEFAULT));
-        let default = own.or(self.surroundings.repository_default(repository, DEFAULT));
+        let default = before.default_of("default_visibility", repository, self.surroundings);
         let is_meant = |own: &&Declaration| own.text("name") == Some(&self.target.name);
         difference.old.rule.kind == Kind::ConfigSetting
             || (default.is_some_and(|all| all.is_open || !all.texts().all(is_private))

@@ -123,13 +123,12 @@ pub fn add(builder: &mut GlobalsBuilder) {
     ) -> anyhow::Result<Vec<String>> {
         let recorder = Recorder::of(eval)?;
         let mut entries = vec![":__pkg__".to_owned()];
-        if let Some(defaults) = &recorder.evaluation.borrow().defaults
-            && let Some(visibility) = defaults.get("default_visibility")
-        {
-            entries.extend(visibility.texts().map(str::to_owned));
-        } else if let Some(visibility) = recorder
-            .surroundings
-            .repository_default(&recorder.file.package.repository, "default_visibility")
+        let (evaluation, repository) = (
+            recorder.evaluation.borrow(),
+            &recorder.file.package.repository,
+        );
+        if let Some(visibility) =
+            evaluation.default_of("default_visibility", repository, recorder.surroundings)
         {
             entries.extend(visibility.texts().map(str::to_owned));
         }

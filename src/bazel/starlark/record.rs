@@ -15,7 +15,7 @@ use super::limits::{charge, has_guessed};
 use super::statements::{FilePoint, length};
 use super::values::WrittenCall;
 use super::{Call, RuleClass, Surroundings, Values};
-use crate::label::Label;
+use crate::label::{Label, Repository};
 
 pub type Attributes = BTreeMap<String, Values>;
 
@@ -87,6 +87,19 @@ pub struct Evaluation {
     pub errors: Vec<String>,
     /// Why part of the file was not run at all: a syntax error or a limit.
     pub gap: Option<String>,
+}
+
+impl Evaluation {
+    /// An argument of `package()`, or else of the repository's `repo()`.
+    pub fn default_of<'a>(
+        &'a self,
+        name: &str,
+        repository: &Repository,
+        surroundings: &'a dyn Surroundings,
+    ) -> Option<&'a Values> {
+        let own = self.defaults.as_ref().and_then(|own| own.get(name));
+        own.or(surroundings.repository_default(repository, name))
+    }
 }
 
 #[derive(ProvidesStaticType)]

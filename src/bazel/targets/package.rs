@@ -180,11 +180,7 @@ fn defaults(workspace: &Workspace, package: &Package, evaluation: &Evaluation) -
     let mut defaults = Attributes::new();
     for attribute in ["visibility", "testonly"] {
         let name = format!("default_{attribute}");
-        let own = evaluation
-            .defaults
-            .as_ref()
-            .and_then(|defaults| defaults.get(&name));
-        if let Some(values) = own.or(workspace.repository_default(&package.repository, &name)) {
+        if let Some(values) = evaluation.default_of(&name, &package.repository, workspace) {
             defaults.insert(attribute.to_owned(), values.clone());
         }
     }
