@@ -114,7 +114,7 @@ fn sources(text: &str) {
     let sources = Sources::new(&workspace);
     include_lines(text);
     scan_bodies(&file, text);
-    may_name(text, &["f"].into());
+    may_name(text, &["f"].into(), &|_| false);
     one_always_holds(&Vec::from_iter(text.lines().map(str::to_owned)));
     sources.parse(&file, text, &["f"]);
     for entity in sources.parse(&file, text, &[]).entities {

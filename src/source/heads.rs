@@ -38,15 +38,18 @@ pub fn without_bodies(text: &str) -> impl Iterator<Item = Token<'_>> {
 }
 
 /// Whether one of the words stands outside the text's functions, or may come there from a macro, an instantiation or a fragment.
-pub fn may_name(text: &str, words: &BTreeSet<&str>) -> bool {
+pub fn may_name(text: &str, words: &BTreeSet<&str>, is_macro: &dyn Fn(&str) -> bool) -> bool {
     let is_fragment =
         |written: &str| FileKind::of(written) != FileKind::Header && written.contains('.');
+    let mut follows_template = false;
     without_bodies(text).any(|token| match token.class {
+        _ if std::mem::replace(&mut follows_template, token.is("template")) && !token.is("<") => {
+            true
+        }
         Class::Word => {
             let word = &*token.text;
             words.contains(word)
-                || word == "template"
-                || (looks_like_macro(word) && !TESTS.contains(&word))
+                || (looks_like_macro(word) && !TESTS.contains(&word) && is_macro(word))
         }
         Class::Punctuation => false,
         _ => match included_path(&token.text) {
@@ -98,9 +101,18 @@ mod tests {
             ("#include \"members.inc\"", true),
             ("TEST(Suite, Case) { Table::Find(); }", false),
             ("DEFINE_MEMBERS\nvoid Run() { Table::Find(); }", true),
+            (
+                "UNKNOWN_CALL(Other)\ntemplate <class T> void Run() { Table::Find(); }",
+                false,
+            ),
             ("template struct Alias<int>;", true),
         ] {
-            assert_eq!(may_name(text, &BTreeSet::from(["Table"])), counts, "{text}");
+            let is_macro = |word: &str| word == "DEFINE_MEMBERS";
+            assert_eq!(
+                may_name(text, &["Table"].into(), &is_macro),
+                counts,
+                "{text}"
+            );
         }
     }
 

@@ -30,6 +30,7 @@ mod uses;
 mod word_finder;
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -348,8 +349,14 @@ impl<'a> Sources<'a> {
 
     /// The same for a search. It is empty for a C or C++ source that has the words only inside its functions, as most have.
     pub fn outline_if_named(&self, file: &SourcePath, words: &BTreeSet<&str>) -> Arc<Outline> {
-        let only_uses =
-            |text: Cow<'_, str>| text.len() <= MAX_PARSED_BYTES && !heads::may_name(&text, words);
+        let visible = LazyCell::new(|| {
+            let tree = self.tree(&file.repository);
+            tree.map_or_else(Vec::new, |tree| tree.visible(self.workspace, file))
+        });
+        let is_macro = |name: &str| visible.is_empty() || Macro::find(name, &visible).is_some();
+        let only_uses = |text: Cow<'_, str>| {
+            text.len() <= MAX_PARSED_BYTES && !heads::may_name(&text, words, &is_macro)
+        };
         if matches!(file.extension(), "c" | "cc" | "cpp" | "cxx")
             && self.text(file).is_some_and(only_uses)
         {

@@ -85,7 +85,12 @@ impl Facts<'_> {
             return None;
         }
         // Every reference has to come from there, so what the first one's object was made from is enough.
-        let inputs = self.inputs_of(question.uses.first()?, user);
+        let first = question.uses.first()?;
+        let inputs = self.inputs_of(first, user);
+        // Then neither way could find a body, and the headers need no parsing.
+        if inputs.is_empty() && (first.holder_is_plain || first.holder.is_none()) {
+            return None;
+        }
         headers.retain(|header| {
             inputs.is_empty()
                 || inputs.contains(header)
