@@ -80,10 +80,10 @@ impl<'a> Finder<'a> {
         for file in protos {
             for target in self.targets.compilers_of_proto(file) {
                 if self.presence.inputs_of(&target, self.targets).is_empty() {
-                    found.providers.push(Provider::unbuilt(
-                        target,
-                        Some(SourceLine::somewhere_in(file.clone())),
-                    ));
+                    found.providers.push(Provider {
+                        guard: self.targets.guard_on_proto(file, &target),
+                        ..Provider::unbuilt(target, Some(SourceLine::somewhere_in(file.clone())))
+                    });
                 }
             }
         }

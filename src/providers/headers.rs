@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::header_ways::{Ways, both, ways_to_pass_on, ways_to_spell};
 use super::{FileTree, HeaderQuery, Provider};
 use crate::bazel::starlark::{BuildFile, Guard};
-use crate::bazel::{Edge, Kind, Target, Targets, normalised};
+use crate::bazel::{Kind, Target, Targets, normalised};
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::source::{Reach, Sources};
 
@@ -21,17 +22,14 @@ pub struct HeaderOffer {
 }
 
 impl HeaderOffer {
-    /// One for each of these further conditions, unless every build meets one.
-    fn by_ways(&self, ways: &[Option<Arc<Guard>>]) -> Vec<Self> {
-        let guards: Option<Vec<_>> = ways.iter().map(Option::as_deref).collect();
-        if guards.is_none_or(|guards| Guard::cover_all_builds(&guards)) {
-            return vec![self.clone()];
-        }
-        let under = |way: &Option<_>| Self {
+    /// One for each of these further conditions.
+    fn by_ways(&self, target: &Label, ways: Ways) -> Vec<Self> {
+        let under = |way: Option<_>| Self {
+            target: target.clone(),
+            file: self.file.clone(),
             guard: Guard::both(self.guard.as_ref(), way.as_ref()),
-            ..self.clone()
         };
-        ways.iter().map(under).collect()
+        ways.into_iter().map(under).collect()
     }
 
     pub fn provider(&self, targets: &Targets<'_>) -> Provider {
@@ -224,14 +222,14 @@ impl HeaderFinder<'_> {
             let ways = if is_found && !is_rootless {
                 vec![None]
             } else {
-                self.ways_to_spell(target, &file, query)
+                ways_to_spell(self.targets, target, &file, query)
             };
             let listed = HeaderOffer {
                 target: target.label.clone(),
                 file: file.clone(),
                 guard: item.guard.clone(),
             };
-            let mut offers = listed.by_ways(&ways);
+            let mut offers = listed.by_ways(&target.label, ways);
             if offers.is_empty() && !is_rootless {
                 offers = self.wrappers(target, &listed, query);
                 if offers.is_empty() {
@@ -274,61 +272,6 @@ impl HeaderFinder<'_> {
                         .any(|target| query.would_find(target, file, tree))))
     }
 
-    /// The condition on each of a target's prefixes, and its own or its deps' `includes`, that give a file that spelling.
-    fn ways_to_spell(
-        &self,
-        target: &Target,
-        file: &SourcePath,
-        query: &HeaderQuery,
-    ) -> Vec<Option<Arc<Guard>>> {
-        let targets = self.targets;
-        let mut ways = query.prefix_guards(target, file);
-        ways.extend(query.folder_guards(target, file));
-        if ways.iter().any(Option::is_none) || !file.path.ends_with(&query.spelling) {
-            return ways;
-        }
-        let is_near =
-            |edge: &Edge| edge.passes_headers() && edge.to.package.repository == file.repository;
-        let deps = targets.closure(&target.label, is_near);
-        for dep in deps.iter().filter_map(|dep| targets.get(dep)) {
-            if dep.label == target.label {
-                continue;
-            }
-            for folder in query.folder_guards(&dep, file) {
-                let folder = folder.map(|guard| targets.guard_for(target, &dep, guard));
-                let paths = self.ways_to_dep(target, &dep.label);
-                ways.extend(
-                    paths
-                        .iter()
-                        .map(|path| Guard::both(folder.as_ref(), path.as_ref())),
-                );
-            }
-        }
-        ways
-    }
-
-    /// The condition on a path from each edge of a target by which it passes a dep's headers on.
-    fn ways_to_dep(&self, target: &Target, dep: &Label) -> Vec<Option<Arc<Guard>>> {
-        let targets = self.targets;
-        let is_sure = |edge: &Edge| edge.passes_headers() && edge.guard.is_none();
-        if targets.path(&target.label, dep, is_sure).is_some() {
-            return vec![None];
-        }
-        let mut ways = Vec::new();
-        for first in targets
-            .edges(&target.label)
-            .into_iter()
-            .filter(Edge::passes_headers)
-        {
-            let rest = targets.path(&first.to, dep, is_sure);
-            if let Some(rest) = rest.or_else(|| targets.path(&first.to, dep, Edge::passes_headers))
-            {
-                ways.push(targets.guard_of_path(target, &[vec![first], rest].concat()));
-            }
-        }
-        ways
-    }
-
     /// Those of libraries beside a header's owner that pass it on, and that have the `includes` which it lacks.
     fn wrappers(
         &self,
@@ -339,15 +282,9 @@ impl HeaderFinder<'_> {
         let mut offers = Vec::new();
         for target in self.targets.in_package(&owner.label.package) {
             let folders = query.folder_guards(&target, &listed.file);
-            if target.kind != Kind::Library || folders.is_empty() {
-                continue;
-            }
-            let passed = HeaderOffer {
-                target: target.label.clone(),
-                ..listed.clone()
-            };
-            for offer in passed.by_ways(&self.ways_to_dep(&target, &owner.label)) {
-                offers.extend(offer.by_ways(&folders));
+            if target.kind == Kind::Library && !folders.is_empty() {
+                let paths = ways_to_pass_on(self.targets, &target, &owner.label);
+                offers.extend(listed.by_ways(&target.label, both(&folders, &paths)));
             }
         }
         offers

@@ -4,6 +4,7 @@ mod built;
 mod candidates;
 mod graph;
 mod header_query;
+mod header_ways;
 mod headers;
 mod index;
 mod listed;

@@ -99,9 +99,9 @@ impl HeaderFinder<'_> {
                     continue;
                 }
                 let offer = HeaderOffer {
+                    guard: self.targets.guard_on_proto(file, &target),
                     target,
                     file: file.clone(),
-                    guard: None,
                 };
                 match renamed {
                     Some(name) if !is_meant => search

@@ -110,6 +110,12 @@ impl<'a> Finder<'a> {
         }
         let doubts = match sources.fit(entity, &outline.file, symbol) {
             Some(Fit::Exact { .. })
+                if name.leaf.arguments.is_some()
+                    && sources.is_no_specialisation(entity, outline) =>
+            {
+                return None;
+            }
+            Some(Fit::Exact { .. })
                 if sources.is_of_other_version(entity, &outline.file, &name.owner()) =>
             {
                 return None;

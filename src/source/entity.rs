@@ -386,9 +386,7 @@ impl Entity {
 
     /// Whether both are functions, and no parameter's spelling rules out that its type is the other's.
     pub(super) fn may_share_parameters(&self, other: &Self) -> bool {
-        self.agrees_in_parameters(other, |own, other| {
-            own.likeness(other).min(other.likeness(own)) != Likeness::Different
-        })
+        self.agrees_in_parameters(other, Parameter::may_be)
     }
 
     pub(super) fn agrees_in_parameters(

@@ -141,7 +141,11 @@ impl Sources<'_> {
         let may_be_global_one = || {
             function.is_in(&[])
                 && (is_by_alias
-                    || function.may_share_parameters(declared)
+                    || function.agrees_in_parameters(declared, |own, other| {
+                        own.may_be(other)
+                            && !own.is_known_to_differ(other)
+                            && !other.is_known_to_differ(own)
+                    })
                     || self.has_macros_in_head(declared)
                     || self.has_macros_in_head(function))
         };
@@ -153,12 +157,30 @@ impl Sources<'_> {
             && (declared.context.is_extern_c || self.includes_as_c(file, &declared.file))
     }
 
+    /// Whether a body is that of a plain function, which no name with template arguments means.
+    pub fn is_no_specialisation(&self, function: &Entity, outline: &Outline) -> bool {
+        /// Of a head, before the function's name.
+        const MAX_LINES: usize = 4;
+        let head = function.line.saturating_sub(MAX_LINES)..=function.line;
+        let mut calls = outline
+            .entities
+            .iter()
+            .filter(|own| matches!(own.shape, Shape::MacroCall { .. }));
+        function.function().is_some()
+            && function.name.leaf.arguments.is_none()
+            && !calls.any(|call| head.contains(&call.line))
+            && self.mentions(&function.file, "template", head) == Some(false)
+    }
+
     /// Parameters that macros make, or that an `#if` chooses, may have been misread.
     fn has_macros_in_head(&self, function: &Entity) -> bool {
         self.text(&function.file).is_none_or(|text| {
             let from_name = tokenize(&text).skip_while(|token| token.origin.line < function.line);
             let mut head = from_name.take_while(|token| !token.is(";") && !token.is("{"));
-            head.any(|token| token.class == Class::Directive || looks_like_macro(&token.text))
+            head.any(|token| {
+                token.class == Class::Directive
+                    || (token.class == Class::Word && looks_like_macro(&token.text))
+            })
         })
     }
 

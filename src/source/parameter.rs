@@ -153,6 +153,11 @@ impl Parameter {
         (is_standard && STANDARD_CLASSES.contains(&name)).then_some(name)
     }
 
+    /// Whether their spellings leave open that they are one type.
+    pub fn may_be(&self, other: &Self) -> bool {
+        self.likeness(other).min(other.likeness(self)) != Likeness::Different
+    }
+
     /// Whether the language and its library define both types, and as different ones.
     pub fn is_known_to_differ(&self, wanted: &Self) -> bool {
         let wanted_class = wanted.standard_class();

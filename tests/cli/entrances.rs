@@ -23,6 +23,13 @@ config_setting(name = 'gpu', define_values = {{'gpu': '1'}})
     ])
 }
 
+fn including(checkout: Checkout, header: &str) -> Checkout {
+    checkout
+        .folder
+        .write("main.cc", format!("#include \"{header}\""));
+    checkout.with_log(&missing_header("main.cc", 1, header))
+}
+
 fn with_rival(rules: &str, file: &str) -> Checkout {
     let checkout = with_library(APP, rules);
     checkout.folder.write(format!("lib/{file}"), FAKE);
@@ -58,6 +65,86 @@ cc_library(name = 'fake', srcs = ['fake.cc'])";
 }
 
 #[test]
+fn a_library_that_merely_uses_a_facade_is_none() {
+    let port = "cc_library(name = 'posix', srcs = ['lib.cc'], HIDDEN)
+cc_library(name = 'sim_port', srcs = ['sim.cc'], HIDDEN)
+cc_library(name = 'port', deps = select({':sim': [':sim_port'], '//conditions:default': [':posix']}), HIDDEN)
+cc_library(name = 'base', deps = [':port'], HIDDEN)
+cc_library(name = 'way', deps = [':base'])
+cc_library(name = 'blas', deps = select({':gpu': [], '//conditions:default': [':port']}))";
+    assert_eq!(
+        with_rival(port, "sim.cc").first_fix(),
+        "add-dep safe //:app //lib:way"
+    );
+}
+
+#[test]
+fn a_facade_may_list_the_header_itself() {
+    for arms in [
+        "':sim': [':impl'], '//conditions:default': []",
+        "':sim': [':impl'], '//conditions:default': [':other']",
+    ] {
+        let rules = format!(
+            "cc_library(name = 'impl', srcs = ['lib.cc'], hdrs = ['lib.h'])
+cc_library(name = 'other', srcs = ['extra.cc'], hdrs = ['lib.h'])
+cc_library(name = 'way', hdrs = ['lib.h'], deps = select({{{arms}}}))
+cc_library(name = 'a_user', hdrs = ['user.h'], deps = [':way'])"
+        );
+        let checkout = including(with_library(APP, &rules), "lib/lib.h");
+        assert_eq!(
+            checkout.first_fix(),
+            "add-dep safe //:app //lib:way",
+            "{arms}"
+        );
+    }
+}
+
+#[test]
+fn a_folder_named_for_doubles_gives_no_rival_the_edge() {
+    let rules = "cc_library(name = 'noop', srcs = ['lib.cc'])\ncc_library(name = 'post', srcs = ['self_test/post.cc'])";
+    assert_eq!(
+        with_rival(rules, "self_test/post.cc").first_fix(),
+        "add-dep choice //:app //lib:noop"
+    );
+}
+
+#[test]
+fn a_provider_that_builds_only_elsewhere_is_a_choice() {
+    let rules = "cc_library(name = 'lib', srcs = ['lib.cc', 'io.cc'])";
+    let checkout = with_library(APP, rules);
+    checkout.folder.write("lib/io.cc", "#include <windows.h>");
+    assert!(checkout.reason().contains("for another platform"));
+
+    let rules = "cc_library(name = 'lib', hdrs = ['lib.h'], srcs = select({'@platforms//os:windows': ['lib.cc']}))";
+    let checkout = including(with_library(APP, rules), "lib/lib.h");
+    assert!(checkout.reason().contains("for another platform"));
+    let from_msvc = "main.cc(1): fatal error C1083: Cannot open include file: 'lib/lib.h': No such file or directory";
+    assert_eq!(
+        checkout.with_log(from_msvc).first_fix(),
+        "add-dep safe //:app //lib:lib"
+    );
+}
+
+#[test]
+fn messages_are_as_conditional_as_their_proto_file() {
+    for (arms, safety) in [
+        ("['a.proto'], '//conditions:default': []", "choice"),
+        ("['a.proto'], '//conditions:default': ['a.proto']", "safe"),
+    ] {
+        let rules = format!(
+            "proto_library(name = 'p', srcs = select({{':sim': {arms}}}))\ncc_proto_library(name = 'cc', deps = [':p'])"
+        );
+        let checkout = with_library(APP, &rules).failing("app/main.o", "kit::Note::~Note()");
+        checkout
+            .folder
+            .write("lib/a.proto", "package kit; message Note {}");
+        let fix = format!("add-dep {safety} //:app //lib:cc");
+        assert_eq!(checkout.first_fix(), fix);
+        assert_eq!(including(checkout, "lib/a.pb.h").first_fix(), fix);
+    }
+}
+
+#[test]
 fn the_only_way_in_is_a_choice_if_it_brings_two_definitions() {
     let rules = "cc_library(name = 'epoll', srcs = ['lib.cc'], HIDDEN)
 cc_library(name = 'uring', srcs = ['uring.cc'], HIDDEN)
@@ -88,6 +175,7 @@ fn a_hidden_library_is_reached_by_the_target_that_brings_least() {
             "name = 'compat', deps = [':core'], deprecation = 'Use :way.'",
         ),
         (APP, "name = 'fakes', deps = [':core']"),
+        (APP, "name = 'stubs', deps = [':core'], includes = ['stub']"),
         (
             APP,
             "name = 'a', deps = [':core'], target_compatible_with = ['@platforms//os:windows']",
@@ -107,8 +195,7 @@ fn a_hidden_library_is_reached_by_the_target_that_brings_least() {
             "add-dep safe //:app //lib:way",
             "{worse}"
         );
-        checkout.folder.write("main.cc", "#include \"lib/lib.h\"");
-        let checkout = checkout.with_log(&missing_header("main.cc", 1, "lib/lib.h"));
+        let checkout = including(checkout, "lib/lib.h");
         assert_eq!(
             checkout.first_fix(),
             "add-dep safe //:app //lib:way",
@@ -170,11 +257,7 @@ fn a_folder_within_a_package_may_name_a_double() {
     {
         let rules =
             format!("cc_library(name = 'host', hdrs = ['testing/a.h'], includes = ['{includes}'])");
-        let checkout =
-            with_rival(&rules, "testing/a.h").with_log(&missing_header("main.cc", 1, spelling));
-        checkout
-            .folder
-            .write("main.cc", format!("#include \"{spelling}\""));
+        let checkout = including(with_rival(&rules, "testing/a.h"), spelling);
         assert_eq!(
             checkout.first_fix(),
             format!("add-dep {safety} //:app //lib:host"),
@@ -209,6 +292,18 @@ fn a_header_is_as_conditional_as_the_folder_that_finds_it() {
         ),
         (
             format!(
+                "{own}, deps = [':mid'])\ncc_library(name = 'i', includes = ['inc'])\nalias(name = 'j', actual = ':i')\ncc_library(name = 'mid', deps = {}",
+                when("':i'", "':j'")
+            ),
+            "safe //:app //lib:x",
+        ),
+        (
+            "hdrs = glob(['*/a.h']), includes = select({':sim': ['b'], ':gpu': ['inc']})"
+                .to_owned(),
+            "choice //:app //lib:x",
+        ),
+        (
+            format!(
                 "{own}, deps = {})\ncc_library(name = 'i', includes = ['inc']",
                 when("':i'", "")
             ),
@@ -227,11 +322,8 @@ fn a_header_is_as_conditional_as_the_folder_that_finds_it() {
         ),
     ] {
         let checkout = with_rival(&format!("cc_library(name = 'x', {rules})"), "inc/a.h");
-        checkout
-            .folder
-            .write("lib/b/a.h", "")
-            .write("main.cc", "#include \"a.h\"");
-        let checkout = checkout.with_log(&missing_header("main.cc", 1, "a.h"));
+        checkout.folder.write("lib/b/a.h", "");
+        let checkout = including(checkout, "a.h");
         assert_eq!(checkout.first_fix(), format!("add-dep {fix}"), "{rules}");
     }
 }

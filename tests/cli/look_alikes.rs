@@ -82,6 +82,62 @@ fn a_declaration_may_change_the_symbol_that_a_body_makes() {
 }
 
 #[test]
+fn a_body_with_another_head_is_not_the_declared_function() {
+    for (symbol, header, source, is_made) in [
+        (
+            "int Clamp<int>(int)",
+            "template <class T> T Clamp(T);",
+            "int Clamp(int a) { return a; }",
+            false,
+        ),
+        (
+            "int Clamp<int>(int)",
+            "template <class T> T Clamp(T);",
+            "template <>\nint Clamp(int a) { return a; }",
+            true,
+        ),
+        (
+            "kit_open",
+            "extern \"C\" int kit_open(int n);",
+            "int kit_open(size_t n) { return 0; }",
+            false,
+        ),
+        (
+            "kit_open",
+            "extern \"C\" int kit_open(unsigned long n);",
+            "int kit_open(size_t n) { return 0; }",
+            true,
+        ),
+    ] {
+        assert_eq!(
+            wanting(symbol, header, source).first_fix() == SAFE,
+            is_made,
+            "{source}"
+        );
+    }
+}
+
+#[test]
+fn only_an_optimised_build_is_said_to_define_ndebug() {
+    let checkout = Checkout::new(&[
+        (
+            "BUILD",
+            &format!(
+                "{}{}",
+                APP.replace("])", "], deps = [':lib'])"),
+                LIBRARY.replace("])", "], copts = ['-DNDEBUG'])")
+            ),
+        ),
+        ("lib.cc", "#ifndef NDEBUG\nint Lib() { return 0; }\n#endif"),
+    ]);
+    checkout.explain("").says("-c opt defines NDEBUG");
+    checkout
+        .folder
+        .replace("build.log", "k8-opt", "k8-fastbuild");
+    checkout.explain("").says("stop defining NDEBUG for //:lib");
+}
+
+#[test]
 fn nothing_is_called_undefined_beside_a_brace_that_a_macro_makes() {
     let header = "#define CATCH_ALL } catch (...) {}\nvoid Run();";
     let checkout = wanting(
@@ -190,4 +246,25 @@ fn a_macro_may_define_what_its_file_names_only_in_a_call() {
         wanting("zng_deflate()", header, source).first_fix(),
         "add-dep safe //:app //:lib"
     );
+}
+
+#[test]
+fn a_body_outside_the_inline_namespace_of_its_own_header_is_no_other_release() {
+    let build = format!("{}{LIBRARY}", APP.replace("])", "], deps = [':lib'])"));
+    let header = "namespace kit { inline namespace v2 { int Open(); } }";
+    let folder = Checkout::new(&[("BUILD", &build), ("api.h", header)]).folder;
+    let objects = [
+        ("app", "main.cc", "int main() { return kit::Open(); }"),
+        (
+            "lib",
+            "lib.cc",
+            "namespace kit { int Open() { return 0; } }",
+        ),
+    ]
+    .map(|(target, file, code)| {
+        folder.compile("c++", target, file, &format!("#include \"api.h\"\n{code}"))
+    });
+    let params = folder.params(&objects.join(" "));
+    let run = folder.run(&format!("linkdoc explain {params}"));
+    run.exits(1).says("defines kit::v2::Open in another scope");
 }

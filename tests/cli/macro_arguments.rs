@@ -195,6 +195,7 @@ fn a_macro_gets_no_attribute_that_its_source_lacks() {
     for (source, safety) in [
         ("native.filegroup", "manual"),
         (without, "manual"),
+        ("rule(implementation = lambda context: [])", "manual"),
         (&own("{'srcs': attr.label_list()}"), "manual"),
         (&own("{'deps': attr.label_list()}"), "safe"),
         (&own("dict(UNREAD, srcs = attr.label_list())"), "safe"),
@@ -214,6 +215,43 @@ fn a_macro_gets_no_attribute_that_its_source_lacks() {
             "{source}"
         );
     }
+}
+
+#[test]
+fn a_symbolic_macro_gets_a_configurable_list_as_a_select() {
+    let body = format!("deps += ['//defs:more']\n    {}", binary("deps"));
+    let adding = symbolic("deps", "label_list()", &body);
+    let iterating = format!(
+        "def _make(name, visibility, deps, **rest):\n    {}\n\
+         make = macro(implementation = _make, inherit_attrs = native.cc_binary)\n",
+        binary("[dep for dep in deps or []]")
+    );
+    for (definition, safety) in [(adding, "safe"), (iterating, "manual")] {
+        let fix = as_user(&definition, PUBLIC).first_fix();
+        assert_eq!(
+            fix,
+            format!("add-dep {safety} //:app //lib:lib"),
+            "{definition}"
+        );
+    }
+}
+
+#[test]
+fn existing_rules_spell_labels_as_bazel_does() {
+    let body = "listed = [file for rule in native.existing_rules().values() for file in rule['srcs']]
+    native.cc_library(name = name, srcs = [file for file in ['lib.cc'] if ':' + file not in listed], visibility = ['//visibility:public'])";
+    let lib = "cc_library(name = 'lib', srcs = ['lib.cc'])\nmake(name = 'rest')";
+    let fix = with_macro(&legacy("", body), APP, lib).first_fix();
+    assert_eq!(fix, "widen-visibility unsafe //:app //lib:lib");
+}
+
+#[test]
+fn a_rule_takes_deps_if_its_parent_does() {
+    let definition = "make = rule(implementation = lambda context: [], parent = native.cc_binary)";
+    assert_eq!(
+        as_user(definition, PUBLIC).first_fix(),
+        "add-dep choice //:app //lib:lib"
+    );
 }
 
 #[test]

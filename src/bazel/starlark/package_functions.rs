@@ -19,6 +19,15 @@ use crate::file_kind::FileKind;
 
 /// Macros read these from `existing_rule` without asking whether they were set.
 const FLAGS: [&str; 3] = ["alwayslink", "linkshared", "linkstatic"];
+const LABEL_ATTRIBUTES: [&str; 7] = [
+    "actual",
+    "data",
+    "deps",
+    "hdrs",
+    "implementation_deps",
+    "srcs",
+    "textual_hdrs",
+];
 const LISTS: [&str; 13] = [
     "copts",
     "defines",
@@ -219,6 +228,22 @@ fn search<'v>(
     Ok(heap.alloc(Opaque::holding(held)))
 }
 
+/// As `:a.cc` and `//lib:lib`, however they were written. Another repository's canonical name is not known.
+fn respell_labels(values: &mut Values, recorder: &Recorder<'_>) {
+    let package = &recorder.file.package;
+    for item in &mut values.items {
+        match recorder.surroundings.label(&item.text, package) {
+            Some(label) if label.package == *package => {
+                item.text = format!(":{}", label.name).into()
+            }
+            Some(label) if label.package.repository.is_main() => {
+                item.text = label.to_string().into()
+            }
+            _ => {}
+        }
+    }
+}
+
 fn describe<'v>(
     declaration: &Declaration,
     evaluator: &Evaluator<'v, '_, '_>,
@@ -229,7 +254,11 @@ fn describe<'v>(
         entries.push((name, from_values(&Values::default(), heap)?));
     }
     for (name, values) in &declaration.attributes {
-        entries.push((name, from_values(values, heap)?));
+        let mut values = values.clone();
+        if LABEL_ATTRIBUTES.contains(&name.as_str()) {
+            respell_labels(&mut values, Recorder::of(evaluator)?);
+        }
+        entries.push((name, from_values(&values, heap)?));
     }
     for name in FLAGS {
         entries.push((name, Value::new_bool(declaration.text(name) == Some("1"))));

@@ -7,7 +7,7 @@ def _schema(empty, is_output = False, is_label = False):
     def make(default = empty, configurable = True, providers = [], **_kwargs):
         return struct(
             default = default,
-            is_configurable = configurable,
+            is_configurable = configurable and not is_output,
             is_label = is_label,
             is_single = type(empty) not in ["dict", "list"],
             is_output = is_output,
@@ -81,16 +81,17 @@ _EDITED_ATTRIBUTES = ["alwayslink", "deps", "hdrs", "implementation_deps", "link
 _ASKS_FOR_ATTRIBUTES = "//attributes"
 
 def _inherited(source):
-    """The names of the attributes of a rule or a macro, whether it may have more, and some that it surely lacks."""
+    """The names of the attributes of a rule or a macro, whether it may have more, some that it surely lacks, and those that are not configurable."""
     if not source:
-        return struct(names = [], is_open = False, lacked = [])
+        return struct(names = [], is_open = False, lacked = [], frozen = [])
     if type(source) == "function":
         return source(name = _ASKS_FOR_ATTRIBUTES)
     own = _ATTRIBUTES_BY_RULE.get(str(source), attribute_names(source))
     return struct(
         names = _COMMON_ATTRIBUTES + [name for name in own or [] if not name.startswith("_")],
         is_open = source != "common",
-        lacked = [name for name in _EDITED_ATTRIBUTES if own and name not in own],
+        lacked = [name for name in _EDITED_ATTRIBUTES if own != None and name not in own],
+        frozen = [],
     )
 
 def _default(schema, file):
@@ -100,6 +101,12 @@ def _default(schema, file):
     if schema.is_label and type(schema.default) == "list":
         return [file.relative(label) for label in schema.default]
     return schema.default
+
+def _as_handed_on(value, is_configurable):
+    """Bazel wraps a configurable list in a `select()`, and never hands on the caller's own."""
+    if type(value) != "list":
+        return value
+    return select({"//conditions:default": value}) if is_configurable else list(value)
 
 def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
     file = loading_file()
@@ -114,18 +121,21 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
         else:
             defaults[name] = _default(schema, file)
     texts = [name for name, schema in attrs.items() if schema and not schema.is_label]
+    frozen = [name for name in inherited.frozen if name not in attrs]
+    frozen += [name for name, schema in attrs.items() if schema and not schema.is_configurable]
+    configurable = [name for name in attrs.keys() + _CC_ATTRIBUTES + _EDITED_ATTRIBUTES if name not in frozen]
     lacked = [name for name in inherited.lacked + attrs.keys() if attrs.get(name) == None]
 
     def call(name, visibility = None, **kwargs):
         if name == _ASKS_FOR_ATTRIBUTES:
             names = [key for key in defaults if not key.startswith("_")]
-            return struct(names = names, is_open = inherited.is_open, lacked = lacked)
+            return struct(names = names, is_open = inherited.is_open, lacked = lacked, frozen = frozen)
         takes(attrs.keys(), texts)
         for key in kwargs:
             is_known = inherited.is_open or key in inherited.names or key in attrs
             if kwargs[key] != None and (key in lacked or not is_known):
                 fail("the macro has no attribute " + key)
-            if type(kwargs[key]) == "select" and attrs.get(key) and not attrs[key].is_configurable:
+            if type(kwargs[key]) == "select" and key in frozen:
                 fail(key + " is not configurable")
             if type(kwargs[key]) == "list" and attrs.get(key) and attrs[key].is_single:
                 fail(key + " takes no list")
@@ -139,13 +149,14 @@ def macro(implementation, attrs = {}, inherit_attrs = None, **_kwargs):
             visibility = visibility + _own_package(loading_file())
         arguments = dict(defaults)
         arguments.update({key: value for key, value in kwargs.items() if value != None})
+        arguments = {key: _as_handed_on(value, key in configurable) for key, value in arguments.items()}
         arguments.update(name = name, visibility = visibility)
-        lengths = {key: len(value) for key, value in kwargs.items() if type(value) == "list"}
+        lengths = {key: len(arguments[key]) for key in frozen if type(arguments.get(key)) == "list"}
         enter_macro(file)
         implementation(**arguments)
         leave_macro()
         for key, length in lengths.items():
-            if len(kwargs[key]) != length:
+            if len(arguments[key]) != length:
                 fail(key + " is frozen")
         return None
 

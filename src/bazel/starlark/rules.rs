@@ -63,8 +63,16 @@ impl RuleValue {
         {
             class.implicit_outputs = outputs.values().map(Value::to_str).collect();
         }
+        let parent = arguments.get("parent").filter(|parent| !parent.is_none());
+        if let Some(parent) = parent {
+            let known = Self::from_value(*parent).map(|parent| parent.class().deps_attribute);
+            class.deps_attribute = known.unwrap_or(Some("deps"));
+        }
         let Some(given) = arguments.get("attrs") else {
-            return Ok(Self::new(class));
+            return Ok(Self {
+                attribute_names: parent.is_none().then(Vec::new),
+                ..Self::new(class)
+            });
         };
         let Some(attributes) = DictRef::from_value(*given) else {
             class.deps_attribute = Some("deps");
@@ -98,8 +106,7 @@ impl RuleValue {
             }
         }
         let names = Vec::from_iter(attributes.keys().map(Value::to_str));
-        let is_whole =
-            !arguments.contains_key("parent") && !has_guessed() && !names.concat().contains(MARK);
+        let is_whole = parent.is_none() && !has_guessed() && !names.concat().contains(MARK);
         Ok(Self {
             attribute_names: is_whole.then_some(names),
             ..Self::new(class)

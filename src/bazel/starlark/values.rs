@@ -160,7 +160,7 @@ impl Guard {
         }
     }
 
-    /// Whether every build that Bazel accepts meets one of these, since they take all arms of a `select()`.
+    /// Whether every build meets one of these, since they take all arms of a `select()` with a default.
     pub fn cover_all_builds(guards: &[&Self]) -> bool {
         let conditions = |guard: &&Self| guard.layers().map(|own| own.condition.clone()).collect();
         cover(&Vec::from_iter(guards.iter().map(conditions)), 0)
@@ -203,7 +203,8 @@ fn cover(ways: &[Vec<Condition>], depth: usize) -> bool {
         }
         cover(&rest, depth + 1)
     };
-    depth < MAX_SELECTS && (0..branch.conditions.len()).all(covers_arm)
+    let has_default = branch.keys().count() < branch.conditions.len();
+    has_default && depth < MAX_SELECTS && (0..branch.conditions.len()).all(covers_arm)
 }
 
 #[derive(Clone, Debug)]

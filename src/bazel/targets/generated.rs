@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ownership::MAX_FILEGROUP_NESTING;
 use super::{Edge, Target, Targets};
-use crate::bazel::starlark::Kind;
+use crate::bazel::starlark::{Guard, Kind};
 use crate::bazel::{Configuration, OutputTree, Place};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package, SourcePath};
@@ -37,6 +37,13 @@ impl Targets<'_> {
                 .collect();
         }
         found
+    }
+
+    /// The condition under which one of those has the file's code, if each rule that lists the file has one.
+    pub fn guard_on_proto(&self, file: &SourcePath, compiler: &Label) -> Option<Arc<Guard>> {
+        let listers = self.owners(file, &["srcs"]).into_iter();
+        let (lister, item) = listers.min_by_key(|(_, item)| item.guard.is_some())?;
+        Some(self.guard_for(&*self.get(compiler)?, &lister, item.guard?))
     }
 
     /// Objects of generated protobuf code carry the `proto_library`'s name, and are linked through another rule.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Edge, PackageTargets, Target, Targets, quotes};
+use super::{PackageTargets, Target, Targets, quotes};
 use crate::bazel::starlark::{Branch, Guard, Item, Kind};
 use crate::file_kind::FileKind;
 use crate::label::{Label, Package, SourcePath};
@@ -104,17 +104,6 @@ impl Targets<'_> {
         self.holdings(target, attributes, file)
             .into_iter()
             .min_by_key(|item| item.guard.is_some())
-    }
-
-    /// The conditions on a path from a target, for reading in its package.
-    pub fn guard_of_path(&self, target: &Target, path: &[Edge]) -> Option<Arc<Guard>> {
-        let mut all = None;
-        for edge in path {
-            let both = edge.guard.clone().zip(self.get(&edge.from));
-            let own = both.map(|(guard, owner)| self.guard_for(target, &owner, guard));
-            all = Guard::both(own.as_ref(), all.as_ref());
-        }
-        all
     }
 
     /// A group's or a dep's condition, for reading in the package of a target that lists it.

@@ -75,9 +75,12 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             proposal.advise(format!("change the #define of {name} in {file}, or put the use under the same condition"));
         }
         Some(name) if is_one_switch && is_negated => {
-            proposal.note(NoteKind::SetBy, facts.targets.where_set(owner, name));
+            let set_by = facts.targets.where_set(owner, name);
+            let mode = facts.failure.configuration.as_ref().and_then(Configuration::mode);
+            let is_by_mode = mode.map_or(set_by.is_none(), |mode| mode == "opt");
+            proposal.note(NoteKind::SetBy, set_by);
             proposal.advise(match *name {
-                "NDEBUG" => "-c opt defines NDEBUG, so put the use under the same condition, or move the definition out of it".to_owned(),
+                "NDEBUG" if is_by_mode => "-c opt defines NDEBUG, so put the use under the same condition, or move the definition out of it".to_owned(),
                 _ => format!("stop defining {name} for {owner}, or put the use under the same condition"),
             });
         }

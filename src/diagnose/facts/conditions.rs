@@ -48,6 +48,7 @@ impl<'a> Facts<'a> {
             == Some(Kind::Test);
         let system = match failure.linker {
             Some(Linker::Msvc) => Some("windows"),
+            _ if failure.inclusions.iter().any(|own| own.is_from_msvc) => Some("windows"),
             Some(Linker::Apple) => Some("macos"),
             _ => None,
         };

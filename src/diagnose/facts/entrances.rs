@@ -9,6 +9,9 @@ use crate::bazel::{Edge, Kind};
 use crate::label::Label;
 use crate::providers::Provider;
 
+/// The attributes by which a library with no sources changes its dependents' builds.
+const SPREADING: [&str; 3] = ["defines", "includes", "linkopts"];
+
 pub struct Entrance {
     pub label: Label,
     shortcomings: Shortcomings,
@@ -107,8 +110,10 @@ impl Facts<'_> {
         {
             return candidates;
         }
+        // Then any library that uses it would pass for a facade too.
+        let picks_by_itself = self.is_facade(provider, all);
         for (label, path) in targets.forwarders(provider, true) {
-            let is_facade = self.is_facade(&label, all);
+            let is_facade = !picks_by_itself && self.is_facade(&label, all);
             let is_usual_alias = path.iter().all(|edge| edge.attribute == "actual")
                 && (label == call
                     || targets.is_short_form(&label, provider)
@@ -156,7 +161,7 @@ impl Facts<'_> {
         }
         let extras = self.extras_of(from, &label, meant);
         let is_foreign = |own: &&Label| {
-            self.names_other_platform(&own.to_string())
+            (self.names_other_platform(&own.to_string()) || self.has_foreign_source(own))
                 && !self.names_other_platform(&from.to_string())
         };
         entrance.foreign = [&label]
@@ -193,7 +198,7 @@ impl Facts<'_> {
         });
         extras.retain(|own| {
             targets.get(own).is_none_or(|target| {
-                !target.only_forwards() || target.has("linkopts") || target.has("defines")
+                !target.only_forwards() || SPREADING.iter().any(|name| target.has(name))
             })
         });
         extras
@@ -208,12 +213,41 @@ impl Facts<'_> {
             let reached = self.targets.closure(label, follows);
             Vec::from_iter(all.iter().filter(|own| reached.contains(&own.target)))
         };
-        behind(&Edge::can_link).len() > 1
-            && !behind(&Edge::always_links)
-                .into_iter()
-                .any(is_in_all_builds)
+        // A facade may list the header itself, or through a twin with no code.
+        let settles_it = |own: &&Provider| {
+            is_in_all_builds(own)
+                && self
+                    .targets
+                    .get(&own.target)
+                    .is_none_or(|target| !target.only_forwards())
+        };
+        let reached = behind(&Edge::can_link);
+        reached.len() > 1
+            && self.parts_ways(label, &reached)
+            && !behind(&Edge::always_links).iter().any(settles_it)
             && !behind(&|edge| self.may_link_here(edge)).is_empty()
             && self.two_definitions(label, all).is_none()
+    }
+
+    /// Whether the first condition on the way to one of the providers leaves another out. One that is over all alike picks none.
+    fn parts_ways(&self, label: &Label, providers: &[&Provider]) -> bool {
+        let condition_of = |edge: &Edge| edge.guard.as_ref().map(|guard| guard.condition.clone());
+        providers.iter().any(|provider| {
+            let path = self
+                .targets
+                .link_path(label, &provider.target)
+                .unwrap_or_default();
+            let Some(first) = path.iter().find(|edge| edge.guard.is_some()) else {
+                return true;
+            };
+            let behind = self.targets.closure(&first.from, |edge| {
+                edge.can_link()
+                    && (edge.from != first.from || condition_of(edge) == condition_of(first))
+            });
+            providers
+                .iter()
+                .any(|other| !behind.contains(&other.target))
+        })
     }
 
     /// Two providers with different files that a target gives this build at once, the better one first.

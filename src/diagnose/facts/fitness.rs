@@ -53,6 +53,8 @@ impl Facts<'_> {
     }
 
     /// Whether its file lies in a folder of doubles. A library with other files too may keep real code in `stubs`.
+    ///
+    /// It is reason to hold an edit back, and too little to prefer a rival.
     pub fn is_among_doubles(&self, provider: &Provider) -> bool {
         let Some(file) = provider.file().filter(|_| !provider.has_twins) else {
             return false;

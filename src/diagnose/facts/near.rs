@@ -86,13 +86,28 @@ impl Facts<'_> {
     fn near_object(&self, question: &Question<'_>, sighting: &Sighting) -> Option<Near> {
         let mut scopes = self.scopes(question).clone();
         scopes.learn_from(&sighting.symbol.name);
-        let difference = difference(question.symbol, &sighting.symbol, &scopes)?;
+        let mut difference = difference(question.symbol, &sighting.symbol, &scopes)?;
         let place = self.place(&sighting.file);
         let mut provider = match self.finder.provider_of(sighting) {
             Some(Err(_stale)) => return None,
             Some(Ok(provider)) => Some(provider),
             None => None,
         };
+        // Both sides then saw one release, and the body is written outside its namespace.
+        if let Difference::Abi(AbiGap::Release {
+            wanted: Some(release),
+            found: None,
+        }) = &difference
+            && let Some(file) = provider.as_ref().and_then(Provider::file)
+            && self
+                .finder
+                .index
+                .sources
+                .inline_namespaces(file)
+                .contains(release)
+        {
+            difference = Difference::Scope;
+        }
         let is_in_link = match (&self.failure.link, &provider) {
             (None, Some(provider)) => self.is_linked(question, &provider.target),
             _ => self.is_in_link(&sighting.file),

@@ -2,12 +2,11 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use super::fitness::names_vendor;
 use super::{Facts, Want};
 use crate::bazel::starlark::Guard;
-use crate::bazel::{Axis, Edge, Kind};
+use crate::bazel::{Edge, Kind};
 use crate::label::{Label, SourcePath};
 use crate::providers::{HeaderOffer, HeaderQuery, HeaderSearch, Provider, Rejected, Rejection};
 use crate::source::Reach;
@@ -128,7 +127,7 @@ impl Facts<'_> {
                 let guard = offer.guard.as_ref();
                 (
                     self.is_off(target, guard),
-                    self.is_foreign(offer),
+                    self.is_for_other_platform(&offer.provider(self.targets)),
                     !self.is_taken(target, guard),
                 )
             });
@@ -140,17 +139,6 @@ impl Facts<'_> {
             });
         }
         best
-    }
-
-    /// By its names, or its condition: a compile's log does not say which platform it is from.
-    fn is_foreign(&self, offer: &HeaderOffer) -> bool {
-        let is_other_systems = |guard: &Arc<Guard>| {
-            let requirement = self.requirement(&offer.target, guard);
-            let system = requirement.value_of(Axis::System);
-            system.is_some_and(|name| self.names_other_platform(name))
-        };
-        self.is_for_other_platform(&offer.provider(self.targets))
-            || offer.guard.as_ref().is_some_and(is_other_systems)
     }
 
     fn drawbacks(
@@ -175,13 +163,13 @@ impl Facts<'_> {
         Drawbacks {
             is_not_linkable: targets.kind(label).is_some_and(|kind| !kind.is_linkable()),
             is_not_beside: !query.is_beside_includer(&offer.file),
-            is_for_other_platform: self.is_foreign(offer)
+            is_for_other_platform: self.is_for_other_platform(&provider)
                 || target
                     .as_ref()
                     .is_some_and(|target| self.may_be_incompatible(target)),
             is_off: self.is_off(label, offer.guard.as_ref()),
             forms_cycle: user.is_some_and(|user| self.cycle(user, label).is_some()),
-            is_test_double: self.is_for_tests(label) || self.is_among_doubles(&provider),
+            is_test_double: self.is_for_tests(label),
             is_hidden: user.is_some_and(|user| self.is_out_of_sight(user, label)),
             is_unknown: target.is_none_or(|target| target.is_guess()),
             is_elsewhere: query

@@ -302,6 +302,33 @@ impl Facts<'_> {
         included.any(|words| self.names_other_platform(words))
     }
 
+    /// The same for any source that a target always compiles.
+    pub fn has_foreign_source(&self, label: &Label) -> bool {
+        self.targets.get(label).is_some_and(|target| {
+            let mut sources = self.targets.sources(&target).into_iter();
+            sources.any(|file| {
+                self.includes_other_platform(&file) && self.always_lists(&target, &file)
+            })
+        })
+    }
+
+    /// Whether it has a `select()` with arms for other systems alone, where the log does not name the system.
+    pub fn has_only_foreign_arms(&self, target: &Target) -> bool {
+        let is_foreign = |key: &String| {
+            let requirement = self
+                .label_in(&target.label, key)
+                .map(|label| self.targets.condition(&label));
+            requirement.is_some_and(|own| {
+                own.value_of(Axis::System)
+                    .is_some_and(|name| self.names_other_system(name))
+            })
+        };
+        self.setup().system().is_none()
+            && target
+                .demands()
+                .any(|keys| !keys.is_empty() && keys.iter().all(is_foreign))
+    }
+
     /// For each header that a file always includes and that only some platforms have, the words for those.
     fn platforms_included(&self, file: &SourcePath) -> Vec<&'static str> {
         let lines = self.include_lines(file).into_iter().flatten();

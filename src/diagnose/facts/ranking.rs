@@ -183,7 +183,7 @@ impl Facts<'_> {
                     .is_some_and(|target| self.may_be_incompatible(&target)),
             is_source_off: self.is_off(label, provider.guard.as_ref()),
             forms_cycle: user.is_some_and(|user| self.cycle(user, label).is_some()),
-            is_test_double: self.is_test_double(provider) || self.is_among_doubles(provider),
+            is_test_double: self.is_test_double(provider),
             is_weak: provider.is_weak,
             is_hidden: user.is_some_and(|user| self.is_out_of_sight(user, label)),
             is_unknown: targets.get(label).is_none_or(|target| target.is_guess()),

@@ -328,6 +328,7 @@ impl Review<'_, '_> {
             && !facts.names_other_platform(&user.to_string()))
             || facts.is_for_other_processor(&provider.target)
             || unbuilt.is_some_and(|file| facts.includes_other_platform(file))
+            || (!provider.is_built() && facts.has_foreign_source(&provider.target))
         {
             Some(Reservation::OtherPlatform(name))
         } else if provider.has_unknown_namespace {

@@ -30,6 +30,8 @@ pub struct Inclusion {
     pub chain: Vec<LoggedLine>,
     /// The file that the compiler was given, if the log names it apart from the chain.
     pub source: Option<PathBuf>,
+    /// The message is MSVC's, so the build is for Windows.
+    pub is_from_msvc: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -44,6 +46,7 @@ pub struct LoggedCompile {
 #[derive(Default)]
 pub(super) struct OpenCompile {
     compile: LoggedCompile,
+    is_msvc: bool,
     /// Bazel's line, which is an error of its own unless a header explains it.
     heading: Option<String>,
     source: Option<PathBuf>,
@@ -232,6 +235,7 @@ impl LogParser {
             .or(found.get(3))
             .and_then(|number| number.as_str().parse().ok());
         let chain = [vec![(path_of(&found[1]), number.unwrap_or(0))], outer].concat();
+        self.compile.is_msvc = found[4].starts_with("C1083");
         self.add_inclusion(fault, spelling, chain);
         true
     }
@@ -259,6 +263,7 @@ impl LogParser {
                 fault,
                 chain,
                 source,
+                is_from_msvc: open.is_msvc,
             });
         }
         // With no heading, nothing says that the next message is of the same target.
