@@ -81,7 +81,7 @@ impl<'a> Finder<'a> {
             for target in self.targets.compilers_of_proto(file) {
                 if self.presence.inputs_of(&target, self.targets).is_empty() {
                     found.providers.push(Provider {
-                        guard: self.targets.guard_on_proto(file, &target),
+                        guard: self.targets.guards_on_proto(file, &target).swap_remove(0),
                         ..Provider::unbuilt(target, Some(SourceLine::somewhere_in(file.clone())))
                     });
                 }

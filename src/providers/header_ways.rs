@@ -12,8 +12,8 @@ use crate::label::{Label, SourcePath};
 /// One of them has to hold. `None` is a way that every build has.
 pub(super) type Ways = Vec<Option<Arc<Guard>>>;
 
-/// Further ways would only turn a choice into a safe edit.
-const MAX_WAYS: usize = 16;
+/// Each `select()` on a path multiplies them.
+const MAX_WAYS: usize = 128;
 /// Of edges between a header's owner and the target with its folder, where one of them has a condition.
 const MAX_STEPS: usize = 16;
 

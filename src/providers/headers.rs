@@ -208,7 +208,21 @@ impl HeaderFinder<'_> {
         if !is_found && query.leads_to(&file) {
             search.astray.push(file.clone());
         }
-        let public = self.targets.owners(&file, &PUBLIC);
+        let mut public = Vec::new();
+        for (target, item) in self.targets.owners(&file, &PUBLIC) {
+            // A target may list it in several arms.
+            let label = item
+                .guard
+                .as_ref()
+                .and_then(|_| self.targets.file_label(&file));
+            let items = label.map(|label| self.targets.holdings(&target, &PUBLIC, &label));
+            public.extend(
+                items
+                    .unwrap_or(vec![item])
+                    .into_iter()
+                    .map(|item| (target.clone(), item)),
+            );
+        }
         for (target, item) in &public {
             // Only a repository's own libraries put its root on the include path.
             let is_rootless = query.found.is_none()

@@ -98,16 +98,19 @@ impl HeaderFinder<'_> {
                     });
                     continue;
                 }
-                let offer = HeaderOffer {
-                    guard: self.targets.guard_on_proto(file, &target),
-                    target,
-                    file: file.clone(),
-                };
-                match renamed {
-                    Some(name) if !is_meant => search
-                        .namesakes
-                        .push((offer, name.with_extension(output.ending()))),
-                    _ => search.offers.push(offer),
+                for guard in self.targets.guards_on_proto(file, &target) {
+                    let (target, file) = (target.clone(), file.clone());
+                    let offer = HeaderOffer {
+                        target,
+                        file,
+                        guard,
+                    };
+                    match renamed {
+                        Some(name) if !is_meant => search
+                            .namesakes
+                            .push((offer, name.with_extension(output.ending()))),
+                        _ => search.offers.push(offer),
+                    }
                 }
             }
         }

@@ -109,12 +109,7 @@ impl<'a> Finder<'a> {
             return None;
         }
         let doubts = match sources.fit(entity, &outline.file, symbol) {
-            Some(Fit::Exact { .. })
-                if name.leaf.arguments.is_some()
-                    && sources.is_no_specialisation(entity, outline) =>
-            {
-                return None;
-            }
+            Some(Fit::Exact { .. }) if entity.differs_in_being_instance(name) => return None,
             Some(Fit::Exact { .. })
                 if sources.is_of_other_version(entity, &outline.file, &name.owner()) =>
             {

@@ -59,6 +59,8 @@ pub struct Context {
     pub is_in_class: bool,
     pub is_extern_c: bool,
     pub is_template: bool,
+    /// It follows `template <>`.
+    pub is_specialised: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -211,6 +213,19 @@ impl Entity {
     /// Whether compiling it gives a symbol that other files can use.
     pub fn is_emitted(&self) -> bool {
         self.is_definition && self.linkage == Linkage::External && !self.context.is_template
+    }
+
+    /// Whether it is a plain function and the name a template's, or the reverse.
+    pub fn differs_in_being_instance(&self, name: &Name) -> bool {
+        let is_instance = self.context.is_specialised || self.name.leaf.arguments.is_some();
+        // The arguments of a conversion read as part of its type.
+        self.function().is_some()
+            && converted_type(&name.leaf.word).is_none()
+            && if is_instance {
+                !name.is_template()
+            } else {
+                name.leaf.arguments.is_some()
+            }
     }
 
     pub fn fits_exactly(&self, symbol: &Symbol) -> bool {

@@ -157,21 +157,6 @@ impl Sources<'_> {
             && (declared.context.is_extern_c || self.includes_as_c(file, &declared.file))
     }
 
-    /// Whether a body is that of a plain function, which no name with template arguments means.
-    pub fn is_no_specialisation(&self, function: &Entity, outline: &Outline) -> bool {
-        /// Of a head, before the function's name.
-        const MAX_LINES: usize = 4;
-        let head = function.line.saturating_sub(MAX_LINES)..=function.line;
-        let mut calls = outline
-            .entities
-            .iter()
-            .filter(|own| matches!(own.shape, Shape::MacroCall { .. }));
-        function.function().is_some()
-            && function.name.leaf.arguments.is_none()
-            && !calls.any(|call| head.contains(&call.line))
-            && self.mentions(&function.file, "template", head) == Some(false)
-    }
-
     /// Parameters that macros make, or that an `#if` chooses, may have been misread.
     fn has_macros_in_head(&self, function: &Entity) -> bool {
         self.text(&function.file).is_none_or(|text| {

@@ -1,5 +1,6 @@
 //! Declarations and definitions in sources that were never compiled: a text filter, then a parser on the few hits.
 
+mod blind_spots;
 mod bodies;
 mod conditions;
 mod constructors;
@@ -447,13 +448,6 @@ impl<'a> Sources<'a> {
             .flat_map(|file| file.directives.inline_namespaces.clone());
         let outlined = outline::entities(&skeleton, &resolved, inline_namespaces.collect());
         Outline::new(file, outlined.entities, outlined.is_cut_short)
-    }
-
-    /// Whether a file's braces pair up. A macro that opens or closes one hides what follows from the parser.
-    pub fn has_paired_braces(&self, file: &SourcePath) -> bool {
-        let text = self.text(file).unwrap_or_default();
-        let resolved = conditions::resolve(file, &text, Extent::All, &|_, _| None);
-        tokens::count(&resolved.tokens, "{") == tokens::count(&resolved.tokens, "}")
     }
 
     /// Whether `word` occurs in a file as a whole identifier, outside comments and strings, within these lines.

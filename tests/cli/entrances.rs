@@ -44,7 +44,7 @@ cc_library(name = 'fake', srcs = ['fake.cc'])";
         ("[':fake', ':real']", "real"),
         (
             "[':real'] + select({':sim': [':fake'], '//conditions:default': []})",
-            "real",
+            "sdk_stub",
         ),
         (
             "select({':sim': [], '//conditions:default': [':fake', ':real']})",
@@ -62,6 +62,90 @@ cc_library(name = 'fake', srcs = ['fake.cc'])";
     let empty_here = "cc_library(name = 'sdk', deps = select({':sim': [':fake'], ':gpu': [':real'], '//conditions:default': []}))";
     let fix = with_rival(&format!("{both}\n{empty_here}"), "fake.cc").first_fix();
     assert_eq!(fix, "add-dep choice //:app //lib:real");
+}
+
+#[test]
+fn a_facade_is_vetted_by_the_arm_that_this_build_takes() {
+    for (deps, reason) in [
+        (
+            "select({':gpu': [':real'], '//conditions:default': [':fake']})",
+            "//lib:fake seems to be a test double",
+        ),
+        (
+            "select({':gpu': [':real'], '//conditions:default': []}) + [':fake']",
+            "//lib:fake seems to be a test double",
+        ),
+        (
+            "select({':sim': [], '//conditions:default': [':real']}) + [':fake']",
+            "both //lib:real and //lib:fake",
+        ),
+    ] {
+        let rules = format!(
+            "cc_library(name = 'real', srcs = ['lib.cc'])\ncc_library(name = 'fake', srcs = ['fake.cc'])\ncc_library(name = 'sdk', deps = {deps})"
+        );
+        let given = with_rival(&rules, "fake.cc").reason();
+        assert!(given.contains(reason), "{deps}: {given}");
+    }
+}
+
+#[test]
+fn a_file_in_several_arms_is_judged_by_the_one_that_is_taken() {
+    let arms = |file: &str| {
+        format!("select({{':sim': ['{file}'], ':gpu': ['{file}'], '//conditions:default': []}})")
+    };
+    let (source, header, proto) = (arms("lib.cc"), arms("lib.h"), arms("a.proto"));
+    let rules = format!(
+        "cc_library(name = 'lib', srcs = {source}, hdrs = {header})
+proto_library(name = 'p', srcs = {proto})
+proto_library(name = 'other', srcs = select({{':sim': ['a.proto'], '//conditions:default': []}}))
+cc_proto_library(name = 'a_other', deps = [':other'])
+cc_proto_library(name = 'cc', deps = [':p'])"
+    );
+    let checkout = || {
+        let checkout = with_library(APP, &rules);
+        checkout
+            .folder
+            .write(".bazelrc", "build --define=gpu=1")
+            .write("lib/a.proto", "package kit; message Note {}");
+        checkout
+    };
+    for (checkout, dep) in [
+        (checkout(), "lib"),
+        (including(checkout(), "lib/lib.h"), "lib"),
+        (checkout().failing("app/main.o", "kit::Note::~Note()"), "cc"),
+        (including(checkout(), "lib/a.pb.h"), "cc"),
+    ] {
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep safe //:app //lib:{dep}")
+        );
+    }
+}
+
+#[test]
+fn a_deprecated_alias_is_never_the_usual_one() {
+    let rules = "cc_library(name = 'lib', srcs = ['lib.cc'])\nalias(name = 'old', actual = ':lib', deprecation = 'Use :lib.')";
+    let checkout = with_library(APP, rules);
+    checkout.folder.write(
+        "user/BUILD",
+        "cc_library(name = 'user', deps = ['//lib:old'])",
+    );
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //lib:lib");
+}
+
+#[test]
+fn a_newer_build_file_does_not_explain_a_source_that_may_be_off() {
+    let app = APP.replace("])", "], deps = ['//lib'])");
+    let rules =
+        "cc_library(name = 'lib', srcs = select({':gpu': ['lib.cc'], '//conditions:default': []}))";
+    let log = "bazel-out/k8-opt/bin/_objs/app/main.o:main.cc:function main: error: undefined reference to 'Lib()'";
+    let checkout = with_library(&app, rules).with_log(log);
+    let file = std::fs::File::options()
+        .append(true)
+        .open(checkout.folder.root.join("BUILD"));
+    let later = std::time::SystemTime::now() + std::time::Duration::from_secs(60);
+    file.unwrap().set_modified(later).unwrap();
+    assert_eq!(checkout.fixed(1), app);
 }
 
 #[test]
@@ -212,6 +296,10 @@ fn what_else_a_way_in_brings_is_vetted() {
             "//lib:fakes seems to be a test double",
         ),
         (
+            "alias(name = 'core_stub', actual = ':core')",
+            "//lib:core_stub seems to be a test double",
+        ),
+        (
             "cc_library(name = 'sdk', deps = [':core', ':fake_clock'])",
             "//lib:fake_clock seems to be a test double",
         ),
@@ -227,11 +315,10 @@ fn what_else_a_way_in_brings_is_vetted() {
         let given = with_library(APP, &format!("{HIDDEN_CORE}\n{ways}")).reason();
         assert!(given.contains(reason), "{given}");
     }
-    let client =
-        format!("{HIDDEN_CORE}\ncc_library(name = 'client_stub', deps = [':core', ':extra'])");
+    let plain = format!("{HIDDEN_CORE}\ncc_library(name = 'sdk', deps = [':core', ':extra'])");
     assert_eq!(
-        with_library(APP, &client).first_fix(),
-        "add-dep safe //:app //lib:client_stub"
+        with_library(APP, &plain).first_fix(),
+        "add-dep safe //:app //lib:sdk"
     );
 }
 

@@ -97,6 +97,18 @@ fn a_body_with_another_head_is_not_the_declared_function() {
             true,
         ),
         (
+            "int Clamp<int>(int)",
+            "#define SPECIAL template <>\ntemplate <class T> T Clamp(T);",
+            "SPECIAL int Clamp(int a) { return a; }",
+            true,
+        ),
+        (
+            "Clamp(int)",
+            "int Clamp(int);",
+            "template <> int Clamp(int a) { return a; }",
+            false,
+        ),
+        (
             "kit_open",
             "extern \"C\" int kit_open(int n);",
             "int kit_open(size_t n) { return 0; }",
@@ -138,7 +150,7 @@ fn only_an_optimised_build_is_said_to_define_ndebug() {
 }
 
 #[test]
-fn nothing_is_called_undefined_beside_a_brace_that_a_macro_makes() {
+fn nothing_is_called_undefined_where_a_macro_may_hide_it() {
     let header = "#define CATCH_ALL } catch (...) {}\nvoid Run();";
     let checkout = wanting(
         "Run()",
@@ -146,6 +158,13 @@ fn nothing_is_called_undefined_beside_a_brace_that_a_macro_makes() {
         "void Try() { try { Go(); CATCH_ALL }\nvoid Run() {}",
     );
     assert_eq!(checkout.causes(), ["unknown"]);
+    for (body, cause) in [
+        ("void Run() {}", "unknown"),
+        ("if (Run()) {}", "never-defined"),
+    ] {
+        let header = format!("#define MAKE {body}\nvoid Run();");
+        assert_eq!(wanting("Run()", &header, "MAKE").causes(), [cause]);
+    }
     checkout.explain("").says("lib.cc was read only in part");
     assert_eq!(
         wanting("Run()", header, "void Try() { Run(); }").causes(),

@@ -246,6 +246,46 @@ fn existing_rules_spell_labels_as_bazel_does() {
 }
 
 #[test]
+fn a_projects_own_rule_gets_only_what_its_attributes_allow() {
+    let rule = |attributes: &str| {
+        format!(
+            "Own = provider()\nmake = rule(implementation = lambda context: [], fragments = ['cpp'], executable = True, attrs = {{{attributes}}})"
+        )
+    };
+    for (providers, safety) in [
+        ("[CcInfo]", "safe"),
+        ("[[Own], [CcInfo]]", "safe"),
+        ("[CcInfo, Own]", "choice"),
+    ] {
+        let fix = as_user(
+            &rule(&format!("'deps': attr.label_list(providers = {providers})")),
+            PUBLIC,
+        )
+        .first_fix();
+        assert_eq!(
+            fix,
+            format!("add-dep {safety} //:app //lib:lib"),
+            "{providers}"
+        );
+    }
+    for (ending, safety) in [(".cpp", "safe"), (".c", "manual")] {
+        let definition = rule(&format!(
+            "'srcs': attr.label_list(allow_files = ['.cc', '{ending}'])"
+        ));
+        let checkout = with_macro(&definition, "make(name = 'app', srcs = ['main.cc'])", "");
+        checkout
+            .folder
+            .write("lib/lib.cc", "")
+            .write("more.cpp", LIB);
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-source {safety} //:app"),
+            "{ending}"
+        );
+    }
+}
+
+#[test]
 fn a_rule_takes_deps_if_its_parent_does() {
     let definition = "make = rule(implementation = lambda context: [], parent = native.cc_binary)";
     assert_eq!(

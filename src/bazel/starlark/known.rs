@@ -73,6 +73,8 @@ pub struct RuleClass {
     pub own_attributes: Option<Vec<String>>,
     /// The same for a well-known rule, of those that a `cc_library` has.
     pub known_attributes: Option<&'static str>,
+    /// For each attribute of a project's own rule that takes only some files, how their names end.
+    pub file_endings: Attributes,
     pub is_test: bool,
     pub is_rust: bool,
     /// Its definition could not be read. It may be a macro, which changes its arguments and makes other targets.
@@ -89,6 +91,7 @@ impl RuleClass {
             implicit_outputs: Vec::new(),
             label_attributes: Attributes::new(),
             own_attributes: None,
+            file_endings: Attributes::new(),
             known_attributes: None,
             is_test: false,
             is_rust: false,
@@ -116,7 +119,13 @@ impl RuleClass {
     pub fn refuses_file(&self, attribute: &str, file: &str) -> bool {
         let is_odd_header = matches!(FileKind::of(file), FileKind::Header | FileKind::Fragment)
             && !is_bazels_header(file);
-        self.refuses(attribute) || (attribute == "srcs" && self.kind.may_compile() && is_odd_header)
+        let has_other_ending = self
+            .file_endings
+            .get(attribute)
+            .is_some_and(|endings| !endings.texts().any(|ending| file.ends_with(ending)));
+        self.refuses(attribute)
+            || has_other_ending
+            || (attribute == "srcs" && self.kind.may_compile() && is_odd_header)
     }
 
     /// Whether it is a project's own rule, and is not seen to take a C++ value there.

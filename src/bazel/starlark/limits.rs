@@ -43,6 +43,7 @@ thread_local! {
 }
 
 /// The file that this thread is running.
+#[cfg(not(fuzzing))]
 pub fn current_file() -> Option<String> {
     FILE.try_with(|file| file.try_borrow().ok()?.clone()).ok()?
 }

@@ -27,7 +27,9 @@ use std::path::{Path, PathBuf};
 pub use calls::{BuildFile, Call, list_literals};
 pub use glob::matches as glob_matches;
 pub use known::{Kind, RuleClass};
-pub use limits::{current_file, in_parallel};
+#[cfg(not(fuzzing))]
+pub use limits::current_file;
+pub use limits::in_parallel;
 pub use modules::Modules;
 pub use record::{Attributes, Basis, Declaration, Evaluation, Purpose};
 pub use run::evaluate;

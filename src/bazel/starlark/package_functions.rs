@@ -255,7 +255,9 @@ fn describe<'v>(
     }
     for (name, values) in &declaration.attributes {
         let mut values = values.clone();
-        if LABEL_ATTRIBUTES.contains(&name.as_str()) {
+        let rule = &declaration.rule;
+        let is_known = rule.known_attributes.is_some() && LABEL_ATTRIBUTES.contains(&name.as_str());
+        if is_known || rule.label_attributes.contains_key(name) {
             respell_labels(&mut values, Recorder::of(evaluator)?);
         }
         entries.push((name, from_values(&values, heap)?));

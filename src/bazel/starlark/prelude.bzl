@@ -3,15 +3,23 @@
 globals.rs supplies the few functions that Bazel does not have.
 """
 
+def _refuses_cc(providers):
+    """A dep needs all providers of the list, or of one of the lists in it."""
+    if type(providers) != "list" or not providers:
+        return False
+    groups = providers if type(providers[0]) == "list" else [providers]
+    return all([[own for own in group if "CcInfo" not in str(own)] for group in groups])
+
 def _schema(empty, is_output = False, is_label = False):
-    def make(default = empty, configurable = True, providers = [], **_kwargs):
+    def make(default = empty, configurable = True, providers = [], allow_files = None, **_kwargs):
         return struct(
             default = default,
             is_configurable = configurable and not is_output,
             is_label = is_label,
             is_single = type(empty) not in ["dict", "list"],
             is_output = is_output,
-            refuses_cc = type(providers) == "list" and len(providers) > 0 and "CcInfo" not in str(providers),
+            refuses_cc = _refuses_cc(providers),
+            endings = allow_files if type(allow_files) == "list" else [],
         )
 
     return make

@@ -91,6 +91,10 @@ impl RuleValue {
                     .get_or_insert_default()
                     .push(name.to_str());
             }
+            let endings = to_values(schema.get_attr("endings", heap)?.unwrap_or_default())?;
+            if endings.is_plain() && !endings.items.is_empty() {
+                class.file_endings.insert(name.to_str(), endings);
+            }
             if is("is_output")? {
                 class.output_attributes.push(name.to_str());
             } else if is("is_label")?

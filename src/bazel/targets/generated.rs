@@ -39,11 +39,24 @@ impl Targets<'_> {
         found
     }
 
-    /// The condition under which one of those has the file's code, if each rule that lists the file has one.
-    pub fn guard_on_proto(&self, file: &SourcePath, compiler: &Label) -> Option<Arc<Guard>> {
-        let listers = self.owners(file, &["srcs"]).into_iter();
-        let (lister, item) = listers.min_by_key(|(_, item)| item.guard.is_some())?;
-        Some(self.guard_for(&*self.get(compiler)?, &lister, item.guard?))
+    /// The condition on each way in which one of those has the file's code.
+    pub fn guards_on_proto(&self, file: &SourcePath, compiler: &Label) -> Vec<Option<Arc<Guard>>> {
+        let mut guards = Vec::new();
+        if let Some((target, label)) = self.get(compiler).zip(self.file_label(file)) {
+            for (lister, _) in self.owners(file, &["srcs"]) {
+                let is_its_own = |edge: &Edge| edge.from == *compiler || edge.attribute == "actual";
+                if self.path(compiler, &lister.label, is_its_own).is_some() {
+                    let items = self.holdings(&lister, &["srcs"], &label).into_iter();
+                    guards.extend(
+                        items.map(|item| Some(self.guard_for(&target, &lister, item.guard?))),
+                    );
+                }
+            }
+        }
+        if guards.is_empty() || guards.iter().any(Option::is_none) {
+            return vec![None];
+        }
+        guards
     }
 
     /// Objects of generated protobuf code carry the `proto_library`'s name, and are linked through another rule.

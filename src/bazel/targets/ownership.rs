@@ -163,10 +163,7 @@ impl Targets<'_> {
                         .map(|guard| self.guard_for(target, &inner, guard));
                     found.push(Item {
                         text: item.text.clone(),
-                        guard: match (guard, &item.guard) {
-                            (Some(guard), Some(outer)) => Some(guard.inside(outer)),
-                            (guard, outer) => guard.or(outer.clone()),
-                        },
+                        guard: Guard::both(guard.as_ref(), item.guard.as_ref()),
                     });
                 }
             }

@@ -10,8 +10,10 @@ use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, Kind, PathTree, Requirement, Setup, Verb};
 use crate::failure::Use;
 use crate::failure::log::Inclusion;
-use crate::label::Label;
+use crate::file_kind::FileKind;
+use crate::label::{Label, SourcePath};
 use crate::link::Linker;
+use crate::providers::SOURCE_LISTS;
 
 /// A few files show as much of a build as all.
 const MAX_WITNESSES: usize = 16;
@@ -182,6 +184,28 @@ impl<'a> Facts<'a> {
     /// By the same.
     pub fn is_taken(&self, owner: &Label, guard: Option<&Arc<Guard>>) -> bool {
         guard.is_none_or(|guard| self.setup().holds(&self.requirement(owner, guard)) == Some(true))
+    }
+
+    /// Of the conditions under which a target has a source, the one that this build most likely meets.
+    pub fn likeliest_guard(&self, owner: &Label, file: &SourcePath) -> Option<Arc<Guard>> {
+        let targets = self.targets;
+        let guards = if file.kind() == FileKind::Proto {
+            targets.guards_on_proto(file, owner)
+        } else {
+            let items = targets.holdings(
+                &*targets.get(owner)?,
+                &SOURCE_LISTS,
+                &targets.file_label(file)?,
+            );
+            Vec::from_iter(items.into_iter().map(|item| item.guard))
+        };
+        let doubt = |guard: &Option<_>| {
+            (
+                self.is_off(owner, guard.as_ref()),
+                !self.is_taken(owner, guard.as_ref()),
+            )
+        };
+        guards.into_iter().min_by_key(doubt)?
     }
 
     pub fn is_edge_off(&self, edge: &Edge) -> bool {

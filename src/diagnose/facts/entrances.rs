@@ -115,6 +115,7 @@ impl Facts<'_> {
         for (label, path) in targets.forwarders(provider, true) {
             let is_facade = !picks_by_itself && self.is_facade(&label, all);
             let is_usual_alias = path.iter().all(|edge| edge.attribute == "actual")
+                && !self.is_deprecated(&label)
                 && (label == call
                     || targets.is_short_form(&label, provider)
                     || (self.is_used(&label) && !self.is_used(provider)));
@@ -169,7 +170,7 @@ impl Facts<'_> {
             .chain(&extras)
             .find(is_foreign)
             .cloned();
-        // With no sources, a library that is named a stub is a client's, and no double.
+        // One that is named a stub may be a client's, so it loses no place.
         let is_for_tests = names_test_code(&label.to_string()) && !self.is_for_tests(from);
         let double = extras.iter().find(|own| self.is_for_tests(own));
         entrance.double = double.or(is_for_tests.then_some(&label)).cloned();
@@ -180,7 +181,7 @@ impl Facts<'_> {
                 || target.iter().any(|own| self.may_be_incompatible(own)),
             has_double: entrance.double.is_some(),
             is_helper: targets.is_testonly(&label) && target.iter().any(|own| own.has("hdrs")),
-            is_deprecated: target.is_some_and(|own| own.has("deprecation")),
+            is_deprecated: self.is_deprecated(&label),
             has_extras: !extras.is_empty(),
             steps,
             is_unused: !self.is_used(&label),
@@ -213,41 +214,31 @@ impl Facts<'_> {
             let reached = self.targets.closure(label, follows);
             Vec::from_iter(all.iter().filter(|own| reached.contains(&own.target)))
         };
-        // A facade may list the header itself, or through a twin with no code.
-        let settles_it = |own: &&Provider| {
-            is_in_all_builds(own)
-                && self
-                    .targets
-                    .get(&own.target)
-                    .is_none_or(|target| !target.only_forwards())
-        };
         let reached = behind(&Edge::can_link);
         reached.len() > 1
-            && self.parts_ways(label, &reached)
-            && !behind(&Edge::always_links).iter().any(settles_it)
+            && reached
+                .iter()
+                .any(|own| self.is_picked(label, own, &reached))
             && !behind(&|edge| self.may_link_here(edge)).is_empty()
-            && self.two_definitions(label, all).is_none()
     }
 
-    /// Whether the first condition on the way to one of the providers leaves another out. One that is over all alike picks none.
-    fn parts_ways(&self, label: &Label, providers: &[&Provider]) -> bool {
+    /// Whether the first condition on the way to a provider sets it apart from another. One that is over all alike picks none.
+    fn is_picked(&self, label: &Label, provider: &Provider, all: &[&Provider]) -> bool {
+        let path = self
+            .targets
+            .link_path(label, &provider.target)
+            .unwrap_or_default();
+        let Some(first) = path.iter().find(|edge| edge.guard.is_some()) else {
+            return !is_in_all_builds(provider);
+        };
         let condition_of = |edge: &Edge| edge.guard.as_ref().map(|guard| guard.condition.clone());
-        providers.iter().any(|provider| {
-            let path = self
-                .targets
-                .link_path(label, &provider.target)
-                .unwrap_or_default();
-            let Some(first) = path.iter().find(|edge| edge.guard.is_some()) else {
-                return true;
-            };
-            let behind = self.targets.closure(&first.from, |edge| {
-                edge.can_link()
-                    && (edge.from != first.from || condition_of(edge) == condition_of(first))
-            });
-            providers
-                .iter()
-                .any(|other| !behind.contains(&other.target))
-        })
+        let mut behind = self.targets.closure(&first.from, |edge| {
+            edge.can_link()
+                && (edge.from != first.from || condition_of(edge) == condition_of(first))
+        });
+        // A facade may list the header itself.
+        behind.remove(&first.from);
+        all.iter().any(|other| !behind.contains(&other.target))
     }
 
     /// Two providers with different files that a target gives this build at once, the better one first.
@@ -272,8 +263,14 @@ impl Facts<'_> {
         Some([first, second])
     }
 
-    fn may_link_here(&self, edge: &Edge) -> bool {
+    pub fn may_link_here(&self, edge: &Edge) -> bool {
         edge.can_link() && !self.is_edge_off(edge)
+    }
+
+    fn is_deprecated(&self, label: &Label) -> bool {
+        self.targets
+            .get(label)
+            .is_some_and(|target| target.has("deprecation"))
     }
 
     fn is_used(&self, label: &Label) -> bool {

@@ -73,7 +73,7 @@ impl Facts<'_> {
                 }
                 _ => ranking
                     .providers
-                    .push(self.with_possible_twin(question, provider)),
+                    .push(self.with_likeliest_guard(self.with_possible_twin(question, provider))),
             }
         }
         if ranking.providers.len() > 1 {
@@ -136,6 +136,16 @@ impl Facts<'_> {
             }
         }
         twin
+    }
+
+    /// A target may list the file in several arms, and the one that this build takes counts.
+    fn with_likeliest_guard(&self, mut provider: Provider) -> Provider {
+        if let (Some(_), Some(file)) = (&provider.guard, provider.file())
+            && let Some(guard) = self.likeliest_guard(&provider.target, file)
+        {
+            provider.guard = Some(guard);
+        }
+        provider
     }
 
     /// To Bazel a vendored project's packages are the workspace's own, but they are seldom meant as that.

@@ -48,13 +48,15 @@ impl Facts<'_> {
         self.finder.index.gaps(question.symbol)
     }
 
-    /// Whether a source that names the symbol may define it where the parser lost its way. The output then names that file.
+    /// Whether a file that names the symbol may define it out of the search's sight. The output then names that file.
     pub fn has_misread_source(&self, question: &Question<'_>) -> bool {
         let index = &self.finder.index;
         let mut files = index.files_naming(question.symbol);
-        let Some(file) =
-            files.find(|file| file.is_compiled() && !index.sources.has_paired_braces(file))
-        else {
+        let Some(file) = files.find(|file| {
+            index
+                .sources
+                .may_hide_definition(file, question.symbol.name.key_word())
+        }) else {
             return false;
         };
         let limit = Limit::SourceStructure(file.to_string().into());

@@ -37,6 +37,9 @@ pub fn of_entrance(
             both.map(|own| own.target.clone()),
         ));
     }
+    if facts.is_for_tests(dep) && !facts.is_for_tests(user) && !facts.is_facade(dep, all) {
+        return Some(Reservation::TestDouble(dep.to_string()));
+    }
     let entrances = facts.entrances(user, &provider.target, all);
     let own = entrances.iter().find(|own| own.label == *dep)?;
     if let Some(double) = own.double.as_ref().filter(|_| !facts.is_for_tests(user)) {

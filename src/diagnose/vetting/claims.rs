@@ -32,6 +32,14 @@ pub fn check(
                 .map(Assumption::UnreadFile)
                 .collect()),
         },
+        // A source that is off explains the failure as well, and no edit has changed that.
+        Claim::EditedSince(_)
+            if question
+                .best()
+                .is_some_and(|best| facts.may_leave_source_out(best)) =>
+        {
+            Err(Objection::NoSignOfAnEdit)
+        }
         Claim::EditedSince(labels) if labels.iter().any(|label| facts.was_edited_since(label)) => {
             Ok(Assumptions::default())
         }

@@ -288,15 +288,14 @@ impl Review<'_, '_> {
             .or_else(by_system)
     }
 
-    /// The definition that an edge is for.
+    /// The definition that an edge is for. Behind a facade, it is the one that this build gets.
     fn provider_behind(&self, dep: &Label) -> Option<&Provider> {
-        let mut providers = self.finding.providers.iter();
-        providers.find(|provider| {
-            self.facts
-                .targets
-                .path(dep, &provider.target, Edge::can_link)
-                .is_some()
-        })
+        let facts = self.facts;
+        let behind = |follows: &dyn Fn(&Edge) -> bool| {
+            let mut providers = self.finding.providers.iter();
+            providers.find(|provider| facts.targets.path(dep, &provider.target, follows).is_some())
+        };
+        behind(&|edge| facts.may_link_here(edge)).or_else(|| behind(&Edge::can_link))
     }
 
     /// Whether it is what a person would mean.

@@ -279,6 +279,7 @@ impl<'a> Outliner<'a> {
                 if let Some(parameters) = Field::Parameters.of(node) {
                     // `template <>` starts a specialisation, which is compiled where it stands.
                     inside.is_template |= parameters.named_child_count() > 0;
+                    inside.is_specialised = !inside.is_template;
                 }
                 self.read_all(node, inside, depth + 1);
             }
