@@ -216,7 +216,7 @@ pub enum Reservation {
     TestDouble(String),
     /// A new dep would bring both providers, and the order of the link would choose.
     TwoDefinitions([Label; 2]),
-    /// It passes the provider on as well, and does without something that the new dep brings.
+    /// It gives the provider as well, and does without something that the new dep brings.
     OtherEntrance(Label),
     Excluded(SourcePath),
     MayBeCompiled(SourcePath),
@@ -519,7 +519,7 @@ impl fmt::Display for Reservation {
             Self::OtherEntrance(other) => {
                 write!(
                     out,
-                    "{other} passes it on too, and brings other libraries with it"
+                    "{other} may do as well, without all that this dep brings"
                 )
             }
             Self::AlteredByHeader(place) => write!(

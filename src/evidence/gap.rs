@@ -16,6 +16,8 @@ pub enum Limit {
     NearNames { word: String, compared: usize },
     /// Macros, nesting or includes go past what is followed in one source file.
     SourceStructure(PathBuf),
+    /// A file has a macro or a head that may make a definition, and that is not followed.
+    BlindSpot(PathBuf),
     /// More symbols are unexplained than the costly searches take up.
     Symbols { searched: usize },
 }
@@ -71,6 +73,11 @@ impl fmt::Display for Gap {
             Self::Limit(Limit::SourceStructure(path)) => write!(
                 out,
                 "{} was read only in part: its macros, nesting or includes are past the limits",
+                path.display()
+            ),
+            Self::Limit(Limit::BlindSpot(path)) => write!(
+                out,
+                "{} may hold a definition in a form that linkdoc cannot read",
                 path.display()
             ),
             Self::Limit(Limit::Symbols { searched }) => {

@@ -43,7 +43,7 @@ impl<'a> Finder<'a> {
                 .targets
                 .compilers_of_outputs(&label)
                 .into_iter()
-                .map(|owner| (owner, None))
+                .map(|owner| (owner.clone(), self.targets.guard_on_outputs(&owner)))
                 .collect();
         }
         owners

@@ -101,7 +101,8 @@ impl<'a> Finder<'a> {
         let name = &symbol.name;
         let sources = self.index.sources;
         if let Some(doubts) = sources.instantiation_doubts(entity, &outline.file, name) {
-            let makes_it = !sources.instantiates_other_result(entity, &outline.file, symbol)
+            let makes_it = !entity.differs_in_being_instance(name)
+                && !sources.instantiates_other_result(entity, &outline.file, symbol)
                 && self.may_see_body(outline, symbol, outlines);
             return makes_it.then_some(1 + doubts);
         }
@@ -109,7 +110,13 @@ impl<'a> Finder<'a> {
             return None;
         }
         let doubts = match sources.fit(entity, &outline.file, symbol) {
-            Some(Fit::Exact { .. }) if entity.differs_in_being_instance(name) => return None,
+            // A macro that is not at hand may stand for `template <>`.
+            Some(Fit::Exact { .. })
+                if entity.differs_in_being_instance(name)
+                    && !(name.is_template() && sources.follows_macro(entity)) =>
+            {
+                return None;
+            }
             Some(Fit::Exact { .. })
                 if sources.is_of_other_version(entity, &outline.file, &name.owner()) =>
             {

@@ -1,19 +1,31 @@
 //! Signs that a file holds a definition where the search does not see it.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::Sources;
 use super::conditions::{self, Extent};
+use super::skeleton::looks_like_macro;
 use super::tokens::{count, directives, split_directive, tokenize};
 use crate::label::SourcePath;
+use crate::symbol::Name;
 
 impl Sources<'_> {
-    pub fn may_hide_definition(&self, file: &SourcePath, word: &str) -> bool {
+    pub fn may_hide_definition(&self, file: &SourcePath, name: &Name) -> bool {
         let text = self.text(file).unwrap_or_default();
-        let mut macros = directives(&text)
-            .map(split_directive)
-            .filter(|(kind, _)| *kind == "define");
-        // A source that calls such a macro may not hold the word, and is then never parsed.
-        macros.any(|(_, body)| has_body_for(body, word))
-            || (file.is_compiled() && !has_paired_braces(file, &text))
+        // A source that calls a header's macro may not hold the word, and is then never parsed.
+        let is_unexpanded = |definition: &str| {
+            !file.is_compiled()
+                || tokenize(definition)
+                    .next()
+                    .is_some_and(|own| !looks_like_macro(&own.text))
+        };
+        let mut all = directives(&text).map(split_directive);
+        all.any(|(kind, rest)| {
+            kind == "define" && is_unexpanded(rest) && has_body_for(rest, name.key_word())
+        }) || (file.is_compiled() && !has_paired_braces(file, &text))
+            || (name.is_operator() && specialises_operator(&text))
     }
 }
 
@@ -21,6 +33,14 @@ impl Sources<'_> {
 fn has_paired_braces(file: &SourcePath, text: &str) -> bool {
     let tokens = conditions::resolve(file, text, Extent::All, &|_, _| None).tokens;
     count(&tokens, "{") == count(&tokens, "}")
+}
+
+/// The parser cannot read the arguments in `operator== <int>`.
+fn specialises_operator(text: &str) -> bool {
+    static HEAD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)template\s*<\s*>(?u:[^;{]*)operator(?:\(\)|(?u:[^;{(])*)\s*<\w(?u:[^;{(])*>\s*\(").expect("a valid pattern")
+    });
+    HEAD.is_match(text)
 }
 
 /// Whether a brace follows the word and its parentheses, with no `;` between.

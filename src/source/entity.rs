@@ -217,15 +217,21 @@ impl Entity {
 
     /// Whether it is a plain function and the name a template's, or the reverse.
     pub fn differs_in_being_instance(&self, name: &Name) -> bool {
-        let is_instance = self.context.is_specialised || self.name.leaf.arguments.is_some();
-        // The arguments of a conversion read as part of its type.
-        self.function().is_some()
-            && converted_type(&name.leaf.word).is_none()
-            && if is_instance {
-                !name.is_template()
-            } else {
-                name.leaf.arguments.is_some()
-            }
+        let is_instance = match self.shape {
+            Shape::Function(_) => self.context.is_specialised || self.name.leaf.arguments.is_some(),
+            Shape::Instantiation { .. } if self.name.leaf.word == name.leaf.word => true,
+            _ => return false,
+        };
+        // A conversion's arguments read as part of its type, and MSVC repeats a class's on its constructor.
+        if converted_type(&name.leaf.word).is_some()
+            || name.owner().last() == Some(&name.key_word())
+        {
+            false
+        } else if is_instance {
+            !name.is_template()
+        } else {
+            name.leaf.arguments.is_some()
+        }
     }
 
     pub fn fits_exactly(&self, symbol: &Symbol) -> bool {

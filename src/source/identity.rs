@@ -157,6 +157,14 @@ impl Sources<'_> {
             && (declared.context.is_extern_c || self.includes_as_c(file, &declared.file))
     }
 
+    /// Whether a macro stands on a function's line, or on the one before.
+    pub fn follows_macro(&self, function: &Entity) -> bool {
+        let text = self.text(&function.file).unwrap_or_default();
+        let near = tokenize(&text).skip_while(|token| token.origin.line + 1 < function.line);
+        near.take_while(|token| token.origin.line <= function.line)
+            .any(|token| token.class == Class::Word && looks_like_macro(&token.text))
+    }
+
     /// Parameters that macros make, or that an `#if` chooses, may have been misread.
     fn has_macros_in_head(&self, function: &Entity) -> bool {
         self.text(&function.file).is_none_or(|text| {

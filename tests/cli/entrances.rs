@@ -43,10 +43,6 @@ cc_library(name = 'fake', srcs = ['fake.cc'])";
     for (deps, dep) in [
         ("[':fake', ':real']", "real"),
         (
-            "[':real'] + select({':sim': [':fake'], '//conditions:default': []})",
-            "sdk_stub",
-        ),
-        (
             "select({':sim': [], '//conditions:default': [':fake', ':real']})",
             "real",
         ),
@@ -67,6 +63,10 @@ cc_library(name = 'fake', srcs = ['fake.cc'])";
 #[test]
 fn a_facade_is_vetted_by_the_arm_that_this_build_takes() {
     for (deps, reason) in [
+        (
+            "[':real'] + select({':sim': [':fake'], '//conditions:default': []})",
+            "both //lib:real and //lib:fake",
+        ),
         (
             "select({':gpu': [':real'], '//conditions:default': [':fake']})",
             "//lib:fake seems to be a test double",
@@ -309,7 +309,7 @@ fn what_else_a_way_in_brings_is_vetted() {
         ),
         (
             "cc_library(name = 'a', deps = [':core', ':extra'])\ncc_library(name = 'b', deps = [':core'], linkopts = ['-lm'])",
-            "//lib:b passes it on too",
+            "//lib:b may do as well",
         ),
     ] {
         let given = with_library(APP, &format!("{HIDDEN_CORE}\n{ways}")).reason();
@@ -412,5 +412,88 @@ fn a_header_is_as_conditional_as_the_folder_that_finds_it() {
         checkout.folder.write("lib/b/a.h", "");
         let checkout = including(checkout, "a.h");
         assert_eq!(checkout.first_fix(), format!("add-dep {fix}"), "{rules}");
+    }
+}
+
+#[test]
+fn a_facades_arm_has_to_have_every_symbol() {
+    let rules = "cc_library(name = 'cpu', srcs = ['lib.cc'])
+cc_library(name = 'cuda', srcs = ['cuda.cc'])
+cc_library(name = 'sdk', deps = select({':gpu': [':cuda'], '//conditions:default': [':cpu']}))";
+    let checkout = with_library(APP, rules);
+    let log = checkout.folder.read("build.log");
+    checkout
+        .folder
+        .write("lib/cuda.cc", format!("{FAKE}\nint Two() {{ return 2; }}"));
+    let second = log.lines().last().unwrap().replace("Lib()", "Two()");
+    assert!(
+        checkout
+            .with_log(&format!("{log}{second}\n"))
+            .reason()
+            .contains("only under a condition")
+    );
+}
+
+#[test]
+fn a_header_is_not_taken_through_a_library_that_may_not_pass_it_on() {
+    let twins = "cc_library(name = 'api', hdrs = ['lib.h'])\ncc_library(name = 'lib', hdrs = ['lib.h'], srcs = ['lib.cc'])";
+    for other in [
+        "hdrs = ['plot.h'], deps = [':api'] + select({':gpu': [':lib'], '//conditions:default': []})",
+        "deps = select({'@platforms//os:windows': [':api'], '@platforms//os:macos': [':lib'], '//conditions:default': []})",
+    ] {
+        let rules = format!("{twins}\ncc_library(name = 'plot', {other})");
+        let fix = including(with_library(APP, &rules), "lib/lib.h").first_fix();
+        assert_ne!(fix, "add-dep safe //:app //lib:plot", "{other}");
+    }
+}
+
+#[test]
+fn a_definition_that_this_build_may_leave_out_is_a_choice() {
+    let copy = "genrule(name = 'g', srcs = ['lib.cc'], outs = ['made.cc'], cmd = 'cp $< $@')";
+    for (rules, safety) in [
+        (
+            "srcs = select({':sim': ['lib.cc'], ':gpu': ['twin.cc'], '//conditions:default': []}))"
+                .to_owned(),
+            "choice",
+        ),
+        (
+            "srcs = select({':sim': ['lib.cc'], '//conditions:default': ['twin.cc']}))".to_owned(),
+            "safe",
+        ),
+        (
+            format!("srcs = select({{':sim': ['made.cc'], '//conditions:default': []}}))\n{copy}"),
+            "choice",
+        ),
+        (
+            "srcs = ['lib.cc', 'twin.cc'], restricted_to = ['//env:kernel'])".to_owned(),
+            "choice",
+        ),
+    ] {
+        let checkout = with_rival(&format!("cc_library(name = 'lib', {rules}"), "twin.cc");
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:app //lib:lib"),
+            "{rules}"
+        );
+    }
+}
+
+#[test]
+fn only_a_library_that_surely_has_the_messages_gets_a_safe_edge() {
+    for (rules, fix) in [
+        (
+            "proto_library(name = 'p', srcs = ['a.proto'])\ncc_proto_library(name = 'cc', deps = select({':sim': [':p'], '//conditions:default': []}))",
+            "add-dep choice //:app //lib:cc",
+        ),
+        (
+            "genrule(name = 'g', srcs = ['a.proto'], outs = ['a.pb-c.c'], cmd = 'protoc')\ncc_library(name = 'c', srcs = ['a.pb-c.c'])",
+            "advice manual",
+        ),
+    ] {
+        let checkout = with_library(APP, rules).failing("app/main.o", "kit::Note::~Note()");
+        checkout
+            .folder
+            .write("lib/a.proto", "package kit; message Note {}");
+        assert_eq!(checkout.first_fix(), fix, "{rules}");
     }
 }

@@ -109,6 +109,30 @@ fn a_body_with_another_head_is_not_the_declared_function() {
             false,
         ),
         (
+            "int Clamp<int>(int)",
+            "template <class T> T Clamp(T);",
+            "UNREAD_HEAD\nint Clamp(int a) { return a; }",
+            true,
+        ),
+        (
+            "int Clamp<int>(int)",
+            "template <class T> T Clamp(T);",
+            "template <> KIT_DONT_INLINE int Clamp(int a) { return a; }",
+            true,
+        ),
+        (
+            "Clamp(int)",
+            "int Clamp(int);",
+            "template <class T> T Clamp(T a) { return a; }\ntemplate int Clamp<int>(int);",
+            false,
+        ),
+        (
+            "Box<int>::Box<int>()",
+            "template <class T> struct Box; template <> struct Box<int> { Box(); };",
+            "Box<int>::Box() {}",
+            true,
+        ),
+        (
             "kit_open",
             "extern \"C\" int kit_open(int n);",
             "int kit_open(size_t n) { return 0; }",
@@ -165,7 +189,13 @@ fn nothing_is_called_undefined_where_a_macro_may_hide_it() {
         let header = format!("#define MAKE {body}\nvoid Run();");
         assert_eq!(wanting("Run()", &header, "MAKE").causes(), [cause]);
     }
-    checkout.explain("").says("lib.cc was read only in part");
+    let operator = wanting(
+        "bool operator==<int>(Box, int)",
+        "struct Box; template <class T> bool operator==(Box, T);",
+        "template <> bool operator==<int>(Box, int) { return true; }",
+    );
+    assert_eq!(operator.causes(), ["unknown"]);
+    checkout.explain("").says("lib.cc may hold a definition");
     assert_eq!(
         wanting("Run()", header, "void Try() { Run(); }").causes(),
         ["never-defined"]

@@ -256,6 +256,10 @@ fn a_projects_own_rule_gets_only_what_its_attributes_allow() {
         ("[CcInfo]", "safe"),
         ("[[Own], [CcInfo]]", "safe"),
         ("[CcInfo, Own]", "choice"),
+        ("(Own,)", "choice"),
+        ("[CcInfo, DefaultInfo], allow_files = ['.a']", "safe"),
+        ("[], allow_rules = ['objc_library']", "choice"),
+        ("[], default = [':runtime']", "manual"),
     ] {
         let fix = as_user(
             &rule(&format!("'deps': attr.label_list(providers = {providers})")),

@@ -213,7 +213,11 @@ pub struct AttributeChange<'e> {
 impl AttributeChange<'_> {
     fn is_refused(&self) -> bool {
         let mut gained = self.gained.iter();
-        gained.any(|text| self.old.rule.refuses_file(self.attribute, text))
+        // A value takes the place of the default that a project's own rule has.
+        let default = self.old.rule.label_attributes.get(self.attribute);
+        let loses_default = !self.old.attributes.contains_key(self.attribute)
+            && default.is_some_and(|labels| labels.is_open || !labels.items.is_empty());
+        loses_default || gained.any(|text| self.old.rule.refuses_file(self.attribute, text))
     }
 
     /// Whether it only hands new files to a program that is run, as a lint test does with all of a package's.

@@ -124,7 +124,7 @@ impl RuleClass {
             .get(attribute)
             .is_some_and(|endings| !endings.texts().any(|ending| file.ends_with(ending)));
         self.refuses(attribute)
-            || has_other_ending
+            || (has_other_ending && FileKind::of(file).is_code())
             || (attribute == "srcs" && self.kind.may_compile() && is_odd_header)
     }
 

@@ -3,23 +3,27 @@
 globals.rs supplies the few functions that Bazel does not have.
 """
 
+_SEQUENCES = ["list", "tuple"]
+
 def _refuses_cc(providers):
     """A dep needs all providers of the list, or of one of the lists in it."""
-    if type(providers) != "list" or not providers:
+    if type(providers) not in _SEQUENCES or not providers:
         return False
-    groups = providers if type(providers[0]) == "list" else [providers]
-    return all([[own for own in group if "CcInfo" not in str(own)] for group in groups])
+    groups = providers if type(providers[0]) in _SEQUENCES else [providers]
+    return all([[own for own in group if "CcInfo" not in str(own) and "DefaultInfo" not in str(own)] for group in groups])
 
 def _schema(empty, is_output = False, is_label = False):
-    def make(default = empty, configurable = True, providers = [], allow_files = None, **_kwargs):
+    def make(default = empty, configurable = True, providers = [], allow_files = None, allow_rules = None, **_kwargs):
+        # A new value would take the place of these options.
+        has_options = not is_label and type(default) == "list" and len(default) > 0
         return struct(
             default = default,
             is_configurable = configurable and not is_output,
             is_label = is_label,
             is_single = type(empty) not in ["dict", "list"],
             is_output = is_output,
-            refuses_cc = _refuses_cc(providers),
-            endings = allow_files if type(allow_files) == "list" else [],
+            refuses_cc = has_options or _refuses_cc(providers) or (allow_rules != None and "cc_library" not in allow_rules),
+            endings = allow_files if type(allow_files) in _SEQUENCES else [],
         )
 
     return make

@@ -85,7 +85,8 @@ impl RuleValue {
             let is = |field| -> starlark::Result<bool> {
                 Ok(schema.get_attr(field, heap)?.and_then(Value::unpack_bool) == Some(true))
             };
-            if !is("refuses_cc")? {
+            // An initializer may put a value of its own where a call gives none.
+            if !is("refuses_cc")? && !is_true(arguments, "initializer") {
                 class
                     .own_attributes
                     .get_or_insert_default()
@@ -101,11 +102,13 @@ impl RuleValue {
                 && let Some(default) = schema.get_attr("default", heap)?
             {
                 let mut labels = to_values(default)?;
+                let count = labels.items.len();
                 // They are read in the caller's package, where only these mean the same.
                 labels.items.retain(|item| {
                     item.text.starts_with('@')
                         || (item.text.starts_with("//") && file.package.repository.is_main())
                 });
+                labels.is_open |= labels.items.len() < count;
                 class.label_attributes.insert(name.to_str(), labels);
             }
         }

@@ -41,22 +41,46 @@ impl Targets<'_> {
 
     /// The condition on each way in which one of those has the file's code.
     pub fn guards_on_proto(&self, file: &SourcePath, compiler: &Label) -> Vec<Option<Arc<Guard>>> {
+        let Some((target, label)) = self.get(compiler).zip(self.file_label(file)) else {
+            return vec![None];
+        };
         let mut guards = Vec::new();
-        if let Some((target, label)) = self.get(compiler).zip(self.file_label(file)) {
-            for (lister, _) in self.owners(file, &["srcs"]) {
-                let is_its_own = |edge: &Edge| edge.from == *compiler || edge.attribute == "actual";
-                if self.path(compiler, &lister.label, is_its_own).is_some() {
-                    let items = self.holdings(&lister, &["srcs"], &label).into_iter();
-                    guards.extend(
-                        items.map(|item| Some(self.guard_for(&target, &lister, item.guard?))),
-                    );
+        for (lister, _) in self.owners(file, &["srcs"]) {
+            for edge in self.edges_of(&target).iter().filter(|edge| edge.can_link()) {
+                if self
+                    .path(&edge.to, &lister.label, |step| step.attribute == "actual")
+                    .is_none()
+                {
+                    continue;
+                }
+                for item in self.holdings(&lister, &["srcs"], &label) {
+                    let own = item
+                        .guard
+                        .map(|guard| self.guard_for(&target, &lister, guard));
+                    guards.push(Guard::both(own.as_ref(), edge.guard.as_ref()));
                 }
             }
         }
         if guards.is_empty() || guards.iter().any(Option::is_none) {
-            return vec![None];
+            return vec![self.guard_on_outputs(compiler)];
         }
         guards
+    }
+
+    /// The condition on a target's generated sources, if all have one and the same.
+    pub fn guard_on_outputs(&self, compiler: &Label) -> Option<Arc<Guard>> {
+        let target = self.get(compiler)?;
+        let is_generated =
+            |label: Label| self.generator_of(&label).is_some() || self.get(&label).is_some();
+        let mut items = target.attribute("srcs").items.iter().filter(|item| {
+            FileKind::of(&*item.text) != FileKind::Header
+                && self.label_in(&target, &item.text).is_some_and(is_generated)
+        });
+        let first = items.next()?.guard.clone()?;
+        let is_same = |guard: &Arc<Guard>| guard.condition == first.condition;
+        items
+            .all(|item| item.guard.as_ref().is_some_and(is_same))
+            .then_some(first.clone())
     }
 
     /// Objects of generated protobuf code carry the `proto_library`'s name, and are linked through another rule.
@@ -119,7 +143,14 @@ impl Targets<'_> {
             if made.len() > 1 || !is_only_source {
                 made.retain(|name| first_stem(name) == stem);
             }
-            // A plugin writes a service's stubs, and not the messages.
+            // A plugin writes a service's stubs, or another language's code, and not the messages.
+            if FileKind::of(&*input.name) == FileKind::Proto {
+                made.retain(|name| {
+                    ![".grpc.", ".pb-c.", ".validate."]
+                        .iter()
+                        .any(|mark| name.contains(mark))
+                });
+            }
             let is_unnamed =
                 outputs.items.is_empty() || !rule.declaration.rule.implicit_outputs.is_empty();
             if is_unnamed && rule.attribute("plugin").items.is_empty() {

@@ -1,10 +1,11 @@
 //! The labels under which a target can depend on a provider: its own, an alias, or a library that passes it on.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::fitness::names_test_code;
 use super::{Facts, Had};
-use crate::bazel::starlark::Condition;
+use crate::bazel::starlark::{Condition, Guard};
 use crate::bazel::{Edge, Kind};
 use crate::label::Label;
 use crate::providers::Provider;
@@ -47,6 +48,10 @@ struct Candidate {
 }
 
 impl Entrance {
+    pub fn has_extras(&self) -> bool {
+        self.shortcomings.has_extras
+    }
+
     /// Whether it is as good as another, and does without something that the other brings.
     pub fn rivals(&self, other: &Self) -> bool {
         self.shortcomings == other.shortcomings && !other.extras.is_subset(&self.extras)
@@ -210,10 +215,7 @@ impl Facts<'_> {
         if all.len() < 2 {
             return false;
         }
-        let behind = |follows: &dyn Fn(&Edge) -> bool| {
-            let reached = self.targets.closure(label, follows);
-            Vec::from_iter(all.iter().filter(|own| reached.contains(&own.target)))
-        };
+        let behind = |follows: &dyn Fn(&Edge) -> bool| self.providers_behind(label, all, follows);
         let reached = behind(&Edge::can_link);
         reached.len() > 1
             && reached
@@ -241,7 +243,7 @@ impl Facts<'_> {
         all.iter().any(|other| !behind.contains(&other.target))
     }
 
-    /// Two providers with different files that a target gives this build at once, the better one first.
+    /// Two providers with different files that a target gives a build at once. This build has the first.
     pub fn two_definitions<'p>(
         &self,
         label: &Label,
@@ -250,21 +252,39 @@ impl Facts<'_> {
         if all.len() < 2 {
             return None;
         }
-        let is_taken =
-            |edge: &Edge| edge.can_link() && self.is_taken(&edge.from, edge.guard.as_ref());
-        let reached = self.targets.closure(label, is_taken);
-        let mut sure = all
-            .iter()
-            .filter(|own| reached.contains(&own.target) && is_in_all_builds(own));
-        let first = sure.next()?;
-        let second = sure.find(|other| {
-            other.target != first.target && (other.file().is_none() || other.file() != first.file())
-        })?;
-        Some([first, second])
+        let behind = |follows: &dyn Fn(&Edge) -> bool| {
+            let mut own = self.providers_behind(label, all, follows);
+            own.retain(|provider| is_in_all_builds(provider));
+            own
+        };
+        let pair = |firsts: &[&'p Provider], seconds: &[&'p Provider]| {
+            let first = *firsts.first()?;
+            let second = seconds.iter().find(|other| {
+                other.target != first.target
+                    && (other.file().is_none() || other.file() != first.file())
+            })?;
+            Some([first, *second])
+        };
+        let taken =
+            behind(&|edge| edge.can_link() && self.is_taken(&edge.from, edge.guard.as_ref()));
+        pair(&taken, &taken)
+            .or_else(|| pair(&behind(&Edge::always_links), &behind(&Edge::can_link)))
+    }
+
+    fn providers_behind<'p>(
+        &self,
+        label: &Label,
+        all: &'p [Provider],
+        follows: &dyn Fn(&Edge) -> bool,
+    ) -> Vec<&'p Provider> {
+        let reached = self.targets.closure(label, follows);
+        Vec::from_iter(all.iter().filter(|own| reached.contains(&own.target)))
     }
 
     pub fn may_link_here(&self, edge: &Edge) -> bool {
-        edge.can_link() && !self.is_edge_off(edge)
+        let is_foreign =
+            |guard: &Arc<Guard>| self.seems_for_other_system(&self.requirement(&edge.from, guard));
+        edge.can_link() && !self.is_edge_off(edge) && !edge.guard.as_ref().is_some_and(is_foreign)
     }
 
     fn is_deprecated(&self, label: &Label) -> bool {

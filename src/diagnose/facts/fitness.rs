@@ -1,8 +1,10 @@
 //! Whether a target or a file is one that a person would mean.
 
-use super::Facts;
+use super::{Facts, Question};
+use crate::bazel::starlark::Guard;
 use crate::label::{Label, SourcePath};
 use crate::providers::Provider;
+use crate::source::Entity;
 
 const TEST_WORDS: [&str; 10] = [
     "dummy",
@@ -21,7 +23,7 @@ const TEST_WORDS: [&str; 10] = [
 const STUB_WORDS: [&str; 2] = ["stub", "stubs"];
 
 const SIDELINE_FOLDERS: &str = "attic bench benches benchmark benchmarks demo demos doc docs example examples fuzz fuzzers fuzzing old sample samples";
-const SIDELINE_ENDINGS: &str = "backup bak benchmark fuzzer old orig";
+const SIDELINE_ENDINGS: &str = "backup bak benchmark fuzzer old orig unittest";
 
 impl Facts<'_> {
     /// Whether this build surely leaves its source out, so that any object of that is left from other flags.
@@ -44,6 +46,29 @@ impl Facts<'_> {
     /// Whether its source is under a condition that the build is not known to meet.
     pub fn may_leave_source_out(&self, provider: &Provider) -> bool {
         !self.is_taken(&provider.target, provider.guard.as_ref())
+    }
+
+    /// The same where several of its files have the definition, each for some builds.
+    pub fn may_leave_twins_out(&self, question: &Question<'_>, provider: &Provider) -> bool {
+        if !provider.has_twins || provider.is_built() {
+            return false;
+        }
+        let mut guards = Vec::new();
+        for outline in self.finder.index.defining(question.symbol) {
+            let is_live =
+                |own: &Entity| own.defines(question.symbol) && !self.is_false_here(&own.conditions);
+            if outline.entities.iter().any(is_live)
+                && self.owners_of(&outline.file).contains(&provider.target)
+            {
+                guards.push(self.likeliest_guard(&provider.target, &outline.file));
+            }
+        }
+        !guards
+            .iter()
+            .any(|guard| self.is_taken(&provider.target, guard.as_ref()))
+            && !Guard::cover_all_builds(&Vec::from_iter(
+                guards.iter().flatten().map(|guard| &**guard),
+            ))
     }
 
     pub fn is_test_double(&self, provider: &Provider) -> bool {
@@ -85,7 +110,7 @@ impl Facts<'_> {
             .rsplit_once(['_', '-', '.'])
             .map_or("", |(_, ending)| ending);
         let mut folders = file.name.split('/').rev().skip(1);
-        if SIDELINE_ENDINGS.split(' ').any(|sign| sign == ending) {
+        if SIDELINE_ENDINGS.split(' ').any(|sign| sign == ending) || stem.contains(" copy") {
             listed.all(|other| other.file_stem() != own.file_stem())
         } else {
             folders.any(|folder| {

@@ -175,7 +175,10 @@ impl Facts<'_> {
 
     /// For targets that have no objects here.
     fn near_source(&self, question: &Question<'_>, entity: &Entity) -> Option<Near> {
-        if !entity.is_emitted() {
+        // A specialisation for other arguments is meant to be what it is.
+        let is_sibling =
+            entity.context.is_specialised && question.symbol.name.leaf.arguments.is_some();
+        if !entity.is_emitted() || is_sibling {
             return None;
         }
         let difference =

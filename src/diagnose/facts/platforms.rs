@@ -2,7 +2,7 @@
 
 use super::Facts;
 use super::fitness::has_word;
-use crate::bazel::{Axis, Configuration, Target};
+use crate::bazel::{Axis, Configuration, Requirement, Target};
 use crate::binary::Machine;
 use crate::label::{Label, SourcePath};
 use crate::link::Linker;
@@ -312,21 +312,21 @@ impl Facts<'_> {
         })
     }
 
-    /// Whether it has a `select()` with arms for other systems alone, where the log does not name the system.
+    /// Where the log does not name the system, the host's is assumed.
+    pub(super) fn seems_for_other_system(&self, requirement: &Requirement) -> bool {
+        let wanted = requirement.value_of(Axis::System);
+        self.setup().system().is_none() && wanted.is_some_and(|name| self.names_other_system(name))
+    }
+
+    /// Whether it has a `select()` with only such arms.
     pub fn has_only_foreign_arms(&self, target: &Target) -> bool {
         let is_foreign = |key: &String| {
-            let requirement = self
-                .label_in(&target.label, key)
-                .map(|label| self.targets.condition(&label));
-            requirement.is_some_and(|own| {
-                own.value_of(Axis::System)
-                    .is_some_and(|name| self.names_other_system(name))
-            })
+            let label = self.label_in(&target.label, key);
+            label.is_some_and(|label| self.seems_for_other_system(&self.targets.condition(&label)))
         };
-        self.setup().system().is_none()
-            && target
-                .demands()
-                .any(|keys| !keys.is_empty() && keys.iter().all(is_foreign))
+        target
+            .demands()
+            .any(|keys| !keys.is_empty() && keys.iter().all(is_foreign))
     }
 
     /// For each header that a file always includes and that only some platforms have, the words for those.
@@ -393,6 +393,7 @@ impl Facts<'_> {
     pub fn may_be_incompatible(&self, target: &Target) -> bool {
         let constraints = self.targets.labels(target, "target_compatible_with");
         self.may_lack_toolchain(target)
+            || target.has("restricted_to")
             || target.attribute("target_compatible_with").is_open
             || constraints.iter().any(|(constraint, item)| {
                 !self.is_off(&target.label, item.guard.as_ref())

@@ -55,11 +55,11 @@ impl Facts<'_> {
         let Some(file) = files.find(|file| {
             index
                 .sources
-                .may_hide_definition(file, question.symbol.name.key_word())
+                .may_hide_definition(file, &question.symbol.name)
         }) else {
             return false;
         };
-        let limit = Limit::SourceStructure(file.to_string().into());
+        let limit = Limit::BlindSpot(file.to_string().into());
         self.workspace().gaps.record(Gap::Limit(limit));
         true
     }

@@ -48,6 +48,17 @@ pub fn of_entrance(
     if let Some(foreign) = &own.foreign {
         return Some(Reservation::OtherPlatform(foreign.to_string()));
     }
+    // A library that always has the provider, and more of its own, may merely use it.
+    let targets = facts.targets;
+    if (own.has_extras() || targets.get(dep).is_some_and(|target| target.has("hdrs")))
+        && entrances.iter().any(|other| other.label == provider.target)
+        && targets
+            .path(dep, &provider.target, Edge::always_links)
+            .is_some()
+        && facts.is_facade(dep, all)
+    {
+        return Some(Reservation::OtherEntrance(provider.target.clone()));
+    }
     let rival = entrances.iter().find(|other| other.rivals(own))?;
     Some(Reservation::OtherEntrance(rival.label.clone()))
 }

@@ -28,6 +28,9 @@ pub fn doubt(
     if let Some(declared) = facts.altering_declaration(question.symbol, provider) {
         return Some(Reservation::AlteredByHeader(SourceLine::of(&declared)));
     }
+    if facts.may_leave_twins_out(question, provider) {
+        return Some(Reservation::SourceIsOff(provider.target.clone()));
+    }
     if facts.is_instantiated_by_macro(question, provider) {
         return Some(Reservation::UnknownInstances(provider.target.clone()));
     }

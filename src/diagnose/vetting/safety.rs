@@ -356,9 +356,28 @@ impl Review<'_, '_> {
             Some(Reservation::MayBeLocal(provider.target.clone()))
         } else if facts.may_leave_source_out(provider) || facts.surely_leaves_source_out(provider) {
             Some(Reservation::SourceIsOff(provider.target.clone()))
+        } else if !self.has_every_symbol(provider) {
+            Some(Reservation::SourceIsOff(dep.clone()))
         } else {
             None
         }
+    }
+
+    /// The arm of a facade that this build takes may have fewer than the best provider.
+    fn has_every_symbol(&self, provider: &Provider) -> bool {
+        let Finding {
+            providers,
+            symbols,
+            definers,
+            ..
+        } = self.finding;
+        providers[0].target == provider.target
+            || symbols.iter().all(|blamed| {
+                definers.contains(&Rival {
+                    target: provider.target.clone(),
+                    name: blamed.symbol.short(),
+                })
+            })
     }
 
     fn of_edge(

@@ -221,7 +221,7 @@ impl<'a> Reducer<'a, '_> {
         } else if self.follows_parameters() {
             self.take_arguments();
         } else if name_has(word, &["INLINE"])
-            && !name_has(word, &["NOT", "NO", "NEVER", "NAMESPACE"])
+            && !name_has(word, &["DONT", "NOT", "NO", "NEVER", "NAMESPACE"])
         {
             self.write("inline", word);
         } else if self.follows(&[":", "~"]) || self.is_next(":") {
