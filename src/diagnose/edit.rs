@@ -20,6 +20,8 @@ pub enum Obstacle {
     AddedBy(String),
     /// It passes the value on, and changes more than that.
     SideEffects(String),
+    /// Another call's macro makes its targets from this one's.
+    ReadByMacro,
     /// The values are in a list that a `.bzl` file holds under this name. The site is that list.
     List(String),
     /// No way of writing it has just that effect.

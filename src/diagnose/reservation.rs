@@ -169,6 +169,8 @@ pub enum Reservation {
     /// The file's definition is under an `#if` that this build fails.
     DefinitionIsOff(SourcePath),
     ErrorLine(SourcePath),
+    ConflictMarkers(SourcePath),
+    IgnoredByGit(SourcePath),
     SecondDefinition {
         name: String,
         other: SourcePath,
@@ -417,6 +419,10 @@ impl fmt::Display for Reservation {
                 out,
                 "{file} defines it only under an #if that this build fails"
             ),
+            Self::ConflictMarkers(file) => write!(out, "{file} has a merge's conflict markers"),
+            Self::IgnoredByGit(file) => {
+                write!(out, "Git ignores {file}, so other checkouts may lack it")
+            }
             Self::ErrorLine(file) => {
                 write!(out, "{file} has an #error, which some builds may come to")
             }

@@ -1,6 +1,7 @@
 //! The targets that offer a header which protoc makes. `cc_proto_library` and its like list none.
 
-use std::path::PathBuf;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{FileTree, HeaderFinder, HeaderOffer, HeaderQuery, HeaderSearch};
@@ -10,22 +11,38 @@ use crate::source::Reach;
 
 #[derive(Clone, Copy)]
 enum Output {
-    Service,
-    Validation,
     Messages,
+    Service,
+    Mocks,
+    Validation,
 }
 
 impl Output {
-    /// The first's ending has the last's in it.
-    const ALL: [Self; 3] = [Self::Service, Self::Validation, Self::Messages];
+    const ALL: [Self; 4] = [Self::Service, Self::Mocks, Self::Validation, Self::Messages];
 
+    /// In place of `.proto`.
     fn ending(self) -> &'static str {
         match self {
-            Self::Service => "grpc.pb.h",
-            Self::Validation => "pb.validate.h",
-            Self::Messages => "pb.h",
+            Self::Messages => ".pb.h",
+            Self::Service => ".grpc.pb.h",
+            Self::Mocks => "_mock.grpc.pb.h",
+            Self::Validation => ".pb.validate.h",
         }
     }
+
+    fn made_of(self, proto: &Path) -> PathBuf {
+        let mut name = proto.with_extension("").into_os_string();
+        name.push(self.ending());
+        name.into()
+    }
+}
+
+/// The header that is wanted, as one of protoc's outputs.
+struct WantedOutput {
+    output: Output,
+    proto: HeaderQuery,
+    /// The compiler has found the header, so its spelling is not in doubt.
+    is_found: bool,
 }
 
 impl HeaderFinder<'_> {
@@ -35,65 +52,73 @@ impl HeaderFinder<'_> {
         reach: Reach,
         search: &mut HeaderSearch,
     ) {
-        let wanted = query
+        let header = query
             .found
             .as_ref()
             .map_or(&query.spelling, |file| &file.path)
             .to_string_lossy();
-        let mut kinds = Output::ALL.into_iter().filter(|_| search.offers.is_empty());
-        let Some((output, stem)) = kinds.find_map(|output| {
-            Some((
+        for output in Output::ALL {
+            let stem = header.strip_suffix(output.ending());
+            let Some(stem) = stem.filter(|_| search.offers.is_empty()) else {
+                continue;
+            };
+            let wanted = WantedOutput {
                 output,
-                wanted.strip_suffix(output.ending())?.strip_suffix('.')?,
-            ))
-        }) else {
-            return;
-        };
-        let proto = HeaderQuery {
-            spelling: format!("{stem}.proto").into(),
-            is_angled: false,
-            found: None,
-            ..query.clone()
-        };
-        for file in self
-            .sources
-            .files_called(reach, proto.spelling.file_name().unwrap_or_default())
-        {
-            let listers = self.targets.owners(file, &["srcs"]);
-            let names = Vec::from_iter(
-                listers
-                    .iter()
-                    .map(|(target, _)| target.import_name(&file.path)),
-            );
-            let keeps_path = names.is_empty() || names.contains(&None) || query.found.is_some();
-            let is_renamed = names.iter().flatten().any(|name| *name == proto.spelling);
+                proto: HeaderQuery {
+                    spelling: format!("{stem}.proto").into(),
+                    is_angled: false,
+                    found: None,
+                    ..query.clone()
+                },
+                is_found: query.found.is_some(),
+            };
+            let name = wanted.proto.spelling.file_name().unwrap_or_default();
+            for file in self.sources.files_called(reach, name) {
+                self.add_outputs_of(file, &wanted, search);
+            }
+        }
+    }
+
+    /// Each `proto_library` that lists a file may give it another name.
+    fn add_outputs_of(&self, file: &SourcePath, wanted: &WantedOutput, search: &mut HeaderSearch) {
+        let mut by_name = BTreeMap::<_, Vec<_>>::new();
+        for (lister, _) in self.targets.owners(file, &["srcs"]) {
+            let name = lister.import_name(&file.path);
+            by_name.entry(name).or_default().push(lister);
+        }
+        if by_name.is_empty() {
+            by_name.insert(None, Vec::new());
+        }
+        let (proto, output) = (&wanted.proto, wanted.output);
+        for (name, listers) in &by_name {
+            let is_renamed = name.as_ref() == Some(&proto.spelling);
+            let keeps_path = name.is_none() || wanted.is_found;
             let is_meant = is_renamed || (keeps_path && proto.leads_to(file));
             let is_found =
-                is_renamed || query.found.is_some() || proto.finds(file, Some(FileTree::Outputs));
+                is_renamed || wanted.is_found || proto.finds(file, Some(FileTree::Outputs));
             // A mere namesake is likelier another repository's.
-            let is_alike = |name: &&PathBuf| {
+            let renamed = name.as_ref().filter(|name| {
                 proto.leads_to(file)
                     || name.ends_with(&proto.spelling)
                     || name.iter().next() == proto.spelling.iter().next()
-            };
-            let renamed = names.iter().flatten().find(is_alike);
+            });
             if !is_meant && renamed.is_none() {
                 continue;
             }
-            let protos = listers.iter().map(|(lister, _)| lister);
             let labels = match output {
-                Output::Service => protos.flat_map(|own| self.service_libraries(own)).collect(),
-                Output::Validation => protos
-                    .flat_map(|own| self.validation_libraries(own))
-                    .collect(),
-                Output::Messages => self.targets.compilers_of_proto(file),
+                Output::Messages if by_name.len() == 1 => self.targets.compilers_of_proto(file),
+                _ => Vec::from_iter(
+                    listers
+                        .iter()
+                        .flat_map(|own| self.libraries_of(own, output)),
+                ),
             };
             for target in labels {
                 let may_rename =
                     |own: Arc<Target>| own.is_guess() || proto.is_spelled_by(&own, file);
                 if is_meant && !is_found && !self.targets.get(&target).is_some_and(may_rename) {
                     search.astray.push(SourcePath {
-                        path: file.path.with_extension(output.ending()),
+                        path: output.made_of(&file.path),
                         ..file.clone()
                     });
                     continue;
@@ -106,13 +131,21 @@ impl HeaderFinder<'_> {
                         guard,
                     };
                     match renamed {
-                        Some(name) if !is_meant => search
-                            .namesakes
-                            .push((offer, name.with_extension(output.ending()))),
+                        Some(name) if !is_meant => {
+                            search.namesakes.push((offer, output.made_of(name)))
+                        }
                         _ => search.offers.push(offer),
                     }
                 }
             }
+        }
+    }
+
+    fn libraries_of(&self, proto: &Target, output: Output) -> Vec<Label> {
+        match output {
+            Output::Messages => self.targets.cc_libraries_of(proto),
+            Output::Service | Output::Mocks => self.service_libraries(proto, output),
+            Output::Validation => self.validation_libraries(proto),
         }
     }
 
@@ -131,14 +164,16 @@ impl HeaderFinder<'_> {
     }
 
     /// Those whose headers gRPC's plugin makes of it, or calls of gRPC's own macro where that is not at hand.
-    fn service_libraries(&self, proto: &Target) -> Vec<Label> {
+    fn service_libraries(&self, proto: &Target, output: Output) -> Vec<Label> {
         let targets = self.targets;
         let takes_it = |rule: &Target| {
             let is_input = |edge: &Edge| {
                 matches!(edge.attribute, "actual" | "srcs")
                     || (edge.from == rule.label && rule.attribute("srcs").items.is_empty())
             };
-            targets.path(&rule.label, &proto.label, is_input).is_some()
+            let makes_it = !matches!(output, Output::Mocks)
+                || rule.declaration.text("generate_mocks") == Some("1");
+            makes_it && targets.path(&rule.label, &proto.label, is_input).is_some()
         };
         let is_plugins = |header: &Label| {
             targets.get(header).is_some_and(|rule| {

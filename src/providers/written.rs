@@ -102,7 +102,7 @@ impl<'a> Finder<'a> {
         let sources = self.index.sources;
         if let Some(doubts) = sources.instantiation_doubts(entity, &outline.file, name) {
             let makes_it = !entity.differs_in_being_instance(name)
-                && !sources.instantiates_other_result(entity, &outline.file, symbol)
+                && !sources.has_other_result(entity, &outline.file, symbol)
                 && self.may_see_body(outline, symbol, outlines);
             return makes_it.then_some(1 + doubts);
         }

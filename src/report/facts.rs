@@ -68,6 +68,11 @@ pub fn describe_fix(fix: &Fix) -> String {
         Some(Obstacle::SideEffects(name)) => {
             format!("{text}, by hand: the macro {name} would change more than that")
         }
+        Some(Obstacle::ReadByMacro) => {
+            format!(
+                "{text}, by hand: a macro that reads existing_rules() would change other targets with it"
+            )
+        }
         Some(Obstacle::List(holder)) => match stuck.and_then(|edit| edit.site.as_ref()) {
             Some(site) => format!(
                 "{text}, by hand: the list is {holder} at {}:{}",

@@ -7,11 +7,23 @@ use regex::Regex;
 use super::Sources;
 use super::conditions::{self, Extent};
 use super::skeleton::looks_like_macro;
-use super::tokens::{count, directives, split_directive, tokenize};
+use super::tokens::{Class, count, directives, split_directive, tokenize};
 use crate::label::SourcePath;
 use crate::symbol::Name;
 
 impl Sources<'_> {
+    /// A header's macros in which the word follows a type, so that their callers may define it.
+    pub fn macros_declaring(&self, header: &SourcePath, word: &str) -> Vec<String> {
+        let text = self.text(header).unwrap_or_default();
+        let mut names = Vec::new();
+        for (kind, definition) in directives(&text).map(split_directive) {
+            if kind == "define" && definition.contains(word) && follows_type(definition, word) {
+                names.push(split_directive(definition).0.to_owned());
+            }
+        }
+        names
+    }
+
     pub fn may_hide_definition(&self, file: &SourcePath, name: &Name) -> bool {
         let text = self.text(file).unwrap_or_default();
         // A source that calls a header's macro may not hold the word, and is then never parsed.
@@ -27,6 +39,25 @@ impl Sources<'_> {
         }) || (file.is_compiled() && !has_paired_braces(file, &text))
             || (name.is_operator() && specialises_operator(&text))
     }
+}
+
+fn follows_type(definition: &str, word: &str) -> bool {
+    const STATEMENTS: [&str; 6] = ["case", "else", "new", "return", "throw", "using"];
+    let tokens = Vec::from_iter(tokenize(definition).skip(1));
+    let mut places = (0..tokens.len()).filter(|place| tokens[*place].is(word));
+    places.any(|place| {
+        let mut before = &tokens[..place];
+        while let [rest @ .., _, first, second] = before
+            && first.is(":")
+            && second.is(":")
+        {
+            before = rest;
+        }
+        before.last().is_some_and(|last| match last.class {
+            Class::Word => !STATEMENTS.contains(&&*last.text),
+            _ => ["*", "&", ">"].contains(&&*last.text),
+        })
+    })
 }
 
 /// A macro that opens or closes a brace hides what follows from the parser.

@@ -12,6 +12,8 @@ pub struct Function {
     pub is_const: bool,
     pub is_virtual: bool,
     pub is_pure: bool,
+    /// An explicit specialisation's, from which an argument may be deduced.
+    pub result: Option<String>,
 }
 
 #[derive(Clone, Debug)]

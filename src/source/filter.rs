@@ -244,7 +244,7 @@ fn signs(text: &[u8], place: Range<usize>) -> Signs {
     let start = line.trim_ascii_start();
     let first = &start[..start.iter().take_while(|byte| is_word_byte(**byte)).count()];
     let is_macro = first.to_str().is_ok_and(looks_like_macro)
-        && !ASSERTIONS.iter().any(|word| first.contains_str(word));
+        && !ASSERTIONS.iter().any(|word| holds(first, word));
     let qualifies = after.starts_with(b"::") || after.starts_with(b"<");
     let starts_statement = start.is_empty() || start.len() == line.len() || first == b"template";
     let follows_type =
@@ -256,10 +256,8 @@ fn signs(text: &[u8], place: Range<usize>) -> Signs {
         is_qualified: near.trim_ascii_end().ends_with(b"::"),
         is_class: ["class ", "struct ", "union "]
             .iter()
-            .any(|word| line.contains_str(word))
-            || (line.contains_str("namespace ")
-                && !line.contains_str("using ")
-                && !line.contains_str("//")),
+            .any(|word| holds(line, word))
+            || (holds(line, "namespace ") && !holds(line, "using ") && !holds(line, "//")),
         is_built_on: is_macro
             || starts_statement
             || line.find_byteset(b";{#").is_some()
@@ -274,11 +272,17 @@ fn signs(text: &[u8], place: Range<usize>) -> Signs {
     }
 }
 
+/// On part of a line, a searcher takes longer to set up than to run.
+fn holds(line: &[u8], piece: &str) -> bool {
+    let piece = piece.as_bytes();
+    memchr::memchr_iter(piece[0], line).any(|start| line[start..].starts_with(piece))
+}
+
 /// `line` is what stands before the word.
 fn stance(line: &[u8]) -> Stance {
     let is_indented = line.starts_with(b" ") || line.starts_with(b"\t");
-    let is_value = line.contains_str("return ")
-        || (line.contains_str(" = ") && !line.contains_str("template") && !line.contains(&b','));
+    let is_value = holds(line, "return ")
+        || (holds(line, " = ") && !holds(line, "template") && !line.contains(&b','));
     // Several statements may share a line.
     let is_one_statement = line.find_byteset(b";{}").is_none();
     if line.ends_with(b".")
@@ -288,9 +292,8 @@ fn stance(line: &[u8]) -> Stance {
     {
         return Stance::Call;
     }
-    let is_expression = line.find_byteset(b"{=(.;/").is_some()
-        || line.contains_str("->")
-        || line.contains_str("return ");
+    let is_expression =
+        line.find_byteset(b"{=(.;/").is_some() || holds(line, "->") || holds(line, "return ");
     if is_expression {
         Stance::Use
     } else if !is_indented {

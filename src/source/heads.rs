@@ -41,11 +41,7 @@ pub fn without_bodies(text: &str) -> impl Iterator<Item = Token<'_>> {
 pub fn may_name(text: &str, words: &BTreeSet<&str>, is_macro: &dyn Fn(&str) -> bool) -> bool {
     let is_fragment =
         |written: &str| FileKind::of(written) != FileKind::Header && written.contains('.');
-    let mut follows_template = false;
-    without_bodies(text).any(|token| match token.class {
-        _ if std::mem::replace(&mut follows_template, token.is("template")) && !token.is("<") => {
-            true
-        }
+    let is_sign = |token: &Token<'_>| match token.class {
         Class::Word => {
             let word = &*token.text;
             words.contains(word)
@@ -56,7 +52,15 @@ pub fn may_name(text: &str, words: &BTreeSet<&str>, is_macro: &dyn Fn(&str) -> b
             Some(written) => is_fragment(written),
             None => words.iter().any(|word| token.text.contains(word)),
         },
-    })
+    };
+    let mut follows_template = false;
+    for token in without_bodies(text) {
+        if (follows_template && !token.is("<")) || is_sign(&token) {
+            return true;
+        }
+        follows_template = token.is("template");
+    }
+    false
 }
 
 fn names_function(word: &str) -> bool {

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::conditions::branch_test;
 use super::expressions::{joined_tests, negated};
 use super::guards::guard_macro;
-use super::tokens::{Class, Token, included_path, split_directive, tokenize};
+use super::tokens::{included_path, non_code, split_directive};
 
 #[derive(Clone, Debug)]
 pub struct IncludeLine {
@@ -58,12 +58,10 @@ impl Branches {
 }
 
 pub fn include_lines(text: &str) -> Vec<IncludeLine> {
-    let tokens: Vec<_> = tokenize(text)
-        .filter(|token| token.class == Class::Directive)
-        .collect();
+    let directives = Vec::from_iter(numbered_directives(text));
     let (mut found, mut open) = (Vec::new(), Vec::<Branches>::new());
-    for token in &tokens {
-        let (name, rest) = split_directive(&token.text);
+    for &(line, directive) in &directives {
+        let (name, rest) = split_directive(directive);
         if name.starts_with("if") {
             open.push(Branches {
                 test: branch_test(name, rest),
@@ -80,16 +78,16 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
             innermost.failed.push(negated(&before));
             innermost.starts.push(found.len());
             innermost.has_else |= name == "else";
-        } else if let Some(spelling) = included_path(&token.text) {
+        } else if let Some(spelling) = included_path(directive) {
             found.push(IncludeLine {
                 spelling: spelling.to_owned(),
                 is_angled: rest.starts_with('<'),
-                line: token.origin.line,
+                line,
                 conditions: open.iter().map(Branches::condition).collect(),
             });
         }
     }
-    if is_all_guarded(&tokens) {
+    if is_all_guarded(&directives) {
         for line in found.iter_mut().filter(|line| !line.conditions.is_empty()) {
             line.conditions.remove(0);
         }
@@ -97,9 +95,20 @@ pub fn include_lines(text: &str) -> Vec<IncludeLine> {
     found
 }
 
+/// Each with its line.
+fn numbered_directives(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let (mut line, mut counted) = (1, 0);
+    non_code(text).filter_map(move |place| {
+        let directive = text[place.clone()].strip_prefix('#')?.trim();
+        line += memchr::memchr_iter(b'\n', &text.as_bytes()[counted..place.start]).count();
+        counted = place.start;
+        Some((line, directive))
+    })
+}
+
 /// Whether an include guard encloses all else but pragmas.
-fn is_all_guarded(directives: &[Token<'_>]) -> bool {
-    let texts = directives.iter().map(|token| &*token.text);
+fn is_all_guarded(directives: &[(usize, &str)]) -> bool {
+    let texts = directives.iter().map(|(_, text)| *text);
     let own: Vec<_> = texts.filter(|text| !text.starts_with("pragma")).collect();
     let [opening, definition, inner @ .., last] = &own[..] else {
         return false;

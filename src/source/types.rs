@@ -21,7 +21,9 @@ impl Sources<'_> {
     /// As `Entity::fit`, but a parameter's type that may be an alias is looked up.
     pub fn fit(&self, entity: &Entity, file: &SourcePath, symbol: &Symbol) -> Option<Fit> {
         let fit = entity.fit(symbol)?;
-        if self.is_other_specialisation(Viewpoint { entity, file }, &symbol.name) {
+        if self.is_other_specialisation(Viewpoint { entity, file }, &symbol.name)
+            || self.has_other_result(entity, file, symbol)
+        {
             return None;
         }
         let (Fit::Exact { doubts: 1.. }, Some(function), Some(wanted)) =
@@ -86,8 +88,6 @@ impl Sources<'_> {
         b: (Viewpoint<'_>, &str),
         depth: usize,
     ) -> bool {
-        let [own, other] =
-            [a.1, b.1].map(|text| Name::parse(&core_of(text).unwrap_or_default()).leaf);
         let is_no_alias = |(from, text): (Viewpoint<'_>, &str)| {
             let declared =
                 core_of(text).and_then(|core| self.declaration_of(from, &Name::parse(&core)));
@@ -96,7 +96,7 @@ impl Sources<'_> {
                     matches!(outline.entities[position].shape, Shape::Class)
                 })
         };
-        let differ = |(own, other): (&String, &String)| {
+        let differ = |(own, other): &(String, String)| {
             let (a, b) = ((a.0, own.as_str()), (b.0, other.as_str()));
             if Parameter::parse(own).likeness(&Parameter::parse(other)) == Likeness::Same {
                 self.have_other_arguments(a, b, depth - 1)
@@ -104,12 +104,7 @@ impl Sources<'_> {
                 is_no_alias(a) && is_no_alias(b)
             }
         };
-        let mut pairs = own
-            .arguments
-            .iter()
-            .flatten()
-            .zip(other.arguments.iter().flatten());
-        depth > 0 && own.word == other.word && pairs.any(differ)
+        depth > 0 && paired_arguments(a.1, b.1).iter().any(differ)
     }
 
     /// By the words of its declaration. `None` if it is not seen to be an alias.
@@ -142,18 +137,22 @@ impl Sources<'_> {
                     .zip(wanted.arguments.iter().flatten())
             });
         !from.entity.context.is_template
-            && arguments.any(|(own, wanted)| self.is_other_type(from, own, wanted))
+            && arguments.any(|(own, wanted)| self.is_other_type(from, own, wanted, MAX_ALIASES))
     }
 
     /// A value counts only as a literal. A namesake may be looked up in the wrong scope, so that does not.
-    fn is_other_type(&self, from: Viewpoint<'_>, own: &str, wanted: &str) -> bool {
+    fn is_other_type(&self, from: Viewpoint<'_>, own: &str, wanted: &str, depth: usize) -> bool {
         if let Some(value) = number(wanted) {
             return number(own).is_some_and(|own| own != value);
         }
         let (written, parsed) = (Parameter::parse(own), Parameter::parse(wanted));
-        written.likeness(&parsed) != Likeness::Same
-            && (written.is_known_to_differ(&parsed)
-                || self.argument_likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different)
+        if written.likeness(&parsed) != Likeness::Same {
+            return written.is_known_to_differ(&parsed)
+                || self.argument_likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different;
+        }
+        let mut arguments = paired_arguments(own, wanted).into_iter();
+        depth > 0
+            && arguments.any(|(own, wanted)| self.is_other_type(from, &own, &wanted, depth - 1))
     }
 
     /// How many of an explicit instantiation's arguments may or may not be the symbol's.
@@ -175,23 +174,20 @@ impl Sources<'_> {
         Some(doubts)
     }
 
-    /// Whether an instantiation leaves an argument to be deduced from its result, and has another result than the symbol.
-    pub fn instantiates_other_result(
-        &self,
-        entity: &Entity,
-        file: &SourcePath,
-        symbol: &Symbol,
-    ) -> bool {
-        let (Shape::Instantiation { result }, None) = (&entity.shape, &entity.name.leaf.arguments)
-        else {
+    /// Whether an instantiation or a specialisation leaves an argument to be deduced from its result, and has another result than the symbol.
+    pub fn has_other_result(&self, entity: &Entity, file: &SourcePath, symbol: &Symbol) -> bool {
+        let result = match &entity.shape {
+            Shape::Instantiation { result } => Some(result),
+            Shape::Function(function) => function.result.as_ref(),
+            _ => None,
+        };
+        let (Some(result), None) = (result, &entity.name.leaf.arguments) else {
             return false;
         };
         let (name, wanted) = (&symbol.name, result_type(&symbol.demangled));
         let parameters = name.parameters.as_deref().unwrap_or_default().join(",");
         // Where a parameter may settle the argument, only the plainest results are compared.
-        let is_plain = [result, wanted]
-            .iter()
-            .all(|text| Parameter::parse(text).is_built_in());
+        let is_plain = Parameter::parse(result).is_built_in();
         let is_deduced = |argument: &String| {
             has_type(wanted, argument)
                 && !wanted.contains(&format!("{argument}::"))
@@ -297,6 +293,17 @@ impl Sources<'_> {
             }
         }
         None
+    }
+}
+
+/// Of two types, if they are one template's.
+fn paired_arguments(own: &str, other: &str) -> Vec<(String, String)> {
+    let [own, other] =
+        [own, other].map(|text| Name::parse(&core_of(text).unwrap_or_default()).leaf);
+    let both = own.arguments.zip(other.arguments);
+    match both.filter(|_| own.word == other.word) {
+        Some((own, other)) => own.into_iter().zip(other).collect(),
+        None => Vec::new(),
     }
 }
 

@@ -201,7 +201,7 @@ fn a_provider_that_builds_only_elsewhere_is_a_choice() {
 
     let rules = "cc_library(name = 'lib', hdrs = ['lib.h'], srcs = select({'@platforms//os:windows': ['lib.cc']}))";
     let checkout = including(with_library(APP, rules), "lib/lib.h");
-    assert!(checkout.reason().contains("for another platform"));
+    assert!(checkout.reason().contains("no arm for this build"));
     let from_msvc = "main.cc(1): fatal error C1083: Cannot open include file: 'lib/lib.h': No such file or directory";
     assert_eq!(
         checkout.with_log(from_msvc).first_fix(),
@@ -496,4 +496,37 @@ fn only_a_library_that_surely_has_the_messages_gets_a_safe_edge() {
             .write("lib/a.proto", "package kit; message Note {}");
         assert_eq!(checkout.first_fix(), fix, "{rules}");
     }
+}
+
+#[test]
+fn a_provider_needs_an_arm_and_a_source_in_this_build() {
+    for (attributes, reason) in [
+        (
+            "srcs = ['lib.cc'], copts = select({':sim': []})",
+            "no arm for this build",
+        ),
+        (
+            "srcs = select({':sim': ['all.cc'], '//conditions:default': []}), textual_hdrs = ['lib.cc']",
+            "is not seen to compile lib/lib.cc",
+        ),
+    ] {
+        let checkout = with_library(APP, &format!("cc_library(name = 'lib', {attributes})"));
+        checkout
+            .folder
+            .write("lib/all.cc", "#include \"lib/lib.cc\"");
+        assert!(checkout.reason().contains(reason), "{attributes}");
+        assert_eq!(checkout.fixes("--define=sim=1")[0]["safety"], "safe");
+    }
+}
+
+#[test]
+fn a_flag_that_the_rc_file_sets_is_said_to_have_been_changed() {
+    let root = "cc_binary(name = 'app', srcs = ['main.cc'], deps = ['//lib:sdk'])";
+    let rules = "cc_library(name = 'lib', hdrs = ['lib.h'])
+cc_library(name = 'sdk', deps = select({':sim': [':lib'], '//conditions:default': []}))";
+    let checkout = including(with_library(root, rules), "lib/lib.h");
+    let hint = "look for a flag that changed it";
+    assert!(!checkout.explain("").stdout.contains(hint));
+    checkout.folder.write(".bazelrc", "build --define=sim=1");
+    checkout.explain("").says(hint);
 }

@@ -183,7 +183,7 @@ fn nothing_is_called_undefined_where_a_macro_may_hide_it() {
     );
     assert_eq!(checkout.causes(), ["unknown"]);
     for (body, cause) in [
-        ("void Run() {}", "unknown"),
+        ("INNER\n#define INNER void Run() {}", "unknown"),
         ("if (Run()) {}", "never-defined"),
     ] {
         let header = format!("#define MAKE {body}\nvoid Run();");

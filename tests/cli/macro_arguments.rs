@@ -326,3 +326,57 @@ cc_library(name = 'client_stub', hdrs = ['client.h'], deps = select({{':sim': ['
     let fix = checkout.first_fix();
     assert!(fix.ends_with("//:app //lib:client_stub"), "{fix}");
 }
+
+#[test]
+fn a_new_argument_replaces_no_default() {
+    let unread = |parameters: &str, deps: &str| {
+        let definition = legacy(parameters, &binary(deps));
+        format!("load('@far//:defs.bzl', 'RUNTIME', 'MORE')\n{definition}")
+    };
+    let own_rule = |schema: &str, more: &str| {
+        format!(
+            "own = rule(implementation = len, executable = True, fragments = ['cpp'], {more} attrs = {{'srcs': attr.label_list(), 'deps': attr.{schema}}})
+def make(name, **more):\n    own(name = name, srcs = ['main.cc'], **more)"
+        )
+    };
+    for (definition, safety) in [
+        (unread("deps = RUNTIME", "deps"), "manual"),
+        (unread("deps = [RUNTIME]", "deps"), "manual"),
+        (unread("deps = None", "deps or RUNTIME()"), "manual"),
+        (unread("deps = RUNTIME", "deps + MORE"), "manual"),
+        (unread("deps = []", "deps + RUNTIME"), "safe"),
+        (own_rule("label_list()", ""), "safe"),
+        (own_rule("label_list(default = ['//rt'])", ""), "manual"),
+        (own_rule("label_list()", "initializer = dict,"), "choice"),
+    ] {
+        let fix = as_user(&definition, PUBLIC).first_fix();
+        assert_eq!(
+            fix,
+            format!("add-dep {safety} //:app //lib:lib"),
+            "{definition}"
+        );
+    }
+}
+
+#[test]
+fn an_edit_that_a_later_macro_would_copy_is_not_promised() {
+    for (rule, safety, code) in [
+        (
+            "cc_binary(name = 'twin', deps = own.get('deps', []))",
+            "manual",
+            1,
+        ),
+        ("filegroup(name = 'all', srcs = own['srcs'])", "safe", 0),
+    ] {
+        let definition = format!(
+            "def make():\n    for own in native.existing_rules().values():\n        native.{rule}"
+        );
+        let lib = format!("cc_library(name = 'lib', srcs = ['lib.cc'], {PUBLIC})");
+        let checkout = with_macro(&definition, &format!("{APP}make()"), &lib);
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep {safety} //:app //lib:lib")
+        );
+        assert_eq!(checkout.fixed(code).contains("//lib"), code == 0);
+    }
+}

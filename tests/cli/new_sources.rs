@@ -353,3 +353,25 @@ fn a_new_source_may_lack_one_platforms_header_or_a_neighbours() {
         assert_eq!(fix, format!("add-source {safety} //:app"), "{header}");
     }
 }
+
+#[test]
+fn a_file_that_is_not_meant_to_be_kept_is_not_added() {
+    let conflicted = format!("<<<<<<< HEAD\n{LIB}=======\n>>>>>>> topic\n");
+    for (name, text, ignored, reason) in [
+        ("out/lib.cc", LIB, "out/", "Git ignores out/lib.cc"),
+        ("lib.cc", &conflicted, "", "conflict markers"),
+        ("lib_unittest.cc", LIB, "", "an old copy"),
+        ("lib copy.cc", LIB, "", "an old copy"),
+    ] {
+        let files = [
+            ("BUILD", APP),
+            ("lib.cc", ""),
+            (name, text),
+            (".gitignore", ignored),
+        ];
+        let given = Checkout::new(&files).reason();
+        assert!(given.contains(reason), "{given}");
+    }
+    let kept = Checkout::new(&[("BUILD", APP), (".gitignore", "*.cc\n!lib.cc")]);
+    assert_eq!(kept.first_fix(), "add-source safe //:app");
+}

@@ -66,7 +66,8 @@ fn a_select_with_no_arm_for_this_build_makes_an_edge_a_choice() {
     let setting = "config_setting(name = 'gpu', define_values = {'gpu': '1'})\n";
     let build = by_flag.folder.read("BUILD") + setting;
     by_flag.folder.write("BUILD", build);
-    assert_eq!(by_flag.first_fix(), SAFE_EDGE);
+    assert!(by_flag.reason().contains("no arm"));
+    assert_eq!(by_flag.fixes("--define=gpu=1")[0]["safety"], "safe");
     assert_eq!(with_arm("//conditions:default").first_fix(), SAFE_EDGE);
     for attributes in [
         "srcs = select({'@platforms//os:windows': ['lib.cc']})",

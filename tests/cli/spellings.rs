@@ -361,3 +361,32 @@ cc_binary(name = 'app', srcs = ['main.cc'] + select({':gpu': ['gpu.h'], '//condi
     let checkout = including("gpu.h", &[("BUILD", build), ("gpu.h", "")]);
     assert_eq!(checkout.advised_flags(""), ["--define=gpu=1"]);
 }
+
+#[test]
+fn each_library_of_one_proto_offers_its_own_name() {
+    let build = format!(
+        "{APP}proto_library(name = 'plain', srcs = ['a.proto'])
+proto_library(name = 'lite', srcs = ['a.proto'], import_prefix = 'lite')
+cc_proto_library(name = 'plain_cc', deps = [':plain'])
+cc_proto_library(name = 'lite_cc', deps = [':lite'])"
+    );
+    for (spelling, dep) in [("a.pb.h", "plain_cc"), ("lite/a.pb.h", "lite_cc")] {
+        let checkout = including(spelling, &[("BUILD", &build), ("a.proto", "")]);
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep safe //:app //:{dep}")
+        );
+    }
+}
+
+#[test]
+fn a_services_mocks_come_from_the_library_that_asks_for_them() {
+    let build = format!(
+        "load('@grpc//bazel:cc_grpc_library.bzl', 'cc_grpc_library')
+{APP}proto_library(name = 'p', srcs = ['a.proto'])
+cc_grpc_library(name = 'bare', srcs = [':p'])
+cc_grpc_library(name = 'rpc', srcs = [':p'], generate_mocks = True)"
+    );
+    let checkout = including("a_mock.grpc.pb.h", &[("BUILD", &build), ("a.proto", "")]);
+    assert!(checkout.first_fix().ends_with("//:app //:rpc"));
+}

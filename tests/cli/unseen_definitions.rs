@@ -573,3 +573,80 @@ cc_binary(name = 'app', srcs = ['main.cc', ':libs.so'])";
     let checkout = Checkout::new(&[("BUILD", in_shared)]).failing("app/main.o", "__real_go");
     assert_eq!(checkout.causes(), ["bad-linkopt"]);
 }
+
+fn with_header(header: &str, source: &str, symbol: &str) -> Checkout {
+    Checkout::new(&[
+        (
+            "BUILD",
+            &format!("cc_library(name = 'api', hdrs = ['api.h'])\n{LIBRARY}{WITH_API}"),
+        ),
+        ("api.h", header),
+        ("lib.cc", &format!("#include \"api.h\"\n{source}")),
+        ("main.cc", "#include \"api.h\""),
+    ])
+    .failing("app/main.o", symbol)
+}
+
+#[test]
+fn a_name_that_only_a_headers_macro_holds_is_found_in_its_caller() {
+    for (definition, call, symbol) in [
+        (
+            "ENTRY() int Start(int count)",
+            "ENTRY() { return count; }",
+            "Start(int)",
+        ),
+        (
+            "STORAGE namespace log { int sink = 1; }",
+            "STORAGE",
+            "log::sink",
+        ),
+        (
+            "MAKE(T) Table* Table::Get() { return 0; }",
+            "MAKE(int)",
+            "Table::Get()",
+        ),
+        (
+            "NAME(T) template <> int Id<T>() { return 1; }",
+            "NAME(int)",
+            "int Id<int>()",
+        ),
+        (
+            "EQUAL(T) bool operator==(T, T) { return true; }",
+            "EQUAL(Table)",
+            "operator==(Table, Table)",
+        ),
+    ] {
+        let header = format!("struct Table {{ static Table* Get(); }};\n#define {definition}");
+        let fix = with_header(&header, call, symbol).first_fix();
+        assert_eq!(fix, "add-dep safe //:app //:lib", "{definition}");
+        let uncalled = with_header(&header, "", symbol).first_fix();
+        assert_eq!(uncalled, "advice manual", "{definition}");
+    }
+}
+
+#[test]
+fn a_specialisation_defines_only_its_own_instance() {
+    let header = "template <class T> struct Box { static int size; };
+template <class T> int Id();\ntemplate <class T> T Get(Box<int>);";
+    for (source, own, other) in [
+        (
+            "template <> int Id<Box<int>>() { return 0; }",
+            "int Id<Box<int> >()",
+            "int Id<Box<char> >()",
+        ),
+        (
+            "template <> int Get(Box<int>) { return 0; }",
+            "int Get<int>(Box<int>)",
+            "Box<int> Get<Box<int> >(Box<int>)",
+        ),
+        (
+            "template <> int Box<int>::size = 1;\ntemplate <> int Box<char>::size;",
+            "Box<int>::size",
+            "Box<char>::size",
+        ),
+    ] {
+        let fix = |symbol| with_header(header, source, symbol).first_fix();
+        assert_eq!(fix(own), "add-dep safe //:app //:lib", "{own}");
+        assert_eq!(fix(other), "advice manual", "{other}");
+    }
+}

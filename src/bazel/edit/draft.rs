@@ -240,6 +240,10 @@ impl<'a> Draft<'a> {
         text + &self.original[next..]
     }
 
+    pub fn evaluate_original(&self) -> Evaluation {
+        self.run(self.original)
+    }
+
     /// Whether, in the whole file, the edits explain all that differs from `before`.
     pub fn is_sound(&self, before: &Evaluation) -> bool {
         let after = self.run(&self.text());

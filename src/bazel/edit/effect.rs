@@ -251,7 +251,7 @@ impl AttributeChange<'_> {
     }
 }
 
-/// `None` if more differs than attributes.
+/// `None` if more differs than attributes, or one has lost a part that could not be read.
 pub fn differences<'e>(
     before: &'e Evaluation,
     after: &'e Evaluation,
@@ -269,6 +269,9 @@ pub fn differences<'e>(
             return None;
         }
         for attribute in BTreeSet::from_iter(old.attributes.keys().chain(new.attributes.keys())) {
+            if opaque_parts(new, attribute) < opaque_parts(old, attribute) {
+                return None;
+            }
             let (gained, _) = split_by(items(new, attribute), items(old, attribute));
             let (lost, kept) = split_by(items(old, attribute), items(new, attribute));
             if !gained.is_empty() || !lost.is_empty() {
@@ -301,6 +304,11 @@ fn items<'d>(declaration: &'d Declaration, attribute: &str) -> &'d [Item] {
         .attributes
         .get(attribute)
         .map_or(&[], |values| &values.items)
+}
+
+fn opaque_parts(declaration: &Declaration, attribute: &str) -> u16 {
+    let values = declaration.attributes.get(attribute);
+    values.map_or(0, |values| values.opaque_parts)
 }
 
 /// The texts of `own` that `others` lacks under the same conditions, and those that it has. Each of `others` counts once.

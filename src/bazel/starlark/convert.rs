@@ -62,7 +62,7 @@ fn append(value: Value<'_>, values: &mut Values, depth: usize) -> Result<()> {
             match (text_of(key), text_of(entry)) {
                 (Some(key), Some(entry)) => push(&format!("{key}={entry}"), values)?,
                 _ => {
-                    values.is_open = true;
+                    values.extend(&Values::unknown());
                     append(entry, values, depth + 1)?;
                 }
             }
@@ -71,7 +71,7 @@ fn append(value: Value<'_>, values: &mut Values, depth: usize) -> Result<()> {
         charge(more.items.len() * size_of::<Item>())?;
         values.extend(more);
     } else if !value.is_none() {
-        values.is_open = true;
+        values.extend(&Values::unknown());
     }
     Ok(())
 }
@@ -79,7 +79,7 @@ fn append(value: Value<'_>, values: &mut Values, depth: usize) -> Result<()> {
 fn push(text: &str, values: &mut Values) -> Result<()> {
     charge(text.len())?;
     if text.contains(MARK) {
-        values.is_open = true;
+        values.extend(&Values::unknown());
     } else {
         values.push(text);
     }

@@ -96,6 +96,7 @@ impl Opaque {
             name: "".into(),
             held: Values {
                 is_open: true,
+                opaque_parts: held.opaque_parts.max(1),
                 is_scalar: false,
                 ..held
             },

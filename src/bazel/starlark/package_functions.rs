@@ -152,6 +152,7 @@ pub fn add(builder: &mut GlobalsBuilder) {
         let Some(&position) = recorder.names.borrow().get(&name.to_str()) else {
             return Ok(Value::new_none());
         };
+        recorder.evaluation.borrow_mut().reads_rules = true;
         describe(&recorder.evaluation.borrow().declarations[position], eval)
     }
 
@@ -159,6 +160,7 @@ pub fn add(builder: &mut GlobalsBuilder) {
         let recorder = Recorder::of(eval)?;
         let mut positions: Vec<_> = recorder.names.borrow().values().copied().collect();
         positions.sort_unstable();
+        recorder.evaluation.borrow_mut().reads_rules = true;
         let evaluation = recorder.evaluation.borrow();
         let mut rules = Vec::new();
         for declaration in positions

@@ -81,6 +81,8 @@ pub struct Evaluation {
     pub loads: Vec<Label>,
     /// Something that could not be read or run may have declared more.
     pub may_hold_more: bool,
+    /// A macro asked for the targets before it, so that an edit of those may change its own.
+    pub reads_rules: bool,
     /// Something that could not be read may have called `package()`.
     pub may_set_defaults: bool,
     /// What went wrong, at the cost of one statement each.

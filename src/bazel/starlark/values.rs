@@ -223,6 +223,8 @@ pub struct Values {
     pub items: Vec<Item>,
     /// Part of it is opaque, so there may be more.
     pub is_open: bool,
+    /// How many such parts it was made of, which shows an edit that drops one.
+    pub opaque_parts: u16,
     pub is_scalar: bool,
     /// The conditions of each `select()` in it that has no default, and is under no condition itself.
     pub demands: Vec<Arc<[String]>>,
@@ -238,6 +240,7 @@ impl Values {
     pub fn unknown() -> Self {
         Self {
             is_open: true,
+            opaque_parts: 1,
             ..Self::default()
         }
     }
@@ -277,6 +280,7 @@ impl Values {
     pub fn extend(&mut self, other: &Self) {
         self.items.extend_from_slice(&other.items);
         self.is_open |= other.is_open;
+        self.opaque_parts = self.opaque_parts.saturating_add(other.opaque_parts);
         self.has_none_type |= other.has_none_type;
         self.has_inner_list |= other.has_inner_list;
         self.sums_with_none = self.sums_with_none.saturating_add(other.sums_with_none);

@@ -35,6 +35,8 @@ pub struct PackageTargets {
     pub has_refused_glob: bool,
     /// It came to a `fail()`, by no guess.
     pub has_failed: bool,
+    /// A macro asked for the targets before it.
+    pub reads_rules: bool,
     /// It is `//external`, which has no folder.
     pub is_bindings: bool,
     pub errors: Vec<String>,
@@ -109,6 +111,7 @@ impl PackageTargets {
             is_complete: !evaluation.may_hold_more,
             has_refused_glob,
             has_failed: evaluation.has_failed,
+            reads_rules: evaluation.reads_rules,
             is_bindings,
             errors: evaluation.errors,
             forwarding_edges: OnceLock::new(),

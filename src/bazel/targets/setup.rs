@@ -22,6 +22,8 @@ pub struct Switch {
     pub settings: Vec<Setting>,
     /// The config that makes these settings, with the fewest other changes.
     pub config: Option<String>,
+    /// The rc files or the defaults have them already.
+    pub is_usual: bool,
 }
 
 pub struct Setup<'a> {
@@ -276,7 +278,8 @@ impl<'a> Setup<'a> {
     /// `None` if no flag would surely do it, or none is needed. `clashes` must not come to hold.
     pub fn switch(&self, requirement: &Requirement, clashes: &[Requirement]) -> Option<Switch> {
         let mut current = self.options.clone();
-        if self.holds(requirement) == Some(true) {
+        let is_usual = self.holds(requirement) == Some(true);
+        if is_usual {
             // The defaults meet it and the build did not, so a flag that nobody told of was given.
             if self.surely_holds(requirement) {
                 return None;
@@ -317,11 +320,13 @@ impl<'a> Setup<'a> {
             return (!brings_clash(&bare)).then_some(Switch {
                 settings: bare,
                 config: None,
+                is_usual,
             });
         };
         Some(Switch {
             settings: self.deciding(changes, requirement, &current),
             config: Some(name.to_owned()),
+            is_usual,
         })
     }
 

@@ -10,6 +10,7 @@ use crate::label::Label;
 static UNSET: Values = Values {
     items: Vec::new(),
     is_open: false,
+    opaque_parts: 0,
     is_scalar: false,
     demands: Vec::new(),
     has_none_type: false,

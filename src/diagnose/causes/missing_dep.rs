@@ -131,7 +131,7 @@ fn proposal(
         .first()
         .is_some_and(|remedy| remedy.kind == FixKind::Rebuild)
     {
-        "the BUILD file is newer than the failure".to_owned()
+        "the edge may have come in since; only a new build shows that".to_owned()
     } else if failure.stage == Stage::Check {
         "nothing that it depends on defines this, so it links only where a binary happens to bring the provider in".to_owned()
     } else if failure.link.is_none() {

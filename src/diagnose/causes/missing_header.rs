@@ -261,7 +261,8 @@ pub(super) fn already_in_reach(
         proposal.cite_resemblance();
         proposal.advise(bring_back(facts, &offer.file));
     } else if on_the_way.any(|label| facts.was_edited_since(label)) {
-        proposal.headline = format!("{owner} has gained {spelling} since the failure");
+        proposal.headline =
+            format!("{owner} gets {spelling} now, by a BUILD file that is newer than the failure");
         proposal.remedies.push(Remedy::rebuild());
     } else if facts.is_textual_under_prefix(want, provider, &offer.file) {
         proposal.headline = format!(

@@ -44,7 +44,10 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         return None;
     }
     let wanted = instance(&symbol.name);
-    let headline = format!("{wanted} is never instantiated");
+    // A use beside the body makes a copy, which only an object would show.
+    let is_unseen = others.is_empty() && facts.failure.link.is_none();
+    let how = if is_unseen { " explicitly" } else { "" };
+    let headline = format!("{wanted} is never instantiated{how}");
     let mut proposal = Proposal::new(
         Cause::TemplateNotInstantiated,
         vec![Topic::Name(wanted)],

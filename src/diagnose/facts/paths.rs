@@ -1,6 +1,9 @@
 //! How two targets stand to each other in the BUILD files.
 
+use std::cell::RefCell;
 use std::path::PathBuf;
+
+use foldhash::HashSet;
 
 use super::{Facts, Question};
 use crate::bazel::{Edge, Kind, modified};
@@ -20,6 +23,10 @@ pub enum Standing {
     Doubtful,
     Certain(Vec<Edge>),
 }
+
+/// The targets that are known not to depend on the latest user. Its many providers share most of their deps.
+#[derive(Default)]
+pub struct Independents(RefCell<(Option<Label>, HashSet<Label>)>);
 
 impl Facts<'_> {
     pub fn standing(&self, user: &Label, provider: &Label) -> Standing {
@@ -58,9 +65,27 @@ impl Facts<'_> {
 
     /// The path by which `provider` already depends on `user`.
     pub fn cycle(&self, user: &Label, provider: &Label) -> Option<Vec<Edge>> {
+        if !self.may_depend_on(provider, user) {
+            return None;
+        }
         self.targets
             .path(provider, user, |edge| edge.guard.is_none())
             .filter(|path| !path.is_empty())
+    }
+
+    /// By any edge, in any build.
+    pub fn may_depend_on(&self, provider: &Label, user: &Label) -> bool {
+        let (latest, independents) = &mut *self.independents.0.borrow_mut();
+        if latest.replace(user.clone()).as_ref() != Some(user) {
+            independents.clear();
+        }
+        let is_new = |edge: &Edge| !independents.contains(&edge.to);
+        let reached = self.targets.closure(provider, is_new);
+        let has_user = reached.contains(user);
+        if !has_user {
+            independents.extend(reached);
+        }
+        has_user
     }
 
     /// Whether a target other than the user may take the edge: it must not form a cycle, nor undo a `select()` of its own.

@@ -312,21 +312,10 @@ impl Facts<'_> {
         })
     }
 
-    /// Where the log does not name the system, the host's is assumed.
+    /// Where nothing in the log names the system, Linux is assumed.
     pub(super) fn seems_for_other_system(&self, requirement: &Requirement) -> bool {
         let wanted = requirement.value_of(Axis::System);
         self.setup().system().is_none() && wanted.is_some_and(|name| self.names_other_system(name))
-    }
-
-    /// Whether it has a `select()` with only such arms.
-    pub fn has_only_foreign_arms(&self, target: &Target) -> bool {
-        let is_foreign = |key: &String| {
-            let label = self.label_in(&target.label, key);
-            label.is_some_and(|label| self.seems_for_other_system(&self.targets.condition(&label)))
-        };
-        target
-            .demands()
-            .any(|keys| !keys.is_empty() && keys.iter().all(is_foreign))
     }
 
     /// For each header that a file always includes and that only some platforms have, the words for those.
@@ -401,7 +390,7 @@ impl Facts<'_> {
             })
     }
 
-    /// Whether it has a `select()` of which this build takes no arm, so that Bazel refuses it.
+    /// Whether it has a `select()` of which this build takes no arm, by the flags that are known and the defaults of the rest.
     pub fn has_unmatched_select(&self, target: &Target) -> bool {
         let mut known = self.unmatched_selects.borrow_mut();
         *known.entry(target.label.clone()).or_insert_with(|| {
@@ -412,8 +401,11 @@ impl Facts<'_> {
 
     fn takes_no_arm(&self, owner: &Label, conditions: &[String]) -> bool {
         let is_off = |text: &String| {
-            self.label_in(owner, text)
-                .is_some_and(|label| self.setup().surely_fails(&self.targets.condition(&label)))
+            self.label_in(owner, text).is_some_and(|label| {
+                let condition = self.targets.condition(&label);
+                self.setup().holds(&condition) == Some(false)
+                    || self.seems_for_other_system(&condition)
+            })
         };
         !conditions.is_empty() && conditions.iter().all(is_off)
     }

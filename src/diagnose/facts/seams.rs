@@ -87,9 +87,11 @@ impl Facts<'_> {
         let is_listed = || !self.targets.owners(file, &SOURCE_LISTS).is_empty();
         let is_included = || {
             let sources = self.sources_of([owner]);
-            sources
-                .iter()
-                .any(|own| own != file && self.includes(own, file))
+            sources.iter().any(|own| {
+                own != file
+                    && self.includes(own, file)
+                    && !self.is_off(owner, self.likeliest_guard(owner, own).as_ref())
+            })
         };
         !file.is_compiled()
             || is_listed()

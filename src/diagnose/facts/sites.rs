@@ -147,6 +147,14 @@ impl Facts<'_> {
                     self.try_edit(&mut draft, &target, &loaded, edit);
                 }
             }
+            if loaded.reads_rules
+                && own.iter().all(|edit| edit.obstacle.is_none())
+                && !draft.is_sound(&draft.evaluate_original())
+            {
+                for edit in &mut own {
+                    (edit.obstacle, edit.has_command) = (Some(Obstacle::ReadByMacro), false);
+                }
+            }
             if own.iter().all(|edit| edit.obstacle.is_none())
                 && own.iter().any(|edit| !edit.has_command)
                 && let Some(last) = own.last_mut()

@@ -64,9 +64,6 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         if let Some(target) = self.first_new(|target| facts.has_unmatched_select(target)) {
             return Some(Reservation::NoMatchingArm(target));
         }
-        if let Some(target) = self.first_new(|target| facts.has_only_foreign_arms(target)) {
-            return Some(Reservation::OtherPlatform(target.to_string()));
-        }
         if let Some(target) =
             self.first_new(|target| facts.needs_own_root(target, &self.user.label))
         {

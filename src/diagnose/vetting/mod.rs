@@ -3,6 +3,7 @@
 mod builds;
 mod choosers;
 mod claims;
+mod files;
 mod inputs;
 mod namesakes;
 mod remedies;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::builds::{self, NewEdge};
 use super::choosers::of_entrance;
+use super::files;
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Edge, Kind};
 use crate::diagnose::facts::{Facts, Intrusion, Newcomers, names_double};
@@ -125,50 +126,6 @@ fn of_symbolic_macro(facts: &Facts<'_>, edit: &Edit) -> Option<Reservation> {
     })
 }
 
-/// `owner` is one of the targets that the edit gives the header to.
-fn of_header(facts: &Facts<'_>, owner: &Label, header: &Label, edit: &Edit) -> Option<Reservation> {
-    let file = header.as_source();
-    // A macro may hand its other targets the file as a public header.
-    let may_be_public = edit.attribute == "hdrs" || *owner != edit.subject;
-    let rule = facts.targets.get(owner)?;
-    if edit.attribute != "textual_hdrs" && facts.targets.parses_headers(&rule) {
-        let target = owner.clone();
-        return Some(Reservation::ParsedAlone { target, file });
-    }
-    if may_be_public && !rule.can_rename(&file.path) {
-        let target = owner.clone();
-        return Some(Reservation::OutsidePrefix { target, file });
-    }
-    of_generator(facts, owner, header).or_else(|| {
-        let (name, program) = facts.shadowed_by_file(owner, &file)?;
-        Some(Reservation::ShadowedHeader { name, program })
-    })
-}
-
-/// A target that lists a generated file depends on the rule that makes it.
-fn of_generator(facts: &Facts<'_>, subject: &Label, file: &Label) -> Option<Reservation> {
-    let targets = facts.targets;
-    let rule = targets.get(&targets.generator_of(file)?)?;
-    let (target, from) = (rule.label.clone(), subject.clone());
-    // A repository that is not at hand has no edges to it.
-    let mut inputs = ["srcs", "tool", "tools"]
-        .iter()
-        .flat_map(|name| targets.labels(&rule, name));
-    if targets.path(&target, &from, |_| true).is_some() {
-        Some(Reservation::Cycle { target, from })
-    } else if targets.is_visible(&target, &subject.package) == Some(false) {
-        Some(Reservation::MayBeHidden { target, from })
-    } else if !targets.edges(&target).is_empty()
-        || inputs.any(|(input, _)| input.package.repository != file.package.repository)
-        || !rule.attribute("target_compatible_with").items.is_empty()
-        || rule.demands().next().is_some()
-    {
-        Some(Reservation::Generator(target))
-    } else {
-        (rule.kind != Kind::Other).then_some(Reservation::UnknownRule(target))
-    }
-}
-
 fn has_seam_tag(facts: &Facts<'_>, label: &Label) -> bool {
     facts
         .targets
@@ -248,7 +205,7 @@ impl Review<'_, '_> {
                 if facts.is_excluded(&header) {
                     return Some(Reservation::Excluded(header.as_source()));
                 }
-                subjects.find_map(|owner| of_header(facts, owner, &header, edit))
+                subjects.find_map(|owner| files::of_header(facts, owner, &header, edit))
             }
             (Change::Add(Value::Text(name)), "srcs") => subjects
                 .find_map(|owner| self.of_source(owner, &owner.package.target(name)))
@@ -420,7 +377,7 @@ impl Review<'_, '_> {
             Some(Reservation::MayBeHidden { target, from })
         } else if targets.is_testonly(dep) && !targets.is_testonly(user) {
             Some(Reservation::TestOnly { target, from })
-        } else if targets.path(dep, user, |_| true).is_some() {
+        } else if self.facts.may_depend_on(dep, user) {
             Some(Reservation::Cycle { target, from })
         } else {
             None
@@ -545,50 +502,8 @@ impl Review<'_, '_> {
 
     fn of_source(&mut self, owner: &Label, label: &Label) -> Option<Reservation> {
         let (facts, file) = (self.facts, label.as_source());
-        if facts.is_excluded(label) {
-            return Some(Reservation::Excluded(file));
-        }
-        if names_double(&label.name) && !facts.is_for_tests(owner) {
-            return Some(Reservation::TestDouble(file.to_string()));
-        }
-        if facts.is_sideline(label, owner) {
-            return Some(Reservation::Sideline(file));
-        }
-        if facts.is_in_other_project(label) {
-            return Some(Reservation::OtherProject(file));
-        }
-        if (facts.names_other_platform(&label.name) || facts.includes_other_platform(&file))
-            && !facts.names_other_platform(&owner.to_string())
-        {
-            return Some(Reservation::OtherPlatform(file.to_string()));
-        }
-        if facts.is_for_one_platform(label, owner) {
-            return Some(Reservation::OnePlatform(file));
-        }
-        if facts.is_in_new_language(&file, owner) {
-            return Some(Reservation::OtherLanguage(file));
-        }
-        if !facts.targets.lists_all_sources(&label.package) || facts.is_included(&file) {
-            return Some(Reservation::MayBeCompiled(file));
-        }
-        if facts.owners_of(&file).is_empty() && facts.targets.is_spoken_for(label) {
-            return Some(Reservation::SpokenFor(file));
-        }
-        if facts.has_unwanted_main(&file, owner) {
-            return Some(Reservation::SecondMain(file));
-        }
-        if let Some((file, spelling)) = facts.unoffered_include(&file, owner) {
-            return Some(Reservation::UnofferedInclude { file, spelling });
-        }
-        let mut symbols = self.finding.symbols.iter();
-        if symbols.any(|blamed| facts.is_switched_off_in(&file, &blamed.symbol)) {
-            return Some(Reservation::DefinitionIsOff(file));
-        }
-        if facts.has_error_line(&file) {
-            return Some(Reservation::ErrorLine(file));
-        }
-        if let Some((name, other)) = facts.second_definition(&file, owner) {
-            return Some(Reservation::SecondDefinition { name, other });
+        if let Some(unfit) = files::of_source(facts, self.finding, owner, label) {
+            return Some(unfit);
         }
         if let Some((program, intrusion)) = facts.intrusion_of_file(owner, &file) {
             return Some(against(intrusion, owner.clone(), program));

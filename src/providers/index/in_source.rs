@@ -18,6 +18,9 @@ const FEW_ENTITIES: usize = 500;
 /// Up to this many files with a word are all parsed whole.
 const FEW_FILES: usize = 16;
 
+/// A symbol's number, and words that a file must hold.
+type Query = (usize, Vec<String>);
+
 /// A file that is to be parsed for the sake of a symbol.
 struct Reading<'a> {
     number: usize,
@@ -34,13 +37,18 @@ impl<'a> Reading<'a> {
 }
 
 impl Index<'_> {
-    fn find(&self, reach: Reach, queries: Vec<(usize, Vec<String>)>) -> Vec<(usize, Hit)> {
-        let (numbers, queries): (Vec<_>, Vec<_>) = queries.into_iter().unzip();
-        let mut found = Vec::new();
-        for (number, hits) in numbers.into_iter().zip(self.sources.find(reach, &queries)) {
-            found.extend(hits.into_iter().map(|hit| (number, hit)));
-        }
-        found
+    /// The hits for each list of queries, from one pass over the files.
+    fn find<const N: usize>(&self, reach: Reach, lists: [&[Query]; N]) -> [Vec<(usize, Hit)>; N] {
+        let queries = lists.iter().copied().flatten();
+        let words = Vec::from_iter(queries.map(|(_, words)| words.clone()));
+        let mut answers = self.sources.find(reach, &words).into_iter();
+        lists.map(|list| {
+            let mut found = Vec::new();
+            for ((number, _), hits) in list.iter().zip(&mut answers) {
+                found.extend(hits.into_iter().map(|hit| (*number, hit)));
+            }
+            found
+        })
     }
 
     /// The workspace's files that hold the symbol's words.
@@ -48,7 +56,8 @@ impl Index<'_> {
         self.get(&self.found.hits, symbol, || {
             let searched = self.searched().into_iter();
             let queries = searched.map(|(number, symbol)| (number, words_to_find(&symbol.name)));
-            grouped(self.find(Reach::Workspace, queries.collect()))
+            let [hits] = self.find(Reach::Workspace, [&Vec::from_iter(queries)]);
+            grouped(hits)
         })
     }
 
@@ -242,6 +251,7 @@ impl Index<'_> {
             !entities.any(|entity| entity.is_emitted() && entity.fits_exactly(symbol))
         });
         let (mut files, mut exact, mut loose) = (Vec::new(), Vec::new(), Vec::new());
+        let mut calls = Vec::new();
         for (number, symbol) in self.within_limit(unplaced) {
             let promising = self
                 .hits_worth_parsing(symbol)
@@ -249,13 +259,16 @@ impl Index<'_> {
                 .filter(|hit| hit.promise.has_name || hit.promise.builds_on_word);
             files.extend(promising.map(|hit| Reading::of(number, hit)));
             exact.push((number, words_to_find(&symbol.name)));
+            let macros = self.macros_declaring(symbol).into_iter();
+            calls.extend(macros.map(|name| (number, vec![name])));
             loose.extend(
                 looser_words(&symbol.name)
                     .into_iter()
                     .map(|word| (number, vec![word.to_owned()])),
             );
         }
-        let mut by_symbol = grouped(self.find(Reach::Workspace, loose.clone()));
+        let [by_loose_word, mut callers] = self.find(Reach::Workspace, [&loose, &calls]);
+        let mut by_symbol = grouped(by_loose_word);
         for (&number, hits) in &mut by_symbol {
             hits.retain(|hit| hit.promise.builds_on_word);
             // Half of the checkout may use a class or a namespace.
@@ -268,7 +281,13 @@ impl Index<'_> {
             self.drop_other_namespaces(self.wanted[number], &namespaces, hits);
             files.extend(hits.iter().map(|hit| Reading::of(number, hit)));
         }
-        let external = self.find(Reach::External, [exact, loose].concat());
+        callers.retain(|(_, hit)| hit.file.is_compiled() && hit.promise.builds_on_word);
+        files.extend(
+            callers
+                .iter()
+                .map(|(number, hit)| Reading::of(*number, hit)),
+        );
+        let external = self.find(Reach::External, [&exact, &loose]).concat();
         files.extend(
             external
                 .iter()
@@ -277,6 +296,18 @@ impl Index<'_> {
         self.parsed(&files, |name| {
             [own_words(name), looser_words(name)].concat()
         })
+    }
+
+    /// The headers' macros that may define it in a source which does not hold its words.
+    fn macros_declaring(&self, symbol: &Symbol) -> Vec<String> {
+        let headers = self.headers_naming(symbol).into_iter();
+        let name = &symbol.name;
+        let word = if name.is_operator() {
+            "operator"
+        } else {
+            name.key_word()
+        };
+        Vec::from_iter(headers.flat_map(|header| self.sources.macros_declaring(header, word)))
     }
 
     /// Every outline that may declare or define the symbol, each once.

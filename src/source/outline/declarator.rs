@@ -6,6 +6,7 @@ use super::fields::Field;
 use super::{Declared, Outliner, children};
 use crate::source::entity::{Context, Function, Linkage, Shape};
 use crate::source::parameter::Parameter;
+use crate::source::types::result_type;
 use crate::symbol::Name;
 
 /// One of the things that a statement declares: `int a, *f();` has two.
@@ -192,6 +193,7 @@ impl Outliner<'_> {
             is_virtual: self.has(statement, &["virtual"])
                 || self.has(signature, &["override", "final"]),
             is_pure: !has_body && text.ends_with('0'),
+            result: context.is_specialised.then(|| result_type(text).into()),
         });
         let function = Declared {
             name,
@@ -215,7 +217,7 @@ impl Outliner<'_> {
     fn read_variable(&mut self, declarator: &Declarator<'_>, context: &Context) {
         let statement = declarator.statement;
         let linkage = self.linkage(declarator, context);
-        let has_value = declarator.has_value();
+        let (name, has_value) = (self.declared_name(declarator), declarator.has_value());
         let is_extern = self.has(statement, &["extern"])
             || statement
                 .parent()
@@ -223,11 +225,13 @@ impl Outliner<'_> {
         let is_definition = if context.is_in_class {
             linkage == Linkage::Inline
         } else {
-            has_value || !is_extern
+            // `template <> int Box<int>::size;` only declares it.
+            let is_specialised_member = context.is_specialised && name.leaf.arguments.is_none();
+            has_value || !(is_extern || is_specialised_member)
         };
         let is_constant = has_value && !is_extern && self.is_itself_constant(declarator);
         let variable = Declared {
-            name: self.declared_name(declarator),
+            name,
             shape: Shape::Variable { is_constant },
             is_definition,
             linkage,

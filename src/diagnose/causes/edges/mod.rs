@@ -146,8 +146,12 @@ fn headline(user: &str, rivals: &[Provider], standing: &Standing) -> String {
     let best = &rivals[0].target;
     let names = alternatives(rivals.iter().map(|provider| &provider.target), 4);
     match standing {
-        Standing::Certain(_) => format!("{user} has gained its dep on {best} since the failure"),
-        Standing::SameTarget => format!("{user} has gained the defining file since the failure"),
+        Standing::Certain(_) => {
+            format!("{user} depends on {best} now, by a BUILD file that is newer than the failure")
+        }
+        Standing::SameTarget => format!(
+            "{user} has the defining file now, by a BUILD file that is newer than the failure"
+        ),
         Standing::NoPath if rivals.len() > 1 => {
             format!("{user} needs one of {names}, and depends on none")
         }
