@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::{Options, Setting, settings};
+use super::options::{Options, Setting, as_boolean, settings};
 use crate::binary::read_text;
 use crate::evidence::Gaps;
 
@@ -28,6 +28,8 @@ struct RcLine {
     text: String,
     /// Its file and number.
     place: String,
+    /// It is in the workspace's file, or one that this cannot do without.
+    is_shared: bool,
 }
 
 #[derive(Debug, Default)]
@@ -49,17 +51,15 @@ impl Bazelrc {
     pub fn read(root: &Path, others: &[PathBuf], gaps: &Gaps) -> Self {
         let mut rc = Self::default();
         let home = std::env::home_dir().map(|home| home.join(".bazelrc"));
-        for path in [SYSTEM_FILE.into(), root.join(".bazelrc")]
-            .into_iter()
-            .chain(home)
-        {
-            rc.read_file(root, &path, gaps);
+        let own = root.join(".bazelrc");
+        for path in [SYSTEM_FILE.into(), own.clone()].into_iter().chain(home) {
+            rc.read_file(root, &path, path == own, gaps);
         }
         for path in others {
             if path
                 .canonicalize()
                 .is_ok_and(|real| !rc.files.contains(&real))
-                && rc.read_file(root, path, gaps)
+                && rc.read_file(root, path, false, gaps)
             {
                 rc.named_files.push(path.clone());
             }
@@ -69,7 +69,7 @@ impl Bazelrc {
     }
 
     /// Returns whether the file is there.
-    fn read_file(&mut self, root: &Path, path: &Path, gaps: &Gaps) -> bool {
+    fn read_file(&mut self, root: &Path, path: &Path, is_shared: bool, gaps: &Gaps) -> bool {
         let Ok(real) = path.canonicalize() else {
             return false;
         };
@@ -100,7 +100,8 @@ impl Bazelrc {
                 "test" => Verb::Test,
                 "import" | "try-import" => {
                     for name in options {
-                        self.read_file(root, &in_workspace(root, name), gaps);
+                        let is_shared = is_shared && command == "import";
+                        self.read_file(root, &in_workspace(root, name), is_shared, gaps);
                     }
                     continue;
                 }
@@ -117,6 +118,7 @@ impl Bazelrc {
                 settings: settings(options),
                 text,
                 place: format!("{shown}:{number}"),
+                is_shared,
             });
         }
         self.open.pop();
@@ -146,6 +148,21 @@ impl Bazelrc {
         self.of_config("", Verb::Build)
             .filter(move |setting| setting.name == name)
             .map(|setting| setting.value.as_str())
+    }
+
+    /// Whether every build of every checkout has a flag off.
+    pub fn is_always_off(&self, name: &str) -> bool {
+        let is_for_all =
+            |line: &&RcLine| line.is_shared && line.verb <= Verb::Build && line.config.is_empty();
+        let mut settings = self
+            .lines
+            .iter()
+            .filter(is_for_all)
+            .flat_map(|line| &line.settings);
+        settings.any(|setting| setting.name == name)
+            && self
+                .values_of(name)
+                .all(|value| as_boolean(value) == Some(false))
     }
 
     /// Every value of a startup option.

@@ -33,6 +33,8 @@ pub struct Workspace {
     pub bazelrc: Bazelrc,
     /// What the rc files give every build.
     pub options: Options,
+    /// Some build may.
+    pub checks_visibility: bool,
     modules: Modules,
     detected: OnceLock<Option<DetectedToolchain>>,
     allows_empty_globs: OnceLock<bool>,
@@ -148,6 +150,7 @@ impl Workspace {
             outputs,
             repositories,
             gaps,
+            checks_visibility: !bazelrc.is_always_off("check_visibility"),
             bazelrc,
             options,
             modules,

@@ -90,12 +90,14 @@ fn header(spelling: &str, arguments: &WhoArguments, workspace: &Workspace) -> Re
                 .iter()
                 .map(|offer| format!(" {} has it in srcs.", offer.target)),
         );
-        hints.extend(
-            search
-                .unlisted
-                .iter()
-                .map(|file| format!(" {file} is in no target.")),
-        );
+        for file in &search.unlisted {
+            let package = targets
+                .package_of(file)
+                .and_then(|own| targets.package(&own));
+            let is_known = package.is_none_or(|package| package.is_complete);
+            let hedge = if is_known { "" } else { " that could be read" };
+            hints.push(format!(" {file} is in no target{hedge}."));
+        }
         hints.extend(
             search
                 .namesakes
@@ -145,17 +147,18 @@ pub fn run(arguments: &WhoArguments, common: &Common) -> Result<Exit> {
     let gaps = workspace.gaps.warnings();
     warn(&gaps);
     if matches.is_empty() {
-        let scope = if arguments.uses {
-            "No object in bazel-out uses"
+        let name = printable(&query.short());
+        let answer = if arguments.uses {
+            format!("No object in bazel-out uses {name}")
         } else {
-            "No object in bazel-out and no source file defines"
+            format!("No object in bazel-out and no source file defines {name} for other files")
         };
         let hedge = if gaps.is_empty() {
             ""
         } else {
             ", of those that were searched"
         };
-        tell(&format!("{scope} {}{hedge}.\n", printable(&query.short())));
+        tell(&format!("{answer}{hedge}.\n"));
     }
     // The process ends here, and freeing what was read would only delay that.
     std::mem::forget(index);

@@ -124,8 +124,13 @@ pub enum Reservation {
     },
     Incompatible(Label),
     NoMatchingArm(Label),
+    TwoMatchingArms(Label),
     DevDependency(Label),
     OwnRoot(Label),
+    CopyOfModule {
+        target: Label,
+        module: Repository,
+    },
     Flawed(Label, Flaw),
     DoesNotBuild {
         target: Label,
@@ -322,9 +327,17 @@ impl fmt::Display for Reservation {
                 out,
                 "{target} may be incompatible with this platform, and Bazel would then skip its dependents"
             ),
+            Self::TwoMatchingArms(target) => write!(
+                out,
+                "{target} has a select() with two arms for this build, so Bazel may refuse it"
+            ),
             Self::NoMatchingArm(target) => write!(
                 out,
                 "{target} has a select() with no arm for this build, so Bazel may refuse it"
+            ),
+            Self::CopyOfModule { target, module } => write!(
+                out,
+                "{target} is in a copy of {module}, and the workspace declares that module itself"
             ),
             Self::OwnRoot(target) => write!(
                 out,
@@ -421,7 +434,10 @@ impl fmt::Display for Reservation {
             ),
             Self::ConflictMarkers(file) => write!(out, "{file} has a merge's conflict markers"),
             Self::IgnoredByGit(file) => {
-                write!(out, "Git ignores {file}, so other checkouts may lack it")
+                write!(
+                    out,
+                    "a .gitignore covers {file}, so other checkouts may lack it"
+                )
             }
             Self::ErrorLine(file) => {
                 write!(out, "{file} has an #error, which some builds may come to")

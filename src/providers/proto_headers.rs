@@ -143,7 +143,12 @@ impl HeaderFinder<'_> {
 
     fn libraries_of(&self, proto: &Target, output: Output) -> Vec<Label> {
         match output {
-            Output::Messages => self.targets.cc_libraries_of(proto),
+            Output::Messages => {
+                let mut libraries = self.targets.cc_libraries_of(proto);
+                // The advice is then to make one.
+                libraries.extend(libraries.is_empty().then(|| proto.label.clone()));
+                libraries
+            }
             Output::Service | Output::Mocks => self.service_libraries(proto, output),
             Output::Validation => self.validation_libraries(proto),
         }

@@ -1,27 +1,25 @@
 //! Signs that a file holds a definition where the search does not see it.
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::Sources;
 use super::conditions::{self, Extent};
+use super::macros::{Directives, Macro};
 use super::skeleton::looks_like_macro;
 use super::tokens::{Class, count, directives, split_directive, tokenize};
 use crate::label::SourcePath;
 use crate::symbol::Name;
 
 impl Sources<'_> {
-    /// A header's macros in which the word follows a type, so that their callers may define it.
-    pub fn macros_declaring(&self, header: &SourcePath, word: &str) -> Vec<String> {
+    /// A header's macros whose callers may define a name. One that an `#if` chooses may make something else in this build.
+    pub fn macros_declaring(&self, header: &SourcePath, name: &Name) -> Vec<String> {
         let text = self.text(header).unwrap_or_default();
-        let mut names = Vec::new();
-        for (kind, definition) in directives(&text).map(split_directive) {
-            if kind == "define" && definition.contains(word) && follows_type(definition, word) {
-                names.push(split_directive(definition).0.to_owned());
-            }
-        }
-        names
+        let known = LazyCell::new(|| Directives::read(&text).macros);
+        let is_fixed = |own: &&str| known.get(*own).is_some_and(Macro::is_fixed);
+        Vec::from_iter(macros_with(&text, name).filter(is_fixed).map(str::to_owned))
     }
 
     pub fn may_hide_definition(&self, file: &SourcePath, name: &Name) -> bool {
@@ -38,7 +36,23 @@ impl Sources<'_> {
             kind == "define" && is_unexpanded(rest) && has_body_for(rest, name.key_word())
         }) || (file.is_compiled() && !has_paired_braces(file, &text))
             || (name.is_operator() && specialises_operator(&text))
+            || (!file.is_compiled()
+                && macros_with(&text, name).count() > self.macros_declaring(file, name).len())
     }
+}
+
+/// Those in which the name's word follows a type.
+fn macros_with<'t>(text: &'t str, name: &Name) -> impl Iterator<Item = &'t str> {
+    let word = if name.is_operator() {
+        "operator"
+    } else {
+        name.key_word()
+    };
+    let all = directives(text).map(split_directive);
+    all.filter(move |(kind, rest)| {
+        *kind == "define" && rest.contains(word) && follows_type(rest, word)
+    })
+    .map(|(_, definition)| split_directive(definition).0)
 }
 
 fn follows_type(definition: &str, word: &str) -> bool {

@@ -132,6 +132,7 @@ impl<'a> Resolved<'a> {
                 }
             } else if name == "endif" {
                 if let Some(closed) = open.pop() {
+                    self.drop_prose(&closed);
                     current = closed.outer;
                 }
             } else if name == "define" {
@@ -149,6 +150,7 @@ impl<'a> Resolved<'a> {
 
     /// Returns the index of the condition under which the new branch is taken.
     fn start_branch(&mut self, open: &mut OpenIf, test: String) -> usize {
+        self.drop_prose(open);
         open.is_dropped |= !is_whole(&self.tokens[open.first_token..]);
         let mut parts: Vec<_> = open.tests.iter().map(|failed| negated(failed)).collect();
         let needs_brackets = !parts.is_empty() && test.contains("||");
@@ -165,6 +167,19 @@ impl<'a> Resolved<'a> {
         open.tests.push(test);
         open.first_token = self.tokens.len();
         self.conditions.0.len() - 1
+    }
+
+    /// People keep notes and scraps under `#if 0`, which would spoil the statement after them.
+    fn drop_prose(&mut self, open: &OpenIf) {
+        let tokens = &self.tokens[open.first_token..];
+        let is_code = match tokens {
+            [first, .., last] if last.is(")") => looks_like_macro(&first.text),
+            [.., last] => last.class != Class::Word && is_whole(tokens),
+            [] => true,
+        };
+        if !is_code && matches!(open.tests.last().map(String::as_str), Some("0" | "false")) {
+            self.tokens.truncate(open.first_token);
+        }
     }
 
     /// Whether its first branch has had only directives so far.

@@ -62,7 +62,8 @@ pub fn directives(text: &str) -> impl Iterator<Item = &str> {
 
 /// The places of the comments, the strings and the directives.
 pub fn non_code(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut at = 0;
+    // Before `blank_end`, its line has only comments.
+    let (mut at, mut blank_end) = (0, 0);
     std::iter::from_fn(move || {
         loop {
             at += memchr::memchr3(b'#', b'/', b'"', &text.as_bytes()[at..])?;
@@ -72,10 +73,13 @@ pub fn non_code(text: &str) -> impl Iterator<Item = Range<usize>> {
             } else {
                 at
             };
-            let indent = before.trim_end_matches([' ', '\t']);
-            let (class, length) =
-                measure(&text[start..], indent.is_empty() || indent.ends_with('\n'));
+            let indent = before.trim_end_matches([' ', '\t', '\r', '\x0c']);
+            let starts_line = indent.len() == blank_end || indent.ends_with('\n');
+            let (class, length) = measure(&text[start..], starts_line);
             at = (start + length).max(at + 1);
+            if class.is_none() && starts_line {
+                blank_end = at;
+            }
             if !matches!(class, Some(Class::Word | Class::Punctuation)) {
                 return Some(start..at);
             }

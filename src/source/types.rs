@@ -6,7 +6,7 @@ use super::parameter::{Likeness, Parameter};
 use super::tokens::is_word_byte;
 use super::{Entity, Fit, Outline, Shape, Sources};
 use crate::label::SourcePath;
-use crate::symbol::{Name, Scopes, Symbol};
+use crate::symbol::{Name, Scopes, Symbol, canonical};
 
 const MAX_ALIASES: usize = 8;
 
@@ -96,7 +96,7 @@ impl Sources<'_> {
                     matches!(outline.entities[position].shape, Shape::Class)
                 })
         };
-        let differ = |(own, other): &(String, String)| {
+        let differ = |(own, other): (&String, &String)| {
             let (a, b) = ((a.0, own.as_str()), (b.0, other.as_str()));
             if Parameter::parse(own).likeness(&Parameter::parse(other)) == Likeness::Same {
                 self.have_other_arguments(a, b, depth - 1)
@@ -104,7 +104,9 @@ impl Sources<'_> {
                 is_no_alias(a) && is_no_alias(b)
             }
         };
-        depth > 0 && paired_arguments(a.1, b.1).iter().any(differ)
+        depth > 0
+            && argument_lists(a.1, b.1)
+                .is_some_and(|[own, other]| own.iter().zip(&other).any(differ))
     }
 
     /// By the words of its declaration. `None` if it is not seen to be an alias.
@@ -150,9 +152,20 @@ impl Sources<'_> {
             return written.is_known_to_differ(&parsed)
                 || self.argument_likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different;
         }
-        let mut arguments = paired_arguments(own, wanted).into_iter();
-        depth > 0
-            && arguments.any(|(own, wanted)| self.is_other_type(from, &own, &wanted, depth - 1))
+        // An alias may have its template's name, and other parameters.
+        let Some([own, wanted]) = argument_lists(own, wanted).filter(|_| !self.is_alias(from, own))
+        else {
+            return false;
+        };
+        if written.is_variadic() && own.len() != wanted.len() {
+            return true;
+        }
+        let mut arguments = own.iter().zip(&wanted);
+        depth > 0 && arguments.any(|(own, wanted)| self.is_other_type(from, own, wanted, depth - 1))
+    }
+
+    fn is_alias(&self, from: Viewpoint<'_>, written: &str) -> bool {
+        self.is_alias_of(from, written, written).is_some()
     }
 
     /// How many of an explicit instantiation's arguments may or may not be the symbol's.
@@ -184,10 +197,11 @@ impl Sources<'_> {
         let (Some(result), None) = (result, &entity.name.leaf.arguments) else {
             return false;
         };
-        let (name, wanted) = (&symbol.name, result_type(&symbol.demangled));
+        let (name, wanted) = (&symbol.name, &canonical(result_type(&symbol.demangled)));
+        let own = Parameter::parse(result);
         let parameters = name.parameters.as_deref().unwrap_or_default().join(",");
         // Where a parameter may settle the argument, only the plainest results are compared.
-        let is_plain = Parameter::parse(result).is_built_in();
+        let is_plain = own.is_standard();
         let is_deduced = |argument: &String| {
             has_type(wanted, argument)
                 && !wanted.contains(&format!("{argument}::"))
@@ -195,11 +209,19 @@ impl Sources<'_> {
         };
         let is_computed = wanted.contains(">::") || wanted.contains("decltype");
         let mut arguments = name.leaf.arguments.iter().flatten();
-        let from = Viewpoint { entity, file };
+        // A result stands before the member's name, and so outside its class.
+        let mut entity = entity.clone();
+        entity.name.scope.clear();
+        let from = Viewpoint {
+            entity: &entity,
+            file,
+        };
         !is_computed
             && !result.is_empty()
             && arguments.any(is_deduced)
-            && self.argument_likeness(from, result, wanted, MAX_ALIASES) == Likeness::Different
+            && (self.argument_likeness(from, result, wanted, MAX_ALIASES) == Likeness::Different
+                || self.is_other_type(from, result, wanted, MAX_ALIASES)
+                || (own.is_standard_integer() && !Parameter::parse(wanted).is_built_in()))
     }
 
     /// A template's argument may be a value.
@@ -297,20 +319,16 @@ impl Sources<'_> {
 }
 
 /// Of two types, if they are one template's.
-fn paired_arguments(own: &str, other: &str) -> Vec<(String, String)> {
+fn argument_lists(own: &str, other: &str) -> Option<[Vec<String>; 2]> {
     let [own, other] =
         [own, other].map(|text| Name::parse(&core_of(text).unwrap_or_default()).leaf);
-    let both = own.arguments.zip(other.arguments);
-    match both.filter(|_| own.word == other.word) {
-        Some((own, other)) => own.into_iter().zip(other).collect(),
-        None => Vec::new(),
-    }
+    (own.word == other.word).then_some([own.arguments?, other.arguments?])
 }
 
 /// A type without its qualifiers, pointers and references. `None` for a function type or an array.
 fn core_of(text: &str) -> Option<String> {
-    const DROPPED: [&str; 7] = [
-        "const", "volatile", "struct", "class", "enum", "union", "typename",
+    const DROPPED: [&str; 8] = [
+        "const", "volatile", "restrict", "struct", "class", "enum", "union", "typename",
     ];
     let (head, tail) = match (text.find('<'), text.rfind('>')) {
         (Some(open), Some(close)) if open < close => {
@@ -341,6 +359,8 @@ pub(super) fn result_type(head: &str) -> &str {
             '<' => depth += 1,
             '>' => depth -= 1,
             '(' if depth == 0 => return head[..end].trim(),
+            // An operator's sign is neither a bracket nor a pointer.
+            'o' if depth == 0 && starts_operator(head, position) => return head[..end].trim(),
             ' ' | '*' | '&' if depth == 0 && !head[position + 1..].starts_with('(') => {
                 end = position + 1
             }
@@ -348,6 +368,14 @@ pub(super) fn result_type(head: &str) -> &str {
         }
     }
     ""
+}
+
+fn starts_operator(text: &str, position: usize) -> bool {
+    let (before, rest) = text.split_at(position);
+    rest.strip_prefix("operator").is_some_and(|after| {
+        let neighbours = [before.bytes().last(), after.bytes().next()];
+        !neighbours.into_iter().flatten().any(is_word_byte)
+    })
 }
 
 /// `int` is in `Box<int>`, and not in `Point`.

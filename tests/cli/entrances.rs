@@ -530,3 +530,63 @@ cc_library(name = 'sdk', deps = select({':sim': [':lib'], '//conditions:default'
     checkout.folder.write(".bazelrc", "build --define=sim=1");
     checkout.explain("").says(hint);
 }
+
+#[test]
+fn a_provider_whose_select_bazel_cannot_settle_is_a_choice() {
+    let both = "config_setting(name = 'both', define_values = {'sim': '1', 'gpu': '1'})";
+    for (copts, safety) in [
+        ("select({':sim': ['-DA'], ':gpu': ['-DB']})", "choice"),
+        ("select({':sim': ['-DA'], ':gpu': []})", "choice"),
+        ("select({':sim': ['-DA'], ':gpu': ['-DA']})", "safe"),
+        ("select({':sim': ['-DA'], ':gpu': [], ':both': []})", "safe"),
+    ] {
+        let rules = format!("{both}\ncc_library(name = 'lib', srcs = ['lib.cc'], copts = {copts})");
+        let fixes = with_library(APP, &rules).fixes("--define=sim=1 --define=gpu=1");
+        assert_eq!(fixes[0]["safety"], safety, "{copts}");
+    }
+    for rules in [
+        "config_setting(name = 'mac', values = {'cpu': 'darwin'})
+cc_library(name = 'lib', hdrs = ['lib.h'], copts = select({':mac': []}))",
+        "genrule(name = 'code', outs = ['code.cc'], cmd = 'echo ' + select({':sim': 'a'}))
+cc_library(name = 'lib', hdrs = ['lib.h'], srcs = ['code.cc'])",
+    ] {
+        let reason = including(with_library(APP, rules), "lib/lib.h").reason();
+        assert!(reason.contains("no arm"), "{rules}");
+    }
+}
+
+#[test]
+fn a_source_that_is_included_under_an_if_may_not_be_compiled() {
+    let rules = "cc_library(name = 'lib', srcs = ['all.cc'], textual_hdrs = ['lib.cc'])";
+    let checkout = with_library(APP, rules);
+    for opening in ["#ifdef _WIN32", "/* A note. */ #ifdef _WIN32"] {
+        checkout.folder.write(
+            "lib/all.cc",
+            format!("{opening}\n#include \"lib/lib.cc\"\n#endif"),
+        );
+        assert!(checkout.reason().contains("is not seen to compile"));
+    }
+}
+
+#[test]
+fn a_package_that_git_ignores_gets_no_edge_from_one_that_it_keeps() {
+    let checkout = with_library(APP, "cc_library(name = 'lib', srcs = ['lib.cc'])");
+    checkout.folder.write(".gitignore", "/lib/");
+    checkout.folder.write("lib/.gitignore", "!BUILD");
+    assert!(checkout.reason().contains(".gitignore covers lib/BUILD"));
+    checkout.folder.write(".gitignore", "BUILD");
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //lib:lib");
+}
+
+#[test]
+fn a_copy_of_a_declared_module_is_a_choice() {
+    let checkout = with_library(APP, "cc_library(name = 'lib', srcs = ['lib.cc'])");
+    checkout
+        .folder
+        .write("lib/MODULE.bazel", "module(name = 'kit')");
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //lib:lib");
+    checkout
+        .folder
+        .write("MODULE.bazel", "bazel_dep(name = 'kit', version = '1')");
+    assert!(checkout.reason().contains("in a copy of @kit"));
+}

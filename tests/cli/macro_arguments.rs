@@ -1,6 +1,6 @@
 //! What Bazel makes of a value that an edit hands to a macro.
 
-use crate::checkout::{APP, Checkout, LIB};
+use crate::checkout::{APP, Checkout, LIB, missing_header};
 
 const PUBLIC: &str = "visibility = ['//visibility:public']";
 
@@ -344,7 +344,15 @@ def make(name, **more):\n    own(name = name, srcs = ['main.cc'], **more)"
         (unread("deps = [RUNTIME]", "deps"), "manual"),
         (unread("deps = None", "deps or RUNTIME()"), "manual"),
         (unread("deps = RUNTIME", "deps + MORE"), "manual"),
+        (
+            unread("deps = RUNTIME", "[own for own in deps + MORE]"),
+            "manual",
+        ),
         (unread("deps = []", "deps + RUNTIME"), "safe"),
+        (
+            unread("deps = []", "[own for own in deps + RUNTIME]"),
+            "safe",
+        ),
         (own_rule("label_list()", ""), "safe"),
         (own_rule("label_list(default = ['//rt'])", ""), "manual"),
         (own_rule("label_list()", "initializer = dict,"), "choice"),
@@ -378,5 +386,48 @@ fn an_edit_that_a_later_macro_would_copy_is_not_promised() {
             format!("add-dep {safety} //:app //lib:lib")
         );
         assert_eq!(checkout.fixed(code).contains("//lib"), code == 0);
+    }
+}
+
+#[test]
+fn an_inherited_list_of_outputs_is_handed_on_as_a_list() {
+    let definition = "generate = rule(implementation = len, attrs = {'hdrs': attr.output_list()})
+def _make(name, visibility, hdrs, **more):
+    generate(name = name + '_code', hdrs = hdrs)
+    native.cc_library(name = name, visibility = visibility, hdrs = [own for own in hdrs])
+make = macro(implementation = _make, inherit_attrs = generate)";
+    let lib = format!("make(name = 'lib', hdrs = ['made.h'], {PUBLIC})");
+    let checkout = with_macro(definition, APP, &lib);
+    checkout.folder.write("main.cc", "#include \"lib/made.h\"");
+    let checkout = checkout.with_log(&missing_header("main.cc", 1, "lib/made.h"));
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //lib:lib");
+}
+
+#[test]
+fn existing_rules_have_their_tags_sorted() {
+    let definition = format!(
+        "def make():
+    for name, own in native.existing_rules().items():
+        native.alias(name = own['tags'][0], actual = name, {PUBLIC})"
+    );
+    let lib = "cc_library(name = 'lib', srcs = ['lib.cc'], tags = ['zip', 'api'])\nmake()";
+    assert_eq!(
+        with_macro(&definition, APP, lib).first_fix(),
+        "add-dep safe //:app //lib:api"
+    );
+}
+
+#[test]
+fn existing_rules_tell_which_macro_made_them() {
+    let definition = format!("def make(name, function = None):
+    if function == None:
+        native.cc_library(name = name, srcs = ['lib.cc'])
+        return
+    rules = native.existing_rules().values()
+    native.cc_library(name = name, {PUBLIC}, deps = [own['name'] for own in rules if own['generator_function'] == function])");
+    for (function, fix) in [("make", "add-dep safe"), ("", "widen-visibility")] {
+        let lib = format!("make(name = 'lib')\nmake(name = 'all', function = '{function}')");
+        let given = with_macro(&definition, APP, &lib).first_fix();
+        assert!(given.starts_with(fix), "{function}: {given}");
     }
 }

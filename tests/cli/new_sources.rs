@@ -1,6 +1,6 @@
 //! A target gains a source only if all its builds could compile it.
 
-use crate::checkout::{APP, Checkout, LIB};
+use crate::checkout::{APP, Checkout, LIB, missing_header};
 
 const HOT: &str = "config_setting(name = 'hot', define_values = {'hot': '1'})\n";
 
@@ -25,6 +25,7 @@ fn a_new_source_needs_its_headers_in_every_build() {
             "#if __has_include(<far.h>)\n#include <far.h>\n#endif\n",
             true,
         ),
+        ("", "", "/* A note. */ #include \"far/away.h\"\n", false),
         ("", "", "#ifndef _WIN32\n#error no\n#endif\n", false),
         ("", "", &elsewhere, false),
         ("", "", "#ifdef _WIN32\n#include <direct.h>\n#endif\n", true),
@@ -358,7 +359,7 @@ fn a_new_source_may_lack_one_platforms_header_or_a_neighbours() {
 fn a_file_that_is_not_meant_to_be_kept_is_not_added() {
     let conflicted = format!("<<<<<<< HEAD\n{LIB}=======\n>>>>>>> topic\n");
     for (name, text, ignored, reason) in [
-        ("out/lib.cc", LIB, "out/", "Git ignores out/lib.cc"),
+        ("out/lib.cc", LIB, "out/", ".gitignore covers out/lib.cc"),
         ("lib.cc", &conflicted, "", "conflict markers"),
         ("lib_unittest.cc", LIB, "", "an old copy"),
         ("lib copy.cc", LIB, "", "an old copy"),
@@ -374,4 +375,16 @@ fn a_file_that_is_not_meant_to_be_kept_is_not_added() {
     }
     let kept = Checkout::new(&[("BUILD", APP), (".gitignore", "*.cc\n!lib.cc")]);
     assert_eq!(kept.first_fix(), "add-source safe //:app");
+}
+
+#[test]
+fn a_header_that_git_ignores_is_not_added() {
+    let checkout = Checkout::new(&[
+        ("BUILD", APP),
+        ("main.cc", "#include \"version.h\""),
+        ("version.h", ""),
+        (".gitignore", "version.h"),
+    ])
+    .with_log(&missing_header("main.cc", 1, "version.h"));
+    assert!(checkout.reason().contains(".gitignore covers version.h"));
 }

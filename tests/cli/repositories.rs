@@ -127,6 +127,20 @@ fn the_repositorys_defaults_and_flags_decide_visibility() {
         ),
         ((".bazelrc", "build --nocheck_visibility"), "add-dep safe"),
         (
+            (
+                ".bazelrc",
+                "build --nocheck_visibility\nbuild:ci --check_visibility",
+            ),
+            "widen-visibility unsafe",
+        ),
+        (
+            (
+                ".bazelrc",
+                "build --enable_platform_specific_config\nbuild:linux --nocheck_visibility",
+            ),
+            "widen-visibility unsafe",
+        ),
+        (
             (".bazelrc", "build:other --nocheck_visibility"),
             "widen-visibility unsafe",
         ),

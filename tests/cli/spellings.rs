@@ -377,6 +377,13 @@ cc_proto_library(name = 'lite_cc', deps = [':lite'])"
             format!("add-dep safe //:app //:{dep}")
         );
     }
+    let with_plain = build.replace("\"main.cc\"]", "\"main.cc\"], deps = [':plain_cc']");
+    let twice = including("lite/a.pb.h", &[("BUILD", &with_plain), ("a.proto", "")]);
+    assert!(twice.reason().contains("the messages of a.proto"));
+    let unwrapped = build.replace("deps = [':lite']", "");
+    including("lite/a.pb.h", &[("BUILD", &unwrapped), ("a.proto", "")])
+        .explain("")
+        .says("add a cc_proto_library for //:lite");
 }
 
 #[test]
@@ -389,4 +396,29 @@ cc_grpc_library(name = 'rpc', srcs = [':p'], generate_mocks = True)"
     );
     let checkout = including("a_mock.grpc.pb.h", &[("BUILD", &build), ("a.proto", "")]);
     assert!(checkout.first_fix().ends_with("//:app //:rpc"));
+}
+
+#[test]
+fn who_does_not_deny_what_an_unread_macro_may_list() {
+    let build = "load('@far//:defs.bzl', 'make')\nmake()";
+    for (build, said) in [
+        ("", "is in no target."),
+        (build, "in no target that could be read."),
+    ] {
+        let checkout = Checkout::new(&[("BUILD", build), ("lib.h", "")]);
+        checkout.folder.run("linkdoc who lib.h").exits(1).says(said);
+    }
+}
+
+#[test]
+fn a_leftover_of_protoc_is_not_to_be_included_as_it_is_already() {
+    let build = format!(
+        "{APP}proto_library(name = 'p', srcs = ['a.proto'])\ncc_proto_library(name = 'cc', deps = [':p'])"
+    );
+    including(
+        "a.pb.h",
+        &[("BUILD", &build), ("a.proto", ""), ("a.pb.h", "")],
+    )
+    .explain("")
+    .says("list that in a target");
 }

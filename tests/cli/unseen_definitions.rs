@@ -650,3 +650,88 @@ template <class T> int Id();\ntemplate <class T> T Get(Box<int>);";
         assert_eq!(fix(other), "advice manual", "{other}");
     }
 }
+
+#[test]
+fn a_macro_that_an_if_chooses_neither_defines_a_name_nor_rules_it_out() {
+    let header = "extern int sink;\n#ifdef _WIN32\n#define STORAGE int sink;\n#else\n#define STORAGE\n#endif";
+    assert_eq!(with_header(header, "STORAGE", "sink").causes(), ["unknown"]);
+}
+
+#[test]
+fn a_specialisation_is_told_by_a_standard_result_or_a_tuples_length() {
+    let header = "struct Box {};\ntemplate <class T> T Get();\ntemplate <class T> int Id();";
+    let get = |result: &str| format!("{result} Get<{result} >()");
+    let text = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+    for (source, own, other) in [
+        ("int64_t Get()", get("long"), get(text)),
+        ("int64_t Get()", get("long"), get("Box")),
+        ("std::string Get()", get(text), get("long")),
+        (
+            "std::optional<char> Get()",
+            get("std::optional<char>"),
+            get("std::optional<int>"),
+        ),
+        (
+            "int Id<std::tuple<int>>()",
+            "int Id<std::tuple<int> >()".into(),
+            "int Id<std::tuple<int, int> >()".into(),
+        ),
+    ] {
+        let source = format!("template <> {source} {{ return {{}}; }}");
+        let fix = |symbol| with_header(header, &source, symbol).first_fix();
+        assert_eq!(fix(&own), "add-dep safe //:app //:lib", "{own}");
+        assert_eq!(fix(&other), "advice manual", "{other}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_another_definition_is_the_one() {
+    let header = "namespace kit { template <class K, class V> struct Map {}; }
+template <class V> using Map = kit::Map<long, V>;\nusing Size = long;\nstruct Box { using Size = int; };";
+    for (source, symbol) in [
+        (
+            "template <> Size Box::Get() { return 0; }",
+            "long Box::Get<long>()",
+        ),
+        (
+            "template <> Box* __restrict Get() { return 0; }",
+            "Box* restrict Get<Box* restrict>()",
+        ),
+        (
+            "template <> int Id<Map<int>>() { return 0; }",
+            "int Id<kit::Map<long, int> >()",
+        ),
+        (
+            "template <> int operator*(int, Box) { return 0; }",
+            "int operator*<int>(int, Box)",
+        ),
+        (
+            "#if 0\nThis doesn't work yet.\n#endif\nint Lib() { return 0; }",
+            "Lib()",
+        ),
+        (
+            "#if 0\nSee (1, TODO\n#else\nint Lib() { return 0; }\n#endif",
+            "Lib()",
+        ),
+    ] {
+        let fix = with_header(header, source, symbol).first_fix();
+        assert_eq!(fix, "add-dep safe //:app //:lib", "{source}");
+    }
+}
+
+#[test]
+fn a_condition_that_no_define_settles_gets_its_own_advice() {
+    for (test, advice) in [
+        ("__cplusplus >= 202002L", "with the -std"),
+        (
+            "__has_include(<far/away.h>)",
+            "which depends on __has_include\"",
+        ),
+    ] {
+        let source = format!("#if {test}\nint Lib() {{ return 0; }}\n#endif");
+        let build = format!("{LIBRARY}{}", WITH_API.replace("api", "lib"));
+        Checkout::new(&[("BUILD", &build), ("lib.cc", &source)])
+            .explain("")
+            .says(advice);
+    }
+}

@@ -289,6 +289,14 @@ impl Repositories {
         )
     }
 
+    /// The module that the workspace asks for, and of which a folder of its own holds another copy.
+    pub fn module_copied_in(&self, folder: &Path, gaps: &Gaps) -> Option<Repository> {
+        let calls = run_file(&Alone::new(gaps), folder, "MODULE.bazel");
+        let module = calls.iter().find(|call| &*call.rule.name == "module")?;
+        let apparent = self.main.modules.get(module.text("name")?)?;
+        (!self.is_mounted(folder)).then(|| Repository::apparent(apparent))
+    }
+
     pub fn all(&self) -> impl Iterator<Item = (&Repository, &Path)> {
         self.checkouts
             .iter()

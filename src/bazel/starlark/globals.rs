@@ -203,6 +203,11 @@ fn for_prelude(builder: &mut GlobalsBuilder) {
         Ok(NoneOr::from_option(names))
     }
 
+    fn output_attributes<'v>(rule: Value<'v>) -> anyhow::Result<Vec<String>> {
+        let rule = RuleValue::from_value(rule);
+        Ok(rule.map_or_else(Vec::new, |rule| rule.class().output_attributes.clone()))
+    }
+
     fn takes(
         names: UnpackList<String>,
         texts: UnpackList<String>,

@@ -19,7 +19,7 @@ use super::arguments::Argument;
 use super::convert::{joined, to_values};
 use super::limits::guess;
 use super::record::Recorder;
-use super::{Condition, RuleClass, Values};
+use super::{Condition, Item, RuleClass, Values};
 
 /// What an opaque value prints as, so that a string that was made from one is known to be no real name.
 pub const MARK: char = '\u{e000}';
@@ -59,7 +59,10 @@ enum Side {
 fn sum(own: &Values, other: Value<'_>, side: Side) -> starlark::Result<Values> {
     // The pieces of a string are no list of strings.
     if other.unpack_str().is_some() {
-        return Ok(Values::unknown());
+        return Ok(Values {
+            demands: own.demands.clone(),
+            ..Values::unknown()
+        });
     }
     let other = to_values(other)?;
     let mut both = match side {
@@ -105,6 +108,17 @@ impl Opaque {
 
     pub fn unknown() -> Self {
         Self::holding(Values::default())
+    }
+
+    fn element(items: Vec<Item>, opaque_parts: u16) -> Self {
+        Self {
+            name: "".into(),
+            held: Values {
+                items,
+                opaque_parts,
+                ..Values::unknown()
+            },
+        }
     }
 
     /// One for each item, and at least one that stands for the rest.
@@ -194,12 +208,11 @@ impl<'v> StarlarkValue<'v> for Opaque {
     fn iterate_collect(&self, heap: Heap<'v>) -> starlark::Result<Vec<Value<'v>>> {
         let mut rounds = Vec::new();
         for item in &self.held.items {
-            rounds.push(heap.alloc(Self::holding(Values {
-                items: vec![item.clone()],
-                ..Values::default()
-            })));
+            rounds.push(heap.alloc(Self::element(vec![item.clone()], 0)));
         }
-        rounds.resize(self.rounds(), heap.alloc(Self::unknown()));
+        // A list that is made of the rounds has as many opaque parts as this one.
+        rounds.push(heap.alloc(Self::element(Vec::new(), self.held.opaque_parts)));
+        rounds.resize(self.rounds(), heap.alloc(Self::element(Vec::new(), 0)));
         Ok(rounds)
     }
 

@@ -252,6 +252,13 @@ fn describe<'v>(
 ) -> anyhow::Result<Value<'v>> {
     let heap = evaluator.heap();
     let mut entries = vec![("kind", heap.alloc(&*declaration.rule.name))];
+    let evaluation = Recorder::of(evaluator)?.evaluation.borrow();
+    let call = declaration.call.filter(|_| !declaration.stack.is_empty());
+    let generator = call.map(|position| &evaluation.calls[position]);
+    let function = generator.map_or("", |call| &call.function);
+    let name = generator.and_then(|call| call.name.as_deref().or(declaration.text("name")));
+    entries.push(("generator_function", heap.alloc(function)));
+    entries.push(("generator_name", heap.alloc(name.unwrap_or(""))));
     for name in LISTS {
         entries.push((name, from_values(&Values::default(), heap)?));
     }
@@ -261,6 +268,9 @@ fn describe<'v>(
         let is_known = rule.known_attributes.is_some() && LABEL_ATTRIBUTES.contains(&name.as_str());
         if is_known || rule.label_attributes.contains_key(name) {
             respell_labels(&mut values, Recorder::of(evaluator)?);
+        }
+        if name == "tags" {
+            values.items.sort_by(|a, b| a.text.cmp(&b.text));
         }
         entries.push((name, from_values(&values, heap)?));
     }

@@ -103,7 +103,7 @@ def _inherited(source):
         names = _COMMON_ATTRIBUTES + [name for name in own or [] if not name.startswith("_")],
         is_open = source != "common",
         lacked = [name for name in _EDITED_ATTRIBUTES if own != None and name not in own],
-        frozen = [],
+        frozen = output_attributes(source),
     )
 
 def _default(schema, file):

@@ -40,7 +40,7 @@ impl RuleValue {
         }
     }
 
-    fn class(&self) -> &Arc<RuleClass> {
+    pub fn class(&self) -> &Arc<RuleClass> {
         self.exported.get().unwrap_or(&self.class)
     }
 

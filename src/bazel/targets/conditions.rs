@@ -99,7 +99,7 @@ impl Requirement {
     }
 
     /// Of two conditions that hold, Bazel takes the one that asks for all that the other does, and more.
-    fn specialises(&self, other: &Self) -> bool {
+    pub fn specialises(&self, other: &Self) -> bool {
         self.parts().len() > other.parts().len()
             && other.parts().iter().all(|part| self.parts().contains(part))
     }

@@ -22,7 +22,7 @@ pub struct Switch {
     pub settings: Vec<Setting>,
     /// The config that makes these settings, with the fewest other changes.
     pub config: Option<String>,
-    /// The rc files or the defaults have them already.
+    /// The known flags and the defaults have them already, so no config is needed.
     pub is_usual: bool,
 }
 
@@ -302,7 +302,7 @@ impl<'a> Setup<'a> {
         for name in rc
             .config_names(self.verb)
             .into_iter()
-            .filter(|name| !HOSTS.contains(name))
+            .filter(|name| !HOSTS.contains(name) && !is_usual)
         {
             let mut changes = rc.config(name, self.verb);
             // A config's later word may take back an earlier one.

@@ -30,7 +30,7 @@ fn is_for_production(target: &Target) -> bool {
 impl Targets<'_> {
     /// `None` where it hangs on something that could not be read.
     pub fn is_visible(&self, label: &Label, from: &Package) -> Option<bool> {
-        if self.workspace.options.is_on("check_visibility") == Some(false) {
+        if !self.workspace.checks_visibility {
             return Some(true);
         }
         let target = self.get(label);

@@ -11,7 +11,9 @@ use crate::file_kind::FileKind;
 use crate::label::Label;
 use crate::link::SystemLibrary;
 use crate::providers::Provider;
-use crate::source::{Fit, joined_tests, macros_in, macros_of, one_always_holds, truth};
+use crate::source::{
+    Fit, joined_tests, looks_like_macro, macros_in, macros_of, one_always_holds, truth,
+};
 use crate::symbol::Difference;
 use crate::words::listing;
 
@@ -38,7 +40,12 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let is_switched_off = question.candidates.contradicted.iter().any(|written| {
         written.entity.is_switched_off() && joined_tests(&written.entity.conditions) == test
     });
-    let mut macros = BTreeSet::from_iter(macros_in(std::slice::from_ref(&test)));
+    let mut macros = BTreeSet::from_iter(macros_of(&test));
+    let asks_for_header = macros.contains("__has_include");
+    if asks_for_header {
+        // The header's name is no macro.
+        macros.retain(|name| looks_like_macro(name) || name.starts_with("__"));
+    }
     if is_switched_off {
         macros.clear();
     }
@@ -68,6 +75,8 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
+        _ if asks_for_header => proposal.advise(format!("give {owner} the dep or the system header that the condition asks for, or put the use under the same condition")),
+        _ if macros.contains("__cplusplus") && test.contains(['<', '>']) => proposal.advise(format!("compile {owner} with the -std that the condition asks for, or put the use under the same condition")),
         _ if !macros.is_empty() && macros.iter().all(|name| is_compilers_macro(name)) => {
             proposal.advise("the compiler sets that, by the platform or an option: add a definition for this one, make the condition true with an option in copts, or put the use under the same condition".to_owned());
         }

@@ -143,6 +143,8 @@ fn with_edge(planner: &Planner<'_>, want: &Want, owner: &Label) -> Proposal {
         proposal.cite_resemblance();
         proposal.advise(if other.kind() == FileKind::Other {
             format!("if it means the header that is made from {other}, add a rule that makes it")
+        } else if other.path == want.query.spelling {
+            format!("if it means the file {other} as it lies there, list that in a target")
         } else {
             format!(
                 "if it means {other}, write #include \"{}\"",

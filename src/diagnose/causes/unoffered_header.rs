@@ -234,7 +234,13 @@ fn spelled_otherwise(facts: &Facts<'_>, want: &Want, offer: &HeaderOffer, right:
     proposal.cite_resemblance();
     let mut advice = format!("write #include \"{right}\"");
     if let Some(user) = user_without(facts, want, target) {
-        advice += &format!(", and add {target} to the deps of {user}");
+        let is_proto = facts.targets.kind(target) == Some(Kind::Proto);
+        let wrapper = if is_proto {
+            "a cc_proto_library for "
+        } else {
+            ""
+        };
+        advice += &format!(", and add {wrapper}{target} to the deps of {user}");
     }
     proposal.advise(advice);
     if offer.file.path.ends_with(&want.query.spelling) {

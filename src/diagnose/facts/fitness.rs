@@ -1,7 +1,5 @@
 //! Whether a target or a file is one that a person would mean.
 
-use ignore::gitignore::Gitignore;
-
 use super::{Facts, Question};
 use crate::bazel::starlark::Guard;
 use crate::label::{Label, SourcePath};
@@ -121,23 +119,6 @@ impl Facts<'_> {
                     .any(|sign| sign.eq_ignore_ascii_case(folder))
             }) && listed.all(|other| other.parent() != own.parent())
         }
-    }
-
-    /// By the `.gitignore` files above it, of which the nearest decides.
-    pub fn is_ignored_by_git(&self, file: &SourcePath) -> bool {
-        let Some(root) = self.workspace().repositories.root(&file.repository) else {
-            return false;
-        };
-        let path = root.join(&file.path);
-        for folder in file.path.ancestors().skip(1) {
-            // Git too goes on without a file or a line that it cannot read.
-            let (rules, _) = Gitignore::new(root.join(folder).join(".gitignore"));
-            let verdict = rules.matched_path_or_any_parents(&path, false);
-            if !verdict.is_none() {
-                return verdict.is_ignore();
-            }
-        }
-        false
     }
 
     /// Whether a glob of its package leaves a file out by name.

@@ -1,5 +1,6 @@
 //! All that is known around one failure. A cause asks, and whatever has to be read for the answer is read here, once.
 
+mod arms;
 mod company;
 mod conditions;
 mod copies;
@@ -15,6 +16,7 @@ mod homes;
 mod host_copies;
 mod include_path;
 mod inclusions;
+mod leftovers;
 mod libraries;
 mod macro_signs;
 mod macro_switches;
@@ -55,6 +57,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
+pub use self::arms::SelectFault;
 use self::company::Companies;
 use self::conditions::Routes;
 pub use self::cpp_runtime::LIBCXX;
@@ -103,7 +106,7 @@ pub struct Facts<'a> {
     latest_had: LatestHad,
     independents: paths::Independents,
     runtime_signs: RuntimeSigns,
-    unmatched_selects: RefCell<HashMap<Label, bool>>,
+    select_faults: RefCell<HashMap<Label, Option<SelectFault>>>,
     needed_roots: RefCell<HashMap<Label, Option<PathBuf>>>,
     /// By the library's name.
     library_modules: RefCell<HashMap<String, Option<Repository>>>,
@@ -150,7 +153,7 @@ impl<'a> Facts<'a> {
             companies: Companies::default(),
             routes: Routes::default(),
             runtime_signs: RuntimeSigns::default(),
-            unmatched_selects: RefCell::default(),
+            select_faults: RefCell::default(),
             needed_roots: RefCell::default(),
             latest_had: LatestHad::default(),
             independents: paths::Independents::default(),

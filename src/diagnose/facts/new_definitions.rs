@@ -24,11 +24,6 @@ impl Facts<'_> {
         text.is_some_and(|text| directives(&text).any(|line| line.starts_with("error")))
     }
 
-    pub fn has_conflict_markers(&self, file: &SourcePath) -> bool {
-        let text = self.finder.index.sources.text(file);
-        text.is_some_and(|text| text.lines().any(|line| line.starts_with("<<<<<<< ")))
-    }
-
     /// A variable, or the macro that compiles a single-header library, that a source in the link has as well.
     pub fn second_definition(
         &self,

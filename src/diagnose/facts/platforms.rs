@@ -314,7 +314,10 @@ impl Facts<'_> {
 
     /// Where nothing in the log names the system, Linux is assumed.
     pub(super) fn seems_for_other_system(&self, requirement: &Requirement) -> bool {
-        let wanted = requirement.value_of(Axis::System);
+        // A value of `--cpu` may name a system too.
+        let wanted = requirement
+            .value_of(Axis::System)
+            .or(requirement.value_of(Axis::Processor));
         self.setup().system().is_none() && wanted.is_some_and(|name| self.names_other_system(name))
     }
 
@@ -388,26 +391,6 @@ impl Facts<'_> {
                 !self.is_off(&target.label, item.guard.as_ref())
                     && self.setup().holds(&self.targets.condition(constraint)) != Some(true)
             })
-    }
-
-    /// Whether it has a `select()` of which this build takes no arm, by the flags that are known and the defaults of the rest.
-    pub fn has_unmatched_select(&self, target: &Target) -> bool {
-        let mut known = self.unmatched_selects.borrow_mut();
-        *known.entry(target.label.clone()).or_insert_with(|| {
-            let mut selects = target.demands();
-            selects.any(|conditions| self.takes_no_arm(&target.label, conditions))
-        })
-    }
-
-    fn takes_no_arm(&self, owner: &Label, conditions: &[String]) -> bool {
-        let is_off = |text: &String| {
-            self.label_in(owner, text).is_some_and(|label| {
-                let condition = self.targets.condition(&label);
-                self.setup().holds(&condition) == Some(false)
-                    || self.seems_for_other_system(&condition)
-            })
-        };
-        !conditions.is_empty() && conditions.iter().all(is_off)
     }
 
     /// Whether a flag, and not the platform, is what keeps it compatible.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::{Facts, Had};
-use crate::bazel::Edge;
+use crate::bazel::{Edge, Kind, Target};
 use crate::diagnose::reservation::Seam;
 use crate::label::{Label, SourcePath};
 use crate::providers::{Rival, SOURCE_LISTS};
@@ -62,6 +62,25 @@ impl Facts<'_> {
             .rivals_in_source(&self.sources_of(&newcomers.new), &newcomers.all, is_wanted)
     }
 
+    /// A `proto_library` that the user has, and a `.proto` file that both it and a newcomer list.
+    pub fn second_messages(&self, newcomers: &Newcomers) -> Option<(Label, SourcePath)> {
+        let protos = newcomers
+            .new
+            .iter()
+            .filter_map(|label| self.targets.get(label));
+        for proto in protos.filter(|target| target.kind == Kind::Proto) {
+            for file in self.targets.files_in(&proto, &["srcs"]) {
+                let mut listers = self.targets.owners(&file, &["srcs"]).into_iter();
+                let is_had =
+                    |own: &Target| own.kind == Kind::Proto && newcomers.had.contains(&own.label);
+                if let Some((other, _)) = listers.find(|(own, _)| is_had(own)) {
+                    return Some((other.label.clone(), file));
+                }
+            }
+        }
+        None
+    }
+
     /// Whether the user or the failed program links a target already, and the newcomers do not bring it.
     pub fn is_linked_apart(&self, library: &Label, newcomers: &Newcomers) -> bool {
         let follows = |edge: &Edge| edge.can_link() && self.is_edge_on(edge);
@@ -89,7 +108,8 @@ impl Facts<'_> {
             let sources = self.sources_of([owner]);
             sources.iter().any(|own| {
                 own != file
-                    && self.includes(own, file)
+                    && (self.finder.index.sources.always_includes(own, file)
+                        || self.finder.includes_renamed(own, file))
                     && !self.is_off(owner, self.likeliest_guard(owner, own).as_ref())
             })
         };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::choosers::{bypassed_choice, bypassed_stub, option_elsewhere};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Axis, Edge, Target};
-use crate::diagnose::facts::{Facts, Had, tests_platform};
+use crate::diagnose::facts::{Facts, Had, SelectFault, tests_platform};
 use crate::diagnose::reservation::{Flaw, Reservation};
 use crate::diagnose::{Cause, Finding};
 use crate::label::Label;
@@ -61,8 +61,12 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         if let Some(target) = skipped {
             return Some(Reservation::Incompatible(target));
         }
-        if let Some(target) = self.first_new(|target| facts.has_unmatched_select(target)) {
+        let with_fault = |fault| self.first_new(|target| facts.select_fault(target) == Some(fault));
+        if let Some(target) = with_fault(SelectFault::NoArm) {
             return Some(Reservation::NoMatchingArm(target));
+        }
+        if let Some(target) = with_fault(SelectFault::TwoArms) {
+            return Some(Reservation::TwoMatchingArms(target));
         }
         if let Some(target) =
             self.first_new(|target| facts.needs_own_root(target, &self.user.label))

@@ -4,7 +4,7 @@ use crate::bazel::Kind;
 use crate::diagnose::facts::{Facts, names_double};
 use crate::diagnose::reservation::Reservation;
 use crate::diagnose::{Edit, Finding};
-use crate::label::Label;
+use crate::label::{Label, SourcePath};
 
 pub fn of_source(
     facts: &Facts<'_>,
@@ -22,11 +22,8 @@ pub fn of_source(
     if facts.is_sideline(label, owner) {
         return Some(Reservation::Sideline(file));
     }
-    if facts.is_ignored_by_git(&file) {
-        return Some(Reservation::IgnoredByGit(file));
-    }
-    if facts.has_conflict_markers(&file) {
-        return Some(Reservation::ConflictMarkers(file));
+    if let Some(leftover) = of_leftover(facts, &file) {
+        return Some(leftover);
     }
     if facts.is_in_other_project(label) {
         return Some(Reservation::OtherProject(file));
@@ -86,10 +83,20 @@ pub fn of_header(
         let target = owner.clone();
         return Some(Reservation::OutsidePrefix { target, file });
     }
-    of_generator(facts, owner, header).or_else(|| {
+    let unfit = of_generator(facts, owner, header).or_else(|| of_leftover(facts, &file));
+    unfit.or_else(|| {
         let (name, program) = facts.shadowed_by_file(owner, &file)?;
         Some(Reservation::ShadowedHeader { name, program })
     })
+}
+
+fn of_leftover(facts: &Facts<'_>, file: &SourcePath) -> Option<Reservation> {
+    if facts.is_ignored_by_git(file) && !facts.targets.is_generated(file) {
+        return Some(Reservation::IgnoredByGit(file.clone()));
+    }
+    facts
+        .has_conflict_markers(file)
+        .then(|| Reservation::ConflictMarkers(file.clone()))
 }
 
 /// A target that lists a generated file depends on the rule that makes it.

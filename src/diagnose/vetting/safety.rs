@@ -369,6 +369,12 @@ impl Review<'_, '_> {
             Some(Reservation::Undeclared(target.package.repository))
         } else if let Some(unnamed) = of_label(self.facts, user, dep) {
             Some(unnamed)
+        } else if let Some(module) = self.facts.module_copied_by(&dep.package, &user.package) {
+            Some(Reservation::CopyOfModule { target, module })
+        } else if let Some(file) = self.facts.ignored_build_file(&dep.package)
+            && self.facts.ignored_build_file(&user.package).is_none()
+        {
+            Some(Reservation::IgnoredByGit(file))
         } else if self.facts.is_in_unread_workspace(user, dep) {
             Some(Reservation::WorkspaceIsOff(target.package.repository))
         } else if self.kind != FixKind::WidenVisibility
@@ -441,6 +447,10 @@ impl Review<'_, '_> {
         let copy = facts.second_copy(user, newcomers);
         if let Some((library, program)) = copy.or_else(|| facts.copy_beside_shared(user, dep)) {
             return Some(Reservation::SecondCopy { library, program });
+        }
+        if let Some((rival, file)) = facts.second_messages(newcomers) {
+            let name = format!("the messages of {file}");
+            return Some(Reservation::Clash { rival, name });
         }
         if let Some((target, program)) = facts.failing_newcomer(user, dep) {
             return Some(Reservation::DoesNotBuild { target, program });

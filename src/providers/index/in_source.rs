@@ -259,8 +259,11 @@ impl Index<'_> {
                 .filter(|hit| hit.promise.has_name || hit.promise.builds_on_word);
             files.extend(promising.map(|hit| Reading::of(number, hit)));
             exact.push((number, words_to_find(&symbol.name)));
-            let macros = self.macros_declaring(symbol).into_iter();
-            calls.extend(macros.map(|name| (number, vec![name])));
+            // A macro's caller may hold none of the name's words.
+            for header in self.headers_naming(symbol) {
+                let macros = self.sources.macros_declaring(header, &symbol.name);
+                calls.extend(macros.into_iter().map(|name| (number, vec![name])));
+            }
             loose.extend(
                 looser_words(&symbol.name)
                     .into_iter()
@@ -296,18 +299,6 @@ impl Index<'_> {
         self.parsed(&files, |name| {
             [own_words(name), looser_words(name)].concat()
         })
-    }
-
-    /// The headers' macros that may define it in a source which does not hold its words.
-    fn macros_declaring(&self, symbol: &Symbol) -> Vec<String> {
-        let headers = self.headers_naming(symbol).into_iter();
-        let name = &symbol.name;
-        let word = if name.is_operator() {
-            "operator"
-        } else {
-            name.key_word()
-        };
-        Vec::from_iter(headers.flat_map(|header| self.sources.macros_declaring(header, word)))
     }
 
     /// Every outline that may declare or define the symbol, each once.

@@ -3,7 +3,7 @@
 use tree_sitter::Node;
 
 use super::fields::Field;
-use super::{Declared, Outliner, children};
+use super::{Declared, Outliner, children, tightened};
 use crate::source::entity::{Context, Function, Linkage, Shape};
 use crate::source::parameter::Parameter;
 use crate::source::types::result_type;
@@ -193,7 +193,9 @@ impl Outliner<'_> {
             is_virtual: self.has(statement, &["virtual"])
                 || self.has(signature, &["override", "final"]),
             is_pure: !has_body && text.ends_with('0'),
-            result: context.is_specialised.then(|| result_type(text).into()),
+            result: context
+                .is_specialised
+                .then(|| result_type(&tightened(text)).into()),
         });
         let function = Declared {
             name,

@@ -116,6 +116,11 @@ fn without_global_mark(head: &str) -> String {
     }
 }
 
+/// The skeleton has a space before each word.
+fn tightened(text: &str) -> String {
+    text.replace(" ::", "::").replace(":: ", "::")
+}
+
 fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.children(&mut node.walk()).collect()
 }
@@ -239,7 +244,7 @@ impl<'a> Outliner<'a> {
                 AsideKind::Instantiation(text) => (
                     self.name(&without_global_mark(without_trailing_type(text))),
                     Shape::Instantiation {
-                        result: result_type(text).to_owned(),
+                        result: result_type(&tightened(text)).to_owned(),
                     },
                 ),
             };
@@ -356,7 +361,7 @@ impl<'a> Outliner<'a> {
         }
         // `typedef struct {} Name` names the class itself. What only a declarator shows is left as a function type is: uncompared.
         let target = if is_plain && Field::Body.of(target).is_none() {
-            self.text(target).replace(" ::", "::").replace(":: ", "::")
+            tightened(self.text(target))
         } else {
             "()".to_owned()
         };

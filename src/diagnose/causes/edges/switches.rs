@@ -97,17 +97,16 @@ fn turn_on_with(
         .iter()
         .map(|setting| setting.as_flag())
         .collect();
-    let aside = if switch.is_usual {
-        "; that is the rc files' or the default value, so look for a flag that changed it"
-    } else {
-        ""
-    };
     Some(match switch.config {
         Some(config) => Remedy::flags(
             vec![format!("--config={config}")],
-            &format!("{effect}, by setting {}{aside}", bare.join(" ")),
+            &format!("{effect}, by setting {}", bare.join(" ")),
         ),
-        None => Remedy::flags(bare, &format!("{effect}{aside}")),
+        None if switch.is_usual => Remedy::flags(
+            bare,
+            &format!("{effect}; no known flag says otherwise, so look for a flag that changed it"),
+        ),
+        None => Remedy::flags(bare, effect),
     })
 }
 
