@@ -33,7 +33,7 @@ pub struct Workspace {
     pub bazelrc: Bazelrc,
     /// What the rc files give every build.
     pub options: Options,
-    /// Some build may.
+    /// In some build, at least.
     pub checks_visibility: bool,
     modules: Modules,
     detected: OnceLock<Option<DetectedToolchain>>,

@@ -173,6 +173,7 @@ pub enum Reservation {
     BypassedChoice(Label),
     /// The file's definition is under an `#if` that this build fails.
     DefinitionIsOff(SourcePath),
+    ByMacroCall(SourcePath),
     ErrorLine(SourcePath),
     ConflictMarkers(SourcePath),
     IgnoredByGit(SourcePath),
@@ -333,7 +334,7 @@ impl fmt::Display for Reservation {
             ),
             Self::NoMatchingArm(target) => write!(
                 out,
-                "{target} has a select() with no arm for this build, so Bazel may refuse it"
+                "{target} has a select() with no arm that this build is seen to take, so Bazel may refuse it"
             ),
             Self::CopyOfModule { target, module } => write!(
                 out,
@@ -439,6 +440,10 @@ impl fmt::Display for Reservation {
                     "a .gitignore covers {file}, so other checkouts may lack it"
                 )
             }
+            Self::ByMacroCall(file) => write!(
+                out,
+                "{file} gets it by calling a header's macro, which each program may be meant to call itself"
+            ),
             Self::ErrorLine(file) => {
                 write!(out, "{file} has an #error, which some builds may come to")
             }

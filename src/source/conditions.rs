@@ -171,14 +171,9 @@ impl<'a> Resolved<'a> {
 
     /// People keep notes and scraps under `#if 0`, which would spoil the statement after them.
     fn drop_prose(&mut self, open: &OpenIf) {
-        let tokens = &self.tokens[open.first_token..];
-        let is_code = match tokens {
-            [first, .., last] if last.is(")") => looks_like_macro(&first.text),
-            [.., last] => last.class != Class::Word && is_whole(tokens),
-            [] => true,
-        };
-        if !is_code && matches!(open.tests.last().map(String::as_str), Some("0" | "false")) {
-            self.tokens.truncate(open.first_token);
+        if matches!(open.tests.last().map(String::as_str), Some("0" | "false")) {
+            let length = length_of_code(&self.tokens[open.first_token..]);
+            self.tokens.truncate(open.first_token + length);
         }
     }
 
@@ -225,6 +220,26 @@ pub fn branch_test(directive: &str, rest: &str) -> String {
         "ifndef" | "elifndef" => format!("!defined({expression})"),
         "if" | "elif" => expression,
         _ => String::new(),
+    }
+}
+
+/// Through the last whole statement, or a macro's call after that.
+fn length_of_code(tokens: &[Token<'_>]) -> usize {
+    let (mut depth, mut length) = (0, 0);
+    for (position, token) in tokens.iter().enumerate() {
+        depth += i32::from(token.is("{")) - i32::from(token.is("}"));
+        if depth < 0 {
+            break;
+        }
+        if depth == 0 && (token.is(";") || token.is("}")) {
+            length = position + 1;
+        }
+    }
+    match &tokens[length..] {
+        [name, open, .., last] if looks_like_macro(&name.text) && open.is("(") && last.is(")") => {
+            tokens.len()
+        }
+        _ => length,
     }
 }
 

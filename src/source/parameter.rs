@@ -145,14 +145,11 @@ impl Parameter {
         self.is_built_in
     }
 
-    /// As `int64_t` is.
-    pub fn is_standard_integer(&self) -> bool {
-        standard_integers(&self.base).is_some()
-    }
-
     /// Whether the language or its library defines it.
     pub fn is_standard(&self) -> bool {
-        self.is_built_in || self.is_standard_integer() || self.standard_class().is_some()
+        self.is_built_in
+            || standard_integers(&self.base).is_some()
+            || self.standard_class().is_some()
     }
 
     /// Whether it takes any number of arguments, and so has no default for one that is left out.

@@ -64,6 +64,19 @@ impl Sources<'_> {
         Some(Fit::Exact { doubts })
     }
 
+    /// Whether it fits but for its linkage, and no parameter has other arguments or another scope. That takes more lookups than each candidate is worth.
+    pub fn fits_closely(&self, entity: &Entity, file: &SourcePath, symbol: &Symbol) -> bool {
+        let own = entity
+            .function()
+            .into_iter()
+            .flat_map(|function| &function.parameters);
+        let mut pairs = own.zip(symbol.name.parameters.iter().flatten());
+        let from = Viewpoint { entity, file };
+        self.fit(entity, file, symbol)
+            .is_some_and(|fit| fit != Fit::OtherSignature)
+            && !pairs.any(|(own, wanted)| self.is_other_type(from, &own.text, wanted, MAX_ALIASES))
+    }
+
     /// Whether two written functions take the same types. Two names of which nothing is known are taken to differ.
     pub(super) fn share_parameters(&self, a: Viewpoint<'_>, b: Viewpoint<'_>) -> bool {
         let stands_for = |from, own: &Parameter, other: &Parameter| match own.likeness(other) {
@@ -148,9 +161,20 @@ impl Sources<'_> {
             return number(own).is_some_and(|own| own != value);
         }
         let (written, parsed) = (Parameter::parse(own), Parameter::parse(wanted));
-        if written.likeness(&parsed) != Likeness::Same {
-            return written.is_known_to_differ(&parsed)
-                || self.argument_likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different;
+        let is_other_by_lookup =
+            || self.likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different;
+        match written.likeness(&parsed) {
+            Likeness::Different => return true,
+            Likeness::Possible if self.is_alias(from, own) => return is_other_by_lookup(),
+            Likeness::Possible => {
+                return (written.is_standard() && !parsed.is_built_in())
+                    || self.argument_likeness(from, own, wanted, MAX_ALIASES)
+                        == Likeness::Different;
+            }
+            Likeness::Same if have_other_qualifiers(own, wanted) && is_other_by_lookup() => {
+                return true;
+            }
+            Likeness::Same => {}
         }
         // An alias may have its template's name, and other parameters.
         let Some([own, wanted]) = argument_lists(own, wanted).filter(|_| !self.is_alias(from, own))
@@ -198,10 +222,9 @@ impl Sources<'_> {
             return false;
         };
         let (name, wanted) = (&symbol.name, &canonical(result_type(&symbol.demangled)));
-        let own = Parameter::parse(result);
         let parameters = name.parameters.as_deref().unwrap_or_default().join(",");
         // Where a parameter may settle the argument, only the plainest results are compared.
-        let is_plain = own.is_standard();
+        let is_plain = Parameter::parse(result).is_standard();
         let is_deduced = |argument: &String| {
             has_type(wanted, argument)
                 && !wanted.contains(&format!("{argument}::"))
@@ -219,9 +242,7 @@ impl Sources<'_> {
         !is_computed
             && !result.is_empty()
             && arguments.any(is_deduced)
-            && (self.argument_likeness(from, result, wanted, MAX_ALIASES) == Likeness::Different
-                || self.is_other_type(from, result, wanted, MAX_ALIASES)
-                || (own.is_standard_integer() && !Parameter::parse(wanted).is_built_in()))
+            && self.is_other_type(from, result, wanted, MAX_ALIASES)
     }
 
     /// A template's argument may be a value.
@@ -316,6 +337,14 @@ impl Sources<'_> {
         }
         None
     }
+}
+
+/// As `v1::Request` and `v2::Request` have.
+fn have_other_qualifiers(own: &str, wanted: &str) -> bool {
+    let [own, wanted] = [own, wanted].map(|text| Name::parse(&core_of(text).unwrap_or_default()));
+    own.owner()
+        .iter()
+        .any(|word| !wanted.owner().contains(word))
 }
 
 /// Of two types, if they are one template's.

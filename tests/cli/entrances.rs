@@ -201,7 +201,7 @@ fn a_provider_that_builds_only_elsewhere_is_a_choice() {
 
     let rules = "cc_library(name = 'lib', hdrs = ['lib.h'], srcs = select({'@platforms//os:windows': ['lib.cc']}))";
     let checkout = including(with_library(APP, rules), "lib/lib.h");
-    assert!(checkout.reason().contains("no arm for this build"));
+    assert!(checkout.reason().contains("no arm"));
     let from_msvc = "main.cc(1): fatal error C1083: Cannot open include file: 'lib/lib.h': No such file or directory";
     assert_eq!(
         checkout.with_log(from_msvc).first_fix(),
@@ -501,10 +501,7 @@ fn only_a_library_that_surely_has_the_messages_gets_a_safe_edge() {
 #[test]
 fn a_provider_needs_an_arm_and_a_source_in_this_build() {
     for (attributes, reason) in [
-        (
-            "srcs = ['lib.cc'], copts = select({':sim': []})",
-            "no arm for this build",
-        ),
+        ("srcs = ['lib.cc'], copts = select({':sim': []})", "no arm"),
         (
             "srcs = select({':sim': ['all.cc'], '//conditions:default': []}), textual_hdrs = ['lib.cc']",
             "is not seen to compile lib/lib.cc",
@@ -538,6 +535,14 @@ fn a_provider_whose_select_bazel_cannot_settle_is_a_choice() {
         ("select({':sim': ['-DA'], ':gpu': ['-DB']})", "choice"),
         ("select({':sim': ['-DA'], ':gpu': []})", "choice"),
         ("select({':sim': ['-DA'], ':gpu': ['-DA']})", "safe"),
+        (
+            "select({':sim': ['-DA'], '@platforms//os:linux': []})",
+            "safe",
+        ),
+        (
+            "select({'@platforms//cpu:x86_64': ['-DA'], '@platforms//os:linux': []})",
+            "choice",
+        ),
         ("select({':sim': ['-DA'], ':gpu': [], ':both': []})", "safe"),
     ] {
         let rules = format!("{both}\ncc_library(name = 'lib', srcs = ['lib.cc'], copts = {copts})");
@@ -552,6 +557,12 @@ cc_library(name = 'lib', hdrs = ['lib.h'], srcs = ['code.cc'])",
     ] {
         let reason = including(with_library(APP, rules), "lib/lib.h").reason();
         assert!(reason.contains("no arm"), "{rules}");
+        let checkout = including(with_library(APP, rules), "lib/lib.h");
+        assert_eq!(
+            checkout.fixes("--cpu=darwin --define=sim=1")[0]["safety"],
+            "safe",
+            "{rules}"
+        );
     }
 }
 
@@ -589,4 +600,17 @@ fn a_copy_of_a_declared_module_is_a_choice() {
         .folder
         .write("MODULE.bazel", "bazel_dep(name = 'kit', version = '1')");
     assert!(checkout.reason().contains("in a copy of @kit"));
+    checkout
+        .folder
+        .write("MODULE.bazel", "module(name = 'kit')");
+    assert!(checkout.reason().contains("in a copy of @kit"));
+}
+
+#[test]
+fn any_setting_overrides_an_arm_whose_key_is_a_constraint() {
+    let root = "cc_binary(name = 'app', srcs = ['main.cc'], deps = select({'//lib:sim': [], '@platforms//os:linux': ['//lib']}))";
+    let checkout = with_library(root, "cc_library(name = 'lib', srcs = ['lib.cc'])");
+    checkout
+        .explain("--define=sim=1")
+        .says("only under a condition");
 }

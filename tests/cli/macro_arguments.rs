@@ -426,7 +426,9 @@ fn existing_rules_tell_which_macro_made_them() {
     rules = native.existing_rules().values()
     native.cc_library(name = name, {PUBLIC}, deps = [own['name'] for own in rules if own['generator_function'] == function])");
     for (function, fix) in [("make", "add-dep safe"), ("", "widen-visibility")] {
-        let lib = format!("make(name = 'lib')\nmake(name = 'all', function = '{function}')");
+        let lib = format!(
+            "load('//defs:defs.bzl', part = 'make')\npart(name = 'lib')\nmake(name = 'all', function = '{function}')"
+        );
         let given = with_macro(&definition, APP, &lib).first_fix();
         assert!(given.starts_with(fix), "{function}: {given}");
     }

@@ -380,6 +380,9 @@ cc_proto_library(name = 'lite_cc', deps = [':lite'])"
     let with_plain = build.replace("\"main.cc\"]", "\"main.cc\"], deps = [':plain_cc']");
     let twice = including("lite/a.pb.h", &[("BUILD", &with_plain), ("a.proto", "")]);
     assert!(twice.reason().contains("the messages of a.proto"));
+    let beside = build.replace(APP, "cc_library(name = 'app', srcs = ['main.cc'])\ncc_binary(name = 'tool', deps = [':app', ':plain_cc'])\n");
+    let twice = including("lite/a.pb.h", &[("BUILD", &beside), ("a.proto", "")]);
+    assert!(twice.reason().contains("the messages of a.proto"));
     let unwrapped = build.replace("deps = [':lite']", "");
     including("lite/a.pb.h", &[("BUILD", &unwrapped), ("a.proto", "")])
         .explain("")
@@ -412,13 +415,26 @@ fn who_does_not_deny_what_an_unread_macro_may_list() {
 
 #[test]
 fn a_leftover_of_protoc_is_not_to_be_included_as_it_is_already() {
-    let build = format!(
-        "{APP}proto_library(name = 'p', srcs = ['a.proto'])\ncc_proto_library(name = 'cc', deps = [':p'])"
-    );
-    including(
-        "a.pb.h",
-        &[("BUILD", &build), ("a.proto", ""), ("a.pb.h", "")],
-    )
+    let build = "proto_library(name = 'p', srcs = ['a.proto'])\ncc_proto_library(name = 'cc', deps = [':p'], visibility = ['//visibility:public'])";
+    Checkout::new(&[
+        ("BUILD", &APP.replace("main.cc", "src/main.cc")),
+        ("src/main.cc", "#include \"p/a.pb.h\""),
+        ("p/BUILD", build),
+        ("p/a.proto", ""),
+        ("p/a.pb.h", ""),
+    ])
+    .with_log(&missing_header("src/main.cc", 1, "p/a.pb.h"))
     .explain("")
     .says("list that in a target");
+}
+
+#[test]
+fn an_unread_macro_for_cpp_may_make_a_protos_messages() {
+    let build = format!(
+        "load('@far//:defs.bzl', 'cc_service')
+{APP}proto_library(name = 'p', srcs = ['a.proto'])\ncc_service(name = 'rpc', srcs = ['a.proto'])"
+    );
+    including("a.pb.h", &[("BUILD", &build), ("a.proto", "")])
+        .explain("")
+        .says("cc_service could not be read");
 }

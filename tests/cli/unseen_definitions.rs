@@ -618,7 +618,16 @@ fn a_name_that_only_a_headers_macro_holds_is_found_in_its_caller() {
     ] {
         let header = format!("struct Table {{ static Table* Get(); }};\n#define {definition}");
         let fix = with_header(&header, call, symbol).first_fix();
-        assert_eq!(fix, "add-dep safe //:app //:lib", "{definition}");
+        let safety = if call.contains("Table") {
+            "safe"
+        } else {
+            "choice"
+        };
+        assert_eq!(
+            fix,
+            format!("add-dep {safety} //:app //:lib"),
+            "{definition}"
+        );
         let uncalled = with_header(&header, "", symbol).first_fix();
         assert_eq!(uncalled, "advice manual", "{definition}");
     }
@@ -652,6 +661,23 @@ template <class T> int Id();\ntemplate <class T> T Get(Box<int>);";
 }
 
 #[test]
+fn a_macros_call_for_another_type_is_neither_a_provider_nor_a_near_miss() {
+    let header = "namespace v1 { struct Key {}; } namespace v2 { struct Key {}; struct Id {}; }
+template <class T> struct Tag {};\n#define NAME(T) int Name(T) { return 0; }";
+    for (call, symbol) in [
+        ("NAME(v2::Id)", "Name(v2::Key)"),
+        ("NAME(v1::Key)", "Name(v2::Key)"),
+        ("NAME(Tag<v2::Id>)", "Name(Tag<v2::Key>)"),
+    ] {
+        assert_eq!(
+            with_header(header, call, symbol).causes(),
+            ["unknown"],
+            "{call}"
+        );
+    }
+}
+
+#[test]
 fn a_macro_that_an_if_chooses_neither_defines_a_name_nor_rules_it_out() {
     let header = "extern int sink;\n#ifdef _WIN32\n#define STORAGE int sink;\n#else\n#define STORAGE\n#endif";
     assert_eq!(with_header(header, "STORAGE", "sink").causes(), ["unknown"]);
@@ -659,12 +685,18 @@ fn a_macro_that_an_if_chooses_neither_defines_a_name_nor_rules_it_out() {
 
 #[test]
 fn a_specialisation_is_told_by_a_standard_result_or_a_tuples_length() {
-    let header = "struct Box {};\ntemplate <class T> T Get();\ntemplate <class T> int Id();";
+    let header = "struct Box {};\nnamespace v1 { struct Key {}; }\ntemplate <class T> T Get();\ntemplate <class T> int Id();";
     let get = |result: &str| format!("{result} Get<{result} >()");
     let text = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
     for (source, own, other) in [
         ("int64_t Get()", get("long"), get(text)),
         ("int64_t Get()", get("long"), get("Box")),
+        ("v1::Key Get()", get("v1::Key"), get("v2::Key")),
+        (
+            "int Id<std::optional<Box>>()",
+            "int Id<std::optional<Box> >()".into(),
+            "int Id<Box>()".into(),
+        ),
         ("std::string Get()", get(text), get("long")),
         (
             "std::optional<char> Get()",
@@ -724,14 +756,40 @@ fn a_condition_that_no_define_settles_gets_its_own_advice() {
     for (test, advice) in [
         ("__cplusplus >= 202002L", "with the -std"),
         (
+            "__cplusplus >= 201103L && defined(WITH_TLS)",
+            "through its defines",
+        ),
+        ("0", "no macro makes that condition true"),
+        (
             "__has_include(<far/away.h>)",
             "which depends on __has_include\"",
         ),
     ] {
-        let source = format!("#if {test}\nint Lib() {{ return 0; }}\n#endif");
+        let source = format!("#if {test}\nint Lib() {{ return 0; }}\nA note.\n#endif");
         let build = format!("{LIBRARY}{}", WITH_API.replace("api", "lib"));
         Checkout::new(&[("BUILD", &build), ("lib.cc", &source)])
             .explain("")
             .says(advice);
+    }
+}
+
+#[test]
+fn an_overload_for_another_class_is_not_the_wanted_function() {
+    let header = "struct Shape {};\nint Size(const Shape&);";
+    let private = "enum class State {};\nstatic int Size(const State&) { return 0; }";
+    assert_eq!(
+        with_header(header, private, "Size(Shape const&)").causes(),
+        ["never-defined"]
+    );
+    let public = "#include \"state.h\"\nint Size(const State&) { return 0; }";
+    let checkout = with_header(header, public, "Size(Shape const&)");
+    for (declaration, cause) in [
+        ("", "signature-mismatch"),
+        ("int Size(const State&);", "never-defined"),
+    ] {
+        checkout
+            .folder
+            .write("state.h", format!("struct State {{}};\n{declaration}"));
+        assert_eq!(checkout.causes(), [cause]);
     }
 }

@@ -293,7 +293,10 @@ impl Repositories {
     pub fn module_copied_in(&self, folder: &Path, gaps: &Gaps) -> Option<Repository> {
         let calls = run_file(&Alone::new(gaps), folder, "MODULE.bazel");
         let module = calls.iter().find(|call| &*call.rule.name == "module")?;
-        let apparent = self.main.modules.get(module.text("name")?)?;
+        let name = module.text("name")?;
+        // A worktree of Git's is a copy of the workspace's own module.
+        let own = self.main.own.iter().find(|own| *own == name);
+        let apparent = self.main.modules.get(name).or(own)?;
         (!self.is_mounted(folder)).then(|| Repository::apparent(apparent))
     }
 

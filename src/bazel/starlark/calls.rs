@@ -35,6 +35,8 @@ pub struct Call {
     pub is_whole_statement: bool,
     /// Running it made a target.
     pub declares: bool,
+    /// The name that the macro which it calls was defined under, once that has made a target.
+    pub macro_name: Option<String>,
     /// Those of the macro that it calls.
     pub parameters: Vec<String>,
     /// Those that a symbolic macro takes as no labels. A label in one counts as the macro's own.
@@ -96,6 +98,7 @@ pub fn calls_in(statement: &Statement, tree: &AstModule) -> Vec<Call> {
                         is_statement: context.is_statement,
                         is_whole_statement: statement.range(expression.span) == statement.extent(),
                         declares: false,
+                        macro_name: None,
                         parameters: Vec::new(),
                         text_parameters: Vec::new(),
                         span: statement.range(expression.span),

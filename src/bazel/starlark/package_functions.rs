@@ -255,7 +255,9 @@ fn describe<'v>(
     let evaluation = Recorder::of(evaluator)?.evaluation.borrow();
     let call = declaration.call.filter(|_| !declaration.stack.is_empty());
     let generator = call.map(|position| &evaluation.calls[position]);
-    let function = generator.map_or("", |call| &call.function);
+    let function = generator.map_or("", |call| {
+        call.macro_name.as_ref().unwrap_or(&call.function)
+    });
     let name = generator.and_then(|call| call.name.as_deref().or(declaration.text("name")));
     entries.push(("generator_function", heap.alloc(function)));
     entries.push(("generator_name", heap.alloc(name.unwrap_or(""))));

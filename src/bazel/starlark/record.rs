@@ -247,20 +247,26 @@ impl<'a> Recorder<'a> {
 
     fn call_stack(&self, evaluator: &Evaluator<'_, '_, '_>) -> (Option<usize>, Vec<FilePoint>) {
         let (mut call, mut stack) = (None, Vec::new());
-        for place in evaluator
-            .call_stack()
-            .into_frames()
-            .into_iter()
-            .filter_map(|frame| frame.location)
-        {
-            let Some(origin) = FilePoint::of(&place) else {
+        let mut function = String::new();
+        for frame in evaluator.call_stack().into_frames() {
+            let Some((place, origin)) = frame
+                .location
+                .and_then(|place| FilePoint::of(&place).map(|origin| (place, origin)))
+            else {
                 continue;
             };
             if origin.file != self.file {
                 stack.push(origin);
             } else if call.is_none() {
                 call = self.call_at(origin.offset, length(&place));
+                function = frame.name;
             }
+        }
+        // A symbolic macro's frame is the prelude's.
+        if let Some(position) =
+            call.filter(|_| !stack.is_empty() && self.symbolic_macros.borrow().is_empty())
+        {
+            self.evaluation.borrow_mut().calls[position].macro_name = Some(function);
         }
         (call, stack)
     }

@@ -99,7 +99,14 @@ impl Requirement {
     }
 
     /// Of two conditions that hold, Bazel takes the one that asks for all that the other does, and more.
+    ///
+    /// A `constraint_value` that is a key itself counts as asking for nothing.
     pub fn specialises(&self, other: &Self) -> bool {
+        if let (Self::All(_), Self::System(_) | Self::Processor(_) | Self::Constraint { .. }) =
+            (self, other)
+        {
+            return true;
+        }
         self.parts().len() > other.parts().len()
             && other.parts().iter().all(|part| self.parts().contains(part))
     }

@@ -31,10 +31,12 @@ impl Targets<'_> {
             found = self.compilers_of_outputs(&label);
         }
         if found.is_empty() {
-            found = listers
-                .iter()
-                .map(|(proto, _)| proto.label.clone())
-                .collect();
+            // As gRPC's does, an unread macro that is named for C++ may make the messages.
+            let mut macros = self.listing(std::slice::from_ref(&label.package), &label, &["srcs"]);
+            macros
+                .retain(|(own, _)| own.is_unread() && own.declaration.rule.name.starts_with("cc_"));
+            let rules = if macros.is_empty() { listers } else { macros };
+            found = rules.iter().map(|(own, _)| own.label.clone()).collect();
         }
         found
     }

@@ -299,11 +299,9 @@ impl<'a> Setup<'a> {
             .as_ref()
             .unwrap_or(&self.targets.workspace.bazelrc);
         let mut configs = Vec::new();
-        for name in rc
-            .config_names(self.verb)
-            .into_iter()
-            .filter(|name| !HOSTS.contains(name) && !is_usual)
-        {
+        let mut names = rc.config_names(self.verb);
+        names.retain(|name| !is_usual && !HOSTS.contains(name));
+        for name in names {
             let mut changes = rc.config(name, self.verb);
             // A config's later word may take back an earlier one.
             let does_it = self.judge(requirement, Some(&self.with(&changes, &current)))

@@ -41,8 +41,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         written.entity.is_switched_off() && joined_tests(&written.entity.conditions) == test
     });
     let mut macros = BTreeSet::from_iter(macros_of(&test));
-    let asks_for_header = macros.contains("__has_include");
-    if asks_for_header {
+    if macros.contains("__has_include") {
         // The header's name is no macro.
         macros.retain(|name| looks_like_macro(name) || name.starts_with("__"));
     }
@@ -72,11 +71,12 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         format!("at {}, under #if {test}", provider.location()?),
     );
     let is_negated = truth(&test, &mut |_| Some(true)) == Some(false);
+    let is_only = |name: &str| macros.len() == 1 && macros.contains(name);
     let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
-        _ if asks_for_header => proposal.advise(format!("give {owner} the dep or the system header that the condition asks for, or put the use under the same condition")),
-        _ if macros.contains("__cplusplus") && test.contains(['<', '>']) => proposal.advise(format!("compile {owner} with the -std that the condition asks for, or put the use under the same condition")),
+        _ if is_only("__has_include") && !is_negated => proposal.advise(format!("give {owner} the dep or the system header that the condition asks for, or put the use under the same condition")),
+        _ if is_only("__cplusplus") && test.contains(['<', '>']) => proposal.advise(format!("compile {owner} with the -std that the condition asks for, or put the use under the same condition")),
         _ if !macros.is_empty() && macros.iter().all(|name| is_compilers_macro(name)) => {
             proposal.advise("the compiler sets that, by the platform or an option: add a definition for this one, make the condition true with an option in copts, or put the use under the same condition".to_owned());
         }

@@ -132,6 +132,9 @@ fn written_definition<'a>(facts: &Facts<'a>, question: &Question<'_>) -> Option<
         if entity.linkage == Linkage::External && !facts.is_private_constant(entity, symbol) {
             continue;
         }
+        if !facts.fits_closely(entity, symbol) {
+            continue;
+        }
         for owner in facts.owners_of(&entity.file) {
             let provider = Provider::written(owner, entity);
             if is_meant(facts, question, &provider) {

@@ -77,11 +77,12 @@ impl Facts<'_> {
         })
     }
 
-    /// The positions of the keys that hold, less those that a more specific one overrides.
+    /// The positions of the keys that hold, less those that a more specific one overrides. A group is as specific as the member that it stands for, so it is left out.
     fn winning_arms(&self, owner: &Label, keys: &[String]) -> Vec<usize> {
         let mut held = Vec::new();
         for (position, key) in keys.iter().enumerate() {
             if let Some(own) = self.key_requirement(owner, key)
+                && !matches!(own, Requirement::Any(_))
                 && self.setup().holds(&own) == Some(true)
             {
                 held.push((position, own));

@@ -319,6 +319,13 @@ impl<'a> Facts<'a> {
         None
     }
 
+    pub fn fits_closely(&self, entity: &Entity, symbol: &Symbol) -> bool {
+        self.finder
+            .index
+            .sources
+            .fits_closely(entity, &entity.file, symbol)
+    }
+
     pub fn is_private_constant(&self, entity: &Entity, symbol: &Symbol) -> bool {
         self.finder
             .is_private_constant(entity, symbol, &self.outlines(symbol))

@@ -5,6 +5,8 @@ use crate::binary::Binding;
 use crate::diagnose::key::Topic;
 use crate::evidence::{Assumption, Assumptions};
 use crate::failure::Remark;
+use crate::file_kind::FileKind;
+use crate::label::SourcePath;
 use crate::providers::{Provider, Sighting, SourceLine};
 use crate::source::{Entity, Fit, Linkage};
 use crate::symbol::{AbiGap, Difference, Scopes, Symbol, difference};
@@ -271,7 +273,34 @@ impl Facts<'_> {
             is_other
                 && (!entity.is_definition || entity.linkage == Linkage::Inline)
                 && entity.fits_exactly(&near.found)
-        })
+        }) || self.has_own_header(near, &declared.file)
+    }
+
+    /// Whether its source sees the wanted name's header, and another that declares what it defines.
+    fn has_own_header(&self, near: &Near, wanted_header: &SourcePath) -> bool {
+        let Some(file) = near.provider.as_ref().and_then(Provider::file) else {
+            return false;
+        };
+        let (index, word) = (self.finder.index, near.found.name.key_word());
+        let declares_it = |header: &SourcePath| {
+            let is_it = |entity: &Entity| entity.fit(&near.found) == Some(Fit::Exact { doubts: 0 });
+            index
+                .sources
+                .text(header)
+                .is_some_and(|text| text.contains(word))
+                && index
+                    .outline_about(header, &near.found)
+                    .entities
+                    .iter()
+                    .any(is_it)
+        };
+        let headers = index.sources.included_by(file);
+        let mut others = headers
+            .iter()
+            .filter(|own| **own != wanted_header && own.kind() == FileKind::Header);
+        near.difference == Difference::Parameters
+            && headers.contains(&wanted_header)
+            && others.any(|header| declares_it(header))
     }
 }
 

@@ -19,6 +19,11 @@ impl Facts<'_> {
             && definitions.all(|entity| self.is_false_here(&entity.conditions))
     }
 
+    /// Such a macro is often for each program to call once, as one that makes its entry point is.
+    pub fn has_only_by_macro(&self, file: &SourcePath, symbol: &Symbol) -> bool {
+        self.finder.index.has_only_by_macro(file, symbol)
+    }
+
     pub fn has_error_line(&self, file: &SourcePath) -> bool {
         let text = self.finder.index.sources.text(file);
         text.is_some_and(|text| directives(&text).any(|line| line.starts_with("error")))

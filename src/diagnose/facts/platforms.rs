@@ -318,7 +318,9 @@ impl Facts<'_> {
         let wanted = requirement
             .value_of(Axis::System)
             .or(requirement.value_of(Axis::Processor));
-        self.setup().system().is_none() && wanted.is_some_and(|name| self.names_other_system(name))
+        self.setup().system().is_none()
+            && wanted.is_some_and(|name| self.names_other_system(name))
+            && self.setup().holds(requirement) != Some(true)
     }
 
     /// For each header that a file always includes and that only some platforms have, the words for those.

@@ -62,8 +62,19 @@ impl Facts<'_> {
             .rivals_in_source(&self.sources_of(&newcomers.new), &newcomers.all, is_wanted)
     }
 
-    /// A `proto_library` that the user has, and a `.proto` file that both it and a newcomer list.
-    pub fn second_messages(&self, newcomers: &Newcomers) -> Option<(Label, SourcePath)> {
+    /// A `proto_library` that a program with the user has, and a `.proto` file that both it and a newcomer list.
+    pub fn second_messages(
+        &self,
+        user: &Label,
+        newcomers: &Newcomers,
+    ) -> Option<(Label, SourcePath)> {
+        let are_together = |other: &Label| {
+            let (dependents, programs) = (
+                self.targets.dependents(other),
+                self.targets.programs_with(user),
+            );
+            dependents.contains(user) || !dependents.is_disjoint(&programs)
+        };
         let protos = newcomers
             .new
             .iter()
@@ -71,8 +82,9 @@ impl Facts<'_> {
         for proto in protos.filter(|target| target.kind == Kind::Proto) {
             for file in self.targets.files_in(&proto, &["srcs"]) {
                 let mut listers = self.targets.owners(&file, &["srcs"]).into_iter();
-                let is_had =
-                    |own: &Target| own.kind == Kind::Proto && newcomers.had.contains(&own.label);
+                let is_had = |own: &Target| {
+                    own.kind == Kind::Proto && own.label != proto.label && are_together(&own.label)
+                };
                 if let Some((other, _)) = listers.find(|(own, _)| is_had(own)) {
                     return Some((other.label.clone(), file));
                 }

@@ -55,6 +55,9 @@ pub fn of_source(
     if symbols.any(|blamed| facts.is_switched_off_in(&file, &blamed.symbol)) {
         return Some(Reservation::DefinitionIsOff(file));
     }
+    if let Some(doubt) = of_macro_call(facts, finding, &file) {
+        return Some(doubt);
+    }
     if facts.has_error_line(&file) {
         return Some(Reservation::ErrorLine(file));
     }
@@ -88,6 +91,17 @@ pub fn of_header(
         let (name, program) = facts.shadowed_by_file(owner, &file)?;
         Some(Reservation::ShadowedHeader { name, program })
     })
+}
+
+pub fn of_macro_call(
+    facts: &Facts<'_>,
+    finding: &Finding,
+    file: &SourcePath,
+) -> Option<Reservation> {
+    let mut symbols = finding.symbols.iter();
+    let is_by_macro =
+        symbols.len() > 0 && symbols.all(|blamed| facts.has_only_by_macro(file, &blamed.symbol));
+    is_by_macro.then(|| Reservation::ByMacroCall(file.clone()))
 }
 
 fn of_leftover(facts: &Facts<'_>, file: &SourcePath) -> Option<Reservation> {

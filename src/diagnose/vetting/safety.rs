@@ -307,6 +307,10 @@ impl Review<'_, '_> {
                 .filter(|file| facts.targets.is_only_named(file))
         {
             Some(Reservation::NoSuchFile(file.clone()))
+        } else if let Some(doubt) =
+            unbuilt.and_then(|file| files::of_macro_call(facts, self.finding, file))
+        {
+            Some(doubt)
         } else if provider.needs_narrow_long {
             Some(Reservation::NarrowLong(provider.target.clone()))
         } else if provider.may_be_local {
@@ -448,7 +452,7 @@ impl Review<'_, '_> {
         if let Some((library, program)) = copy.or_else(|| facts.copy_beside_shared(user, dep)) {
             return Some(Reservation::SecondCopy { library, program });
         }
-        if let Some((rival, file)) = facts.second_messages(newcomers) {
+        if let Some((rival, file)) = facts.second_messages(user, newcomers) {
             let name = format!("the messages of {file}");
             return Some(Reservation::Clash { rival, name });
         }

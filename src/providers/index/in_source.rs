@@ -260,17 +260,15 @@ impl Index<'_> {
             files.extend(promising.map(|hit| Reading::of(number, hit)));
             exact.push((number, words_to_find(&symbol.name)));
             // A macro's caller may hold none of the name's words.
-            for header in self.headers_naming(symbol) {
-                let macros = self.sources.macros_declaring(header, &symbol.name);
-                calls.extend(macros.into_iter().map(|name| (number, vec![name])));
-            }
+            let macros = self.macros_declaring(symbol).into_iter();
+            calls.extend(macros.map(|name| (number, vec![name])));
             loose.extend(
                 looser_words(&symbol.name)
                     .into_iter()
                     .map(|word| (number, vec![word.to_owned()])),
             );
         }
-        let [by_loose_word, mut callers] = self.find(Reach::Workspace, [&loose, &calls]);
+        let [by_loose_word, callers] = self.find(Reach::Workspace, [&loose, &calls]);
         let mut by_symbol = grouped(by_loose_word);
         for (&number, hits) in &mut by_symbol {
             hits.retain(|hit| hit.promise.builds_on_word);
@@ -284,21 +282,54 @@ impl Index<'_> {
             self.drop_other_namespaces(self.wanted[number], &namespaces, hits);
             files.extend(hits.iter().map(|hit| Reading::of(number, hit)));
         }
-        callers.retain(|(_, hit)| hit.file.is_compiled() && hit.promise.builds_on_word);
-        files.extend(
-            callers
-                .iter()
-                .map(|(number, hit)| Reading::of(*number, hit)),
-        );
         let external = self.find(Reach::External, [&exact, &loose]).concat();
         files.extend(
             external
                 .iter()
                 .map(|(number, hit)| Reading::of(*number, hit)),
         );
-        self.parsed(&files, |name| {
-            [own_words(name), looser_words(name)].concat()
-        })
+        let mut found = self.parsed(&files, all_words);
+        for (number, outlines) in self.defining_by_macro(&callers) {
+            found.entry(number).or_default().extend(outlines);
+        }
+        found
+    }
+
+    fn macros_declaring(&self, symbol: &Symbol) -> Vec<String> {
+        let headers = self.headers_naming(symbol).into_iter();
+        Vec::from_iter(
+            headers.flat_map(|header| self.sources.macros_declaring(header, &symbol.name)),
+        )
+    }
+
+    /// The other callers make the function for other types, which is no near miss.
+    fn defining_by_macro(&self, callers: &[(usize, Hit)]) -> ByNumber<Arc<Outline>> {
+        let sources = callers
+            .iter()
+            .filter(|(_, hit)| hit.file.is_compiled() && hit.promise.builds_on_word);
+        let files = Vec::from_iter(sources.map(|(number, hit)| Reading::of(*number, hit)));
+        let mut found = self.parsed(&files, all_words);
+        for (number, outlines) in &mut found {
+            outlines.retain(|outline| {
+                let mut definitions = outline
+                    .entities
+                    .iter()
+                    .filter(|entity| entity.is_definition);
+                definitions.any(|entity| {
+                    self.sources
+                        .fits_closely(entity, &outline.file, self.wanted[*number])
+                })
+            });
+        }
+        found
+    }
+
+    /// Whether a source can have the name from a header's macro alone.
+    pub fn has_only_by_macro(&self, file: &SourcePath, symbol: &Symbol) -> bool {
+        let mut words = all_words(&symbol.name).into_iter();
+        file.is_compiled()
+            && words.all(|word| self.sources.mentions(file, word, ..) == Some(false))
+            && !self.macros_declaring(symbol).is_empty()
     }
 
     /// Every outline that may declare or define the symbol, each once.
@@ -332,6 +363,10 @@ fn own_words(name: &Name) -> Vec<&str> {
     let mut words = vec![name.key_word()];
     words.extend(name.is_operator().then_some("operator"));
     words
+}
+
+fn all_words(name: &Name) -> Vec<&str> {
+    [own_words(name), looser_words(name)].concat()
 }
 
 /// Words that a file may hold where it makes a name without spelling it out: the class, or what a macro pastes onto.
