@@ -20,13 +20,13 @@ pub(super) struct Viewpoint<'a> {
 impl Sources<'_> {
     /// As `Entity::fit`, but a parameter's type that may be an alias is looked up.
     pub fn fit(&self, entity: &Entity, file: &SourcePath, symbol: &Symbol) -> Option<Fit> {
-        let fit = entity.fit(symbol)?;
-        if self.is_other_specialisation(Viewpoint { entity, file }, &symbol.name)
+        let (fit, from) = (entity.fit(symbol)?, Viewpoint { entity, file });
+        if self.is_other_specialisation(from, &symbol.name)
             || self.has_other_result(entity, file, symbol)
         {
             return None;
         }
-        let (Fit::Exact { doubts: 1.. }, Some(function), Some(wanted)) =
+        let (Fit::Exact { .. }, Some(function), Some(wanted)) =
             (fit, entity.function(), &symbol.name.parameters)
         else {
             return Some(fit);
@@ -34,47 +34,44 @@ impl Sources<'_> {
         if entity.context.is_template || symbol.name.has_lost_parameters() {
             return Some(fit);
         }
+        // A member may inherit an alias, which outranks any namesake outside its class.
+        let is_member = || Scopes::of(&symbol.name).class_of(&symbol.name).is_some();
         let mut doubts = 0;
         for (written, wanted) in function.parameters.iter().zip(wanted) {
-            let parsed = Parameter::parse(wanted);
+            let (text, parsed) = (&written.text, Parameter::parse(wanted));
             if written.likeness(&parsed) == Likeness::Same {
+                // That goes by the last word, and not by its scope or its arguments.
+                if text.contains([':', '<']) && self.is_other_type(from, text, wanted, MAX_ALIASES)
+                {
+                    if !text.contains('<') || !is_member() {
+                        return Some(Fit::OtherSignature);
+                    }
+                    doubts += 1;
+                }
                 continue;
             }
             if written.is_known_to_differ(&parsed) {
                 return Some(Fit::OtherSignature);
             }
-            match self.likeness(
-                Viewpoint { entity, file },
-                &written.text,
-                wanted,
-                MAX_ALIASES,
-            ) {
+            match self.likeness(from, text, wanted, MAX_ALIASES) {
                 Likeness::Same => {}
                 Likeness::Possible => doubts += 1,
-                // A member may inherit an alias, which outranks any namesake outside its class.
-                Likeness::Different
-                    if Scopes::of(&symbol.name).class_of(&symbol.name).is_some()
-                        && !written.text.contains("::") =>
-                {
-                    doubts += 1
-                }
+                Likeness::Different if is_member() && !text.contains("::") => doubts += 1,
                 Likeness::Different => return Some(Fit::OtherSignature),
             }
         }
         Some(Fit::Exact { doubts })
     }
 
-    /// Whether it fits but for its linkage, and no parameter has other arguments or another scope. That takes more lookups than each candidate is worth.
-    pub fn fits_closely(&self, entity: &Entity, file: &SourcePath, symbol: &Symbol) -> bool {
-        let own = entity
-            .function()
-            .into_iter()
-            .flat_map(|function| &function.parameters);
-        let mut pairs = own.zip(symbol.name.parameters.iter().flatten());
-        let from = Viewpoint { entity, file };
+    /// Whether it is the symbol, or would be with another linkage.
+    pub fn fits_but_for_linkage(
+        &self,
+        entity: &Entity,
+        file: &SourcePath,
+        symbol: &Symbol,
+    ) -> bool {
         self.fit(entity, file, symbol)
             .is_some_and(|fit| fit != Fit::OtherSignature)
-            && !pairs.any(|(own, wanted)| self.is_other_type(from, &own.text, wanted, MAX_ALIASES))
     }
 
     /// Whether two written functions take the same types. Two names of which nothing is known are taken to differ.

@@ -793,3 +793,37 @@ fn an_overload_for_another_class_is_not_the_wanted_function() {
         assert_eq!(checkout.causes(), [cause]);
     }
 }
+
+#[test]
+fn an_overload_is_told_by_its_parameters_scope_and_arguments() {
+    let header = "namespace v1 { struct Key {}; } namespace v2 { struct Key {}; }
+struct Box {};\nstruct Bag {};\nusing Case = Box;";
+    for (written, own, other) in [
+        ("const v1::Key&", "v1::Key const&", "v2::Key const&"),
+        (
+            "std::optional<Box>",
+            "std::optional<Box>",
+            "std::optional<Bag>",
+        ),
+        (
+            "std::optional<Case>",
+            "std::optional<Box>",
+            "std::optional<Bag>",
+        ),
+        (
+            "std::pair<int, v1::Key>",
+            "std::pair<int, v1::Key>",
+            "std::pair<int, v2::Key>",
+        ),
+        (
+            "std::optional<int64_t>",
+            "std::optional<long>",
+            "std::optional<float>",
+        ),
+    ] {
+        let source = format!("int Size({written} value) {{ return 0; }}");
+        let fix = |wanted| with_header(header, &source, &format!("Size({wanted})")).first_fix();
+        assert_eq!(fix(own), "add-dep safe //:app //:lib", "{written}");
+        assert_eq!(fix(other), "advice manual", "{written}");
+    }
+}

@@ -132,7 +132,7 @@ fn written_definition<'a>(facts: &Facts<'a>, question: &Question<'_>) -> Option<
         if entity.linkage == Linkage::External && !facts.is_private_constant(entity, symbol) {
             continue;
         }
-        if !facts.fits_closely(entity, symbol) {
+        if !facts.fits_but_for_linkage(entity, symbol) {
             continue;
         }
         for owner in facts.owners_of(&entity.file) {

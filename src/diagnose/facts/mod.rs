@@ -319,11 +319,11 @@ impl<'a> Facts<'a> {
         None
     }
 
-    pub fn fits_closely(&self, entity: &Entity, symbol: &Symbol) -> bool {
+    pub fn fits_but_for_linkage(&self, entity: &Entity, symbol: &Symbol) -> bool {
         self.finder
             .index
             .sources
-            .fits_closely(entity, &entity.file, symbol)
+            .fits_but_for_linkage(entity, &entity.file, symbol)
     }
 
     pub fn is_private_constant(&self, entity: &Entity, symbol: &Symbol) -> bool {

@@ -317,7 +317,7 @@ impl Index<'_> {
                     .filter(|entity| entity.is_definition);
                 definitions.any(|entity| {
                     self.sources
-                        .fits_closely(entity, &outline.file, self.wanted[*number])
+                        .fits_but_for_linkage(entity, &outline.file, self.wanted[*number])
                 })
             });
         }
