@@ -51,21 +51,22 @@ pub(super) fn ways_to_pass_on(targets: &Targets<'_>, target: &Target, dep: &Labe
     if targets.path(&target.label, dep, is_sure).is_some() {
         return vec![None];
     }
-    let mut known = HashMap::from_iter([(dep.clone(), vec![None])]);
+    let mut known = HashMap::from_iter([(dep.clone(), (0, vec![None]))]);
     ways_from(targets, target, &mut known, 0)
 }
 
+/// `known` has each target's ways, with the steps that had been taken when they were found.
 fn ways_from(
     targets: &Targets<'_>,
     from: &Target,
-    known: &mut HashMap<Label, Ways>,
+    known: &mut HashMap<Label, (usize, Ways)>,
     steps: usize,
 ) -> Ways {
-    if let Some(ways) = known.get(&from.label) {
+    if let Some((_, ways)) = known.get(&from.label).filter(|(taken, _)| *taken <= steps) {
         return ways.clone();
     }
     // A cycle ends here.
-    known.insert(from.label.clone(), Vec::new());
+    known.insert(from.label.clone(), (steps, Vec::new()));
     let mut ways = Vec::new();
     for edge in targets.edges(&from.label) {
         if edge.passes_headers()
@@ -80,7 +81,7 @@ fn ways_from(
         }
     }
     let ways = simplified(ways);
-    known.insert(from.label.clone(), ways.clone());
+    known.insert(from.label.clone(), (steps, ways.clone()));
     ways
 }
 

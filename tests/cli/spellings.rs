@@ -438,3 +438,16 @@ fn an_unread_macro_for_cpp_may_make_a_protos_messages() {
         .explain("")
         .says("cc_service could not be read");
 }
+
+#[test]
+fn a_long_way_to_an_include_folder_does_not_hide_a_short_one() {
+    let build = "package(default_visibility = ['//visibility:public'])
+config_setting(name = 'sim', define_values = {'sim': '1'})
+cc_library(name = 'lib', hdrs = ['inc/a.h'], deps = select({':sim': [':c1'], '//conditions:default': [':c16']}))
+[cc_library(name = 'c%d' % n, deps = [':c%d' % (n + 1)]) for n in range(1, 17)]
+cc_library(name = 'c17', includes = ['inc'])";
+    assert_eq!(
+        including("a.h", &[("lib/BUILD", build), ("lib/inc/a.h", "")]).first_fix(),
+        "add-dep safe //:app //lib:lib"
+    );
+}
