@@ -21,6 +21,7 @@ pub struct Presence<'a> {
     /// Whatever lies outside `bazel-out`.
     others: Vec<&'a LinkInput>,
     configuration: Option<&'a Configuration>,
+    program: Option<&'a Label>,
     by_label: RefCell<HashMap<Label, Vec<&'a LinkInput>>>,
 }
 
@@ -32,6 +33,7 @@ impl<'a> Presence<'a> {
     pub fn of(failure: &'a Failure, targets: &Targets<'_>) -> Self {
         let mut presence = Self {
             configuration: failure.configuration.as_ref(),
+            program: failure.target.as_ref(),
             ..Self::default()
         };
         let outputs = targets.workspace.outputs.as_ref();
@@ -93,7 +95,10 @@ impl<'a> Presence<'a> {
             .collect();
         inputs.extend(&self.others);
         inputs.retain(|input| {
-            targets.label_of(&workspace.place(&input.file)).as_ref() == Some(label)
+            targets
+                .label_within(&workspace.place(&input.file), self.program)
+                .as_ref()
+                == Some(label)
         });
         inputs
     }

@@ -109,7 +109,7 @@ impl<'a> Finder<'a> {
         if !entity.is_emitted() && !self.is_emitted_by_c(entity, symbol, outlines) {
             return None;
         }
-        let doubts = match sources.fit(entity, &outline.file, symbol) {
+        let doubts = match sources.outer_fit(entity, &outline.file, symbol) {
             // A macro that is not at hand may stand for `template <>`.
             Some(Fit::Exact { .. })
                 if entity.differs_in_being_instance(name)
@@ -119,6 +119,12 @@ impl<'a> Finder<'a> {
             }
             Some(Fit::Exact { .. })
                 if sources.is_of_other_version(entity, &outline.file, &name.owner()) =>
+            {
+                return None;
+            }
+            Some(Fit::Exact { .. })
+                if sources.differs_within_types(entity, &outline.file, name)
+                    && !self.is_misread(symbol) =>
             {
                 return None;
             }
@@ -153,6 +159,17 @@ impl<'a> Finder<'a> {
             && entities(outlines)
                 .any(|(other, includer)| includer.file.is_compiled() && other.file == entity.file);
         if is_included { None } else { Some(doubts) }
+    }
+
+    /// The caller saw some declaration. If each seems to have other types, it is their reading that is wrong.
+    fn is_misread(&self, symbol: &Symbol) -> bool {
+        let outlines = self.index.written(symbol);
+        let alike = Vec::from_iter(entities(&outlines).filter(|(own, _)| own.fits_exactly(symbol)));
+        let sources = self.index.sources;
+        alike.iter().any(|(own, _)| !own.is_definition)
+            && alike.iter().all(|(own, outline)| {
+                sources.differs_within_types(own, &outline.file, &symbol.name)
+            })
     }
 
     /// C makes a symbol of an `inline` function in each file that also sees it declared without that word, or as `extern`.

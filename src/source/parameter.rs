@@ -154,7 +154,11 @@ impl Parameter {
 
     /// Whether it takes any number of arguments, and so has no default for one that is left out.
     pub fn is_variadic(&self) -> bool {
-        matches!(&*self.base, "tuple" | "variant")
+        matches!(&*self.base, "tuple" | "variant") && self.text.contains("std::")
+    }
+
+    pub fn is_opaque(&self) -> bool {
+        self.is_opaque
     }
 
     fn standard_class(&self) -> Option<&str> {

@@ -18,49 +18,68 @@ pub(super) struct Viewpoint<'a> {
 }
 
 impl Sources<'_> {
-    /// As `Entity::fit`, but a parameter's type that may be an alias is looked up.
+    /// As `Entity::fit`, but a parameter's type is looked up, and compared in full.
     pub fn fit(&self, entity: &Entity, file: &SourcePath, symbol: &Symbol) -> Option<Fit> {
+        match self.outer_fit(entity, file, symbol)? {
+            Fit::Exact { .. } if self.differs_within_types(entity, file, &symbol.name) => {
+                Some(Fit::OtherSignature)
+            }
+            fit => Some(fit),
+        }
+    }
+
+    /// As `Entity::fit`, but a parameter's type that may be an alias is looked up.
+    pub fn outer_fit(&self, entity: &Entity, file: &SourcePath, symbol: &Symbol) -> Option<Fit> {
         let (fit, from) = (entity.fit(symbol)?, Viewpoint { entity, file });
         if self.is_other_specialisation(from, &symbol.name)
             || self.has_other_result(entity, file, symbol)
         {
             return None;
         }
-        let (Fit::Exact { .. }, Some(function), Some(wanted)) =
-            (fit, entity.function(), &symbol.name.parameters)
-        else {
-            return Some(fit);
-        };
-        if entity.context.is_template || symbol.name.has_lost_parameters() {
+        if !matches!(fit, Fit::Exact { doubts: 1.. }) {
             return Some(fit);
         }
-        // A member may inherit an alias, which outranks any namesake outside its class.
-        let is_member = || Scopes::of(&symbol.name).class_of(&symbol.name).is_some();
+        let Some(parameters) = paired_parameters(entity, &symbol.name) else {
+            return Some(fit);
+        };
         let mut doubts = 0;
-        for (written, wanted) in function.parameters.iter().zip(wanted) {
-            let (text, parsed) = (&written.text, Parameter::parse(wanted));
+        for (written, wanted) in parameters {
+            let parsed = Parameter::parse(wanted);
             if written.likeness(&parsed) == Likeness::Same {
-                // That goes by the last word, and not by its scope or its arguments.
-                if text.contains([':', '<']) && self.is_other_type(from, text, wanted, MAX_ALIASES)
-                {
-                    if !text.contains('<') || !is_member() {
-                        return Some(Fit::OtherSignature);
-                    }
-                    doubts += 1;
-                }
                 continue;
             }
             if written.is_known_to_differ(&parsed) {
                 return Some(Fit::OtherSignature);
             }
-            match self.likeness(from, text, wanted, MAX_ALIASES) {
+            match self.likeness(from, &written.text, wanted, MAX_ALIASES) {
                 Likeness::Same => {}
                 Likeness::Possible => doubts += 1,
-                Likeness::Different if is_member() && !text.contains("::") => doubts += 1,
+                // A member may inherit an alias, which outranks any namesake outside its class.
+                Likeness::Different
+                    if Scopes::of(&symbol.name).class_of(&symbol.name).is_some()
+                        && !written.text.contains("::") =>
+                {
+                    doubts += 1
+                }
                 Likeness::Different => return Some(Fit::OtherSignature),
             }
         }
         Some(Fit::Exact { doubts })
+    }
+
+    /// Whether a parameter has the wanted type's last word, with another scope or other arguments.
+    pub fn differs_within_types(&self, entity: &Entity, file: &SourcePath, name: &Name) -> bool {
+        let mut parameters = paired_parameters(entity, name).into_iter().flatten();
+        parameters.any(|(written, wanted)| {
+            written.text.contains([':', '<'])
+                && written.likeness(&Parameter::parse(wanted)) == Likeness::Same
+                && self.is_other_type(
+                    Viewpoint { entity, file },
+                    &written.text,
+                    wanted,
+                    MAX_ALIASES,
+                )
+        })
     }
 
     /// Whether it is the symbol, or would be with another linkage.
@@ -158,6 +177,9 @@ impl Sources<'_> {
             return number(own).is_some_and(|own| own != value);
         }
         let (written, parsed) = (Parameter::parse(own), Parameter::parse(wanted));
+        if written.is_opaque() || parsed.is_opaque() {
+            return false;
+        }
         let is_other_by_lookup =
             || self.likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different;
         match written.likeness(&parsed) {
@@ -197,8 +219,18 @@ impl Sources<'_> {
         file: &SourcePath,
         name: &Name,
     ) -> Option<usize> {
-        let mut doubts = 0;
-        for (written, wanted) in entity.instantiated_arguments(name)? {
+        let (mut doubts, pairs) = (0, entity.instantiated_arguments(name)?);
+        // With no parameters to compare, a deduced argument has to stand in the instantiation's.
+        if let (Shape::Instantiation { result }, Some(own), true) =
+            (&entity.shape, &entity.name.parameters, pairs.is_empty())
+        {
+            let types = format!("{result},{}", own.join(","));
+            let mut wanted = name.leaf.arguments.iter().flatten();
+            if name.parameters.is_none() && !wanted.all(|argument| has_type(&types, argument)) {
+                return None;
+            }
+        }
+        for (written, wanted) in pairs {
             match self.argument_likeness(Viewpoint { entity, file }, written, wanted, MAX_ALIASES) {
                 Likeness::Same => {}
                 Likeness::Possible => doubts += 1,
@@ -334,6 +366,15 @@ impl Sources<'_> {
         }
         None
     }
+}
+
+/// Each as it is written and as the name has it. `None` if a template or a damaged log hides the types.
+fn paired_parameters<'a>(
+    entity: &'a Entity,
+    name: &'a Name,
+) -> Option<impl Iterator<Item = (&'a Parameter, &'a String)>> {
+    let (own, wanted) = (&entity.function()?.parameters, name.parameters.as_ref()?);
+    (!entity.context.is_template && !name.has_lost_parameters()).then(|| own.iter().zip(wanted))
 }
 
 /// As `v1::Request` and `v2::Request` have.

@@ -328,3 +328,57 @@ fn a_prebuilt_library_has_no_copts_to_take_a_flag_from() {
         .explain("")
         .says("get a build of //:kit that was made without -fno-rtti");
 }
+
+#[test]
+fn each_way_to_a_second_main_is_to_be_dropped() {
+    let log = format!(
+        "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed (from target //:app)\n\
+         ld.lld: error: duplicate symbol: main\n>>> defined at main.cc\n>>>  {BIN}/_objs/app/main.o:(main)\n\
+         >>> defined at lib.cc\n>>>  {BIN}/_objs/lib/lib.o:(main)\n"
+    );
+    let build = format!(
+        "{LIBRARY}[cc_library(name = own, deps = [':lib']) for own in ['a', 'b']]
+cc_binary(name = 'app', srcs = ['main.cc'], deps = [':a', ':b'])"
+    );
+    let fixes = descriptions(&Checkout::new(&[("BUILD", &build)]).with_log(&log));
+    assert!(
+        fixes[0]
+            .starts_with("remove //:lib from the deps of //:a and //:lib from the deps of //:b"),
+        "{fixes:?}"
+    );
+}
+
+#[test]
+fn a_version_scripts_name_may_only_lack_c_linkage() {
+    let log = "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed (from target //:app)
+ld.lld: error: version script assignment of 'V1' to symbol 'Lib' failed: symbol not defined";
+    for (sources, advice) in [
+        ("'lib.cc'", "declare the Lib at lib.cc:1 extern"),
+        ("", "remove Lib from"),
+    ] {
+        let build = format!("cc_binary(name = 'app', srcs = [{sources}], linkshared = True)");
+        let fixes = descriptions(&Checkout::new(&[("BUILD", &build)]).with_log(log));
+        assert!(fixes[0].starts_with(advice), "{fixes:?}");
+    }
+}
+
+#[test]
+fn a_prebuilt_archive_belongs_to_the_lister_that_is_linked() {
+    let log = "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed (from target //:app)
+ld.lld: error: undefined symbol: Lib()\n>>> referenced by kit.cc\n>>>               kit.o:(Kit()) in archive libkit.a";
+    for (arguments, user) in [
+        ("deps = [':full']", "full"),
+        ("deps = [':lite']", "lite"),
+        ("srcs = ['libkit.a']", "app"),
+    ] {
+        let build = format!(
+            "{LIBRARY}cc_library(name = 'full', srcs = ['libkit.a'])
+cc_library(name = 'lite', srcs = ['libkit.a'])\ncc_binary(name = 'app', {arguments})"
+        );
+        let checkout = Checkout::new(&[("BUILD", &build), ("libkit.a", "!<arch>\n")]).with_log(log);
+        assert_eq!(
+            checkout.first_fix(),
+            format!("add-dep safe //:{user} //:lib")
+        );
+    }
+}

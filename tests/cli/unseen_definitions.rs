@@ -795,6 +795,50 @@ fn an_overload_for_another_class_is_not_the_wanted_function() {
 }
 
 #[test]
+fn a_parameters_arguments_may_be_spelled_in_many_ways() {
+    let text = "std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >";
+    for (written, wanted) in [
+        (
+            "std::function<void(const std::string&)>",
+            format!("std::function<void ({text} const&)>"),
+        ),
+        (
+            "std::function<std::string()>",
+            format!("std::function<{text} ()>"),
+        ),
+        (
+            "std::optional<std::string[]>",
+            format!("std::optional<{text} []>"),
+        ),
+        (
+            "boost::tuple<int>",
+            "boost::tuples::tuple<int, boost::tuples::null_type>".into(),
+        ),
+    ] {
+        let source = format!("int Size({written} value) {{ return 0; }}");
+        let fix = with_header("", &source, &format!("Size({wanted})")).first_fix();
+        assert_eq!(fix, "add-dep safe //:app //:lib", "{written}");
+    }
+    let head = "int Size(std::variant<int,\n#ifdef HALF\nshort,\n#endif\nfloat> value)";
+    let (header, source) = (format!("{head};"), format!("{head} {{ return 0; }}"));
+    assert_eq!(
+        with_header(&header, &source, "Size(std::variant<int, float>)").first_fix(),
+        "add-dep safe //:app //:lib"
+    );
+}
+
+#[test]
+fn a_source_that_names_the_class_elsewhere_still_has_the_member_by_a_macro() {
+    let header = "struct App { static App* Create(); };\n#define MAKE_APP(own) App* App::Create() { return new own; }";
+    let source = "struct Viewer : App {};\nMAKE_APP(Viewer)";
+    assert!(
+        with_header(header, source, "App::Create()")
+            .reason()
+            .contains("a header's macro")
+    );
+}
+
+#[test]
 fn an_overload_is_told_by_its_parameters_scope_and_arguments() {
     let header = "namespace v1 { struct Key {}; } namespace v2 { struct Key {}; }
 struct Box {};\nstruct Bag {};\nusing Case = Box;";
@@ -825,5 +869,20 @@ struct Box {};\nstruct Bag {};\nusing Case = Box;";
         let fix = |wanted| with_header(header, &source, &format!("Size({wanted})")).first_fix();
         assert_eq!(fix(own), "add-dep safe //:app //:lib", "{written}");
         assert_eq!(fix(other), "advice manual", "{written}");
+    }
+}
+
+#[test]
+fn who_lists_only_the_instantiation_with_the_asked_arguments() {
+    let source = "template <class T> T Max(T a, T b) { return a; }\ntemplate int Max(int, int);";
+    let folder = with_header("", source, "Lib()").folder;
+    for (argument, is_listed) in [("int", true), ("double", false)] {
+        let run = folder.run(&format!("linkdoc who 'Max<{argument}>'"));
+        assert_eq!(
+            run.stdout.contains(&format!("Max<{argument}>")),
+            is_listed,
+            "{}",
+            run.stdout
+        );
     }
 }

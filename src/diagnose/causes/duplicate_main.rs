@@ -5,6 +5,7 @@ use crate::diagnose::facts::Facts;
 use crate::diagnose::proposal::{Proposal, Remedy};
 use crate::diagnose::{Change, FixKind};
 use crate::label::Label;
+use crate::words::listing;
 
 /// `proposal` has the targets that define it.
 pub fn advise(facts: &Facts<'_>, proposal: &mut Proposal) {
@@ -23,20 +24,21 @@ pub fn advise(facts: &Facts<'_>, proposal: &mut Proposal) {
     });
     let mut edges = Vec::new();
     for library in &libraries {
-        let path = failed.and_then(|failed| facts.link_path(failed, library));
-        edges.push((library, path.and_then(|path| edge_to_drop(facts, path))));
+        let own = failed.map(|failed| edges_to_drop(facts, failed, library));
+        edges.push((library, own.unwrap_or_default()));
     }
     // A project writes a `main` of its own for a reason, so a framework's goes first.
-    edges.sort_by_key(|(library, edge)| {
+    edges.sort_by_key(|(library, own)| {
         (
             facts.is_in_checkout_repository(&library.package.repository),
-            edge.as_ref().is_none_or(|edge| Some(&edge.from) != failed),
+            own.first().is_none_or(|edge| Some(&edge.from) != failed),
         )
     });
-    for (library, edge) in edges {
-        proposal.remedies.push(match edge {
-            Some(edge) => drop_edge(facts, &edge, library),
-            None => Remedy::advice(format!("drop the dep on {library}")),
+    for (library, own) in edges {
+        proposal.remedies.push(if own.is_empty() {
+            Remedy::advice(format!("drop the dep on {library}"))
+        } else {
+            drop_edges(facts, &own, library)
         });
     }
     let has_more = |library: &&Label| {
@@ -57,6 +59,27 @@ pub fn advise(facts: &Facts<'_>, proposal: &mut Proposal) {
     }
 }
 
+/// One on each way to the library. None if there are too many to name.
+fn edges_to_drop(facts: &Facts<'_>, failed: &Label, library: &Label) -> Vec<Edge> {
+    const MAX_EDGES: usize = 8;
+    let (mut edges, mut path) = (Vec::new(), facts.link_path(failed, library));
+    while let Some(way) = path {
+        let Some(edge) = edge_to_drop(facts, way).filter(|_| edges.len() < MAX_EDGES) else {
+            return Vec::new();
+        };
+        edges.push(edge);
+        let is_kept = |edge: &Edge| {
+            edges
+                .iter()
+                .all(|own| (&own.from, &own.to) != (&edge.from, &edge.to))
+        };
+        path = facts.targets.path(failed, library, |edge| {
+            facts.may_link_here(edge) && is_kept(edge)
+        });
+    }
+    edges
+}
+
 /// The last one that a person wrote, which is the one to an alias where there is one.
 fn edge_to_drop(facts: &Facts<'_>, path: Vec<Edge>) -> Option<Edge> {
     path.into_iter().rev().find(|edge| {
@@ -65,14 +88,19 @@ fn edge_to_drop(facts: &Facts<'_>, path: Vec<Edge>) -> Option<Edge> {
 }
 
 /// Which `main` runs decides what a test does, so this is never made unasked.
-fn drop_edge(facts: &Facts<'_>, edge: &Edge, library: &Label) -> Remedy {
-    let edit = facts.edit(&edge.from, edge.attribute, Change::Remove(edge.to.clone()));
-    let mut text = format!(
-        "remove {} from the {} of {}",
-        edge.to, edge.attribute, edit.target
-    );
-    if edge.to != *library {
+fn drop_edges(facts: &Facts<'_>, edges: &[Edge], library: &Label) -> Remedy {
+    let (mut edits, mut steps) = (Vec::new(), Vec::new());
+    for edge in edges {
+        let edit = facts.edit(&edge.from, edge.attribute, Change::Remove(edge.to.clone()));
+        steps.push(format!(
+            "{} from the {} of {}",
+            edge.to, edge.attribute, edit.target
+        ));
+        edits.push(edit);
+    }
+    let mut text = format!("remove {}", listing(&steps, steps.len()));
+    if edges.iter().all(|edge| edge.to != *library) {
         text += &format!(", and with it {library}");
     }
-    Remedy::editing(FixKind::RemoveDep, text, vec![edit]).as_suggestion()
+    Remedy::editing(FixKind::RemoveDep, text, edits).as_suggestion()
 }

@@ -87,7 +87,7 @@ impl<'a> Facts<'a> {
         let mut sightings = self.finder.index.built(question.symbol).iter();
         sightings.any(|sighting| {
             sighting.is_shared
-                && self.targets.label_of(&self.place(&sighting.file)).as_ref() == Some(library)
+                && self.label_of(&self.place(&sighting.file)).as_ref() == Some(library)
         })
     }
 
@@ -168,7 +168,7 @@ impl<'a> Facts<'a> {
             let place = self.place(&file);
             if let Some(dynamic) = self.table(&file).and_then(|table| table.dynamic)
                 && dynamic.soname.as_deref().unwrap_or(&name) == soname
-                && let Some(owner) = self.targets.label_of(&place)
+                && let Some(owner) = self.label_of(&place)
                 && self.targets.get(&owner).is_some()
             {
                 found.push(Shipped { place, owner });

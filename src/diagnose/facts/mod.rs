@@ -214,6 +214,10 @@ impl<'a> Facts<'a> {
         self.workspace().place(file)
     }
 
+    fn label_of(&self, place: &Place) -> Option<Label> {
+        self.targets.label_within(place, self.finder.failed)
+    }
+
     pub fn is_in_link(&self, file: &ObjectFile) -> bool {
         self.finder.presence.has_file(file)
     }

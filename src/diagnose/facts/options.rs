@@ -137,7 +137,7 @@ impl Facts<'_> {
     /// The target that builds or ships an input.
     pub fn owner_of_input(&self, problem: &InputProblem) -> Option<Label> {
         let Some(library) = problem.name.strip_prefix("-l") else {
-            return self.targets.label_of(&Place::parse(&problem.name));
+            return self.label_of(&Place::parse(&problem.name));
         };
         let label = self
             .targets

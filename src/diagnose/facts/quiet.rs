@@ -73,7 +73,7 @@ impl Facts<'_> {
     }
 
     fn owner_of_link_input(&self, input: &LinkInput) -> Option<Label> {
-        self.targets.label_of(&self.place(&input.file))
+        self.label_of(&self.place(&input.file))
     }
 
     fn shadowed(

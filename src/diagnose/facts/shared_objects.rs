@@ -12,6 +12,8 @@ use crate::binary::ObjectFile;
 use crate::label::Label;
 use crate::link::{LineItem, LinkLine, VersionScript};
 use crate::providers::Provider;
+use crate::source::{Entity, Fit, Reach};
+use crate::symbol::Symbol;
 
 type Scripts = Rc<Vec<(PathBuf, VersionScript)>>;
 
@@ -33,12 +35,7 @@ impl<'a> Facts<'a> {
                 .flat_map(|replay| &replay.inputs);
             let shared = inputs.filter(|input| input.is_shared);
             shared
-                .filter_map(|input| {
-                    Some((
-                        &input.file,
-                        self.targets.label_of(&self.place(&input.file))?,
-                    ))
-                })
+                .filter_map(|input| Some((&input.file, self.label_of(&self.place(&input.file))?)))
                 .collect()
         });
         labelled
@@ -58,6 +55,30 @@ impl<'a> Facts<'a> {
                 .targets
                 .path(library, provider, Edge::always_links)
                 .is_some())
+    }
+
+    /// One in the failed link's sources that would have a plain name, if it had C linkage.
+    pub fn linked_cpp_function(&self, name: &str) -> Option<Entity> {
+        let (symbol, sources) = (Symbol::new(name), self.finder.index.sources);
+        let linked = self.targets.closure(self.finder.failed?, Edge::can_link);
+        let files = sources
+            .find(Reach::Workspace, &[vec![name.to_owned()]])
+            .concat();
+        let own = self.sources_of(&linked);
+        for hit in files
+            .iter()
+            .filter(|hit| own.contains(&hit.file) && hit.file.extension() != "c")
+        {
+            let is_it = |entity: &&Entity| {
+                entity.is_emitted()
+                    && entity.fit(&symbol) == Some(Fit::OtherLinkage)
+                    && !sources.is_declared_as_c(entity, &hit.file)
+            };
+            if let Some(entity) = self.outline(&hit.file).entities.iter().find(is_it) {
+                return Some(entity.clone());
+            }
+        }
+        None
     }
 
     /// The version script that makes a name local in a shared object.

@@ -70,7 +70,7 @@ impl Facts<'_> {
             place
                 .stem()
                 .is_some_and(|stem| !self.targets.sources_with_stem(call, stem).is_empty())
-                && self.targets.label_of(place).as_ref() == Some(label)
+                && self.label_of(place).as_ref() == Some(label)
         })
     }
 

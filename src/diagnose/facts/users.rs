@@ -177,7 +177,7 @@ impl Facts<'_> {
 
     pub fn owner_of(&self, place: &Place) -> Option<Owner> {
         let is_whole = !place.path.iter().any(is_ellipsis);
-        if is_whole && let Some(label) = self.targets.label_of(place) {
+        if is_whole && let Some(label) = self.label_of(place) {
             return Some(Owner {
                 label,
                 assumptions: Assumptions::default(),

@@ -324,12 +324,24 @@ impl Index<'_> {
         found
     }
 
-    /// Whether a source can have the name from a header's macro alone.
+    /// Whether a source has the name from a header's macro, and gives that no part of it.
     pub fn has_only_by_macro(&self, file: &SourcePath, symbol: &Symbol) -> bool {
-        let mut words = all_words(&symbol.name).into_iter();
+        let words = all_words(&symbol.name);
+        let is_spelled_out = |entity: &Entity| {
+            let has = |word: &&str| {
+                self.sources
+                    .mentions(&entity.file, word, entity.line..=entity.line)
+                    == Some(true)
+            };
+            entity.is_definition && entity.fits_in_either_language(symbol) && words.iter().any(has)
+        };
         file.is_compiled()
-            && words.all(|word| self.sources.mentions(file, word, ..) == Some(false))
             && !self.macros_declaring(symbol).is_empty()
+            && !self
+                .outline_about(file, symbol)
+                .entities
+                .iter()
+                .any(is_spelled_out)
     }
 
     /// Every outline that may declare or define the symbol, each once.
