@@ -150,16 +150,23 @@ impl Bazelrc {
             .map(|setting| setting.value.as_str())
     }
 
-    /// Whether every build of every checkout has a flag off.
-    pub fn is_always_off(&self, name: &str) -> bool {
+    /// Of those, the ones that every checkout has.
+    pub fn shared_values_of<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
         let is_for_all =
             |line: &&RcLine| line.is_shared && line.verb <= Verb::Build && line.config.is_empty();
-        let mut settings = self
+        let settings = self
             .lines
             .iter()
             .filter(is_for_all)
             .flat_map(|line| &line.settings);
-        settings.any(|setting| setting.name == name)
+        settings
+            .filter(move |setting| setting.name == name)
+            .map(|setting| setting.value.as_str())
+    }
+
+    /// Whether every build of every checkout has a flag off.
+    pub fn is_always_off(&self, name: &str) -> bool {
+        self.shared_values_of(name).next().is_some()
             && self
                 .values_of(name)
                 .all(|value| as_boolean(value) == Some(false))

@@ -125,6 +125,8 @@ pub enum Reservation {
     Incompatible(Label),
     NoMatchingArm(Label),
     TwoMatchingArms(Label),
+    NoDefaultArm(Label),
+    InWorktree(Label),
     DevDependency(Label),
     OwnRoot(Label),
     CopyOfModule {
@@ -327,6 +329,14 @@ impl fmt::Display for Reservation {
             Self::Incompatible(target) => write!(
                 out,
                 "{target} may be incompatible with this platform, and Bazel would then skip its dependents"
+            ),
+            Self::NoDefaultArm(target) => write!(
+                out,
+                "{target} has a select() with no default, so Bazel may refuse builds that do without it today"
+            ),
+            Self::InWorktree(target) => write!(
+                out,
+                "{target} is in a worktree of Git's, which other checkouts lack"
             ),
             Self::TwoMatchingArms(target) => write!(
                 out,

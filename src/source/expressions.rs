@@ -8,7 +8,16 @@ pub fn macros_in(conditions: &[String]) -> impl Iterator<Item = &str> {
 }
 
 pub fn macros_of(test: &str) -> impl Iterator<Item = &str> {
-    let words = test.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    const HAS_INCLUDE: &str = "__has_include";
+    // What `__has_include` is given is a file's name.
+    let pieces = test.split_inclusive(')').map(|piece| {
+        let end = piece
+            .find(HAS_INCLUDE)
+            .map(|start| start + HAS_INCLUDE.len());
+        &piece[..end.unwrap_or(piece.len())]
+    });
+    let words = pieces
+        .flat_map(|piece| piece.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
     words.filter(|word| {
         word.starts_with(|letter: char| !letter.is_ascii_digit()) && *word != "defined"
     })

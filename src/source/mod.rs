@@ -55,7 +55,6 @@ pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
 pub use parameter::{is_built_in, without_parameter_names};
 pub use scopes::scopes_of;
-pub use skeleton::looks_like_macro;
 pub use tokens::{directives, identifiers_in, included_path, unconditional_words};
 
 use self::bodies::Bodies;

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::parameter::{Likeness, Parameter};
+use super::parameter::{Likeness, Parameter, without_parameter_names};
+use super::skeleton::looks_like_macro;
 use super::tokens::is_word_byte;
 use super::{Entity, Fit, Outline, Shape, Sources};
 use crate::label::SourcePath;
-use crate::symbol::{Name, Scopes, Symbol, canonical};
+use crate::symbol::{Name, Scopes, Symbol, canonical, split_list};
 
 const MAX_ALIASES: usize = 8;
 
@@ -178,7 +179,14 @@ impl Sources<'_> {
         }
         let (written, parsed) = (Parameter::parse(own), Parameter::parse(wanted));
         if written.is_opaque() || parsed.is_opaque() {
-            return false;
+            let Some((own, wanted)) = function_type(own).zip(function_type(wanted)) else {
+                return false;
+            };
+            let mut pairs = own.iter().zip(&wanted);
+            return own.len() != wanted.len()
+                || (depth > 0
+                    && pairs
+                        .any(|(own, wanted)| self.is_other_type(from, own, wanted, depth - 1)));
         }
         let is_other_by_lookup =
             || self.likeness(from, own, wanted, MAX_ALIASES) == Likeness::Different;
@@ -375,6 +383,26 @@ fn paired_parameters<'a>(
 ) -> Option<impl Iterator<Item = (&'a Parameter, &'a String)>> {
     let (own, wanted) = (&entity.function()?.parameters, name.parameters.as_ref()?);
     (!entity.context.is_template && !name.has_lost_parameters()).then(|| own.iter().zip(wanted))
+}
+
+/// The result and the parameters of a plain one, such as a `std::function` has.
+fn function_type(text: &str) -> Option<Vec<String>> {
+    let is_plain = text.matches('(').count() == 1 && !text.contains("...") && !text.contains("->");
+    let unnamed = without_parameter_names(text);
+    let (result, list) = unnamed
+        .trim()
+        .strip_suffix(')')?
+        .split_once('(')
+        .filter(|_| is_plain)?;
+    let parameters = split_list(list).into_iter().filter(|own| *own != "void");
+    let types = Vec::from_iter(
+        [result.trim()]
+            .into_iter()
+            .chain(parameters)
+            .map(str::to_owned),
+    );
+    let is_computed = |own: &String| own == "decltype" || looks_like_macro(own);
+    (!types.iter().any(is_computed)).then_some(types)
 }
 
 /// As `v1::Request` and `v2::Request` have.

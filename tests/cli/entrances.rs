@@ -614,3 +614,178 @@ fn any_setting_overrides_an_arm_whose_key_is_a_constraint() {
         .explain("--define=sim=1")
         .says("only under a condition");
 }
+
+#[test]
+fn a_select_with_no_default_needs_an_arm_that_is_seen_to_be_taken() {
+    let settings = "config_setting(name = 'clang', flag_values = {'@bazel_tools//tools/cpp:compiler': 'clang'})
+config_setting(name = 'stamped', values = {'stamp': '1'})";
+    for (arms, safety) in [
+        ("':clang': []", "choice"),
+        ("':stamped': []", "choice"),
+        ("'@platforms//cpu:aarch64': []", "choice"),
+        (
+            "'@platforms//cpu:x86_64': ['-DA'], '@platforms//os:linux': []",
+            "choice",
+        ),
+        (
+            "'@platforms//cpu:x86_64': ['-DA'], '@platforms//cpu:aarch64': []",
+            "safe",
+        ),
+    ] {
+        let rules = format!(
+            "{settings}\ncc_library(name = 'lib', hdrs = ['lib.h'], copts = select({{{arms}}}))"
+        );
+        let checkout = including(with_library(APP, &rules), "lib/lib.h");
+        assert_eq!(checkout.fixes("")[0]["safety"], safety, "{arms}");
+    }
+}
+
+#[test]
+fn a_select_with_no_default_may_break_a_program_that_builds_without_it() {
+    let root = "cc_library(name = 'app', srcs = ['main.cc'])";
+    for arms in ["':sim': [], ':gpu': []", "'@platforms//os:linux': []"] {
+        let rules =
+            format!("cc_library(name = 'lib', srcs = ['lib.cc'], copts = select({{{arms}}}))");
+        for (other, safety) in [
+            ("", "safe"),
+            ("cc_binary(name = 'tool', deps = [':app'])", "choice"),
+        ] {
+            let checkout = with_library(&format!("{root}\n{other}"), &rules);
+            assert_eq!(
+                checkout.fixes("--define=sim=1")[0]["safety"],
+                safety,
+                "{arms} {other}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_macro_that_only_some_builds_get_from_an_rc_file_makes_the_edge_a_choice() {
+    const OPTION: &str = "build --copt=-DGPU";
+    let tool = "genrule(name = 'run', outs = ['out'], tools = [':app'], cmd = '')";
+    for (rc, rule, safety) in [
+        (OPTION, "", "safe"),
+        ("import %workspace%/other.rc", "", "safe"),
+        ("try-import %workspace%/other.rc", "", "choice"),
+        (OPTION, tool, "choice"),
+        ("build --copt=-DGPU --host_copt=-DGPU", tool, "safe"),
+    ] {
+        let checkout = with_library(
+            &format!("{APP}{rule}"),
+            "cc_library(name = 'lib', srcs = ['lib.cc'])",
+        );
+        checkout
+            .folder
+            .write(".bazelrc", rc)
+            .write("other.rc", OPTION)
+            .write(
+                "main.cc",
+                "int main() {\n#ifdef GPU\nreturn Lib();\n#endif\n}",
+            );
+        assert_eq!(checkout.fixes("")[0]["safety"], safety, "{rc} {rule}");
+    }
+}
+
+#[test]
+fn a_source_under_an_if_gets_no_edge_for_all_machines() {
+    for (sources, safety) in [
+        ("['main.cc'] if HAS_GPU else []", "choice"),
+        ("['main.cc'] + (['gpu.cc'] if HAS_GPU else [])", "safe"),
+    ] {
+        let root = format!(
+            "load('@local_config_gpu//:defs.bzl', 'HAS_GPU')\ncc_binary(name = 'app', srcs = {sources})"
+        );
+        let checkout = with_library(&root, "cc_library(name = 'lib', srcs = ['lib.cc'])");
+        assert_eq!(checkout.fixes("")[0]["safety"], safety, "{sources}");
+    }
+}
+
+#[test]
+fn under_the_layering_check_no_library_passes_a_header_on() {
+    let rules =
+        "cc_library(name = 'inner', hdrs = ['lib.h'], visibility = ['//visibility:private'])
+cc_library(name = 'lib', deps = [':inner'])";
+    let checkout = including(with_library(APP, rules), "lib/lib.h");
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app //lib:lib");
+    checkout
+        .folder
+        .write(".bazelrc", "build --features=layering_check");
+    assert!(checkout.first_fix().starts_with("widen-visibility"));
+}
+
+#[test]
+fn a_worktree_or_a_copy_of_a_workspace_is_a_choice() {
+    for (file, text, reason) in [
+        ("lib/.git", "gitdir: /w/.git/worktrees/lib", "in a worktree"),
+        (
+            "lib/WORKSPACE",
+            "workspace(name = 'own')",
+            "in a copy of @own",
+        ),
+        (
+            "lib/WORKSPACE",
+            "workspace(name = 'kit')",
+            "in a copy of @kit",
+        ),
+    ] {
+        let checkout = with_library(APP, "cc_library(name = 'lib', srcs = ['lib.cc'])");
+        checkout.folder.write(file, text).write("WORKSPACE", "workspace(name = 'own')
+load('@bazel_tools//tools/build_defs/repo:http.bzl', 'http_archive')\nhttp_archive(name = 'kit', urls = [])");
+        assert!(checkout.reason().contains(reason), "{text}");
+    }
+    let submodule = with_library(APP, "cc_library(name = 'lib', srcs = ['lib.cc'])");
+    submodule
+        .folder
+        .write("lib/.git", "gitdir: /w/.git/worktrees/own/modules/lib");
+    assert_eq!(submodule.fixes("")[0]["safety"], "safe");
+}
+
+#[test]
+fn a_gitignore_above_the_workspace_counts_within_its_checkout() {
+    let checkout = Checkout::new(&[
+        (".gitignore", "lib.cc"),
+        ("inner/MODULE.bazel", ""),
+        ("inner/BUILD", APP),
+        ("inner/lib.cc", "int Lib() { return 0; }"),
+        ("inner/main.cc", "int Lib();"),
+    ]);
+    let is_held_back = || {
+        let run = checkout
+            .folder
+            .run("linkdoc explain --workspace inner build.log")
+            .exits(1);
+        run.stdout.contains("a .gitignore covers")
+    };
+    assert!(!is_held_back());
+    checkout.folder.write(".git/HEAD", "");
+    assert!(is_held_back());
+    checkout.folder.write(".gitignore", "*");
+    assert!(!is_held_back());
+}
+
+#[test]
+fn a_repository_that_is_overridden_provides_nothing() {
+    let load = "load('@bazel_tools//tools/build_defs/repo:local.bzl', 'local_repository')";
+    let extension = format!(
+        "{load}\ndef _make(context):\n    local_repository(name = 'kit', path = 'old')\nkits = module_extension(implementation = _make)"
+    );
+    let module = "bazel_dep(name = 'own')\nlocal_path_override(module_name = 'own', path = 'own')
+kits = use_extension('//:kits.bzl', 'kits')\nuse_repo(kits, 'kit')";
+    let checkout = Checkout::new(&[
+        ("BUILD", APP),
+        ("kits.bzl", &extension),
+        ("lib.cc", ""),
+        ("MODULE.bazel", module),
+        ("own/MODULE.bazel", ""),
+        ("old/MODULE.bazel", ""),
+        ("old/BUILD", crate::checkout::PUBLIC_LIBRARY),
+        ("old/lib.cc", "int Lib() { return 0; }"),
+    ]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app @kit//:lib");
+    checkout.folder.write(
+        "MODULE.bazel",
+        format!("{module}\noverride_repo(kits, kit = 'own')"),
+    );
+    assert!(!checkout.first_fix().contains("@kit"));
+}

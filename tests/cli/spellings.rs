@@ -451,3 +451,15 @@ cc_library(name = 'c17', includes = ['inc'])";
         "add-dep safe //:app //lib:lib"
     );
 }
+
+#[test]
+fn a_cc_proto_library_may_name_its_proto_through_an_alias() {
+    let build = format!(
+        "{APP}proto_library(name = 'p', srcs = ['a.proto'])
+alias(name = 'short', actual = ':p')\ncc_proto_library(name = 'cc', deps = [':short'])"
+    );
+    assert_eq!(
+        including("a.pb.h", &[("BUILD", &build), ("a.proto", "")]).first_fix(),
+        "add-dep safe //:app //:cc"
+    );
+}

@@ -761,7 +761,7 @@ fn a_condition_that_no_define_settles_gets_its_own_advice() {
         ),
         ("0", "no macro makes that condition true"),
         (
-            "__has_include(<far/away.h>)",
+            "__has_include(<X11/away.h>)",
             "which depends on __has_include\"",
         ),
     ] {
@@ -843,6 +843,21 @@ fn an_overload_is_told_by_its_parameters_scope_and_arguments() {
     let header = "namespace v1 { struct Key {}; } namespace v2 { struct Key {}; }
 struct Box {};\nstruct Bag {};\nusing Case = Box;";
     for (written, own, other) in [
+        (
+            "std::function<void(int count)>",
+            "std::function<void (int)>",
+            "std::function<void (int, int)>",
+        ),
+        (
+            "std::function<Box(const Case&)>",
+            "std::function<Box (Box const&)>",
+            "std::function<Box (Bag const&)>",
+        ),
+        (
+            "std::function<int(void)>",
+            "std::function<int ()>",
+            "std::function<bool ()>",
+        ),
         ("const v1::Key&", "v1::Key const&", "v2::Key const&"),
         (
             "std::optional<Box>",

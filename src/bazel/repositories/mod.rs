@@ -172,6 +172,9 @@ impl Repositories {
         ) else {
             return;
         };
+        if self.main.overridden(apparent) != apparent {
+            return;
+        }
         let repository = Repository::apparent(apparent);
         let Ok(folder) = mount.folder.canonicalize() else {
             return;
@@ -291,12 +294,18 @@ impl Repositories {
 
     /// The module that the workspace asks for, and of which a folder of its own holds another copy.
     pub fn module_copied_in(&self, folder: &Path, gaps: &Gaps) -> Option<Repository> {
-        let calls = run_file(&Alone::new(gaps), folder, "MODULE.bazel");
-        let module = calls.iter().find(|call| &*call.rule.name == "module")?;
+        let mut calls = MARKERS
+            .iter()
+            .flat_map(|file| run_file(&Alone::new(gaps), folder, file));
+        let module = calls.find(|call| matches!(&*call.rule.name, "module" | "workspace"))?;
         let name = module.text("name")?;
-        // A worktree of Git's is a copy of the workspace's own module.
         let own = self.main.own.iter().find(|own| *own == name);
-        let apparent = self.main.modules.get(name).or(own)?;
+        let apparent = self
+            .main
+            .modules
+            .get(name)
+            .or(own)
+            .or(self.main.others.get(name))?;
         (!self.is_mounted(folder)).then(|| Repository::apparent(apparent))
     }
 
@@ -411,7 +420,7 @@ impl Repositories {
         if self.main.own.iter().any(|own| own == name) {
             Repository::default()
         } else {
-            Repository::apparent(name)
+            Repository::apparent(self.main.overridden(name))
         }
     }
 

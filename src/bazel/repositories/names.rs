@@ -29,6 +29,8 @@ pub struct Names {
     pub others: BTreeMap<String, String>,
     /// By the name that the rule or the module gives.
     pub mounts: BTreeMap<String, Mount>,
+    /// An extension's name for a repository, to the apparent name of the one that `override_repo` puts in its place.
+    pub overrides: BTreeMap<String, String>,
     /// For a repository, what its `repo_mapping` renames.
     pub mappings: BTreeMap<String, BTreeMap<String, String>>,
     /// The targets of `//external`.
@@ -74,6 +76,12 @@ impl Names {
                     }
                 }
             }
+            ("override_repo", _) => {
+                for given in call.attributes.keys() {
+                    self.overrides
+                        .extend(call.text(given).map(|own| (given.clone(), own.into())));
+                }
+            }
             (_, None) => {}
             ("bind", _) => self.bindings.push(as_alias(call)),
             // An extension's tag makes no name visible.
@@ -110,6 +118,14 @@ impl Names {
                 to.trim_start_matches('@').into(),
             );
         }
+    }
+
+    /// The apparent name of the repository that this one stands for.
+    pub fn overridden<'a>(&'a self, apparent: &'a str) -> &'a str {
+        let mut overrides = self.overrides.iter();
+        let found =
+            overrides.find(|(given, _)| self.others.get(*given).is_some_and(|own| own == apparent));
+        found.map_or(apparent, |(_, other)| other)
     }
 
     /// What labels call the module or the repository that was given this name.

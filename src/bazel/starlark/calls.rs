@@ -25,6 +25,8 @@ pub struct Call {
     pub positions: usize,
     /// Where the value of each named argument is.
     pub arguments: BTreeMap<String, Range<usize>>,
+    /// If its `srcs` has an `if`, the strings that stand outside that.
+    pub unbranched_sources: Option<Vec<String>>,
     /// `**kwargs` may give it any other argument.
     pub has_splat: bool,
     /// The same text makes other targets too.
@@ -93,6 +95,7 @@ pub fn calls_in(statement: &Statement, tree: &AstModule) -> Vec<Call> {
                         name: None,
                         positions: 0,
                         arguments: BTreeMap::new(),
+                        unbranched_sources: None,
                         has_splat: false,
                         in_loop: context.in_loop,
                         is_statement: context.is_statement,
@@ -128,6 +131,8 @@ impl Call {
             ArgumentP::Named(name, value) => {
                 if name.node == "name" {
                     self.name = string(value).map(str::to_owned);
+                } else if name.node == "srcs" {
+                    self.unbranched_sources = strings_outside_if(value);
                 }
                 self.arguments
                     .insert(name.node.clone(), statement.range(value.span));
@@ -136,6 +141,20 @@ impl Call {
             ArgumentP::Positional(_) | ArgumentP::Args(_) => self.positions += 1,
         }
     }
+}
+
+/// `None` if it has no `if`.
+fn strings_outside_if(value: &AstExpr) -> Option<Vec<String>> {
+    let (mut strings, mut has_if, mut pending) = (Vec::new(), false, vec![value]);
+    while let Some(next) = pending.pop() {
+        if matches!(next.node, ExprP::If(_)) {
+            has_if = true;
+        } else {
+            strings.extend(string(next));
+            next.visit_expr(|child| pending.push(child));
+        }
+    }
+    has_if.then(|| strings.into_iter().map(str::to_owned).collect())
 }
 
 fn string(expression: &AstExpr) -> Option<&str> {

@@ -90,19 +90,31 @@ impl Targets<'_> {
         if proto.kind != Kind::Proto {
             return Vec::new();
         }
-        let mut packages = vec![proto.label.package.clone()];
-        packages.extend(self.packages_naming(&proto.label));
-        let mut wrappers = self.in_packages(&packages);
-        wrappers.retain(|target| {
-            let deps = target.attribute("deps").texts();
-            let mut alike = deps.filter(|text| text.ends_with(&*proto.label.name));
-            may_compile_messages(target)
-                && alike.any(|text| self.label_in(target, text).as_ref() == Some(&proto.label))
-        });
+        let mut wrappers = self.naming_in(&proto.label, "deps");
+        if !wrappers.iter().any(|target| may_compile_messages(target)) {
+            let aliases = self.naming_in(&proto.label, "actual").into_iter();
+            wrappers = aliases
+                .flat_map(|alias| self.naming_in(&alias.label, "deps"))
+                .collect();
+        }
+        wrappers.retain(|target| may_compile_messages(target));
         if wrappers.iter().any(|target| target.kind == Kind::CcProto) {
             wrappers.retain(|target| target.kind == Kind::CcProto);
         }
         wrappers.iter().map(|target| target.label.clone()).collect()
+    }
+
+    /// The targets that have a label in an attribute.
+    fn naming_in(&self, label: &Label, attribute: &str) -> Vec<Arc<Target>> {
+        let mut packages = vec![label.package.clone()];
+        packages.extend(self.packages_naming(label));
+        let mut found = self.in_packages(&packages);
+        found.retain(|target| {
+            let texts = target.attribute(attribute).texts();
+            let mut alike = texts.filter(|text| text.ends_with(&*label.name));
+            alike.any(|text| self.label_in(target, text).as_ref() == Some(label))
+        });
+        found
     }
 
     /// Whether a target is known only as a call that is handed `.proto` files, so that which of its targets is the C++ one is not.

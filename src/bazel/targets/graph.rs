@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{Edge, PackageTargets, Target, Targets};
 use crate::bazel::starlark::Kind;
-use crate::label::{Label, Package};
+use crate::label::{Label, Package, Repository};
 
 pub struct PathTree {
     root: Label,
@@ -190,6 +190,14 @@ impl Targets<'_> {
                     .collect()
             })
             .clone()
+    }
+
+    /// Whether a rule of the workspace may run a program that links it.
+    pub fn is_in_tool(&self, label: &Label) -> bool {
+        let programs = self.programs_with(label);
+        let all = self.in_packages(&self.all_packages(&Repository::default()));
+        let mut edges = all.iter().flat_map(|target| self.edges_of(target));
+        edges.any(|edge| edge.is_to_tool() && programs.contains(&edge.to))
     }
 
     fn read_users(&self) -> HashMap<Label, Vec<Label>> {

@@ -21,8 +21,8 @@ impl Targets<'_> {
         labels.find(|label| self.get(label).is_some()).or(first)
     }
 
-    /// Whether Bazel may compile each of its headers alone.
-    pub fn parses_headers(&self, target: &Target) -> bool {
+    /// By the rc files, its package or itself.
+    pub fn may_have_feature(&self, target: &Target, name: &str) -> bool {
         let Some(package) = self.package(&target.label.package) else {
             return false;
         };
@@ -32,8 +32,8 @@ impl Targets<'_> {
         let written = package.features.items.iter().chain(own);
         let written = written.map(|item| (&*item.text, item.guard.is_none()));
         for (feature, is_sure) in given.map(|feature| (feature, true)).chain(written) {
-            is_on |= feature == "parse_headers";
-            is_on &= !(feature == "-parse_headers" && is_sure);
+            is_on |= feature == name;
+            is_on &= !(feature.strip_prefix('-') == Some(name) && is_sure);
         }
         is_on
     }

@@ -11,9 +11,7 @@ use crate::file_kind::FileKind;
 use crate::label::Label;
 use crate::link::SystemLibrary;
 use crate::providers::Provider;
-use crate::source::{
-    Fit, joined_tests, looks_like_macro, macros_in, macros_of, one_always_holds, truth,
-};
+use crate::source::{Fit, joined_tests, macros_in, macros_of, one_always_holds, truth};
 use crate::symbol::Difference;
 use crate::words::listing;
 
@@ -41,10 +39,6 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         written.entity.is_switched_off() && joined_tests(&written.entity.conditions) == test
     });
     let mut macros = BTreeSet::from_iter(macros_of(&test));
-    if macros.contains("__has_include") {
-        // The header's name is no macro.
-        macros.retain(|name| looks_like_macro(name) || name.starts_with("__"));
-    }
     if is_switched_off {
         macros.clear();
     }

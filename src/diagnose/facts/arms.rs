@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Facts;
 use crate::bazel::starlark::{Branch, Item, Values};
-use crate::bazel::{Requirement, Target};
+use crate::bazel::{Axis, Requirement, Target};
 use crate::label::Label;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -39,12 +39,21 @@ impl Facts<'_> {
     }
 
     fn takes_no_arm(&self, owner: &Label, keys: &[String]) -> bool {
-        let is_off = |key: &String| {
-            self.key_requirement(owner, key).is_some_and(|own| {
-                self.setup().holds(&own) == Some(false) || self.seems_for_other_system(&own)
+        let is_on = |key: &String| {
+            self.key_requirement(owner, key)
+                .is_none_or(|own| self.seems_to_hold(&own) == Some(true))
+        };
+        !keys.is_empty() && !keys.iter().any(is_on)
+    }
+
+    /// Whether it has a `select()` with no default that hangs on a flag, so that other builds may refuse it.
+    pub fn demands_flag(&self, target: &Target) -> bool {
+        let is_on_flag = |key: &String| {
+            self.key_requirement(&target.label, key).is_some_and(|own| {
+                !own.settles(Axis::System) && !own.settles(Axis::Processor) && !own.tests_system()
             })
         };
-        !keys.is_empty() && keys.iter().all(is_off)
+        target.demands().any(|keys| keys.iter().any(is_on_flag))
     }
 
     fn takes_two_arms(&self, owner: &Label, values: &Values) -> bool {
@@ -83,7 +92,7 @@ impl Facts<'_> {
         for (position, key) in keys.iter().enumerate() {
             if let Some(own) = self.key_requirement(owner, key)
                 && !matches!(own, Requirement::Any(_))
-                && self.setup().holds(&own) == Some(true)
+                && self.seems_to_hold(&own) == Some(true)
             {
                 held.push((position, own));
             }

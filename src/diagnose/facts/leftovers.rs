@@ -1,35 +1,22 @@
 //! Files that lie in this checkout, and that are not meant to be part of it.
 
+use std::path::Path;
+
 use ignore::gitignore::Gitignore;
 
 use super::Facts;
 use crate::label::{Package, Repository, SourcePath};
 
 impl Facts<'_> {
-    /// By the `.gitignore` files above it. The nearest decides, and nothing comes back from an ignored folder.
+    /// By the `.gitignore` files above it.
     pub fn is_ignored_by_git(&self, file: &SourcePath) -> bool {
         let Some(root) = self.workspace().repositories.root(&file.repository) else {
             return false;
         };
-        let (mut path, mut all_rules) = (root.to_path_buf(), Vec::new());
-        let mut steps = file.path.iter().peekable();
-        while let Some(step) = steps.next() {
-            // Git too goes on without a file or a line that it cannot read.
-            all_rules.push(Gitignore::new(path.join(".gitignore")).0);
-            path.push(step);
-            let is_folder = steps.peek().is_some();
-            let mut verdicts = all_rules
-                .iter()
-                .rev()
-                .map(|rules| rules.matched(&path, is_folder));
-            if verdicts
-                .find(|verdict| !verdict.is_none())
-                .is_some_and(|verdict| verdict.is_ignore())
-            {
-                return true;
-            }
-        }
-        false
+        // The workspace may be a folder of the checkout, unless that ignores all of it.
+        let top = root.ancestors().find(|folder| folder.join(".git").exists());
+        let top = top.filter(|top| file.repository.is_main() && !is_ignored(top, root));
+        is_ignored(top.unwrap_or(root), &root.join(&file.path))
     }
 
     /// As that of a project which CMake has fetched into its build folder. A fetched repository is no checkout of Git's.
@@ -55,8 +42,51 @@ impl Facts<'_> {
             .module_copied_in(&folder, &workspace.gaps)
     }
 
+    /// Of another branch, where it lies inside this checkout and the user does not.
+    pub fn is_in_worktree(&self, package: &Package, user: &Package) -> bool {
+        let workspace = self.workspace();
+        let Some(root) = workspace
+            .root
+            .as_ref()
+            .filter(|_| package.repository.is_main())
+        else {
+            return false;
+        };
+        let folders = Path::new(&*package.path).ancestors();
+        let mut apart = folders.take_while(|folder| !Path::new(&*user.path).starts_with(folder));
+        apart.any(|folder| {
+            let link = root.join(folder).join(".git");
+            link.is_file()
+                && workspace
+                    .read_text(&link)
+                    .is_some_and(|text| text.contains("/worktrees/") && !text.contains("/modules/"))
+        })
+    }
+
     pub fn has_conflict_markers(&self, file: &SourcePath) -> bool {
         let text = self.finder.index.sources.text(file);
         text.is_some_and(|text| text.lines().any(|line| line.starts_with("<<<<<<< ")))
     }
+}
+
+/// The nearest `.gitignore` decides, and nothing comes back from an ignored folder.
+fn is_ignored(top: &Path, below: &Path) -> bool {
+    let (mut path, mut all_rules) = (top.to_path_buf(), Vec::new());
+    for step in below.iter().skip(top.iter().count()) {
+        // Git too goes on without a file or a line that it cannot read.
+        all_rules.push(Gitignore::new(path.join(".gitignore")).0);
+        path.push(step);
+        let is_folder = path.is_dir();
+        let mut verdicts = all_rules
+            .iter()
+            .rev()
+            .map(|rules| rules.matched(&path, is_folder));
+        if verdicts
+            .find(|verdict| !verdict.is_none())
+            .is_some_and(|verdict| verdict.is_ignore())
+        {
+            return true;
+        }
+    }
+    false
 }

@@ -11,6 +11,12 @@ use crate::source::{alternatives_in, macros_in, macros_of};
 
 /// Bazel's flags that pass an option to the compiler.
 const FLAGS: [&str; 4] = ["copt", "cxxopt", "conlyopt", "per_file_copt"];
+const TOOL_FLAGS: [&str; 4] = [
+    "host_copt",
+    "host_cxxopt",
+    "host_conlyopt",
+    "host_per_file_copt",
+];
 
 impl Facts<'_> {
     /// For a line under `#if` on a macro that the target itself defines under a `select()`.
@@ -57,6 +63,10 @@ impl Facts<'_> {
             self.demand(user, proviso)
         });
         let (mut switches, mut covered) = (self.switches_in_flags(), Vec::new());
+        switches.extend(
+            user.into_iter()
+                .flat_map(|user| self.lacked_by_tools(user, conditions)),
+        );
         let is_set_by_flag = macros_in(conditions)
             .any(|name| switches.iter().any(|option| sets_macro(option, name)));
         for item in self.switches_in_targets(user) {
@@ -140,16 +150,36 @@ impl Facts<'_> {
         Requirement::All(all)
     }
 
-    /// The compiler's options that were typed, or that only a config has.
+    /// The compiler's options that were typed, or that only a config or a person's own rc file has.
     fn switches_in_flags(&self) -> Vec<String> {
         let bazelrc = &self.workspace().bazelrc;
         let typed = self.failure.flags.iter();
         let mut texts =
             Vec::from_iter(typed.map(|flag| flag.rsplit("opt=").next().unwrap_or(flag)));
         texts.extend(FLAGS.iter().flat_map(|flag| bazelrc.values_of(flag)));
-        let always = Vec::from_iter(FLAGS.iter().flat_map(|flag| bazelrc.plain_values_of(flag)));
+        let always = Vec::from_iter(FLAGS.iter().flat_map(|flag| bazelrc.shared_values_of(flag)));
         texts.retain(|text| !always.contains(text));
         texts.into_iter().map(str::to_owned).collect()
+    }
+
+    /// The options of the rc files that set a macro of these `#if`s, if a tool has the user and is built without them.
+    fn lacked_by_tools(&self, user: &Target, conditions: &[String]) -> Vec<String> {
+        let bazelrc = &self.workspace().bazelrc;
+        let for_tools = Vec::from_iter(
+            TOOL_FLAGS
+                .iter()
+                .flat_map(|flag| bazelrc.shared_values_of(flag)),
+        );
+        let mut options =
+            Vec::from_iter(FLAGS.iter().flat_map(|flag| bazelrc.shared_values_of(flag)));
+        options.retain(|option| {
+            !for_tools.contains(option)
+                && macros_in(conditions).any(|name| sets_macro(option, name))
+        });
+        if options.is_empty() || !self.targets.is_in_tool(&user.label) {
+            return Vec::new();
+        }
+        options.into_iter().map(str::to_owned).collect()
     }
 
     /// The options that a `select()` gives the user, or the deps whose `defines` it gets.

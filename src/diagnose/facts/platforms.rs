@@ -323,6 +323,29 @@ impl Facts<'_> {
             && self.setup().holds(requirement) != Some(true)
     }
 
+    /// As `Setup::holds`, but a platform that nothing names is taken for the commonest.
+    pub(super) fn seems_to_hold(&self, requirement: &Requirement) -> Option<bool> {
+        if let Some(truth) = self.setup().holds(requirement) {
+            return Some(truth);
+        }
+        let is_any = |parts: &[Requirement], truth| {
+            let truths = Vec::from_iter(parts.iter().map(|part| self.seems_to_hold(part)));
+            let has_it = truths.contains(&Some(truth));
+            (has_it || !truths.contains(&None)).then_some(has_it)
+        };
+        match requirement {
+            Requirement::System(name) => Some(!self.names_other_system(name)),
+            Requirement::Processor(name) => Some(!self.names_other_processor(name)),
+            Requirement::Option { wanted, .. } if wanted.name == "cpu" => {
+                Some(!self.names_other_platform(&wanted.value))
+            }
+            Requirement::Not(inner) => Some(!self.seems_to_hold(inner)?),
+            Requirement::All(parts) => Some(!is_any(parts, false)?),
+            Requirement::Any(parts) => is_any(parts, true),
+            _ => None,
+        }
+    }
+
     /// For each header that a file always includes and that only some platforms have, the words for those.
     fn platforms_included(&self, file: &SourcePath) -> Vec<&'static str> {
         let lines = self.include_lines(file).into_iter().flatten();

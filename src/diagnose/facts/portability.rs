@@ -68,7 +68,21 @@ impl Facts<'_> {
             item.guard.is_some()
                 && (!item.text.contains('.') || FileKind::of(&*item.text).is_linkable())
         };
-        files.iter().all(|file| !self.always_lists(user, file))
+        // An `if` may test what a repository rule found on this machine.
+        let is_in_branch = |file: &SourcePath| {
+            let plain = user
+                .call
+                .as_ref()
+                .and_then(|call| call.unbranched_sources.as_ref());
+            plain.is_some_and(|texts| {
+                !texts
+                    .iter()
+                    .any(|text| file.path.ends_with(text.trim_start_matches(':')))
+            })
+        };
+        files
+            .iter()
+            .all(|file| !self.always_lists(user, file) || is_in_branch(file))
             && (!files.is_empty() || (!words.is_empty() && items.any(may_be_unseen)))
     }
 

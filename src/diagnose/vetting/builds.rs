@@ -104,12 +104,22 @@ impl<'a, 'f> NewEdge<'a, 'f> {
                 || !finding.definers.is_empty()
                 || facts.may_be_incompatible(user)
         };
-        if may_do_without
-            && let Some(target) =
-                self.first_new(|target| facts.is_for_fewer_platforms(target, user))
+        let is_spared = || {
+            self.proviso.is_none()
+                && facts
+                    .program_without(&user.label, Some(&self.dep))
+                    .is_some()
+        };
+        if let Some(target) = self.first_new(|target| facts.is_for_fewer_platforms(target, user))
+            && (may_do_without || is_spared())
         {
             let from = user.label.clone();
             return Some(Reservation::FewerPlatforms { target, from });
+        }
+        if let Some(target) = self.first_new(|target| facts.demands_flag(target))
+            && (may_do_without || is_spared())
+        {
+            return Some(Reservation::NoDefaultArm(target));
         }
         let switch = facts.deciding_macro(Some(user), &conditions, self.proviso);
         let by_macro = switch.map(Reservation::UnderMacro);

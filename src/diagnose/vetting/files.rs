@@ -78,7 +78,7 @@ pub fn of_header(
     // A macro may hand its other targets the file as a public header.
     let may_be_public = edit.attribute == "hdrs" || *owner != edit.subject;
     let rule = facts.targets.get(owner)?;
-    if edit.attribute != "textual_hdrs" && facts.targets.parses_headers(&rule) {
+    if edit.attribute != "textual_hdrs" && facts.targets.may_have_feature(&rule, "parse_headers") {
         let target = owner.clone();
         return Some(Reservation::ParsedAlone { target, file });
     }

@@ -375,6 +375,8 @@ impl Review<'_, '_> {
             Some(unnamed)
         } else if let Some(module) = self.facts.module_copied_by(&dep.package, &user.package) {
             Some(Reservation::CopyOfModule { target, module })
+        } else if self.facts.is_in_worktree(&dep.package, &user.package) {
+            Some(Reservation::InWorktree(target))
         } else if let Some(file) = self.facts.ignored_build_file(&dep.package)
             && self.facts.ignored_build_file(&user.package).is_none()
         {

@@ -144,10 +144,15 @@ impl Planner<'_> {
     }
 
     fn header_edge(&self, want: &Want, need: &Need<'_>) -> Option<(Remedy, Label)> {
+        let targets = self.facts.targets;
         let (remedy, to) = self.edge_from(need.user, need)?;
         // The layering check takes no library that only passes a header on.
-        let is_direct = to == *need.provider || self.facts.targets.kind(&to) == Some(Kind::Alias);
-        (is_direct || want.fault != InclusionFault::Layering).then_some((remedy, to))
+        let is_direct = to == *need.provider || targets.kind(&to) == Some(Kind::Alias);
+        let is_checked = want.fault == InclusionFault::Layering
+            || targets
+                .get(need.user)
+                .is_some_and(|user| targets.may_have_feature(&user, "layering_check"));
+        (is_direct || !is_checked).then_some((remedy, to))
     }
 
     fn add_header_edge(&self, want: &Want, need: &Need<'_>, placement: &mut Placement) {
