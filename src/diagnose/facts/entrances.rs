@@ -271,7 +271,7 @@ impl Facts<'_> {
             .or_else(|| pair(&behind(&Edge::always_links), &behind(&Edge::can_link)))
     }
 
-    fn providers_behind<'p>(
+    pub fn providers_behind<'p>(
         &self,
         label: &Label,
         all: &'p [Provider],

@@ -249,8 +249,8 @@ impl Review<'_, '_> {
     fn provider_behind(&self, dep: &Label) -> Option<&Provider> {
         let facts = self.facts;
         let behind = |follows: &dyn Fn(&Edge) -> bool| {
-            let mut providers = self.finding.providers.iter();
-            providers.find(|provider| facts.targets.path(dep, &provider.target, follows).is_some())
+            let providers = facts.providers_behind(dep, &self.finding.providers, follows);
+            providers.first().copied()
         };
         behind(&|edge| facts.may_link_here(edge)).or_else(|| behind(&Edge::can_link))
     }
