@@ -77,6 +77,11 @@ impl Place {
         FileKind::of(&self.path) == FileKind::SharedLibrary
     }
 
+    /// An object that the build made, and that is in no archive.
+    pub fn is_loose_output(&self) -> bool {
+        self.member.is_none() && self.stem().is_some() && self.is_output()
+    }
+
     pub fn is_output(&self) -> bool {
         self.path.starts_with(OUT)
     }

@@ -397,7 +397,12 @@ impl Workspace {
         if package.path.is_empty()
             && let Some(file) = self.repositories.top_build_file(&package.repository)
         {
-            return self.disk_path(&file.as_source());
+            // It may name the workspace by that one's own name.
+            return self.disk_path(
+                &self
+                    .label(&file.to_string(), &Package::default())?
+                    .as_source(),
+            );
         }
         let path = BuildFile::NAMES
             .iter()

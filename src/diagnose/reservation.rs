@@ -143,6 +143,7 @@ pub enum Reservation {
     Sideline(SourcePath),
     BesidePrebuilt(Label),
     OtherPlugin(Label),
+    MayBeLookedUp(Label),
     Generator(Label),
     NoSuchFile(SourcePath),
     MayBeUndefined(SourcePath),
@@ -374,6 +375,10 @@ impl fmt::Display for Reservation {
             Self::Sideline(file) => write!(
                 out,
                 "{file} seems to be an example, a tool's harness or an old copy"
+            ),
+            Self::MayBeLookedUp(plugin) => write!(
+                out,
+                "a program may have looked the name up in {plugin}, which is then meant to have its own"
             ),
             Self::OtherPlugin(plugin) => write!(
                 out,

@@ -24,7 +24,7 @@ impl<'a> Finder<'a> {
         let label = sighting
             .listed_by
             .clone()
-            .or_else(|| self.targets.label_within(&place, self.failed))?;
+            .or_else(|| self.presence.label_of(&place, self.targets))?;
         let is_in_link = self.presence.has_file(&sighting.file);
         let may_be_stale = !is_in_link && sighting.listed_by.is_none();
         // A genrule's archive is named like that of a library which never was.

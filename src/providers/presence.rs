@@ -1,13 +1,13 @@
 //! Which targets have files in a link.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
 
-use crate::bazel::{Configuration, Targets, split_at_objects};
+use crate::bazel::{Configuration, Edge, Place, Setup, Targets, Verb, split_at_objects};
 use crate::binary::ObjectFile;
 use crate::failure::Failure;
 use crate::label::Label;
@@ -21,7 +21,9 @@ pub struct Presence<'a> {
     /// Whatever lies outside `bazel-out`.
     others: Vec<&'a LinkInput>,
     configuration: Option<&'a Configuration>,
-    program: Option<&'a Label>,
+    failure: Option<&'a Failure>,
+    linked: OnceCell<[BTreeSet<Label>; 2]>,
+    linked_listers: RefCell<HashMap<PathBuf, Option<Label>>>,
     by_label: RefCell<HashMap<Label, Vec<&'a LinkInput>>>,
 }
 
@@ -33,7 +35,7 @@ impl<'a> Presence<'a> {
     pub fn of(failure: &'a Failure, targets: &Targets<'_>) -> Self {
         let mut presence = Self {
             configuration: failure.configuration.as_ref(),
-            program: failure.target.as_ref(),
+            failure: Some(failure),
             ..Self::default()
         };
         let outputs = targets.workspace.outputs.as_ref();
@@ -56,6 +58,27 @@ impl<'a> Presence<'a> {
 
     pub fn has_file(&self, file: &ObjectFile) -> bool {
         self.files.contains(bytes(&file.path))
+    }
+
+    /// As `Targets::label_of`, but of several targets that list a prebuilt file, it is one that this link has.
+    pub fn label_of(&self, place: &Place, targets: &Targets<'_>) -> Option<Label> {
+        let label = targets.label_of(place)?;
+        let Some(failure) = self.failure.filter(|_| !place.is_loose_output()) else {
+            return Some(label);
+        };
+        let mut known = self.linked_listers.borrow_mut();
+        let lister = known.entry(place.path.clone()).or_insert_with(|| {
+            let is_prebuilt = targets.ships(&label, place);
+            let linked =
+                is_prebuilt.then(|| self.linked.get_or_init(|| linked_by(failure, targets)))?;
+            linked.iter().find_map(|all| {
+                let lister = all
+                    .get(&label)
+                    .or_else(|| all.iter().find(|own| targets.ships(own, place)));
+                lister.cloned()
+            })
+        });
+        Some(lister.clone().unwrap_or(label))
     }
 
     pub fn inputs_of(&self, label: &Label, targets: &Targets<'_>) -> Vec<&'a LinkInput> {
@@ -95,11 +118,35 @@ impl<'a> Presence<'a> {
             .collect();
         inputs.extend(&self.others);
         inputs.retain(|input| {
-            targets
-                .label_within(&workspace.place(&input.file), self.program)
+            self.label_of(&workspace.place(&input.file), targets)
                 .as_ref()
                 == Some(label)
         });
         inputs
     }
+}
+
+/// What the failed program links, by the edges that its flags and its platform leave on, and by any edge.
+fn linked_by(failure: &Failure, targets: &Targets<'_>) -> [BTreeSet<Label>; 2] {
+    let (invocation, configuration) = (failure.invocation.as_ref(), failure.configuration.as_ref());
+    let setup = Setup::new(
+        targets,
+        &failure.flags,
+        invocation,
+        Verb::Build,
+        configuration,
+        None,
+    );
+    let may_be_on = |edge: &Edge| {
+        let requirement = edge
+            .guard
+            .as_ref()
+            .map(|guard| targets.requirement(&edge.from.package, guard));
+        edge.can_link() && requirement.is_none_or(|own| setup.holds(&own) != Some(false))
+    };
+    let program = BTreeSet::from_iter(failure.target.clone());
+    [
+        targets.closure_of_all(program.clone(), may_be_on),
+        targets.closure_of_all(program, Edge::can_link),
+    ]
 }

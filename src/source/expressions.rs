@@ -12,7 +12,8 @@ pub fn macros_of(test: &str) -> impl Iterator<Item = &str> {
     // What `__has_include` is given is a file's name.
     let pieces = test.split_inclusive(')').map(|piece| {
         let end = piece
-            .find(HAS_INCLUDE)
+            .rfind(HAS_INCLUDE)
+            .filter(|start| piece[*start..].contains(['<', '"']))
             .map(|start| start + HAS_INCLUDE.len());
         &piece[..end.unwrap_or(piece.len())]
     });

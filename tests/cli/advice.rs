@@ -364,12 +364,16 @@ ld.lld: error: version script assignment of 'V1' to symbol 'Lib' failed: symbol 
 
 #[test]
 fn a_prebuilt_archive_belongs_to_the_lister_that_is_linked() {
-    let log = "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed (from target //:app)
+    let log = "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed (from target //:app) gcc @bazel-out/k8-fastbuild/bin/app-0.params
 ld.lld: error: undefined symbol: Lib()\n>>> referenced by kit.cc\n>>>               kit.o:(Kit()) in archive libkit.a";
     for (arguments, user) in [
         ("deps = [':full']", "full"),
         ("deps = [':lite']", "lite"),
         ("srcs = ['libkit.a']", "app"),
+        (
+            "deps = select({'@platforms//os:macos': [':full'], '//conditions:default': [':lite']})",
+            "lite",
+        ),
     ] {
         let build = format!(
             "{LIBRARY}cc_library(name = 'full', srcs = ['libkit.a'])
@@ -381,4 +385,64 @@ cc_library(name = 'lite', srcs = ['libkit.a'])\ncc_binary(name = 'app', {argumen
             format!("add-dep safe //:{user} //:lib")
         );
     }
+}
+
+#[test]
+fn a_prebuilt_archive_may_be_linked_from_another_package() {
+    let log = "ERROR: /w/BUILD:1:1: Linking app failed: (Exit 1): gcc failed (from target //:app)
+ld.lld: error: undefined symbol: Lib()\n>>> referenced by kit.cc\n>>>               kit.o:(Kit()) in archive kit/libkit.a";
+    let build = format!(
+        "{LIBRARY}cc_library(name = 'own', srcs = ['//kit:libkit.a'])\ncc_binary(name = 'app', deps = [':own'])"
+    );
+    let files = [
+        ("BUILD", &*build),
+        ("kit/BUILD", "cc_library(name = 'kit', srcs = ['libkit.a'])"),
+        ("kit/libkit.a", "!<arch>\n"),
+    ];
+    assert_eq!(
+        Checkout::new(&files).with_log(log).first_fix(),
+        "add-dep safe //:own //:lib"
+    );
+}
+
+#[test]
+fn a_name_of_libms_may_be_meant_as_the_programs_own() {
+    let build = "cc_binary(name = 'app', srcs = ['main.c', 'util.c'])";
+    for (declaration, util, safety) in [
+        ("double log(double);", "", "safe"),
+        (
+            "double log(double);",
+            "static double log(double own) { return own; }",
+            "manual",
+        ),
+        ("void log(const char*);", "", "manual"),
+        ("extern int log;", "", "manual"),
+    ] {
+        let files = [("BUILD", build), ("main.c", declaration), ("util.c", util)];
+        let fixes = Checkout::new(&files).failing("app/main.o", "log").fixes("");
+        assert_eq!(fixes[0]["safety"], safety, "{declaration} {util}");
+    }
+}
+
+#[test]
+fn a_name_that_a_plugin_lacks_is_no_namesakes() {
+    let build = "cc_binary(name = 'libp.so', srcs = ['p.cc'], linkshared = True)\ncc_library(name = 'db', srcs = ['db.c'])";
+    let plugin = |source| {
+        Checkout::new(&[
+            ("BUILD", build),
+            ("p.cc", source),
+            ("db.c", "int create(void) { return 1; }"),
+        ])
+        .with_log("bazel-bin/libp.so: undefined symbol: create")
+    };
+    assert!(plugin("").reason().contains("looked the name up"));
+    assert_eq!(plugin("int create() { return 0; }").causes(), ["c-linkage"]);
+}
+
+#[test]
+fn a_runtime_that_is_linked_already_is_not_advised() {
+    let build = "cc_binary(name = 'app', srcs = ['main.cc'], linkopts = ['--coverage'])";
+    let failing = |name| Checkout::new(&[("BUILD", build)]).failing("app/main.o", name);
+    failing("__gcov_flush").explain("").says("lacks this name");
+    assert_eq!(failing("__sanitizer_cov_trace_pc").causes(), ["unknown"]);
 }

@@ -617,11 +617,19 @@ fn any_setting_overrides_an_arm_whose_key_is_a_constraint() {
 
 #[test]
 fn a_select_with_no_default_needs_an_arm_that_is_seen_to_be_taken() {
-    let settings = "config_setting(name = 'clang', flag_values = {'@bazel_tools//tools/cpp:compiler': 'clang'})
+    let settings = "load('@bazel_skylib//lib:selects.bzl', 'selects')
+selects.config_setting_group(name = 'unix', match_any = ['@platforms//os:macos', '@platforms//os:linux'])
+selects.config_setting_group(name = 'pc', match_all = ['@platforms//os:linux', '@platforms//cpu:x86_64'])
+config_setting(name = 'clang', flag_values = {'@bazel_tools//tools/cpp:compiler': 'clang'})
 config_setting(name = 'stamped', values = {'stamp': '1'})";
     for (arms, safety) in [
         ("':clang': []", "choice"),
         ("':stamped': []", "choice"),
+        ("'@platforms//os:none': []", "choice"),
+        ("'@platforms//cpu:x86_32': []", "choice"),
+        ("':unix': ['-DA'], '@platforms//cpu:x86_64': []", "choice"),
+        ("':pc': ['-DA'], '@platforms//os:linux': []", "choice"),
+        ("':unix': ['-DA'], '@platforms//os:windows': []", "safe"),
         ("'@platforms//cpu:aarch64': []", "choice"),
         (
             "'@platforms//cpu:x86_64': ['-DA'], '@platforms//os:linux': []",
@@ -643,9 +651,15 @@ config_setting(name = 'stamped', values = {'stamp': '1'})";
 #[test]
 fn a_select_with_no_default_may_break_a_program_that_builds_without_it() {
     let root = "cc_library(name = 'app', srcs = ['main.cc'])";
-    for arms in ["':sim': [], ':gpu': []", "'@platforms//os:linux': []"] {
-        let rules =
-            format!("cc_library(name = 'lib', srcs = ['lib.cc'], copts = select({{{arms}}}))");
+    let mixed = "config_setting(name = 'here', define_values = {'sim': '1'}, constraint_values = ['@platforms//os:linux'])";
+    for arms in [
+        "':sim': [], ':gpu': []",
+        "'@platforms//os:linux': []",
+        "':here': [], '@platforms//os:macos': [], '@platforms//os:windows': []",
+    ] {
+        let rules = format!(
+            "{mixed}\ncc_library(name = 'lib', srcs = ['lib.cc'], copts = select({{{arms}}}))"
+        );
         for (other, safety) in [
             ("", "safe"),
             ("cc_binary(name = 'tool', deps = [':app'])", "choice"),
@@ -691,13 +705,30 @@ fn a_macro_that_only_some_builds_get_from_an_rc_file_makes_the_edge_a_choice() {
 fn a_source_under_an_if_gets_no_edge_for_all_machines() {
     for (sources, safety) in [
         ("['main.cc'] if HAS_GPU else []", "choice"),
+        (
+            "glob(['*.cc'], exclude = ['main.cc']) + (['main.cc'] if HAS_GPU else [])",
+            "choice",
+        ),
+        (
+            "glob(['*.cc'], exclude = [] if HAS_GPU else ['main.cc'])",
+            "choice",
+        ),
         ("['main.cc'] + (['gpu.cc'] if HAS_GPU else [])", "safe"),
     ] {
         let root = format!(
             "load('@local_config_gpu//:defs.bzl', 'HAS_GPU')\ncc_binary(name = 'app', srcs = {sources})"
         );
-        let checkout = with_library(&root, "cc_library(name = 'lib', srcs = ['lib.cc'])");
+        let checkout = with_library(
+            &root,
+            "cc_library(name = 'lib', srcs = ['lib.cc'], hdrs = ['lib.h'])",
+        );
+        checkout.folder.write("lib.cc", "");
         assert_eq!(checkout.fixes("")[0]["safety"], safety, "{sources}");
+        assert_eq!(
+            including(checkout, "lib/lib.h").fixes("")[0]["safety"],
+            safety,
+            "{sources}"
+        );
     }
 }
 
@@ -712,6 +743,18 @@ cc_library(name = 'lib', deps = [':inner'])";
         .folder
         .write(".bazelrc", "build --features=layering_check");
     assert!(checkout.first_fix().starts_with("widen-visibility"));
+
+    let aliased = "cc_library(name = 'inner', hdrs = ['lib.h'], visibility = ['//visibility:private'])
+cc_library(name = 'middle', deps = [':inner'], visibility = ['//visibility:private'])\nalias(name = 'lib', actual = ':middle')";
+    let chosen =
+        "cc_library(name = 'plain', hdrs = ['lib.h'])\ncc_library(name = 'other', hdrs = ['lib.h'])
+cc_library(name = 'lib', deps = select({':sim': [':other'], '//conditions:default': [':plain']}))";
+    for (rules, kind) in [(aliased, "widen-visibility"), (chosen, "add-dep")] {
+        let fixes =
+            including(with_library(APP, rules), "lib/lib.h").fixes("--features=layering_check");
+        assert_eq!(fixes[0]["kind"], kind, "{rules}");
+        assert_ne!(fixes[0]["dep"], "//lib:lib", "{rules}");
+    }
 }
 
 #[test]
@@ -788,4 +831,53 @@ kits = use_extension('//:kits.bzl', 'kits')\nuse_repo(kits, 'kit')";
         format!("{module}\noverride_repo(kits, kit = 'own')"),
     );
     assert!(!checkout.first_fix().contains("@kit"));
+    let own = "use_repo_rule('@bazel_tools//tools/build_defs/repo:local.bzl', 'local_repository')(name = 'kit', path = 'old')";
+    let unused = module.replace("use_repo(kits, 'kit')", own);
+    checkout.folder.write(
+        "MODULE.bazel",
+        format!("{unused}\noverride_repo(kits, kit = 'own')"),
+    );
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app @kit//:lib");
+}
+
+#[test]
+fn a_platform_that_a_flag_names_is_not_taken_for_the_commonest() {
+    let rules =
+        "cc_library(name = 'lib', srcs = ['lib.cc'], copts = select({'@platforms//os:linux': []}))";
+    for (platform, safety) in [("@platforms//host", "safe"), ("@boards//:pico", "choice")] {
+        let fixes = with_library(APP, rules).fixes(&format!("--platforms={platform}"));
+        assert_eq!(fixes[0]["safety"], safety, "{platform}");
+    }
+}
+
+#[test]
+fn a_cycle_may_run_through_another_languages_rules() {
+    let base = "load('@pybind11_bazel//:build_defs.bzl', 'pybind_extension')
+cc_library(name = 'lib', srcs = ['lib.cc'], linkstamp = 'stamp.cc')
+genrule(name = 'stamp', outs = ['stamp.cc'], tools = [':tool'], cmd = '')
+java_binary(name = 'java', data = ['//:app'])\npybind_extension(name = 'module', deps = ['//:app'])";
+    for tool in [
+        "java_binary(name = 'tool', runtime_deps = [':java'])",
+        "sh_binary(name = 'tool', data = [':java_deploy.jar'])",
+        "py_binary(name = 'tool', data = [':module.so'])",
+    ] {
+        let checkout = with_library("cc_library(name = 'app', srcs = ['main.cc'])", "");
+        checkout
+            .folder
+            .write("lib/BUILD", format!("{base}\n{tool}"));
+        assert_eq!(checkout.causes(), ["dependency-cycle"], "{tool}");
+    }
+}
+
+#[test]
+fn a_build_file_may_be_named_through_the_workspaces_own_name() {
+    let workspace = "workspace(name = 'own')\nnew_local_repository(name = 'kit', path = 'kit', build_file = '@own//:kit.BUILD')";
+    let checkout = Checkout::new(&[
+        ("BUILD", APP),
+        ("WORKSPACE", workspace),
+        ("lib.cc", ""),
+        ("kit.BUILD", crate::checkout::PUBLIC_LIBRARY),
+        ("kit/lib.cc", "int Lib() { return 0; }"),
+    ]);
+    assert_eq!(checkout.first_fix(), "add-dep safe //:app @kit//:lib");
 }

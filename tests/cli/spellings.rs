@@ -462,4 +462,22 @@ alias(name = 'short', actual = ':p')\ncc_proto_library(name = 'cc', deps = [':sh
         including("a.pb.h", &[("BUILD", &build), ("a.proto", "")]).first_fix(),
         "add-dep safe //:app //:cc"
     );
+    let chosen = build.replace(
+        "actual = ':p'",
+        "actual = select({':new': ':p', '//conditions:default': ':old'})",
+    );
+    assert_eq!(
+        including("a.pb.h", &[("BUILD", &chosen), ("a.proto", "")]).first_fix(),
+        "advice manual"
+    );
+}
+
+#[test]
+fn protobufs_old_macro_is_not_the_rule_of_its_name() {
+    let build = format!(
+        "load('@com_google_protobuf//:protobuf.bzl', 'cc_proto_library')\n{APP}cc_proto_library(name = 'cc', srcs = ['a.proto'])"
+    );
+    including("a.pb.h", &[("BUILD", &build), ("a.proto", "")])
+        .explain("")
+        .says("that it makes for //:cc");
 }

@@ -759,6 +759,15 @@ fn a_condition_that_no_define_settles_gets_its_own_advice() {
             "__cplusplus >= 201103L && defined(WITH_TLS)",
             "through its defines",
         ),
+        ("!__has_include(<vector>)", "the compiler sets that"),
+        (
+            "__cplusplus >= 202002L && defined(__cpp_concepts)",
+            "the compiler sets that",
+        ),
+        (
+            "defined __has_include && defined(WITH_TLS)",
+            "through its defines",
+        ),
         ("0", "no macro makes that condition true"),
         (
             "__has_include(<X11/away.h>)",

@@ -29,7 +29,9 @@ pub struct Names {
     pub others: BTreeMap<String, String>,
     /// By the name that the rule or the module gives.
     pub mounts: BTreeMap<String, Mount>,
-    /// An extension's name for a repository, to the apparent name of the one that `override_repo` puts in its place.
+    /// By an extension's name for a repository, the apparent name that `use_repo` gives it.
+    pub imported: BTreeMap<String, String>,
+    /// By the same, the apparent name of the one that `override_repo` puts in its place.
     pub overrides: BTreeMap<String, String>,
     /// For a repository, what its `repo_mapping` renames.
     pub mappings: BTreeMap<String, BTreeMap<String, String>>,
@@ -68,10 +70,12 @@ impl Names {
             }
             ("use_repo", _) => {
                 for name in call.positional.texts() {
+                    self.imported.insert(name.into(), name.into());
                     self.others.insert(name.into(), name.into());
                 }
                 for apparent in call.attributes.keys() {
                     if let Some(name) = call.text(apparent) {
+                        self.imported.insert(name.into(), apparent.clone());
                         self.others.insert(name.into(), apparent.clone());
                     }
                 }
@@ -123,8 +127,8 @@ impl Names {
     /// The apparent name of the repository that this one stands for.
     pub fn overridden<'a>(&'a self, apparent: &'a str) -> &'a str {
         let mut overrides = self.overrides.iter();
-        let found =
-            overrides.find(|(given, _)| self.others.get(*given).is_some_and(|own| own == apparent));
+        let found = overrides
+            .find(|(given, _)| self.imported.get(*given).is_some_and(|own| own == apparent));
         found.map_or(apparent, |(_, other)| other)
     }
 

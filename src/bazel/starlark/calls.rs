@@ -25,7 +25,7 @@ pub struct Call {
     pub positions: usize,
     /// Where the value of each named argument is.
     pub arguments: BTreeMap<String, Range<usize>>,
-    /// If its `srcs` has an `if`, the strings that stand outside that.
+    /// If its `srcs` has an `if`, the strings that stand outside that and any call.
     pub unbranched_sources: Option<Vec<String>>,
     /// `**kwargs` may give it any other argument.
     pub has_splat: bool,
@@ -145,13 +145,14 @@ impl Call {
 
 /// `None` if it has no `if`.
 fn strings_outside_if(value: &AstExpr) -> Option<Vec<String>> {
-    let (mut strings, mut has_if, mut pending) = (Vec::new(), false, vec![value]);
-    while let Some(next) = pending.pop() {
+    let (mut strings, mut has_if, mut pending) = (Vec::new(), false, vec![(value, false)]);
+    while let Some((next, is_in_call)) = pending.pop() {
         if matches!(next.node, ExprP::If(_)) {
             has_if = true;
         } else {
-            strings.extend(string(next));
-            next.visit_expr(|child| pending.push(child));
+            strings.extend(string(next).filter(|_| !is_in_call));
+            let is_in_call = is_in_call || matches!(next.node, ExprP::Call(..));
+            next.visit_expr(|child| pending.push((child, is_in_call)));
         }
     }
     has_if.then(|| strings.into_iter().map(str::to_owned).collect())

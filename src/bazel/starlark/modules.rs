@@ -145,7 +145,9 @@ pub fn symbol<'v>(
         return heap.alloc(Opaque::named(name));
     };
     let module = surroundings.module_name(&file.package.repository);
-    if let Some(class) = RuleClass::well_known(&module, name) {
+    // That file has a macro with the rule's name, which takes the `.proto` files themselves.
+    let is_old_macro = name == "cc_proto_library" && &*file.name == "protobuf.bzl";
+    if let Some(class) = RuleClass::well_known(&module, name).filter(|_| !is_old_macro) {
         return heap.alloc(RuleValue::new(class));
     }
     // A repository rule wrote it for this machine, and an edit has to suit the others too.

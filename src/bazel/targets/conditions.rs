@@ -65,6 +65,18 @@ impl Requirement {
         }
     }
 
+    /// Whether builds for one platform may differ in it.
+    pub fn tests_flag(&self) -> bool {
+        match self {
+            Self::Option { wanted, .. } => !chooses_platform(wanted),
+            Self::Not(inner) => inner.tests_flag(),
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::tests_flag),
+            Self::System(_) | Self::Processor(_) => false,
+            Self::Unread(label) => &*label.name != "compiler",
+            Self::Constraint { .. } | Self::Passed { .. } => true,
+        }
+    }
+
     pub fn value_of(&self, axis: Axis) -> Option<&str> {
         self.sole(axis, true)
     }
@@ -411,8 +423,9 @@ impl ConditionReader<'_> {
             .chain(any.texts())
             .map(|text| self.written(&target.label.package, text))
             .collect();
+        // Bazel ranks a group as one of its members, so it must not pass for a setting that asks for all.
         Some(if any.items.is_empty() {
-            Requirement::All(members)
+            Requirement::Any(vec![Requirement::All(members)])
         } else {
             Requirement::Any(members)
         })

@@ -24,11 +24,7 @@ const PREBUILT_ATTRIBUTES: [&str; 7] = [
 ];
 
 #[derive(Default)]
-pub struct OutputDecoder {
-    labels: Mutex<HashMap<PathBuf, Option<Label>>>,
-    /// By the file and the program that links it.
-    linked_listers: Mutex<HashMap<(PathBuf, Label), Option<Label>>>,
-}
+pub struct OutputDecoder(Mutex<HashMap<PathBuf, Option<Label>>>);
 
 impl OutputDecoder {
     pub fn label_of(&self, targets: &Targets<'_>, place: &Place) -> Option<Label> {
@@ -37,12 +33,12 @@ impl OutputDecoder {
             return None;
         }
         // Every object in one folder has the same owner.
-        let key = if is_loose_output(place) {
+        let key = if place.is_loose_output() {
             place.path.parent()?
         } else {
             &place.path
         };
-        let mut known = self.labels.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(label) = known.get(key) {
             return label.clone();
         }
@@ -65,53 +61,20 @@ impl OutputDecoder {
 }
 
 impl Targets<'_> {
-    /// As `label_of`, but of several targets that list a prebuilt file, it is one that the program links.
-    pub fn label_within(&self, place: &Place, program: Option<&Label>) -> Option<Label> {
-        let label = self.label_of(place)?;
-        let Some(program) = program.filter(|_| !is_loose_output(place)) else {
-            return Some(label);
-        };
-        let known = self.decoder.linked_listers.lock();
-        let mut known = known.unwrap_or_else(PoisonError::into_inner);
-        let lister = known
-            .entry((place.path.clone(), program.clone()))
-            .or_insert_with(|| self.linked_lister(place, &label, program));
-        Some(lister.clone().unwrap_or(label))
-    }
-
-    fn linked_lister(&self, place: &Place, first: &Label, program: &Label) -> Option<Label> {
-        if !self.ships(first, place) {
-            return None;
-        }
-        let mut listers = self.owners(&self.file_at(place)?, &PREBUILT_ATTRIBUTES);
-        listers.sort_by_key(|(target, _)| target.label != *first);
-        let mut labels = listers.iter().map(|(target, _)| &target.label);
-        labels
-            .find(|label| self.link_path(program, label).is_some())
-            .cloned()
-    }
-
-    fn file_at(&self, place: &Place) -> Option<SourcePath> {
-        let workspace = self.workspace;
-        workspace
-            .generated_at(&place.path)
-            .or_else(|| workspace.source_at(&place.path))
-    }
-
     /// Whether a target lists a library or an object as one that is already made.
     pub fn ships(&self, label: &Label, place: &Place) -> bool {
+        let workspace = self.workspace;
+        let file = workspace
+            .generated_at(&place.path)
+            .or_else(|| workspace.source_at(&place.path));
         let (Some(target), Some(file)) = (
             self.get(label),
-            self.file_at(place).and_then(|file| self.file_label(&file)),
+            file.and_then(|file| self.file_label(&file)),
         ) else {
             return false;
         };
         self.holding(&target, &PREBUILT_ATTRIBUTES, &file).is_some()
     }
-}
-
-fn is_loose_output(place: &Place) -> bool {
-    place.member.is_none() && place.stem().is_some() && place.is_output()
 }
 
 fn decode(targets: &Targets<'_>, place: &Place) -> Option<Label> {

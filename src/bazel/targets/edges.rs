@@ -43,6 +43,19 @@ const OTHERS: [&str; 17] = [
 /// Those of skylib's rules. A project's own rule says itself which of its attributes take labels.
 const SKYLIB: [&str; 2] = ["src", "template"];
 
+/// Those of other languages' rules and their like, by which an edge may close a cycle.
+const FOREIGN: [&str; 9] = [
+    "build_data",
+    "compile_data",
+    "exports",
+    "linkstamp",
+    "plugins",
+    "proc_macro_deps",
+    "resources",
+    "roots",
+    "runtime_deps",
+];
+
 /// Stands for any further attribute of a project's own rule.
 const CUSTOM: &str = "an attribute of its rule";
 
@@ -96,7 +109,9 @@ impl Edge {
 
 fn file_lists(target: &Target) -> impl Iterator<Item = &'static str> {
     let further = SKYLIB.into_iter().filter(|_| target.kind == Kind::Other);
-    OTHERS.into_iter().chain(further)
+    let is_own_rule = !target.declaration.rule.label_attributes.is_empty();
+    let foreign = FOREIGN.into_iter().filter(move |_| !is_own_rule);
+    OTHERS.into_iter().chain(further).chain(foreign)
 }
 
 impl Targets<'_> {
@@ -237,11 +252,16 @@ impl Targets<'_> {
             Some(text),
             text.strip_suffix(".stripped"),
             text.strip_suffix(".dwp"),
+            text.strip_suffix("_deploy.jar"),
         ]
         .into_iter()
         .flatten();
         let mut labels = names.filter_map(|name| self.label_in(target, name));
-        labels.find(|label| self.get(label).is_some())
+        labels.find(|label| self.get(label).is_some()).or_else(|| {
+            // As pybind11's does, a macro that could not be read may make a module with its name.
+            let call = self.label_in(target, text.strip_suffix(".so")?)?;
+            (call != target.label && self.get(&call)?.is_unread()).then_some(call)
+        })
     }
 
     /// A `label_flag` is an alias of its default, or of whatever an rc file sets it to.

@@ -94,6 +94,7 @@ impl Targets<'_> {
         if !wrappers.iter().any(|target| may_compile_messages(target)) {
             let aliases = self.naming_in(&proto.label, "actual").into_iter();
             wrappers = aliases
+                .filter(|alias| alias.attribute("actual").single().is_some())
                 .flat_map(|alias| self.naming_in(&alias.label, "deps"))
                 .collect();
         }

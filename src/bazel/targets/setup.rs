@@ -114,6 +114,13 @@ impl<'a> Setup<'a> {
         self.processor.as_deref()
     }
 
+    /// Whether a flag asks for another platform than the host's.
+    pub fn names_other_platform(&self) -> bool {
+        self.options
+            .last("platforms")
+            .is_some_and(|text| !text.ends_with("host"))
+    }
+
     /// Whether the rc files or the known flags turn a boolean option on.
     pub fn has_option(&self, name: &str) -> bool {
         self.options.is_on(name) == Some(true)

@@ -126,7 +126,9 @@ fn describe(facts: &Facts<'_>, fault: &OptionFault, proposal: &mut Proposal) -> 
                 script.display().to_string()
             });
             proposal.headline = format!("{place} exports {name}, which the link does not define");
-            if let Some(function) = facts.linked_cpp_function(name) {
+            if let Some(failed) = &facts.failure.target
+                && let Some(function) = facts.linked_cpp_function(failed, name)
+            {
                 proposal.advise(format!(
                     "declare the {name} at {} extern \"C\", or name it in an extern \"C++\" block of {place}",
                     function.location()

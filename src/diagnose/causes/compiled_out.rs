@@ -69,9 +69,9 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let is_one_switch = macros.len() == 1 && !test.contains(['<', '>', '=']);
     match macros.first() {
         _ if is_switched_off => proposal.advise("no macro makes that condition true, so move the definition out of it, or remove the use".to_owned()),
-        _ if is_only("__has_include") && !is_negated => proposal.advise(format!("give {owner} the dep or the system header that the condition asks for, or put the use under the same condition")),
+        _ if is_only("__has_include") && !test.contains('!') => proposal.advise(format!("give {owner} the dep or the system header that the condition asks for, or put the use under the same condition")),
         _ if is_only("__cplusplus") && test.contains(['<', '>']) => proposal.advise(format!("compile {owner} with the -std that the condition asks for, or put the use under the same condition")),
-        _ if !macros.is_empty() && macros.iter().all(|name| is_compilers_macro(name)) => {
+        _ if !macros.is_empty() && macros.iter().all(|name| is_compilers_macro(name) || ["__cplusplus", "_MSVC_LANG"].contains(name)) => {
             proposal.advise("the compiler sets that, by the platform or an option: add a definition for this one, make the condition true with an option in copts, or put the use under the same condition".to_owned());
         }
         Some(name) if is_one_switch && let Some(file) = provider.file().and_then(|file| facts.header_fixing_macro(name, file)) => {

@@ -18,6 +18,10 @@ pub fn propose(planner: &Planner<'_>, question: &Question<'_>) -> Option<Proposa
     {
         return None;
     }
+    // Its own entry point, with C++ linkage, is meant before any namesake.
+    if facts.has_mangled_entry_point(question) {
+        return None;
+    }
     // Without the link line, a provider that seems to be a dep already more likely has another fault.
     if facts.failure.link.is_none() && seems_a_dep(facts, question, best) {
         return None;
@@ -168,9 +172,16 @@ fn proposal(
         );
         proposal.remedies.insert(0, Remedy::advice(advice));
     }
-    if let Some(plugin) = planner.facts.other_plugin_with(question, target) {
+    if let Some(plugin) = planner.facts.asked_plugin(question) {
+        let name = &question.symbol.spelled;
+        proposal.headline =
+            format!("{plugin} lacks {name}, and {target} has a definition of that name");
         proposal.cite_resemblance();
-        proposal.doubt = Some(Reservation::OtherPlugin(plugin));
+        let other = planner.facts.other_plugin_with(question, target);
+        proposal.doubt = Some(other.map_or(
+            Reservation::MayBeLookedUp(plugin.clone()),
+            Reservation::OtherPlugin,
+        ));
     }
     if question.undefined.remark == Some(Remark::LookedUp)
         && planner

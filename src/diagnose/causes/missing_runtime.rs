@@ -57,6 +57,17 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             );
             proposal.remedies.push(cpp_part());
         }
+        None if question
+            .user
+            .as_ref()
+            .is_some_and(|user| facts.always_passes(user, flag)) =>
+        {
+            proposal.headline = format!(
+                "the link asks for {runtime}, but the driver's runtime for it lacks this name"
+            );
+            proposal.cite_resemblance();
+            proposal.advise("build again if the option is newer than the log; otherwise use a name that this compiler's runtime has, and compile and link with one compiler");
+        }
         _ => ask_for(facts, question, flag, &mut proposal),
     }
     Some(proposal)
@@ -78,7 +89,9 @@ fn only_cpp_part_is_missing(facts: &Facts<'_>) -> bool {
 }
 
 fn runtime_of(facts: &Facts<'_>, question: &Question<'_>) -> Option<Runtime> {
-    let own = Runtime::of(&question.symbol.spelled)?;
+    // The program itself is to define this hook.
+    let own = Runtime::of(&question.symbol.spelled)
+        .filter(|_| question.symbol.spelled != "__sanitizer_cov_trace_pc")?;
     // A workspace may build its own OpenMP, and then the edge to it is what is missing.
     if question.best().is_some_and(|best| !best.is_weak) {
         return None;

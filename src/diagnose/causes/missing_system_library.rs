@@ -295,6 +295,18 @@ fn caution(
         Some(
             "the user's own code has a body for it; a `static` one serves only its file, and in C an `inline` one needs `static`, or an `extern` declaration in one source",
         )
+    } else if facts.asked_plugin(question).is_some() && !library.is_toolchain() {
+        Some(
+            "a program may have looked the name up in this shared object, which is then meant to have its own",
+        )
+    } else if facts.has_private_namesake(question) {
+        Some(
+            "a source of this program has a `static` function of that name, which may be the one that is meant",
+        )
+    } else if library.flag == "-lm" && facts.is_declared_as_no_math(question) {
+        Some(
+            "this workspace declares it with other types than that library has, so it may mean one of its own",
+        )
     } else if is_declared_here(facts, question)
         && (library.is_toolchain() || facts.is_declared_beside_code(question))
     {

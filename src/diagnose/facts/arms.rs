@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Facts;
 use crate::bazel::starlark::{Branch, Item, Values};
-use crate::bazel::{Axis, Requirement, Target};
+use crate::bazel::{Requirement, Target};
 use crate::label::Label;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -31,17 +31,48 @@ impl Facts<'_> {
         })
     }
 
+    /// `None` for the default.
+    fn key_label(&self, owner: &Label, key: &str) -> Option<Label> {
+        self.label_in(owner, key)
+            .filter(|_| !key.ends_with(Branch::DEFAULT))
+    }
+
     fn key_requirement(&self, owner: &Label, key: &str) -> Option<Requirement> {
-        let label = self
-            .label_in(owner, key)
-            .filter(|_| !key.ends_with(Branch::DEFAULT))?;
-        Some(self.targets.condition(&label))
+        Some(self.targets.condition(&self.key_label(owner, key)?))
+    }
+
+    fn is_met(&self, key: &Label) -> bool {
+        self.seems_to_hold(&self.targets.condition(key)) == Some(true)
+    }
+
+    /// A group is an alias: of the first member that holds, or of the last where all must.
+    fn setting_behind(&self, mut key: Label) -> Label {
+        const MAX_ALIASES: usize = 32;
+        for _ in 0..MAX_ALIASES {
+            let Some(group) = self.targets.get(&key) else {
+                break;
+            };
+            let members = |name| self.targets.labels(&group, name).into_iter();
+            let is_taken = |(_, item): &(Label, &Item)| {
+                let guard = item.guard.as_ref();
+                guard.is_none_or(|guard| {
+                    self.seems_to_hold(&self.requirement(&key, guard)) == Some(true)
+                })
+            };
+            let next = members("match_any")
+                .find(|(member, _)| self.is_met(member))
+                .or_else(|| members("match_all").next_back())
+                .or_else(|| members("actual").find(is_taken));
+            let Some((member, _)) = next else { break };
+            key = member;
+        }
+        key
     }
 
     fn takes_no_arm(&self, owner: &Label, keys: &[String]) -> bool {
         let is_on = |key: &String| {
-            self.key_requirement(owner, key)
-                .is_none_or(|own| self.seems_to_hold(&own) == Some(true))
+            self.key_label(owner, key)
+                .is_none_or(|own| self.is_met(&own))
         };
         !keys.is_empty() && !keys.iter().any(is_on)
     }
@@ -49,9 +80,8 @@ impl Facts<'_> {
     /// Whether it has a `select()` with no default that hangs on a flag, so that other builds may refuse it.
     pub fn demands_flag(&self, target: &Target) -> bool {
         let is_on_flag = |key: &String| {
-            self.key_requirement(&target.label, key).is_some_and(|own| {
-                !own.settles(Axis::System) && !own.settles(Axis::Processor) && !own.tests_system()
-            })
+            self.key_requirement(&target.label, key)
+                .is_some_and(|own| own.tests_flag())
         };
         target.demands().any(|keys| keys.iter().any(is_on_flag))
     }
@@ -86,15 +116,12 @@ impl Facts<'_> {
         })
     }
 
-    /// The positions of the keys that hold, less those that a more specific one overrides. A group is as specific as the member that it stands for, so it is left out.
+    /// The positions of the keys that hold, less those that a more specific one overrides.
     fn winning_arms(&self, owner: &Label, keys: &[String]) -> Vec<usize> {
         let mut held = Vec::new();
         for (position, key) in keys.iter().enumerate() {
-            if let Some(own) = self.key_requirement(owner, key)
-                && !matches!(own, Requirement::Any(_))
-                && self.seems_to_hold(&own) == Some(true)
-            {
-                held.push((position, own));
+            if let Some(own) = self.key_label(owner, key).filter(|own| self.is_met(own)) {
+                held.push((position, self.targets.condition(&self.setting_behind(own))));
             }
         }
         let winners = held

@@ -10,7 +10,7 @@ use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, Kind, Target, is_system_folder};
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{SystemLibrary, toolchain_rank};
-use crate::source::Entity;
+use crate::source::{Entity, Linkage};
 
 /// Libraries whose projects are not named after them.
 const PROJECTS: [(&str, &str); 13] = [
@@ -70,6 +70,43 @@ impl Facts<'_> {
             && word != library.name()
             && is_system_folder(&library.path)
             && self.declaration(question).is_some_and(is_own)
+    }
+
+    /// Whether a source of the failed program has a function of that name, and keeps it to itself.
+    pub fn has_private_namesake(&self, question: &Question<'_>) -> bool {
+        let is_own = |declared: &Entity| declared.file.repository.is_main();
+        let mut private = self.entities(question.symbol).filter(|entity| {
+            entity.is_definition
+                && entity.linkage == Linkage::Static
+                && entity.file.is_compiled()
+                && entity.fits_in_either_language(question.symbol)
+        });
+        self.declaration(question).is_none_or(is_own)
+            && private.any(|entity| {
+                self.owners_of(&entity.file)
+                    .iter()
+                    .any(|owner| self.is_linked(question, owner))
+            })
+    }
+
+    /// Whether the workspace declares a name of libm's with no floating-point parameter, as it may `log` or `y0`.
+    pub fn is_declared_as_no_math(&self, question: &Question<'_>) -> bool {
+        const FLOATING: [&str; 4] = ["double", "float", "Float", "real"];
+        let is_floating = |text: &str| FLOATING.iter().any(|word| text.contains(word));
+        let word = &question.symbol.name.leaf.word;
+        let has_none = |declared: &Entity| match declared.function() {
+            Some(function) => {
+                !function.parameters.is_empty()
+                    && !function.parameters.iter().any(|own| is_floating(&own.text))
+            }
+            None => true,
+        };
+        !["fe", "nan", "signgam"]
+            .iter()
+            .any(|start| word.starts_with(start))
+            && self
+                .declaration(question)
+                .is_some_and(|declared| declared.file.repository.is_main() && has_none(declared))
     }
 
     /// A target that offers the header with a finished library, and compiles nothing.

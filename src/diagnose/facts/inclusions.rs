@@ -42,6 +42,13 @@ pub struct Want {
 }
 
 impl<'a> Facts<'a> {
+    pub fn checks_layering(&self, label: &Label) -> bool {
+        let mut typed = self.failure.flags.iter();
+        let target = self.targets.get(label);
+        typed.any(|flag| flag == "--features=layering_check")
+            || target.is_some_and(|target| self.targets.may_have_feature(&target, "layering_check"))
+    }
+
     /// Those that the log reports, and then those that would stop the same compile next.
     pub fn wants(&self) -> Vec<Want> {
         let inclusions = &self.failure.inclusions;

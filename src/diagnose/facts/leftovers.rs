@@ -56,10 +56,12 @@ impl Facts<'_> {
         let mut apart = folders.take_while(|folder| !Path::new(&*user.path).starts_with(folder));
         apart.any(|folder| {
             let link = root.join(folder).join(".git");
-            link.is_file()
-                && workspace
-                    .read_text(&link)
-                    .is_some_and(|text| text.contains("/worktrees/") && !text.contains("/modules/"))
+            let names_worktree = |text: String| {
+                Path::new(text.trim())
+                    .parent()
+                    .is_some_and(|all| all.ends_with("worktrees"))
+            };
+            link.is_file() && workspace.read_text(&link).is_some_and(names_worktree)
         })
     }
 

@@ -74,6 +74,7 @@ pub use self::macro_signs::MacroSign;
 pub use self::near::Near;
 pub use self::paths::Standing;
 pub use self::platforms::is_compilers_macro;
+pub use self::portability::is_under_if;
 pub use self::portability::tests_platform;
 pub use self::question::Question;
 pub use self::seams::Newcomers;
@@ -215,7 +216,7 @@ impl<'a> Facts<'a> {
     }
 
     fn label_of(&self, place: &Place) -> Option<Label> {
-        self.targets.label_within(place, self.finder.failed)
+        self.finder.presence.label_of(place, self.targets)
     }
 
     pub fn is_in_link(&self, file: &ObjectFile) -> bool {

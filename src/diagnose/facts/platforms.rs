@@ -334,16 +334,32 @@ impl Facts<'_> {
             (has_it || !truths.contains(&None)).then_some(has_it)
         };
         match requirement {
-            Requirement::System(name) => Some(!self.names_other_system(name)),
-            Requirement::Processor(name) => Some(!self.names_other_processor(name)),
-            Requirement::Option { wanted, .. } if wanted.name == "cpu" => {
-                Some(!self.names_other_platform(&wanted.value))
+            Requirement::System(name) if self.may_be_commonest() => Some(name == "linux"),
+            Requirement::Processor(name) if self.may_be_commonest() => Some(name == "x86_64"),
+            Requirement::Option { wanted, .. }
+                if wanted.name == "cpu" && self.may_be_commonest() =>
+            {
+                Some(wanted.value == "k8")
             }
             Requirement::Not(inner) => Some(!self.seems_to_hold(inner)?),
             Requirement::All(parts) => Some(!is_any(parts, false)?),
             Requirement::Any(parts) => is_any(parts, true),
             _ => None,
         }
+    }
+
+    /// Whether nothing speaks against x86-64 Linux.
+    fn may_be_commonest(&self) -> bool {
+        let setup = self.setup();
+        let cpu = self
+            .failure
+            .configuration
+            .as_ref()
+            .and_then(|own| own.cpu());
+        cpu.is_none_or(|cpu| cpu == "k8")
+            && setup.system().is_none_or(|system| system == "linux")
+            && !setup.names_other_platform()
+            && !self.failure.is_cross_linked
     }
 
     /// For each header that a file always includes and that only some platforms have, the words for those.

@@ -15,12 +15,26 @@ impl Facts<'_> {
                 && !self.user_mentions(question))
     }
 
+    /// The plugin in which a C name may have been looked up, so that it is meant to be that one's entry point.
+    pub fn asked_plugin<'q>(&self, question: &'q Question<'_>) -> Option<&'q Label> {
+        self.failed_plugin(question)
+            .filter(|_| question.symbol.is_plain_c() && self.may_be_looked_up(question))
+    }
+
+    /// Whether the failed plugin has a C++ function for the C name that it lacks.
+    pub fn has_mangled_entry_point(&self, question: &Question<'_>) -> bool {
+        let plugin = self
+            .failed_plugin(question)
+            .filter(|_| question.symbol.is_plain_c());
+        plugin.is_some_and(|plugin| {
+            self.linked_cpp_function(plugin, &question.symbol.spelled)
+                .is_some()
+        })
+    }
+
     /// Another plugin that has the provider of a C name. The plugins of one program share the names of their entry points.
     pub fn other_plugin_with(&self, question: &Question<'_>, provider: &Label) -> Option<Label> {
-        let plugin = self.failed_plugin(question)?;
-        if !question.symbol.is_plain_c() || !self.may_be_looked_up(question) {
-            return None;
-        }
+        let plugin = self.asked_plugin(question)?;
         let mut programs = self.targets.programs_with(provider).into_iter();
         programs.find(|program| program != plugin && self.is_shared_binary(program))
     }

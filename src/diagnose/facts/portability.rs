@@ -1,6 +1,7 @@
 //! Whether the code that needs an edge is in every build, or only in some.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::Facts;
 use super::header_code::HEADER_ATTRIBUTES;
@@ -68,21 +69,9 @@ impl Facts<'_> {
             item.guard.is_some()
                 && (!item.text.contains('.') || FileKind::of(&*item.text).is_linkable())
         };
-        // An `if` may test what a repository rule found on this machine.
-        let is_in_branch = |file: &SourcePath| {
-            let plain = user
-                .call
-                .as_ref()
-                .and_then(|call| call.unbranched_sources.as_ref());
-            plain.is_some_and(|texts| {
-                !texts
-                    .iter()
-                    .any(|text| file.path.ends_with(text.trim_start_matches(':')))
-            })
-        };
         files
             .iter()
-            .all(|file| !self.always_lists(user, file) || is_in_branch(file))
+            .all(|file| !self.always_lists(user, file) || is_under_if(user, &file.path))
             && (!files.is_empty() || (!words.is_empty() && items.any(may_be_unseen)))
     }
 
@@ -107,6 +96,14 @@ impl Facts<'_> {
         let label = self.targets.file_label(file);
         let item = label.and_then(|label| self.targets.holding(target, &HEADER_ATTRIBUTES, &label));
         item.is_none_or(|item| item.guard.is_none())
+    }
+
+    /// Whether a target has a link option in all builds.
+    pub fn always_passes(&self, label: &Label, flag: &str) -> bool {
+        self.targets.get(label).is_some_and(|target| {
+            let mut options = target.attribute("linkopts").items.iter();
+            options.any(|option| *option.text == *flag && option.guard.is_none())
+        })
     }
 
     pub fn has_options_by_system(&self, label: &Label) -> bool {
@@ -160,4 +157,13 @@ impl Facts<'_> {
 
 pub fn tests_platform(conditions: &[String]) -> bool {
     macros_in(conditions).any(|name| axis_of(name).is_some())
+}
+
+/// An `if` in a call's `srcs` may test what a repository rule found on this machine.
+pub fn is_under_if(target: &Target, source: &Path) -> bool {
+    let call = target.call.as_ref();
+    let plain = call.and_then(|call| call.unbranched_sources.as_ref());
+    let names_it = |text: &String| source.ends_with(text.trim_start_matches(':'));
+    FileKind::of(source) == FileKind::Compiled
+        && plain.is_some_and(|texts| !texts.iter().any(names_it))
 }

@@ -57,10 +57,10 @@ impl<'a> Facts<'a> {
                 .is_some())
     }
 
-    /// One in the failed link's sources that would have a plain name, if it had C linkage.
-    pub fn linked_cpp_function(&self, name: &str) -> Option<Entity> {
+    /// One in a program's sources that would have a plain name, if it had C linkage.
+    pub fn linked_cpp_function(&self, program: &Label, name: &str) -> Option<Entity> {
         let (symbol, sources) = (Symbol::new(name), self.finder.index.sources);
-        let linked = self.targets.closure(self.finder.failed?, Edge::can_link);
+        let linked = self.targets.closure(program, Edge::can_link);
         let files = sources
             .find(Reach::Workspace, &[vec![name.to_owned()]])
             .concat();

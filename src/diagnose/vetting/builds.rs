@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::choosers::{bypassed_choice, bypassed_stub, option_elsewhere};
 use crate::bazel::edit::Proviso;
 use crate::bazel::{Axis, Edge, Target};
-use crate::diagnose::facts::{Facts, Had, SelectFault, tests_platform};
+use crate::diagnose::facts::{Facts, Had, SelectFault, is_under_if, tests_platform};
 use crate::diagnose::reservation::{Flaw, Reservation};
 use crate::diagnose::{Cause, Finding};
 use crate::label::Label;
@@ -94,7 +94,6 @@ impl<'a, 'f> NewEdge<'a, 'f> {
 
     pub fn in_other_builds(&self, finding: &Finding) -> Option<Reservation> {
         let (facts, user) = (self.facts, &*self.user);
-        let words = words_of(finding);
         let conditions = facts.conditions_of_uses(user, &symbols_of(finding), self.proviso);
         // Otherwise the user needs the dep on every platform that gets the edge.
         let may_do_without = if self.is_for_one_system {
@@ -124,7 +123,7 @@ impl<'a, 'f> NewEdge<'a, 'f> {
         let switch = facts.deciding_macro(Some(user), &conditions, self.proviso);
         let by_macro = switch.map(Reservation::UnderMacro);
         by_macro
-            .or_else(|| self.unfitting_condition(&words))
+            .or_else(|| self.unfitting_condition(finding))
             .or_else(|| self.rival_in_other_builds(finding))
             .or_else(|| bypassed_stub(facts, &finding.definers, &self.dep))
             .or_else(|| bypassed_choice(facts, &user.label, &self.dep))
@@ -154,10 +153,18 @@ impl<'a, 'f> NewEdge<'a, 'f> {
     }
 
     /// The edge would be in builds that lack the source, or its `select()` may be refused.
-    fn unfitting_condition(&self, words: &[&str]) -> Option<Reservation> {
+    fn unfitting_condition(&self, finding: &Finding) -> Option<Reservation> {
         let (facts, package) = (self.facts, &self.user.label.package);
         let is_unfit = match self.proviso {
-            None => facts.uses_only_under_conditions(&self.user, words),
+            None if finding.headers.is_empty() => {
+                facts.uses_only_under_conditions(&self.user, &words_of(finding))
+            }
+            None => finding.headers.iter().all(|header| {
+                header
+                    .includer
+                    .as_ref()
+                    .is_some_and(|file| is_under_if(&self.user, file))
+            }),
             Some(proviso) => {
                 let mut conditions = proviso.ways.iter().flatten();
                 proviso.is_borrowed

@@ -1,8 +1,9 @@
 //! Finds an edge that Bazel would accept between a file's owner and a header's.
 
+use super::add_dep_under;
 use super::placement::{Need, Placement, why_nameless};
 use super::{Planner, describe_path};
-use crate::bazel::{Edge, Kind};
+use crate::bazel::Edge;
 use crate::diagnose::facts::{Standing, Want};
 use crate::diagnose::proposal::Remedy;
 use crate::diagnose::{Change, FixKind, NoteKind, Value};
@@ -144,15 +145,20 @@ impl Planner<'_> {
     }
 
     fn header_edge(&self, want: &Want, need: &Need<'_>) -> Option<(Remedy, Label)> {
-        let targets = self.facts.targets;
+        let (facts, targets) = (self.facts, self.facts.targets);
         let (remedy, to) = self.edge_from(need.user, need)?;
         // The layering check takes no library that only passes a header on.
-        let is_direct = to == *need.provider || targets.kind(&to) == Some(Kind::Alias);
-        let is_checked = want.fault == InclusionFault::Layering
-            || targets
-                .get(need.user)
-                .is_some_and(|user| targets.may_have_feature(&user, "layering_check"));
-        (is_direct || !is_checked).then_some((remedy, to))
+        let is_direct = targets
+            .path(&to, need.provider, |edge| edge.attribute == "actual")
+            .is_some();
+        if is_direct
+            || (want.fault != InclusionFault::Layering && !facts.checks_layering(need.user))
+        {
+            return Some((remedy, to));
+        }
+        let is_visible = targets.is_visible(need.provider, &need.user.package) != Some(false);
+        let direct = || add_dep_under(facts, need.user, need.provider, need.proviso.clone());
+        is_visible.then(|| (direct(), need.provider.clone()))
     }
 
     fn add_header_edge(&self, want: &Want, need: &Need<'_>, placement: &mut Placement) {
