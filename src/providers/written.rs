@@ -50,7 +50,8 @@ impl<'a> Finder<'a> {
     fn definitions(&self, symbol: &Symbol, outlines: &[&'a Outline]) -> Vec<SourceDefinition<'a>> {
         let name = &symbol.name;
         let key = if name.is_class_data() {
-            key_function(outlines, &name.owner())
+            self.key_function(outlines, &name.owner())
+                .map(|key| key.declared)
         } else {
             None
         };
@@ -147,7 +148,12 @@ impl<'a> Finder<'a> {
                     || sources.is_member_by_using(entity, &outline.file, &name.owner())) =>
             {
                 match key {
-                    Some(key) if key.name.leaf == entity.name.leaf => 0,
+                    Some(key)
+                        if key.name.leaf == entity.name.leaf
+                            && !self.is_for_overload(entity, key, outlines, &name.owner()) =>
+                    {
+                        0
+                    }
                     Some(_) => return None,
                     None => 1,
                 }
@@ -209,7 +215,7 @@ impl<'a> Finder<'a> {
                 let is_seen = outline.file == *own
                     || entity.file.repository != own.repository
                     || self.index.sources.includes(own, &entity.file);
-                entity.is_definition && is_seen
+                entity.is_definition && is_seen && !self.is_outranked(entity, symbol, outlines)
             })
     }
 
@@ -528,28 +534,4 @@ impl<'a> Finder<'a> {
             )
         })
     }
-}
-
-/// The declaration of a class's first virtual function that has no body in the class. Its file gets the vtable.
-pub fn key_function<'a>(outlines: &[&'a Outline], class: &[&str]) -> Option<&'a Entity> {
-    let (key, _) = entities(outlines).find(|(member, _)| {
-        member.context.is_in_class
-            && !member.is_definition
-            && member
-                .function()
-                .is_some_and(|function| function.is_virtual && !function.is_pure)
-            && member.is_in(class)
-            && !is_inline_below(member, outlines, class)
-    })?;
-    Some(key)
-}
-
-fn is_inline_below(member: &Entity, outlines: &[&Outline], class: &[&str]) -> bool {
-    entities(outlines).any(|(other, _)| {
-        other.linkage == Linkage::Inline
-            && other.name.leaf == member.name.leaf
-            && other.file == member.file
-            && !other.context.is_in_class
-            && other.is_in(class)
-    })
 }

@@ -19,6 +19,7 @@ mod guarded_sources;
 mod header_trees;
 mod headers;
 mod host_libraries;
+mod key_functions;
 mod layout;
 mod libraries;
 mod logs;

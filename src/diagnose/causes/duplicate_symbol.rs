@@ -77,6 +77,16 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
     } else if duplicate.symbol.spelled == "main" {
         proposal.headline = format!("the link has more than one main, in {who}");
         duplicate_main::advise(facts, &mut proposal);
+    } else if let Some((includer, included)) = included_source(facts, &sources) {
+        proposal.headline =
+            format!("{includer} includes {included}, which is compiled on its own too");
+        proposal.topics.push(Topic::Source(included.clone()));
+        proposal.advise(format!(
+            "in {includer}, include a header in place of {included}"
+        ));
+        proposal.advise(format!(
+            "move {included} from srcs to textual_hdrs, if it is meant to be included"
+        ));
     } else if are_copies(&proposal.providers, &sources) {
         proposal.headline =
             format!("{who} are two copies of one library, from different repositories");
@@ -122,6 +132,18 @@ fn proposal(facts: &Facts<'_>, duplicate: &Duplicate) -> Proposal {
     }
     add_notes(facts, &sources, &mut proposal);
     proposal
+}
+
+/// One of the sources, and another that it includes.
+fn included_source<'s>(
+    facts: &Facts<'_>,
+    sources: &'s [SourcePath],
+) -> Option<(&'s SourcePath, &'s SourcePath)> {
+    let [first, second, ..] = sources else {
+        return None;
+    };
+    let mut ways = [(first, second), (second, first)].into_iter();
+    ways.find(|(includer, included)| includer != included && facts.includes(includer, included))
 }
 
 fn are_copies(providers: &[Provider], sources: &[SourcePath]) -> bool {

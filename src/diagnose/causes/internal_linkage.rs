@@ -38,6 +38,9 @@ fn is_inline_definition(entity: &Entity, symbol: &Symbol) -> bool {
 }
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    if let Some(proposal) = declared_inline(facts, question) {
+        return Some(proposal);
+    }
     // Beside a definition that others can use, a private one is only an overload or a namesake.
     if question
         .ranking
@@ -83,6 +86,41 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     proposal.providers.push(private.provider);
     proposal.note(NoteKind::Defined, format!("at {place}"));
     proposal.advise(advice);
+    Some(proposal)
+}
+
+/// A declaration's `inline` holds for the body too, whatever that says.
+fn declared_inline(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    let (symbol, declared) = (question.symbol, facts.declaration(question)?);
+    if declared.linkage != Linkage::Inline
+        || declared.context.is_template
+        || !declared.conditions.is_empty()
+        || symbol.is_plain_c()
+        || !facts.spells_inline(declared)
+    {
+        return None;
+    }
+    let body = facts.entities(symbol).find(|entity| {
+        entity.is_emitted()
+            && entity.file.is_compiled()
+            && entity.defines(symbol)
+            && facts.fits_but_for_linkage(entity, symbol)
+            && facts.includes(&entity.file, &declared.file)
+    })?;
+    let owner = facts.owners_of(&body.file).into_iter().next()?;
+    let headline = format!(
+        "{owner} defines {}, but it is declared inline",
+        symbol.short()
+    );
+    let topics = vec![(&owner).into(), question.name_topic()];
+    let mut proposal = Proposal::new(Cause::InternalLinkage, topics, headline);
+    proposal.claim(Claim::NoObjectDefines);
+    proposal.providers.push(Provider::written(owner, body));
+    proposal.note(NoteKind::Defined, format!("at {}", body.location()));
+    proposal.advise(format!(
+        "remove `inline` at {}, or move the definition into the header",
+        declared.location()
+    ));
     Some(proposal)
 }
 
@@ -207,6 +245,12 @@ impl Private<'_> {
             Linkage::UnnamedNamespace => (
                 "in an unnamed namespace",
                 format!("move the definition at {place} out of the unnamed namespace"),
+            ),
+            Linkage::Inline if entity.file.is_compiled() && entity.context.is_in_class => (
+                "inside its class in a source file, which makes it inline",
+                format!(
+                    "declare the class in one header that both sides include, and move the definition at {place} out of the class"
+                ),
             ),
             Linkage::Inline if entity.file.is_compiled() => (
                 "inline in a source file",

@@ -5,8 +5,8 @@ use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
-use crate::providers::key_function;
-use crate::source::Entity;
+use crate::providers::KeyFunction;
+use crate::source::{Entity, joined_tests};
 use crate::symbol::{Special, Symbol};
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
@@ -14,17 +14,16 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     let class = name.owner();
     // The function itself, if it is called too, has the same cause as the vtable.
     let data = facts.missing_class_data(&class)?;
-    let key = key_function(&facts.outlines(data), &class);
+    let key = match facts.key_function(data) {
+        Some(key) => Some(without_body(facts, question, data, &key)?),
+        None => None,
+    };
     let is_key = key.is_some_and(|key| key.fits_exactly(question.symbol));
     if !name.is_class_data() && !is_key && name.special != Some(Special::Thunk) {
         return None;
     }
-    let has_no_body = match key {
-        Some(key) => !is_defined(facts, data, key),
-        // Without the class's source, its other members must show that its library is here.
-        None => members_are_linked(facts, data),
-    };
-    if !has_no_body {
+    // Without the class's source, its other members must show that its library is here.
+    if key.is_none() && !members_are_linked(facts, data) {
         return None;
     }
     let class = class.join("::");
@@ -40,6 +39,13 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         Some(key) => {
             proposal.cite_source(key);
             proposal.note(NoteKind::Declared, format!("at {}", key.location()));
+            if !key.conditions.is_empty() {
+                let test = joined_tests(&key.conditions);
+                proposal.note(
+                    NoteKind::Note,
+                    format!("that is under `#if {test}`, which is taken to hold in this build"),
+                );
+            }
         }
         None => proposal.cite_resemblance(),
     }
@@ -49,18 +55,27 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     Some(proposal)
 }
 
-fn is_defined(facts: &Facts<'_>, data: &Symbol, key: &Entity) -> bool {
-    let class = data.name.owner();
-    facts.entities(data).any(|other| {
-        other.is_definition
-            && other.is_in(&class)
-            && other.name.leaf == key.name.leaf
-            && arity(other) == arity(key)
-    })
-}
-
-fn arity(entity: &Entity) -> Option<usize> {
-    Some(entity.function()?.parameters.len())
+/// If the key function's body is linked and gave no vtable, an `#if` before it must hold after all.
+fn without_body<'a>(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    data: &Symbol,
+    key: &KeyFunction<'a>,
+) -> Option<&'a Entity> {
+    let is_culprit = |member: &&Entity| {
+        !facts.has_body(data, member) && !facts.is_false_here(&member.conditions)
+    };
+    if is_culprit(&key.declared) {
+        return Some(key.declared);
+    }
+    if question.symbol.name.is_class_data()
+        && question
+            .best()
+            .is_some_and(|best| !facts.is_linked(question, &best.target))
+    {
+        return None;
+    }
+    key.passed_over.iter().copied().find(is_culprit)
 }
 
 fn members_are_linked(facts: &Facts<'_>, data: &Symbol) -> bool {

@@ -7,7 +7,7 @@ use crate::diagnose::{Cause, NoteKind};
 use crate::source::{Entity, Shape};
 
 pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    let declared = facts.declaration(question)?;
+    let declared = chosen_declaration(facts, question, facts.declaration(question)?);
     let name = question.symbol.short();
     let mut proposal = Proposal::new(
         Cause::NeverDefined,
@@ -29,6 +29,16 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             ),
         );
     }
+    if let Some(stray) = facts.stray_definition(question) {
+        let (place, scope) = (stray.location(), question.symbol.name.owner().join("::"));
+        proposal.note(
+            NoteKind::Similar,
+            format!("{} at {place}, which is outside {scope}", stray.signature()),
+        );
+        proposal.advise(format!(
+            "if the definition at {place} is meant, write `{scope}::` before its name"
+        ));
+    }
     proposal.note(NoteKind::Searched, searched(facts));
     proposal.advise(
         match (&declared.shape, facts.owners_of(&declared.file).first()) {
@@ -39,6 +49,10 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             (Shape::Variable { .. }, _) if declared.context.is_in_class => {
                 format!("define {name} in one source file, or declare it `static inline`")
             }
+            _ if is_plain_friend_of_template(declared, question) => format!(
+                "the friend at {} is a plain function for each instance of the class, which no template defines: give it its body there, or befriend a function template",
+                declared.location()
+            ),
             (_, Some(owner)) if facts.is_finished_library(owner) => format!(
                 "the header may be of another release than the library of {owner}: get a build that has {name}, or the header that fits; if the library leaves it to its users, define it in a source of your own"
             ),
@@ -53,6 +67,30 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         ));
     }
     Some(proposal)
+}
+
+/// That of the specialisation or the overload, where the first is only the primary template's.
+fn chosen_declaration<'e, 'a: 'e>(
+    facts: &Facts<'a>,
+    question: &Question<'_>,
+    first: &'e Entity,
+) -> &'e Entity {
+    let symbol = question.symbol;
+    if !facts.is_outranked(first, symbol) {
+        return first;
+    }
+    let mut declarations = facts
+        .entities(symbol)
+        .filter(|entity| !entity.is_definition && entity.fits_exactly(symbol));
+    declarations
+        .find(|entity| !facts.is_outranked(entity, symbol))
+        .unwrap_or(first)
+}
+
+fn is_plain_friend_of_template(declared: &Entity, question: &Question<'_>) -> bool {
+    declared.context.is_in_class
+        && declared.context.is_template
+        && !question.symbol.name.is_template()
 }
 
 fn is_in_namesake_class(entity: &Entity, declared: &Entity, question: &Question<'_>) -> bool {

@@ -26,9 +26,26 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     if !symbol.name.is_template() && !may_be_conversion {
         return None;
     }
-    let body = facts
+    let bodies = facts
         .entities(symbol)
-        .find(|entity| entity.context.is_template && entity.defines(symbol));
+        .filter(|entity| entity.context.is_template && entity.defines(symbol));
+    let bodies = Vec::from_iter(bodies);
+    let body = bodies
+        .iter()
+        .copied()
+        .find(|body| !facts.is_outranked(body, symbol));
+    // No instantiation gives a body to a specialisation or an overload that has none.
+    if body.is_none() && !bodies.is_empty() {
+        return None;
+    }
+    if let Some((line, body)) = facts.linked_instantiation(question).zip(body) {
+        if line.file == body.file && line.line < body.line {
+            return Some(instantiated_too_early(facts, question, line, body));
+        }
+        if facts.includes(&line.file, &body.file) {
+            return None;
+        }
+    }
     let near = facts.near(question);
     let others: Vec<_> = near
         .iter()
@@ -89,6 +106,37 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
     }
     advise(symbol, body, &mut proposal);
     Some(proposal)
+}
+
+/// Clang makes only the members whose bodies it has read by then.
+fn instantiated_too_early(
+    facts: &Facts<'_>,
+    question: &Question<'_>,
+    line: &Entity,
+    body: &Entity,
+) -> Proposal {
+    let wanted = instance(&question.symbol.name);
+    let headline = format!(
+        "{wanted} is instantiated before the body of {}",
+        question.symbol.short()
+    );
+    let mut proposal = Proposal::new(
+        Cause::TemplateNotInstantiated,
+        vec![Topic::Name(wanted)],
+        headline,
+    );
+    proposal.claim(Claim::NoObjectDefines);
+    proposal.cite_source(body);
+    let owner = facts.owners_of(&body.file).into_iter().next();
+    proposal
+        .providers
+        .extend(owner.map(|owner| Provider::written(owner, body)));
+    proposal.note(NoteKind::Body, format!("at {}", body.location()));
+    proposal.advise(format!(
+        "move the instantiation at {} below the template's bodies",
+        line.location()
+    ));
+    proposal
 }
 
 fn advise(symbol: &Symbol, body: Option<&Entity>, proposal: &mut Proposal) {

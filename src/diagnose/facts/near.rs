@@ -255,6 +255,27 @@ impl Facts<'_> {
         })
     }
 
+    /// A definition that is like the declared one but outside its namespace, and that nothing declares there.
+    pub fn stray_definition(&self, question: &Question<'_>) -> Option<&Entity> {
+        let (symbol, declared) = (question.symbol, self.declaration(question)?);
+        let owner = symbol.name.owner();
+        let is_declared = |stray: &Entity| {
+            self.entities(symbol)
+                .any(|other| !other.is_definition && other.signature() == stray.signature())
+        };
+        self.entities(symbol).find(|entity| {
+            entity.is_emitted()
+                && entity.name.scope.is_empty()
+                && entity.has_shape_of(&symbol.name)
+                && !entity.has_c_linkage()
+                && !entity.is_in(&owner)
+                && (0..owner.len()).any(|depth| entity.is_in(&owner[..depth]))
+                && self.includes(&entity.file, &declared.file)
+                && self.finder.index.sources.implements(entity, declared)
+                && !is_declared(entity)
+        })
+    }
+
     fn implements_declaration(&self, question: &Question<'_>, entity: &Entity) -> bool {
         self.declaration(question).is_some_and(|declared| {
             declared.file.path.file_stem() == entity.file.path.file_stem()

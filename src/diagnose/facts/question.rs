@@ -13,7 +13,7 @@ use crate::diagnose::key::Topic;
 use crate::evidence::Assumptions;
 use crate::failure::{Remark, Undefined, Use};
 use crate::label::Label;
-use crate::providers::{Candidates, Provider, SourceLine};
+use crate::providers::{Candidates, KeyFunction, Provider, SourceLine};
 use crate::source::{Entity, scopes_of};
 use crate::symbol::{ScopeKind, Scopes, Symbol};
 
@@ -223,6 +223,38 @@ impl<'a> Facts<'a> {
             .declaration
             .get_or_init(|| self.find_declaration(question).cloned())
             .as_ref()
+    }
+
+    /// That of the class whose vtable or type information this is.
+    pub fn key_function(&self, data: &Symbol) -> Option<KeyFunction<'a>> {
+        self.finder
+            .key_function(&self.outlines(data), &data.name.owner())
+    }
+
+    /// For a member of that class.
+    pub fn has_body(&self, data: &Symbol, member: &Entity) -> bool {
+        self.finder
+            .has_body(member, &self.outlines(data), &data.name.owner())
+    }
+
+    /// Whether a specialisation or an overload is chosen for the symbol before this template.
+    pub fn is_outranked(&self, template: &Entity, symbol: &Symbol) -> bool {
+        template.context.is_template
+            && self
+                .finder
+                .is_outranked(template, symbol, &self.outlines(symbol))
+    }
+
+    /// An explicit instantiation for the symbol, in a source of the link.
+    pub fn linked_instantiation(&self, question: &Question<'_>) -> Option<&'a Entity> {
+        self.entities(question.symbol).find(|entity| {
+            self.finder.instantiates(entity, question.symbol)
+                && entity.file.is_compiled()
+                && self
+                    .owners_of(&entity.file)
+                    .iter()
+                    .any(|owner| self.is_linked(question, owner))
+        })
     }
 
     /// A copy of another library's header has no sources beside it in its target.
