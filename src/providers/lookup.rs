@@ -10,7 +10,9 @@ use crate::bazel::Place;
 use crate::binary::{Binding, Role, Selection};
 use crate::evidence::{Assumption, Assumptions};
 use crate::label::{Label, SourcePath};
-use crate::source::{Entity, Linkage, Outline, Reach, Shape, words_to_find};
+use crate::source::{
+    Entity, Linkage, Outline, Reach, Shape, is_built_in, with_plain_integers, words_to_find,
+};
 use crate::symbol::{Name, Part, ScopeKind, Symbol, canonical, identifiers, is_mangled, shorten};
 
 #[derive(Clone, Debug)]
@@ -79,7 +81,7 @@ fn ends_with(parts: &[&Part], asked: &Name) -> bool {
 
 /// People leave out `const` and namespaces, and put spaces where they like.
 fn plain_types(types: &Option<Vec<String>>) -> Option<Vec<String>> {
-    let text = canonical(&shorten(&types.as_ref()?.join(",")))
+    let text = canonical(&shorten(&with_plain_integers(&types.as_ref()?.join(","))))
         .replace("const", "")
         .replace(' ', "");
     Some(
@@ -124,12 +126,15 @@ pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Ve
     };
     if !uses {
         let is_exact = is_mangled(&query.spelled) || query.name.special.is_some();
+        let resolved = with_resolved_integers(query);
         if is_exact || query.name.parameters.is_some() || matches.is_empty() {
-            add_candidates(finder, query, &mut matches);
+            add_candidates(finder, query, resolved.as_ref(), &mut matches);
         }
         // A query with parameters that has found its definition is not short of an outer scope.
         if !is_exact && (query.name.parameters.is_none() || matches.is_empty()) {
             add_written(finder, query, Reach::Workspace, &mut matches);
+        } else if !is_exact && resolved.is_some() {
+            add_respelled(finder, query, &mut matches);
         }
         if matches.iter().all(|found| found.is_weak) {
             add_header_code(finder, query, Reach::Workspace, &mut matches);
@@ -221,9 +226,65 @@ fn is_built(finder: Finder<'_>, matches: &[Match], owner: Option<&Label>) -> boo
     built.any(|target| finder.is_same_target(target, owner))
 }
 
+/// The query in a symbol's types, if it has an alias such as `int32_t`. The index still knows it by its spelling.
+fn with_resolved_integers(query: &Symbol) -> Option<Symbol> {
+    let demangled = with_plain_integers(&query.demangled);
+    let name = Name::parse(&demangled);
+    (name != query.name && name.words() == query.name.words()).then(|| Symbol {
+        spelled: query.spelled.clone(),
+        demangled,
+        name,
+    })
+}
+
+/// Whether a source takes an integer that is the wanted one only on other systems, as `size_t` may be `unsigned int`.
+fn has_other_integer(finder: Finder<'_>, source: &SourceLine, wanted: &Symbol) -> bool {
+    let integer = |text: &str| {
+        let plain = with_plain_integers(text);
+        let words = plain
+            .split([' ', '*', '&'])
+            .filter(|word| is_built_in(word));
+        Vec::from_iter(words).join(" ")
+    };
+    let differs = |entity: &Entity| {
+        let own = entity
+            .function()
+            .into_iter()
+            .flat_map(|own| &own.parameters);
+        own.zip(wanted.name.parameters.iter().flatten())
+            .any(|(own, wanted)| own.is_standard_integer() && integer(&own.text) != integer(wanted))
+    };
+    let outline = finder.index.outline_about(&source.file, wanted);
+    let mut there = Vec::from_iter(&outline.entities);
+    there.retain(|entity| Some(entity.line) == source.line && entity.defines(wanted));
+    !there.is_empty() && there.into_iter().all(differs)
+}
+
+/// The definitions that write an integer by its alias, which the search for a symbol holds in doubt.
+fn add_respelled(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) {
+    for outline in outlines(finder, query, Reach::Workspace) {
+        for entity in outline.functions() {
+            if outline.file.kind().is_translated()
+                && entity.is_named(&query.name.words())
+                && entity
+                    .function()
+                    .is_some_and(|own| own.is_const == query.name.is_const())
+                && is_answer(entity, query)
+            {
+                add_entity(finder, &outline.file, entity, matches);
+            }
+        }
+    }
+}
+
 /// The unbuilt definitions of exactly this symbol.
-fn add_candidates(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) {
-    let candidates = finder.candidates(query);
+fn add_candidates(
+    finder: Finder<'_>,
+    query: &Symbol,
+    resolved: Option<&Symbol>,
+    matches: &mut Vec<Match>,
+) {
+    let candidates = finder.candidates(resolved.unwrap_or(query));
     let mut found = Vec::new();
     // Beside a definition with the very types, one whose types may be aliases of them is another overload.
     let is_sure = candidates
@@ -251,6 +312,10 @@ fn add_candidates(finder: Finder<'_>, query: &Symbol, matches: &mut Vec<Match>) 
         ));
     }
     found.retain(|found| !is_built(finder, matches, found.target.as_ref()));
+    if let Some(wanted) = resolved {
+        let is_other = |source: &SourceLine| has_other_integer(finder, source, wanted);
+        found.retain(|found| !found.source.as_ref().is_some_and(is_other));
+    }
     matches.extend(found);
 }
 

@@ -3,8 +3,9 @@
 use super::guards::Constancy;
 use super::parameter::{Likeness, Parameter};
 use super::skeleton::{RELEASE_NAMESPACE, UNKNOWN_NAMESPACE, looks_like_macro, namespace_macro};
+use super::types::has_type;
 use crate::label::SourcePath;
-use crate::symbol::{Name, ScopeKind, Special, Symbol, is_mangled};
+use crate::symbol::{Name, ScopeKind, Special, Symbol, group_length, is_mangled, split_list};
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {
@@ -253,13 +254,19 @@ impl Entity {
     pub(super) fn instantiated_arguments<'a>(
         &'a self,
         name: &'a Name,
-    ) -> Option<Vec<(&'a String, &'a String)>> {
+    ) -> Option<Vec<(&'a str, &'a str)>> {
         if !matches!(self.shape, Shape::Instantiation { .. }) {
             return None;
         }
         let words = name.words();
-        let last = (0..words.len())
-            .find(|last| words[*last] == self.name.leaf.word && self.is_in(&words[..*last]))?;
+        let conversion = converted_type(&self.name.leaf.word)
+            .zip(deduced_conversion(&name.leaf.word))
+            .filter(|_| self.name.is_const() == name.is_const());
+        let is_it = |position: usize| {
+            words[position] == self.name.leaf.word
+                || (conversion.is_some() && position == name.scope.len())
+        };
+        let last = (0..words.len()).find(|last| is_it(*last) && self.is_in(&words[..*last]))?;
         // A class's instantiation leaves out its member templates.
         if name
             .parts()
@@ -294,7 +301,9 @@ impl Entity {
             .iter()
             .flatten()
             .zip(name.parameters.iter().flatten());
-        Some(written.zip(wanted).chain(parameters).collect())
+        let pairs = written.zip(wanted).chain(parameters);
+        let pairs = pairs.map(|(own, wanted)| (own.as_str(), wanted.as_str()));
+        Some(pairs.chain(conversion).collect())
     }
 
     /// Whether it has the name's types only where `int32_t` is a `long`.
@@ -302,8 +311,8 @@ impl Entity {
         let mut pairs = self.instantiated_arguments(name).unwrap_or_default();
         let own = self.function().into_iter().flat_map(|own| &own.parameters);
         pairs.extend(
-            own.map(|own| &own.text)
-                .zip(name.parameters.iter().flatten()),
+            own.map(|own| own.text.as_str())
+                .zip(name.parameters.iter().flatten().map(String::as_str)),
         );
         pairs.iter().any(|(own, wanted)| {
             own.contains("int32_t")
@@ -495,6 +504,22 @@ fn is_same_word(written: &str, wanted: &str) -> bool {
 fn converted_type(word: &str) -> Option<&str> {
     word.strip_prefix("operator ")
         .filter(|to| !to.starts_with("new") && !to.starts_with("delete"))
+}
+
+/// `int*` of `operator int*<int>`, as a demangler writes an instance of a conversion template.
+fn deduced_conversion(word: &str) -> Option<&str> {
+    let text = converted_type(word)?;
+    let mut open = text.find('<')?;
+    loop {
+        let end = open + group_length(&text[open..])?;
+        if end == text.len() {
+            break;
+        }
+        open = end + text[end..].find('<')?;
+    }
+    let (target, arguments) = (&text[..open], split_list(&text[open + 1..text.len() - 1]));
+    // The list of `operator Box<int>` is the type's own.
+    has_type(target, arguments.first()?).then_some(target)
 }
 
 /// Whether a written scope accounts for all of a symbol's scope. A qualifier may leave inline namespaces out.

@@ -7,6 +7,7 @@ use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashSet};
 
 use super::guards::{Constancy, guard_macro, tests_absence};
+use super::prototypes::static_function_words;
 use super::tokens::{
     Class, Token, directives, included_path, is_word_byte, join, split_directive, tokenize,
 };
@@ -40,11 +41,16 @@ pub struct Directives {
     pub includes: Vec<Include>,
     pub macros: HashMap<String, Macro>,
     pub inline_namespaces: Vec<String>,
+    /// The words that it may declare as such, without a body.
+    pub static_functions: Vec<String>,
 }
 
 impl Directives {
     pub fn read(text: &str) -> Self {
-        let mut found = Self::default();
+        let mut found = Self {
+            static_functions: static_function_words(text),
+            ..Self::default()
+        };
         const OPENING: &str = "inline namespace ";
         for start in memchr::memmem::find_iter(text.as_bytes(), OPENING) {
             let (name, _) = split_directive(text[start + OPENING.len()..].trim_start());

@@ -20,6 +20,7 @@ mod macros;
 mod other_languages;
 mod outline;
 mod parameter;
+mod prototypes;
 mod renaming;
 mod scopes;
 mod skeleton;
@@ -53,7 +54,7 @@ pub use file_outline::Outline;
 pub use heads::may_name;
 pub use include_lines::{IncludeLine, include_lines};
 pub use includes::recorded_inputs;
-pub use parameter::{is_built_in, without_parameter_names};
+pub use parameter::{is_built_in, with_plain_integers, without_parameter_names};
 pub use scopes::scopes_of;
 pub use tokens::{directives, identifiers_in, included_path, unconditional_words};
 
@@ -446,7 +447,10 @@ impl<'a> Sources<'a> {
         let inline_namespaces = visible
             .iter()
             .flat_map(|file| file.directives.inline_namespaces.clone());
-        let outlined = outline::entities(&skeleton, &resolved, inline_namespaces.collect());
+        let mut outlined = outline::entities(&skeleton, &resolved, inline_namespaces.collect());
+        if file.is_compiled() {
+            self.inherit_static_from_headers(file, &visible, &mut outlined.entities);
+        }
         Outline::new(file, outlined.entities, outlined.is_cut_short)
     }
 

@@ -1,5 +1,9 @@
 //! A parameter's type, reduced to what can be compared without a compiler.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
 use crate::symbol::{group_length, split_list};
 
 const BUILT_IN: [&str; 14] = [
@@ -46,6 +50,40 @@ fn standard_integers(alias: &str) -> Option<&'static [&'static str]> {
         "size_t" | "uintptr_t" => &["unsigned", "long unsigned", "long long unsigned"],
         _ => return None,
     })
+}
+
+/// What such an alias is on a 64-bit system of the kind that this runs on, as a demangler spells it.
+fn host_integer(alias: &str) -> Option<&'static str> {
+    let has_long_long = cfg!(target_os = "macos");
+    Some(match alias {
+        "int8_t" => "signed char",
+        "uint8_t" => "unsigned char",
+        "int16_t" => "short",
+        "uint16_t" => "unsigned short",
+        "int32_t" => "int",
+        "uint32_t" => "unsigned int",
+        "int64_t" if has_long_long => "long long",
+        "uint64_t" if has_long_long => "unsigned long long",
+        "int64_t" | "ssize_t" | "ptrdiff_t" | "intptr_t" => "long",
+        "uint64_t" | "size_t" | "uintptr_t" => "unsigned long",
+        _ => return None,
+    })
+}
+
+/// The text with `unsigned int` for each `std::uint32_t` or `unsigned`, and so on.
+pub fn with_plain_integers(text: &str) -> String {
+    static WORD: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)unsigned(?: (?:char|short|int|long|__int128))?\b|[\w:]+")
+            .expect("a valid pattern")
+    });
+    let plain = |found: &Captures<'_>| match &found[0] {
+        "unsigned" => "unsigned int".to_owned(),
+        word => {
+            let alias = word.trim_start_matches("::").trim_start_matches("std::");
+            host_integer(alias).unwrap_or(word).to_owned()
+        }
+    };
+    WORD.replace_all(text, plain).into_owned()
 }
 
 pub fn is_built_in(word: &str) -> bool {
@@ -152,6 +190,11 @@ impl Parameter {
             || self.standard_class().is_some()
     }
 
+    /// Whether it is an alias such as `size_t`.
+    pub fn is_standard_integer(&self) -> bool {
+        standard_integers(&self.base).is_some()
+    }
+
     /// Whether it takes any number of arguments, and so has no default for one that is left out.
     pub fn is_variadic(&self) -> bool {
         matches!(&*self.base, "tuple" | "variant") && self.text.contains("std::")
@@ -172,6 +215,18 @@ impl Parameter {
     /// Whether their spellings leave open that they are one type.
     pub fn may_be(&self, other: &Self) -> bool {
         self.likeness(other).min(other.likeness(self)) != Likeness::Different
+    }
+
+    /// Whether two written types are one by their spellings alone.
+    pub fn is_surely(&self, other: &Self) -> bool {
+        let is_simple = |own: &Self| {
+            !own.text.contains(['<', ':'])
+                && !own.text.contains("&&")
+                && !own.text.contains("volatile")
+                && own.pointers < 2
+        };
+        self.text.replace(' ', "") == other.text.replace(' ', "")
+            || (is_simple(self) && is_simple(other) && self.likeness(other) == Likeness::Same)
     }
 
     /// Whether the language and its library define both types, and as different ones.

@@ -474,7 +474,7 @@ fn starts_operator(text: &str, position: usize) -> bool {
 }
 
 /// `int` is in `Box<int>`, and not in `Point`.
-fn has_type(text: &str, name: &str) -> bool {
+pub(super) fn has_type(text: &str, name: &str) -> bool {
     text.match_indices(name).any(|(start, _)| {
         let neighbours = [
             text[..start].bytes().last(),

@@ -77,8 +77,13 @@ impl DemangleWrite for Bounded {
     }
 }
 
+/// cpp_demangle refuses a name with such a byte too, but may first try every other reading of it.
+fn is_never_mangled(byte: u8) -> bool {
+    byte.is_ascii() && !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'$' | b'.')
+}
+
 fn itanium(name: &str) -> Option<String> {
-    if !name.starts_with("_Z") {
+    if !name.starts_with("_Z") || name.bytes().any(is_never_mangled) {
         return None;
     }
     let depth = if unclosed_lists(name.as_bytes()) > MAX_UNCLOSED_LISTS {

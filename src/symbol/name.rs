@@ -297,6 +297,10 @@ fn operator_length(text: &str) -> usize {
         "%", "^", "&", "|", "~", "!", "=", ">", ",",
     ];
     let trimmed = text.trim_start();
+    // lld puts no space in `operator< <int>`. Only then does the second `<` ever close.
+    if trimmed.starts_with("<<") && group_length(&trimmed[1..]).is_some() {
+        return text.len() - trimmed.len() + 1;
+    }
     for sign in LONGEST_FIRST {
         if let Some(after) = trimmed.strip_prefix(sign) {
             return text.len() - after.len();
@@ -345,6 +349,27 @@ mod tests {
                 Some(2),
                 "",
             ),
+            (
+                "bool a::operator<<int>(a::B<int>, int)",
+                "a operator<",
+                Some(2),
+                "",
+            ),
+            (
+                "bool A::operator<<(Kind)1>(int) const",
+                "A operator<",
+                Some(1),
+                "const",
+            ),
+            (
+                "A& A::operator<<<B<int>>(B<int>)",
+                "A operator<<",
+                Some(1),
+                "",
+            ),
+            ("A& A::operator<< <int>(int)", "A operator<<", Some(1), ""),
+            ("A::operator<<(B<C<int>>)", "A operator<<", Some(1), ""),
+            ("A::operator<<=(B<int>)", "A operator<<=", Some(1), ""),
             ("A::operator()(int) &&", "A operator()", Some(1), "&&"),
             (
                 "A::operator unsigned long() const",

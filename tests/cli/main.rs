@@ -35,6 +35,7 @@ mod other_languages;
 mod other_systems;
 mod plugins;
 mod portability;
+mod prototypes;
 mod provisos;
 mod queries;
 mod refusals;

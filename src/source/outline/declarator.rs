@@ -6,8 +6,11 @@ use super::fields::Field;
 use super::{Declared, Outliner, children, tightened};
 use crate::source::entity::{Context, Function, Linkage, Shape};
 use crate::source::parameter::Parameter;
+use crate::source::skeleton::GNU_INLINE;
 use crate::source::types::result_type;
 use crate::symbol::Name;
+
+const INLINE_KEYWORDS: [&str; 4] = ["inline", "__inline", "__inline__", "__forceinline"];
 
 /// One of the things that a statement declares: `int a, *f();` has two.
 struct Declarator<'t> {
@@ -147,11 +150,14 @@ impl Outliner<'_> {
             return Linkage::Static;
         }
         let is_implicitly_inline = declarator.signature.is_some()
-            && (self.has(statement, &["constexpr"])
+            && (self.has(statement, &["constexpr", "consteval"])
                 || (context.is_in_class && declarator.has_body()));
-        // In C, `extern inline` is what makes the symbol.
-        let is_made = self.resolved.files[0].extension() == "c" && self.has(statement, &["extern"]);
-        if is_implicitly_inline || (self.has(statement, &["inline"]) && !is_made) {
+        // In C, `extern inline` is what makes the symbol. GNU's older rule is the reverse.
+        let is_made = || {
+            self.resolved.files[0].extension() == "c"
+                && self.has(statement, &["extern"]) != self.has(statement, &[GNU_INLINE])
+        };
+        if is_implicitly_inline || (self.has(statement, &INLINE_KEYWORDS) && !is_made()) {
             Linkage::Inline
         } else {
             Linkage::External

@@ -10,6 +10,7 @@ use self::fields::Field;
 use super::conditions::Resolved;
 use super::entity::{Context, Entity, Linkage, Shape};
 use super::parameter::is_built_in;
+use super::prototypes::{Prototypes, is_c};
 use super::skeleton::{Aside, AsideKind, Skeleton};
 use super::tokens::Origin;
 use super::types::result_type;
@@ -38,8 +39,7 @@ struct Outliner<'a> {
     asides: &'a [Aside],
     /// Namespace aliases.
     aliases: Vec<(String, Name)>,
-    /// The functions that are declared `static`, which their definitions need not repeat.
-    statics: HashSet<String>,
+    prototypes: Prototypes,
     /// The classes in unnamed namespaces, each by the words that name it from outside.
     local_classes: HashSet<Vec<String>>,
     entities: Vec<Entity>,
@@ -65,7 +65,7 @@ pub fn entities(
         resolved,
         asides: &skeleton.asides,
         aliases: Vec::new(),
-        statics: HashSet::default(),
+        prototypes: Prototypes::default(),
         local_classes: HashSet::default(),
         entities: Vec::new(),
         is_cut_short: false,
@@ -200,22 +200,9 @@ impl<'a> Outliner<'a> {
         // A fragment's code is in the language of the file that includes it.
         entity.context.is_extern_c |=
             entity.is_definition && self.resolved.files[0].extension() == "c";
-        if entity.function().is_some() && !context.is_template {
-            self.inherit_static(&mut entity);
-        }
+        self.prototypes
+            .read(&mut entity, &self.entities, is_c(&self.resolved.files[0]));
         self.entities.push(entity);
-    }
-
-    fn inherit_static(&mut self, function: &mut Entity) {
-        // Another branch of an `#if` may make it external.
-        if function.linkage == Linkage::Static
-            && !function.is_definition
-            && function.conditions.is_empty()
-        {
-            self.statics.insert(function.signature());
-        } else if !self.statics.is_empty() && self.statics.contains(&function.signature()) {
-            function.linkage = Linkage::Static;
-        }
     }
 
     /// From an entity's name to its end.

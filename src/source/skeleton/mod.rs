@@ -14,6 +14,8 @@ use super::tokens::{Class, Origin, Token, join};
 pub const UNKNOWN_NAMESPACE: &str = "linkdoc_unknown_namespace";
 /// Stands for an inline namespace that a macro opens, since its name often depends on options.
 pub const RELEASE_NAMESPACE: &str = "linkdoc_release_namespace";
+/// The one attribute that is kept, since it decides whether a body makes a symbol.
+pub const GNU_INLINE: &str = "__attribute__((gnu_inline))";
 const ATTRIBUTE_KEYWORDS: [&str; 8] = [
     "__attribute__",
     "__declspec",
@@ -364,7 +366,14 @@ impl<'a> Reducer<'a, '_> {
                 self.write("extern \"C\" void*", &token)
             }
             word if ATTRIBUTE_KEYWORDS.contains(&word) => {
-                self.take_arguments();
+                let arguments = self.take_arguments();
+                let mut words = arguments.iter().flatten();
+                // The parser takes it only among the specifiers.
+                if words.any(|word| word.is("gnu_inline") || word.is("__gnu_inline__"))
+                    && !self.statement.has_any(&["(", "*"])
+                {
+                    self.write(GNU_INLINE, &token);
+                }
             }
             word if DROPPED_KEYWORDS.contains(&word) => {}
             word if token.class == Class::Word

@@ -4,7 +4,15 @@ use super::looks_like_macro;
 use crate::source::parameter::is_built_in;
 use crate::source::tokens::{Class, Token};
 
-const SPECIFIERS: [&str; 5] = ["const", "extern", "inline", "static", "\"C\""];
+const SPECIFIERS: [&str; 7] = [
+    "const",
+    "extern",
+    "inline",
+    "__inline",
+    "__inline__",
+    "static",
+    "\"C\"",
+];
 
 /// Macros can make one very long, so its parentheses are counted as they come.
 #[derive(Default)]
