@@ -133,7 +133,7 @@ pub fn lookup(finder: Finder<'_>, query: &Symbol, uses: bool) -> (Vec<Match>, Ve
         // A query with parameters that has found its definition is not short of an outer scope.
         if !is_exact && (query.name.parameters.is_none() || matches.is_empty()) {
             add_written(finder, query, Reach::Workspace, &mut matches);
-        } else if !is_exact && resolved.is_some() {
+        } else if resolved.is_some() && !is_exact {
             add_respelled(finder, query, &mut matches);
         }
         if matches.iter().all(|found| found.is_weak) {
@@ -228,6 +228,10 @@ fn is_built(finder: Finder<'_>, matches: &[Match], owner: Option<&Label>) -> boo
 
 /// The query in a symbol's types, if it has an alias such as `int32_t`. The index still knows it by its spelling.
 fn with_resolved_integers(query: &Symbol) -> Option<Symbol> {
+    // A mangled name has its own system's types, whatever a demangler calls them.
+    if is_mangled(&query.spelled) {
+        return None;
+    }
     let demangled = with_plain_integers(&query.demangled);
     let name = Name::parse(&demangled);
     (name != query.name && name.words() == query.name.words()).then(|| Symbol {

@@ -25,10 +25,15 @@ pub struct Symbol {
 
 impl Symbol {
     pub fn new(spelled: &str) -> Self {
-        let demangled = demangle(spelled).into_owned();
+        let mut demangled = demangle(spelled).into_owned();
+        let name = Name::parse(&demangled);
+        // Advice quotes the text, and lld's `operator<<int>` does not compile.
+        if name.leaf.word == "operator<" && name.leaf.arguments.is_some() {
+            demangled = demangled.replacen("operator<<", "operator< <", 1);
+        }
         Self {
             spelled: spelled.to_owned(),
-            name: Name::parse(&demangled),
+            name,
             demangled,
         }
     }

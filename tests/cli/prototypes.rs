@@ -76,6 +76,13 @@ fn a_less_than_template_is_found_in_each_linkers_spelling() {
         let checkout = Checkout::new(&[("BUILD", &format!("{LIBRARY}{APP}")), ("lib.cc", source)])
             .failing("app/main.o", &format!("bool S::{name}(int) const"));
         assert_eq!(checkout.first_fix(), SAFE_EDGE, "{name}");
+        let body = source.rsplit_once('\n').unwrap().0;
+        checkout.folder.write("lib.cc", body);
+        checkout
+            .folder
+            .run("linkdoc explain build.log")
+            .exits(1)
+            .says("template bool S::operator< <int>(int) const;");
     }
 }
 
