@@ -871,13 +871,14 @@ java_binary(name = 'java', data = ['//:app'])\npybind_extension(name = 'module',
 
 #[test]
 fn a_build_file_may_be_named_through_the_workspaces_own_name() {
-    let workspace = "workspace(name = 'own')\nnew_local_repository(name = 'kit', path = 'kit', build_file = '@own//:kit.BUILD')";
+    let workspace = "workspace(name = 'own')\nnew_local_repository(name = 'kit', path = 'other/kit', build_file = '@own//other:kit.BUILD')";
     let checkout = Checkout::new(&[
         ("BUILD", APP),
         ("WORKSPACE", workspace),
-        ("lib.cc", ""),
-        ("kit.BUILD", crate::checkout::PUBLIC_LIBRARY),
-        ("kit/lib.cc", "int Lib() { return 0; }"),
+        ("other/BUILD", ""),
+        ("other/kit.BUILD", crate::checkout::PUBLIC_LIBRARY),
+        ("other/kit/lib.cc", "int Lib() { return 0; }"),
     ]);
+    checkout.folder.run("rm lib.cc").exits(0);
     assert_eq!(checkout.first_fix(), "add-dep safe //:app @kit//:lib");
 }

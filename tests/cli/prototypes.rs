@@ -138,3 +138,30 @@ fn who_takes_an_integer_alias_for_the_type_that_it_stands_for() {
         assert_eq!(named, answers, "{asked}");
     }
 }
+
+#[test]
+fn the_advice_points_at_the_prototype_that_has_the_static() {
+    let build = format!(
+        "{}cc_binary(name = 'app', srcs = ['main.cc'], deps = [':lib'])",
+        crate::checkout::LIBRARY
+    );
+    let source = "#include \"own.h\"\nint Lib() { return 0; }";
+    Checkout::new(&[
+        ("BUILD", &build),
+        ("own.h", "static int Lib();"),
+        ("lib.cc", source),
+    ])
+    .explain("")
+    .says("own.h:1");
+}
+
+#[test]
+fn a_namesake_that_gives_no_symbol_is_named_beside_the_declaration() {
+    let build = format!("{}{}", crate::checkout::APP, crate::checkout::LIBRARY);
+    Checkout::new(&[
+        ("BUILD", &build),
+        ("lib.cc", "inline int Lib() { return 0; }"),
+    ])
+    .explain("")
+    .says("lib.cc:1, which does not give other files this symbol");
+}

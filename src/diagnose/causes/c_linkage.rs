@@ -4,6 +4,7 @@ use crate::diagnose::facts::{Facts, Question};
 use crate::diagnose::key::Topic;
 use crate::diagnose::proposal::{Claim, Proposal};
 use crate::diagnose::{Cause, NoteKind};
+use crate::providers::Provider;
 use crate::source::Entity;
 use crate::symbol::Difference;
 
@@ -68,6 +69,32 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         declared.map(|place| format!("at {place}")),
     );
     proposal.note(NoteKind::Defined, format!("at {}", near.location));
+    Some(proposal)
+}
+
+/// A plugin's own entry point is meant before any namesake in another target.
+pub fn propose_entry_point(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
+    question
+        .best()
+        .filter(|best| !facts.is_linked(question, &best.target))?;
+    let function = facts.mangled_entry_point(question)?;
+    let (name, place) = (question.symbol.short(), function.location());
+    let headline = format!(
+        "{} lacks the C name {name}, and defines it as C++",
+        question.subject()
+    );
+    let topics = question.topics([question.name_topic()]);
+    let mut proposal = Proposal::new(Cause::CLinkage, topics, headline);
+    proposal.cite_source(&function);
+    proposal.cite_resemblance();
+    let owner = facts.owners_of(&function.file).into_iter().next();
+    proposal
+        .providers
+        .extend(owner.map(|owner| Provider::written(owner, &function)));
+    proposal.note(NoteKind::Defined, format!("at {place}"));
+    proposal.advise(format!(
+        "declare it extern \"C\" before the definition at {place}"
+    ));
     Some(proposal)
 }
 

@@ -134,8 +134,11 @@ fn static_prototype<'a>(
     facts.entities(question.symbol).find(|entity| {
         !entity.is_definition
             && entity.linkage == Linkage::Static
-            && entity.file == defined.file
-            && entity.line < defined.line
+            && if entity.file == defined.file {
+                entity.line < defined.line
+            } else {
+                facts.includes(&defined.file, &entity.file)
+            }
             && entity.signature() == defined.signature()
     })
 }

@@ -18,10 +18,6 @@ pub fn propose(planner: &Planner<'_>, question: &Question<'_>) -> Option<Proposa
     {
         return None;
     }
-    // Its own entry point, with C++ linkage, is meant before any namesake.
-    if facts.has_mangled_entry_point(question) {
-        return None;
-    }
     // Without the link line, a provider that seems to be a dep already more likely has another fault.
     if facts.failure.link.is_none() && seems_a_dep(facts, question, best) {
         return None;

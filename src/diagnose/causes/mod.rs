@@ -53,7 +53,7 @@ enum Proposer {
 }
 
 /// The first that survives vetting wins, so the order runs from the strongest evidence to the weakest.
-const ORDER: [Proposer; 38] = [
+const ORDER: [Proposer; 39] = [
     Proposer::Plain(missing_main::propose),
     Proposer::Plain(missing_runtime::propose),
     Proposer::Plain(bad_linkopt::propose_unwrapped),
@@ -70,6 +70,7 @@ const ORDER: [Proposer; 38] = [
     Proposer::Plain(missing_system_library::propose_elsewhere),
     Proposer::Plain(missing_system_library::propose_toolchain),
     Proposer::Plain(internal_linkage::propose_inline_copy),
+    Proposer::Plain(c_linkage::propose_entry_point),
     Proposer::Plain(dep_not_linked::propose),
     Proposer::Plain(dependency_cycle::propose),
     Proposer::Edge(link_order::propose),

@@ -39,6 +39,21 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             "if the definition at {place} is meant, write `{scope}::` before its name"
         ));
     }
+    let is_namesake = |entity: &&Entity| {
+        entity.is_definition
+            && entity.file.is_compiled()
+            && facts.fits_but_for_linkage(entity, question.symbol)
+    };
+    if let Some(other) = facts.entities(question.symbol).find(is_namesake) {
+        proposal.note(
+            NoteKind::Similar,
+            format!(
+                "{} at {}, which does not give other files this symbol",
+                other.signature(),
+                other.location()
+            ),
+        );
+    }
     proposal.note(NoteKind::Searched, searched(facts));
     proposal.advise(
         match (&declared.shape, facts.owners_of(&declared.file).first()) {

@@ -5,6 +5,7 @@ use crate::bazel::{Edge, Kind};
 use crate::failure::{Remark, Stage};
 use crate::label::Label;
 use crate::providers::Provider;
+use crate::source::Entity;
 
 impl Facts<'_> {
     /// A log does not tell a lookup by name from a reference, but a reference stands in the user's sources.
@@ -21,15 +22,12 @@ impl Facts<'_> {
             .filter(|_| question.symbol.is_plain_c() && self.may_be_looked_up(question))
     }
 
-    /// Whether the failed plugin has a C++ function for the C name that it lacks.
-    pub fn has_mangled_entry_point(&self, question: &Question<'_>) -> bool {
+    /// The failed plugin's C++ function for the C name that it lacks.
+    pub fn mangled_entry_point(&self, question: &Question<'_>) -> Option<Entity> {
         let plugin = self
             .failed_plugin(question)
-            .filter(|_| question.symbol.is_plain_c());
-        plugin.is_some_and(|plugin| {
-            self.linked_cpp_function(plugin, &question.symbol.spelled)
-                .is_some()
-        })
+            .filter(|_| question.symbol.is_plain_c())?;
+        self.linked_cpp_function(plugin, &question.symbol.spelled)
     }
 
     /// Another plugin that has the provider of a C name. The plugins of one program share the names of their entry points.
