@@ -119,7 +119,7 @@ fn who_takes_an_integer_alias_for_the_type_that_it_stands_for() {
     for name in types {
         build += &format!("cc_library(name = '{name}_lib', srcs = ['{name}.cc'])\n");
         let source = format!("void Put({name} value) {{}}\n");
-        checkout.folder.write(&format!("{name}.cc"), source);
+        checkout.folder.write(format!("{name}.cc"), source);
     }
     checkout.folder.write("BUILD", build);
     for (asked, answers) in [
