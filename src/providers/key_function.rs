@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Finder;
-use crate::source::{Entity, Linkage, Outline, Shape, macros_of, truth, truth_if_undefined};
+use crate::source::{Entity, Linkage, Outline, Shape};
 use crate::symbol::{Name, split_list};
 
 /// A broken header may make a class its own base.
@@ -11,7 +11,9 @@ const MAX_BASES: usize = 16;
 
 pub struct KeyFunction<'a> {
     pub declared: &'a Entity,
-    /// The virtual functions before it, under an `#if` that was taken to be false.
+    /// Where that is under an `#if`, those that take its place in other builds.
+    pub successors: Vec<&'a Entity>,
+    /// The virtual functions before it that are under an `#if`, and have no body.
     pub passed_over: Vec<&'a Entity>,
 }
 
@@ -44,6 +46,7 @@ impl<'a> Finder<'a> {
             .iter()
             .find(|entity| matches!(entity.shape, Shape::Class) && entity.is_named(class));
         let (mut inherited, mut passed_over) = (None, Vec::new());
+        let mut possible = Vec::new();
         for member in &outline.entities {
             let Some(function) = member.function() else {
                 continue;
@@ -69,21 +72,23 @@ impl<'a> Finder<'a> {
             if self.is_deleted(member) || self.is_inline_below(member, outline, class) {
                 continue;
             }
-            // Where the `#if` cannot be judged, a body shows that some build has the function.
-            let is_compiled = self
-                .seems_compiled(member, head)
-                .unwrap_or_else(|| self.has_body(member, outlines, class));
-            if is_compiled {
-                return Some(KeyFunction {
-                    declared: member,
-                    passed_over,
-                });
+            let is_for_class = |test| head.is_some_and(|head| head.conditions.contains(test));
+            if member.conditions.iter().all(is_for_class) {
+                possible.push(member);
+                break;
             }
-            passed_over.push(member);
+            // A body shows that some build has the function.
+            if self.has_body(member, outlines, class) {
+                possible.push(member);
+            } else if possible.is_empty() {
+                passed_over.push(member);
+            }
         }
-        // The vtable is missing, so one of them may be compiled after all.
+        let mut possible = possible.into_iter();
+        // The vtable is missing, so one with no body may be compiled after all.
         Some(KeyFunction {
-            declared: passed_over.pop()?,
+            declared: possible.next().or_else(|| passed_over.pop())?,
+            successors: possible.collect(),
             passed_over,
         })
     }
@@ -108,16 +113,25 @@ impl<'a> Finder<'a> {
         outlines: &[&Outline],
         class: &[&str],
     ) -> bool {
+        /// A visitor has hundreds, and each body would be held against each.
+        const MAX_OVERLOADS: usize = 8;
         let sources = self.index.sources;
-        let mut all = outlines.iter().flat_map(|outline| &outline.entities);
-        all.any(|other| {
+        let all = outlines.iter().flat_map(|outline| &outline.entities);
+        let overloads = all.filter(|other| {
             other.context.is_in_class
                 && other.name.leaf == member.name.leaf
                 && other.file == member.file
-                && !std::ptr::eq(other, member)
+                && !std::ptr::eq(*other, member)
                 && other.is_in(class)
-                && sources.implements(body, other)
-        }) && !sources.implements(body, member)
+        });
+        let overloads = Vec::from_iter(overloads.take(MAX_OVERLOADS));
+        if overloads.len() == MAX_OVERLOADS {
+            return !body.spells_parameters_like(member);
+        }
+        overloads
+            .iter()
+            .any(|other| sources.implements(body, other))
+            && !sources.implements(body, member)
     }
 
     fn is_inline_below(&self, member: &Entity, outline: &Outline, class: &[&str]) -> bool {
@@ -157,57 +171,14 @@ impl<'a> Finder<'a> {
         code
     }
 
-    /// By the `#if`s that are around it and not around its class.
-    fn seems_compiled(&self, member: &Entity, head: Option<&Entity>) -> Option<bool> {
-        let mut judge = |term: &str| self.value_of_term(term, member);
-        let mut is_compiled = Some(true);
-        for test in &member.conditions {
-            if head.is_some_and(|head| head.conditions.contains(test)) {
-                continue;
-            }
-            match truth(test, &mut judge) {
-                Some(false) => return Some(false),
-                Some(true) => {}
-                None => is_compiled = None,
-            }
-        }
-        is_compiled
-    }
-
-    /// For a term with one macro, by what the BUILD files and the options give that.
-    fn value_of_term(&self, term: &str, member: &Entity) -> Option<bool> {
-        let [name] = Vec::from_iter(macros_of(term))[..] else {
-            return None;
-        };
-        let sources = self.index.sources;
-        let has_macro = |file| {
-            sources.text(file).is_some_and(|text| text.contains(name))
-                && sources.has_macro(file, name)
-        };
-        if sources.included_by(&member.file).into_iter().any(has_macro) {
-            return None;
-        }
-        let owners = self.owners_of(&member.file);
-        let targets = owners.iter().map(|(owner, _)| owner).chain(self.failed);
-        let values =
-            Vec::from_iter(targets.flat_map(|target| self.targets.macro_values(target, name)));
-        if values.is_empty() {
-            // The compiler sets the reserved names, and the toolchain `NDEBUG`.
-            let may_be_given = name.starts_with('_') || name == "NDEBUG";
-            return truth_if_undefined(term).filter(|_| !may_be_given);
-        }
-        let asks_if_defined = term.starts_with("defined") && !term.contains(['<', '>', '=']);
-        let is_one = term == name && values.iter().all(|value| value == "1");
-        (asks_if_defined || is_one).then_some(true)
-    }
-
     fn overrides(&self, member: &Entity, inherited: &InheritedVirtuals) -> bool {
         if is_destructor(member) {
             return inherited.has_destructor;
         }
-        inherited.functions.iter().any(|base| {
-            base.name.leaf == member.name.leaf && self.index.sources.implements(member, base)
-        })
+        inherited
+            .functions
+            .iter()
+            .any(|base| base.name.leaf == member.name.leaf && member.has_parameters_of(base))
     }
 
     fn inherited_virtuals(&self, head: &Entity) -> InheritedVirtuals {
@@ -220,7 +191,11 @@ impl<'a> Finder<'a> {
                     return inherited;
                 }
                 inherited.has_destructor |= is_standard_polymorphic(&name);
-                let Some((outline, base)) = self.base_class(&derived, &name) else {
+                // A template may have a specialisation with other members.
+                let base = self
+                    .base_class(&derived, &name)
+                    .filter(|_| !name.is_template());
+                let Some((outline, base)) = base else {
                     continue;
                 };
                 let words = class_words(&base);

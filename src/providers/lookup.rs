@@ -246,7 +246,7 @@ fn has_other_integer(finder: Finder<'_>, source: &SourceLine, wanted: &Symbol) -
     let integer = |text: &str| {
         let plain = with_plain_integers(text);
         let words = plain
-            .split([' ', '*', '&'])
+            .split([' ', '*', '&', '['])
             .filter(|word| is_built_in(word));
         Vec::from_iter(words).join(" ")
     };

@@ -50,6 +50,7 @@ impl Finder<'_> {
         };
         if own.arguments.is_none()
             || !class.is_named(&name.owner())
+            || self.template_head(class).contains("requires")
             || !arguments_match(own, wanted, &self.type_parameters(class))
         {
             return false;
@@ -87,13 +88,19 @@ impl Finder<'_> {
         })
     }
 
-    /// The names after `class` or `typename` in the `template <...>` before an entity.
-    fn type_parameters(&self, entity: &Entity) -> Vec<String> {
+    /// From the last `template` before an entity, through its own line.
+    fn template_head(&self, entity: &Entity) -> String {
         const MAX_HEAD_LINES: usize = 3;
-        let code = self.code_of(
+        let mut code = self.code_of(
             entity,
             entity.line.saturating_sub(MAX_HEAD_LINES)..=entity.line,
         );
+        code.split_off(code.rfind("template").unwrap_or(0))
+    }
+
+    /// The names after `class` or `typename` in that.
+    fn type_parameters(&self, entity: &Entity) -> Vec<String> {
+        let code = self.template_head(entity);
         let mut names = Vec::new();
         if !entity.context.is_template {
             return names;

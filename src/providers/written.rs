@@ -49,21 +49,30 @@ fn makes_local(call: &Entity, outline: &Outline, symbol: &Symbol) -> bool {
 impl<'a> Finder<'a> {
     fn definitions(&self, symbol: &Symbol, outlines: &[&'a Outline]) -> Vec<SourceDefinition<'a>> {
         let name = &symbol.name;
-        let key = if name.is_class_data() {
-            self.key_function(outlines, &name.owner())
-                .map(|key| key.declared)
-        } else {
-            None
-        };
+        let key = name
+            .is_class_data()
+            .then(|| self.key_function(outlines, &name.owner()));
+        let keys = key
+            .flatten()
+            .map(|key| [vec![key.declared], key.successors].concat())
+            .unwrap_or_default();
         let mut found = Vec::new();
         for (entity, outline) in entities(outlines) {
-            if let Some(doubts) = self.doubts(symbol, entity, outline, outlines, key) {
+            if let Some(doubts) = self.doubts(symbol, entity, outline, outlines, &keys) {
                 found.push(SourceDefinition {
                     entity,
                     outline,
                     doubts: doubts + usize::from(entity.needs_narrow_long(name)),
                 });
             }
+        }
+        // Of the functions that may be the key, one that is linked has given no vtable.
+        let is_unlinked = |definition: &SourceDefinition<'_>| {
+            let owners = self.owners_of(&definition.outline.file);
+            !owners.iter().any(|(owner, _)| self.is_a_dep(owner))
+        };
+        if keys.len() > 1 && found.iter().any(is_unlinked) {
+            found.retain(is_unlinked);
         }
         if !found.is_empty() || name.is_class_data() {
             return found;
@@ -97,7 +106,7 @@ impl<'a> Finder<'a> {
         entity: &Entity,
         outline: &Outline,
         outlines: &[&Outline],
-        key: Option<&Entity>,
+        keys: &[&Entity],
     ) -> Option<usize> {
         let name = &symbol.name;
         let sources = self.index.sources;
@@ -147,16 +156,14 @@ impl<'a> Finder<'a> {
                 && (entity.is_in(&name.owner())
                     || sources.is_member_by_using(entity, &outline.file, &name.owner())) =>
             {
-                match key {
-                    Some(key)
-                        if key.name.leaf == entity.name.leaf
-                            && !self.is_for_overload(entity, key, outlines, &name.owner()) =>
-                    {
-                        0
-                    }
-                    Some(_) => return None,
-                    None => 1,
+                let is_its_body = |key: &&Entity| {
+                    key.name.leaf == entity.name.leaf
+                        && !self.is_for_overload(entity, key, outlines, &name.owner())
+                };
+                if !keys.is_empty() && !keys.iter().any(is_its_body) {
+                    return None;
                 }
+                usize::from(keys.is_empty())
             }
             _ => return None,
         };

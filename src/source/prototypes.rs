@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::macros::Visible;
-use super::parameter::Parameter;
+use super::parameter::{Likeness, Parameter};
 use super::tokens::is_word_byte;
 use super::{Entity, Linkage, Sources};
 use crate::label::SourcePath;
@@ -45,6 +45,18 @@ impl Prototypes {
             }
             entity.context.is_extern_c |= entity.is_definition && prototype.context.is_extern_c;
         }
+    }
+}
+
+impl Entity {
+    /// Whether two functions surely take the same types.
+    pub fn has_parameters_of(&self, other: &Self) -> bool {
+        self.agrees_in_parameters(other, Parameter::is_surely)
+    }
+
+    /// The same by each type's last word, with no alias looked up.
+    pub fn spells_parameters_like(&self, other: &Self) -> bool {
+        self.agrees_in_parameters(other, |own, theirs| own.likeness(theirs) == Likeness::Same)
     }
 }
 
@@ -142,5 +154,5 @@ fn declares(prototype: &Entity, function: &Entity, is_c: bool) -> bool {
         // C has no overloads, and its `f()` says nothing of the parameters.
         && (is_c
             || (prototype.written_scope() == function.written_scope()
-                && prototype.agrees_in_parameters(function, Parameter::is_surely)))
+                && prototype.has_parameters_of(function)))
 }

@@ -415,6 +415,7 @@ fn a_name_of_libms_may_be_meant_as_the_programs_own() {
             "static double log(double own) { return own; }",
             "manual",
         ),
+        ("typedef double scalar; scalar log(scalar);", "", "safe"),
         ("void log(const char*);", "", "manual"),
         ("extern int log;", "", "manual"),
     ] {
@@ -435,6 +436,8 @@ fn a_name_that_a_plugin_lacks_is_no_namesakes() {
         ])
         .with_log("bazel-bin/libp.so: undefined symbol: create")
     };
+    let overload = "extern \"C\" int create(void);\nint create(int) { return create(); }";
+    assert_eq!(plugin(overload).causes(), ["missing-dep"]);
     assert!(plugin("").reason().contains("looked the name up"));
     assert_eq!(plugin("int create() { return 0; }").causes(), ["c-linkage"]);
 }

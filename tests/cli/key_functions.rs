@@ -41,6 +41,7 @@ fn what_is_no_key_function_leaves_the_edge_safe() {
         "struct S : Plain { ~S(); int A(int); virtual int F(); };",
         "struct S : kit::Base { int A(long); int A(int) const; virtual int F(); };",
         "struct S { virtual int F(); virtual int F(int); };",
+        "struct S : kit::Base { int A(time_t); virtual int F(); };",
     ] {
         let checkout = checkout(header, "int S::F() { return 1; }", "vtable for S", false);
         assert_eq!(checkout.first_fix(), EDGE, "{header}");
@@ -95,15 +96,76 @@ fn a_linked_body_that_gave_no_vtable_shows_that_the_condition_holds() {
 }
 
 #[test]
-fn a_macro_that_the_build_sets_turns_a_key_function_on() {
-    let header = "struct S {\n#ifdef DEBUG\nvirtual void Dump();\n#endif\nvirtual int F(); };";
+fn a_key_function_under_an_if_leaves_a_choice_between_its_library_and_the_nexts() {
+    let header = "struct S {\n#ifdef SIGUSR1\nvirtual void Dump();\n#endif\nvirtual int F(); };";
     let checkout = checkout(header, "int S::F() { return 1; }", "vtable for S", false);
-    let build = checkout.folder.read("BUILD");
-    checkout.folder.write(
-        "BUILD",
-        build.replace("hdrs =", "defines = ['DEBUG'], hdrs ="),
-    );
-    assert_says(&checkout, "key-function", "because S::Dump() has");
+    let build = checkout.folder.read("BUILD")
+        + "cc_library(name = 'dump', srcs = ['dump.cc'], deps = [':api'])";
+    checkout
+        .folder
+        .write("BUILD", build)
+        .write("dump.cc", "#include \"lib.h\"\nvoid S::Dump() {}");
+    let fixes = checkout.fixes("");
+    for dep in ["//:dump", "//:lib"] {
+        assert!(
+            fixes
+                .iter()
+                .any(|fix| fix["dep"] == dep && fix["safety"] == "choice"),
+            "{fixes:#?}"
+        );
+    }
+    let linked = checkout
+        .folder
+        .read("BUILD")
+        .replacen("':api'", "':lib'", 1);
+    checkout.folder.write("BUILD", linked);
+    assert_eq!(checkout.fixes("")[0]["dep"], "//:dump");
+}
+
+#[test]
+fn a_constrained_specialisation_is_not_taken_for_the_chosen_one() {
+    let primary = "template <class T> struct M { int F(); };";
+    for head in [
+        "template <class T> requires std::integral<T>",
+        "template <std::integral T>",
+    ] {
+        let header = format!("{primary}\n{head}\nstruct M<T> {{ int F() {{ return 2; }} }};");
+        let checkout = checkout(
+            &header,
+            "template <class T> int M<T>::F() { return 1; }",
+            "M<float>::F()",
+            true,
+        );
+        assert_says(&checkout, "template-not-instantiated", "lib.cc:2");
+    }
+}
+
+#[test]
+fn a_prototypes_keyword_under_an_if_binds_no_body() {
+    for keyword in ["static", "inline"] {
+        let prototype = format!("#ifdef AMALGAM\n{keyword}\n#endif\nint F(int);");
+        let body = "int F(int) { return 1; }";
+        assert_eq!(
+            checkout(&prototype, body, "F(int)", false).first_fix(),
+            EDGE,
+            "{keyword}"
+        );
+    }
+}
+
+#[test]
+fn who_takes_an_array_of_an_integers_alias_for_its_pointer() {
+    let folder = checkout(
+        "",
+        "int Key(const uint8_t key[16], size_t length) { return 1; }",
+        "F()",
+        false,
+    )
+    .folder;
+    folder
+        .run("linkdoc who 'Key(const uint8_t*, size_t)'")
+        .exits(0)
+        .says("lib.cc:2");
 }
 
 #[test]

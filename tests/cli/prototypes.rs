@@ -22,7 +22,6 @@ fn a_cpp_body_has_the_linkage_of_its_keywords_and_prototypes() {
         ("", "", true),
         ("", "__inline", false),
         ("", "__inline__", false),
-        ("", "__forceinline", false),
         ("", "consteval", false),
         ("", "inline int F(int);", false),
         ("", "static int F(const signed int n);", false),

@@ -136,6 +136,7 @@ impl Targets<'_> {
                         self.label_in(target, &item.text)
                     } else {
                         self.target_in(target, &item.text)
+                            .or_else(|| self.module_call_in(target, attribute, &item.text))
                     };
                     if let Some(to) = to {
                         edges.push(Edge {
@@ -257,11 +258,14 @@ impl Targets<'_> {
         .into_iter()
         .flatten();
         let mut labels = names.filter_map(|name| self.label_in(target, name));
-        labels.find(|label| self.get(label).is_some()).or_else(|| {
-            // As pybind11's does, a macro that could not be read may make a module with its name.
-            let call = self.label_in(target, text.strip_suffix(".so")?)?;
-            (call != target.label && self.get(&call)?.is_unread()).then_some(call)
-        })
+        labels.find(|label| self.get(label).is_some())
+    }
+
+    /// As pybind11's does, a macro that could not be read may make a module with its name, which others take as `data`.
+    fn module_call_in(&self, target: &Target, attribute: &str, text: &str) -> Option<Label> {
+        let name = text.strip_suffix(".so").filter(|_| attribute == "data")?;
+        let call = self.label_in(target, name)?;
+        (call != target.label && self.get(&call)?.is_unread()).then_some(call)
     }
 
     /// A `label_flag` is an alias of its default, or of whatever an rc file sets it to.

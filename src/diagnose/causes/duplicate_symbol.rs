@@ -143,7 +143,9 @@ fn included_source<'s>(
         return None;
     };
     let mut ways = [(first, second), (second, first)].into_iter();
-    ways.find(|(includer, included)| includer != included && facts.includes(includer, included))
+    ways.find(|(includer, included)| {
+        includer != included && facts.surely_includes(includer, included)
+    })
 }
 
 fn are_copies(providers: &[Provider], sources: &[SourcePath]) -> bool {

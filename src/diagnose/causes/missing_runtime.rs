@@ -57,10 +57,12 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
             );
             proposal.remedies.push(cpp_part());
         }
-        None if question
-            .user
-            .as_ref()
-            .is_some_and(|user| facts.always_passes(user, flag)) =>
+        // clang links no sanitizer into a shared object, although its runtime has the name.
+        None if !runtime.is_sanitizer()
+            && question
+                .user
+                .as_ref()
+                .is_some_and(|user| facts.always_passes(user, flag)) =>
         {
             proposal.headline = format!(
                 "the link asks for {runtime}, but the driver's runtime for it lacks this name"

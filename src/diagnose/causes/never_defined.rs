@@ -106,6 +106,7 @@ fn is_plain_friend_of_template(declared: &Entity, question: &Question<'_>) -> bo
     declared.context.is_in_class
         && declared.context.is_template
         && !question.symbol.name.is_template()
+        && !question.symbol.name.leaf.word.starts_with("operator ")
 }
 
 fn is_in_namesake_class(entity: &Entity, declared: &Entity, question: &Question<'_>) -> bool {

@@ -42,7 +42,7 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
         if line.file == body.file && line.line < body.line {
             return Some(instantiated_too_early(facts, question, line, body));
         }
-        if facts.includes(&line.file, &body.file) {
+        if line.file == body.file || facts.surely_includes(&line.file, &body.file) {
             return None;
         }
     }

@@ -10,7 +10,7 @@ use crate::bazel::starlark::Guard;
 use crate::bazel::{Edge, Kind, Target, is_system_folder};
 use crate::label::{Label, Package, Repository, SourcePath};
 use crate::link::{SystemLibrary, toolchain_rank};
-use crate::source::{Entity, Linkage};
+use crate::source::{Entity, Linkage, is_built_in};
 
 /// Libraries whose projects are not named after them.
 const PROJECTS: [(&str, &str); 13] = [
@@ -91,8 +91,14 @@ impl Facts<'_> {
 
     /// Whether the workspace declares a name of libm's with no floating-point parameter, as it may `log` or `y0`.
     pub fn is_declared_as_no_math(&self, question: &Question<'_>) -> bool {
-        const FLOATING: [&str; 4] = ["double", "float", "Float", "real"];
-        let is_floating = |text: &str| FLOATING.iter().any(|word| text.contains(word));
+        // Any other name may be an alias of one.
+        let may_be_floating = |own: &&str| !is_built_in(own) || ["double", "float"].contains(own);
+        let is_floating = |text: &str| {
+            let mut words = text
+                .split([' ', '*'])
+                .filter(|word| !["", "const"].contains(word));
+            words.any(|word| may_be_floating(&word))
+        };
         let word = &question.symbol.name.leaf.word;
         let has_none = |declared: &Entity| match declared.function() {
             Some(function) => {

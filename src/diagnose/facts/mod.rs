@@ -262,6 +262,11 @@ impl<'a> Facts<'a> {
         self.finder.index.sources.outline(file)
     }
 
+    /// Under no `#if`.
+    pub fn surely_includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
+        self.finder.index.sources.always_includes(file, header)
+    }
+
     pub fn includes(&self, file: &SourcePath, header: &SourcePath) -> bool {
         self.finder.index.sources.includes(file, header)
             || self.finder.includes_renamed(file, header)

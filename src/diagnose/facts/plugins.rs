@@ -27,7 +27,14 @@ impl Facts<'_> {
         let plugin = self
             .failed_plugin(question)
             .filter(|_| question.symbol.is_plain_c())?;
-        self.linked_cpp_function(plugin, &question.symbol.spelled)
+        let function = self.linked_cpp_function(plugin, &question.symbol.spelled)?;
+        // With a declaration of the C name, the function is an overload that calls it.
+        let is_overload = self.entities(question.symbol).any(|declared| {
+            !declared.is_definition
+                && declared.fits_exactly(question.symbol)
+                && self.includes(&function.file, &declared.file)
+        });
+        (!is_overload).then_some(function)
     }
 
     /// Another plugin that has the provider of a C name. The plugins of one program share the names of their entry points.

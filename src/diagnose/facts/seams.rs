@@ -120,8 +120,7 @@ impl Facts<'_> {
             let sources = self.sources_of([owner]);
             sources.iter().any(|own| {
                 own != file
-                    && (self.finder.index.sources.always_includes(own, file)
-                        || self.finder.includes_renamed(own, file))
+                    && (self.surely_includes(own, file) || self.finder.includes_renamed(own, file))
                     && !self.is_off(owner, self.likeliest_guard(owner, own).as_ref())
             })
         };

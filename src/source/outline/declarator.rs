@@ -10,7 +10,7 @@ use crate::source::skeleton::GNU_INLINE;
 use crate::source::types::result_type;
 use crate::symbol::Name;
 
-const INLINE_KEYWORDS: [&str; 4] = ["inline", "__inline", "__inline__", "__forceinline"];
+const INLINE_KEYWORDS: [&str; 3] = ["inline", "__inline", "__inline__"];
 
 /// One of the things that a statement declares: `int a, *f();` has two.
 struct Declarator<'t> {
@@ -146,6 +146,14 @@ impl Outliner<'_> {
 
     fn linkage(&self, declarator: &Declarator<'_>, context: &Context) -> Linkage {
         let statement = declarator.statement;
+        // A prototype's `static` or `inline` may stand under an `#if` of its own, and then binds no body.
+        let condition_at = |node: Node<'_>| self.skeleton.origin(node.start_byte()).condition;
+        if declarator.signature.is_some()
+            && !declarator.has_body()
+            && condition_at(statement) != condition_at(declarator.name)
+        {
+            return Linkage::External;
+        }
         if !context.is_in_class && self.has(statement, &["static"]) {
             return Linkage::Static;
         }
