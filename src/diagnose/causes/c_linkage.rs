@@ -74,10 +74,10 @@ pub fn propose(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
 
 /// A plugin's own entry point is meant before any namesake in another target.
 pub fn propose_entry_point(facts: &Facts<'_>, question: &Question<'_>) -> Option<Proposal> {
-    question
-        .best()
-        .filter(|best| !facts.is_linked(question, &best.target))?;
-    let function = facts.mangled_entry_point(question)?;
+    let (best, function) = (question.best()?, facts.mangled_entry_point(question)?);
+    if facts.is_linked(question, &best.target) {
+        return None;
+    }
     let (name, place) = (question.symbol.short(), function.location());
     let headline = format!(
         "{} lacks the C name {name}, and defines it as C++",
